@@ -1,0 +1,72 @@
+export interface TextBlock {
+  type: "text";
+  text: string;
+}
+
+/** An image, audio, a resource, or a kind that a later release adds. */
+export interface OtherBlock {
+  type: string;
+  [field: string]: unknown;
+}
+
+export type ContentBlock = TextBlock | OtherBlock;
+
+export interface FileChange {
+  operation: "add" | "delete" | "modify" | "move" | "copy";
+  path: string;
+  oldPath?: string;
+}
+
+export type ToolContent =
+  | { type: "content"; content: ContentBlock }
+  | { type: "diff"; changes: FileChange[]; patch?: { format: string; text: string } | null }
+  | { type: "terminal"; terminalId: string };
+
+export interface ToolLocation {
+  path: string;
+  line?: number | null;
+}
+
+export interface PlanEntry {
+  content: string;
+  priority: "high" | "medium" | "low";
+  status: "pending" | "in_progress" | "completed" | "cancelled";
+}
+
+export interface ConfigChoice {
+  value: string;
+  name: string;
+  description?: string | null;
+}
+
+export interface ConfigChoiceGroup {
+  groupId: string;
+  name: string;
+  options: ConfigChoice[];
+}
+
+export type ConfigOption = {
+  configId: string;
+  name: string;
+  description?: string | null;
+  category?: string | null;
+} & (
+  | { type: "select"; currentValue: string; options: ConfigChoice[] | ConfigChoiceGroup[] }
+  | { type: "boolean"; currentValue: boolean }
+);
+
+export interface Usage {
+  /** Tokens in the context window. */
+  used: number;
+  /** The size of the context window. */
+  size: number;
+  cost?: { amount: number; currency: string } | null;
+}
+
+export function textBlock(text: string): TextBlock {
+  return { type: "text", text };
+}
+
+export function isTextBlock(block: ContentBlock): block is TextBlock {
+  return block.type === "text" && typeof block.text === "string";
+}

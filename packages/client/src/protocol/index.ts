@@ -1,0 +1,6 @@
+export * from "./asks.js";
+export * from "./content.js";
+export * from "./cursor.js";
+export * from "./methods.js";
+export * from "./socket.js";
+export * from "./updates.js";

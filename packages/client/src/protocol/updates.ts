@@ -1,0 +1,115 @@
+import type { AskMessage } from "./asks.js";
+import type {
+  ConfigOption,
+  ContentBlock,
+  PlanEntry,
+  ToolContent,
+  ToolLocation,
+  Usage,
+} from "./content.js";
+
+/** The listed values, and any that a later release adds. */
+type OpenEnum<Known extends string> = Known | (string & {});
+
+export type StopReason = OpenEnum<
+  | "end_turn"
+  | "max_tokens"
+  | "max_turn_requests"
+  | "refusal"
+  | "cancelled"
+  | "error"
+  | "_tantra_finished"
+  | "_tantra_interrupted"
+>;
+
+export type ToolStatus = OpenEnum<"pending" | "in_progress" | "completed" | "failed" | "cancelled">;
+
+export interface AgentState {
+  state: OpenEnum<"running" | "idle" | "requires_action">;
+  stopReason?: StopReason;
+  error?: { code: number; message: string };
+}
+
+export interface AskMark {
+  askId: string;
+  state: "pending" | "answered";
+}
+
+export interface QueuedPrompt {
+  commandId: string;
+  content: ContentBlock[];
+  submittedBy?: string;
+}
+
+export interface RoomMember {
+  /** What follows the `@` that addresses it. */
+  id: string;
+  name: string;
+  description?: string;
+}
+
+export type WriterReason = "claimed" | "replaced" | "lost";
+
+export type NoticeCode = OpenEnum<
+  "writer_required" | "command_conflict" | "unavailable" | "session_deleted"
+>;
+
+export interface UpdateMeta {
+  tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
+  "tantra-acp"?: { author?: string };
+}
+
+/** A field that is absent keeps its value, and null clears it. */
+export interface ToolCallFields {
+  name?: string | null;
+  title?: string | null;
+  kind?: string | null;
+  status?: ToolStatus | null;
+  content?: ToolContent[] | null;
+  locations?: ToolLocation[] | null;
+  rawInput?: unknown;
+  rawOutput?: unknown;
+}
+
+interface UpdateFields {
+  user_message: { messageId: string; content: ContentBlock[] };
+  agent_message: { messageId: string; content: ContentBlock[] };
+  agent_thought: { messageId: string; content: ContentBlock[] };
+  agent_message_chunk: { messageId: string; content: ContentBlock };
+  agent_thought_chunk: { messageId: string; content: ContentBlock };
+  tool_call_update: { toolCallId: string } & ToolCallFields;
+  tool_call_content_chunk: { toolCallId: string; content: ToolContent };
+  session_message: {
+    messageId: string;
+    senderSessionId?: string | null;
+    recipientSessionId?: string | null;
+    content: ContentBlock[];
+  };
+  subagent_update: { sessionId: string; title?: string | null; state?: AgentState | null };
+  state_update: AgentState;
+  plan_update: { plan: { type: "items"; planId: string; entries: PlanEntry[] } };
+  plan_removed: { planId: string };
+  usage_update: Usage;
+  compaction_update: { compactionId: string; status?: string; summary?: ContentBlock[] };
+  compaction_summary_chunk: { compactionId: string; content: ContentBlock };
+  session_info_update: { title?: string | null; updatedAt?: string | null };
+  config_option_update: { configOptions: ConfigOption[] };
+  notice: { severity: "info" | "warning" | "error"; title: string; description?: string | null };
+  replay_complete: object;
+  _tantra_writer: { writer: boolean; reason: WriterReason };
+  _tantra_queue_update: { entries: QueuedPrompt[] };
+  _tantra_notice: { level: "warning"; code: NoticeCode; message: string };
+  _tantra_acp_writer: { held: boolean };
+  _tantra_acp_asks: { asks: AskMessage[] };
+  _tantra_acp_room: { members: RoomMember[] };
+}
+
+export type UpdateKind = keyof UpdateFields;
+
+/**
+ * The payload of a `session/update`, narrowed by `sessionUpdate`.
+ * A server may also send kinds that are not listed here.
+ */
+export type SessionUpdate<Kind extends UpdateKind = UpdateKind> = {
+  [K in Kind]: { sessionUpdate: K; _meta?: UpdateMeta } & UpdateFields[K];
+}[Kind];

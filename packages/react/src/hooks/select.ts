@@ -1,0 +1,34 @@
+import { useEffect, useMemo, useSyncExternalStore } from "react";
+import type { AcpState, AcpStore } from "../store/types.js";
+
+/**
+ * Follows `derive(pick(state))`. It runs `derive` only when the picked part changes, so `derive`
+ * may build a new object.
+ */
+export function useDerived<Part, Value>(
+  store: AcpStore,
+  pick: (state: AcpState) => Part,
+  derive: (part: Part) => Value,
+): Value {
+  const read = useMemo(() => rememberLast(derive), [derive]);
+  return useSyncExternalStore(
+    store.subscribe,
+    () => read(pick(store.getState())),
+    // Hydration must match the server's HTML, even if the store has moved on since.
+    () => read(pick(store.getInitialState())),
+  );
+}
+
+export function useRetain(store: AcpStore, sessionId?: string): void {
+  useEffect(() => store.retain(sessionId), [store, sessionId]);
+}
+
+export function rememberLast<Input, Output>(
+  compute: (input: Input) => Output,
+): (input: Input) => Output {
+  let last: [Input, Output] | undefined;
+  return (input) => {
+    if (!last || last[0] !== input) last = [input, compute(input)];
+    return last[1];
+  };
+}

@@ -1,4 +1,5 @@
 export * from "./asks.js";
+export * from "./command-id.js";
 export * from "./content.js";
 export * from "./cursor.js";
 export * from "./methods.js";

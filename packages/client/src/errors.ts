@@ -1,0 +1,68 @@
+import type { ProfileErrorCode } from "#protocol";
+import { isRecord, RpcCode, type RpcError } from "#rpc";
+
+/** Why a call failed. docs/client.md says what to do about each. */
+export type TantraAcpErrorCode =
+  | ProfileErrorCode
+  | "not_found"
+  | "invalid_params"
+  | "internal"
+  | "uncertain"
+  | "closed"
+  | "too_large"
+  | "profile_unsupported"
+  | "handler_failed"
+  | "dial_failed";
+
+interface Details {
+  rpcCode?: number;
+  sessionId?: string;
+  commandId?: string;
+  cause?: unknown;
+}
+
+/** What every call of the client rejects with, and what `onError` gets. */
+export class TantraAcpError extends Error {
+  override readonly name = "TantraAcpError";
+  /** The JSON-RPC error code, when the server refused. */
+  declare readonly rpcCode?: number;
+  declare readonly sessionId?: string;
+  declare readonly commandId?: string;
+
+  constructor(
+    readonly code: TantraAcpErrorCode,
+    message: string,
+    details?: Details,
+  ) {
+    super(message);
+    Object.assign(this, details);
+  }
+}
+
+const PROFILE_CODES: ProfileErrorCode[] = [
+  "writer_required",
+  "command_conflict",
+  "unavailable",
+  "model_busy",
+];
+
+export function serverError({ code, message, data }: RpcError, details: Details): TantraAcpError {
+  const named = isRecord(data) && isRecord(data.tantra) && data.tantra.code;
+  const general =
+    code === RpcCode.notFound
+      ? "not_found"
+      : code === RpcCode.invalidParams
+        ? "invalid_params"
+        : "internal";
+  return new TantraAcpError(PROFILE_CODES.find((known) => known === named) ?? general, message, {
+    ...details,
+    rpcCode: code,
+  });
+}
+
+export function handlerFailed(handler: string, cause: unknown, sessionId?: string): TantraAcpError {
+  return new TantraAcpError("handler_failed", `${handler} threw: ${String(cause)}`, {
+    sessionId,
+    cause,
+  });
+}

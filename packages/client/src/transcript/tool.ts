@@ -1,0 +1,63 @@
+import type { SessionUpdate } from "#protocol";
+import { arrayField, Table } from "./table.js";
+import type { ToolEntry } from "./types.js";
+import { listOf, patched, same, textOf } from "./values.js";
+
+// A command's output can be a great many pieces.
+const progressField = arrayField<"progress", string>("progress", (_, slot) => `${slot}`);
+
+const FIELDS = [
+  "name",
+  "title",
+  "toolKind",
+  "status",
+  "content",
+  "locations",
+  "rawInput",
+  "rawOutput",
+] as const;
+
+type Changes = Partial<Record<(typeof FIELDS)[number], unknown>>;
+
+export function mergeTool(
+  id: string,
+  tool: ToolEntry | undefined,
+  update: SessionUpdate<"tool_call_update">,
+): ToolEntry {
+  return revise(id, tool, { toolKind: update.kind, ...update }, progressOf(tool));
+}
+
+export function appendToTool(
+  id: string,
+  tool: ToolEntry | undefined,
+  { content }: SessionUpdate<"tool_call_content_chunk">,
+): ToolEntry | undefined {
+  // The chunk that follows the end only repeats `rawOutput`.
+  if (!content || tool?.status === "completed" || tool?.status === "failed") return tool;
+  const progress = progressOf(tool);
+  if (content.type !== "content" || content.content?.type !== "text") {
+    return revise(id, tool, { content: [...listOf(tool?.content), content] }, progress);
+  }
+  const text = textOf(content.content);
+  return text ? revise(id, tool, {}, progress.set(`${progress.size}`, text)) : tool;
+}
+
+function progressOf(tool: ToolEntry | undefined): Table<string> {
+  return tool ? progressField.of(tool) : Table.of([], []);
+}
+
+function revise(
+  id: string,
+  tool: ToolEntry | undefined,
+  changes: Changes,
+  progress: Table<string>,
+): ToolEntry {
+  const next: Pick<ToolEntry, "kind" | "id"> & Changes = { kind: "tool", id };
+  let changed = !tool || progress !== progressField.of(tool);
+  for (const field of FIELDS) {
+    const value = patched(changes[field], tool?.[field]);
+    if (value !== null) next[field] = value;
+    changed ||= !same(value, tool?.[field] ?? null);
+  }
+  return changed ? (progressField.attach(next, progress) as ToolEntry) : tool!;
+}

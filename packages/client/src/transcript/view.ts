@@ -1,0 +1,162 @@
+import type { SessionUpdate } from "#protocol";
+import { entriesField, entryKey } from "./entries.js";
+import { Table } from "./table.js";
+import { appendToTool, mergeTool } from "./tool.js";
+import type { Entry, MessageEntry, SessionView, TextEntry, ToolEntry } from "./types.js";
+import { joinText, listOf, patched, same, textOf } from "./values.js";
+
+type Fields = Omit<SessionView, "entries">;
+/** A session has no view until an update says something about it. */
+type View = SessionView | undefined;
+
+const THOUGHT_BREAK = "\n\n";
+const CUT_SHORT: unknown[] = ["cancelled", "_tantra_interrupted", "error"];
+
+/** Folds one update into a session's view, and returns that same view if nothing changes. */
+export function applyToView(view: View, update: SessionUpdate): View {
+  switch (update.sessionUpdate) {
+    case "agent_message_chunk":
+      return appendText(view, "agent", update);
+    case "agent_thought_chunk":
+      return appendText(view, "thought", update);
+    case "agent_message":
+      return replaceText(view, "agent", update);
+    case "agent_thought":
+      return replaceText(view, "thought", update);
+    case "user_message":
+      return upsert(view, "user", update.messageId, (id, old) =>
+        old && update.content === undefined
+          ? old
+          : keepIfSame(old, { kind: "user", id, content: listOf(update.content) }),
+      );
+    case "session_message":
+      return upsert<MessageEntry>(view, "message", update.messageId, (id, old) =>
+        keepIfSame(old, mergeMessage(id, old, update)),
+      );
+    case "tool_call_update":
+      return upsert<ToolEntry>(view, "tool", update.toolCallId, (id, old) =>
+        mergeTool(id, old, update),
+      );
+    case "tool_call_content_chunk":
+      return upsert<ToolEntry>(view, "tool", update.toolCallId, (id, old) =>
+        appendToTool(id, old, update),
+      );
+    case "state_update":
+      return applyState(view, update);
+    case "session_info_update":
+      view = setField(view, "title", patched(update.title, view?.title));
+      return setField(view, "updatedAt", patched(update.updatedAt, view?.updatedAt));
+    case "config_option_update":
+      return setField(view, "configOptions", listOf(update.configOptions));
+    case "_tantra_queue_update":
+      return setField(view, "queue", listOf(update.entries));
+    case "_tantra_writer":
+      return setField(view, "writerReason", update.reason ?? null);
+    default:
+      return view;
+  }
+}
+
+function appendText(
+  view: View,
+  kind: TextEntry["kind"],
+  update: SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">,
+): View {
+  const piece = textOf(update.content);
+  if (!piece) return view;
+  return upsert<TextEntry>(view, kind, update.messageId, (id, old) => {
+    const gap = kind === "thought" && old?.final ? THOUGHT_BREAK : "";
+    return { kind, id, text: old ? old.text + gap + piece : piece, final: false };
+  });
+}
+
+function replaceText(
+  view: View,
+  kind: TextEntry["kind"],
+  { messageId, content }: SessionUpdate<"agent_message" | "agent_thought">,
+): View {
+  return upsert<TextEntry>(view, kind, messageId, (id, old) => {
+    const gap = kind === "thought" ? THOUGHT_BREAK : "";
+    const text = old && content === undefined ? old.text : joinText(content, gap);
+    return old?.final && old.text === text ? old : { kind, id, text, final: true };
+  });
+}
+
+function mergeMessage(
+  id: string,
+  old: MessageEntry | undefined,
+  update: SessionUpdate<"session_message">,
+): MessageEntry {
+  const meta = update._meta?.tantra;
+  return {
+    kind: "message",
+    id,
+    sender: patched(update.senderSessionId, old?.sender),
+    recipient: patched(update.recipientSessionId, old?.recipient),
+    text: old && update.content === undefined ? old.text : joinText(update.content, ""),
+    finished: patched(meta?.finished, old?.finished) === true,
+    reply: patched(meta?.reply, old?.reply) === true,
+    source: patched(meta?.source, old?.source),
+  };
+}
+
+function applyState(view: View, update: SessionUpdate<"state_update">): View {
+  const { state, stopReason, error } = update;
+  if (typeof state !== "string") return view;
+  const { ask, cursor } = update._meta?.tantra ?? {};
+  const failure = error && { error };
+  // The snapshot after a resume repeats the last state without a cursor, and so adds no entry.
+  if (state === "idle" && stopReason && CUT_SHORT.includes(stopReason)) {
+    view = upsert(view, "status", cursor, (id, old) =>
+      keepIfSame(old, { kind: "status", id, stopReason, ...failure }),
+    );
+  }
+  return setField(view, "state", {
+    state,
+    ...(stopReason && { stopReason }),
+    ...failure,
+    ...(ask && { ask }),
+  });
+}
+
+function keepIfSame<Kind extends Entry>(old: Kind | undefined, next: Kind): Kind {
+  return old && same(old, next) ? old : next;
+}
+
+function upsert<Kind extends Entry>(
+  view: View,
+  kind: Kind["kind"],
+  id: unknown,
+  revise: (id: string, old: Kind | undefined) => Kind | undefined,
+): View {
+  if (typeof id !== "string") return view;
+  const key = entryKey({ kind, id });
+  const entries = entriesOf(view);
+  const old = entries.get(key) as Kind | undefined;
+  const entry = revise(id, old);
+  if (!entry || entry === old) return view;
+  return entriesField.attach(fieldsOf(view), entries.set(key, entry));
+}
+
+function setField<Name extends keyof Fields>(view: View, name: Name, value: Fields[Name]): View {
+  if (view && same(view[name], value)) return view;
+  const fields = fieldsOf(view);
+  fields[name] = value;
+  return entriesField.attach(fields, entriesOf(view));
+}
+
+function entriesOf(view: View): Table<Entry> {
+  return view ? entriesField.of(view) : Table.of([], []);
+}
+
+/** A spread would read `entries`, and so build it. */
+function fieldsOf(view: View): { -readonly [Name in keyof Fields]: Fields[Name] } {
+  return {
+    state: view?.state ?? null,
+    title: view?.title ?? null,
+    updatedAt: view?.updatedAt ?? null,
+    configOptions: view?.configOptions ?? [],
+    queue: view?.queue ?? [],
+    writerReason: view?.writerReason ?? null,
+  };
+}

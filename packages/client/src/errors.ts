@@ -66,3 +66,19 @@ export function handlerFailed(handler: string, cause: unknown, sessionId?: strin
     cause,
   });
 }
+
+export function malformedFrame(fault: string): TantraAcpError {
+  return new TantraAcpError("internal", `Skipped a malformed frame: ${fault}`);
+}
+
+export function notConnected(): TantraAcpError {
+  return new TantraAcpError("closed", "Not connected");
+}
+
+export function notOpen(sessionId: string): TantraAcpError {
+  return new TantraAcpError("closed", "The session is not open", { sessionId });
+}
+
+export function hasCode(error: unknown, code: TantraAcpErrorCode): error is TantraAcpError {
+  return error instanceof TantraAcpError && error.code === code;
+}

@@ -1,3 +1,4 @@
+export { TantraAcpClient, type PendingPrompt } from "./client.js";
 export { TantraAcpError, type TantraAcpErrorCode } from "./errors.js";
 export type {
   ClientOptions,
@@ -6,6 +7,7 @@ export type {
   SessionStatus,
   Timing,
 } from "./options.js";
+export type { PromptResult } from "./session/session.js";
 export { askOf, type Ask } from "./transcript/ask.js";
 export {
   addRequest,

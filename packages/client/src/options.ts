@@ -36,7 +36,7 @@ export interface ClientState {
   sessions: Readonly<Record<string, SessionStatus>>;
   /** Whether the server that was last reached confirmed the extensions. */
   extensions: boolean;
-  /** Failed dials since the last stable connection. */
+  /** Which redial this is, from 1. It is 0 during the first dial, and unless `connecting`. */
   attempt: number;
   /** When the next dial starts, as `Date.now()` counts, while the client waits for it. */
   nextRetryAt: number | null;

@@ -1,0 +1,189 @@
+import { newCommandId } from "#protocol";
+import { hasCode, notConnected, TantraAcpError } from "../errors.js";
+import type { ClientOptions, ClientState, ConnectionStatus, Timing } from "../options.js";
+import { Chain } from "./chain.js";
+import { initializeParams, negotiate, type InitializeResult } from "./handshake.js";
+import { Peer, type PeerHandlers } from "./peer.js";
+
+type Timer = ReturnType<typeof setTimeout>;
+
+/** Each phase owns its socket and its timer, and leaving the phase ends them. */
+type Link = (
+  | { phase: "closed" }
+  | { phase: "dialing"; timer: Timer }
+  | { phase: "resuming"; peer: Peer }
+  | { phase: "open"; peer: Peer; since: number }
+  | { phase: "waiting"; timer: Timer; until: number }
+  | { phase: "failed"; error: TantraAcpError }
+) & { peer?: Peer; timer?: Timer; error?: TantraAcpError };
+
+export interface ConnectionHandlers extends PeerHandlers {
+  /** The connection is open once this resolves. If it rejects, the dial has failed. */
+  restore(peer: Peer): Promise<void>;
+  /** Brings the sessions in line with a new phase, before any handler of the app hears of it. */
+  entered(status: ConnectionStatus, lostPeer: boolean): void;
+  publish(): void;
+}
+
+const DEFAULT_TIMING: Timing = {
+  reconnectBaseMs: 1_000,
+  reconnectCapMs: 30_000,
+  reconnectStableMs: 10_000,
+  dialTimeoutMs: 10_000,
+  // Under the 30 s after which common proxies drop an idle socket.
+  probeIntervalMs: 15_000,
+  probeTimeoutMs: 10_000,
+};
+const MAX_FAILED_DIALS = 10;
+
+/** Keeps one socket open: dials, backs off, and gives up. */
+export class Connection {
+  readonly #options: ClientOptions;
+  readonly #handlers: ConnectionHandlers;
+  readonly #timing: Timing;
+  /**
+   * One for all sockets. A handler that outlives its socket then holds back the next handshake,
+   * so the cursor that we resume from includes its update.
+   */
+  readonly #chain = new Chain();
+  #link: Link = { phase: "closed" };
+  #clientId: string | undefined;
+  #extensions = false;
+  #failures = 0;
+  #redials = 0;
+  #connecting: { resolve(): void; reject(error: Error): void }[] = [];
+
+  constructor(options: ClientOptions, handlers: ConnectionHandlers) {
+    this.#options = options;
+    this.#handlers = handlers;
+    this.#clientId = options.clientId;
+    const chosen = Object.entries(options.timing ?? {}).filter(([, ms]) => ms !== undefined);
+    this.#timing = { ...DEFAULT_TIMING, ...Object.fromEntries(chosen) };
+  }
+
+  get status(): ConnectionStatus {
+    const { phase } = this.#link;
+    return phase === "open" || phase === "closed" || phase === "failed" ? phase : "connecting";
+  }
+
+  get state(): Omit<ClientState, "sessions"> {
+    const link = this.#link;
+    return {
+      connection: this.status,
+      extensions: this.#extensions,
+      attempt: this.status === "connecting" ? this.#redials : 0,
+      nextRetryAt: link.phase === "waiting" ? link.until : null,
+      error: link.error ?? null,
+    };
+  }
+
+  /** It takes calls from the handshake on, so that `onResumed` can make them. */
+  get peer(): Peer | undefined {
+    return this.#link.phase === "dialing" ? undefined : this.#link.peer;
+  }
+
+  connect(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#failures = this.#redials = 0;
+      if (this.#link.phase === "open") return resolve();
+      this.#connecting.push({ resolve, reject });
+      if (this.#link.phase !== "dialing" && this.#link.phase !== "resuming") void this.#dial();
+    });
+  }
+
+  disconnect(): void {
+    this.#enter({ phase: "closed" });
+  }
+
+  retryNow(): void {
+    const { phase, error } = this.#link;
+    if (phase === "waiting") void this.#dial(error);
+    else if (phase === "failed") this.connect().catch(() => {});
+    else this.peer?.heartbeat.probe();
+  }
+
+  fail(error: TantraAcpError): void {
+    // A handler can still throw after `disconnect()`.
+    if (this.#link.phase !== "closed") this.#enter({ phase: "failed", error });
+    this.#handlers.report(error);
+  }
+
+  async #dial(error?: TantraAcpError): Promise<void> {
+    const { url, webSocketFactory } = this.#options;
+    if (!webSocketFactory && typeof WebSocket === "undefined") {
+      const message = "There is no global WebSocket: pass webSocketFactory";
+      return this.fail(new TantraAcpError("dial_failed", message));
+    }
+    // The deadline queues behind an answer that came in time and waits for a slow handler.
+    let answered = false;
+    const expire = (): void => {
+      if (this.#link !== link || answered) return;
+      this.#redial(new TantraAcpError("closed", "The dial timed out"));
+    };
+    const timer = setTimeout(() => this.#chain.push(expire), this.#timing.dialTimeoutMs);
+    let link: Link = { phase: "dialing", timer, error };
+    this.#enter(link);
+    try {
+      const address = typeof url === "function" ? await url() : url;
+      if (this.#link !== link) return;
+      const socket = webSocketFactory ? webSocketFactory(address) : new WebSocket(address);
+      const lost = (why: TantraAcpError): void => this.#redial(why);
+      const peer = (link.peer = new Peer(socket, this.#chain, this.#timing, this.#handlers, lost));
+      await peer.opened;
+      const hello = initializeParams((this.#clientId ??= newCommandId()));
+      const result = await peer.call<InitializeResult>(
+        "initialize",
+        hello,
+        () => (answered = true),
+      );
+      if (this.#link !== link) return;
+      this.#extensions = negotiate(result);
+      const restored = this.#handlers.restore(peer);
+      this.#enter((link = { phase: "resuming", peer, error }));
+      await restored;
+      if (this.#link === link) this.#enter({ phase: "open", peer, since: Date.now() });
+    } catch (cause) {
+      if (this.#link !== link) return;
+      if (hasCode(cause, "profile_unsupported") || hasCode(cause, "handler_failed")) {
+        return this.fail(cause);
+      }
+      this.#redial(
+        cause instanceof TantraAcpError
+          ? cause
+          : new TantraAcpError("closed", `Could not dial: ${String(cause)}`, { cause }),
+      );
+    }
+  }
+
+  #redial(error: TantraAcpError): void {
+    const { reconnectBaseMs, reconnectCapMs, reconnectStableMs } = this.#timing;
+    const link = this.#link;
+    if (link.phase === "open" && Date.now() - link.since >= reconnectStableMs) {
+      this.#failures = this.#redials = 0;
+    } else if (++this.#failures >= MAX_FAILED_DIALS) {
+      const message = `Gave up after ${MAX_FAILED_DIALS} failed dials. ${error.message}`;
+      return this.fail(new TantraAcpError("dial_failed", message, { cause: error }));
+    }
+    const ceiling = Math.min(reconnectCapMs, reconnectBaseMs * 2 ** this.#redials++);
+    const wait = Math.round((ceiling * (1 + Math.random())) / 2);
+    const timer = setTimeout(() => void this.#dial(error), wait);
+    this.#enter({ phase: "waiting", timer, until: Date.now() + wait, error });
+  }
+
+  /** The app's code runs only in the last two steps, so it may call the client from there. */
+  #enter(link: Link): void {
+    const { peer, timer } = this.#link;
+    const lostPeer = peer === link.peer ? undefined : peer;
+    this.#link = link;
+    clearTimeout(timer);
+    if (this.status !== "connecting") {
+      for (const caller of this.#connecting.splice(0)) {
+        if (link.phase === "open") caller.resolve();
+        else caller.reject(link.error ?? notConnected());
+      }
+    }
+    this.#handlers.entered(this.status, lostPeer !== undefined);
+    lostPeer?.close();
+    this.#handlers.publish();
+  }
+}

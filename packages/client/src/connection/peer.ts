@@ -1,0 +1,150 @@
+import { MAX_FRAME_BYTES, type SessionUpdate, type WebSocketLike } from "#protocol";
+import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
+import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
+import type { Timing } from "../options.js";
+import type { Chain } from "./chain.js";
+import { Heartbeat } from "./heartbeat.js";
+import { Requests, type RequestHandlers } from "./requests.js";
+
+export interface PeerHandlers extends RequestHandlers {
+  /** Never throws. A promise holds back the frames that follow. */
+  update(sessionId: string, update: SessionUpdate): Promise<void> | void;
+}
+
+export interface Params {
+  sessionId?: string;
+  _meta?: { tantra: { commandId?: string; mode?: string } };
+  [name: string]: unknown;
+}
+
+type Result = Record<string, unknown>;
+
+/** No server has this method, and its refusal is as good a sign of life as any. */
+const PROBE = "_tantra_acp/ping";
+
+/** JSON-RPC over one socket. Once it has closed, nothing that the socket does has any effect. */
+export class Peer {
+  /** Stays pending if the socket never opens. */
+  readonly opened: Promise<void>;
+  readonly heartbeat: Heartbeat;
+  readonly #socket: WebSocketLike;
+  readonly #handlers: PeerHandlers;
+  readonly #calls = new Calls((frame) => this.#send(frame));
+  readonly #requests: Requests;
+  closed = false;
+
+  constructor(
+    socket: WebSocketLike,
+    chain: Chain,
+    timing: Timing,
+    handlers: PeerHandlers,
+    onLost: (error: TantraAcpError) => void,
+  ) {
+    const lost = (why: string): void => {
+      if (!this.closed) onLost(new TantraAcpError("closed", why));
+    };
+    this.#socket = socket;
+    this.#handlers = handlers;
+    this.#requests = new Requests((frame) => this.#send(frame), handlers);
+    this.heartbeat = new Heartbeat(
+      timing,
+      () => void this.call(PROBE, {}).catch(() => {}),
+      () => lost("The server stopped answering"),
+    );
+    this.opened = new Promise((resolve) => socket.addEventListener("open", resolve));
+    socket.addEventListener("error", () => lost("The socket failed"));
+    socket.addEventListener("close", ({ code }) => lost(`The socket closed with code ${code}`));
+    socket.addEventListener("message", ({ data }) => {
+      if (this.closed) return;
+      this.heartbeat.heard();
+      // A backlog dies with its socket: the next one replays from the cursors.
+      chain.push(() => (this.closed ? undefined : this.#receive(data)));
+    });
+  }
+
+  /** Calls back inside the chain, so what it changes is in place before the next frame. */
+  start(
+    method: string,
+    params: Params,
+    resolve: (result: Result) => void,
+    reject: (error: TantraAcpError) => void,
+  ): void {
+    const fail = (error: unknown): void => reject(errorAbout(params, error));
+    try {
+      this.#calls.start(method, params, {
+        resolve: (result) => resolve(isRecord(result) ? result : {}),
+        reject: fail,
+      });
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  /** `apply` runs inside the chain, like the callbacks of `start`. */
+  call<Shape>(method: string, params: Params, apply?: (result: Shape) => void): Promise<Shape> {
+    return new Promise((resolve, reject) => {
+      const succeed = (result: Result): void => {
+        apply?.(result as Shape);
+        resolve(result as Shape);
+      };
+      this.start(method, params, succeed, reject);
+    });
+  }
+
+  notify(method: string, params: Params): void {
+    this.#send(notificationFrame(method, params));
+  }
+
+  close(): void {
+    this.closed = true;
+    this.heartbeat.stop();
+    this.#socket.close(1000);
+    this.#calls.rejectAll(notConnected());
+    this.#requests.abortAll();
+  }
+
+  #send(frame: string): void {
+    if (this.closed) throw notConnected();
+    this.#socket.send(checkSize(frame));
+  }
+
+  #receive(data: unknown): Promise<void> | void {
+    const message = classify(parse(data));
+    if (message.type === "response") return this.#calls.settle(message);
+    if (message.type === "invalid") return this.#handlers.report(malformedFrame("not JSON-RPC"));
+    const { method, params } = message;
+    if (message.type === "request") return void this.#requests.receive(message.id, method, params);
+    const { sessionId, update, requestId } = isRecord(params) ? params : ({} as Result);
+    if (method === "$/cancel_request") return this.#requests.cancel(requestId as RequestId);
+    if (method !== "session/update") return;
+    if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
+      return this.#handlers.update(sessionId, update as SessionUpdate);
+    }
+    this.#handlers.report(malformedFrame("an update without a session or a kind"));
+  }
+}
+
+function parse(data: unknown): unknown {
+  try {
+    return typeof data === "string" ? JSON.parse(data) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The server would close the connection on a larger frame, and again on each retry. */
+export function checkSize(frame: string): string {
+  if (frame.length > MAX_FRAME_BYTES || new TextEncoder().encode(frame).length > MAX_FRAME_BYTES) {
+    throw new TantraAcpError("too_large", "The message is over the limit of 1 MiB");
+  }
+  return frame;
+}
+
+/** Names the session and the command in whatever made a call fail. */
+export function errorAbout({ sessionId, _meta }: Params, error: unknown): TantraAcpError {
+  const details = { sessionId, commandId: _meta?.tantra.commandId };
+  if (error instanceof RpcError) return serverError(error, details);
+  return error instanceof TantraAcpError
+    ? new TantraAcpError(error.code, error.message, { rpcCode: error.rpcCode, ...details })
+    : new TantraAcpError("invalid_params", String(error), { ...details, cause: error });
+}

@@ -1,0 +1,95 @@
+import { TantraAcpError } from "tantra-acp/client";
+import { isOpen, type Core } from "./core.js";
+import type { Timer } from "./slot.js";
+import type { ConnectionState } from "./types.js";
+
+/** Decides whether the client is connected at all. */
+export interface Uplink {
+  retain(): () => void;
+  /** `busy` keeps the connection for work that a user has started. */
+  reconcile(busy: boolean): void;
+  /** Makes a call as soon as the connection is open and `ready` agrees. Rejects if it fails first. */
+  whenOpen<Result>(call: () => Promise<Result>, ready?: () => boolean): Promise<Result>;
+  retry(): void;
+  /** For good. */
+  close(): void;
+}
+
+export const CLOSED: ConnectionState = {
+  status: "closed",
+  attempt: 0,
+  nextRetryAt: null,
+  error: null,
+  extensions: false,
+};
+
+export function connectionOf({ client }: Core): ConnectionState {
+  const { connection: status, attempt, nextRetryAt, error, extensions } = client.state;
+  return { status, attempt, nextRetryAt, error, extensions };
+}
+
+/** `onStart` runs before each connect, and returns what runs after the disconnect. */
+export function createUplink(core: Core, onStart: () => () => void): Uplink {
+  const waiting = new Set<() => void>();
+  let retainers = 0;
+  let closed = false;
+  let grace: Timer | undefined;
+  let onStop: (() => void) | undefined;
+
+  function retain(): () => void {
+    if (retainers++ === 0) core.changed();
+    return () => {
+      if (--retainers === 0) core.changed();
+    };
+  }
+
+  function stop(): void {
+    clearTimeout(grace);
+    grace = undefined;
+    if (!onStop) return;
+    void core.client.disconnect();
+    onStop();
+    onStop = undefined;
+    core.changed();
+  }
+
+  return {
+    retain,
+    reconcile(busy) {
+      const failed = core.client.state.connection === "failed";
+      if (!closed && (retainers || (busy && !failed))) {
+        clearTimeout(grace);
+        grace = undefined;
+        if (!onStop) {
+          onStop = onStart();
+          // A failure shows in the client's state, and goes to `onError`.
+          core.client.connect().catch(() => {});
+        }
+      } else if (onStop) {
+        grace ??= setTimeout(stop, core.timing.connectionGraceMs);
+      }
+      waiting.forEach((check) => check());
+    },
+    whenOpen<Result>(call: () => Promise<Result>, ready = (): boolean => true) {
+      const result = new Promise<Result>((resolve, reject) => {
+        waiting.add(function check() {
+          const { connection, error } = core.client.state;
+          if (closed || connection === "failed") {
+            reject(error ?? new TantraAcpError("closed", "The store is closed"));
+          } else if (isOpen(core) && ready()) resolve(call());
+          else return;
+          waiting.delete(check);
+        });
+      });
+      core.changed();
+      return result.finally(retain());
+    },
+    retry() {
+      if (onStop) core.client.retryNow();
+    },
+    close() {
+      closed = true;
+      stop();
+    },
+  };
+}

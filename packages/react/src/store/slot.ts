@@ -1,0 +1,44 @@
+import { emptyFeed, type Feed } from "./feed.js";
+import type { Notice } from "./types.js";
+
+export type Timer = ReturnType<typeof setTimeout>;
+
+/** The working state of one session. The parts of the store mutate it; apps see snapshots. */
+export interface Slot {
+  readonly id: string;
+  feed: Feed;
+  notices: readonly Notice[];
+
+  /** Whether the client has the session open. It stays `open` through a reconnect. */
+  link: "closed" | "opening" | "refused" | "open" | "missing";
+  /** The feed has been complete, so it is worth showing while it is not live. */
+  synced: boolean;
+  retainers: number;
+  /** Runs while nothing needs the session. */
+  grace?: Timer;
+
+  /** A user acted, which entitles this tab to take the writer, once. */
+  wantsWriter: boolean;
+  claiming: boolean;
+  /** What the extensions say of the writer. `unknown` lasts from a resume to its snapshot. */
+  vacancy: "unknown" | "maybe" | "taken";
+  /** Calls that wait for the writer, and for the prompt in flight. */
+  tasks: (() => Promise<unknown>)[];
+  /** The command id of the prompt that is in the client's hands. */
+  inFlight?: string;
+}
+
+export function newSlot(id: string): Slot {
+  return {
+    id,
+    feed: emptyFeed(),
+    notices: [],
+    link: "closed",
+    synced: false,
+    retainers: 0,
+    wantsWriter: false,
+    claiming: false,
+    vacancy: "unknown",
+    tasks: [],
+  };
+}

@@ -1,0 +1,84 @@
+/**
+ * Who takes the writer, and when. Each act of a user buys one claim, which always wins. All other
+ * claims are conditional, and displace nobody. So two tabs cannot take it back and forth.
+ */
+import type { SessionUpdate, TantraAcpError } from "tantra-acp/client";
+import { isLive, isWriter, showFailure, viewIn, wasCutOff, type Core } from "./core.js";
+import { pageIsHidden } from "./page.js";
+import type { Slot } from "./slot.js";
+
+export function noteWriterUpdate(slot: Slot, update: SessionUpdate): void {
+  if (update.sessionUpdate === "_tantra_acp_writer") {
+    // The holder in a snapshot may be this tab's own dead socket, which only the server can tell.
+    if (!update.held || slot.vacancy === "unknown") slot.vacancy = "maybe";
+  } else if (update.sessionUpdate === "_tantra_writer") {
+    slot.vacancy = update.reason === "lost" ? "maybe" : "taken";
+  }
+}
+
+/** Whether this tab only reads, and will go on so until its user acts. */
+export function isReader(core: Core, root: Slot): boolean {
+  const undecided = core.client.state.extensions && root.vacancy === "unknown";
+  return (
+    isLive(core, root) && !isWriter(core, root) && !root.claiming && !root.wantsWriter && !undecided
+  );
+}
+
+export function reconcileWriter(core: Core, root: Slot, hasPrompts: boolean): void {
+  const { client } = core;
+  const { connection, error, extensions } = client.state;
+  if (connection === "failed" && error && root.tasks.length) giveUp(core, root, error);
+  if (!isLive(core, root) || root.claiming) return;
+
+  if (isWriter(core, root)) {
+    root.wantsWriter = false;
+    // A cancel that overtook the prompt before it would miss it.
+    if (root.inFlight) return;
+    for (const task of root.tasks.splice(0)) {
+      task().catch((failure: TantraAcpError) => showFailure(core, root, failure));
+    }
+  } else if (root.wantsWriter || root.tasks.length) {
+    root.wantsWriter = false;
+    track(core, root, client.claimWriter(root.id), (failure) => {
+      if (wasCutOff(failure)) root.wantsWriter = true;
+      else giveUp(core, root, failure);
+    });
+  } else if (extensions && root.vacancy === "maybe" && (hasPrompts || isInUse(root))) {
+    root.vacancy = "taken";
+    track(core, root, client.tryClaimWriter(root.id));
+  }
+}
+
+/** A reader in a background tab leaves a free writer to the tab that the user is looking at. */
+function isInUse(root: Slot): boolean {
+  const reason = viewIn(root)?.writerReason;
+  return !pageIsHidden() || reason === "claimed" || reason === "lost";
+}
+
+function giveUp(core: Core, root: Slot, error: TantraAcpError): void {
+  root.tasks = [];
+  showFailure(core, root, error);
+}
+
+function track(
+  core: Core,
+  root: Slot,
+  claim: Promise<unknown>,
+  onFailure?: (error: TantraAcpError) => void,
+): void {
+  root.claiming = true;
+  void claim
+    .catch((error: TantraAcpError) => {
+      if (error.code === "unavailable") setTimeout(lookAgain, core.timing.settleMs, core, root);
+      onFailure?.(error);
+    })
+    .finally(() => {
+      root.claiming = false;
+      core.changed();
+    });
+}
+
+function lookAgain(core: Core, root: Slot): void {
+  root.vacancy = "maybe";
+  core.changed();
+}

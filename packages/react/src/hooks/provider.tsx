@@ -1,4 +1,4 @@
-import { createContext, useContext, useEffect, useMemo, useRef } from "react";
+import { createContext, useContext, useInsertionEffect, useMemo, useState } from "react";
 import type { ReactElement, ReactNode } from "react";
 import { createAcpStore } from "../store/store.js";
 import type { AcpStore, AcpStoreOptions } from "../store/types.js";
@@ -10,6 +10,22 @@ export type AcpProviderProps = { children?: ReactNode } & (
 
 const StoreContext = createContext<AcpStore | null>(null);
 
+interface Minter {
+  follow: (url: AcpProviderProps["url"]) => void;
+  /** Calls the last function that it was given. */
+  mint: () => string | Promise<string>;
+}
+
+function createMinter(): Minter {
+  let latest: Minter["mint"];
+  return {
+    follow(url) {
+      if (typeof url === "function") latest = url;
+    },
+    mint: () => latest(),
+  };
+}
+
 /**
  * Gives the hooks below it one store. Nothing connects until a hook mounts.
  *
@@ -18,19 +34,13 @@ const StoreContext = createContext<AcpStore | null>(null);
  */
 export function AcpProvider({ url, store, children }: AcpProviderProps): ReactElement {
   // An inline function is new on each render, and must not cost the connection.
-  const latestUrl = useRef(url);
-  useEffect(() => {
-    latestUrl.current = url;
-  });
-  const address = typeof url === "function" ? null : url;
+  const [minter] = useState(createMinter);
+  useInsertionEffect(() => minter.follow(url));
+  const address = typeof url === "function" ? minter.mint : url;
   const value = useMemo(() => {
     if (store) return store;
-    if (address === undefined) throw new Error("<AcpProvider> needs a url or a store.");
-    const mint = (): string | Promise<string> => {
-      const { current } = latestUrl;
-      return typeof current === "function" ? current() : (current ?? "");
-    };
-    return createAcpStore({ url: address ?? mint });
+    if (address) return createAcpStore({ url: address });
+    throw new Error("<AcpProvider> needs a url or a store.");
   }, [store, address]);
   return <StoreContext.Provider value={value}>{children}</StoreContext.Provider>;
 }

@@ -36,7 +36,7 @@ export function sessionActions(
     send(prompt) {
       if (!id) throw new Error("There is no session to send to: call create() from useSessions().");
       const commandId = outbox.add(id, typeof prompt === "string" ? [textBlock(prompt)] : prompt);
-      if (core.client.state.connection === "failed") uplink.retry();
+      if (core.state.connection === "failed") uplink.retry();
       core.changed();
       return commandId;
     },

@@ -88,7 +88,7 @@ export function createAsks(core: Core): Asks {
   /** A server that drops an answer says nothing, and asks again only after a resume as writer. */
   function offerAgain(ask: KnownAsk): void {
     const root = rootOf(ask);
-    if (core.client.state.extensions) stopAnswering(ask);
+    if (core.state.extensions) stopAnswering(ask);
     else forget(ask);
     if (root && isWriter(core, root)) {
       const message = "The server did not confirm the answer";
@@ -100,7 +100,7 @@ export function createAsks(core: Core): Asks {
 
   /** Judges an ask that has no request: it is answered, withdrawn, or with another writer. */
   function isOver({ shown: { askId, sessionId } }: KnownAsk, root: Slot): boolean {
-    if (core.client.state.extensions) {
+    if (core.state.extensions) {
       return root.vacancy !== "unknown" && !root.feed.asks.some((ask) => askIdOf(ask) === askId);
     }
     const asker =
@@ -117,14 +117,22 @@ export function createAsks(core: Core): Asks {
       // Whether an answer arrived is unknown now. If it did not, only a new click may send it.
       stopAnswering(ask);
     } else if (ask.answer && ask.request) {
-      const { request, answer } = ask;
-      ask.request = ask.answer = undefined;
-      request.respond(answer);
-      // The profile alone confirms no answer but a root's, by its ask id.
-      const confirmed = core.client.state.extensions || request.sessionId === root.id;
-      if (!confirmed || !askIdOf(request)) forget(ask);
+      deliver(ask, root, ask.request, ask.answer);
     }
     if (root && isLive(core, root) && !ask.request && isOver(ask, root)) forget(ask);
+  }
+
+  function deliver(ask: KnownAsk, root: Slot, request: AgentRequest, answer: AskResult): void {
+    try {
+      request.respond(answer);
+    } catch (error) {
+      stopAnswering(ask);
+      return showFailure(core, root, error as TantraAcpError);
+    }
+    ask.request = ask.answer = undefined;
+    // The profile alone confirms no answer but a root's, by its ask id.
+    const confirmable = core.state.extensions || request.sessionId === root.id;
+    if (!confirmable || !askIdOf(request)) forget(ask);
   }
 
   function statusOf(ask: KnownAsk, root: Slot): PendingAsk["status"] {
@@ -143,8 +151,7 @@ export function createAsks(core: Core): Asks {
     },
     noteUpdate(update) {
       const mark = update._meta?.tantra?.ask;
-      const ask =
-        mark?.state === "answered" && !core.client.state.extensions && asks.get(mark.askId);
+      const ask = mark?.state === "answered" && !core.state.extensions && asks.get(mark.askId);
       if (ask) forget(ask);
     },
     reconcile() {

@@ -1,4 +1,4 @@
-import { TantraAcpError } from "tantra-acp/client";
+import { TantraAcpError, type ClientState } from "tantra-acp/client";
 import { isOpen, type Core } from "./core.js";
 import type { Timer } from "./slot.js";
 import type { ConnectionState } from "./types.js";
@@ -8,24 +8,38 @@ export interface Uplink {
   retain(): () => void;
   /** `busy` keeps the connection for work that a user has started. */
   reconcile(busy: boolean): void;
-  /** Makes a call as soon as the connection is open and `ready` agrees. Rejects if it fails first. */
-  whenOpen<Result>(call: () => Promise<Result>, ready?: () => boolean): Promise<Result>;
+  /** Makes a call as soon as the connection is open . Rejects if it fails first. */
+  whenOpen<Result>(call: () => Promise<Result>): Promise<Result>;
   retry(): void;
   /** For good. */
   close(): void;
 }
 
-export const CLOSED: ConnectionState = {
-  status: "closed",
+export const DISCONNECTED: ClientState = {
+  connection: "closed",
+  sessions: {},
   attempt: 0,
   nextRetryAt: null,
   error: null,
   extensions: false,
 };
 
-export function connectionOf({ client }: Core): ConnectionState {
-  const { connection: status, attempt, nextRetryAt, error, extensions } = client.state;
+export function connectionOf(state: ClientState): ConnectionState {
+  const { connection: status, attempt, nextRetryAt, error, extensions } = state;
   return { status, attempt, nextRetryAt, error, extensions };
+}
+
+/** Whether more has changed than cursors, which move with every chunk. */
+export function differsBeyondCursors(old: ClientState, next: ClientState): boolean {
+  const ids = Object.keys(next.sessions);
+  return (
+    old.connection !== next.connection ||
+    old.nextRetryAt !== next.nextRetryAt ||
+    old.attempt !== next.attempt ||
+    old.error !== next.error ||
+    ids.length !== Object.keys(old.sessions).length ||
+    ids.some((id) => old.sessions[id]?.writer !== next.sessions[id]?.writer)
+  );
 }
 
 /** `onStart` runs before each connect, and returns what runs after the disconnect. */
@@ -47,7 +61,7 @@ export function createUplink(core: Core, onStart: () => () => void): Uplink {
     clearTimeout(grace);
     grace = undefined;
     if (!onStop) return;
-    void core.client.disconnect();
+    core.client.disconnect();
     onStop();
     onStop = undefined;
     core.changed();
@@ -56,8 +70,7 @@ export function createUplink(core: Core, onStart: () => () => void): Uplink {
   return {
     retain,
     reconcile(busy) {
-      const failed = core.client.state.connection === "failed";
-      if (!closed && (retainers || (busy && !failed))) {
+      if (!closed && (retainers || busy)) {
         clearTimeout(grace);
         grace = undefined;
         if (!onStop) {
@@ -70,13 +83,13 @@ export function createUplink(core: Core, onStart: () => () => void): Uplink {
       }
       waiting.forEach((check) => check());
     },
-    whenOpen<Result>(call: () => Promise<Result>, ready = (): boolean => true) {
+    whenOpen<Result>(call: () => Promise<Result>) {
       const result = new Promise<Result>((resolve, reject) => {
         waiting.add(function check() {
-          const { connection, error } = core.client.state;
+          const { connection, error } = core.state;
           if (closed || connection === "failed") {
             reject(error ?? new TantraAcpError("closed", "The store is closed"));
-          } else if (isOpen(core) && ready()) resolve(call());
+          } else if (isOpen(core)) resolve(call());
           else return;
           waiting.delete(check);
         });

@@ -1,4 +1,4 @@
-import type { SessionView, TantraAcpClient, TantraAcpError } from "tantra-acp/client";
+import type { ClientState, SessionView, TantraAcpClient, TantraAcpError } from "tantra-acp/client";
 import { viewOf } from "#entries";
 import { newCommandId } from "#protocol";
 import { newSlot, type Slot } from "./slot.js";
@@ -13,6 +13,8 @@ const MAX_NOTICES = 20;
 export interface Core {
   /** Made on first use, because that reads the storage. */
   readonly client: TantraAcpClient;
+  /** The client's, as it last reported it. */
+  state: ClientState;
   readonly timing: StoreTiming;
   /** The least recently needed come first. */
   readonly slots: Map<string, Slot>;
@@ -36,8 +38,8 @@ export function viewIn(slot: Slot | undefined): SessionView | undefined {
   return slot && viewOf(slot.feed.transcript, slot.id);
 }
 
-export function isOpen({ client }: Core): boolean {
-  return client.state.connection === "open";
+export function isOpen({ state }: Core): boolean {
+  return state.connection === "open";
 }
 
 export function isLive(core: Core, slot: Slot): boolean {
@@ -45,7 +47,7 @@ export function isLive(core: Core, slot: Slot): boolean {
 }
 
 export function isWriter(core: Core, slot: Slot): boolean {
-  return isLive(core, slot) && core.client.state.sessions[slot.id]?.writer === true;
+  return isLive(core, slot) && !slot.fenced && core.state.sessions[slot.id]?.writer === true;
 }
 
 /** The call went down with the connection, and says nothing about the server's mind. */

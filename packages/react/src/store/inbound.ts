@@ -32,6 +32,7 @@ export function inboundHandlers(
     if (child?.link === "missing" && !core.roots.has(child.id)) child.link = "closed";
     core.roots.set(update.sessionId, root.id);
     fold(root.feed, parentId, update);
+    core.changed();
   }
 
   function onNews(slot: Slot, update: SessionUpdate): void {
@@ -46,28 +47,26 @@ export function inboundHandlers(
     } else if (update.sessionUpdate === "session_info_update" && update.title) {
       list.retitle(slot.id, update.title);
     }
+    core.changed();
   }
 
   return {
     onUpdate(sessionId, update) {
       const slot = core.slots.get(sessionId);
-      if (update.sessionUpdate === "subagent_update") onSubagent(sessionId, update);
-      else if (slot) {
-        const entryId = fold(slot.feed, sessionId, update);
-        if (entryId === undefined) onNews(slot, update);
-        else {
-          onEntry(entryId);
-          // The hot path: a chunk changes its entry and nothing else.
-          if (update.sessionUpdate.endsWith("_chunk")) return;
-        }
-      }
-      core.changed();
+      if (update.sessionUpdate === "subagent_update") return onSubagent(sessionId, update);
+      if (!slot) return;
+      const entryId = fold(slot.feed, sessionId, update);
+      if (entryId === undefined) return onNews(slot, update);
+      // A chunk changes its entry and nothing else, which keeps streaming cheap.
+      if (!update.sessionUpdate.endsWith("_chunk")) core.changed();
+      onEntry(entryId);
     },
     onRequest: (request) => asks.receive(request),
     onResumed(sessionId, result) {
       const slot = slotOf(core, sessionId);
       slot.link = "open";
       slot.synced = true;
+      slot.fenced = false;
       slot.vacancy = "unknown";
       foldConfig(core, sessionId, result);
     },

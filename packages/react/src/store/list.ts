@@ -1,5 +1,5 @@
-import { TantraAcpError } from "tantra-acp/client";
-import { MAX_OPEN_SESSIONS, type SessionInfo } from "#protocol";
+import type { TantraAcpError } from "tantra-acp/client";
+import type { SessionInfo } from "#protocol";
 import type { Uplink } from "./connection.js";
 import { isOpen, wasCutOff, type Core } from "./core.js";
 import { markMissing, type Retention } from "./retention.js";
@@ -76,9 +76,9 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
   }
 
   /** The result has a handler, so a caller may ignore it. */
-  function mutate<Result>(call: () => Promise<Result>, ready?: () => boolean): Promise<Result> {
+  function mutate<Result>(call: () => Promise<Result>): Promise<Result> {
     error = null;
-    const result = uplink.whenOpen(call, ready);
+    const result = uplink.whenOpen(call);
     void result.catch(fail).finally(invalidate);
     return result;
   }
@@ -94,14 +94,6 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
     if (others.length < sessions.length) sessions = others;
   }
 
-  async function create(): Promise<string> {
-    if (retention.makeRoom() === "full") {
-      const message = `All ${MAX_OPEN_SESSIONS} sessions that a connection can hold are in use`;
-      throw new TantraAcpError("invalid_params", message);
-    }
-    return (await retention.reserve(core.client.newSession())).sessionId;
-  }
-
   return {
     reconcile,
     invalidate,
@@ -109,7 +101,7 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
     remove,
     state: () => ({
       sessions,
-      loading: core.client.state.connection !== "failed" && (busy || outdated || wantsMore),
+      loading: core.state.connection !== "failed" && (busy || outdated || wantsMore),
       error,
       hasMore: nextCursor !== undefined,
     }),
@@ -124,7 +116,7 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
         error = null;
         core.changed();
       },
-      create: () => mutate(create, () => retention.makeRoom() !== "soon"),
+      create: () => mutate(() => retention.create()),
       rename: (sessionId, title) =>
         mutate(async () => {
           await core.client.rename(sessionId, title);

@@ -2,7 +2,7 @@ import { TantraAcpError } from "tantra-acp/client";
 import { entryKey, entryOf } from "#entries";
 import { newCommandId, type ContentBlock } from "#protocol";
 import { isLive, isWriter, slotOf, viewIn, wasCutOff, type Core } from "./core.js";
-import type { Retention } from "./retention.js";
+import { closeSession } from "./retention.js";
 import type { Slot, Timer } from "./slot.js";
 import type { StoredPrompt, TabStorage } from "./storage.js";
 import type { OutboxItem } from "./types.js";
@@ -37,7 +37,7 @@ export function userKey(commandId: string): string {
   return entryKey({ kind: "user", id: commandId });
 }
 
-export function createOutbox(core: Core, storage: TabStorage, retention: Retention): Outbox {
+export function createOutbox(core: Core, storage: TabStorage): Outbox {
   const prompts = new Map<string, Prompt>();
 
   const promptsOf = ({ id }: Slot): Prompt[] =>
@@ -128,6 +128,7 @@ export function createOutbox(core: Core, storage: TabStorage, retention: Retenti
 
   function onRefusal(slot: Slot, prompt: Prompt, error: TantraAcpError): void {
     if (error.code === "writer_required") {
+      slot.fenced = isWriter(core, slot);
       if (prompt.mayClaim) slot.wantsWriter = true;
       prompt.mayClaim = false;
     } else if (!wasCutOff(error)) {
@@ -166,7 +167,7 @@ export function createOutbox(core: Core, storage: TabStorage, retention: Retenti
       if (slot.inFlight === commandId) {
         if (isWriter(core, slot)) return false;
         // The client would send it again with the writer, and lets go only with the session.
-        retention.close(slot);
+        closeSession(core, slot);
       }
       remove(prompt);
       return true;

@@ -1,4 +1,4 @@
-import type { TantraAcpError } from "tantra-acp/client";
+import { TantraAcpError } from "tantra-acp/client";
 import { MAX_OPEN_SESSIONS } from "#protocol";
 import { isLive, isOpen, rootIdOf, showFailure, slotOf, wasCutOff, type Core } from "./core.js";
 import { emptyFeed } from "./feed.js";
@@ -8,13 +8,18 @@ import type { Slot } from "./slot.js";
 export interface Retention {
   /** `busy` names the sessions that hold a prompt or an ask. */
   reconcile(busy: string[]): void;
-  /** Whether one more session can open now. If not, starts to make room, or says that it cannot. */
-  makeRoom(): "free" | "soon" | "full";
-  /** Runs a call that opens a session, and counts that session meanwhile. */
-  reserve<Result>(call: Promise<Result>): Promise<Result>;
-  /** Closes a session. If it is still needed, it opens again and replays from its start. */
-  close(slot: Slot): void;
+  /** Creates a session, in place of one that nothing needs if the connection is full. */
+  create(): Promise<string>;
   dropAll(): void;
+}
+
+/** If the session is still needed, it opens again and replays from its start. */
+export function closeSession(core: Core, slot: Slot): void {
+  if (clientHas(core, slot)) core.client.close(slot.id).catch(core.report);
+}
+
+function clientHas({ state }: Core, { id }: Slot): boolean {
+  return Object.hasOwn(state.sessions, id);
 }
 
 export function forgetContent(slot: Slot): void {
@@ -34,29 +39,24 @@ export function markMissing(core: Core, id: string): void {
 
 export function createRetention(core: Core): Retention {
   const { slots, roots, timing } = core;
-  let closing = 0;
-  let reserved = 0;
-
-  const clientHas = (slot: Slot): boolean => Object.hasOwn(core.client.state.sessions, slot.id);
+  let creating = 0;
 
   function reconcile(busy: string[]): void {
     const wanted = [...slots.values()].filter((slot) => slot.retainers || slot.tasks.length);
     const ids = [...wanted.map(({ id }) => id), ...busy];
     const needed = new Set(ids.flatMap((id) => [rootIdOf(core, id), id]));
     for (const slot of Array.from(slots.values())) {
-      // The client lets go of children when their root resumes anew, and of a failed resume.
-      if (slot.link === "open" && !clientHas(slot)) slot.link = "closed";
+      // The client lets go of a session whose resume the server refuses.
+      if (slot.link === "open" && !clientHas(core, slot)) slot.link = "closed";
       if (needed.has(slot.id)) stopGrace(slot);
-      else if (!slot.grace && slot.link !== "opening") startGrace(slot);
+      else if (!slot.grace) startGrace(slot);
     }
     for (const id of needed) {
       const slot = slotOf(core, id);
       const root = slotOf(core, rootIdOf(core, id));
       if (slot.link !== "closed") continue;
       if (root.link === "missing") slot.link = "missing";
-      else if ((root === slot ? isOpen(core) : isLive(core, root)) && makeRoom() === "free") {
-        open(slot);
-      }
+      else if ((root === slot ? isOpen(core) : isLive(core, root)) && makeRoom()) open(slot);
     }
   }
 
@@ -71,18 +71,29 @@ export function createRetention(core: Core): Retention {
     slot.grace = undefined;
   }
 
-  function makeRoom(): "free" | "soon" | "full" {
-    // The server handles requests concurrently, so a resume must not overtake a close.
-    if (closing) return "soon";
-    const taken = [...slots.values()].filter(({ link }) => link === "open" || link === "opening");
-    if (taken.length + reserved < MAX_OPEN_SESSIONS) return "free";
-    const spare = taken.find((slot) => slot.grace);
+  function makeRoom(): boolean {
+    if (Object.keys(core.state.sessions).length + creating < MAX_OPEN_SESSIONS) return true;
+    const spare = [...slots.values()].find((slot) => slot.grace && clientHas(core, slot));
     if (spare) drop(spare);
-    return spare || reserved || taken.some(({ link }) => link === "opening") ? "soon" : "full";
+    return spare !== undefined;
+  }
+
+  async function create(): Promise<string> {
+    if (!makeRoom()) {
+      const message = `All ${MAX_OPEN_SESSIONS} sessions that a connection can hold are in use`;
+      throw new TantraAcpError("invalid_params", message);
+    }
+    creating++;
+    try {
+      return (await core.client.newSession()).sessionId;
+    } finally {
+      creating--;
+      core.changed();
+    }
   }
 
   function open(slot: Slot): void {
-    if (!clientHas(slot)) forgetContent(slot);
+    if (!clientHas(core, slot)) forgetContent(slot);
     slot.link = "opening";
     core.client.resume(slot.id).catch((error: TantraAcpError) => {
       slot.link = "closed";
@@ -101,21 +112,10 @@ export function createRetention(core: Core): Retention {
     }, timing.settleMs);
   }
 
-  function close(slot: Slot): void {
-    if (!clientHas(slot)) return;
-    const done = (): void => {
-      closing--;
-      core.changed();
-    };
-    closing++;
-    // It can only fail with the connection, or because the server has closed it already.
-    core.client.close(slot.id).then(done, done);
-  }
-
   function drop(slot: Slot): void {
     stopGrace(slot);
     slots.delete(slot.id);
-    close(slot);
+    closeSession(core, slot);
     for (const [childId, rootId] of roots) {
       if (rootId !== slot.id) continue;
       roots.delete(childId);
@@ -125,17 +125,5 @@ export function createRetention(core: Core): Retention {
     core.changed();
   }
 
-  return {
-    reconcile,
-    makeRoom,
-    close,
-    reserve(call) {
-      reserved++;
-      return call.finally(() => {
-        reserved--;
-        core.changed();
-      });
-    },
-    dropAll: () => slots.forEach(drop),
-  };
+  return { reconcile, create, dropAll: () => slots.forEach(drop) };
 }

@@ -20,6 +20,8 @@ export interface Slot {
   /** A user acted, which entitles this tab to take the writer, once. */
   wantsWriter: boolean;
   claiming: boolean;
+  /** The server refused a prompt for want of the writer, and the client has yet to hear why. */
+  fenced: boolean;
   /** What the extensions say of the writer. `unknown` lasts from a resume to its snapshot. */
   vacancy: "unknown" | "maybe" | "taken";
   /** Calls that wait for the writer, and for the prompt in flight. */
@@ -38,6 +40,7 @@ export function newSlot(id: string): Slot {
     retainers: 0,
     wantsWriter: false,
     claiming: false,
+    fenced: false,
     vacancy: "unknown",
     tasks: [],
   };

@@ -1,9 +1,9 @@
 import { createStore } from "zustand/vanilla";
-import { TantraAcpClient, type ClientState } from "tantra-acp/client";
+import { TantraAcpClient } from "tantra-acp/client";
 import { newCommandId } from "#protocol";
 import { sessionActions } from "./actions.js";
 import { createAsks } from "./asks.js";
-import { CLOSED, connectionOf, createUplink } from "./connection.js";
+import { connectionOf, createUplink, differsBeyondCursors, DISCONNECTED } from "./connection.js";
 import { slotOf, type Core } from "./core.js";
 import { inboundHandlers } from "./inbound.js";
 import { createList, UNLOADED } from "./list.js";
@@ -15,7 +15,7 @@ import { ROWS } from "./rows.js";
 import { keep, summarize } from "./snapshot.js";
 import { createTabStorage } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
-import { isReader, reconcileWriter } from "./writer.js";
+import { reconcileWriter } from "./writer.js";
 
 const TIMING: StoreTiming = {
   sessionGraceMs: 30_000,
@@ -37,14 +37,14 @@ const TIMING: StoreTiming = {
 export function createAcpStore(options: AcpStoreOptions): AcpStore {
   const { url, cwd, webSocketFactory, timing, scheduler = nextFrame } = options;
   const { setState, ...state } = createStore<AcpState>(() => ({
-    connection: CLOSED,
+    connection: connectionOf(DISCONNECTED),
     sessions: new Map(),
     list: UNLOADED,
   }));
 
   let client: TantraAcpClient | undefined;
   let clientId: string | undefined;
-  let lastState: ClientState | undefined;
+
   let reconcileDue = false;
   let summariesDue = false;
   let publishDue = false;
@@ -53,6 +53,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     get client() {
       return (client ??= makeClient());
     },
+    state: DISCONNECTED,
     timing: { ...TIMING, ...timing },
     slots: new Map(),
     roots: new Map(),
@@ -65,7 +66,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   };
   const storage = createTabStorage(options, core.report);
   const retention = createRetention(core);
-  const outbox = createOutbox(core, storage, retention);
+  const outbox = createOutbox(core, storage);
   const asks = createAsks(core);
   const uplink = createUplink(core, start);
   const list = createList(core, uplink, retention);
@@ -89,8 +90,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       timing,
       clientId,
       onState(next) {
-        if (differs(lastState, next)) core.changed();
-        lastState = next;
+        if (differsBeyondCursors(core.state, next)) core.changed();
+        core.state = next;
       },
     });
   }
@@ -112,14 +113,12 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
 
   function reconcile(): void {
     if (!reconcileDue) return;
-    // First, because making the client fills the outbox.
-    const { connection } = core.client.state;
     reconcileDue = false;
     for (const slot of core.slots.values()) outbox.settle(slot);
     asks.reconcile();
     const prompting = outbox.waitingSessions();
-    if (connection !== "closed") retention.reconcile([...prompting, ...asks.busySessions()]);
-    let busy = prompting.some((id) => !isReader(core, slotOf(core, id)));
+    retention.reconcile([...prompting, ...asks.busySessions()]);
+    let busy = prompting.length > 0;
     for (const slot of core.slots.values()) {
       if (!core.roots.has(slot.id)) reconcileWriter(core, slot, prompting.includes(slot.id));
       outbox.sendNext(slot);
@@ -146,7 +145,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
         const old = state.getState();
         const next = {
           sessions: sessions ?? old.sessions,
-          connection: whole ? keep(old.connection, connectionOf(core)) : old.connection,
+          connection: whole ? keep(old.connection, connectionOf(core.state)) : old.connection,
           list: whole ? keep(old.list, list.state()) : old.list,
         };
         setState(sessions ? next : keep(old, next), true);
@@ -180,17 +179,4 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     },
   };
   return Object.assign(store, { [ROWS]: publisher.rows });
-}
-
-/** Whether more has changed than cursors, which move with every chunk. */
-function differs(old: ClientState | undefined, next: ClientState): boolean {
-  const ids = Object.keys(next.sessions);
-  return (
-    old?.connection !== next.connection ||
-    old.nextRetryAt !== next.nextRetryAt ||
-    old.attempt !== next.attempt ||
-    old.error !== next.error ||
-    ids.length !== Object.keys(old.sessions).length ||
-    ids.some((id) => old.sessions[id]?.writer !== next.sessions[id]?.writer)
-  );
 }

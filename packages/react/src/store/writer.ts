@@ -12,21 +12,21 @@ export function noteWriterUpdate(slot: Slot, update: SessionUpdate): void {
     // The holder in a snapshot may be this tab's own dead socket, which only the server can tell.
     if (!update.held || slot.vacancy === "unknown") slot.vacancy = "maybe";
   } else if (update.sessionUpdate === "_tantra_writer") {
+    slot.fenced = false;
     slot.vacancy = update.reason === "lost" ? "maybe" : "taken";
   }
 }
 
 /** Whether this tab only reads, and will go on so until its user acts. */
 export function isReader(core: Core, root: Slot): boolean {
-  const undecided = core.client.state.extensions && root.vacancy === "unknown";
+  const undecided = core.state.extensions && root.vacancy === "unknown";
   return (
     isLive(core, root) && !isWriter(core, root) && !root.claiming && !root.wantsWriter && !undecided
   );
 }
 
 export function reconcileWriter(core: Core, root: Slot, hasPrompts: boolean): void {
-  const { client } = core;
-  const { connection, error, extensions } = client.state;
+  const { connection, error, extensions } = core.state;
   if (connection === "failed" && error && root.tasks.length) giveUp(core, root, error);
   if (!isLive(core, root) || root.claiming) return;
 
@@ -39,13 +39,13 @@ export function reconcileWriter(core: Core, root: Slot, hasPrompts: boolean): vo
     }
   } else if (root.wantsWriter || root.tasks.length) {
     root.wantsWriter = false;
-    track(core, root, client.claimWriter(root.id), (failure) => {
+    track(core, root, core.client.claimWriter(root.id), (failure) => {
       if (wasCutOff(failure)) root.wantsWriter = true;
       else giveUp(core, root, failure);
     });
   } else if (extensions && root.vacancy === "maybe" && (hasPrompts || isInUse(root))) {
     root.vacancy = "taken";
-    track(core, root, client.tryClaimWriter(root.id));
+    track(core, root, core.client.tryClaimWriter(root.id));
   }
 }
 
@@ -68,6 +68,9 @@ function track(
 ): void {
   root.claiming = true;
   void claim
+    .then((won) => {
+      if (won !== false) root.fenced = false;
+    })
     .catch((error: TantraAcpError) => {
       if (error.code === "unavailable") setTimeout(lookAgain, core.timing.settleMs, core, root);
       onFailure?.(error);

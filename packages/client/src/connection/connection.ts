@@ -139,7 +139,8 @@ export class Connection {
       if (this.#link !== link) return;
       this.#extensions = negotiate(result);
       const restored = this.#handlers.restore(peer);
-      this.#enter((link = { phase: "resuming", peer, error }));
+      link = { phase: "resuming", peer, error } as Link;
+      this.#enter(link);
       await restored;
       if (this.#link === link) this.#enter({ phase: "open", peer, since: Date.now() });
     } catch (cause) {

@@ -45,8 +45,9 @@ export class Session {
   }
 
   moveTo(applied: Cursor | undefined, cursor: string | null): void {
+    const { writer, paused } = this.status;
     this.applied = applied;
-    this.status = { ...this.status, cursor };
+    this.status = { writer, cursor, paused };
   }
 
   setWriter(writer: boolean): void {

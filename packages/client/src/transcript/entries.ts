@@ -7,7 +7,7 @@ import type { Entry, RosterEntry, SessionView, Transcript } from "./types.js";
 
 export const entriesField = arrayField<"entries", Entry>("entries", entryKey);
 export const sessionsField = recordField<"sessions", SessionView>("sessions");
-export const rosterField = recordField<"roster", RosterEntry>("roster");
+export const rosterField = recordField<"roster", RosterEntry>("roster", 16);
 
 export function entryKey({ kind, id }: Pick<Entry, "kind" | "id">): string {
   return `${kind}:${id}`;

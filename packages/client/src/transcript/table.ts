@@ -51,6 +51,15 @@ export class Table<Value> {
     return this.#version === this.#workspace.version;
   }
 
+  /** The value that was set last, and its key. */
+  get latest(): Value | undefined {
+    return this.#value;
+  }
+
+  get latestKey(): string {
+    return this.#workspace.keys[this.#slot]!;
+  }
+
   get(key: string): Value | undefined {
     const slot = this.#workspace.slots.get(key);
     if (slot === undefined) return undefined;
@@ -114,7 +123,7 @@ class Borrowed {
 
 /** A property that is backed by a Table. */
 export interface TableField<Name extends string, Value, Shown> {
-  /** Adds the property to a new object, as an enumerable getter. */
+  /** Adds the property to a new object. */
   attach<Owner extends object>(owner: Owner, table: Table<Value>): Owner & Record<Name, Shown>;
   /** Also takes an object that lost its table to a spread, a clone or JSON. */
   of(owner: Readonly<Record<Name, Shown>>): Table<Value>;
@@ -124,6 +133,7 @@ function tableField<Name extends string, Value, Shown>(
   name: Name,
   show: (table: Table<Value>) => Shown,
   adopt: (shown: Shown) => Table<Value>,
+  eagerBelow = 0,
 ): TableField<Name, Value, Shown> {
   const adopted = new WeakMap<object, Table<Value>>();
   // One getter for all owners: a closure each would put them in V8's slow dictionary mode.
@@ -141,7 +151,9 @@ function tableField<Name extends string, Value, Shown>(
       table: Table<Value>,
     ): Owner & Record<Name, Shown> {
       new Field(owner).#table = table;
-      return Object.defineProperty(owner, name, property) as Owner & Record<Name, Shown>;
+      if (table.size < eagerBelow) (owner as Record<Name, Shown>)[name] = show(table);
+      else Object.defineProperty(owner, name, property);
+      return owner as Owner & Record<Name, Shown>;
     }
 
     static of(owner: Readonly<Record<Name, Shown>>): Table<Value> {
@@ -164,12 +176,15 @@ export function arrayField<Name extends string, Value>(
   );
 }
 
+/** A record that is small and seldom changes is cheaper built at once than put behind a getter. */
 export function recordField<Name extends string, Value>(
   name: Name,
+  eagerBelow?: number,
 ): TableField<Name, Value, Readonly<Record<string, Value>>> {
   return tableField(
     name,
     (table: Table<Value>) => table.record(),
     (record) => Table.of(Object.keys(record), Object.values(record)),
+    eagerBelow,
   );
 }

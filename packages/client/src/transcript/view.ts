@@ -130,8 +130,11 @@ function upsert<Kind extends Entry>(
   revise: (id: string, old: Kind | undefined) => Kind | undefined,
 ): View {
   if (typeof id !== "string") return view;
-  const key = entryKey({ kind, id });
   const entries = entriesOf(view);
+  const { latest } = entries;
+  // Most updates continue the entry before them, whose key is built and hashed already.
+  const key =
+    latest?.id === id && latest.kind === kind ? entries.latestKey : entryKey({ kind, id });
   const old = entries.get(key) as Kind | undefined;
   const entry = revise(id, old);
   if (!entry || entry === old) return view;

@@ -3,14 +3,14 @@ type Task = () => Promise<unknown> | void;
 
 /** Runs tasks one at a time, in order. A task that has nothing to wait for runs at once. */
 export class Chain {
-  #incoming: Task[] = [];
+  readonly #incoming: Task[] = [];
   /** Reversed, because `shift` is slow on a long backlog. */
   #next: Task[] = [];
   #busy = false;
 
   push(task: Task): void {
-    this.#incoming.push(task);
-    if (!this.#busy) this.#drain();
+    if (this.#busy) this.#incoming.push(task);
+    else this.#drain(task);
   }
 
   /** Queues work whose outcome goes to the caller. */
@@ -18,15 +18,19 @@ export class Chain {
     return new Promise((resolve, reject) => this.push(() => work().then(resolve, reject)));
   }
 
-  #drain(): void {
+  #drain(task: Task | undefined): void {
     this.#busy = true;
-    while (this.#next.length + this.#incoming.length > 0) {
-      if (this.#next.length === 0) {
-        [this.#next, this.#incoming] = [this.#incoming.reverse(), this.#next];
-      }
-      const pending = this.#next.pop()!();
-      if (pending) return void pending.then(() => this.#drain());
+    for (; task; task = this.#take()) {
+      const pending = task();
+      if (pending) return void pending.then(() => this.#drain(this.#take()));
     }
     this.#busy = false;
+  }
+
+  #take(): Task | undefined {
+    if (this.#next.length === 0 && this.#incoming.length > 0) {
+      this.#next = this.#incoming.splice(0).reverse();
+    }
+    return this.#next.pop();
   }
 }

@@ -144,20 +144,25 @@ function tableField<Name extends string, Value, Shown>(
     },
   };
   class Field extends Borrowed {
-    #table: Table<Value> | undefined;
+    readonly #table: Table<Value>;
+
+    constructor(owner: object, table: Table<Value>) {
+      super(owner);
+      this.#table = table;
+    }
 
     static attach<Owner extends object>(
       owner: Owner,
       table: Table<Value>,
     ): Owner & Record<Name, Shown> {
-      new Field(owner).#table = table;
+      new Field(owner, table);
       if (table.size < eagerBelow) (owner as Record<Name, Shown>)[name] = show(table);
       else Object.defineProperty(owner, name, property);
       return owner as Owner & Record<Name, Shown>;
     }
 
     static of(owner: Readonly<Record<Name, Shown>>): Table<Value> {
-      if (#table in owner) return (owner as Field).#table!;
+      if (#table in owner) return (owner as Field).#table;
       if (!adopted.has(owner)) adopted.set(owner, adopt(owner[name]));
       return adopted.get(owner)!;
     }

@@ -1,0 +1,130 @@
+import { useState, type ComponentProps, type ComponentType, type ReactElement } from "react";
+import { useRoster, useSession } from "tantra-acp/react";
+import { AskDialog } from "./ask/ask-dialog.js";
+import { Composer } from "./composer/composer.js";
+import { ConfigPicker } from "./composer/config-picker.js";
+import { ContextMeter } from "./composer/context-meter.js";
+import { PromptQueue } from "./composer/prompt-queue.js";
+import { UiProvider, useLabels, type UiOptions } from "./options.js";
+import { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
+import { Plan } from "./panels/plan.js";
+import { Roster } from "./panels/roster.js";
+import { SessionList } from "./panels/session-list.js";
+import { IconButton } from "./shared/icon.js";
+import { Transcript, type TranscriptProps } from "./transcript/transcript.js";
+import { useOpenSession } from "./use-open-session.js";
+
+const PARTS = {
+  AskDialog,
+  Composer,
+  ConfigPicker,
+  ConnectionBanner,
+  ContextMeter,
+  Notices,
+  Plan,
+  PromptQueue,
+  Roster,
+  SessionList,
+  TakeControl,
+  Transcript,
+};
+
+/** The parts of `AgentChat`. A replacement gets the props of the original, and null removes it. */
+export type ChatParts = {
+  [Name in keyof typeof PARTS]: ComponentType<ComponentProps<(typeof PARTS)[Name]>> | null;
+};
+
+export interface AgentChatProps extends UiOptions, Pick<TranscriptProps, "empty" | "virtualize"> {
+  /** The open session, or null for none. Leave it out, and the chat keeps it, through reloads too. */
+  sessionId?: string | null;
+  /** Called when the user opens, creates, leaves or deletes a session. */
+  onSessionChange?: (sessionId: string | null) => void;
+  components?: Partial<ChatParts>;
+  /** Default: the system's. */
+  theme?: "light" | "dark";
+  className?: string;
+}
+
+/**
+ * A whole agent app: sessions, transcript, approvals, subagents and composer.
+ * It fills the height of its parent, and at most that of the window.
+ *
+ * @example
+ * import "tantra-acp/ui.css";
+ *
+ * <AcpProvider url="ws://localhost:4780/acp"><AgentChat /></AcpProvider>
+ */
+export function AgentChat(props: AgentChatProps): ReactElement {
+  const { labels, renderers, tools, allowImage } = props;
+  return (
+    <UiProvider labels={labels} renderers={renderers} tools={tools} allowImage={allowImage}>
+      <Chat {...props} />
+    </UiProvider>
+  );
+}
+
+function Chat(props: AgentChatProps): ReactElement {
+  const [ownId, setOwnId] = useOpenSession(props.sessionId === undefined);
+  const sessionId = props.sessionId === undefined ? ownId : props.sessionId;
+  const [childId, setChildId] = useState<string | null>(null);
+  const child = useRoster(sessionId ?? undefined).find((agent) => agent.sessionId === childId);
+  const shownId = child?.sessionId ?? sessionId;
+  const labels = useLabels();
+  const title = useSession(sessionId ?? undefined, (session) => session.title);
+  const part: ChatParts = { ...PARTS, ...props.components };
+
+  const showRoot = (): void => setChildId(null);
+  function open(next: string | null): void {
+    showRoot();
+    setOwnId(next);
+    props.onSessionChange?.(next);
+  }
+
+  return (
+    <div className={`acp acp-chat ${props.className ?? ""}`} data-acp-theme={props.theme}>
+      <div className="acp-layout">
+        {part.SessionList && <part.SessionList sessionId={sessionId} onSessionChange={open} />}
+        <div className="acp-head">
+          {child && <IconButton icon="arrowLeft" label={labels.backToSession} onClick={showRoot} />}
+          {sessionId && (
+            <h2 className="acp-clip">
+              {child ? (child.title ?? labels.agent) : title || labels.untitled}
+            </h2>
+          )}
+        </div>
+        <div className="acp-aside">
+          {part.Plan && <part.Plan sessionId={shownId} />}
+          {part.Roster && (
+            <part.Roster
+              sessionId={sessionId}
+              selectedId={child?.sessionId}
+              onSelect={setChildId}
+            />
+          )}
+        </div>
+        <div className="acp-main">
+          {part.Transcript && (
+            <part.Transcript
+              sessionId={shownId}
+              empty={child ? null : props.empty}
+              virtualize={props.virtualize}
+            />
+          )}
+          <div className="acp-dock">
+            {part.ConnectionBanner && <part.ConnectionBanner />}
+            {part.Notices && <part.Notices sessionId={sessionId} />}
+            {part.TakeControl && <part.TakeControl sessionId={sessionId} />}
+            {part.PromptQueue && <part.PromptQueue sessionId={sessionId} />}
+            {part.AskDialog && <part.AskDialog sessionId={sessionId} />}
+            {part.Composer && (
+              <part.Composer sessionId={sessionId} onSessionChange={open} onSend={showRoot}>
+                {part.ConfigPicker && <part.ConfigPicker sessionId={sessionId} />}
+                {part.ContextMeter && <part.ContextMeter sessionId={shownId} />}
+              </part.Composer>
+            )}
+          </div>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,119 @@
+import { useEffect, useId, useRef, useState, type ReactElement, type RefObject } from "react";
+import { useAcpStore, usePendingAsk, useRoster, type PendingAsk } from "tantra-acp/react";
+import { useLabels } from "../options.js";
+import { Boundary } from "../shared/boundary.js";
+import { Icon } from "../shared/icon.js";
+import { isComposing } from "../shared/keys.js";
+import type { SessionProps } from "../shared/session.js";
+import { revealInvisible } from "../shared/text.js";
+import { FreeText, Options } from "./answers.js";
+import { Subject } from "./subject.js";
+
+/**
+ * The oldest pending approval or question of a session and its subagents, as a non-modal
+ * `alertdialog`. It never takes the focus. Putting it off folds it, and answers nothing.
+ *
+ * @example
+ * <AskDialog sessionId={id} />
+ */
+export function AskDialog({ sessionId }: SessionProps): ReactElement {
+  const labels = useLabels();
+  const ask = usePendingAsk(sessionId ?? undefined);
+  return (
+    <div className="acp acp-ask-slot">
+      {/* Screen readers announce a dialog when it takes the focus, and this one does not. */}
+      <div className="acp-sr" aria-live="assertive">
+        {ask && <span key={ask.askId}>{labels.askAnnouncement}</span>}
+      </div>
+      {ask && sessionId && <Ask key={ask.askId} rootId={sessionId} ask={ask} />}
+    </div>
+  );
+}
+
+function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement {
+  const labels = useLabels();
+  const id = useId();
+  const { claimWriter } = useAcpStore().session(rootId);
+  const asker = useRoster(rootId).find((agent) => agent.sessionId === ask.sessionId)?.title;
+  const [folded, setFolded] = useState(false);
+  const card = useRef<HTMLDivElement>(null);
+  const toggle = useRef<HTMLButtonElement>(null);
+  useFocusReturn(card);
+
+  const approval = ask.kind === "approval";
+  const Answers = ask.kind === "free_text" ? FreeText : Options;
+  return (
+    <div ref={card} className="acp-ask" data-kind={ask.kind}>
+      <div className="acp-ask-head">
+        <Icon name={approval ? "shield" : "question"} />
+        <span>
+          {approval ? labels.approvalNeeded : labels.question}
+          {asker && ` ${labels.askedBy(asker)}`}
+        </span>
+        <button
+          ref={toggle}
+          type="button"
+          className="acp-text-button"
+          aria-expanded={!folded}
+          aria-controls={id}
+          onClick={() => setFolded(!folded)}
+        >
+          {folded ? labels.showAsk : labels.hideAsk}
+        </button>
+      </div>
+      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- Escape */}
+      <div
+        id={id}
+        className="acp-ask-body"
+        role="alertdialog"
+        aria-modal="false"
+        aria-labelledby={`${id}-title`}
+        aria-describedby={`${id}-subject`}
+        hidden={folded}
+        onKeyDown={(event) => {
+          if (event.key !== "Escape" || isComposing(event)) return;
+          toggle.current?.focus();
+          setFolded(true);
+        }}
+      >
+        <p id={`${id}-title`} className="acp-ask-title">
+          {approval ? revealInvisible(ask.title) : ask.title}
+        </p>
+        <div id={`${id}-subject`}>
+          <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
+            <Subject ask={ask} />
+          </Boundary>
+        </div>
+        <Answers ask={ask} enabled={ask.status === "answerable" && !folded} />
+        {ask.status === "offline" && <p className="acp-ask-note">{labels.askOffline}</p>}
+        {ask.status === "read_only" && (
+          <div className="acp-ask-note">
+            {labels.readOnly}
+            <button type="button" className="acp-button" onClick={claimWriter}>
+              {labels.takeControl}
+            </button>
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** When the card goes with the focus in it, the focus returns to where it came from. */
+function useFocusReturn(card: RefObject<HTMLElement | null>): void {
+  useEffect(() => {
+    const element = card.current;
+    let origin: HTMLElement | undefined;
+    const remember = ({ relatedTarget }: FocusEvent): void => {
+      // Only a field: on a button, a key that is still down would press it.
+      const outside =
+        relatedTarget instanceof HTMLTextAreaElement && !element?.contains(relatedTarget);
+      if (outside) origin = relatedTarget;
+    };
+    element?.addEventListener("focusin", remember);
+    return () => {
+      element?.removeEventListener("focusin", remember);
+      if (document.activeElement === document.body) origin?.focus({ preventScroll: true });
+    };
+  }, [card]);
+}

@@ -1,0 +1,44 @@
+import { useEffect, useRef, useState, type MouseEvent } from "react";
+
+/** About the time that a person needs to notice a new button and hold back a click. */
+const ARMING_MS = 500;
+
+interface Deliberate {
+  /** The props of a button that calls `answer`. */
+  (answer: () => void): {
+    "aria-disabled": boolean;
+    onPointerDown: () => void;
+    onClick: (event: MouseEvent) => void;
+  };
+}
+
+/**
+ * Guards buttons that appear under the pointer against a click that was meant for what was there
+ * before. They wake a moment after they become `enabled`.
+ */
+export function useDeliberate(enabled: boolean): Deliberate {
+  const [armed, setArmed] = useState(false);
+  const pressedEarly = useRef(false);
+
+  useEffect(() => {
+    if (!enabled) return undefined;
+    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    return () => {
+      clearTimeout(timer);
+      setArmed(false);
+    };
+  }, [enabled]);
+
+  return (answer) => ({
+    // Not `disabled`, which would drop the focus. Playwright waits for this attribute too.
+    "aria-disabled": !(enabled && armed),
+    onPointerDown: () => {
+      pressedEarly.current = !armed;
+    },
+    onClick: ({ isTrusted, detail: clicks }) => {
+      const stray = !armed || clicks > 1 || (clicks === 1 && pressedEarly.current);
+      // A script, such as a test in jsdom, names the button that it means.
+      if (enabled && !(isTrusted && stray)) answer();
+    },
+  });
+}

@@ -1,0 +1,19 @@
+"use client";
+
+export { AgentChat, type AgentChatProps, type ChatParts } from "./agent-chat.js";
+export { AskDialog } from "./ask/ask-dialog.js";
+export { Composer, type ComposerProps } from "./composer/composer.js";
+export { ConfigPicker } from "./composer/config-picker.js";
+export { ContextMeter } from "./composer/context-meter.js";
+export { PromptQueue } from "./composer/prompt-queue.js";
+export { defaultLabels, type Labels } from "./labels.js";
+export { Markdown } from "./markdown/markdown.js";
+export { UiProvider, type EntryProps, type EntryRenderers, type UiOptions } from "./options.js";
+export { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
+export { Plan } from "./panels/plan.js";
+export { Roster, type RosterProps } from "./panels/roster.js";
+export { SessionList, type SessionListProps } from "./panels/session-list.js";
+export type { SessionProps } from "./shared/session.js";
+export { ToolCard } from "./tools/tool-card.js";
+export { defaultRenderers } from "./transcript/entries.js";
+export { Transcript, type TranscriptProps } from "./transcript/transcript.js";

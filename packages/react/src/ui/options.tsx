@@ -1,0 +1,85 @@
+import { createContext, useContext, useMemo } from "react";
+import type { ComponentType, ReactElement, ReactNode } from "react";
+import type {
+  Entry,
+  MessageEntry,
+  StatusEntry,
+  TextEntry,
+  ToolEntry,
+  UserEntry,
+} from "tantra-acp/client";
+import { defaultLabels, type Labels } from "./labels.js";
+
+/** What a renderer is given. */
+export interface EntryProps<Shown extends Entry = Entry> {
+  sessionId: string;
+  entry: Shown;
+  /** The entry's turn is over, so an open tool or unfinished text will not go on. */
+  turnEnded: boolean;
+}
+
+/** One component per kind of entry. */
+export interface EntryRenderers {
+  user: ComponentType<EntryProps<UserEntry>>;
+  agent: ComponentType<EntryProps<TextEntry>>;
+  thought: ComponentType<EntryProps<TextEntry>>;
+  tool: ComponentType<EntryProps<ToolEntry>>;
+  message: ComponentType<EntryProps<MessageEntry>>;
+  status: ComponentType<EntryProps<StatusEntry>>;
+}
+
+/** How the components word and render things. */
+export interface UiOptions {
+  labels?: Partial<Labels>;
+  /** Replaces the renderer of a kind of entry. */
+  renderers?: Partial<EntryRenderers>;
+  /** Renderers by tool name. They win over `renderers.tool`. */
+  tools?: Record<string, ComponentType<EntryProps<ToolEntry>>>;
+  /** Whether an image in Markdown may load. By default none does: a request can leak text. */
+  allowImage?: (url: URL) => boolean;
+}
+
+const OptionsContext = createContext<Required<UiOptions>>({
+  labels: {},
+  renderers: {},
+  tools: {},
+  allowImage: () => false,
+});
+const LabelsContext = createContext<Labels>(defaultLabels);
+
+/**
+ * Gives options to the components inside it, on top of those of an outer `UiProvider`.
+ *
+ * @example
+ * <UiProvider labels={{ send: "Senden" }} tools={{ deploy: DeployCard }}>
+ *   <Transcript sessionId={id} />
+ *   <Composer sessionId={id} />
+ * </UiProvider>
+ */
+export function UiProvider(props: UiOptions & { children: ReactNode }): ReactElement {
+  const { labels, renderers, tools, allowImage, children } = props;
+  const outer = useContext(OptionsContext);
+  const options = useMemo(
+    () => ({
+      labels: { ...outer.labels, ...labels },
+      renderers: { ...outer.renderers, ...renderers },
+      tools: { ...outer.tools, ...tools },
+      allowImage: allowImage ?? outer.allowImage,
+    }),
+    [outer, labels, renderers, tools, allowImage],
+  );
+  const words = useMemo(() => ({ ...defaultLabels, ...options.labels }), [options.labels]);
+  return (
+    <OptionsContext.Provider value={options}>
+      <LabelsContext.Provider value={words}>{children}</LabelsContext.Provider>
+    </OptionsContext.Provider>
+  );
+}
+
+export function useOptions(): Required<UiOptions> {
+  return useContext(OptionsContext);
+}
+
+export function useLabels(): Labels {
+  return useContext(LabelsContext);
+}

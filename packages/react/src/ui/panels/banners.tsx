@@ -1,0 +1,92 @@
+import { useEffect, useState, type ReactElement } from "react";
+import { useConnection, useSession } from "tantra-acp/react";
+import { useLabels } from "../options.js";
+import { Icon, IconButton } from "../shared/icon.js";
+import type { SessionProps } from "../shared/session.js";
+
+/** Says that the connection is down and when the next try is, and offers to try now. */
+export function ConnectionBanner(): ReactElement {
+  const labels = useLabels();
+  const { status, attempt, nextRetryAt, error, retry } = useConnection();
+  const failed = status === "failed";
+  const retrying = attempt > 0 || nextRetryAt !== null;
+  return (
+    // Always in the page, because screen readers announce only changes to a region that they know.
+    // oxlint-disable-next-line jsx-a11y/prefer-tag-over-role -- an output cannot hold blocks
+    <div className="acp acp-connection" role="status">
+      {(failed || status === "connecting") && (
+        <div
+          className={failed || retrying ? "acp-banner" : "acp-banner acp-late"}
+          data-level={failed ? "error" : "warning"}
+        >
+          <Icon name={failed ? "alert" : "spinner"} />
+          <p>
+            {failed && `${labels.connectionFailed} ${error?.message ?? ""}`}
+            {!failed && (retrying ? labels.reconnecting : labels.connecting)}{" "}
+            {nextRetryAt !== null && <Countdown key={nextRetryAt} until={nextRetryAt} />}
+          </p>
+          {(failed || retrying) && (
+            <button type="button" className="acp-button" onClick={retry}>
+              {labels.retryNow}
+            </button>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Countdown({ until }: { until: number }): ReactElement {
+  const labels = useLabels();
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.max(1, Math.ceil((until - now) / 1000));
+  return <span aria-live="off">{labels.nextRetry(seconds)}</span>;
+}
+
+/**
+ * Offers "Take control" when a held prompt, or an ask that this tab cannot see, waits for the
+ * writer. An ask that it can see has the same button in `AskDialog`.
+ */
+export function TakeControl({ sessionId }: SessionProps): ReactElement | null {
+  const labels = useLabels();
+  const id = sessionId ?? undefined;
+  const needed = useSession(
+    id,
+    ({ needsControl, ask }) => needsControl && ask?.status !== "read_only",
+  );
+  const claimWriter = useSession(id, (session) => session.claimWriter);
+  if (!needed) return null;
+  return (
+    <div className="acp acp-banner" data-level="warning" role="alert">
+      <Icon name="alert" />
+      <p>{labels.needsControl}</p>
+      <button type="button" className="acp-button" onClick={claimWriter}>
+        {labels.takeControl}
+      </button>
+    </div>
+  );
+}
+
+/** The server's notices and the actions that failed, until they are dismissed. */
+export function Notices({ sessionId }: SessionProps): ReactElement {
+  const labels = useLabels();
+  const notices = useSession(sessionId ?? undefined, (session) => session.notices);
+  const dismiss = useSession(sessionId ?? undefined, (session) => session.dismissNotice);
+  return (
+    <>
+      {notices.map(({ id, level, message, description }) => (
+        <div key={id} className="acp acp-banner" data-level={level} role="alert">
+          <Icon name="alert" />
+          <p>
+            {message} {description && <span>{description}</span>}
+          </p>
+          <IconButton icon="close" label={labels.dismiss} onClick={() => dismiss(id)} />
+        </div>
+      ))}
+    </>
+  );
+}

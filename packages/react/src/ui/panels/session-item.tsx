@@ -1,0 +1,89 @@
+import { useEffect, useRef, useState, type ReactElement } from "react";
+import type { SessionInfo } from "tantra-acp/client";
+import { useLabels } from "../options.js";
+import { IconButton } from "../shared/icon.js";
+import { isComposing, isSubmitKey } from "../shared/keys.js";
+
+const MAX_TITLE_LENGTH = 200;
+
+interface SessionItemProps {
+  info: SessionInfo;
+  current: boolean;
+  onOpen: () => void;
+  /** Undefined when the server cannot rename. */
+  onRename: ((title: string) => void) | undefined;
+  onDelete: () => void;
+}
+
+export function SessionItem(props: SessionItemProps): ReactElement {
+  const { info, current, onOpen, onRename, onDelete } = props;
+  const labels = useLabels();
+  const [mode, setMode] = useState<"shown" | "renaming" | "deleting">();
+  const item = useRef<HTMLLIElement>(null);
+  const title = info.title || labels.untitled;
+
+  // Each mode replaces the control that had the focus, so the focus moves to its first control.
+  useEffect(() => {
+    if (mode && document.activeElement === document.body) {
+      item.current?.querySelector<HTMLElement>("input, button")?.focus();
+    }
+  }, [mode]);
+
+  function rename(text: string): void {
+    const next = text.trim();
+    if (next !== "" && next !== info.title) onRename?.(next);
+    setMode("shown");
+  }
+
+  return (
+    <li ref={item} className="acp-session">
+      {mode === "renaming" && (
+        <input
+          className="acp-field"
+          aria-label={labels.sessionTitle}
+          defaultValue={info.title}
+          maxLength={MAX_TITLE_LENGTH}
+          onFocus={(event) => event.target.select()}
+          onBlur={(event) => rename(event.target.value)}
+          onKeyDown={(event) => {
+            const cancels = event.key === "Escape" && !isComposing(event);
+            if (!cancels && !isSubmitKey(event)) return;
+            event.preventDefault();
+            if (cancels) event.currentTarget.value = "";
+            event.currentTarget.blur();
+          }}
+        />
+      )}
+      {mode === "deleting" && (
+        <fieldset className="acp-confirm" aria-label={title}>
+          <span className="acp-clip">{labels.confirmDelete}</span>
+          <button type="button" className="acp-button" onClick={() => setMode("shown")}>
+            {labels.keep}
+          </button>
+          <button type="button" className="acp-button" data-danger onClick={onDelete}>
+            {labels.delete}
+          </button>
+        </fieldset>
+      )}
+      {mode !== "renaming" && mode !== "deleting" && (
+        <>
+          <button
+            type="button"
+            className="acp-item"
+            aria-current={current || undefined}
+            onClick={onOpen}
+          >
+            <span className="acp-clip">{title}</span>{" "}
+            <time dateTime={info.updatedAt}>{labels.updatedAt(new Date(info.updatedAt))}</time>
+          </button>
+          <fieldset className="acp-session-actions" aria-label={title}>
+            {onRename && (
+              <IconButton icon="pencil" label={labels.rename} onClick={() => setMode("renaming")} />
+            )}
+            <IconButton icon="trash" label={labels.delete} onClick={() => setMode("deleting")} />
+          </fieldset>
+        </>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,33 @@
+import { Component, type ReactNode } from "react";
+
+interface BoundaryProps {
+  /** What is being rendered. A new value gets a new try. */
+  subject: unknown;
+  fallback: ReactNode;
+  children: ReactNode;
+}
+
+interface BoundaryState {
+  subject: unknown;
+  failed: boolean;
+}
+
+/** Keeps a failure to render from reaching the rest of the page. */
+export class Boundary extends Component<BoundaryProps, BoundaryState> {
+  override state = { subject: this.props.subject, failed: false };
+
+  static getDerivedStateFromError(): Partial<BoundaryState> {
+    return { failed: true };
+  }
+
+  static getDerivedStateFromProps(
+    { subject }: BoundaryProps,
+    state: BoundaryState,
+  ): BoundaryState | null {
+    return subject === state.subject ? null : { subject, failed: false };
+  }
+
+  override render(): ReactNode {
+    return this.state.failed ? this.props.fallback : this.props.children;
+  }
+}

@@ -1,0 +1,86 @@
+import { useMemo, useState, type ReactElement } from "react";
+import type { ToolContent } from "tantra-acp/client";
+import { useLabels } from "../options.js";
+import { Icon } from "../shared/icon.js";
+import { revealInvisible } from "../shared/text.js";
+import { parseDiff, type DiffLine } from "./diff-lines.js";
+import { MoreButton } from "./preview.js";
+
+type DiffContent = Extract<ToolContent, { type: "diff" }>;
+
+/** More than a text preview gets, because context takes three lines on each side of a change. */
+const PREVIEW_LINES = 16;
+
+/** The diffs among a tool's content. `exact` is for approvals: nothing is folded or invisible. */
+export function Diffs(props: {
+  content: readonly ToolContent[] | null | undefined;
+  exact?: boolean;
+}): ReactElement {
+  const diffs = props.content?.filter((item) => item.type === "diff");
+  return (
+    <>
+      {diffs?.map((diff, index) => (
+        <Diff key={index} diff={diff} exact={props.exact ?? false} />
+      ))}
+    </>
+  );
+}
+
+function Diff({ diff, exact }: { diff: DiffContent; exact: boolean }): ReactElement {
+  const patch = diff.patch?.text;
+  const files = useMemo(() => (patch ? parseDiff(patch) : []), [patch]);
+  // The list of changes has the real paths, but only the patch says which lines belong to which.
+  const changes = new Set(diff.changes);
+  const sections = files.map(({ path = "", lines }) => {
+    const candidates = [...changes];
+    const change =
+      candidates.find((one) => one.path === path) ??
+      candidates.find((one) => one.path.endsWith(`/${path}`) || diff.changes.length === 1);
+    if (change) changes.delete(change);
+    return { path, ...change, lines };
+  });
+  return (
+    <>
+      {[...sections, ...changes].map((file, index) => (
+        <File key={index} {...file} exact={exact} />
+      ))}
+    </>
+  );
+}
+
+interface FileProps {
+  path: string;
+  oldPath?: string;
+  operation?: string;
+  lines?: DiffLine[];
+  exact: boolean;
+}
+
+function File({ path, oldPath, operation, lines = [], exact }: FileProps): ReactElement {
+  const labels = useLabels();
+  const [whole, setWhole] = useState(false);
+  const hidden = exact ? 0 : lines.length - PREVIEW_LINES;
+  const count = (kind: DiffLine["kind"]): number =>
+    lines.filter((line) => line.kind === kind).length;
+  const show = (text: string): string => (exact ? revealInvisible(text) : text);
+
+  return (
+    <div className="acp-diff">
+      <div className="acp-diff-head">
+        <Icon name="file" />
+        <span className="acp-diff-path">{show(oldPath ? `${oldPath} → ${path}` : path)}</span>
+        {operation && operation !== "modify" && (
+          <span className="acp-tag">{labels.fileOperation(operation)}</span>
+        )}
+        {count("added") > 0 && <span data-kind="added">+{count("added")}</span>}
+        {count("removed") > 0 && <span data-kind="removed">−{count("removed")}</span>}
+      </div>
+      {(hidden > 0 && !whole ? lines.slice(0, PREVIEW_LINES) : lines).map((line, index) => (
+        <div key={index} className="acp-diff-line" data-kind={line.kind} data-number={line.number}>
+          {show(line.text.replace(/\r$/, ""))}
+        </div>
+      ))}
+      {hidden > 0 && <MoreButton hidden={hidden} whole={whole} onChange={setWhole} />}
+    </div>
+  );
+}

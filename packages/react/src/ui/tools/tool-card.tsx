@@ -1,0 +1,90 @@
+import type { ReactElement, ReactNode } from "react";
+import type { ToolEntry } from "tantra-acp/client";
+import { useLabels, type EntryProps } from "../options.js";
+import { Icon, type IconName } from "../shared/icon.js";
+import { Status, type StatusName } from "../shared/status.js";
+import { Disclosure } from "../transcript/disclosure.js";
+import { Diffs } from "./diff.js";
+import { inputSummary, inputText } from "./input.js";
+import { toolOutput } from "./output.js";
+import { Preview } from "./preview.js";
+
+const KIND_ICONS = new Map<unknown, IconName>([
+  ["read", "file"],
+  ["edit", "pencil"],
+  ["delete", "trash"],
+  ["move", "arrowRight"],
+  ["search", "search"],
+  ["execute", "terminal"],
+  ["fetch", "globe"],
+]);
+
+/**
+ * A tool call: its status, input, progress, diffs and a preview of its result.
+ * `children` take the place of the last three.
+ *
+ * @example
+ * function DeployCard(props: EntryProps<ToolEntry>) {
+ *   return <ToolCard {...props}>Shipping to production</ToolCard>;
+ * }
+ */
+export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }): ReactElement {
+  const { entry, turnEnded, children } = props;
+  const labels = useLabels();
+  const status = statusOf(entry, turnEnded);
+  const input = inputText(entry.rawInput);
+  const places = entry.locations?.map(({ path, line }) => (line ? `${path}:${line}` : path)) ?? [];
+  const head = (
+    <>
+      <Icon name={KIND_ICONS.get(entry.toolKind) ?? "tool"} />
+      <span className="acp-tool-title">{entry.title || entry.name || labels.tool}</span>
+      <span className="acp-tool-summary">{inputSummary(entry.rawInput) || places[0]}</span>
+      <Status name={status} />
+    </>
+  );
+
+  return (
+    <div className="acp acp-tool" data-status={status}>
+      {input === undefined && places.length === 0 ? (
+        <div className="acp-tool-head">{head}</div>
+      ) : (
+        <Disclosure id={`tool:${entry.id}`} summaryClass="acp-tool-head" summary={head}>
+          <div className="acp-tool-input">
+            <span className="acp-caption">{labels.input}</span>
+            {input !== undefined && <pre>{input}</pre>}
+            {places.length > 0 && <pre>{places.join("\n")}</pre>}
+          </div>
+        </Disclosure>
+      )}
+      {children === undefined ? (
+        <Outcome tool={entry} running={status === "running"} />
+      ) : (
+        <div className="acp-tool-body">{children}</div>
+      )}
+    </div>
+  );
+}
+
+function Outcome({ tool, running }: { tool: ToolEntry; running: boolean }): ReactElement {
+  const output = toolOutput(tool, useLabels());
+  // A command's progress is its output.
+  const progress = tool.toolKind === "execute" ? "" : tool.progress.join("\n");
+  return (
+    <>
+      {progress && (
+        <div className="acp-tool-progress">
+          <Preview text={progress} growing />
+        </div>
+      )}
+      <Diffs content={tool.content} />
+      {output && <Preview text={output} growing={running} />}
+    </>
+  );
+}
+
+function statusOf({ status }: ToolEntry, turnEnded: boolean): StatusName {
+  if (status === "completed") return "completed";
+  if (status === "failed") return "failed";
+  if (status === "cancelled" || turnEnded) return "stopped";
+  return status === "in_progress" ? "running" : "pending";
+}

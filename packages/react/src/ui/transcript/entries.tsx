@@ -1,0 +1,104 @@
+import type { ReactElement } from "react";
+import type { MessageEntry, StatusEntry, TextEntry, UserEntry } from "tantra-acp/client";
+import { useRoster, useSession } from "tantra-acp/react";
+import type { Labels } from "../labels.js";
+import { Markdown } from "../markdown/markdown.js";
+import { useLabels, type EntryProps, type EntryRenderers } from "../options.js";
+import { Icon } from "../shared/icon.js";
+import { contentText } from "../shared/text.js";
+import { ToolCard } from "../tools/tool-card.js";
+import { Disclosure } from "./disclosure.js";
+
+function Prompt({ entry }: EntryProps<UserEntry>): ReactElement {
+  const labels = useLabels();
+  return (
+    <div className="acp-prompt">
+      <span className="acp-sr">{labels.you}: </span>
+      <p className="acp-plain" dir="auto">
+        {contentText(entry.content, labels)}
+      </p>
+    </div>
+  );
+}
+
+function Reply({ entry }: EntryProps<TextEntry>): ReactElement {
+  return <Markdown text={entry.text} />;
+}
+
+function Thought({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
+  const labels = useLabels();
+  const label = entry.final || turnEnded ? labels.thought : labels.thinking;
+  return (
+    <div className="acp-thought">
+      <Disclosure
+        id={`thought:${entry.id}`}
+        summaryClass="acp-thought-head"
+        summary={label}
+        startsOpen
+      >
+        <Markdown text={entry.text} />
+      </Disclosure>
+    </div>
+  );
+}
+
+function AgentMessage({ sessionId, entry }: EntryProps<MessageEntry>): ReactElement {
+  const labels = useLabels();
+  const outgoing = entry.sender === sessionId;
+  const name = useAgentName(sessionId, outgoing ? entry.recipient : entry.sender);
+  const route = outgoing ? labels.messageTo(name) : labels.messageFrom(entry.source ?? name);
+  return (
+    <div className="acp-relay">
+      <div className="acp-relay-head">
+        <Icon name={outgoing ? "arrowRight" : "arrowLeft"} />
+        {entry.sender === null && entry.source === null ? labels.event : route}
+        {entry.finished && <span className="acp-tag">{labels.finalResult}</span>}
+      </div>
+      <Markdown text={entry.text} />
+    </div>
+  );
+}
+
+function useAgentName(sessionId: string, otherId: string | null): string {
+  const labels = useLabels();
+  const parentId = useSession(sessionId, (session) => session.parentId);
+  const title = useRoster(sessionId).find((agent) => agent.sessionId === otherId)?.title;
+  return title ?? (otherId === parentId ? labels.parentAgent : labels.agent);
+}
+
+function TurnEnd({ entry }: EntryProps<StatusEntry>): ReactElement {
+  const failed = entry.stopReason === "error";
+  return (
+    <div className="acp-turn-end" data-failed={failed || undefined}>
+      <div className="acp-turn-end-head">
+        <Icon name={failed ? "alert" : "slash"} />
+        {turnEndLabel(entry.stopReason, useLabels())}
+      </div>
+      {entry.error && <pre>{entry.error.message}</pre>}
+    </div>
+  );
+}
+
+export function turnEndLabel(stopReason: string, labels: Labels): string {
+  if (stopReason === "error") return labels.turnFailed;
+  if (stopReason === "cancelled") return labels.turnCancelled;
+  if (stopReason === "_tantra_interrupted") return labels.turnInterrupted;
+  return labels.turnEnded(stopReason.replaceAll("_", " ").trim());
+}
+
+/**
+ * The built-in renderer of each kind of entry, for a renderer of your own to wrap.
+ *
+ * @example
+ * const Reply = (props: EntryProps<TextEntry>) => (
+ *   <><defaultRenderers.agent {...props} /><Feedback id={props.entry.id} /></>
+ * );
+ */
+export const defaultRenderers: EntryRenderers = {
+  user: Prompt,
+  agent: Reply,
+  thought: Thought,
+  tool: ToolCard,
+  message: AgentMessage,
+  status: TurnEnd,
+};

@@ -1,0 +1,120 @@
+import { createContext, createElement, memo, useContext } from "react";
+import type { ComponentType, ReactElement } from "react";
+import type { Entry, RoomMember } from "tantra-acp/client";
+import { useAcpStore, useEntry, useEntryInfo } from "tantra-acp/react";
+import type { Compaction, OutboxItem } from "tantra-acp/react";
+import { Markdown } from "../markdown/markdown.js";
+import { useLabels, useOptions, type EntryProps, type UiOptions } from "../options.js";
+import { Avatar } from "../shared/avatar.js";
+import { Boundary } from "../shared/boundary.js";
+import { Disclosure } from "./disclosure.js";
+import { defaultRenderers } from "./entries.js";
+
+interface Beside {
+  outbox: readonly OutboxItem[];
+  compactions: readonly Compaction[];
+}
+
+/** What rows show beside their entries. By context, so that no row follows the whole session. */
+export const BesideContext = createContext<Beside>({ outbox: [], compactions: [] });
+
+interface RowProps {
+  sessionId: string;
+  entryKey: string;
+}
+
+/** A prompt has the same row in the outbox and in the transcript, so it never flickers. */
+export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): ReactElement | null {
+  const labels = useLabels();
+  const options = useOptions();
+  const unsent = useContext(BesideContext).outbox.find((item) => item.key === entryKey);
+  const stored = useEntry(sessionId, entryKey);
+  const { author, turnEnded } = useEntryInfo(sessionId, entryKey);
+  const entry: Entry | undefined =
+    stored ?? (unsent && { kind: "user", id: unsent.commandId, content: unsent.content });
+  if (!entry) return null;
+
+  const streaming = "final" in entry && !entry.final && !turnEnded;
+  return (
+    <div
+      className="acp-row"
+      data-kind={entry.kind}
+      data-delivery={unsent?.status}
+      // A screen reader reads the text once it is whole, and not chunk by chunk.
+      aria-busy={streaming || undefined}
+    >
+      {author && <Author member={author} />}
+      <Boundary subject={entry} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
+        {createElement(rendererOf(entry, options), { sessionId, entry, turnEnded })}
+      </Boundary>
+      {unsent && <Delivery sessionId={sessionId} item={unsent} />}
+      <Compactions afterKey={entryKey} />
+    </div>
+  );
+});
+
+function rendererOf(entry: Entry, options: Required<UiOptions>): ComponentType<EntryProps> {
+  const name = entry.kind === "tool" ? entry.name : undefined;
+  const byName = name && Object.hasOwn(options.tools, name) ? options.tools[name] : undefined;
+  const renderer = byName ?? options.renderers[entry.kind] ?? defaultRenderers[entry.kind];
+  // Chosen by this entry's kind, which the compiler cannot follow.
+  return renderer as ComponentType<EntryProps>;
+}
+
+function Author({ member }: { member: RoomMember }): ReactElement {
+  return (
+    <div className="acp-author">
+      <Avatar member={member} />
+      {member.name}
+    </div>
+  );
+}
+
+function Delivery({
+  sessionId,
+  item,
+}: {
+  sessionId: string;
+  item: OutboxItem;
+}): ReactElement | null {
+  const labels = useLabels();
+  const { retry, discard } = useAcpStore().session(sessionId);
+  const failed = item.status === "failed";
+  if (!failed && item.status !== "held") return null;
+  return (
+    <div className="acp-delivery">
+      <span>
+        {failed ? labels.notSent : labels.held}
+        {item.error && `: ${item.error.message}`}
+      </span>
+      {failed && (
+        <button type="button" className="acp-text-button" onClick={() => retry(item.commandId)}>
+          {labels.retry}
+        </button>
+      )}
+      <button type="button" className="acp-text-button" onClick={() => discard(item.commandId)}>
+        {labels.discard}
+      </button>
+    </div>
+  );
+}
+
+export function Compactions({ afterKey }: { afterKey: string | null }): ReactElement {
+  const labels = useLabels();
+  const here = useContext(BesideContext).compactions.filter((one) => one.afterKey === afterKey);
+  return (
+    <>
+      {here.map(({ id, summary }) => (
+        <div key={id} className="acp-compaction">
+          <Disclosure
+            id={`compaction:${id}`}
+            summaryClass="acp-compaction-head"
+            summary={labels.compacted}
+          >
+            <Markdown text={summary} />
+          </Disclosure>
+        </div>
+      ))}
+    </>
+  );
+}

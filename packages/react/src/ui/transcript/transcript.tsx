@@ -1,0 +1,108 @@
+import { useEffect, useMemo, useRef, useState, type ReactElement, type ReactNode } from "react";
+import { useSession } from "tantra-acp/react";
+import { useLabels } from "../options.js";
+import { Icon } from "../shared/icon.js";
+import type { SessionProps } from "../shared/session.js";
+import { OpenedContext } from "./disclosure.js";
+import { turnEndLabel } from "./entries.js";
+import { BesideContext, Compactions } from "./row.js";
+import { Rows } from "./rows.js";
+import { useFollow } from "./use-follow.js";
+
+export interface TranscriptProps extends SessionProps {
+  /** Shown while there is no session, or an empty one. */
+  empty?: ReactNode;
+  /** Pass false to keep every row of a long transcript in the page, as for printing. */
+  virtualize?: boolean;
+}
+
+/** Ends that cut a reply short and leave no entry, so only the session's state tells of them. */
+const CUT_SHORT = new Set<unknown>(["max_tokens", "max_turn_requests", "refusal"]);
+
+/**
+ * A session's entries, in a `log` that follows the stream until the reader scrolls up.
+ * It fills the height of its parent.
+ *
+ * @example
+ * <div style={{ height: 480 }}><Transcript sessionId={id} /></div>
+ */
+export function Transcript(props: TranscriptProps): ReactElement {
+  // Scroll position and opened cards belong to one session.
+  return <SessionTranscript key={props.sessionId ?? null} {...props} />;
+}
+
+function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptProps): ReactElement {
+  const id = sessionId ?? undefined;
+  const labels = useLabels();
+  const phase = useSession(id, (session) => session.phase);
+  const state = useSession(id, (session) => session.state);
+  const entryKeys = useSession(id, (session) => session.entryKeys);
+  const outbox = useSession(id, (session) => session.outbox);
+  const compactions = useSession(id, (session) => session.compactions);
+  const keys = useMemo(() => entryKeys.concat(outbox.map((item) => item.key)), [entryKeys, outbox]);
+  const beside = useMemo(() => ({ outbox, compactions }), [outbox, compactions]);
+  const [opened] = useState(() => new Map<string, boolean>());
+  const scroller = useRef<HTMLDivElement>(null);
+  const { following, follow } = useFollow(scroller);
+
+  const justSent = outbox.at(-1)?.commandId;
+  useEffect(() => {
+    if (justSent) follow();
+  }, [justSent, follow]);
+
+  const loading = id !== undefined && (phase === "waiting" || phase === "replaying");
+  const missing = id !== undefined && phase === "not_found";
+  return (
+    <div className="acp acp-transcript">
+      <div
+        ref={scroller}
+        className="acp-log"
+        role="log"
+        aria-label={labels.transcript}
+        aria-busy={loading}
+        data-following={following}
+        // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- for scrolling by keyboard
+        tabIndex={0}
+      >
+        <div className="acp-rows">
+          <OpenedContext.Provider value={opened}>
+            <BesideContext.Provider value={beside}>
+              <Compactions afterKey={null} />
+              {id && (
+                <Rows sessionId={id} keys={keys} scroller={scroller} virtualize={virtualize} />
+              )}
+            </BesideContext.Provider>
+          </OpenedContext.Provider>
+          {state?.stopReason && CUT_SHORT.has(state.stopReason) && (
+            <p className="acp-turn-end">{turnEndLabel(state.stopReason, labels)}</p>
+          )}
+          {missing && keys.length > 0 && <p className="acp-turn-end">{labels.notFound}</p>}
+          <div className="acp-pulse" data-on={phase === "live" && state?.state === "running"} />
+        </div>
+      </div>
+      {keys.length === 0 && (
+        <div className="acp-empty">
+          {loading && <p className="acp-late">{labels.loading}</p>}
+          {missing && <p>{labels.notFound}</p>}
+          {!loading && !missing && (empty === undefined ? <Welcome /> : empty)}
+        </div>
+      )}
+      {!following && (
+        <button type="button" className="acp-button acp-jump" onClick={follow}>
+          <Icon name="arrowDown" />
+          {labels.jumpToLatest}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Welcome(): ReactElement {
+  const labels = useLabels();
+  return (
+    <div className="acp-welcome">
+      <p>{labels.emptyTitle}</p>
+      <p>{labels.emptyHint}</p>
+    </div>
+  );
+}

@@ -27,22 +27,20 @@ export function createStreamLexer(): (text: string) => Token[] {
     const tail = (from.tail + text.slice(from.source.length)).replace(LINE_END, "\n");
     const tokens = lex(tail, from.links);
     // A definition can turn text into a link in a block that had settled.
-    const defines = Object.keys(tokens.links).length > Object.keys(from.links).length;
+    const defines = count(tokens.links) > count(from.links);
     if (defines && from !== START) return advance(START, text);
 
     const blocks = from.settled.concat(withoutSpace(tokens));
     const cut = settledCount(tokens);
     const rest = rawText(tokens.slice(cut));
-    const done = tokens.slice(0, cut);
-    progress =
-      cut > 0 && tail.endsWith(rest)
-        ? {
-            source: text,
-            settled: from.settled.concat(withoutSpace(done)),
-            links: defines ? lex(tail.slice(0, -rest.length), {}).links : from.links,
-            tail: rest,
-          }
-        : { ...from, source: text, tail };
+    // Nothing settles on a definition that may itself still change.
+    const settles = cut > 0 && tail.endsWith(rest) && !(defines && count(lex(rest, {}).links) > 0);
+    if (settles) {
+      const settled = from.settled.concat(withoutSpace(tokens.slice(0, cut)));
+      progress = { source: text, settled, links: tokens.links, tail: rest };
+    } else {
+      progress = { ...from, source: text, tail };
+    }
     return blocks;
   }
 
@@ -80,4 +78,8 @@ function withoutSpace(tokens: Token[]): Token[] {
 
 function rawText(tokens: Token[]): string {
   return tokens.map((token) => token.raw).join("");
+}
+
+function count(links: Links): number {
+  return Object.keys(links).length;
 }

@@ -1,0 +1,57 @@
+import { useSyncExternalStore } from "react";
+
+type Param = "session" | "server";
+
+const listeners = new Set<() => void>();
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  addEventListener("popstate", listener);
+  return () => {
+    listeners.delete(listener);
+    removeEventListener("popstate", listener);
+  };
+}
+
+function readParam(name: Param | "token"): string | null {
+  return new URLSearchParams(location.search).get(name) || null;
+}
+
+/** State that lives in the page's URL, so that a reload or a shared link shows the same. */
+export function useParam(name: Param): string | null {
+  return useSyncExternalStore(subscribe, () => readParam(name));
+}
+
+export function navigate(params: Partial<Record<Param, string | null>>): void {
+  const url = new URL(location.href);
+  for (const [name, value] of Object.entries(params)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  if (url.href === location.href) return;
+  // The blank page on the way to a session is no place to go back to.
+  if (params.session && !readParam("session")) history.replaceState(null, "", url);
+  else history.pushState(null, "", url);
+  for (const listener of listeners) listener();
+}
+
+/** The socket of the server that serves this page. */
+export function ownServer(): string {
+  return `${location.origin.replace(/^http/, "ws")}/acp`;
+}
+
+/** Takes a socket's URL, or the `http://` address that the CLI prints. */
+export function parseServer(text: string): string | undefined {
+  const address = text.trim().replace(/^http/i, "ws");
+  if (!/^wss?:\/\//i.test(address) || !URL.canParse(address)) return undefined;
+  const url = new URL(address);
+  if (/^http/i.test(text.trim()) && url.pathname === "/") url.pathname = "/acp";
+  url.hash = "";
+  return url.href;
+}
+
+/** The page's token is for its own server, and goes to no other. */
+export function withToken(server: string): string {
+  const token = readParam("token");
+  return token && server === ownServer() ? `${server}?${new URLSearchParams({ token })}` : server;
+}

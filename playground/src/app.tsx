@@ -1,0 +1,102 @@
+import { useMemo, useState, type ReactElement } from "react";
+import { AcpProvider, createAcpStore, useSession, type AcpStore } from "tantra-acp/react";
+import { AgentChat } from "tantra-acp/ui";
+import { navigate, ownServer, parseServer, useParam, withToken } from "./address.js";
+import { DemoCards, DemoComposer } from "./demos.js";
+import { Inspector } from "./inspector.js";
+import { Toggle, Toolbar } from "./toolbar.js";
+import { Wire } from "./wire.js";
+
+const MAIN_PARTS = { Composer: DemoComposer };
+const SECOND_PARTS = { SessionList: null };
+
+const openSession = (session: string | null): void => navigate({ session });
+
+export function App(): ReactElement {
+  const server = parseServer(useParam("server") ?? "") ?? ownServer();
+  const sessionId = useParam("session");
+  const [wire] = useState(() => new Wire());
+  const [offline, setOffline] = useState(false);
+  const [split, setSplit] = useState(false);
+  const [inspecting, setInspecting] = useState(false);
+  const first = useStore(wire, server, "A");
+  const second = useStore(wire, server, "B");
+
+  function changeOffline(next: boolean): void {
+    setOffline(next);
+    wire.setOffline(next);
+    if (!next) for (const store of [first, second]) store.retry();
+  }
+
+  return (
+    <AcpProvider store={first}>
+      <div className="acp pg">
+        <Toolbar server={server}>
+          <button title="Close the socket, as a network would" onClick={() => wire.drop()}>
+            Drop socket
+          </button>
+          <Toggle on={offline} onChange={changeOffline} hint="Drop the socket and keep it down">
+            Offline
+          </Toggle>
+          <Toggle on={split} onChange={setSplit} hint="Open this session as another tab would">
+            Second client
+          </Toggle>
+          <Toggle on={inspecting} onChange={setInspecting} hint="Show the frames and their cursors">
+            Wire
+          </Toggle>
+        </Toolbar>
+        <main className="pg-panes">
+          <section className="pg-pane" aria-label="Client A">
+            {split && <PaneHead name="Client A" sessionId={sessionId} />}
+            <AgentChat
+              sessionId={sessionId}
+              onSessionChange={openSession}
+              components={MAIN_PARTS}
+              empty={<DemoCards sessionId={sessionId} />}
+            />
+          </section>
+          {split && (
+            <AcpProvider store={second}>
+              <section className="pg-pane" aria-label="Client B">
+                <PaneHead name="Client B" sessionId={sessionId} />
+                <AgentChat
+                  sessionId={sessionId}
+                  onSessionChange={openSession}
+                  components={SECOND_PARTS}
+                />
+              </section>
+            </AcpProvider>
+          )}
+          {inspecting && <Inspector wire={wire} />}
+        </main>
+      </div>
+    </AcpProvider>
+  );
+}
+
+/** A store connects only while something shows it, so the second costs nothing until then. */
+function useStore(wire: Wire, server: string, client: string): AcpStore {
+  return useMemo(
+    () =>
+      createAcpStore({
+        url: withToken(server),
+        storageKey: `${client} ${server.split("?")[0]}`,
+        webSocketFactory: (url) => wire.dial(client, url),
+      }),
+    [wire, server, client],
+  );
+}
+
+function PaneHead({ name, sessionId }: { name: string; sessionId: string | null }): ReactElement {
+  const writer = useSession(sessionId ?? undefined, (session) => session.writer);
+  return (
+    <div className="pg-pane-head">
+      <h2>{name}</h2>
+      {sessionId && (
+        <span className="pg-role" data-writer={writer}>
+          {writer ? "Writer" : "Reader"}
+        </span>
+      )}
+    </div>
+  );
+}

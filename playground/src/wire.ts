@@ -1,0 +1,82 @@
+import type { WebSocketLike } from "tantra-acp/client";
+
+export interface WireEvent {
+  id: number;
+  /** Which pane's client: "A" or "B". */
+  client: string;
+  kind: "sent" | "received" | "socket";
+  text: string;
+}
+
+const KEPT_EVENTS = 200;
+/** A stream can bring hundreds of frames a second, and nobody reads that fast. */
+const PUBLISH_MS = 100;
+/** In the range that applications may use. */
+const DROPPED = 4000;
+
+/** The SDK's `webSocketFactory` seam, used to watch the sockets and to break them. */
+export class Wire {
+  readonly #sockets = new Set<WebSocket>();
+  readonly #listeners = new Set<() => void>();
+  #events: WireEvent[] = [];
+  #published: readonly WireEvent[] = [];
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #nextId = 0;
+  #offline = false;
+
+  dial(client: string, url: string): WebSocketLike {
+    if (this.#offline) throw new Error("The playground is set to offline.");
+    const socket = new WebSocket(url);
+    const record = (kind: WireEvent["kind"], text: string): void =>
+      this.#record({ id: this.#nextId++, client, kind, text });
+    this.#sockets.add(socket);
+    socket.addEventListener("open", () => record("socket", "opened"));
+    socket.addEventListener("message", ({ data }) => record("received", String(data)));
+    socket.addEventListener("close", ({ code }) => {
+      this.#sockets.delete(socket);
+      record("socket", `closed (${code})`);
+    });
+    return {
+      addEventListener: socket.addEventListener.bind(socket),
+      close: socket.close.bind(socket),
+      send: (frame) => {
+        record("sent", frame);
+        socket.send(frame);
+      },
+    };
+  }
+
+  drop(): void {
+    for (const socket of this.#sockets) socket.close(DROPPED);
+  }
+
+  setOffline(offline: boolean): void {
+    this.#offline = offline;
+    if (offline) this.drop();
+  }
+
+  clear(): void {
+    this.#events = [];
+    this.#publish();
+  }
+
+  readonly events = (): readonly WireEvent[] => this.#published;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  #record(event: WireEvent): void {
+    this.#events.push(event);
+    this.#timer ??= setTimeout(() => this.#publish(), PUBLISH_MS);
+  }
+
+  #publish(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#events = this.#events.slice(-KEPT_EVENTS);
+    this.#published = [...this.#events];
+    for (const listener of this.#listeners) listener();
+  }
+}

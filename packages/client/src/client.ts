@@ -58,7 +58,9 @@ export class TantraAcpClient {
       publish: () => this.#reporter.publish(),
       publishSoon: () => this.#reporter.publishSoon(),
       report: (error) => this.#reporter.report(error),
-      fail: (error) => this.#connection.fail(error),
+      // A handler can still throw after `disconnect()`, which stays in force.
+      fail: (error) =>
+        this.#connection.status === "closed" ? host.report(error) : this.#connection.fail(error),
     };
     const registry = (this.#registry = new Registry(host));
     this.#lifecycle = new Lifecycle(registry, host);

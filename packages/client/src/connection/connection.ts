@@ -103,8 +103,7 @@ export class Connection {
   }
 
   fail(error: TantraAcpError): void {
-    // A handler can still throw after `disconnect()`.
-    if (this.#link.phase !== "closed") this.#enter({ phase: "failed", error });
+    this.#enter({ phase: "failed", error });
     this.#handlers.report(error);
   }
 

@@ -1,0 +1,149 @@
+import type { PermissionOption, PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
+
+export const EVENT_VERSION = 1;
+
+/** Who an input is from: a user, the parent that spawned the session, or another agent later on. */
+export type InputOrigin = "user" | "spawn" | "message" | "finished" | "turn_ended";
+
+export interface Input {
+  /** An agent's input starts with a prefix such as `[agent <id>]`. */
+  text: string;
+  /** Without one, an input is classified by its prefix. */
+  origin?: InputOrigin;
+  senderId?: string;
+  submittedBy?: string;
+}
+
+export type AskRequest =
+  | {
+      kind: "approval";
+      title: string;
+      body?: string;
+      /** The agent's own answers, where it offers more than a yes and a no. */
+      options?: PermissionOption[];
+    }
+  | { kind: "choice"; title: string; options: string[] }
+  | { kind: "free_text"; prompt: string };
+
+export type AskResponse =
+  | { kind: "approval"; allow: boolean; optionId?: string }
+  | { kind: "choice"; selected: string }
+  | { kind: "free_text"; text: string };
+
+export type ToolOutcome = "served" | "failed" | "refused" | "cancelled";
+
+export type CompletionReason = "completed" | "finished" | "max_steps" | "max_tokens" | "refusal";
+
+/** How a tool call is presented. An agent can revise it while the call runs. */
+export interface ToolDetails {
+  title?: string;
+  kind?: string;
+  args?: unknown;
+  content?: ToolContent[];
+  locations?: ToolLocation[];
+}
+
+export type TextOutput =
+  { type: "text_delta"; text: string } | { type: "reasoning_delta"; text: string };
+
+export type ToolOutput = {
+  callId: string;
+  /** The session that the call is about. Hiding that session hides the call. */
+  targetId?: string;
+} & (
+  | ({ type: "tool_call_requested"; name: string } & ToolDetails)
+  | ({ type: "tool_call_revised"; result?: unknown } & ToolDetails)
+  | { type: "tool_call_started" }
+  | { type: "tool_progress"; message: string }
+  | {
+      type: "tool_call_completed";
+      outcome: ToolOutcome;
+      result?: unknown;
+      /** Shown in place of the result's text. */
+      content?: ToolContent[];
+      refusedButRan?: boolean;
+    }
+);
+
+export type ReportOutput =
+  | ({ type: "usage_reported" } & Usage)
+  | { type: "plan_updated"; entries: PlanEntry[] }
+  | { type: "compaction_applied"; summary: string }
+  | { type: "notice_raised"; severity: "info" | "warning" | "error"; title: string; body?: string };
+
+/** A sample is one answer of a model: a thought, a message and tool calls, in that order. */
+interface InSample {
+  sampleId: string;
+}
+
+export interface CallRef extends InSample {
+  callId: string;
+}
+
+export type TurnEnding =
+  | { type: "turn_completed"; stopReason: CompletionReason }
+  | { type: "turn_failed"; error: string }
+  | { type: "turn_cancelled" }
+  | { type: "turn_interrupted"; reason: "runtime_closed" | "process_stopped" };
+
+type TurnEvent =
+  | { type: "turn_started"; turnId: string; agent: string; input: Input }
+  | ((TextOutput | ToolOutput) & InSample)
+  | ({ type: "text_part"; text: string } & InSample)
+  | ({ type: "reasoning_part"; text: string } & InSample)
+  | ReportOutput
+  | (TurnEnding & { turnId: string; withdrawnAsks: string[] });
+
+type AskEvent =
+  | { type: "ask_raised"; askId: string; request: AskRequest; call?: CallRef }
+  | {
+      type: "ask_answered";
+      askId: string;
+      response: AskResponse;
+      commandId: string;
+      submittedBy?: string;
+      othersPending: boolean;
+    }
+  | { type: "ask_withdrawn"; askId: string; othersPending: boolean };
+
+type FamilyEvent = CallRef &
+  (
+    | { type: "child_created"; childId: string; agent: string; name?: string; input: string }
+    | { type: "message_sent"; recipientId: string; text: string; finished: boolean }
+    | { type: "family_call_failed"; name: string; args: unknown; error: string; targetId?: string }
+  );
+
+type SessionEvent =
+  | { type: "session_created"; agent: string; parentId: string | null }
+  | { type: "input_queued"; commandId: string; input: Input }
+  | { type: "input_withdrawn"; commandId: string }
+  | {
+      type: "cancellation_requested";
+      commandId: string;
+      /** The turns that it stops, by session. */
+      targets: Record<string, string[]>;
+      submittedBy?: string;
+    };
+
+interface Stamps {
+  /** The member of a room that wrote it. */
+  author?: string;
+  /** Written after its turn had ended. */
+  late?: true;
+}
+
+/**
+ * Each event holds all that its updates need, so a stream can start at any
+ * cursor without reading what came before.
+ */
+export type JournalEvent = (SessionEvent | TurnEvent | AskEvent | FamilyEvent) & Stamps;
+
+export type EventOf<Type extends JournalEvent["type"]> = Extract<JournalEvent, { type: Type }>;
+
+export interface LoggedEvent {
+  sessionId: string;
+  /** Counts from 1 in each session, with no gaps. */
+  seq: number;
+  version: number;
+  event: JournalEvent;
+}

@@ -1,0 +1,120 @@
+import { KeyedQueue } from "../support/keyed-queue.js";
+import type { LoggedEvent } from "./events.js";
+import type { SessionHeader } from "./header.js";
+import {
+  hintOf,
+  type CommandRecord,
+  type Commit,
+  type CommitHint,
+  type RootQuery,
+  type SessionRef,
+  type Store,
+  type TreeChange,
+  type TreeReader,
+  type TreeRecord,
+} from "./store.js";
+
+/** Synchronous storage that only this process can touch. */
+export interface Tables {
+  tree(rootId: string): TreeRecord | undefined;
+  header(sessionId: string): SessionHeader | undefined;
+  headers(rootId: string, afterRevision: number): SessionHeader[];
+  events(sessionId: string, afterSeq: number, limit: number): LoggedEvent[];
+  command(rootId: string, commandId: string): CommandRecord | undefined;
+  roots(query: RootQuery): SessionHeader[];
+  busySessions(): SessionRef[];
+  write(commit: Commit): void;
+  close(): void;
+}
+
+/**
+ * A store within one process. Locks, hints and workers need no storage there: the workers
+ * of a process that died are simply not in the set, so their trees are recovered at once.
+ */
+export class LocalStore implements Store {
+  readonly coordinated: boolean = false;
+  readonly #locks = new KeyedQueue();
+  readonly #workers = new Set<string>();
+  readonly #listeners = new Set<(hint: CommitHint) => void>();
+  #open: Tables | undefined;
+
+  protected constructor(tables: Tables) {
+    this.#open = tables;
+  }
+
+  get #tables(): Tables {
+    if (!this.#open) throw new Error("The store is closed");
+    return this.#open;
+  }
+
+  transact(
+    rootId: string,
+    plan: (reader: TreeReader) => Promise<Commit | undefined>,
+  ): Promise<void> {
+    return this.#locks.run(rootId, async () => {
+      const commit = await plan({
+        tree: this.#tables.tree(rootId),
+        header: (sessionId) => this.readHeader(sessionId),
+        headers: async () => this.#tables.headers(rootId, 0),
+        events: (sessionId, afterSeq, limit) => this.readEvents(sessionId, afterSeq, limit),
+        command: async (commandId) => this.#tables.command(rootId, commandId),
+        isAlive: async (workerId) => this.#workers.has(workerId),
+      });
+      if (!commit) return;
+      this.#tables.write(commit);
+      const hint = hintOf(commit);
+      for (const listener of this.#listeners) listener(hint);
+    });
+  }
+
+  async readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined> {
+    const tree = this.#tables.tree(rootId);
+    return tree && { tree, headers: this.#tables.headers(rootId, afterRevision) };
+  }
+
+  async readHeader(sessionId: string): Promise<SessionHeader | undefined> {
+    return this.#tables.header(sessionId);
+  }
+
+  async readEvents(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]> {
+    return this.#tables.events(sessionId, afterSeq, limit);
+  }
+
+  async listRoots(query: RootQuery): Promise<SessionHeader[]> {
+    return this.#tables.roots(query);
+  }
+
+  async revisions(rootIds: string[]): Promise<Map<string, number>> {
+    const trees = rootIds.flatMap((rootId) => this.#tables.tree(rootId) ?? []);
+    return new Map(trees.map(({ rootId, revision }) => [rootId, revision]));
+  }
+
+  async dueSessions(workerId: string): Promise<SessionRef[]> {
+    return this.#tables.busySessions().filter(({ rootId }) => {
+      const owner = this.#tables.tree(rootId)?.lease?.workerId;
+      return owner === undefined || owner === workerId || !this.#workers.has(owner);
+    });
+  }
+
+  watch(listener: (hint: CommitHint) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  async enlist(workerId: string, _ttlMs: number): Promise<void> {
+    this.#workers.add(workerId);
+  }
+
+  async renew(workerId: string, _ttlMs: number): Promise<boolean> {
+    return this.#workers.has(workerId);
+  }
+
+  async retire(workerId: string): Promise<void> {
+    this.#workers.delete(workerId);
+  }
+
+  async close(): Promise<void> {
+    this.#open?.close();
+    this.#open = undefined;
+  }
+}

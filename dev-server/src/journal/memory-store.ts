@@ -1,0 +1,118 @@
+import type { LoggedEvent } from "./events.js";
+import type { SessionHeader } from "./header.js";
+import { LocalStore, type Tables } from "./local-store.js";
+import type { CommandRecord, Commit, RootQuery, SessionRef, TreeRecord } from "./store.js";
+
+/** Keeps sessions until the process or the page ends. Several Runtimes can share one. */
+export class MemoryStore extends LocalStore {
+  constructor() {
+    super(new MemoryTables());
+  }
+}
+
+// Values are held as JSON, so that they behave as they do in a database.
+interface StoredSession {
+  rootId: string;
+  revision: number;
+  header: string;
+  events: string[];
+}
+
+interface StoredTree {
+  record: string;
+  sessions: Map<string, StoredSession>;
+  fingerprints: Map<string, string>;
+}
+
+class MemoryTables implements Tables {
+  readonly #trees = new Map<string, StoredTree>();
+  readonly #sessions = new Map<string, StoredSession>();
+  readonly #busy = new Map<string, SessionRef>();
+
+  tree(rootId: string): TreeRecord | undefined {
+    const tree = this.#trees.get(rootId);
+    return tree && JSON.parse(tree.record);
+  }
+
+  header(sessionId: string): SessionHeader | undefined {
+    const session = this.#sessions.get(sessionId);
+    return session && JSON.parse(session.header);
+  }
+
+  headers(rootId: string, afterRevision: number): SessionHeader[] {
+    return [...(this.#trees.get(rootId)?.sessions.values() ?? [])]
+      .filter(({ revision }) => revision > afterRevision)
+      .map(({ header }) => JSON.parse(header));
+  }
+
+  events(sessionId: string, afterSeq: number, limit: number): LoggedEvent[] {
+    const events = this.#sessions.get(sessionId)?.events ?? [];
+    return events.slice(afterSeq, afterSeq + limit).map((event) => JSON.parse(event));
+  }
+
+  command(rootId: string, commandId: string): CommandRecord | undefined {
+    const fingerprint = this.#trees.get(rootId)?.fingerprints.get(commandId);
+    return fingerprint === undefined ? undefined : { commandId, fingerprint };
+  }
+
+  roots({ agent, metadata = {}, beforeId, limit }: RootQuery): SessionHeader[] {
+    const ids = [...this.#trees.keys()];
+    const found: SessionHeader[] = [];
+    const end = beforeId === undefined ? ids.length : Math.max(0, ids.indexOf(beforeId));
+    for (const id of ids.slice(0, end).toReversed()) {
+      if (found.length === limit) break;
+      const root = this.header(id);
+      if (!root || (agent !== undefined && root.agent !== agent)) continue;
+      if (Object.entries(metadata).every(([key, value]) => root.metadata[key] === value)) {
+        found.push(root);
+      }
+    }
+    return found;
+  }
+
+  busySessions(): SessionRef[] {
+    return [...this.#busy.values()];
+  }
+
+  write({ tree: record, headers, events, commands }: Commit): void {
+    // Serialising can throw, so it comes before any change.
+    const headerRows = headers.map((header) => [header, JSON.stringify(header)] as const);
+    const eventRows = events.map((event) => [event.sessionId, JSON.stringify(event)] as const);
+
+    const { rootId } = record;
+    const tree = this.#trees.get(rootId) ?? emptyTree();
+    this.#trees.set(rootId, tree);
+    tree.record = JSON.stringify(record);
+    if (record.deleted) return this.#empty(tree);
+
+    for (const [{ id, revision, status }, header] of headerRows) {
+      const session = { rootId, revision, header, events: this.#sessions.get(id)?.events ?? [] };
+      this.#sessions.set(id, session);
+      tree.sessions.set(id, session);
+      if (status === "idle") this.#busy.delete(id);
+      else this.#busy.set(id, { rootId, sessionId: id });
+    }
+    for (const [sessionId, event] of eventRows) this.#sessions.get(sessionId)?.events.push(event);
+    for (const { commandId, fingerprint } of commands)
+      tree.fingerprints.set(commandId, fingerprint);
+  }
+
+  #empty(tree: StoredTree): void {
+    for (const id of tree.sessions.keys()) {
+      this.#sessions.delete(id);
+      this.#busy.delete(id);
+    }
+    tree.sessions.clear();
+    tree.fingerprints.clear();
+  }
+
+  close(): void {
+    this.#trees.clear();
+    this.#sessions.clear();
+    this.#busy.clear();
+  }
+}
+
+function emptyTree(): StoredTree {
+  return { record: "", sessions: new Map(), fingerprints: new Map() };
+}

@@ -1,0 +1,125 @@
+import type { LoggedEvent } from "./events.js";
+import type { SessionHeader } from "./header.js";
+
+/** Who may prompt, answer and cancel. Each claim and each release raises the epoch. */
+export interface WriterFence {
+  epoch: number;
+  holder: { claimId: string; workerId: string; clientId?: string } | null;
+}
+
+/** Which worker runs a tree. It holds for as long as that worker lives. */
+export interface Lease {
+  workerId: string;
+  /** Tells the worker, after a lost reply, whether its last commit landed. */
+  lastCommit: number;
+}
+
+/** What a root and its descendants share. */
+export interface TreeRecord {
+  rootId: string;
+  /** Counts the tree's commits. */
+  revision: number;
+  writer: WriterFence;
+  lease: Lease | null;
+  /** The record outlives a deletion, so that the ids are never used again. */
+  deleted: boolean;
+}
+
+export interface CommandRecord {
+  commandId: string;
+  fingerprint: string;
+}
+
+/** Stored whole or not at all. With `tree.deleted`, all else that the tree holds is removed. */
+export interface Commit {
+  tree: TreeRecord;
+  headers: SessionHeader[];
+  events: LoggedEvent[];
+  commands: CommandRecord[];
+}
+
+/** Reads one tree while nobody else can commit to it. */
+export interface TreeReader {
+  readonly tree: TreeRecord | undefined;
+  header(sessionId: string): Promise<SessionHeader | undefined>;
+  headers(): Promise<SessionHeader[]>;
+  events(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
+  command(commandId: string): Promise<CommandRecord | undefined>;
+  isAlive(workerId: string): Promise<boolean>;
+}
+
+/** A tree at one instant: its record, and the headers that changed after a given revision. */
+export interface TreeChange {
+  tree: TreeRecord;
+  headers: SessionHeader[];
+}
+
+export interface RootQuery {
+  agent?: string;
+  /** Every pair must match. */
+  metadata?: Record<string, string>;
+  /** Only roots created before this one. */
+  beforeId?: string;
+  limit: number;
+}
+
+export interface SessionRef {
+  rootId: string;
+  sessionId: string;
+}
+
+/** Word of a commit. It may come late, twice or never: it only saves waiting for the next sweep. */
+export interface CommitHint {
+  rootId: string;
+  /** The sessions that got an input. */
+  queued: string[];
+}
+
+/**
+ * Where journals live. A store only keeps and locks: the rules are the Runtime's.
+ * What it returns belongs to the caller. While it is out of reach, it throws `UnavailableError`.
+ */
+export interface Store {
+  /** Whether workers in other processes can share it. */
+  readonly coordinated: boolean;
+
+  /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
+  transact(
+    rootId: string,
+    plan: (reader: TreeReader) => Promise<Commit | undefined>,
+  ): Promise<void>;
+
+  readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined>;
+  readHeader(sessionId: string): Promise<SessionHeader | undefined>;
+  readEvents(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
+  /** Newest first. */
+  listRoots(query: RootQuery): Promise<SessionHeader[]>;
+  /** The current revision of each of these trees that exists. */
+  revisions(rootIds: string[]): Promise<Map<string, number>>;
+  /** The sessions that are not idle, in trees that no other living worker runs. */
+  dueSessions(workerId: string): Promise<SessionRef[]>;
+  watch(listener: (hint: CommitHint) => void): () => void;
+
+  /** A worker lives until it retires or, in a coordinated store, goes `ttlMs` without renewing. */
+  enlist(workerId: string, ttlMs: number): Promise<void>;
+  /** False if the worker is dead. Death is final. */
+  renew(workerId: string, ttlMs: number): Promise<boolean>;
+  retire(workerId: string): Promise<void>;
+
+  close(): Promise<void>;
+}
+
+/** The store cannot be reached for now. A commit that fails this way may still have landed. */
+export class UnavailableError extends Error {
+  override readonly name: string = "UnavailableError";
+}
+
+export function hintOf({ tree, events }: Commit): CommitHint {
+  const inputs = events.filter(({ event }) => event.type === "input_queued");
+  return { rootId: tree.rootId, queued: [...new Set(inputs.map(({ sessionId }) => sessionId))] };
+}
+
+/** Metadata as strings that any database can hold and compare, whatever characters it has. */
+export function labelsOf(metadata: Record<string, string> = {}): string[] {
+  return Object.entries(metadata).map((pair) => JSON.stringify(pair));
+}

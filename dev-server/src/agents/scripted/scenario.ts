@@ -1,0 +1,58 @@
+import type { Usage } from "#protocol";
+import { agentMessageOf, type Agent } from "../../runtime/index.js";
+import type { ChildReport, ScriptEnd, ScriptTurn } from "./script.js";
+import { scriptTurn } from "./script-turn.js";
+import { MaxStepsError, Steps } from "./steps.js";
+
+export interface ScenarioOptions {
+  /** The agents that `t.spawn` can start, by name. */
+  subagents?: Record<string, Agent>;
+  /** Runs in place of the script when a child wakes this session. By default, that turn is empty. */
+  onChild?: (t: ScriptTurn, report: ChildReport) => ScriptEnd | Promise<ScriptEnd>;
+  /** The models to offer. The first is the default. */
+  models?: readonly string[];
+  /** How many steps a turn may take; each batch of calls ends one. By default 40. */
+  maxSteps?: number;
+  /** Reports usage after every step, as a model would. */
+  usage?: (step: number) => Usage;
+}
+
+/**
+ * Makes an agent of a script, which runs once for each prompt.
+ *
+ * @example
+ * export default scenario(async (t) => {
+ *   const call = await t.tool({ name: "deploy", input: { env: "prod" }, approval: true, result: "ok" });
+ *   await t.say(call.allowed ? "Deployed." : "Skipped.");
+ * });
+ */
+export function scenario(
+  script: (t: ScriptTurn) => ScriptEnd | Promise<ScriptEnd>,
+  options: ScenarioOptions = {},
+): Agent {
+  if (typeof script !== "function")
+    throw new TypeError("scenario takes a function: scenario(async (t) => { … })");
+  const { subagents, onChild, models, maxSteps = 40, usage } = options;
+  return {
+    subagents,
+    models,
+    async run(turn) {
+      const message = agentMessageOf(turn.input);
+      const steps = new Steps(turn, maxSteps, usage);
+      const { t, spoken } = scriptTurn(turn, steps, message?.text ?? turn.input.text);
+      try {
+        const end =
+          message && message.origin !== "spawn" && message.senderId !== turn.session.parentId
+            ? await onChild?.(t, { childId: message.senderId, kind: message.origin })
+            : await script(t);
+        await spoken();
+        if (steps.exhausted) return "max_steps";
+        await steps.complete();
+        return end === "max_tokens" || end === "refusal" ? end : "completed";
+      } catch (error) {
+        if (error instanceof MaxStepsError) return "max_steps";
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import type { PermissionOption, PlanEntry, ToolLocation, Usage } from "#protocol";
+import type { SessionHeader, ToolDetails } from "../../runtime/index.js";
+import type { FileEdit } from "../git-diff.js";
+
+export interface SpeechOptions {
+  /** The pause after each chunk, in ms. By default the environment's: brisk in the CLI, none in tests. */
+  pace?: number;
+}
+
+export interface Approval {
+  title?: string;
+  body?: string;
+  /** Answers of your own, for clients with the extensions. Others see Allow and Deny. */
+  options?: PermissionOption[];
+}
+
+/** The three kinds of ask. Each waits for the user, through any number of reconnects. */
+export interface Asks {
+  approve(title: string, body?: string): Promise<boolean>;
+  choose<const Option extends string>(title: string, options: readonly Option[]): Promise<Option>;
+  /** Asks for free text. */
+  ask(prompt: string): Promise<string>;
+}
+
+/** What a tool's `run` can do. Its asks are shown as being about this call. */
+export interface ToolRun extends Asks {
+  progress(message: string): Promise<void>;
+  revise(details: ToolDetails): Promise<void>;
+}
+
+export interface ToolSpec {
+  name: string;
+  input?: unknown;
+  title?: string;
+  /** An ACP tool kind, such as `read`, `edit` or `execute`. */
+  kind?: string;
+  locations?: ToolLocation[];
+  /** Asks before running. */
+  approval?: boolean | Approval;
+  /** Shown from the start, so that the user sees what they approve. */
+  diff?: FileEdit;
+  /** Reported one by one while the call runs. */
+  progress?: readonly string[];
+  result?: unknown;
+  /** Fails the call with this text. The turn goes on. */
+  error?: string;
+  /** Works out the result, in place of `result`. Throwing fails the call. */
+  run?: (call: ToolRun) => unknown;
+}
+
+export interface ToolResult {
+  /** False if the user denied it. */
+  allowed: boolean;
+  /** Which of the approval's own options the user picked. */
+  optionId?: string;
+  result?: unknown;
+  error?: string;
+}
+
+/** One turn, as a scenario sees it. Once the turn is cancelled, every method throws. */
+export interface ScriptTurn extends Asks {
+  /** The prompt; in a child, what its parent said. */
+  readonly text: string;
+  /** Counts the session's turns from 1. */
+  readonly turn: number;
+  readonly model: string | null;
+  /** The session as the turn started: its `id`, `parentId`, `title`, `metadata` and so on. */
+  readonly session: SessionHeader;
+  readonly signal: AbortSignal;
+
+  /** Streams a string word by word, or an array chunk by chunk. Calls in a row extend one message. */
+  say(text: string | readonly string[], options?: SpeechOptions): Promise<void>;
+  think(text: string | readonly string[], options?: SpeechOptions): Promise<void>;
+  /** Makes what is said next a message of its own. */
+  endMessage(): Promise<void>;
+
+  tool(spec: ToolSpec): Promise<ToolResult>;
+  /** Asks for the approvals one by one, then runs the allowed calls in parallel. */
+  tools(specs: readonly ToolSpec[]): Promise<ToolResult[]>;
+
+  /** Starts one of `subagents`, and returns its session id without waiting for it. */
+  spawn(agent: string, input: string, name?: string): Promise<string>;
+  /** Messages the parent or a child. */
+  send(sessionId: string, text: string): Promise<void>;
+  status(childId: string): Promise<SessionHeader>;
+  /** In a child: hands the parent a result, and closes the child for good. */
+  finish(result: unknown): Promise<void>;
+
+  /** Replaces the plan. */
+  plan(entries: readonly (Pick<PlanEntry, "content"> & Partial<PlanEntry>)[]): Promise<void>;
+  usage(usage: Usage): Promise<void>;
+  compact(summary: string): Promise<void>;
+  title(title: string): Promise<void>;
+  notice(title: string, severity?: "info" | "warning" | "error"): Promise<void>;
+
+  /** In a test, holds the turn until the test releases it. Elsewhere it passes through. */
+  gate(name: string): Promise<void>;
+  sleep(ms: number): Promise<void>;
+}
+
+/** What a child's input to its parent is: a message, its result, or the end of one of its turns. */
+export interface ChildReport {
+  childId: string;
+  kind: "message" | "finished" | "turn_ended";
+}
+
+/** Returning a stop reason ends the turn with it. Throwing fails the turn. */
+export type ScriptEnd = void | "max_tokens" | "refusal";

@@ -1,0 +1,109 @@
+import type { Turn } from "../../runtime/index.js";
+import { messageOf } from "../../support/logger.js";
+import { sleep } from "../../support/timing.js";
+import { diffContent } from "../git-diff.js";
+import { askFor, asksOf } from "./asks.js";
+import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
+import { MaxStepsError, type Steps } from "./steps.js";
+
+const DENIED = "denied by user";
+/** A line of progress takes as long as this many words. */
+const WORDS_PER_PROGRESS = 10;
+
+interface Call extends ToolSpec {
+  callId: string;
+}
+
+export async function runTools(
+  turn: Turn,
+  steps: Steps,
+  specs: readonly ToolSpec[],
+): Promise<ToolResult[]> {
+  const calls = specs.map((spec) => ({ ...spec, callId: steps.newCallId() }));
+  for (const { callId, name, input = {}, title, kind, locations, diff } of calls) {
+    if (typeof name !== "string") throw new TypeError("A tool needs a name");
+    const content = diff && [diffContent(diff)];
+    await turn.emit({
+      type: "tool_call_requested",
+      callId,
+      name,
+      args: input,
+      title,
+      kind,
+      locations,
+      content,
+    });
+  }
+  await steps.complete();
+
+  if (steps.exhausted) {
+    const error = new MaxStepsError();
+    for (const { callId } of calls) {
+      await turn.emit({
+        type: "tool_call_completed",
+        callId,
+        outcome: "refused",
+        result: error.message,
+      });
+    }
+    throw error;
+  }
+
+  const verdicts: [Call, ToolResult][] = [];
+  for (const call of calls) verdicts.push([call, await approve(turn, call)]);
+  return Promise.all(
+    verdicts.map(async ([call, verdict]) =>
+      verdict.allowed ? { ...verdict, ...(await run(turn, call)) } : verdict,
+    ),
+  );
+}
+
+async function approve(
+  turn: Turn,
+  { callId, name, input = {}, approval }: Call,
+): Promise<ToolResult> {
+  if (!approval) return { allowed: true };
+  const {
+    title = `Run ${name}?`,
+    body = spacedJson(input),
+    options,
+  } = approval === true ? {} : approval;
+  const { allow, optionId } = await askFor(
+    turn,
+    { kind: "approval", title, body, options },
+    callId,
+  );
+  if (allow) return { allowed: true, optionId };
+  await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result: DENIED });
+  return { allowed: false, optionId, error: DENIED };
+}
+
+async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {
+  const { callId } = call;
+  const tool: ToolRun = {
+    ...asksOf(turn, callId),
+    progress: (message) => turn.emit({ type: "tool_progress", callId, message }),
+    revise: (details) => turn.emit({ type: "tool_call_revised", callId, ...details }),
+  };
+  await turn.emit({ type: "tool_call_started", callId });
+  try {
+    for (const message of call.progress ?? []) {
+      await tool.progress(message);
+      if (turn.pacing.wordMs > 0) await sleep(turn.pacing.wordMs * WORDS_PER_PROGRESS, turn.signal);
+    }
+    if (call.error !== undefined) throw new Error(call.error);
+    const result: unknown = call.run ? await call.run(tool) : call.result;
+    await turn.emit({ type: "tool_call_completed", callId, outcome: "served", result });
+    return { result };
+  } catch (cause) {
+    turn.signal.throwIfAborted();
+    const error = messageOf(cause);
+    await turn.emit({ type: "tool_call_completed", callId, outcome: "failed", result: error });
+    return { error };
+  }
+}
+
+/** One line with a space after each colon and comma, as the Python server describes a call. */
+function spacedJson(value: unknown): string {
+  return JSON.stringify(value, null, 1).replaceAll(/,\n */g, ", ").replaceAll(/\n */g, "");
+}

@@ -1,0 +1,113 @@
+import type { RoomMember } from "#protocol";
+import type {
+  AskRequest,
+  AskResponse,
+  CompletionReason,
+  Input,
+  LoggedEvent,
+  ReportOutput,
+  TextOutput,
+  ToolOutput,
+} from "../journal/events.js";
+import type { ConfigValue, SessionHeader } from "../journal/header.js";
+import type { Logger } from "../support/logger.js";
+import type { HeaderPatch } from "./commands.js";
+
+/**
+ * Whatever answers a prompt. It only has to run one turn: the Runtime queues the inputs,
+ * stores what is emitted, and ends the turn however `run` ends.
+ *
+ * @example
+ * const echo: Agent = { run: (turn) => turn.emit({ type: "text_delta", text: turn.input.text }) };
+ */
+export interface Agent {
+  /** Throwing fails the turn, with the error's message. */
+  run(turn: Turn): Promise<Exclude<CompletionReason, "finished"> | void>;
+  /** The agents that it may spawn, by name. */
+  readonly subagents?: Readonly<Record<string, Agent>>;
+  /** How long a cancelled turn may go on emitting before it is ended. By default, not at all. */
+  readonly cancelGraceMs?: number;
+  /** The models that a server offers for it, unless told otherwise. */
+  readonly models?: readonly string[];
+  /** Makes its sessions rooms. */
+  readonly members?: readonly RoomMember[];
+
+  /**
+   * Applies an option at once, and stores the outcome with `session.patch`. Throwing refuses it.
+   * It is called only on the worker that runs the tree: any other just stores the value in
+   * `config`, so an agent also compares that at the start of each turn.
+   */
+  configure?(session: AgentSession, configId: string, value: ConfigValue): Promise<void>;
+  /** Forgets what it holds for a session, because that was deleted or the host asked. */
+  closeSession?(session: AgentSession): Promise<void>;
+  /** Frees all that it holds. The Runtime calls this when it closes, after the last turn. */
+  close?(): Promise<void>;
+}
+
+/** A session as an agent has it outside a turn. */
+export interface AgentSession {
+  readonly session: SessionHeader;
+  readonly logger: Logger;
+  /** Changes the session's header. It does nothing once the session is deleted. */
+  patch(changes: HeaderPatch): Promise<void>;
+}
+
+/** Deltas join the current message until a tool call or `sample_completed` ends it. */
+export type AgentOutput = (
+  TextOutput | ToolOutput | ReportOutput | { type: "sample_completed" }
+) & {
+  /** The member of a room that wrote it. */
+  author?: string;
+};
+
+export interface AskOptions {
+  /** The tool call that the ask is about. */
+  callId?: string;
+  /** Withdraws the ask. */
+  signal?: AbortSignal;
+}
+
+/** How time passes for scripted agents. A test takes control of it. */
+export interface Pacing {
+  /** The pause after each word that a scenario says. */
+  wordMs: number;
+  /** Resolves when the turn may pass the named point. */
+  gate(name: string, turn: Turn): Promise<void>;
+}
+
+export interface Turn {
+  /** The command id of its input. */
+  readonly id: string;
+  /** Counts the session's turns from 1. */
+  readonly number: number;
+  readonly input: Input;
+  /** As it was when the turn started. A child has its root's model. */
+  readonly session: SessionHeader;
+  /** Aborts when the turn is cancelled, or ends in any other way. */
+  readonly signal: AbortSignal;
+  readonly pacing: Pacing;
+  readonly logger: Logger;
+
+  /** Outputs share commits. The promise only holds back an agent that outruns the store. */
+  emit(output: AgentOutput): Promise<void>;
+  /** As `emit`, for background work that reports after the turn has ended. */
+  emitLate(output: AgentOutput): Promise<void>;
+  /** Resolves once all that was emitted is stored. */
+  flush(): Promise<void>;
+  /** Waits for the writer's answer, through any number of reconnects. */
+  ask(request: AskRequest, options?: AskOptions): Promise<AskResponse>;
+  /** Changes this session's header. It also works after the turn has ended. */
+  patch(changes: HeaderPatch): Promise<void>;
+
+  /** Starts one of the agent's `subagents`, and returns the child's id without waiting for it. */
+  spawn(agent: string, input: string, name?: string): Promise<string>;
+  /** Queues an input for the parent or a child. */
+  send(sessionId: string, input: string): Promise<void>;
+  /** Reads a child's header. The transcript shows it as a tool call. */
+  status(childId: string): Promise<SessionHeader>;
+  /** Hands the parent a result, ends the turn, and closes this child for good. */
+  finish(result: unknown): Promise<void>;
+
+  /** This session's journal. */
+  history(afterSeq?: number): AsyncIterable<LoggedEvent>;
+}

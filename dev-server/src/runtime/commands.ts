@@ -1,0 +1,133 @@
+import type { ConfigOption } from "#protocol";
+import type { AskRequest, AskResponse } from "../journal/events.js";
+import type { ConfigValue, SessionHeader } from "../journal/header.js";
+import type { Draft } from "./draft.js";
+import { QueueFullError } from "./errors.js";
+
+// Clients are sent the whole queue on each change, so it must stay small enough to send.
+const MAX_QUEUED_INPUTS = 1000;
+const MAX_QUEUED_CHARACTERS = 16 * 1024 * 1024;
+
+export interface Command {
+  /** Repeating a command under the same id does nothing the second time. */
+  commandId: string;
+  submittedBy?: string;
+}
+
+export interface PromptCommand extends Command {
+  text: string;
+}
+
+export interface AnswerCommand extends Command {
+  /** The session that asks. */
+  sessionId: string;
+  askId: string;
+  response: AskResponse;
+}
+
+export interface HeaderPatch {
+  title?: string | null;
+  /** Applies from the next turn. */
+  model?: string | null;
+  configOptions?: ConfigOption[];
+  /** Merged into what is there, as `metadata` and `memory` are. Undefined removes a key. */
+  config?: Record<string, ConfigValue | undefined>;
+  metadata?: Record<string, string | undefined>;
+  memory?: Record<string, unknown>;
+}
+
+export async function prompt(draft: Draft, command: PromptCommand): Promise<void> {
+  const { commandId, text, submittedBy } = command;
+  if (!(await draft.admit(commandId, ["prompt", text, submittedBy]))) return;
+  const root = await draft.root();
+  const characters = root.inbox.reduce((sum, { length }) => sum + length, text.length);
+  if (root.inbox.length >= MAX_QUEUED_INPUTS || characters > MAX_QUEUED_CHARACTERS) {
+    throw new QueueFullError(
+      `A queue holds at most ${MAX_QUEUED_INPUTS} inputs and ${MAX_QUEUED_CHARACTERS} characters`,
+    );
+  }
+  const input = { text, origin: "user", submittedBy } as const;
+  draft.append(root, { type: "input_queued", commandId, input });
+}
+
+/** False if the prompt is not in the queue. */
+export async function withdraw(draft: Draft, commandId: string): Promise<boolean> {
+  const root = await draft.root();
+  const queued = root.inbox.find((input) => input.commandId === commandId);
+  const event = queued && (await draft.event(root.id, queued.seq));
+  if (event?.type !== "input_queued" || event.input.origin !== "user") return false;
+  draft.append(root, { type: "input_withdrawn", commandId });
+  return true;
+}
+
+/** Drops the queued inputs of the whole tree, and marks its open turns for their worker to end. */
+export async function cancel(draft: Draft, { commandId, submittedBy }: Command): Promise<void> {
+  if (!(await draft.admit(commandId, ["cancel", submittedBy]))) return;
+  const busy = (await draft.sessions()).filter(({ status }) => status !== "idle");
+  const targets = Object.fromEntries(busy.map((session) => [session.id, turnIdsOf(session)]));
+  const root = await draft.root();
+  draft.append(root, { type: "cancellation_requested", commandId, targets, submittedBy });
+  for (const session of busy) {
+    dropInbox(draft, session);
+    if (session.turn) draft.update(session, { turn: { ...session.turn, cancelled: true } });
+  }
+}
+
+function turnIdsOf({ turn, inbox }: SessionHeader): string[] {
+  return [...(turn ? [turn.id] : []), ...inbox.map(({ commandId }) => commandId)];
+}
+
+export function dropInbox(draft: Draft, session: SessionHeader): void {
+  for (const { commandId } of session.inbox) {
+    draft.append(session, { type: "input_withdrawn", commandId });
+  }
+}
+
+/** False if the ask is no longer pending, or the response does not fit it. */
+export async function answer(draft: Draft, command: AnswerCommand): Promise<boolean> {
+  const { commandId, sessionId, askId, response, submittedBy } = command;
+  const session = await draft.session(sessionId);
+  const pending = session.pendingAsks.find((ask) => ask.askId === askId);
+  if (!pending || session.turn?.cancelled) return false;
+  const raised = await draft.event(sessionId, pending.seq);
+  if (raised?.type !== "ask_raised" || !fits(raised.request, response)) return false;
+  if (!(await draft.admit(commandId, ["answer", askId, response, submittedBy]))) return false;
+  const othersPending = session.pendingAsks.length > 1;
+  const answered = { askId, response, commandId, submittedBy, othersPending };
+  draft.append(session, { type: "ask_answered", ...answered });
+  return true;
+}
+
+function fits(request: AskRequest, response: AskResponse): boolean {
+  if (request.kind === "choice" && response.kind === "choice") {
+    return request.options.length === 0 || request.options.includes(response.selected);
+  }
+  return request.kind === response.kind;
+}
+
+export function patch(draft: Draft, session: SessionHeader, changes: HeaderPatch): void {
+  const { title = session.title, model = session.model } = changes;
+  draft.update(session, {
+    title,
+    model,
+    configOptions: changes.configOptions ?? withValues(session.configOptions, changes.config),
+    config: merged(session.config, changes.config),
+    metadata: merged(session.metadata, changes.metadata),
+    memory: merged(session.memory, changes.memory),
+  });
+}
+
+function merged<T>(
+  base: Record<string, T>,
+  changes: Record<string, T | undefined> = {},
+): Record<string, T> {
+  const pairs = Object.entries({ ...base, ...changes });
+  return Object.fromEntries(pairs.filter((pair): pair is [string, T] => pair[1] !== undefined));
+}
+
+function withValues(options: ConfigOption[], values: HeaderPatch["config"] = {}): ConfigOption[] {
+  return options.map((option) => {
+    const value = Object.hasOwn(values, option.configId) ? values[option.configId] : undefined;
+    return value === undefined ? option : ({ ...option, currentValue: value } as ConfigOption);
+  });
+}

@@ -1,0 +1,128 @@
+import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../journal/events.js";
+import { advanceHeader, type SessionHeader } from "../journal/header.js";
+import type { CommandRecord, Commit, TreeReader, TreeRecord } from "../journal/store.js";
+import { fingerprint } from "../support/ids.js";
+import { CommandConflictError, SessionNotFoundError } from "./errors.js";
+
+export const PAGE_SIZE = 512;
+
+type ReadPage = (afterSeq: number, limit: number) => Promise<LoggedEvent[]>;
+
+/** The events after `afterSeq`, a page at a time. */
+export async function* pagedEvents(read: ReadPage, afterSeq: number): AsyncGenerator<LoggedEvent> {
+  for (let seq = afterSeq; ; seq += PAGE_SIZE) {
+    const page = await read(seq, PAGE_SIZE);
+    yield* page;
+    if (page.length < PAGE_SIZE) return;
+  }
+}
+
+/** A commit in the making, on a locked tree. It keeps each header in step with its events. */
+export class Draft {
+  readonly #reader: TreeReader;
+  readonly #now: string;
+  readonly #loaded = new Map<string, SessionHeader>();
+  readonly #changed = new Set<SessionHeader>();
+  readonly #events: LoggedEvent[] = [];
+  readonly #commands: CommandRecord[] = [];
+  #tree: TreeRecord;
+  #treeChanged = false;
+
+  constructor(reader: TreeReader, tree: TreeRecord, now: Date) {
+    this.#reader = reader;
+    this.#tree = { ...tree, revision: tree.revision + 1 };
+    this.#now = now.toISOString();
+  }
+
+  get tree(): Readonly<TreeRecord> {
+    return this.#tree;
+  }
+
+  get now(): string {
+    return this.#now;
+  }
+
+  /** Whether there is anything to store. */
+  get changed(): boolean {
+    return this.#treeChanged || this.#changed.size > 0 || this.#commands.length > 0;
+  }
+
+  async find(sessionId: string): Promise<SessionHeader | undefined> {
+    const header = this.#loaded.get(sessionId) ?? (await this.#reader.header(sessionId));
+    return header?.rootId === this.#tree.rootId ? this.#adopt(header) : undefined;
+  }
+
+  async session(sessionId: string): Promise<SessionHeader> {
+    const header = await this.find(sessionId);
+    if (!header) throw new SessionNotFoundError(sessionId);
+    return header;
+  }
+
+  root(): Promise<SessionHeader> {
+    return this.session(this.#tree.rootId);
+  }
+
+  async sessions(): Promise<SessionHeader[]> {
+    return (await this.#reader.headers()).map((header) => this.#adopt(header));
+  }
+
+  /** What was stored before this draft. */
+  events(sessionId: string, afterSeq: number): AsyncGenerator<LoggedEvent> {
+    return pagedEvents((seq, limit) => this.#reader.events(sessionId, seq, limit), afterSeq);
+  }
+
+  async event(sessionId: string, seq: number): Promise<JournalEvent | undefined> {
+    const [logged] = await this.#reader.events(sessionId, seq - 1, 1);
+    return logged?.event;
+  }
+
+  isAlive(workerId: string): Promise<boolean> {
+    return this.#reader.isAlive(workerId);
+  }
+
+  /** Uses up a command id. False if it was used for the same content, which is then a retry. */
+  async admit(commandId: string, content: unknown): Promise<boolean> {
+    const command = { commandId, fingerprint: fingerprint(content) };
+    const earlier = await this.#reader.command(commandId);
+    if (!earlier) this.#commands.push(command);
+    else if (earlier.fingerprint !== command.fingerprint) throw new CommandConflictError(commandId);
+    return !earlier;
+  }
+
+  create(header: SessionHeader): void {
+    const { agent, parentId } = this.#adopt(header);
+    this.append(header, { type: "session_created", agent, parentId });
+  }
+
+  /** Returns the event's seq. */
+  append(header: SessionHeader, event: JournalEvent): number {
+    this.update(header, {});
+    advanceHeader(header, event);
+    this.#events.push({ sessionId: header.id, seq: header.lastSeq, version: EVENT_VERSION, event });
+    return header.lastSeq;
+  }
+
+  update(header: SessionHeader, changes: Partial<SessionHeader>): void {
+    Object.assign(header, changes);
+    header.revision = this.#tree.revision;
+    header.updatedAt = this.#now;
+    this.#changed.add(header);
+  }
+
+  updateTree(changes: Partial<Pick<TreeRecord, "writer" | "lease" | "deleted">>): void {
+    this.#tree = { ...this.#tree, ...changes };
+    this.#treeChanged = true;
+  }
+
+  toCommit(): Commit | undefined {
+    if (!this.changed) return undefined;
+    const headers = [...this.#changed];
+    return { tree: this.#tree, headers, events: this.#events, commands: this.#commands };
+  }
+
+  #adopt(header: SessionHeader): SessionHeader {
+    const known = this.#loaded.get(header.id) ?? header;
+    this.#loaded.set(header.id, known);
+    return known;
+  }
+}

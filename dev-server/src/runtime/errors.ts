@@ -1,0 +1,59 @@
+import { UnavailableError } from "../journal/store.js";
+
+export class SessionNotFoundError extends Error {
+  override readonly name = "SessionNotFoundError";
+
+  constructor(sessionId: string) {
+    super(`There is no session ${sessionId}`);
+  }
+}
+
+/** Another claim has fenced this writer. */
+export class WriterRequiredError extends Error {
+  override readonly name = "WriterRequiredError";
+  override readonly message = "The writer was released or replaced";
+}
+
+export class CommandConflictError extends Error {
+  override readonly name = "CommandConflictError";
+
+  constructor(commandId: string) {
+    super(`Command ${commandId} was already used for something else`);
+  }
+}
+
+export class QueueFullError extends Error {
+  override readonly name = "QueueFullError";
+}
+
+export class ModelBusyError extends Error {
+  override readonly name = "ModelBusyError";
+  override readonly message = "The model cannot change while coordinated work is active";
+}
+
+/** An agent would not take a value for one of its options. */
+export class ConfigRefusedError extends Error {
+  override readonly name = "ConfigRefusedError";
+}
+
+/** This worker is dead as far as the store can tell, or another one runs the tree. */
+export class LeaseLostError extends UnavailableError {
+  override readonly name = "LeaseLostError";
+  override readonly message = "This worker does not hold the lease";
+}
+
+export class RuntimeClosedError extends Error {
+  override readonly name = "RuntimeClosedError";
+  override readonly message = "The Runtime is not running: call `await runtime.start()` first";
+}
+
+/** The reason of a turn's signal, and what its methods throw from then on. */
+export class TurnEndedError extends Error {
+  override readonly name = "TurnEndedError";
+  override readonly message = "The turn has ended";
+}
+
+/** A spawn, send, status or finish broke a rule. The transcript shows it as a failed call. */
+export class FamilyCallError extends Error {
+  override readonly name = "FamilyCallError";
+}

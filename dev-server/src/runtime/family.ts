@@ -1,0 +1,99 @@
+import type { CallRef } from "../journal/events.js";
+import { newHeader, type SessionHeader } from "../journal/header.js";
+import { deriveId } from "../support/ids.js";
+import { agentInput, type AgentMessage } from "./agent-input.js";
+import { dropInbox } from "./commands.js";
+import type { Draft } from "./draft.js";
+import { FamilyCallError } from "./errors.js";
+
+/** A call by which an agent reaches its parent or a child. Each checks its rules before it writes. */
+export interface FamilyCall extends CallRef {
+  draft: Draft;
+  caller: SessionHeader;
+  turnId: string;
+}
+
+export interface Spawn {
+  agent: string;
+  input: string;
+  name?: string;
+  declared: boolean;
+  maxDepth: number;
+}
+
+export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
+  const { draft, caller, sampleId, callId } = call;
+  const { agent, input, name, declared, maxDepth } = request;
+  if (!declared) throw new FamilyCallError(`${agent} is not one of this agent's subagents`);
+  if (caller.depth >= maxDepth) throw new FamilyCallError(`max depth ${maxDepth} reached`);
+
+  const childId = idFor(call, "spawn");
+  const created = { type: "child_created", sampleId, callId, childId, agent, name, input } as const;
+  const child = newHeader({
+    id: childId,
+    rootId: caller.rootId,
+    parentId: caller.id,
+    depth: caller.depth + 1,
+    agent,
+    name: name ?? null,
+    metadata: (await draft.root()).metadata,
+    createdAt: draft.now,
+    spawnSeq: draft.append(caller, created),
+  });
+  draft.create(child);
+  const message = { origin: "spawn", senderId: caller.id, text: input } as const;
+  await deliver(draft, child, idFor(call, "spawn_input"), message);
+  return childId;
+}
+
+export async function send(call: FamilyCall, recipientId: string, text: string): Promise<void> {
+  const { draft, caller } = call;
+  const recipient = await draft.find(recipientId);
+  if (!recipient || (recipient.id !== caller.parentId && recipient.parentId !== caller.id)) {
+    throw new FamilyCallError(`${recipientId} is not this agent's parent or one of its children`);
+  }
+  if (recipient.finished) throw new FamilyCallError(`${recipientId} has finished`);
+  await tell(call, recipient, "message", text);
+}
+
+export async function finish(call: FamilyCall, result: string): Promise<void> {
+  const { draft, caller } = call;
+  if (caller.parentId === null) throw new FamilyCallError("only a child can finish");
+  if (caller.unfinishedChildren > 0) throw new FamilyCallError("a descendant has not finished");
+
+  const parent = await draft.session(caller.parentId);
+  await tell(call, parent, "finished", result);
+  dropInbox(draft, caller);
+  draft.update(caller, { finished: true });
+  draft.update(parent, { unfinishedChildren: parent.unfinishedChildren - 1 });
+}
+
+export async function deliver(
+  draft: Draft,
+  recipient: SessionHeader,
+  commandId: string,
+  message: AgentMessage,
+): Promise<void> {
+  const input = agentInput(message);
+  if (await draft.admit(commandId, ["agent", input])) {
+    draft.append(recipient, { type: "input_queued", commandId, input });
+  }
+}
+
+async function tell(
+  call: FamilyCall,
+  recipient: SessionHeader,
+  origin: "message" | "finished",
+  text: string,
+): Promise<void> {
+  const { draft, caller, sampleId, callId } = call;
+  const finished = origin === "finished";
+  const sent = { sampleId, callId, recipientId: recipient.id, text, finished };
+  draft.append(caller, { type: "message_sent", ...sent });
+  const commandId = idFor(call, finished ? "finish" : "send");
+  await deliver(draft, recipient, commandId, { origin, senderId: caller.id, text });
+}
+
+function idFor({ caller, turnId, callId }: FamilyCall, purpose: string): string {
+  return deriveId(caller.id, turnId, callId, purpose);
+}

@@ -1,0 +1,11 @@
+export type * from "../journal/events.js";
+export type { ConfigValue, SessionHeader, SessionStatus } from "../journal/header.js";
+export { UnavailableError } from "../journal/store.js";
+export type { TreeChange, TreeRecord } from "../journal/store.js";
+export type * from "./agent.js";
+export { agentMessageOf, type AgentMessage } from "./agent-input.js";
+export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./commands.js";
+export * from "./errors.js";
+export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";
+export type { TreeListener } from "./tree-feeds.js";
+export type { ClaimOptions, Writer } from "./writer.js";

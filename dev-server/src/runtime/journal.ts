@@ -1,0 +1,45 @@
+import type { LoggedEvent } from "../journal/events.js";
+import type { SessionHeader } from "../journal/header.js";
+import type { Store, TreeRecord } from "../journal/store.js";
+import { Draft, pagedEvents } from "./draft.js";
+import { SessionNotFoundError } from "./errors.js";
+
+/** The only road by which the Runtime writes to its store. */
+export class Journal {
+  constructor(
+    readonly store: Store,
+    readonly now: () => Date,
+  ) {}
+
+  /** Stores all that `work` drafts, or nothing if it throws. */
+  async commit<T>(rootId: string, work: (draft: Draft) => Promise<T>): Promise<T> {
+    let result!: T;
+    await this.store.transact(rootId, async (reader) => {
+      if (!reader.tree || reader.tree.deleted) throw new SessionNotFoundError(rootId);
+      const draft = new Draft(reader, reader.tree, this.now());
+      result = await work(draft);
+      return draft.toCommit();
+    });
+    return result;
+  }
+
+  createTree(root: SessionHeader): Promise<void> {
+    return this.store.transact(root.id, async (reader) => {
+      if (reader.tree) throw new Error(`The session id ${root.id} has been used before`);
+      const tree: TreeRecord = {
+        rootId: root.id,
+        revision: 0,
+        writer: { epoch: 0, holder: null },
+        lease: null,
+        deleted: false,
+      };
+      const draft = new Draft(reader, tree, new Date(root.createdAt));
+      draft.create(root);
+      return draft.toCommit();
+    });
+  }
+
+  events(sessionId: string, afterSeq: number): AsyncGenerator<LoggedEvent> {
+    return pagedEvents((seq, limit) => this.store.readEvents(sessionId, seq, limit), afterSeq);
+  }
+}

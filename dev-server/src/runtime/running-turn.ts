@@ -1,0 +1,179 @@
+import type { AskRequest, AskResponse, TurnEnding } from "../journal/events.js";
+import type { SessionHeader } from "../journal/header.js";
+import { UnavailableError, type TreeChange } from "../journal/store.js";
+import { deriveId } from "../support/ids.js";
+import { messageOf, type Logger } from "../support/logger.js";
+import { deferred } from "../support/timing.js";
+import type { Agent, AgentOutput, AskOptions, Pacing, Turn } from "./agent.js";
+import { patch } from "./commands.js";
+import { TurnEndedError } from "./errors.js";
+import { familyMethods } from "./family-methods.js";
+import type { Journal } from "./journal.js";
+import { endTurn, type StartedTurn } from "./lifecycle.js";
+import { Recorder } from "./recorder.js";
+import { Samples, snapshot } from "./samples.js";
+import type { TreeFeeds } from "./tree-feeds.js";
+import { TurnAsks } from "./turn-asks.js";
+import type { Worker } from "./worker.js";
+
+export interface TurnHost {
+  journal: Journal;
+  feeds: TreeFeeds;
+  pacing: Pacing;
+  logger: Logger;
+  maxDepth: number;
+}
+
+/** Runs an agent for one turn, and ends the turn whatever the agent does. */
+export class RunningTurn {
+  readonly #host: TurnHost;
+  readonly #started: StartedTurn;
+  readonly #agent: Agent;
+  readonly #abort = new AbortController();
+  readonly #done = deferred();
+  readonly #recorder: Recorder;
+  readonly #samples: Samples;
+  readonly #asks: TurnAsks;
+  #ids = 0;
+  #ended = false;
+  #grace: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(host: TurnHost, worker: Worker, started: StartedTurn, agent: Agent) {
+    const { id: sessionId, rootId } = started.session;
+    this.#host = host;
+    this.#started = started;
+    this.#agent = agent;
+    this.#recorder = new Recorder(worker, { rootId, sessionId, turnId: started.id }, (error) =>
+      this.abandon(error),
+    );
+    this.#samples = new Samples(() => this.#newId());
+    this.#asks = new TurnAsks(this.#recorder, this.#abort.signal);
+  }
+
+  /** Resolves once the turn's end is stored. Rejects if it cannot be. */
+  async run(): Promise<void> {
+    const { feeds } = this.#host;
+    const unwatch = feeds.watch(this.#started.session.rootId, {
+      onChange: (change) => this.#observe(change),
+      onError: (error) => {
+        if (!(error instanceof UnavailableError)) this.abandon(error);
+      },
+    });
+    void this.#runAgent();
+    await this.#done.promise.finally(unwatch);
+  }
+
+  /** The first ending counts. */
+  end(ending: TurnEnding): void {
+    if (!this.#stop()) return;
+    const closing = this.#samples.close();
+    this.#recorder
+      .commit(async (draft, session) => {
+        if (session.turn?.id === this.#started.id) await endTurn(draft, session, closing, ending);
+      })
+      .then(this.#done.resolve, this.#done.reject);
+  }
+
+  /** Stops the agent without writing. Whoever runs the session next interrupts the turn. */
+  abandon(error: unknown): void {
+    if (this.#stop()) this.#done.reject(error);
+  }
+
+  #stop(): boolean {
+    if (this.#ended) return false;
+    clearTimeout(this.#grace);
+    this.#ended = true;
+    this.#abort.abort(new TurnEndedError());
+    return true;
+  }
+
+  async #runAgent(): Promise<void> {
+    try {
+      // A cancel can land between the commit that started the turn and the watch.
+      await this.#recorder.commit(async (_draft, session) => this.#observeSession(session));
+      this.#abort.signal.throwIfAborted();
+      const stopReason = (await this.#agent.run(this.#turn())) ?? "completed";
+      this.end({ type: "turn_completed", stopReason });
+    } catch (error) {
+      const { id } = this.#started.session;
+      if (!this.#abort.signal.aborted) this.#host.logger.error(`A turn of ${id} failed:`, error);
+      this.end({ type: "turn_failed", error: messageOf(error) });
+    }
+  }
+
+  #observe({ tree, headers }: TreeChange): void {
+    if (tree.deleted && this.#stop()) this.#done.resolve();
+    const session = headers.find(({ id }) => id === this.#started.session.id);
+    if (session) this.#observeSession(session);
+  }
+
+  #observeSession(session: SessionHeader): void {
+    if (session.turn?.id !== this.#started.id || this.#abort.signal.aborted) return;
+    if (!session.turn.cancelled) return this.#asks.observe(session);
+    const end = (): void => this.end({ type: "turn_cancelled" });
+    const { cancelGraceMs } = this.#agent;
+    if (!cancelGraceMs) return end();
+    this.#grace = setTimeout(end, cancelGraceMs);
+    this.#abort.abort(new TurnEndedError());
+  }
+
+  /** Derived, not drawn, so that a seeded run has the same ids however its turns interleave. */
+  #newId(): string {
+    const { id, turnCount } = this.#started.session;
+    return deriveId(id, "turn", turnCount, ++this.#ids);
+  }
+
+  #turn(): Turn {
+    const { journal, pacing, logger, maxDepth } = this.#host;
+    const { id, input, session } = this.#started;
+    const { signal } = this.#abort;
+    const recorder = this.#recorder;
+    const emit = (output: AgentOutput): Promise<void> => this.#emit(output);
+    return {
+      id,
+      number: session.turnCount,
+      input,
+      session,
+      signal,
+      pacing,
+      logger,
+      emit,
+      emitLate: async (output) => {
+        if (!this.#ended) return emit(output);
+        return recorder.write(
+          this.#samples.eventsFor(output).map((event) => ({ ...event, late: true })),
+        );
+      },
+      flush: () => recorder.commit(async () => {}),
+      ask: (request, options) => this.#ask(request, options),
+      patch: async (changes) => {
+        JSON.stringify(changes); // Throws here, for this caller alone, if it cannot be stored.
+        await recorder.commit(async (draft, header) => patch(draft, header, changes));
+      },
+      history: (afterSeq = 0) => journal.events(session.id, afterSeq),
+      ...familyMethods({
+        turnId: id,
+        agent: this.#agent,
+        maxDepth,
+        signal,
+        recorder,
+        samples: this.#samples,
+        emit,
+        onFinished: () => this.end({ type: "turn_completed", stopReason: "finished" }),
+      }),
+    };
+  }
+
+  async #emit(output: AgentOutput): Promise<void> {
+    if (this.#ended) throw new TurnEndedError();
+    await this.#recorder.write(this.#samples.eventsFor(output));
+  }
+
+  async #ask(request: AskRequest, { callId, signal }: AskOptions = {}): Promise<AskResponse> {
+    this.#abort.signal.throwIfAborted();
+    signal?.throwIfAborted();
+    const call = callId === undefined ? undefined : this.#samples.call(callId);
+    const askId = this.#newId();
+    return this.#asks.ask({ type: "ask_raised", askId, request: snapshot(request), call }, signal);
+  }
+}

@@ -1,0 +1,321 @@
+import { v4 } from "uuid";
+import type { LoggedEvent } from "../journal/events.js";
+import { newHeader, type ConfigValue, type SessionHeader } from "../journal/header.js";
+import { MemoryStore } from "../journal/memory-store.js";
+import type { RootQuery, Store, TreeChange } from "../journal/store.js";
+import type { Logger } from "../support/logger.js";
+import type { Agent, AgentSession, Pacing } from "./agent.js";
+import { Agents } from "./agents.js";
+import * as commands from "./commands.js";
+import { PAGE_SIZE, type Draft } from "./draft.js";
+import {
+  LeaseLostError,
+  ModelBusyError,
+  RuntimeClosedError,
+  SessionNotFoundError,
+} from "./errors.js";
+import { Journal } from "./journal.js";
+import { Supervisor } from "./supervisor.js";
+import { TreeFeeds, type TreeListener } from "./tree-feeds.js";
+import * as fence from "./writer.js";
+
+export interface RuntimeOptions {
+  /** The agents that a root session can have. A session remembers its agent by this name. */
+  agents: Record<string, Agent>;
+  /** By default a new `MemoryStore`. Closing it is up to whoever opened it. */
+  store?: Store;
+  /** How far below a root children may be spawned. By default 3. */
+  maxDepth?: number;
+  /** How long a silent worker keeps its trees in a coordinated store. By default 15 s. */
+  leaseMs?: number;
+  pacing?: Partial<Pacing>;
+  logger?: Logger;
+  /** Makes the UUIDs of root sessions. All other ids are derived. */
+  newId?: () => string;
+  now?: () => Date;
+}
+
+export interface RootOptions {
+  agent: string;
+  metadata?: Record<string, string>;
+  model?: string;
+  title?: string;
+}
+
+const DEFAULT_PACING: Pacing = { wordMs: 25, gate: async () => {} };
+
+/**
+ * Runs agents durably. Every command is a commit to the journal, and so is all that an agent
+ * does: a restart loses nothing that was acknowledged, and runs nothing twice.
+ *
+ * @example
+ * const runtime = new Runtime({ agents: { assistant: scenario((t) => t.say("Hello.")) } });
+ * await runtime.start();
+ */
+export class Runtime {
+  readonly logger: Logger;
+  readonly #agents: Agents;
+  readonly #newId: () => string;
+  readonly #journal: Journal;
+  readonly #feeds: TreeFeeds;
+  readonly #supervisor: Supervisor;
+  readonly #closed = new AbortController();
+  #starting: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: RuntimeOptions) {
+    const { store = new MemoryStore(), maxDepth = 3, leaseMs = 15_000, logger = console } = options;
+    this.logger = logger;
+    this.#agents = new Agents(options.agents, logger);
+    this.#newId = options.newId ?? v4;
+    this.#journal = new Journal(store, options.now ?? (() => new Date()));
+    this.#feeds = new TreeFeeds(store);
+    const pacing = { ...DEFAULT_PACING, ...options.pacing };
+    const host = { journal: this.#journal, feeds: this.#feeds, pacing, logger, maxDepth };
+    this.#supervisor = new Supervisor(host, this.#agents, leaseMs);
+  }
+
+  /** Interrupts the turns that a crash left open, and runs what is queued. */
+  start(): Promise<void> {
+    return (this.#starting ??= this.#supervisor.start());
+  }
+
+  /** Interrupts the running turns. Queued inputs stay, and run at the next start. */
+  close(): Promise<void> {
+    return (this.#closing ??= (async () => {
+      await this.#starting?.catch(() => {});
+      if (this.#starting) await this.#supervisor.stop();
+      this.#closed.abort(new RuntimeClosedError());
+      await this.#agents.close();
+    })());
+  }
+
+  /** Aborts when the Runtime has closed. */
+  get closed(): AbortSignal {
+    return this.#closed.signal;
+  }
+
+  agent(name: string): Agent | undefined {
+    return this.#agents.get(name);
+  }
+
+  /** Later turns run on `agent`. The old one finishes its turns, and is yours to close. */
+  setAgent(name: string, agent: Agent): void {
+    this.#agents.set(name, agent);
+  }
+
+  /** Creates a root session. If `admit` throws when shown its header, nothing is created. */
+  async create(
+    options: RootOptions,
+    admit?: (root: SessionHeader) => Promise<void>,
+  ): Promise<SessionHeader> {
+    const { agent, metadata = {}, model = null, title = null } = options;
+    if (!this.#agents.get(agent)) throw new Error(`This Runtime has no agent ${agent}`);
+    const createdAt = this.#journal.now().toISOString();
+    const root = newHeader({ id: this.#newId(), agent, metadata, model, title, createdAt });
+    await admit?.(structuredClone(root));
+    await this.#running.createTree(root);
+    return root;
+  }
+
+  async header(sessionId: string): Promise<SessionHeader | undefined> {
+    return this.#running.store.readHeader(sessionId);
+  }
+
+  /** Newest first. */
+  async listRoots(query: RootQuery): Promise<SessionHeader[]> {
+    return this.#running.store.listRoots(query);
+  }
+
+  async readEvents(
+    sessionId: string,
+    afterSeq = 0,
+    limit: number = PAGE_SIZE,
+  ): Promise<LoggedEvent[]> {
+    return this.#running.store.readEvents(sessionId, afterSeq, limit);
+  }
+
+  /** A root and its descendants at one instant, parents first. */
+  async readTree(rootId: string): Promise<TreeChange> {
+    const change = await this.#running.store.readTree(rootId, 0);
+    if (!change || change.tree.deleted) throw new SessionNotFoundError(rootId);
+    return change;
+  }
+
+  /** Reports each commit from now on, by any worker. To miss nothing, watch first and then read. */
+  watchTree(rootId: string, listener: TreeListener): () => void {
+    if (this.#closing) throw new RuntimeClosedError();
+    return this.#feeds.watch(rootId, listener);
+  }
+
+  /** Fences the current writer. */
+  claimWriter(rootId: string, options: fence.ClaimOptions = {}): Promise<fence.Writer> {
+    return this.#claim(rootId, options, async (_draft, take) => take());
+  }
+
+  /** Claims the writer only if nobody else could be using it. */
+  tryClaimWriter(
+    rootId: string,
+    options: fence.ClaimOptions = {},
+  ): Promise<fence.Writer | undefined> {
+    return this.#claim(rootId, options, async (draft, take) =>
+      (await fence.isFreeFor(draft, options.clientId)) ? take() : undefined,
+    );
+  }
+
+  /** Never fails: it outwaits an unavailable store, and a writer that is gone needs no release. */
+  async releaseWriter({
+    rootId,
+    claimId,
+  }: Pick<fence.Writer, "rootId" | "claimId">): Promise<void> {
+    try {
+      await this.#supervisor.worker.persistently(() =>
+        this.#running.commit(rootId, async (draft) => fence.release(draft, claimId)),
+      );
+    } catch (error) {
+      if (error instanceof SessionNotFoundError || this.#closing) return;
+      this.logger.warn(`The writer of ${rootId} could not be released:`, error);
+    }
+  }
+
+  /** Resolves once the prompt is stored, not once it has run. */
+  prompt(writer: fence.Writer, command: commands.PromptCommand): Promise<void> {
+    return this.#asWriter(writer, (draft) => commands.prompt(draft, command));
+  }
+
+  /** Takes a prompt out of the queue. False if it is not there. */
+  withdraw(writer: fence.Writer, commandId: string): Promise<boolean> {
+    return this.#asWriter(writer, (draft) => commands.withdraw(draft, commandId));
+  }
+
+  /** False if the ask is no longer pending, or the response does not fit it. */
+  answer(writer: fence.Writer, command: commands.AnswerCommand): Promise<boolean> {
+    return this.#asWriter(writer, (draft) => commands.answer(draft, command));
+  }
+
+  /** Stops every turn in the tree, and drops the queued inputs. */
+  cancel(writer: fence.Writer, command: commands.Command): Promise<void> {
+    return this.#asWriter(writer, (draft) => commands.cancel(draft, command));
+  }
+
+  async patchHeader(sessionId: string, changes: commands.HeaderPatch): Promise<SessionHeader> {
+    const known = await this.#existing(sessionId);
+    return this.#running.commit(known.rootId, async (draft) => {
+      const session = await draft.session(sessionId);
+      const changesModel = changes.model !== undefined && changes.model !== session.model;
+      if (changesModel && this.#journal.store.coordinated) {
+        if ((await draft.sessions()).some(({ status }) => status !== "idle"))
+          throw new ModelBusyError();
+      }
+      commands.patch(draft, session, changes);
+      return session;
+    });
+  }
+
+  /** Sets one of the options of a root's agent. Throws `ConfigRefusedError` if the agent refuses. */
+  async configure(rootId: string, configId: string, value: ConfigValue): Promise<SessionHeader> {
+    const root = await this.#existing(rootId);
+    const agent = this.#agents.get(root.agent);
+    if (!agent?.configure || !(await this.#takeLease(rootId))) {
+      return this.patchHeader(rootId, { config: { [configId]: value } });
+    }
+    await this.#agents.configure(agent, this.#agentSession(root), configId, value);
+    return this.#existing(rootId);
+  }
+
+  /** Has a root's agent forget its own state for that session. The transcript stays. */
+  async closeAgentSession(rootId: string): Promise<void> {
+    const root = await this.#existing(rootId);
+    await this.#agents.closeSessions([this.#agentSession(root)]);
+  }
+
+  /** Removes a tree, and stops whatever runs in it. */
+  async delete(rootId: string): Promise<void> {
+    await this.#deleteIf(rootId, () => true);
+  }
+
+  /** Deletes the trees that have been idle since before `before`, and returns their root ids. */
+  async cleanup(before: Date): Promise<string[]> {
+    if (Number.isNaN(before.getTime())) throw new RangeError("cleanup needs a valid date");
+    const isStale = ({ status, updatedAt }: SessionHeader): boolean =>
+      status === "idle" && new Date(updatedAt) < before;
+    const deleted: string[] = [];
+    for (const { id } of (await this.listRoots({ limit: Number.MAX_SAFE_INTEGER })).filter(
+      isStale,
+    )) {
+      try {
+        if (await this.#deleteIf(id, isStale)) deleted.push(id);
+      } catch (error) {
+        if (!(error instanceof SessionNotFoundError)) throw error;
+      }
+    }
+    return deleted;
+  }
+
+  get #running(): Journal {
+    if (!this.#starting || this.#closed.signal.aborted) throw new RuntimeClosedError();
+    return this.#journal;
+  }
+
+  async #existing(sessionId: string): Promise<SessionHeader> {
+    const header = await this.header(sessionId);
+    if (!header) throw new SessionNotFoundError(sessionId);
+    return header;
+  }
+
+  #agentSession(session: SessionHeader): AgentSession {
+    const patch = async (changes: commands.HeaderPatch): Promise<void> => {
+      await this.patchHeader(session.id, changes).catch((error: unknown) => {
+        if (!(error instanceof SessionNotFoundError)) throw error;
+      });
+    };
+    return { session, logger: this.logger, patch };
+  }
+
+  /** False if another living worker runs the tree. */
+  async #takeLease(rootId: string): Promise<boolean> {
+    try {
+      await this.#supervisor.worker.commit(rootId, async (draft) => draft.updateTree({}));
+      return true;
+    } catch (error) {
+      if (error instanceof LeaseLostError) return false;
+      throw error;
+    }
+  }
+
+  async #deleteIf(rootId: string, test: (session: SessionHeader) => boolean): Promise<boolean> {
+    const deleted = await this.#running.commit(rootId, async (draft) => {
+      const sessions = await draft.sessions();
+      if (!sessions.every(test)) return [];
+      draft.updateTree({ deleted: true });
+      return sessions;
+    });
+    void this.#agents.closeSessions(deleted.map((session) => this.#agentSession(session)));
+    return deleted.length > 0;
+  }
+
+  async #asWriter<T>(writer: fence.Writer, work: (draft: Draft) => Promise<T>): Promise<T> {
+    return this.#running.commit(writer.rootId, async (draft) => {
+      fence.checkFence(draft, writer);
+      return work(draft);
+    });
+  }
+
+  async #claim<T>(
+    rootId: string,
+    { clientId, signal }: fence.ClaimOptions,
+    decide: (draft: Draft, take: () => fence.Writer) => Promise<T>,
+  ): Promise<T> {
+    const holder = { claimId: v4(), workerId: this.#supervisor.worker.id, clientId };
+    try {
+      return await this.#running.commit(rootId, async (draft) => {
+        signal?.throwIfAborted();
+        return decide(draft, () => fence.claim(draft, holder));
+      });
+    } catch (error) {
+      // The claim may have landed all the same, and nobody would ever release it.
+      void this.releaseWriter({ rootId, claimId: holder.claimId });
+      throw error;
+    }
+  }
+}

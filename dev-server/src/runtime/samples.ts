@@ -1,0 +1,98 @@
+import type { CallRef, JournalEvent } from "../journal/events.js";
+import type { AgentOutput } from "./agent.js";
+import { OpenWork } from "./open-work.js";
+
+/** A sample only moves forward through these. Going back starts the next one. */
+const Stage = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
+
+/** Turns an agent's outputs into events, by working out which sample each belongs to. */
+export class Samples {
+  readonly #newId: () => string;
+  readonly #open = new OpenWork();
+  readonly #sampleOfCall = new Map<string, string>();
+  #sampleId = "";
+  #stage: number = Stage.completed;
+  #ownCalls = 0;
+
+  constructor(newId: () => string) {
+    this.#newId = newId;
+  }
+
+  eventsFor(output: AgentOutput): JournalEvent[] {
+    switch (output.type) {
+      case "reasoning_delta":
+      case "text_delta": {
+        if (typeof output.text !== "string") throw new TypeError("A delta's text must be a string");
+        if (output.text === "") return [];
+        const ended = this.#reach(output.type === "text_delta" ? Stage.text : Stage.reasoning);
+        return [...ended, ...this.#noted([{ ...output, sampleId: this.#sampleId }])];
+      }
+      case "sample_completed":
+        return this.#reach(Stage.completed);
+      case "tool_call_requested": {
+        const requested = snapshot(output);
+        // A call id that comes again gets a new sample, and so a wire id of its own.
+        const repeated = this.#sampleOfCall.get(output.callId) === this.#sampleId;
+        const ended = [
+          ...(repeated ? this.#reach(Stage.completed) : []),
+          ...this.#reach(Stage.calls),
+        ];
+        this.#sampleOfCall.set(output.callId, this.#sampleId);
+        return [...ended, ...this.#noted([{ ...requested, sampleId: this.#sampleId }])];
+      }
+      case "tool_call_revised":
+      case "tool_call_started":
+      case "tool_progress":
+      case "tool_call_completed":
+        return this.#noted([{ ...snapshot(output), ...this.call(output.callId) }]);
+      case "usage_reported":
+      case "plan_updated":
+      case "compaction_applied":
+      case "notice_raised":
+        return [snapshot(output)];
+      default:
+        throw new TypeError(`An agent cannot emit ${JSON.stringify((output as AgentOutput).type)}`);
+    }
+  }
+
+  call(callId: string): CallRef {
+    const sampleId = this.#sampleOfCall.get(callId);
+    if (sampleId === undefined)
+      throw new Error(`Tool call ${callId} was not requested in this turn`);
+    return { sampleId, callId };
+  }
+
+  /** Makes room for a call of the Runtime's own, such as a spawn. */
+  openCall(): { call: CallRef; events: JournalEvent[] } {
+    const events = this.#reach(Stage.calls);
+    return { call: { sampleId: this.#sampleId, callId: `family_${++this.#ownCalls}` }, events };
+  }
+
+  /** The events that would leave nothing open. */
+  closing(): JournalEvent[] {
+    return this.#open.closing();
+  }
+
+  /** Takes those events as written. */
+  close(): JournalEvent[] {
+    this.#stage = Stage.completed;
+    return this.#noted(this.closing());
+  }
+
+  #reach(stage: number): JournalEvent[] {
+    const restarts = stage < this.#stage;
+    if (restarts) this.#sampleId = this.#newId();
+    this.#stage = stage;
+    return restarts || stage >= Stage.calls ? this.#noted(this.#open.finalText()) : [];
+  }
+
+  #noted(events: JournalEvent[]): JournalEvent[] {
+    for (const event of events) this.#open.note(event);
+    return events;
+  }
+}
+
+/** A value that cannot be stored fails the call that emitted it, not a commit shared with others. */
+export function snapshot<T extends object>(value: T): T {
+  return JSON.parse(JSON.stringify(value));
+}

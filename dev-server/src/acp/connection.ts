@@ -1,0 +1,70 @@
+import type { RpcError } from "#rpc";
+import { RuntimeClosedError } from "../runtime/index.js";
+import { Dispatcher } from "./dispatcher.js";
+import { Refusal, refusalFor } from "./errors.js";
+import type { AcpAuth } from "./hooks.js";
+import { cancel } from "./methods/commands.js";
+import { METHODS } from "./methods/index.js";
+import { OpenSessions } from "./open-sessions.js";
+import { Peer, type Host, type Transport } from "./peer.js";
+
+/** A transport's side of one client's connection. */
+export interface Connection {
+  /** Handles one frame. It resolves when that is done, and never rejects. */
+  receive(frame: string): Promise<void>;
+  /** The client has gone. Work that was accepted goes on. */
+  close(): void;
+}
+
+export function openConnection(
+  host: Host,
+  transport: Transport,
+  auth: AcpAuth,
+  onClose: () => void,
+): Connection & Pick<Peer, "fail"> {
+  const { logger } = host.runtime;
+  const peer = new Peer(host, auth, transport, fail);
+  const sessions = new OpenSessions(peer);
+  const dispatcher = new Dispatcher({
+    async request(name, params, exchange) {
+      const method = METHODS[peer.dialect].get(name);
+      if (!method) throw Refusal.methodNotFound;
+      return method({ peer, sessions, exchange }, params);
+    },
+    async notification(name, params) {
+      if (name === "session/cancel") await cancel({ peer, sessions }, params);
+    },
+    response: (response) => peer.calls.settle(response),
+    send: (frame) => void peer.send([frame]),
+    explain,
+  });
+
+  function explain(error: unknown): RpcError {
+    const refusal = refusalFor(error);
+    if (!refusal) logger.error("A request failed:", error);
+    return refusal ?? Refusal.internal;
+  }
+
+  function close(): void {
+    if (!peer.connected) return;
+    peer.disconnect();
+    dispatcher.cancelAll();
+    sessions.closeAll();
+    onClose();
+  }
+
+  function fail(error: unknown): void {
+    if (!peer.connected) return;
+    if (!(error instanceof RuntimeClosedError)) logger.error("A session stream failed:", error);
+    close();
+    transport.abort();
+  }
+
+  return {
+    receive: async (frame) => {
+      if (peer.connected) await dispatcher.receive(frame).catch(fail);
+    },
+    close,
+    fail,
+  };
+}

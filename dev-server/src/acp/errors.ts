@@ -1,0 +1,60 @@
+import type { ProfileErrorCode } from "#protocol";
+import { RpcCode, RpcError } from "#rpc";
+import {
+  CommandConflictError,
+  ConfigRefusedError,
+  ModelBusyError,
+  QueueFullError,
+  RuntimeClosedError,
+  SessionNotFoundError,
+  UnavailableError,
+  WriterRequiredError,
+} from "../runtime/index.js";
+import { AccessDeniedError, InvalidPromptError } from "./hooks.js";
+
+function refusal(code: number, message: string, profileCode?: ProfileErrorCode): RpcError {
+  return new RpcError(code, message, profileCode && { tantra: { code: profileCode } });
+}
+
+/** Every error that a client can get. The texts are fixed, so that no detail ever leaks. */
+export const Refusal = {
+  parseError: refusal(RpcCode.parseError, "Parse error"),
+  invalidRequest: refusal(RpcCode.invalidRequest, "Invalid request"),
+  methodNotFound: refusal(RpcCode.methodNotFound, "Method not found"),
+  cancelled: refusal(RpcCode.cancelled, "Request cancelled"),
+  notFound: refusal(RpcCode.notFound, "Session not found"),
+  invalidParams: refusal(RpcCode.invalidParams, "Invalid params"),
+  invalidCursor: refusal(RpcCode.invalidParams, "Invalid cursor"),
+  unsupportedReplay: refusal(RpcCode.invalidParams, "Unsupported replayFrom"),
+  cursorBeyondEnd: refusal(RpcCode.invalidParams, "Cursor beyond the end of the session"),
+  invalidCommandId: refusal(RpcCode.invalidParams, "Invalid commandId"),
+  invalidMode: refusal(RpcCode.invalidParams, "Invalid mode"),
+  tooManySessions: refusal(RpcCode.invalidParams, "Too many open sessions"),
+  readOnly: refusal(RpcCode.invalidParams, "Subagent sessions are read-only"),
+  commandConflict: refusal(RpcCode.invalidParams, "Command conflict", "command_conflict"),
+  writerRequired: refusal(RpcCode.internal, "Writer required", "writer_required"),
+  unavailable: refusal(RpcCode.internal, "Service unavailable", "unavailable"),
+  modelBusy: refusal(RpcCode.internal, "Model busy", "model_busy"),
+  internal: refusal(RpcCode.internal, "Internal error"),
+} as const;
+
+const OURS = new Set<unknown>(Object.values(Refusal));
+
+const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
+  [SessionNotFoundError, Refusal.notFound],
+  [AccessDeniedError, Refusal.notFound],
+  [InvalidPromptError, Refusal.invalidParams],
+  [ConfigRefusedError, Refusal.invalidParams],
+  [QueueFullError, Refusal.invalidParams],
+  [CommandConflictError, Refusal.commandConflict],
+  [WriterRequiredError, Refusal.writerRequired],
+  [UnavailableError, Refusal.unavailable],
+  [RuntimeClosedError, Refusal.unavailable],
+  [ModelBusyError, Refusal.modelBusy],
+];
+
+/** What the client is told about an error, or nothing if it is a fault of the server's. */
+export function refusalFor(error: unknown): RpcError | undefined {
+  if (OURS.has(error)) return error as RpcError;
+  return BY_CAUSE.find(([cause]) => error instanceof cause)?.[1];
+}

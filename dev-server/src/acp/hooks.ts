@@ -1,0 +1,103 @@
+import { isTextBlock, textBlock, type ContentBlock } from "#protocol";
+import type { AskRequest, AskResponse, LoggedEvent, SessionHeader } from "../runtime/index.js";
+
+type Awaitable<T> = T | Promise<T>;
+
+/** A request's `_meta`, or an empty object. */
+export type RequestMeta = Record<string, unknown>;
+
+/** Who is on a connection. */
+export interface AcpAuth<Principal = unknown> {
+  principal: Principal;
+  /** Stored with this connection's prompts, answers and cancels: 1 to 256 characters. */
+  submittedBy?: string;
+  /** When a WebSocket is closed, so that the client comes back with fresh credentials. */
+  expiresAt?: Date;
+}
+
+export type AcpOperation =
+  | "new"
+  | "resume"
+  | "prompt"
+  | "cancel"
+  | "claim_writer"
+  | "answer"
+  | "set_model"
+  | "delete"
+  | "rename";
+
+export interface LocatedAsk {
+  sessionId: string;
+  askId: string;
+  request: AskRequest;
+}
+
+/** What `policy` decides on. The headers are copies that the server loaded, not a client's word. */
+export interface AcpAccess<Principal = unknown> {
+  operation: AcpOperation;
+  auth: AcpAuth<Principal>;
+  root: SessionHeader;
+  /** The session acted on: the root, or a child that is resumed or that asks. */
+  actor: SessionHeader;
+  meta: RequestMeta;
+  /** For `answer`. */
+  ask?: LocatedAsk;
+  /** For `answer`: absent before the ask is sent, present once the client has replied. */
+  response?: AskResponse;
+}
+
+export interface AcpServerOptions<Principal = unknown> {
+  /** Which of the Runtime's agents this server offers. Sessions of the others do not exist for it. */
+  agent: string;
+  /** Reported by `initialize`. */
+  name: string;
+  /** Stamped on new sessions, and the filter of `session/list`. Throw `AccessDeniedError` to deny. */
+  scope: (auth: AcpAuth<Principal>, meta: RequestMeta) => Awaitable<Record<string, string>>;
+  /** Only exactly `true` allows. A denial looks like an unknown session. */
+  policy: (access: AcpAccess<Principal>) => Awaitable<boolean>;
+  /** Turns a prompt into the agent's input. Throw `InvalidPromptError` to refuse it. */
+  encodePrompt?: (
+    auth: AcpAuth<Principal>,
+    blocks: ContentBlock[],
+    meta: RequestMeta,
+  ) => Awaitable<string>;
+  /** The inverse of `encodePrompt`, for the transcript and the queue. */
+  decodeInput?: (input: string) => Awaitable<ContentBlock[]>;
+  /**
+   * Redacts a copy of each event before any client sees it, or hides it by returning nothing.
+   * It must give the same answer each time, or cursors would lie. Throwing closes the connection.
+   */
+  view?: (event: LoggedEvent) => Awaitable<LoggedEvent | null | undefined>;
+  /** Offers a model picker, with the first as the default. Without it, the agent's own `models` count. */
+  models?: readonly string[];
+  /** False leaves exactly what the Python server speaks. By default true. */
+  extensions?: boolean;
+}
+
+/** Thrown by `scope` or `bind` to turn a client away. */
+export class AccessDeniedError extends Error {
+  override readonly name = "AccessDeniedError";
+}
+
+/** Thrown by `encodePrompt` to refuse a prompt's content. */
+export class InvalidPromptError extends Error {
+  override readonly name = "InvalidPromptError";
+}
+
+export function encodeText(_auth: AcpAuth, blocks: ContentBlock[]): string {
+  if (!blocks.every(isTextBlock)) throw new InvalidPromptError("Only text blocks are accepted");
+  return blocks.map(({ text }) => text).join("\n");
+}
+
+export function decodeText(input: string): ContentBlock[] {
+  return [textBlock(input)];
+}
+
+export function isAuth(value: unknown): value is AcpAuth {
+  if (typeof value !== "object" || value === null || !("principal" in value)) return false;
+  const { submittedBy: by, expiresAt } = value as Record<string, unknown>;
+  return (
+    (by === undefined || (typeof by === "string" && by.length >= 1 && by.length <= 256)) &&
+    (expiresAt === undefined || (expiresAt instanceof Date && !Number.isNaN(expiresAt.getTime())))
+  );
+}

@@ -1,0 +1,87 @@
+import { v4 } from "uuid";
+import type { NoticeCode } from "#protocol";
+import type { RpcError } from "#rpc";
+import { WriterRequiredError } from "../../runtime/index.js";
+import { deriveId, isCanonicalUuid } from "../../support/ids.js";
+import { Refusal, refusalFor } from "../errors.js";
+import { encodeText, type RequestMeta } from "../hooks.js";
+import { insist } from "../insist.js";
+import { commandIdOf, Params, parse } from "../params.js";
+import type { Peer } from "../peer.js";
+import type { OpenRoot } from "../stream/open-root.js";
+import type { Context, Method } from "./method.js";
+import { asWriter, writerFor } from "./writer.js";
+
+/** A notification has no response, so these reach a profile client as notices. */
+const NOTICES = new Map<RpcError | undefined, NoticeCode>([
+  [Refusal.writerRequired, "writer_required"],
+  [Refusal.commandConflict, "command_conflict"],
+  [Refusal.unavailable, "unavailable"],
+]);
+
+export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
+  const { sessionId, prompt: blocks, idempotencyKey, _meta: meta } = parse(Params.prompt, params);
+  const { runtime, options } = peer.host;
+  const { encodePrompt = encodeText } = options;
+
+  return sessions.inOrder(sessionId, exchange.signal, async () => {
+    const open = sessions.require(sessionId);
+    const commandId =
+      (peer.profile ? commandIdOf(meta) : undefined) ??
+      (idempotencyKey ? deriveId(sessionId, "idempotency", JSON.stringify(idempotencyKey)) : v4());
+    await insist(() => peer.authorize("prompt", sessionId, meta));
+    const text: unknown = await encodePrompt(peer.auth, blocks, meta);
+    if (typeof text !== "string") throw new TypeError("encodePrompt must return a string");
+    exchange.commit();
+    const writer = await writerFor(peer, open, meta);
+    const command = { commandId, text, submittedBy: peer.auth.submittedBy };
+    await asWriter(open, writer, () => runtime.prompt(writer, command));
+    return { messageId: commandId };
+  });
+};
+
+export const withdrawPrompt: Method = async ({ peer, sessions, exchange }, params) => {
+  const { sessionId, commandId, _meta: meta } = parse(Params.withdraw, params);
+  return sessions.inOrder(sessionId, exchange.signal, async () => {
+    const open = sessions.require(sessionId);
+    if (!isCanonicalUuid(commandId)) throw Refusal.invalidCommandId;
+    await peer.authorize("cancel", sessionId, meta);
+    exchange.commit();
+    const writer = await writerFor(peer, open, meta);
+    return {
+      withdrawn: await asWriter(open, writer, () => peer.host.runtime.withdraw(writer, commandId)),
+    };
+  });
+};
+
+export async function cancel({ peer, sessions }: Context, params: unknown): Promise<void> {
+  const { sessionId, _meta: meta } = parse(Params.session, params);
+  await sessions.inOrder(sessionId, undefined, async () => {
+    const open = sessions.require(sessionId);
+    try {
+      await cancelTree(peer, open, meta);
+    } catch (error) {
+      const refusal = refusalFor(error);
+      const code = NOTICES.get(refusal);
+      if (refusal && code) open.notice(code, refusal.message);
+      else if (refusal !== Refusal.invalidCommandId) throw error;
+      else peer.host.runtime.logger.warn(`A cancel of ${sessionId} had an invalid commandId.`);
+    }
+  });
+}
+
+async function cancelTree(peer: Peer, open: OpenRoot, meta: RequestMeta): Promise<void> {
+  const commandId = (peer.profile ? commandIdOf(meta) : undefined) ?? v4();
+  const command = { commandId, submittedBy: peer.auth.submittedBy };
+  await insist(() => peer.authorize("cancel", open.id, meta));
+  const attempt = async (): Promise<void> => {
+    // A plain client's cancel always takes the writer, since it could not be told to try again.
+    open.seat.takeFencedMark();
+    const writer = await writerFor(peer, open, meta);
+    await asWriter(open, writer, () => peer.host.runtime.cancel(writer, command));
+  };
+  await attempt().catch((error: unknown) => {
+    if (peer.profile || !(error instanceof WriterRequiredError)) throw error;
+    return attempt();
+  });
+}

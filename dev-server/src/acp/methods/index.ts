@@ -1,0 +1,29 @@
+import type { Dialect } from "../projection/pages.js";
+import { prompt, withdrawPrompt } from "./commands.js";
+import { initialize } from "./initialize.js";
+import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
+import type { Method } from "./method.js";
+import { closeSession, newSession, resumeSession } from "./open.js";
+import { claimWriter, tryClaimWriter } from "./writer.js";
+
+const plain = new Map<string, Method>([
+  ["initialize", initialize],
+  ["session/new", newSession],
+  ["session/list", listSessions],
+  ["session/resume", resumeSession],
+  ["session/prompt", prompt],
+  ["session/close", closeSession],
+  ["session/delete", deleteSession],
+  ["session/set_config_option", setConfigOption],
+]);
+
+const profile = new Map([...plain, ["_tantra/session/claim_writer", claimWriter]]);
+
+const extended = new Map([
+  ...profile,
+  ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
+  ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],
+  ["_tantra_acp/session/rename", renameSession],
+]);
+
+export const METHODS: Record<Dialect, ReadonlyMap<string, Method>> = { plain, profile, extended };

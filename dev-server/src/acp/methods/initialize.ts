@@ -1,0 +1,27 @@
+import { EXTENSION_VERSION, PACKAGE_VERSION, PROFILE_VERSION, PROTOCOL_VERSION } from "#protocol";
+import { Params, parse } from "../params.js";
+import type { Method } from "./method.js";
+
+export const initialize: Method = async ({ peer }, params) => {
+  const { capabilities } = parse(Params.initialize, params);
+  const { name, extensions = true } = peer.host.options;
+  const profile = capabilities?._meta?.tantra;
+  const extension = profile && extensions ? capabilities?._meta?.["tantra-acp"] : undefined;
+
+  peer.dialect = extension ? "extended" : profile ? "profile" : "plain";
+  peer.clientId = extension?.clientId;
+  peer.fillsForms = capabilities?.elicitation !== undefined;
+
+  return {
+    protocolVersion: PROTOCOL_VERSION,
+    capabilities: {
+      session: { prompt: {}, mcp: {}, delete: {} },
+      _meta: {
+        tantra: { version: PROFILE_VERSION },
+        "tantra-acp": extension && { version: EXTENSION_VERSION },
+      },
+    },
+    info: { name, version: PACKAGE_VERSION },
+    authMethods: [],
+  };
+};

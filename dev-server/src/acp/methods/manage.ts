@@ -1,0 +1,94 @@
+import type { SessionInfo, SessionPage } from "#protocol";
+import type { ConfigValue, HeaderPatch, SessionHeader } from "../../runtime/index.js";
+import { isCanonicalUuid } from "../../support/ids.js";
+import { Refusal } from "../errors.js";
+import { Params, parse } from "../params.js";
+import type { Peer } from "../peer.js";
+import { accepts, MODEL } from "../projection/config.js";
+import type { OpenRoot } from "../stream/open-root.js";
+import type { Method, RequestContext } from "./method.js";
+
+const LIST_PAGE = 50;
+
+export const listSessions: Method = async ({ peer }, params): Promise<SessionPage> => {
+  const { cwd, cursor, _meta: meta } = parse(Params.list, params);
+  const { runtime, options } = peer.host;
+  const scope = await options.scope(peer.auth, meta);
+  if (cursor != null) {
+    const last = isCanonicalUuid(cursor) && (await runtime.header(cursor));
+    const inScope =
+      last && Object.entries(scope).every(([key, value]) => last.metadata[key] === value);
+    if (!inScope || !peer.owns(last)) throw Refusal.invalidCursor;
+  }
+  const roots = await runtime.listRoots({
+    agent: options.agent,
+    metadata: cwd == null ? scope : { ...scope, acp_cwd: cwd },
+    beforeId: cursor ?? undefined,
+    limit: LIST_PAGE,
+  });
+  return { sessions: roots.map(infoOf), nextCursor: roots[LIST_PAGE - 1]?.id };
+};
+
+function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo {
+  return { sessionId: id, cwd: metadata.acp_cwd ?? "/", title: title ?? undefined, updatedAt };
+}
+
+export const deleteSession: Method = async (context, params) => {
+  const { peer, sessions, exchange } = context;
+  const { sessionId, _meta: meta } = parse(Params.session, params);
+  sessions.refuseChild(sessionId);
+  await peer.authorize("delete", sessionId, meta);
+  exchange.commit();
+  await quietly(context, sessionId, async (open) => {
+    await peer.host.runtime.delete(sessionId);
+    open?.close();
+  });
+  return {};
+};
+
+export const renameSession: Method = async ({ peer, sessions, exchange }, params) => {
+  const { sessionId, title, _meta: meta } = parse(Params.rename, params);
+  sessions.refuseChild(sessionId);
+  await peer.authorize("rename", sessionId, meta);
+  exchange.commit();
+  await peer.host.runtime.patchHeader(sessionId, { title });
+  return {};
+};
+
+export const setConfigOption: Method = async (context, params) => {
+  const { peer, sessions, exchange } = context;
+  const { sessionId, configId, value, _meta: meta } = parse(Params.setConfigOption, params);
+  const modelChange = modelChangeOf(peer, configId, value);
+  sessions.refuseChild(sessionId);
+  const root = await peer.authorize("set_model", sessionId, meta);
+  const option = peer.configOptions(root).find((offered) => offered.configId === configId);
+  if (!option || !accepts(option, value)) throw Refusal.invalidParams;
+  exchange.commit();
+  return quietly(context, sessionId, async (open) => {
+    const { runtime } = peer.host;
+    const changed = await (modelChange
+      ? runtime.patchHeader(sessionId, modelChange)
+      : runtime.configure(sessionId, configId, value));
+    open?.news.knowsOptions(changed);
+    return { configOptions: peer.configOptions(changed) };
+  });
+};
+
+/** What can be refused without looking at the session is refused first. */
+function modelChangeOf(peer: Peer, configId: string, value: ConfigValue): HeaderPatch | undefined {
+  const { models } = peer;
+  if (configId !== MODEL && peer.dialect !== "extended") throw Refusal.invalidParams;
+  if (configId !== MODEL || models.length === 0) return undefined;
+  if (typeof value !== "string" || !models.includes(value)) throw Refusal.invalidParams;
+  return { model: value };
+}
+
+/** Makes a change that this connection learns of from the response, and not from its stream too. */
+function quietly<T>(
+  { sessions }: RequestContext,
+  rootId: string,
+  change: (open: OpenRoot | undefined) => Promise<T>,
+): Promise<T> {
+  const open = sessions.find(rootId);
+  return open ? open.follower.holding(() => change(open)) : change(undefined);
+}

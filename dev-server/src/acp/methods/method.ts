@@ -1,0 +1,14 @@
+import type { Exchange } from "../dispatcher.js";
+import type { OpenSessions } from "../open-sessions.js";
+import type { Peer } from "../peer.js";
+
+export interface Context {
+  peer: Peer;
+  sessions: OpenSessions;
+}
+
+export interface RequestContext extends Context {
+  exchange: Exchange;
+}
+
+export type Method = (context: RequestContext, params: unknown) => Promise<object>;

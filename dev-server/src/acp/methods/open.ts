@@ -1,0 +1,134 @@
+import type { Cursor, ResumeResult } from "#protocol";
+import type { SessionHeader, Writer } from "../../runtime/index.js";
+import { Refusal } from "../errors.js";
+import type { RequestMeta } from "../hooks.js";
+import { modeOf, Params, parse, replayCursorOf } from "../params.js";
+import { LazyChildren } from "../stream/lazy-children.js";
+import type { Opening, OpenRoot } from "../stream/open-root.js";
+import type { Method, RequestContext } from "./method.js";
+
+export const newSession: Method = async (context, params) => {
+  const { peer, sessions, exchange } = context;
+  const { runtime, options } = peer.host;
+  const { cwd, _meta: meta } = parse(Params.new, params);
+  const writes = peer.profile && modeOf(meta, "write") === "write";
+
+  const open = await sessions.reserving(undefined, async () => {
+    const metadata = { ...(await options.scope(peer.auth, meta)), acp_cwd: cwd };
+    const [model] = peer.models;
+    const { id } = await runtime.create({ agent: options.agent, metadata, model }, async (root) => {
+      await peer.require({ operation: "new", root, actor: root, meta });
+      exchange.commit();
+    });
+    try {
+      if (writes) await peer.authorize("claim_writer", id, meta);
+      return swapIn(context, id, writes ? await claim(context, id) : undefined);
+    } catch (error) {
+      await runtime.delete(id);
+      throw error;
+    }
+  });
+  return { sessionId: open.id, ...(await start(context, open, { resumed: false })) };
+};
+
+export const resumeSession: Method = async (context, params) => {
+  const { peer, sessions, exchange } = context;
+  const { sessionId, replayFrom, _meta: meta } = parse(Params.resume, params);
+  const writes = peer.profile && modeOf(meta, "read") === "write";
+
+  return sessions.inOrder(sessionId, exchange.signal, async () => {
+    const session = await peer.load(sessionId);
+    const cursor = (): Cursor | undefined =>
+      replayCursorOf(replayFrom, session.lastSeq, peer.profile);
+    if (session.parentId !== null) return resumeChild(context, session, { meta, writes, cursor });
+
+    await peer.authorize("resume", sessionId, meta);
+    const after = cursor();
+    const open = await sessions.reserving(sessionId, async () => {
+      if (!writes) return swapIn(context, sessionId, undefined);
+      await peer.authorize("claim_writer", sessionId, meta);
+      const claimAndSwap = async (): Promise<OpenRoot> =>
+        swapIn(context, sessionId, await claim(context, sessionId));
+      // The session that is being replaced must not take our own claim for a rival's.
+      return sessions.find(sessionId)?.follower.holding(claimAndSwap) ?? claimAndSwap();
+    });
+    return start(context, open, { after, resumed: true });
+  });
+};
+
+export const closeSession: Method = async ({ sessions, exchange }, params) => {
+  const { sessionId } = parse(Params.session, params);
+  return sessions.inOrder(sessionId, exchange.signal, async () => {
+    const children = sessions.rootOfChild(sessionId)?.children;
+    if (children instanceof LazyChildren) children.detach(sessionId);
+    else sessions.require(sessionId).close();
+    return {};
+  });
+};
+
+/** Once this has succeeded, the request can no longer be cancelled. */
+async function claim({ peer, exchange }: RequestContext, rootId: string): Promise<Writer> {
+  const { runtime } = peer.host;
+  const { signal } = exchange;
+  const writer = await runtime.claimWriter(rootId, { clientId: peer.clientId, signal });
+  if (signal.aborted) void runtime.releaseWriter(writer);
+  exchange.commit();
+  return writer;
+}
+
+function swapIn(
+  { sessions, exchange }: RequestContext,
+  rootId: string,
+  writer: Writer | undefined,
+): OpenRoot {
+  exchange.signal.throwIfAborted();
+  const open = sessions.replace(rootId);
+  if (writer) open.seat.take(writer);
+  return open;
+}
+
+async function start(
+  { peer, exchange }: RequestContext,
+  open: OpenRoot,
+  opening: Opening,
+): Promise<ResumeResult> {
+  const close = (): void => open.close();
+  exchange.signal.addEventListener("abort", close);
+  try {
+    const configOptions = peer.configOptions(await open.open(opening, exchange));
+    return configOptions.length > 0 ? { configOptions } : {};
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+interface ChildRequest {
+  meta: RequestMeta;
+  writes: boolean;
+  cursor: () => Cursor | undefined;
+}
+
+async function resumeChild(
+  { peer, sessions, exchange }: RequestContext,
+  child: SessionHeader,
+  { meta, writes, cursor }: ChildRequest,
+): Promise<ResumeResult> {
+  if (!peer.profile) sessions.refuseChild(child.id);
+  const open = sessions.find(child.rootId);
+  if (!(open?.children instanceof LazyChildren)) throw Refusal.notFound;
+  if ((await peer.host.sight.childTitle(child)) === undefined) throw Refusal.notFound;
+  await peer.require({
+    operation: "resume",
+    root: await peer.load(child.rootId),
+    actor: child,
+    meta,
+  });
+  if (writes) throw Refusal.readOnly;
+  const after = cursor();
+  if (open.closed) throw Refusal.notFound;
+  exchange.signal.throwIfAborted();
+  sessions.checkRoomFor(child.id);
+  await open.children.resume(child, after, exchange);
+  return {};
+}

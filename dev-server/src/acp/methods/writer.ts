@@ -1,0 +1,71 @@
+import { WriterRequiredError, type Writer } from "../../runtime/index.js";
+import { Refusal } from "../errors.js";
+import type { RequestMeta } from "../hooks.js";
+import { insist } from "../insist.js";
+import { Params, parse } from "../params.js";
+import type { Peer } from "../peer.js";
+import type { OpenRoot } from "../stream/open-root.js";
+import type { Method, RequestContext } from "./method.js";
+
+export const claimWriter: Method = async (context, params) => {
+  await claimOnRequest(context, params, "claimWriter");
+  return {};
+};
+
+export const tryClaimWriter: Method = async (context, params) => ({
+  writer: await claimOnRequest(context, params, "tryClaimWriter"),
+});
+
+function claimOnRequest(
+  { peer, sessions, exchange }: RequestContext,
+  params: unknown,
+  how: "claimWriter" | "tryClaimWriter",
+): Promise<boolean> {
+  const { runtime } = peer.host;
+  const { sessionId, _meta: meta } = parse(Params.session, params);
+  return sessions.inOrder(sessionId, exchange.signal, async () => {
+    const { seat } = sessions.require(sessionId);
+    await peer.authorize("claim_writer", sessionId, meta);
+    // Word of another worker's claim may not have reached us yet.
+    if (seat.writer) seat.observe((await runtime.readTree(sessionId)).tree);
+    exchange.commit();
+    if (seat.writer) return true;
+    const writer = await runtime[how](sessionId, { clientId: peer.clientId });
+    if (writer) seat.take(writer);
+    exchange.afterResponse(() => seat.announce());
+    return writer !== undefined;
+  });
+}
+
+/** The connection's writer. A plain client claims it by using it; a profile client never does. */
+export async function writerFor(
+  peer: Peer,
+  { id, seat }: OpenRoot,
+  meta: RequestMeta,
+): Promise<Writer> {
+  if (seat.writer) return seat.writer;
+  if (peer.profile || seat.takeFencedMark()) throw Refusal.writerRequired;
+  await insist(() => peer.authorize("claim_writer", id, meta));
+  const writer = await insist(() => peer.host.runtime.claimWriter(id));
+  seat.take(writer);
+  seat.announce();
+  return writer;
+}
+
+/** Commits a command, and notices if the writer turns out to have been fenced. */
+export async function asWriter<T>(
+  { seat }: OpenRoot,
+  writer: Writer,
+  command: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await seat.keptFor(() => insist(command));
+  } catch (error) {
+    if (error instanceof WriterRequiredError) {
+      seat.lose(writer, "replaced");
+      // This error is the one that a plain client is owed.
+      seat.takeFencedMark();
+    }
+    throw error;
+  }
+}

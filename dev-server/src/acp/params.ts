@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { EXTENSION_VERSION, parseCursor, PROFILE_VERSION } from "#protocol";
+import type { Cursor, WriterMode } from "#protocol";
+import { isRecord } from "#rpc";
+import { isCanonicalUuid } from "../support/ids.js";
+import { Refusal } from "./errors.js";
+import type { RequestMeta } from "./hooks.js";
+
+const ABSOLUTE_PATH = /^(\/|\\\\|[A-Za-z]:[\\/])/;
+
+const meta = z
+  .record(z.string(), z.unknown())
+  .nullish()
+  .transform((value) => value ?? {});
+const cwd = z.string().regex(ABSOLUTE_PATH);
+const request = z.object({ _meta: meta });
+const session = request.extend({ sessionId: z.string() });
+
+/** A capability that is malformed counts as not offered. */
+const offered = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
+  schema.optional().catch(undefined);
+
+export const Params = {
+  initialize: request.extend({
+    protocolVersion: z.int(),
+    capabilities: z
+      .object({
+        elicitation: offered(z.object({ form: z.object({}) })),
+        _meta: offered(
+          z.object({
+            tantra: offered(z.object({ version: z.literal(PROFILE_VERSION) })),
+            "tantra-acp": offered(
+              z.object({
+                version: z.literal(EXTENSION_VERSION),
+                clientId: offered(z.string().min(1).max(128)),
+              }),
+            ),
+          }),
+        ),
+      })
+      .nullish(),
+  }),
+  session,
+  new: request.extend({ cwd }),
+  list: request.extend({ cwd: z.string().nullish(), cursor: z.string().nullish() }),
+  resume: session.extend({ cwd, replayFrom: z.looseObject({}).nullish() }),
+  prompt: session.extend({
+    prompt: z.array(z.looseObject({ type: z.string() })),
+    // With the u flag, the limit counts characters as the schema does, not UTF-16 units.
+    idempotencyKey: z
+      .string()
+      .regex(/^.{1,255}$/su)
+      .nullish(),
+  }),
+  setConfigOption: z.intersection(
+    session.extend({ configId: z.string() }),
+    z.discriminatedUnion("type", [
+      z.object({ type: z.literal("id"), value: z.string() }),
+      z.object({ type: z.literal("boolean"), value: z.boolean() }),
+    ]),
+  ),
+  withdraw: session.extend({ commandId: z.string() }),
+  rename: session.extend({
+    title: z
+      .string()
+      .trim()
+      .regex(/^.{1,200}$/su),
+  }),
+};
+
+export function parse<T>(schema: z.ZodType<T>, params: unknown): T {
+  const parsed = schema.safeParse(params ?? {});
+  if (!parsed.success) throw Refusal.invalidParams;
+  return parsed.data;
+}
+
+function profileField({ tantra }: RequestMeta, field: string): unknown {
+  return (isRecord(tantra) ? tantra[field] : undefined) ?? undefined;
+}
+
+export function commandIdOf(requestMeta: RequestMeta): string | undefined {
+  const commandId = profileField(requestMeta, "commandId");
+  if (commandId === undefined || isCanonicalUuid(commandId)) return commandId;
+  throw Refusal.invalidCommandId;
+}
+
+export function modeOf(requestMeta: RequestMeta, fallback: WriterMode): WriterMode {
+  const mode = profileField(requestMeta, "mode") ?? fallback;
+  if (mode === "read" || mode === "write") return mode;
+  throw Refusal.invalidMode;
+}
+
+/** The cursor to replay after. Without one, nothing is replayed. */
+export function replayCursorOf(
+  replayFrom: Record<string, unknown> | null | undefined,
+  lastSeq: number,
+  profile: boolean,
+): Cursor | undefined {
+  if (!replayFrom) return undefined;
+  if (replayFrom.type === "start") return { seq: 0, index: 0 };
+  const { type, cursor: text } = replayFrom;
+  const cursor =
+    profile && type === "_tantra_after" && typeof text === "string" && parseCursor(text);
+  if (!cursor) throw Refusal.unsupportedReplay;
+  if (cursor.seq > lastSeq) throw Refusal.cursorBeyondEnd;
+  return cursor;
+}

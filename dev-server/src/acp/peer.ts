@@ -1,0 +1,115 @@
+import type { ConfigOption, SessionUpdate } from "#protocol";
+import { Calls, notificationFrame, type RequestId } from "#rpc";
+import { SessionNotFoundError, type Runtime, type SessionHeader } from "../runtime/index.js";
+import { isCanonicalUuid } from "../support/ids.js";
+import { Refusal } from "./errors.js";
+import { AccessDeniedError } from "./hooks.js";
+import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
+import { configOptionsOf } from "./projection/config.js";
+import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
+import type { Sight } from "./projection/sight.js";
+
+/** Carries frames to one client. It knows nothing of the protocol. */
+export interface Transport {
+  /**
+   * Queues frames, in order. While the client is behind, it returns a promise for when it has
+   * caught up or gone; streams wait for that, so a stalled reader costs bounded memory.
+   */
+  send(frames: readonly string[]): Promise<void> | void;
+  /** The server gives the connection up, and the client should come back and resume. */
+  abort(): void;
+}
+
+/** What the connections of one server share. */
+export interface Host {
+  runtime: Runtime;
+  options: AcpServerOptions;
+  sight: Sight;
+  pages: Pages;
+}
+
+/** The client at the other end of a connection: who it is, what it speaks and what it may do. */
+export class Peer {
+  dialect: Dialect = "plain";
+  clientId: string | undefined;
+  fillsForms = false;
+  readonly calls: Calls = new Calls((frame) => void this.send([frame]));
+  #transport: Transport | undefined;
+
+  constructor(
+    readonly host: Host,
+    readonly auth: AcpAuth,
+    transport: Transport,
+    /** Closes the connection, because a stream cannot go on. */
+    readonly fail: (error: unknown) => void,
+  ) {
+    this.#transport = transport;
+  }
+
+  get profile(): boolean {
+    return this.dialect !== "plain";
+  }
+
+  get models(): readonly string[] {
+    const { runtime, options } = this.host;
+    return options.models ?? runtime.agent(options.agent)?.models ?? [];
+  }
+
+  get connected(): boolean {
+    return this.#transport !== undefined;
+  }
+
+  disconnect(): void {
+    this.#transport = undefined;
+  }
+
+  send(frames: readonly string[]): Promise<void> | void {
+    if (frames.length > 0) return this.#transport?.send(frames);
+  }
+
+  update(sessionId: string, update: SessionUpdate): void {
+    void this.send([updateFrame(sessionId, update)]);
+  }
+
+  /** Takes back a request of ours, if it is still unanswered. */
+  cancelRequest(requestId: RequestId): void {
+    if (this.calls.forget(requestId))
+      void this.send([notificationFrame("$/cancel_request", { requestId })]);
+  }
+
+  configOptions(root: SessionHeader): ConfigOption[] {
+    return configOptionsOf(root, this.models, this.dialect);
+  }
+
+  async load(sessionId: string): Promise<SessionHeader> {
+    const header = isCanonicalUuid(sessionId) && (await this.host.runtime.header(sessionId));
+    if (!header) throw new SessionNotFoundError(sessionId);
+    return header;
+  }
+
+  owns({ parentId, agent }: SessionHeader): boolean {
+    return parentId === null && agent === this.host.options.agent;
+  }
+
+  /** Loads a root of this server's agent, if policy allows the operation on it. */
+  async authorize(
+    operation: AcpOperation,
+    rootId: string,
+    meta: RequestMeta,
+  ): Promise<SessionHeader> {
+    const root = await this.load(rootId);
+    if (!this.owns(root)) throw Refusal.notFound;
+    await this.require({ operation, root, actor: root, meta });
+    return root;
+  }
+
+  async require(access: Omit<AcpAccess, "auth">): Promise<void> {
+    const { meta, ...durable } = access;
+    const verdict: unknown = await this.host.options.policy({
+      ...structuredClone(durable),
+      meta,
+      auth: this.auth,
+    });
+    if (verdict !== true) throw new AccessDeniedError();
+  }
+}

@@ -1,0 +1,93 @@
+import type { ContentBlock } from "#protocol";
+import { agentMessageOf } from "../../runtime/index.js";
+import type { AgentMessage, Input, JournalEvent, LoggedEvent } from "../../runtime/index.js";
+import type { Runtime, SessionHeader } from "../../runtime/index.js";
+import { decodeText, type AcpServerOptions } from "../hooks.js";
+
+export type SeenInput =
+  | { from: "user"; content: ContentBlock[]; submittedBy?: string }
+  | ({ from: "agent"; hidden: boolean } & AgentMessage);
+
+/** An event as clients may see it, with all that projecting it needs. */
+export interface SeenEvent {
+  sessionId: string;
+  seq: number;
+  event: JournalEvent;
+  /** For an event that holds an input. */
+  input?: SeenInput;
+}
+
+/** Applies `view`, and all that follows from it. Nothing in a journal reaches a client another way. */
+export class Sight {
+  readonly #runtime: Runtime;
+  readonly #view: AcpServerOptions["view"];
+  readonly #decode: NonNullable<AcpServerOptions["decodeInput"]>;
+
+  constructor(runtime: Runtime, hooks: Pick<AcpServerOptions, "view" | "decodeInput">) {
+    this.#runtime = runtime;
+    this.#view = hooks.view;
+    this.#decode = hooks.decodeInput ?? decodeText;
+  }
+
+  get redacts(): boolean {
+    return this.#view !== undefined;
+  }
+
+  async see(logged: LoggedEvent): Promise<SeenEvent | undefined> {
+    const { sessionId, seq } = logged;
+    const event = this.#view ? await this.#redact(logged) : logged.event;
+    if (!event) return undefined;
+    if (event.type !== "input_queued" && event.type !== "turn_started")
+      return { sessionId, seq, event };
+    const input = await this.#classify(sessionId, event.input);
+    return { sessionId, seq, event, input };
+  }
+
+  async seeAt(sessionId: string, seq: number): Promise<SeenEvent | undefined> {
+    const [logged] = await this.#runtime.readEvents(sessionId, seq - 1, 1);
+    return logged && this.see(logged);
+  }
+
+  /** What a child is called, or nothing if it or one of its ancestors is hidden. */
+  async childTitle(child: SessionHeader): Promise<string | undefined> {
+    const { parentId, spawnSeq } = child;
+    if (!this.#view || parentId === null || spawnSeq === null) return child.name ?? child.agent;
+    if (await this.#hides(parentId)) return undefined;
+    const event = (await this.seeAt(parentId, spawnSeq))?.event;
+    return event?.type === "child_created" ? (event.name ?? event.agent) : undefined;
+  }
+
+  async #hides(sessionId: string): Promise<boolean> {
+    const session = await this.#runtime.header(sessionId);
+    return session !== undefined && (await this.childTitle(session)) === undefined;
+  }
+
+  async #redact(logged: LoggedEvent): Promise<JournalEvent | undefined> {
+    const viewed = await this.#view?.(structuredClone(logged));
+    const { event } = logged;
+    const targetId =
+      "recipientId" in event ? event.recipientId : "targetId" in event && event.targetId;
+    return targetId && (await this.#hides(targetId)) ? undefined : viewed?.event;
+  }
+
+  async #classify(sessionId: string, input: Input): Promise<SeenInput> {
+    const message = agentMessageOf(input);
+    if (message && (await this.#areKin(sessionId, message.senderId))) {
+      return {
+        from: "agent",
+        ...message,
+        hidden: this.redacts && (await this.#hides(message.senderId)),
+      };
+    }
+    return {
+      from: "user",
+      content: await this.#decode(input.text),
+      submittedBy: input.submittedBy,
+    };
+  }
+
+  async #areKin(sessionId: string, otherId: string): Promise<boolean> {
+    if ((await this.#runtime.header(otherId))?.parentId === sessionId) return true;
+    return (await this.#runtime.header(sessionId))?.parentId === otherId;
+  }
+}

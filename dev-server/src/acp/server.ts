@@ -1,0 +1,64 @@
+import type { Runtime } from "../runtime/index.js";
+import type { Logger } from "../support/logger.js";
+import { openConnection, type Connection } from "./connection.js";
+import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
+import type { Host, Transport } from "./peer.js";
+import { Pages } from "./projection/pages.js";
+import { Sight } from "./projection/sight.js";
+
+/**
+ * Serves one of a Runtime's agents over ACP v2 with the tantra profile, on any transport.
+ * Starting and closing the Runtime is up to the application.
+ *
+ * @example
+ * const server = new AcpServer<string>(runtime, {
+ *   agent: "assistant",
+ *   name: "assistant",
+ *   scope: (auth) => ({ user: auth.principal }),
+ *   policy: ({ root, auth }) => root.metadata.user === auth.principal,
+ * });
+ */
+export class AcpServer<Principal = unknown> {
+  readonly #host: Host;
+  readonly #connections = new Set<ReturnType<typeof openConnection>>();
+
+  constructor(runtime: Runtime, options: AcpServerOptions<Principal>) {
+    if (!runtime.agent(options.agent)) throw new Error(`The Runtime has no agent ${options.agent}`);
+    for (const hook of ["scope", "policy"] as const) {
+      if (typeof options[hook] !== "function")
+        throw new TypeError(`AcpServer needs a ${hook} function`);
+    }
+    const sight = new Sight(runtime, options);
+    // Only `connect` supplies principals, and it takes none of another type.
+    this.#host = {
+      runtime,
+      options: options as AcpServerOptions,
+      sight,
+      pages: new Pages(runtime, sight),
+    };
+    runtime.closed.addEventListener("abort", () => {
+      for (const connection of this.#connections) connection.fail(runtime.closed.reason);
+    });
+  }
+
+  /** The Runtime's logger, for transports to report to. */
+  get logger(): Logger {
+    return this.#host.runtime.logger;
+  }
+
+  /** Serves one client, which the caller has authenticated. */
+  connect(transport: Transport, auth: AcpAuth<Principal>): Connection {
+    if (!isAuth(auth)) {
+      throw new TypeError(
+        "auth needs a principal; submittedBy has 1 to 256 characters, and expiresAt is a Date",
+      );
+    }
+    const { closed } = this.#host.runtime;
+    const connection = openConnection(this.#host, transport, auth, () =>
+      this.#connections.delete(connection),
+    );
+    this.#connections.add(connection);
+    if (closed.aborted) queueMicrotask(() => connection.fail(closed.reason));
+    return { receive: (frame) => connection.receive(frame), close: () => connection.close() };
+  }
+}

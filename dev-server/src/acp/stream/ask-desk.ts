@@ -1,0 +1,147 @@
+import { v4 } from "uuid";
+import type { AskMessage } from "#protocol";
+import { isRecord, type RequestId } from "#rpc";
+import {
+  SessionNotFoundError,
+  UnavailableError,
+  WriterRequiredError,
+} from "../../runtime/index.js";
+import type { AskRequest, AskResponse, SessionHeader, Writer } from "../../runtime/index.js";
+import { AccessDeniedError, type LocatedAsk, type RequestMeta } from "../hooks.js";
+import { insist } from "../insist.js";
+import type { Peer } from "../peer.js";
+import { askMessage, responseOf } from "../projection/ask-messages.js";
+import type { WriterSeat } from "./writer-seat.js";
+
+interface PendingAsk {
+  located: LocatedAsk;
+  revision: number;
+  /** What `view` lets clients see, if anything. */
+  shown?: { request: AskRequest; message: AskMessage };
+  /** A writer is asked once. After a reply that answers nothing, only a new claim asks again. */
+  offeredTo?: Writer;
+  requestId?: RequestId;
+}
+
+/** Keeps one connection's open requests equal to the tree's pending asks, while it is the writer. */
+export class AskDesk {
+  readonly #peer: Peer;
+  readonly #seat: WriterSeat;
+  readonly #asks = new Map<string, PendingAsk>();
+
+  constructor(peer: Peer, seat: WriterSeat) {
+    this.#peer = peer;
+    this.#seat = seat;
+  }
+
+  /** Oldest first. */
+  get messages(): AskMessage[] {
+    return this.#oldestFirst().flatMap(({ shown }) => shown?.message ?? []);
+  }
+
+  async update(sessions: SessionHeader[]): Promise<void> {
+    for (const session of sessions) {
+      const pending = session.turn?.cancelled ? [] : session.pendingAsks;
+      for (const [askId, ask] of this.#asks) {
+        if (ask.located.sessionId !== session.id || pending.some((p) => p.askId === askId))
+          continue;
+        this.#recall(ask);
+        this.#asks.delete(askId);
+      }
+      for (const { askId, seq, revision } of pending) {
+        if (!this.#asks.has(askId))
+          this.#asks.set(askId, { ...(await this.#read(session, seq)), revision });
+      }
+    }
+  }
+
+  /** Sends the writer the asks that it has not had. */
+  async issue(): Promise<void> {
+    const writer = this.#seat.announcedWriter;
+    if (!writer) return;
+    for (const ask of this.#oldestFirst()) {
+      const { shown, offeredTo } = ask;
+      if (!shown || offeredTo === writer) continue;
+      const { method, params } = shown.message;
+      const fits = method !== "elicitation/create" || this.#peer.fillsForms;
+      const allowed = fits && (await this.#allows(writer, ask.located, {}));
+      if (this.#seat.writer !== writer) return;
+      ask.offeredTo = writer;
+      if (!allowed) continue;
+      ask.requestId = this.#peer.calls.start(method, params, {
+        resolve: (result) => void this.#answer(writer, ask.located, shown.request, result),
+        reject: () => {},
+      });
+    }
+  }
+
+  /** Takes back the open requests. The asks stay pending. */
+  recallAll(): void {
+    for (const ask of this.#asks.values()) this.#recall(ask);
+  }
+
+  #recall({ requestId }: PendingAsk): void {
+    if (requestId !== undefined) this.#peer.cancelRequest(requestId);
+  }
+
+  #oldestFirst(): PendingAsk[] {
+    return [...this.#asks.values()].toSorted((a, b) => a.revision - b.revision);
+  }
+
+  async #read(session: SessionHeader, seq: number): Promise<Omit<PendingAsk, "revision">> {
+    const { runtime, sight } = this.#peer.host;
+    const [logged] = await runtime.readEvents(session.id, seq - 1, 1);
+    if (logged?.event.type !== "ask_raised") throw new SessionNotFoundError(session.id);
+    const { askId, request } = logged.event;
+    const located = { sessionId: session.id, askId, request };
+    const hidden = (await sight.childTitle(session)) === undefined;
+    const seen = hidden ? undefined : (await sight.see(logged))?.event;
+    if (seen?.type !== "ask_raised") return { located };
+    const message = askMessage(session.id, { ...seen, askId }, this.#peer.dialect);
+    return { located, shown: { request: seen.request, message } };
+  }
+
+  /** A policy that throws denies. */
+  async #allows(
+    writer: Writer,
+    ask: LocatedAsk,
+    meta: RequestMeta,
+    response?: AskResponse,
+  ): Promise<boolean> {
+    const root = await this.#peer.load(writer.rootId);
+    const actor = await this.#peer.load(ask.sessionId);
+    try {
+      await this.#peer.require({ operation: "answer", root, actor, meta, ask, response });
+      return true;
+    } catch (error) {
+      if (!(error instanceof AccessDeniedError))
+        this.#peer.host.runtime.logger.error("policy failed:", error);
+      return false;
+    }
+  }
+
+  async #answer(
+    writer: Writer,
+    ask: LocatedAsk,
+    shown: AskRequest,
+    result: unknown,
+  ): Promise<void> {
+    const { host, auth, dialect } = this.#peer;
+    const response = responseOf(shown, result, dialect);
+    if (!response) return;
+    const meta = isRecord(result) && isRecord(result._meta) ? result._meta : {};
+    const { sessionId, askId } = ask;
+    const command = { commandId: v4(), sessionId, askId, response, submittedBy: auth.submittedBy };
+    try {
+      await this.#seat.keptFor(async () => {
+        if (!(await insist(() => this.#allows(writer, ask, meta, response)))) return;
+        await insist(() => host.runtime.answer(writer, command));
+      });
+    } catch (error) {
+      // Either way the ask is still pending, and whoever claims next is asked again.
+      if (error instanceof WriterRequiredError) this.#seat.lose(writer, "replaced");
+      else if (error instanceof UnavailableError) this.#seat.lose(writer, "lost");
+      else if (!(error instanceof SessionNotFoundError)) this.#peer.fail(error);
+    }
+  }
+}

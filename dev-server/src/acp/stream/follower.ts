@@ -1,0 +1,124 @@
+import { SessionNotFoundError, UnavailableError } from "../../runtime/index.js";
+import type { Runtime, SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
+import { retryDelay, sleep } from "../../support/timing.js";
+
+export interface FollowerHandlers {
+  /** Brings the client up to a state of the tree. After a failure it is called again. */
+  step(change: TreeChange): Promise<void>;
+  onOutage(): void;
+  onFailure(error: unknown): void;
+}
+
+/**
+ * Follows a tree at one connection's pace. Changes that come during a step are merged into
+ * the next, so a slow client holds one header per session, however far behind it is.
+ */
+export class Follower {
+  /** The tree as of the current step. */
+  readonly sessions = new Map<string, SessionHeader>();
+  readonly #runtime: Runtime;
+  readonly #rootId: string;
+  readonly #handlers: FollowerHandlers;
+  readonly #unwatch: () => void;
+  readonly #changed = new Map<string, SessionHeader>();
+  #tree: TreeRecord | undefined;
+  #due = false;
+  #stepping = false;
+  /** Starts at one, which `start` takes away. */
+  #holds = 1;
+
+  constructor(runtime: Runtime, rootId: string, handlers: FollowerHandlers) {
+    this.#runtime = runtime;
+    this.#rootId = rootId;
+    this.#handlers = handlers;
+    this.#unwatch = runtime.watchTree(rootId, {
+      onChange: (change) => this.#merge(change),
+      onError: (error) => this.#report(error),
+    });
+  }
+
+  get stopped(): boolean {
+    return this.#holds === Infinity;
+  }
+
+  /** Reads the state from which the steps go on. */
+  async load(): Promise<TreeChange> {
+    const change = await this.#runtime.readTree(this.#rootId);
+    for (const header of change.headers) this.sessions.set(header.id, header);
+    this.#merge({ tree: change.tree, headers: [] });
+    return change;
+  }
+
+  start(): void {
+    this.#holds--;
+    this.wake();
+  }
+
+  /** Asks for a step, also with no change. It will count `sessionId` as changed. */
+  wake(sessionId?: string): void {
+    const header = sessionId === undefined ? undefined : this.sessions.get(sessionId);
+    if (header) this.#note(header);
+    this.#due = true;
+    if (!this.#stepping) void this.#run();
+  }
+
+  /** Starts no step until `task` is done, so that a connection's own change is never news to it. */
+  async holding<T>(task: () => Promise<T>): Promise<T> {
+    this.#holds++;
+    try {
+      return await task();
+    } finally {
+      this.start();
+    }
+  }
+
+  stop(): void {
+    this.#holds = Infinity;
+    this.#unwatch();
+  }
+
+  #merge({ tree, headers }: TreeChange): void {
+    if (tree.revision > (this.#tree?.revision ?? 0)) this.#tree = tree;
+    for (const header of headers) {
+      if (header.revision > (this.sessions.get(header.id)?.revision ?? 0)) this.#note(header);
+    }
+    this.wake();
+  }
+
+  #note(header: SessionHeader): void {
+    if (header.revision > (this.#changed.get(header.id)?.revision ?? 0))
+      this.#changed.set(header.id, header);
+  }
+
+  async #run(): Promise<void> {
+    this.#stepping = true;
+    let failures = 0;
+    while (this.#due && this.#holds === 0 && this.#tree) {
+      this.#due = false;
+      const headers = [...this.#changed.values()]
+        .filter(({ id, revision }) => revision >= (this.sessions.get(id)?.revision ?? 0))
+        .toSorted((a, b) => a.depth - b.depth);
+      this.#changed.clear();
+      for (const header of headers) this.sessions.set(header.id, header);
+      try {
+        await this.#handlers.step({ tree: this.#tree, headers });
+        failures = 0;
+      } catch (error) {
+        // The tree was deleted under the step, and the change that says so is on its way.
+        if (error instanceof SessionNotFoundError) continue;
+        this.#report(error);
+        if (!(error instanceof UnavailableError)) break;
+        for (const header of headers) this.#note(header);
+        this.#due = true;
+        await sleep(retryDelay(failures++));
+      }
+    }
+    this.#stepping = false;
+  }
+
+  #report(error: unknown): void {
+    if (this.stopped) return;
+    if (error instanceof UnavailableError) this.#handlers.onOutage();
+    else this.#handlers.onFailure(error);
+  }
+}

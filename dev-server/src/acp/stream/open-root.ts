@@ -1,0 +1,159 @@
+import type { Cursor, NoticeCode, SessionUpdate } from "#protocol";
+import { SessionNotFoundError } from "../../runtime/index.js";
+import type { SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
+import type { Exchange } from "../dispatcher.js";
+import type { Peer } from "../peer.js";
+import { updateFrame } from "../projection/pages.js";
+import { lastStateUpdate } from "../projection/state.js";
+import { AskDesk } from "./ask-desk.js";
+import { Follower } from "./follower.js";
+import { HeaderNews, infoUpdate } from "./header-news.js";
+import { LazyChildren } from "./lazy-children.js";
+import { PromptQueue } from "./prompt-queue.js";
+import { PushedChildren } from "./pushed-children.js";
+import { Tail } from "./tail.js";
+import { WriterSeat } from "./writer-seat.js";
+
+export interface Opening {
+  /** Where the replay starts. Without it there is none. */
+  after?: Cursor;
+  resumed: boolean;
+}
+
+/** One root on one connection: it replays, takes a snapshot at the same point, and goes on live. */
+export class OpenRoot {
+  readonly seat: WriterSeat;
+  readonly children: LazyChildren | PushedChildren;
+  readonly news: HeaderNews;
+  readonly follower: Follower;
+  readonly #peer: Peer;
+  readonly #asks: AskDesk;
+  readonly #onClose: () => void;
+  readonly #lastExtras = new Map<string, string>();
+  #tail: Tail | undefined;
+
+  constructor(
+    peer: Peer,
+    readonly id: string,
+    onClose: () => void,
+  ) {
+    this.#peer = peer;
+    this.#onClose = onClose;
+    this.follower = new Follower(peer.host.runtime, id, {
+      step: (change) => this.#step(change),
+      onOutage: () => this.seat.lose(this.seat.writer, "lost"),
+      onFailure: peer.fail,
+    });
+    this.seat = new WriterSeat(peer, id, () => {
+      this.#asks.recallAll();
+      this.follower.wake();
+    });
+    this.#asks = new AskDesk(peer, this.seat);
+    this.news = new HeaderNews(peer);
+    this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
+  }
+
+  get closed(): boolean {
+    return this.follower.stopped;
+  }
+
+  /** Sends what precedes the response, and arranges what follows it. Returns the root's header. */
+  async open({ after, resumed }: Opening, exchange: Exchange): Promise<SessionHeader> {
+    const { sight } = this.#peer.host;
+    const { tree, headers } = await this.follower.load();
+    const [root, ...descendants] = headers;
+    if (!root || this.closed) throw new SessionNotFoundError(this.id);
+
+    const tail = (this.#tail = new Tail(this.#peer, this.id, after ?? Tail.endOf(root.lastSeq)));
+    if (this.children instanceof PushedChildren) tail.follow = this.children.follow(this.id);
+    await tail.replay(root.lastSeq, exchange.signal);
+    await this.children.replay(exchange.signal);
+
+    const state = await lastStateUpdate(sight, root);
+    const snapshot = [infoUpdate(root), state].map((update) => updateFrame(this.id, update));
+    if (this.#peer.profile) {
+      const queue = await PromptQueue.load(sight, root);
+      tail.follow = (item) => ("update" in item ? undefined : queue.apply(item));
+      snapshot.push(queue.frame());
+    }
+    snapshot.push(...(await this.children.snapshot(descendants)));
+    await this.#asks.update(headers);
+    this.news.knows(root);
+
+    if (this.closed) throw new SessionNotFoundError(this.id);
+    exchange.commit();
+    if (resumed && this.children instanceof PushedChildren) {
+      // Today's ACP v2 wants both before the response.
+      const replayed = after ? [this.id, ...this.children.ids] : [];
+      for (const id of replayed) this.#peer.update(id, { sessionUpdate: "replay_complete" });
+      this.#peer.update(this.id, state);
+    }
+    exchange.afterResponse(() => {
+      if (this.closed) return;
+      void this.#peer.send(snapshot);
+      this.#sendExtras(tree);
+      this.seat.announce();
+      this.follower.start();
+    });
+    return root;
+  }
+
+  notice(code: NoticeCode, message: string): void {
+    if (!this.#peer.profile) return;
+    this.#peer.update(this.id, {
+      sessionUpdate: "_tantra_notice",
+      level: "warning",
+      code,
+      message,
+    });
+  }
+
+  stopStreaming(): void {
+    this.follower.stop();
+    this.#tail?.close();
+    this.children.close();
+    this.#asks.recallAll();
+  }
+
+  /** Detaches, and nothing more: the work goes on. */
+  close(): void {
+    this.stopStreaming();
+    this.seat.close();
+    this.#onClose();
+  }
+
+  /** Transcripts go first, so that a request never comes before the tool call that it is about. */
+  async #step({ tree, headers }: TreeChange): Promise<void> {
+    if (tree.deleted) {
+      this.notice("session_deleted", "Session deleted");
+      return this.close();
+    }
+    this.seat.observe(tree);
+    const root = headers[0]?.id === this.id ? headers[0] : undefined;
+    if (root) await this.#tail?.advance(root.lastSeq);
+    if (root && !this.closed) this.news.tell(root);
+    await this.children.advance(root ? headers.slice(1) : headers);
+    await this.#asks.update(headers);
+    if (this.closed) return;
+    this.#sendExtras(tree);
+    await this.#asks.issue();
+  }
+
+  /** Sends each of the extensions' updates when it differs from the last of its kind. */
+  #sendExtras(tree: TreeRecord): void {
+    if (this.#peer.dialect !== "extended") return;
+    const { runtime, options } = this.#peer.host;
+    const members = runtime.agent(options.agent)?.members;
+    const extras: SessionUpdate[] = [
+      { sessionUpdate: "_tantra_acp_asks", asks: this.#asks.messages },
+      { sessionUpdate: "_tantra_acp_writer", held: tree.writer.holder !== null },
+    ];
+    if (members) extras.unshift({ sessionUpdate: "_tantra_acp_room", members: [...members] });
+    for (const update of extras) {
+      const frame = updateFrame(this.id, update);
+      if (this.#lastExtras.get(update.sessionUpdate) === frame) continue;
+      this.#lastExtras.set(update.sessionUpdate, frame);
+      void this.#peer.send([frame]);
+    }
+  }
+}

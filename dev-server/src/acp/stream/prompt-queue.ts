@@ -1,0 +1,35 @@
+import type { QueuedPrompt } from "#protocol";
+import type { SessionHeader } from "../../runtime/index.js";
+import { queuedPromptOf, updateFrame, type QueueChange } from "../projection/pages.js";
+import type { Sight } from "../projection/sight.js";
+
+/** A root's waiting prompts, as one connection was last told. */
+export class PromptQueue {
+  readonly #rootId: string;
+  readonly #entries = new Map<string, QueuedPrompt>();
+
+  private constructor(rootId: string) {
+    this.#rootId = rootId;
+  }
+
+  static async load(sight: Sight, root: SessionHeader): Promise<PromptQueue> {
+    const queue = new PromptQueue(root.id);
+    for (const { commandId, seq } of root.inbox) {
+      const prompt = queuedPromptOf(await sight.seeAt(root.id, seq));
+      if (prompt) queue.#entries.set(commandId, prompt);
+    }
+    return queue;
+  }
+
+  /** The frame to send, if the queue changed. */
+  apply(change: QueueChange): string | undefined {
+    if ("queued" in change) this.#entries.set(change.queued.commandId, change.queued);
+    else if (!this.#entries.delete(change.dequeued)) return undefined;
+    return this.frame();
+  }
+
+  frame(): string {
+    const entries = [...this.#entries.values()];
+    return updateFrame(this.#rootId, { sessionUpdate: "_tantra_queue_update", entries });
+  }
+}

@@ -1,0 +1,88 @@
+import type { Cursor } from "#protocol";
+import type { SessionHeader } from "../../runtime/index.js";
+import type { Peer } from "../peer.js";
+import { updateFrame } from "../projection/pages.js";
+import { childUpdate } from "../projection/project.js";
+import { lastStateUpdate, stateIn } from "../projection/state.js";
+import type { Children } from "./children.js";
+import type { Follower } from "./follower.js";
+import { Tail, type Follow } from "./tail.js";
+
+interface Child {
+  id: string;
+  parentId: string;
+  title: string;
+}
+
+/** For plain clients: a child's transcript is pushed from the moment its parent announces it. */
+export class PushedChildren implements Children {
+  readonly #peer: Peer;
+  readonly #follower: Follower;
+  readonly #tails = new Map<string, Tail>();
+
+  constructor(peer: Peer, follower: Follower) {
+    this.#peer = peer;
+    this.#follower = follower;
+  }
+
+  get ids(): string[] {
+    return [...this.#tails.keys()];
+  }
+
+  has(childId: string): boolean {
+    return this.#tails.has(childId);
+  }
+
+  /** Watches a session's updates for new children and, if it is a child itself, for its state. */
+  follow(sessionId: string, self?: Child): Follow {
+    return (item) => {
+      if (!("update" in item)) return undefined;
+      const { update } = item;
+      if (update.sessionUpdate === "subagent_update") {
+        const child = { id: update.sessionId, parentId: sessionId, title: update.title ?? "" };
+        this.#push(child, { seq: 0, index: 0 });
+      }
+      if (update.sessionUpdate !== "state_update" || !self) return undefined;
+      return updateFrame(self.parentId, childUpdate(self.id, self.title, stateIn(update)));
+    };
+  }
+
+  async replay(signal: AbortSignal): Promise<void> {
+    // Replaying a child adds its own children to the map, and the loop reaches those too.
+    for (const [id, tail] of this.#tails) {
+      await tail.replay(this.#follower.sessions.get(id)?.lastSeq ?? 0, signal);
+    }
+  }
+
+  async snapshot(children: SessionHeader[]): Promise<string[]> {
+    const { sight } = this.#peer.host;
+    const frames: string[] = [];
+    for (const child of children) {
+      const { id, parentId, lastSeq } = child;
+      const title = await sight.childTitle(child);
+      if (title === undefined || parentId === null) continue;
+      this.#push({ id, parentId, title }, Tail.endOf(lastSeq));
+      const state = await lastStateUpdate(sight, child);
+      frames.push(
+        updateFrame(parentId, childUpdate(id, title, stateIn(state))),
+        updateFrame(id, state),
+      );
+    }
+    return frames;
+  }
+
+  async advance(children: SessionHeader[]): Promise<void> {
+    for (const { id, lastSeq } of children) await this.#tails.get(id)?.advance(lastSeq);
+  }
+
+  close(): void {
+    for (const tail of this.#tails.values()) tail.close();
+  }
+
+  #push(child: Child, after: Cursor): void {
+    if (this.#tails.has(child.id) || this.#follower.stopped) return;
+    const tail = new Tail(this.#peer, child.id, after);
+    tail.follow = this.follow(child.id, child);
+    this.#tails.set(child.id, tail);
+  }
+}

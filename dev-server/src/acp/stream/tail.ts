@@ -1,0 +1,77 @@
+import { isAfter, type Cursor, type SessionUpdate } from "#protocol";
+import { nextTask } from "../../support/timing.js";
+import type { Peer } from "../peer.js";
+import { Coalescer } from "../projection/coalescer.js";
+import { updateFrame, type Page } from "../projection/pages.js";
+
+type Item = Page["items"][number];
+
+/** May return a frame to send after an item, such as the queue that it has changed. */
+export type Follow = (item: Item) => string | undefined;
+
+/** How far one connection has got in one session's journal. */
+export class Tail {
+  readonly #peer: Peer;
+  readonly #sessionId: string;
+  readonly #after: Cursor;
+  #seq: number;
+  #closed = false;
+  follow: Follow | undefined;
+
+  constructor(peer: Peer, sessionId: string, after: Cursor) {
+    this.#peer = peer;
+    this.#sessionId = sessionId;
+    this.#after = after;
+    // A cursor can fall inside an event, so that event is read again.
+    this.#seq = after.index === Infinity ? after.seq : Math.max(0, after.seq - 1);
+  }
+
+  /** The cursor from which only what comes after `seq` is sent. */
+  static endOf(seq: number): Cursor {
+    return { seq, index: Infinity };
+  }
+
+  async replay(toSeq: number, signal: AbortSignal): Promise<void> {
+    if (this.#peer.profile) return this.advance(toSeq, signal);
+    const coalescer = new Coalescer();
+    const frameOf = (update: SessionUpdate): string => updateFrame(this.#sessionId, update);
+    await this.advance(toSeq, signal, (update) => coalescer.push(update).map(frameOf));
+    await this.#send(coalescer.end().map(frameOf), signal);
+  }
+
+  /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
+  async advance(
+    toSeq: number,
+    signal?: AbortSignal,
+    rewrite?: (update: SessionUpdate) => string[],
+  ): Promise<void> {
+    const { host, dialect } = this.#peer;
+    while (this.#seq < toSeq && !this.#closed) {
+      const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, dialect);
+      let frames: string[] = [];
+      for (const item of page.items) {
+        if ("update" in item) {
+          if (!isAfter(item, this.#after)) continue;
+          if (rewrite) frames.push(...rewrite(item.update));
+          else frames.push(item.frame);
+        }
+        const sequel = this.follow?.(item);
+        if (sequel === undefined) continue;
+        await this.#send([...frames, sequel], signal);
+        frames = [];
+      }
+      this.#seq = page.lastSeq;
+      await this.#send(frames, signal);
+      if (this.#seq < toSeq) await nextTask();
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+  }
+
+  #send(frames: string[], signal: AbortSignal | undefined): Promise<void> | void {
+    signal?.throwIfAborted();
+    if (!this.#closed) return this.#peer.send(frames);
+  }
+}

@@ -1,0 +1,23 @@
+import type { AcpAuth, Connection, Transport } from "../acp/index.js";
+import type { Logger } from "../support/logger.js";
+
+export const CloseCode = {
+  normal: 1000,
+  /** Never sent: the socket is cut, and this is what the client sees. */
+  abnormal: 1006,
+  denied: 1008,
+  tooLarge: 1009,
+  failed: 1011,
+  shutdown: 1012,
+  stalled: 1013,
+} as const;
+
+export interface SocketTransport extends Transport {
+  close(code: number): void;
+}
+
+/** What sockets are handed to: an `AcpServer`, or a test's switchboard in front of one. */
+export interface SocketServer<Principal = unknown> {
+  readonly logger: Logger;
+  connect(transport: SocketTransport, auth: AcpAuth<Principal>): Connection;
+}

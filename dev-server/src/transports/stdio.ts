@@ -1,0 +1,87 @@
+import { MAX_FRAME_BYTES } from "#protocol";
+import type { AcpAuth, AcpServer } from "../acp/index.js";
+
+const NEWLINE = 0x0a;
+
+type Write = typeof process.stdout.write;
+
+/**
+ * Serves one client on stdin and stdout, a message to a line, until stdin ends. Meanwhile
+ * `console.log` and `process.stdout.write` go to stderr, so nothing else can corrupt the stream.
+ * It rejects if the server has to give the connection up.
+ *
+ * @example
+ * await serveStdio(server, { principal: "local" });
+ */
+export function serveStdio<Principal>(
+  server: AcpServer<Principal>,
+  auth: AcpAuth<Principal>,
+): Promise<void> {
+  return withStdoutReserved((write) => serveLines(server, auth, write));
+}
+
+export async function serveLines<Principal>(
+  server: AcpServer<Principal>,
+  auth: AcpAuth<Principal>,
+  write: Write,
+): Promise<void> {
+  const { stdin, stdout } = process;
+  const hangUp = (): void => void stdin.destroy(new Error("The client stopped reading stdout"));
+  let written = Promise.resolve();
+  const connection = server.connect(
+    {
+      send: (frames) =>
+        (written = new Promise((resolve) => write(`${frames.join("\n")}\n`, () => resolve()))),
+      abort: () => stdin.destroy(new Error("The server closed the connection")),
+    },
+    auth,
+  );
+  const handling = new Set<Promise<void>>();
+  stdout.on("error", hangUp);
+  try {
+    for await (const line of linesOf(stdin)) {
+      if (line.trim() === "") continue;
+      const handled = connection.receive(line).finally(() => handling.delete(handled));
+      handling.add(handled);
+      // A client that does not read its responses cannot make us produce more of them.
+      if (stdout.writableNeedDrain) await written;
+    }
+    await Promise.all(handling);
+  } finally {
+    connection.close();
+    await written;
+    stdout.off("error", hangUp);
+  }
+}
+
+/** Runs `task` with stdout pointed at stderr, and hands it the only way to the real one. */
+export async function withStdoutReserved<T>(task: (write: Write) => Promise<T>): Promise<T> {
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  stdout.write = stderr.write.bind(stderr);
+  try {
+    return await task(write);
+  } finally {
+    stdout.write = write;
+  }
+}
+
+/** `readline` would buffer a line of any length. */
+async function* linesOf(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let pieces: Buffer[] = [];
+  let length = 0;
+  for await (let chunk of input) {
+    while (chunk.length > 0) {
+      const end = chunk.indexOf(NEWLINE);
+      const piece = end === -1 ? chunk : chunk.subarray(0, end);
+      pieces.push(piece);
+      length += piece.length;
+      if (length > MAX_FRAME_BYTES) throw new Error("The client sent a frame over 1 MiB");
+      if (end === -1) break;
+      yield decoder.decode(Buffer.concat(pieces));
+      [pieces, length, chunk] = [[], 0, chunk.subarray(end + 1)];
+    }
+  }
+  yield decoder.decode(Buffer.concat(pieces));
+}

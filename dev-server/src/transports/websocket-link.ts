@@ -1,0 +1,134 @@
+import type { Duplex } from "node:stream";
+import type { WebSocket } from "ws";
+import type { AcpAuth, Connection } from "../acp/index.js";
+import { deferred, type Deferred } from "../support/timing.js";
+import { CloseCode, type SocketServer, type SocketTransport } from "./socket.js";
+
+const SEND_DEADLINE_MS = 10_000;
+/** How long a peer has to acknowledge a close before the socket is cut. */
+const CLOSE_DEADLINE_MS = 10_000;
+/** With this many frames being handled, no more are read. */
+const MAX_IN_FLIGHT = 64;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+type Timer = ReturnType<typeof setTimeout>;
+
+/** One accepted socket: its flow control, its deadlines, and its end. */
+export class WebSocketLink<Principal> implements SocketTransport {
+  readonly closed: Promise<void>;
+  readonly #socket: WebSocket;
+  readonly #stream: Duplex;
+  readonly #connection: Connection;
+  readonly #timers = new Set<Timer>();
+  /** The sends that the kernel has not taken yet. */
+  readonly #backlog = new Set<Deferred<void>>();
+  #inFlight = 0;
+  #answeredPing = true;
+  #closing = false;
+
+  constructor(
+    socket: WebSocket,
+    stream: Duplex,
+    server: SocketServer<Principal>,
+    auth: AcpAuth<Principal>,
+  ) {
+    this.#socket = socket;
+    this.#stream = stream;
+    this.#connection = server.connect(this, auth);
+    this.closed = new Promise((resolve) => {
+      socket.once("close", () => {
+        this.#unwind();
+        for (const timer of this.#timers) clearTimeout(timer);
+        resolve();
+      });
+    });
+    // ws has already begun to close, with the code that fits: 1009 for a frame over the limit.
+    socket.on("error", () => this.#unwind());
+    socket.on("pong", () => (this.#answeredPing = true));
+    socket.on("message", (data: Buffer, isBinary) => {
+      if (!isBinary) void this.#receive(data.toString());
+    });
+    if (auth.expiresAt) this.#expireAt(auth.expiresAt);
+  }
+
+  send(frames: readonly string[]): Promise<void> | void {
+    if (this.#closing) return;
+    // One write for the whole burst costs far less than one for each frame.
+    this.#stream.cork();
+    for (const frame of frames) this.#socket.send(frame);
+    this.#stream.uncork();
+    if (this.#stream.writableLength > 0) return this.#drained();
+  }
+
+  abort(): void {
+    this.close(CloseCode.failed);
+  }
+
+  close(code: number): void {
+    if (this.#closing) return;
+    this.#unwind();
+    if (code === CloseCode.abnormal) this.#socket.terminate();
+    else this.#socket.close(code);
+  }
+
+  /** Cuts a socket that has ignored the previous ping, so that a dead client frees its writer. */
+  probe(): void {
+    if (!this.#answeredPing && !this.#socket.isPaused) return this.close(CloseCode.abnormal);
+    this.#answeredPing = false;
+    if (!this.#closing) this.#socket.ping();
+  }
+
+  async #receive(frame: string): Promise<void> {
+    this.#inFlight++;
+    this.#regulate();
+    await this.#connection.receive(frame);
+    this.#inFlight--;
+    this.#regulate();
+  }
+
+  #drained(): Promise<void> {
+    const drained = deferred();
+    const deadline = this.#after(SEND_DEADLINE_MS, () => this.close(CloseCode.stalled));
+    this.#backlog.add(drained);
+    this.#regulate();
+    this.#stream.write("", () => {
+      clearTimeout(deadline);
+      this.#timers.delete(deadline);
+      this.#backlog.delete(drained);
+      this.#regulate();
+      drained.resolve();
+    });
+    return drained.promise;
+  }
+
+  /** A client that does not read its responses cannot make us produce more of them. */
+  #regulate(): void {
+    const busy = !this.#closing && (this.#backlog.size > 0 || this.#inFlight >= MAX_IN_FLIGHT);
+    if (busy === this.#socket.isPaused) return;
+    if (busy) return this.#socket.pause();
+    // A pong may be waiting behind what was not read.
+    this.#answeredPing = true;
+    this.#socket.resume();
+  }
+
+  #unwind(): void {
+    if (this.#closing) return;
+    this.#closing = true;
+    this.#connection.close();
+    for (const drained of this.#backlog) drained.resolve();
+    this.#regulate();
+    this.#after(CLOSE_DEADLINE_MS, () => this.#socket.terminate());
+  }
+
+  #expireAt(time: Date): void {
+    const remaining = time.getTime() - Date.now();
+    if (remaining <= 0) this.close(CloseCode.denied);
+    else this.#after(Math.min(remaining, LONGEST_TIMER_MS), () => this.#expireAt(time));
+  }
+
+  #after(ms: number, action: () => void): Timer {
+    const timer = setTimeout(action, ms);
+    this.#timers.add(timer);
+    return timer;
+  }
+}

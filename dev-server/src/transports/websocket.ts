@@ -1,0 +1,131 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { WebSocketServer } from "ws";
+import { MAX_FRAME_BYTES } from "#protocol";
+import { AccessDeniedError, isAuth, type AcpAuth } from "../acp/index.js";
+import { CloseCode, type SocketServer } from "./socket.js";
+import { WebSocketLink } from "./websocket-link.js";
+
+const PING_INTERVAL_MS = 15_000;
+
+type OriginCheck = (origin: string, request: IncomingMessage) => boolean;
+type UpgradeListener = (request: IncomingMessage, stream: Duplex, head: Buffer) => void;
+
+/** A Node HTTP or HTTPS server. */
+export interface UpgradeSource {
+  on(event: "upgrade", listener: UpgradeListener): unknown;
+  listenerCount(event: "upgrade"): number;
+}
+
+export interface AcpWebSocketOptions<Principal = unknown> {
+  /** Says who is connecting. Throw `AccessDeniedError` to turn them away. */
+  bind: (request: IncomingMessage) => AcpAuth<Principal> | Promise<AcpAuth<Principal>>;
+  /** Exact origins, such as `https://app.example`, or a function that must return `true`. */
+  allowedOrigins: readonly string[] | ReadonlySet<string> | OriginCheck;
+  /** Admits clients that send no Origin, which browsers always do. */
+  allowMissingOrigin?: boolean;
+}
+
+/**
+ * Serves an `AcpServer` over WebSocket, on any Node HTTP server.
+ *
+ * @example
+ * const endpoint = new AcpWebSocket(server, { bind, allowedOrigins: ["https://app.example"] });
+ * endpoint.attach(httpServer, "/api/acp");
+ */
+export class AcpWebSocket<Principal = unknown> {
+  readonly #server: SocketServer<Principal>;
+  readonly #options: AcpWebSocketOptions<Principal>;
+  readonly #allows: OriginCheck;
+  readonly #links = new Set<WebSocketLink<Principal>>();
+  readonly #binding = new Set<Duplex>();
+  readonly #pings: NodeJS.Timeout;
+  readonly #upgrader = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: MAX_FRAME_BYTES,
+    handleProtocols: () => false,
+  });
+  #closed = false;
+
+  constructor(server: SocketServer<Principal>, options: AcpWebSocketOptions<Principal>) {
+    this.#server = server;
+    this.#options = options;
+    this.#allows = originCheck(options.allowedOrigins);
+    this.#pings = setInterval(() => {
+      for (const link of this.#links) link.probe();
+    }, PING_INTERVAL_MS).unref();
+  }
+
+  /** Takes the upgrades to `path`, and leaves the others to the server's other listeners. */
+  attach(httpServer: UpgradeSource, path = "/acp"): void {
+    httpServer.on("upgrade", (request, stream, head) => {
+      if (request.url?.split("?", 1)[0] === path) void this.handleUpgrade(request, stream, head);
+      else if (httpServer.listenerCount("upgrade") === 1) refuse(stream, "404 Not Found");
+    });
+  }
+
+  /** Checks the origin, then calls `bind`, then accepts. Every denial is an HTTP 403. */
+  async handleUpgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
+    // Until ws takes the socket over, a reset would be an uncaught error.
+    stream.on("error", () => stream.destroy());
+    this.#binding.add(stream);
+    const auth = await this.#admit(request);
+    if (!this.#binding.delete(stream)) return;
+    if (!auth || this.#closed) return refuse(stream);
+    this.#upgrader.handleUpgrade(request, stream, head, (socket) => {
+      const link = new WebSocketLink(socket, stream, this.#server, auth);
+      this.#links.add(link);
+      void link.closed.then(() => this.#links.delete(link));
+    });
+  }
+
+  /** Closes every socket with 1012, waits for them, and denies later handshakes. Close the Runtime after. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearInterval(this.#pings);
+    for (const stream of this.#binding) refuse(stream);
+    this.#binding.clear();
+    const links = [...this.#links];
+    for (const link of links) link.close(CloseCode.shutdown);
+    await Promise.all(links.map((link) => link.closed));
+  }
+
+  async #admit(request: IncomingMessage): Promise<AcpAuth<Principal> | undefined> {
+    try {
+      if (this.#closed || !this.#acceptsOrigin(request)) return undefined;
+      const auth = await this.#options.bind(request);
+      if (!isAuth(auth))
+        this.#server.logger.warn("bind returned no valid AcpAuth, so the client is denied.");
+      else if (!auth.expiresAt || auth.expiresAt.getTime() > Date.now()) return auth;
+    } catch (error) {
+      if (!(error instanceof AccessDeniedError)) this.#server.logger.error("bind failed:", error);
+    }
+    return undefined;
+  }
+
+  #acceptsOrigin(request: IncomingMessage): boolean {
+    const [origin, ...more] = request.headersDistinct.origin ?? [];
+    if (origin === undefined) return this.#options.allowMissingOrigin === true;
+    const verdict: unknown = more.length === 0 && this.#allows(origin, request);
+    return verdict === true;
+  }
+}
+
+function originCheck(allowed: AcpWebSocketOptions["allowedOrigins"]): OriginCheck {
+  if (typeof allowed === "function") return allowed;
+  const origins = new Set(allowed);
+  if (typeof allowed !== "object" || origins.has("*")) {
+    throw new TypeError(
+      'allowedOrigins takes a list of exact origins, such as ["https://app.example"], and no "*"',
+    );
+  }
+  return (origin) => origins.has(origin);
+}
+
+function refuse(stream: Duplex, status = "403 Forbidden"): void {
+  stream.on("error", () => stream.destroy());
+  stream.end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`, () =>
+    stream.destroy(),
+  );
+}

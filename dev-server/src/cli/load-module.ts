@@ -1,0 +1,29 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { createJiti } from "jiti";
+import * as server from "../index.js";
+import * as node from "../node.js";
+import type { Agent } from "../runtime/index.js";
+import { messageOf } from "../support/logger.js";
+
+/** The default export of a TypeScript or JavaScript file. */
+export async function loadDefault(file: string): Promise<unknown> {
+  const path = resolve(file);
+  if (!existsSync(path)) throw new Error(`Cannot load ${file}: there is no such file`);
+  const jiti = createJiti(import.meta.url, {
+    fsCache: false,
+    // Under npx the package is not among the project's own, and the file must still find it.
+    virtualModules: { "tantra-acp/server": server, "tantra-acp/server/node": node },
+  });
+  try {
+    return await jiti.import(path, { default: true });
+  } catch (cause) {
+    throw new Error(`Cannot load ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function loadScenario(file: string): Promise<Agent> {
+  const loaded = (await loadDefault(file)) as Partial<Agent> | null | undefined;
+  if (typeof loaded?.run === "function") return loaded as Agent;
+  throw new Error(`${file} has no scenario: write \`export default scenario(async (t) => { … })\``);
+}

@@ -1,0 +1,61 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { isIPv4 } from "node:net";
+import { AccessDeniedError } from "../acp/index.js";
+import type { AcpWebSocketOptions } from "../transports/websocket.js";
+import { LOCAL_USER } from "./backend.js";
+
+export interface AccessOptions {
+  /** Origins to allow besides the server's own and those on loopback. */
+  allowedOrigins?: readonly string[];
+  /** Admits clients that send no Origin, such as Node's. */
+  allowMissingOrigin?: boolean;
+  /** Required of every socket, as `?token=`. */
+  token?: string;
+}
+
+export function isLoopback(hostname: string): boolean {
+  const bare = hostname.replace(/^\[(.*)\]$/, "$1");
+  if (isIPv4(bare)) return bare.startsWith("127.");
+  return bare === "::1" || bare === "localhost" || bare.endsWith(".localhost");
+}
+
+/** Who may open a socket to a development server. */
+export function devAccess({
+  allowedOrigins = [],
+  allowMissingOrigin,
+  token,
+}: AccessOptions): AcpWebSocketOptions {
+  if (token === "") throw new Error("The token is empty");
+  const listed = new Set(allowedOrigins.map(originOf));
+  return {
+    allowMissingOrigin,
+    allowedOrigins(origin, request) {
+      const url = webUrl(origin);
+      // Any site can point its own name at this machine, so Host proves nothing without a token.
+      const own = token !== undefined && url?.host === request.headers.host;
+      return listed.has(origin) || own || (url !== undefined && isLoopback(url.hostname));
+    },
+    bind(request) {
+      if (token !== undefined && !carries(request, token)) throw new AccessDeniedError();
+      return LOCAL_USER;
+    },
+  };
+}
+
+function webUrl(text: string): URL | undefined {
+  return /^https?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+}
+
+function originOf(text: string): string {
+  const url = webUrl(text);
+  if (!url || text.includes("*"))
+    throw new Error(`${text} is not an origin, such as https://app.example`);
+  return url.origin;
+}
+
+function carries(request: IncomingMessage, token: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  const given = new URL(request.url ?? "", "http://localhost").searchParams.get("token") ?? "";
+  return timingSafeEqual(digest(given), digest(token));
+}

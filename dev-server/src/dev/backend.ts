@@ -1,0 +1,38 @@
+import { AcpServer } from "../acp/index.js";
+import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
+import { demo } from "./demo.js";
+
+/** Every development server uses this one name, so that sessions outlive a change of scenario. */
+export const AGENT_NAME = "assistant";
+
+export const LOCAL_USER = { principal: "local" } as const;
+
+export interface BackendOptions extends Omit<RuntimeOptions, "agents"> {
+  /** A scenario, or any other agent. By default the demo. */
+  scenario?: Agent;
+  /** In place of the scenario's own. */
+  models?: readonly string[];
+  /** False leaves exactly what the Python server speaks. */
+  extensions?: boolean;
+}
+
+export interface Backend {
+  runtime: Runtime;
+  server: AcpServer;
+}
+
+/** A started Runtime and a server for one trusted user, who may do anything. */
+export async function startBackend(options: BackendOptions): Promise<Backend> {
+  const { scenario = demo, models, extensions, ...runtimeOptions } = options;
+  const runtime = new Runtime({ ...runtimeOptions, agents: { [AGENT_NAME]: scenario } });
+  const server = new AcpServer(runtime, {
+    agent: AGENT_NAME,
+    name: "tantra-acp",
+    scope: () => ({}),
+    policy: () => true,
+    models,
+    extensions,
+  });
+  await runtime.start();
+  return { runtime, server };
+}

@@ -1,0 +1,212 @@
+import { scenario } from "../agents/scripted/scenario.js";
+import type { ScriptTurn } from "../agents/scripted/script.js";
+import type { Agent } from "../runtime/index.js";
+
+const CONTEXT_WINDOW = 200_000;
+const MAX_STREAM_CHUNKS = 1_000_000;
+const TITLE_LENGTH = 40;
+
+interface Demo {
+  about: string;
+  play: (t: ScriptTurn, argument: string | undefined) => Promise<void>;
+}
+
+const GREETING = `Hello! I am a **scripted agent**: no model runs here, but the server is real.
+
+| Try this | And this happens |
+| --- | --- |
+| Reload while I talk | The text goes on where it was |
+| Kill the server | The transcript comes back whole |
+
+A script of your own is this short:
+
+\`\`\`ts
+export default scenario(async (t) => {
+  await t.say("Hello!");
+});
+\`\`\``;
+
+const DEMOS: Record<string, Demo> = {
+  hello: {
+    about: "a thought, then Markdown",
+    async play(t) {
+      await t.think("A greeting. I should say what I am, and what is worth trying.");
+      await t.say(GREETING);
+    },
+  },
+
+  deploy: {
+    about: "a tool that needs approval",
+    async play(t) {
+      await t.say("The build is green. I need your approval to ship it.");
+      const call = await t.tool({
+        name: "deploy",
+        input: { env: "production", version: "1.4.2" },
+        approval: true,
+        progress: ["Uploading the bundle", "Switching traffic"],
+        result: "1.4.2 is live in production",
+      });
+      await t.say(call.allowed ? "Deployed." : "Skipped. Production is unchanged.");
+    },
+  },
+
+  survey: {
+    about: "a choice, then free text",
+    async play(t) {
+      const size = await t.choose("Which size?", ["small", "medium", "large"]);
+      const name = await t.ask("What name goes on the order?");
+      await t.say(`One ${size} for ${name}.`);
+    },
+  },
+
+  edit: {
+    about: "a diff",
+    async play(t) {
+      const path = "/project/src/greet.ts";
+      const greet = (body: string): string =>
+        `export function greet(name: string) {\n  ${body}\n}\n`;
+      await t.tool({
+        name: "edit",
+        title: "Edit greet.ts",
+        kind: "edit",
+        input: { path },
+        locations: [{ path, line: 2 }],
+        diff: {
+          path,
+          oldText: greet('return "Hello " + name;'),
+          newText: greet("return `Hello, ${name}!`;"),
+        },
+      });
+      await t.say("`greet` now uses a template string.");
+    },
+  },
+
+  team: {
+    about: "children and a grandchild",
+    async play(t) {
+      await t.say("I will split this between two agents.");
+      await t.spawn("researcher", "Find out why the build is slow.");
+      await t.spawn("writer", "Draft the release notes.");
+    },
+  },
+
+  plan: {
+    about: "a plan that is worked through",
+    async play(t) {
+      const tasks = ["Read the failing test", "Fix the parser", "Run the suite"];
+      for (let done = 0; done <= tasks.length; done++) {
+        await t.plan(
+          tasks.map((content, index) => ({
+            content,
+            status: index < done ? "completed" : index === done ? "in_progress" : "pending",
+          })),
+        );
+        const title = tasks[done];
+        if (title)
+          await t.tool({
+            name: "work",
+            title,
+            progress: ["Started", "Nearly there"],
+            result: "done",
+          });
+      }
+      await t.say("All three steps are done.");
+    },
+  },
+
+  compact: {
+    about: "a full context, compacted",
+    async play(t) {
+      await t.usage({ used: 188_000, size: CONTEXT_WINDOW });
+      await t.say("The context is nearly full, so I will summarise what came before.");
+      await t.endMessage();
+      await t.compact("The user has been trying out the demo. Nothing is left open.");
+      await t.usage({ used: 2400, size: CONTEXT_WINDOW });
+      await t.say("Compacted.");
+    },
+  },
+
+  fail: {
+    about: "a turn that fails",
+    async play(t) {
+      await t.say("Let me look that up");
+      throw new Error("The model provider is overloaded");
+    },
+  },
+
+  slow: {
+    about: "streams until you stop it",
+    async play(t) {
+      await t.say("Counting until you stop me: ");
+      for (let count = 1; ; count++) await t.say(`${count} `, { pace: 150 });
+    },
+  },
+
+  stream: {
+    about: "`stream 5000` sends that many chunks, unpaced",
+    async play(t, argument = "1000") {
+      const length = Number(argument);
+      if (!/^\d+$/.test(argument) || length > MAX_STREAM_CHUNKS) {
+        throw new Error(
+          `stream takes a whole number up to ${MAX_STREAM_CHUNKS}, as in: stream 5000`,
+        );
+      }
+      await t.say(
+        Array.from({ length }, (_, index) => `${index + 1} `),
+        { pace: 0 },
+      );
+    },
+  },
+};
+
+const profiler = scenario(async (t) => {
+  await t.tool({
+    name: "profile",
+    progress: ["Cold build", "Warm build"],
+    result: "type checking: 41 s",
+  });
+  await t.finish("Type checking takes 41 of the 50 seconds.");
+});
+
+const researcher = scenario(
+  async (t) => {
+    await t.say("I need measurements before I can say anything.");
+    await t.spawn("profiler", "Profile the build.");
+  },
+  {
+    subagents: { profiler },
+    onChild: (t) => t.finish("The build is slow because of type checking."),
+  },
+);
+
+const writer = scenario(async (t) => {
+  await t.say("Version 1.4.2 starts faster, and fixes a crash on empty files.");
+  await t.finish("The release notes are drafted.");
+});
+
+async function echo(t: ScriptTurn): Promise<void> {
+  await t.say(["You said: ", t.text]);
+  const list = Object.entries(DEMOS).map(([word, { about }]) => `- \`${word}\`: ${about}`);
+  await t.say(["\n\nStart a prompt with one of these words:\n\n", list.join("\n")]);
+}
+
+/** What the server runs when it is given no agent. The prompt's first word picks the script. */
+export const demo: Agent = scenario(
+  async (t) => {
+    const prompt = t.text.trim();
+    const [first = "", argument] = prompt.split(/\s+/, 2);
+    const word = first.toLowerCase().replace(/[!,.:?]$/, "");
+    if (t.session.title === null && prompt)
+      await t.title(prompt.slice(0, TITLE_LENGTH).toWellFormed());
+    await t.usage({ used: Math.min(CONTEXT_WINDOW, 3200 * t.turn), size: CONTEXT_WINDOW });
+    const chosen = Object.hasOwn(DEMOS, word) ? DEMOS[word] : undefined;
+    await (chosen ? chosen.play(t, argument) : echo(t));
+  },
+  {
+    models: ["demo-fast", "demo-smart"],
+    subagents: { researcher, writer },
+    async onChild(t, { kind }) {
+      if (kind === "finished") await t.say(`One of my team has reported: ${t.text}`);
+    },
+  },
+);

@@ -1,0 +1,74 @@
+import type { Store } from "../journal/store.js";
+import type { Runtime } from "../runtime/index.js";
+import { devAccess, isLoopback, type AccessOptions } from "./access.js";
+import { startBackend, type Backend, type BackendOptions } from "./backend.js";
+import { openStore } from "./open-store.js";
+import { Site } from "./site.js";
+
+export const DEFAULT_PORT = 4780;
+export const DEFAULT_HOST = "127.0.0.1";
+export const DEFAULT_STORE = ".tantra-acp/sessions.db";
+
+export interface StoredBackendOptions extends Omit<BackendOptions, "store"> {
+  /** As `--store` takes it, or a store of your own, which stays yours to close. */
+  store?: string | Store;
+}
+
+export interface DevServerOptions extends StoredBackendOptions, AccessOptions {
+  /** 0 picks a free one. */
+  port?: number;
+  /** One that is not loopback needs a `token`. */
+  host?: string;
+}
+
+export interface DevServer {
+  /** The playground's address, with the token if there is one. */
+  url: string;
+  webSocketUrl: string;
+  runtime: Runtime;
+  close(): Promise<void>;
+}
+
+/**
+ * Starts what `npx tantra-acp` runs: the playground, and the socket at `/acp`.
+ *
+ * @example
+ * const server = await startDevServer({ port: 0, store: "memory", scenario });
+ */
+export async function startDevServer(options: DevServerOptions = {}): Promise<DevServer> {
+  const { port = DEFAULT_PORT, host = DEFAULT_HOST, token } = options;
+  if (!isLoopback(host) && token === undefined) {
+    throw new Error(`Other machines could reach ${host}, so it needs a token (--token)`);
+  }
+  const access = devAccess(options);
+  const site = await Site.listen(port, host);
+  const backend = await startStoredBackend(options).catch(async (error: unknown) => {
+    await site.close();
+    throw error;
+  });
+  site.serve(backend.server, access);
+  const query = token === undefined ? "" : `?${new URLSearchParams({ token }).toString()}`;
+  return {
+    url: site.url + (query && `/${query}`),
+    webSocketUrl: site.webSocketUrl + query,
+    runtime: backend.runtime,
+    async close() {
+      await site.close();
+      await backend.close();
+    },
+  };
+}
+
+/** A backend that opens its store, and closes it again. */
+export async function startStoredBackend(
+  options: StoredBackendOptions,
+): Promise<Backend & { close(): Promise<void> }> {
+  const { store: given = DEFAULT_STORE } = options;
+  const store = typeof given === "string" ? await openStore(given) : given;
+  const closeStore = async (): Promise<void> => (store === given ? undefined : store.close());
+  const backend = await startBackend({ ...options, store }).catch(async (error: unknown) => {
+    await closeStore();
+    throw error;
+  });
+  return { ...backend, close: () => backend.runtime.close().finally(closeStore) };
+}

@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import { isIPv6, type AddressInfo } from "node:net";
+import { basename, join, resolve } from "node:path";
+import sirv from "sirv";
+import { messageOf } from "../support/logger.js";
+import { AcpWebSocket, type AcpWebSocketOptions } from "../transports/websocket.js";
+import type { SocketServer } from "../transports/socket.js";
+
+// This file runs from dist/ once built, and from the checkout in development.
+const top = resolve(import.meta.dirname, "../../..");
+const PLAYGROUND = join(top, basename(top) === "dist" ? "" : "dist", "playground");
+
+/** The playground at `/`, and the socket at `/acp`. */
+export class Site {
+  /** The playground's address. */
+  readonly url: string;
+  readonly webSocketUrl: string;
+  readonly #http: Server;
+  #endpoint: AcpWebSocket | undefined;
+
+  private constructor(http: Server, host: string) {
+    const authority = `${isIPv6(host) ? `[${host}]` : host}:${(http.address() as AddressInfo).port}`;
+    this.url = `http://${authority}`;
+    this.webSocketUrl = `ws://${authority}/acp`;
+    this.#http = http;
+  }
+
+  /** Takes the port. That comes first, so that a busy one is found before a store is touched. */
+  static async listen(port: number, host: string): Promise<Site> {
+    const files = sirv(PLAYGROUND, {
+      dev: true,
+      // Framed by another site, the playground could be made to take a click on Allow.
+      setHeaders: (response) =>
+        response.setHeader("Content-Security-Policy", "frame-ancestors 'self'"),
+    });
+    const http = createServer((request, response) => files(request, response));
+    try {
+      await once(http.listen(port, host), "listening");
+    } catch (cause) {
+      const busy = (cause as NodeJS.ErrnoException).code === "EADDRINUSE";
+      const reason = busy ? "the port is in use" : messageOf(cause);
+      throw new Error(`Cannot listen on ${host}:${port}: ${reason}`, { cause });
+    }
+    return new Site(http, host);
+  }
+
+  serve(server: SocketServer, access: AcpWebSocketOptions): void {
+    this.#endpoint = new AcpWebSocket(server, access);
+    this.#endpoint.attach(this.#http, "/acp");
+  }
+
+  async close(): Promise<void> {
+    this.#http.close();
+    await this.#endpoint?.close();
+    this.#http.closeAllConnections();
+  }
+}

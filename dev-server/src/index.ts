@@ -1,0 +1,55 @@
+export { AccessDeniedError, AcpServer, InvalidPromptError } from "./acp/index.js";
+export type {
+  AcpAccess,
+  AcpAuth,
+  AcpOperation,
+  AcpServerOptions,
+  Connection,
+  LocatedAsk,
+  RequestMeta,
+  Transport,
+} from "./acp/index.js";
+
+export type { FileEdit } from "./agents/git-diff.js";
+export { scenario, type ScenarioOptions } from "./agents/scripted/scenario.js";
+export type * from "./agents/scripted/script.js";
+export { demo } from "./dev/demo.js";
+
+export { MemoryStore } from "./journal/memory-store.js";
+export type { Store } from "./journal/store.js";
+
+export {
+  CommandConflictError,
+  ConfigRefusedError,
+  FamilyCallError,
+  ModelBusyError,
+  QueueFullError,
+  Runtime,
+  RuntimeClosedError,
+  SessionNotFoundError,
+  TurnEndedError,
+  UnavailableError,
+  WriterRequiredError,
+} from "./runtime/index.js";
+export type {
+  Agent,
+  AgentOutput,
+  AgentSession,
+  AskRequest,
+  AskResponse,
+  HeaderPatch,
+  Input,
+  JournalEvent,
+  LoggedEvent,
+  RuntimeOptions,
+  SessionHeader,
+  Turn,
+  Writer,
+} from "./runtime/index.js";
+export type { Logger } from "./support/logger.js";
+
+export {
+  createTestServer,
+  type TestServer,
+  type TestServerOptions,
+} from "./testing/test-server.js";

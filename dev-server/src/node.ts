@@ -1,0 +1,4 @@
+export { startDevServer, type DevServer, type DevServerOptions } from "./dev/dev-server.js";
+export { SqliteStore } from "./journal/sqlite/sqlite-store.js";
+export { serveStdio } from "./transports/stdio.js";
+export { AcpWebSocket, type AcpWebSocketOptions } from "./transports/websocket.js";

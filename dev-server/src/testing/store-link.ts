@@ -1,0 +1,44 @@
+import type { Commit, Store } from "../journal/store.js";
+
+export interface StoreLinkHooks {
+  /** Called before each operation. Throwing fails it. */
+  check(): void;
+  onCommit(commit: Commit): void;
+  onEnlist(workerId: string): void;
+}
+
+/** One Runtime's way to a store, which a test can watch and cut. */
+export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
+  const checked =
+    <Args extends unknown[], Result>(operation: (...args: Args) => Promise<Result>) =>
+    async (...args: Args): Promise<Result> => {
+      hooks.check();
+      return operation(...args);
+    };
+  return {
+    coordinated: store.coordinated,
+    transact: checked(async (rootId, plan) => {
+      let commit: Commit | undefined;
+      await store.transact(rootId, async (reader) => {
+        commit = await plan(reader);
+        hooks.check();
+        return commit;
+      });
+      if (commit) hooks.onCommit(commit);
+    }),
+    readTree: checked(store.readTree.bind(store)),
+    readHeader: checked(store.readHeader.bind(store)),
+    readEvents: checked(store.readEvents.bind(store)),
+    listRoots: checked(store.listRoots.bind(store)),
+    revisions: checked(store.revisions.bind(store)),
+    dueSessions: checked(store.dueSessions.bind(store)),
+    watch: (listener) => store.watch(listener),
+    enlist(workerId, ttlMs) {
+      hooks.onEnlist(workerId);
+      return store.enlist(workerId, ttlMs);
+    },
+    renew: checked(store.renew.bind(store)),
+    retire: checked(store.retire.bind(store)),
+    close: () => store.close(),
+  };
+}

@@ -160,3 +160,27 @@ test("a held prompt can be withdrawn offline, unless it was ever sent", async ()
   });
   expect(first.status).toBe("pending");
 });
+
+test("a retry's refusal that is overtaken by a claim does not hold it again", async () => {
+  const { acp, id } = await startSession();
+  const app = await connectApp(acp);
+  await app.client.resume(id);
+  app.wire.hold();
+  const prompt = track(app.client.prompt(id, text("one")));
+  app.wire.drop();
+  app.client.retryNow();
+  const { wire } = app;
+  let refusal;
+  wire.rewrite = (frame) => {
+    if (!frame.error) return frame;
+    refusal = frame;
+    return { jsonrpc: "2.0", method: "_delayed" };
+  };
+  await settle();
+  await app.client.claimWriter(id);
+  await settle();
+  expect(refusal.error.data.tantra.code).toBe("writer_required");
+  wire.inject(refusal);
+  await settle();
+  expect(prompt.status).toBe("resolved");
+});

@@ -179,3 +179,16 @@ test("frames from a socket that was given up have no effect", async () => {
   app.wires[0].drop();
   expect(client.state).toMatchObject({ connection: "open", sessions: { [id]: { cursor: null } } });
 });
+
+test("after a reset to an empty session, live updates flow", async () => {
+  const { app, client, id } = await startSession({ scenario: interruptible }, { onReset() {} });
+  app.wire.injectUpdate(id, { ...beyondTheEnd, _meta: { tantra: { cursor: "2.0" } } });
+  await client.resume(id, { mode: "write" });
+  await client.prompt(id, text("go"));
+  await advance(100);
+  expect(resumes(app.wire).map(({ replayFrom }) => replayFrom.type)).toEqual([
+    "_tantra_after",
+    "start",
+  ]);
+  expect(app.lines(id)).toEqual(["user: go", "agent: Hel"]);
+});

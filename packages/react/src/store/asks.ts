@@ -21,7 +21,8 @@ interface KnownAsk {
 
 export interface Asks {
   receive(request: AgentRequest): void;
-  noteUpdate(update: SessionUpdate): void;
+  /** Without the extensions, only a session's states say that its asks are over. */
+  noteUpdate(sessionId: string, update: SessionUpdate): void;
   reconcile(): void;
   /** The sessions to keep open: each ask's root, and a child whose tool call is asked about. */
   busySessions(): string[];
@@ -149,10 +150,16 @@ export function createAsks(core: Core): Asks {
       request.signal.addEventListener("abort", core.changed);
       core.changed();
     },
-    noteUpdate(update) {
+    noteUpdate(sessionId, update) {
+      if (core.state.extensions || update.sessionUpdate !== "state_update") return;
+      // In a replay, the state may be back at `requires_action` before anyone looks at it.
+      const movedOn = update.state !== "requires_action";
       const mark = update._meta?.tantra?.ask;
-      const ask = mark?.state === "answered" && !core.state.extensions && asks.get(mark.askId);
-      if (ask) forget(ask);
+      for (const [askId, ask] of asks) {
+        const answered = mark?.state === "answered" && mark.askId === askId;
+        const asked = ask.request?.signal.aborted === false;
+        if (answered || (movedOn && !asked && ask.shown.sessionId === sessionId)) forget(ask);
+      }
     },
     reconcile() {
       for (const { id, feed } of core.slots.values()) {

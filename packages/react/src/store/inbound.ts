@@ -37,7 +37,7 @@ export function inboundHandlers(
 
   function onNews(slot: Slot, update: SessionUpdate): void {
     noteWriterUpdate(slot, update);
-    asks.noteUpdate(update);
+    asks.noteUpdate(slot.id, update);
     if (update.sessionUpdate === "_tantra_notice") {
       const { level, code, message } = update;
       addNotice(slot, { level, code, message });

@@ -98,6 +98,20 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     expect(await acp.answers()).toHaveLength(1);
   });
 
+  test("an ask whose turn ended during a disconnect gives way to the next turn's", async () => {
+    const { acp, tab, session, ask } = await atApproval();
+    session.send("deploy");
+    await session.until({ queue: { length: 1 } });
+    await goOffline(acp, tab);
+    await acp.restart();
+    await acp.acceptConnections();
+    const other = await openTab(acp).open(session.id);
+    await other.until({ queue: [], state: { state: "requires_action" } });
+    await goOnline(acp, tab);
+    await session.until({ needsControl: true });
+    expect(session.now().ask?.askId).not.toBe(ask.askId);
+  });
+
   test("after a reload mid-turn the next ask shows, and answered ones do not reopen", async () => {
     const { tab, session, ask } = await atAsk("survey", { extensions });
     expect(ask.kind).toBe("choice");

@@ -1,6 +1,5 @@
 /** Outside a browser there is no page, and none of this does anything. */
-const page = globalThis as Partial<Pick<Window, "addEventListener" | "document">> &
-  Partial<Pick<Window, "removeEventListener">>;
+const page: Partial<typeof globalThis> = globalThis;
 
 export interface PageListeners {
   /** The network, or the user, is back. */

@@ -13,7 +13,7 @@ import { createPublisher, nextFrame } from "./publisher.js";
 import { createRetention } from "./retention.js";
 import { ROWS } from "./rows.js";
 import { keep, summarize } from "./snapshot.js";
-import { createTabStorage } from "./storage.js";
+import { createTabStorage, type Stored } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
 import { reconcileWriter } from "./writer.js";
 
@@ -72,7 +72,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   const list = createList(core, uplink, retention);
   const publisher = createPublisher(core);
 
-  const takeClientId = (): ReturnType<typeof storage> => storage(() => ({ clientId: undefined }));
+  const takeClientId = (): Stored => storage(() => ({ clientId: undefined }));
   const leaveClientId = (): void => void storage(() => ({ clientId }));
 
   function makeClient(): TantraAcpClient {

@@ -4,19 +4,22 @@ import * as hooks from "tantra-acp/react";
 import { expect, test, vi } from "vitest";
 
 test("every hook renders where there is no window, and nothing dials", () => {
+  let seen;
+  const report = (values) => void (seen = values);
   function Page() {
-    return [
-      hooks.useConnection().status,
-      hooks.useSession("s").phase,
-      hooks.useSessions().loading,
-      hooks.useRoster("s").length,
-      hooks.usePendingAsk("s"),
-      hooks.useEntry("s", "agent:m"),
-      hooks.useEntryInfo("s", "agent:m").turnEnded,
-    ].join();
+    report({
+      status: hooks.useConnection().status,
+      loading: hooks.useSessions().loading,
+      roster: hooks.useRoster("s"),
+      ask: hooks.usePendingAsk("s"),
+      entry: hooks.useEntry("s", "agent:m"),
+      info: hooks.useEntryInfo("s", "agent:m"),
+    });
+    return hooks.useSession("s").phase;
   }
   const url = vi.fn();
   const html = renderToString(createElement(hooks.AcpProvider, { url }, createElement(Page)));
-  expect(html).toBe("closed,waiting,true,0,,,false");
+  expect(html).toBe("waiting");
+  expect(seen).toEqual({ status: "closed", loading: true, roster: [], info: { turnEnded: false } });
   expect(url).not.toHaveBeenCalled();
 });

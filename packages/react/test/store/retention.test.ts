@@ -83,7 +83,7 @@ test("room is made from the least recently used session that holds no ask", asyn
   await asking.until({ ask: { status: "answerable" } });
   asking.release();
   for (const id of [...ids.slice(1, 8), ids[1], ids[8]]) (await tab.open(id)).release();
-  expect(idsIn(tab).sort()).toEqual(ids.filter((id) => id !== ids[2]).sort());
+  expect(new Set(idsIn(tab))).toEqual(new Set(ids.filter((id) => id !== ids[2])));
   await tab.store.list.create();
   await expect.poll(() => idsIn(tab)).not.toContain(ids[3]);
 });
@@ -128,10 +128,12 @@ async function atTeam(options = {}) {
 }
 
 test("a child opens read-only, and keeps its root open", async () => {
-  const { tab, root, roster } = await atTeam({ timing: { sessionGraceMs: 100 } });
+  const { tab, root, roster } = await atTeam({ timing: { sessionGraceMs: 1 } });
   const child = await tab.open(roster[0].sessionId);
+  const grandchild = await tab.open(roster[1].sessionId);
   root.release();
-  await expect.poll(() => idsIn(tab).sort()).toEqual([root.id, child.id].sort());
+  grandchild.release();
+  await expect.poll(() => new Set(idsIn(tab))).toEqual(new Set([root.id, child.id]));
   child.send("hello");
   await child.until({
     phase: "live",

@@ -7,7 +7,7 @@ export function Chat({ id }) {
   const ask = usePendingAsk(id);
   return (
     <>
-      <p role="status">{session.phase}</p>
+      <output>{session.phase}</output>
       <p role="log">{said(session)}</p>
       <button onClick={() => session.send("deploy")}>Deploy</button>
       <button onClick={() => session.send("hold")}>Hold</button>

@@ -14,11 +14,14 @@ export const basics = scenario(async (t) => {
   }
 });
 
-const lead = scenario(async (t) => void (await t.spawn("worker", "deploy")), {
-  subagents: { worker: basics },
-});
+function handsOver(name, agent) {
+  return scenario(
+    async (t) => {
+      await t.spawn(name, "deploy");
+    },
+    { subagents: { [name]: agent } },
+  );
+}
 
 /** A grandchild asks for an approval. */
-export const delegating = scenario(async (t) => void (await t.spawn("lead", "Get it out")), {
-  subagents: { lead },
-});
+export const delegating = handsOver("lead", handsOver("worker", basics));

@@ -2,7 +2,7 @@ import { createAcpStore } from "tantra-acp/react";
 import { createTestServer } from "tantra-acp/server";
 import { expect, onTestFinished } from "vitest";
 
-export const QUICK = { reconnectBaseMs: 1, reconnectCapMs: 4, reconnectStableMs: 0 };
+const QUICK = { reconnectBaseMs: 1, reconnectCapMs: 4, reconnectStableMs: 0 };
 
 export async function startServer(options = {}) {
   const acp = await createTestServer(options);
@@ -79,7 +79,7 @@ export function promptsIn(session) {
 }
 
 /** Keeps a tab's frames, and lets a test cut that one tab off or tamper with what it hears. */
-export function tapSockets(acp) {
+function tapSockets(acp) {
   const tap = {
     sent: [],
     sockets: [],
@@ -98,7 +98,7 @@ export function tapSockets(acp) {
       socket.cut = true;
       socket.onClose({ code: 1006 });
     },
-    webSocketFactory(url) {
+    webSocketFactory: (url) => {
       const real = acp.webSocketFactory(url);
       const socket = {
         cut: false,

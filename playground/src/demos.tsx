@@ -69,8 +69,8 @@ export function DemoComposer(props: ComposerProps): ReactElement {
       <fieldset className="pg-chips" aria-label="Demo prompts">
         {begun &&
           DEMOS.map(({ prompt, shows }) => (
-            <button key={prompt} title={shows} onClick={() => run(prompt)}>
-              {prompt}
+            <button key={prompt} title={`${prompt}: ${shows}`} onClick={() => run(prompt)}>
+              {prompt.split(" ")[0]}
             </button>
           ))}
       </fieldset>

@@ -94,6 +94,19 @@ describe("the transcript", () => {
     expect(rendered.size).toBe(1);
   });
 
+  test("a subagent's result reads as prose, not as JSON", async () => {
+    const worker = scenario((t) => t.finish('It is "done".'));
+    const lead = scenario(
+      async (t) => {
+        await t.spawn("worker", "work", "Scout");
+      },
+      { subagents: { worker } },
+    );
+    const { chat } = await startChat(lead);
+    await chat.send("go");
+    await chat.untilLogged('From Scoutfinal resultIt is "done".');
+  });
+
   test("the roster is a tree, and opens a subagent's transcript", async () => {
     const helper = scenario((t) => t.gate("busy"));
     const worker = scenario(
@@ -104,9 +117,14 @@ describe("the transcript", () => {
       { subagents: { helper } },
     );
     const { chat } = await startChat(
-      scenario(async (t) => void (await t.spawn("worker", "research", "Scout")), {
-        subagents: { worker },
-      }),
+      scenario(
+        async (t) => {
+          await t.spawn("worker", "research", "Scout");
+        },
+        {
+          subagents: { worker },
+        },
+      ),
     );
     await chat.send("go");
     await chat.untilLogged("To Scoutresearch");

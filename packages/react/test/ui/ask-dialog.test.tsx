@@ -131,9 +131,14 @@ test.each([true, false])(
 );
 
 test("a subagent's approval says who asks", async () => {
-  const lead = scenario(async (t) => void (await t.spawn("worker", "ship", "Shipper")), {
-    subagents: { worker: deploy() },
-  });
+  const lead = scenario(
+    async (t) => {
+      await t.spawn("worker", "ship", "Shipper");
+    },
+    {
+      subagents: { worker: deploy() },
+    },
+  );
   const { acp, chat } = await startChat(lead);
   await ask(acp, chat);
   await chat.findByText("Approval needed from Shipper", {}, { timeout: 10_000 });

@@ -98,16 +98,19 @@ describe("untrusted text", () => {
 });
 
 describe("streaming", () => {
-  const lines = fc.constantFrom(
-    ...["", "", "", "  ", "text *a*", "more [r] text", "# head", "===", "---", "> quote", ">"],
-    ...["- item", "  - nested", "1. one", "2. two", "    indented", "  lazy", "- [x] task"],
-    ...["```", "```js", "~~~", "| a | b |", "|---|---|", "<div>", "<!--", "-->", "<pre>"],
-    ...["[r]: https://example.test/r", "[r]:", '"title"'],
-  );
+  const lines = [
+    ["", "", "", "  ", "text *a*", "more [r] text", "# head", "===", "---", "> quote", ">"],
+    ["- item", "  - nested", "1. one", "2. two", "    indented", "  lazy", "- [x] task"],
+    ["```", "```js", "~~~", "| a | b |", "|---|---|", "<div>", "<!--", "-->", "<pre>"],
+    ["[r]: https://example.test/r", "[r]:", '"title"'],
+  ].flat();
+
+  const meaning = (blocks) =>
+    JSON.stringify(blocks, (key, value) => (key === "raw" ? undefined : value));
 
   test("any text looks the same at every step as it would all at once", () => {
     const document = fc.tuple(
-      fc.array(lines, { maxLength: 24, size: "max" }),
+      fc.array(fc.constantFrom(...lines), { maxLength: 24, size: "max" }),
       fc.constantFrom("\n", "\r\n"),
     );
     fc.assert(
@@ -116,7 +119,7 @@ describe("streaming", () => {
         const lex = createStreamLexer();
         for (let end = step; end < text.length + step; end += step) {
           const shown = text.slice(0, end);
-          expect(JSON.stringify(lex(shown))).toBe(JSON.stringify(createStreamLexer()(shown)));
+          expect(meaning(lex(shown))).toBe(meaning(createStreamLexer()(shown)));
         }
       }),
       { seed: 1, numRuns: 300, examples: [[[["[r]:", "", "[r]:", "  - nested"], "\n"], 1]] },
@@ -129,6 +132,17 @@ describe("streaming", () => {
     const before = lex(`${text}Last`);
     const fresh = lex(`${text}Last words`).filter((block, index) => block !== before[index]);
     expect(fresh.map((block) => block.type)).toEqual(["code", "paragraph"]);
+  });
+
+  test("a long code block is whole, and a chunk lexes only its last lines again", () => {
+    const code = "const line = 1;\n\n".repeat(500);
+    const lex = createStreamLexer();
+    lex("Here:\n```ts\n");
+    lex(`Here:\n\`\`\`ts\n${code}`);
+    const block = lex(`Here:\n\`\`\`ts\n${code}end`)[1];
+    expect(block.raw.length).toBeLessThan(50);
+    expect(block.text).toBe(`${code}end`);
+    expect(show(`~~~\n${code}end`).querySelector("code").textContent).toBe(`${code}end`);
   });
 
   test("blocks keep their elements as the text grows, and a correction replaces them", () => {

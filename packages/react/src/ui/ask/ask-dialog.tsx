@@ -79,7 +79,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         <p id={`${id}-title`} className="acp-ask-title">
           {approval ? revealInvisible(ask.title) : ask.title}
         </p>
-        <div id={`${id}-subject`}>
+        <div id={`${id}-subject`} className="acp-ask-details">
           <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
             <Subject ask={ask} />
           </Boundary>

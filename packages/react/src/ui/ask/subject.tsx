@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import type { PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { ScrollBox } from "../shared/scroll-box.js";
-import { blockText, revealInvisible } from "../shared/text.js";
+import { blockText, parseJson, revealInvisible } from "../shared/text.js";
 import { Diffs } from "../tools/diff.js";
 import { inputText } from "../tools/input.js";
 
@@ -33,9 +33,5 @@ export function Subject({ ask }: { ask: PendingAsk }): ReactElement | null {
 
 /** A server describes a call by its input as JSON, which need not be read twice. */
 function restates(body: string, input: unknown): boolean {
-  try {
-    return JSON.stringify(JSON.parse(body)) === JSON.stringify(input);
-  } catch {
-    return false;
-  }
+  return input !== undefined && JSON.stringify(parseJson(body)) === JSON.stringify(input);
 }

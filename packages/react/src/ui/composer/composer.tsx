@@ -108,9 +108,10 @@ export function Composer(props: ComposerProps): ReactElement {
           <button
             type="button"
             className="acp-button"
-            onClick={() => {
+            onClick={({ detail: clicks }) => {
               cancel();
-              field.current?.focus();
+              // The button is about to go, and would take the keyboard's focus with it.
+              if (clicks === 0) field.current?.focus();
             }}
           >
             <Icon name="square" />

@@ -4,6 +4,7 @@ import { Icon } from "../shared/icon.js";
 import { ScrollBox } from "../shared/scroll-box.js";
 
 const FEEDBACK_MS = 2000;
+const PIECE_LENGTH = 1000;
 
 export function CodeBlock(props: { code: string; language: string | undefined }): ReactElement {
   const labels = useLabels();
@@ -15,11 +16,26 @@ export function CodeBlock(props: { code: string; language: string | undefined })
       </div>
       <ScrollBox className="acp-code-body" label={labels.code}>
         <pre>
-          <code>{props.code}</code>
+          <code>
+            {pieces(props.code).map((piece, index) => (
+              <span key={index}>{piece}</span>
+            ))}
+          </code>
         </pre>
       </ScrollBox>
     </div>
   );
+}
+
+/** Runs of whole lines. Each is laid out apart, so a chunk costs only the last. */
+function pieces(code: string): string[] {
+  const result: string[] = [];
+  for (let start = 0; start < code.length;) {
+    const end = code.indexOf("\n", start + PIECE_LENGTH) + 1 || code.length;
+    result.push(code.slice(start, end));
+    start = end;
+  }
+  return result;
 }
 
 function CopyButton({ text }: { text: string }): ReactElement {

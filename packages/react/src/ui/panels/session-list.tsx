@@ -56,7 +56,10 @@ export function SessionList(props: SessionListProps): ReactElement {
           type="button"
           className="acp-button acp-sessions-toggle"
           aria-expanded={unfolded}
-          onClick={() => setUnfolded(!unfolded)}
+          onClick={() => {
+            if (!unfolded) list.refresh();
+            setUnfolded(!unfolded);
+          }}
         >
           <Icon name={unfolded ? "close" : "list"} />
           <span>{labels.sessions}</span>

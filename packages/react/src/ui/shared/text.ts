@@ -5,6 +5,15 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Undefined for what is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** A block's text, or the name of its medium. Never its encoded data. */
 export function blockText(block: ContentBlock | Record<string, unknown>, labels: Labels): string {
   const { type, text, resource, ...fields }: Record<string, unknown> = { ...block };

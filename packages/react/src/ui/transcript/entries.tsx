@@ -5,7 +5,7 @@ import type { Labels } from "../labels.js";
 import { Markdown } from "../markdown/markdown.js";
 import { useLabels, type EntryProps, type EntryRenderers } from "../options.js";
 import { Icon } from "../shared/icon.js";
-import { contentText } from "../shared/text.js";
+import { contentText, parseJson } from "../shared/text.js";
 import { ToolCard } from "../tools/tool-card.js";
 import { Disclosure } from "./disclosure.js";
 
@@ -54,9 +54,16 @@ function AgentMessage({ sessionId, entry }: EntryProps<MessageEntry>): ReactElem
         {entry.sender === null && entry.source === null ? labels.event : route}
         {entry.finished && <span className="acp-tag">{labels.finalResult}</span>}
       </div>
-      <Markdown text={entry.text} />
+      {entry.finished ? <Result json={entry.text} /> : <Markdown text={entry.text} />}
     </div>
   );
+}
+
+/** A subagent's result is JSON, and most often a string of prose. */
+function Result({ json }: { json: string }): ReactElement {
+  const value = parseJson(json);
+  if (typeof value === "string") return <Markdown text={value} />;
+  return <pre>{json}</pre>;
 }
 
 function useAgentName(sessionId: string, otherId: string | null): string {

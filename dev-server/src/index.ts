@@ -15,6 +15,8 @@ export { scenario, type ScenarioOptions } from "./agents/scripted/scenario.js";
 export type * from "./agents/scripted/script.js";
 export { demo } from "./dev/demo.js";
 
+export { room, type RoomOptions } from "./room/room.js";
+
 export { MemoryStore } from "./journal/memory-store.js";
 export type { Store } from "./journal/store.js";
 
@@ -41,8 +43,10 @@ export type {
   Input,
   JournalEvent,
   LoggedEvent,
+  Post,
   RuntimeOptions,
   SessionHeader,
+  Task,
   Turn,
   Writer,
 } from "./runtime/index.js";

@@ -1,6 +1,8 @@
 import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
+import { leadingNames } from "../room/addressing.js";
 import type { Agent } from "../runtime/index.js";
+import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
 const MAX_STREAM_CHUNKS = 1_000_000;
@@ -187,26 +189,40 @@ const writer = scenario(async (t) => {
 async function echo(t: ScriptTurn): Promise<void> {
   await t.say(["You said: ", t.text]);
   const list = Object.entries(DEMOS).map(([word, { about }]) => `- \`${word}\`: ${about}`);
+  list.push("- `@coder` or `@reviewer`: a room of two agents");
   await t.say(["\n\nStart a prompt with one of these words:\n\n", list.join("\n")]);
 }
 
-/** What the server runs when it is given no agent. The prompt's first word picks the script. */
-export const demo: Agent = scenario(
+const scripts = scenario(
   async (t) => {
-    const prompt = t.text.trim();
-    const [first = "", argument] = prompt.split(/\s+/, 2);
+    const [first = "", argument] = t.text.trim().split(/\s+/, 2);
     const word = first.toLowerCase().replace(/[!,.:?]$/, "");
-    if (t.session.title === null && prompt)
-      await t.title(prompt.slice(0, TITLE_LENGTH).toWellFormed());
-    await t.usage({ used: Math.min(CONTEXT_WINDOW, 3200 * t.turn), size: CONTEXT_WINDOW });
     const chosen = Object.hasOwn(DEMOS, word) ? DEMOS[word] : undefined;
+    await t.usage({ used: Math.min(CONTEXT_WINDOW, 3200 * t.turn), size: CONTEXT_WINDOW });
     await (chosen ? chosen.play(t, argument) : echo(t));
   },
   {
-    models: ["demo-fast", "demo-smart"],
     subagents: { researcher, writer },
     async onChild(t, { kind }) {
       if (kind === "finished") await t.say(`One of my team has reported: ${t.text}`);
     },
   },
 );
+
+/** What the server runs when it is given no agent. The prompt's first word picks the script. */
+export const demo: Agent = {
+  models: ["demo-fast", "demo-smart"],
+  members: demoRoom.members,
+  subagents: { ...scripts.subagents, ...demoRoom.subagents },
+  async run(turn) {
+    const { text, origin, senderName } = turn.input;
+    const prompt = origin === "user" ? text.trim() : "";
+    if (prompt && turn.session.title === null)
+      await turn.patch({ title: prompt.slice(0, TITLE_LENGTH).toWellFormed() });
+    const [name] = leadingNames(prompt.replace(/^\/task\s/, "")).names;
+    const forRoom = demoRoom.members?.some(
+      ({ id }) => id === (origin === "user" ? name : senderName),
+    );
+    return (forRoom ? demoRoom : scripts).run(turn);
+  },
+};

@@ -2,8 +2,11 @@ import type { PermissionOption, PlanEntry, ToolContent, ToolLocation, Usage } fr
 
 export const EVENT_VERSION = 1;
 
-/** Who an input is from: a user, the parent that spawned the session, or another agent later on. */
-export type InputOrigin = "user" | "spawn" | "message" | "finished" | "turn_ended";
+/** How an input came from the session's parent or one of its children. */
+export type AgentOrigin = "spawn" | "message" | "finished" | "turn_ended";
+
+/** `instruction` is the application's direction, and `member` what another member of a room said. */
+export type InputOrigin = "user" | "instruction" | "member" | AgentOrigin;
 
 export interface Input {
   /** An agent's input starts with a prefix such as `[agent <id>]`. */
@@ -11,7 +14,15 @@ export interface Input {
   /** Without one, an input is classified by its prefix. */
   origin?: InputOrigin;
   senderId?: string;
+  /** A person's name, or an agent's. */
+  senderName?: string;
   submittedBy?: string;
+  /** The members of a room that are to answer, in place of those that the text mentions. */
+  to?: string[];
+  /** The only members that ever learn of it, or of the replies to it. */
+  visibleTo?: string[];
+  /** An instruction for a blank page: it runs outside the agent's own session for the room. */
+  standalone?: true;
 }
 
 export type AskRequest =
@@ -125,7 +136,8 @@ type SessionEvent =
       submittedBy?: string;
     };
 
-interface Stamps {
+/** What a turn's events say of their writer, and inherit from its input. */
+export interface Stamps extends Pick<Input, "visibleTo" | "standalone"> {
   /** The member of a room that wrote it. */
   author?: string;
   /** Written after its turn had ended. */

@@ -1,25 +1,24 @@
-import type { Input, InputOrigin } from "../journal/events.js";
-
-export type AgentOrigin = Exclude<InputOrigin, "user">;
+import type { AgentOrigin, Input } from "../journal/events.js";
 
 /** An input from another agent, without its prefix. */
 export interface AgentMessage {
   origin: AgentOrigin;
   senderId: string;
+  senderName?: string;
   text: string;
 }
 
 const MARKS = { message: "", finished: " finished", turn_ended: " turn ended" } as const;
 const PREFIX = /^\[agent ([0-9a-f-]{36})( finished| turn ended)?\] /;
 
-export function agentInput({ origin, senderId, text }: AgentMessage): Input {
+export function agentInput({ origin, senderId, senderName, text }: AgentMessage): Input {
   const prefix = origin === "spawn" ? "" : `[agent ${senderId}${MARKS[origin]}] `;
-  return { origin, senderId, text: prefix + text };
+  return { origin, senderId, senderName, text: prefix + text };
 }
 
 /** The inverse of `agentInput`. A user's input is never an agent's, whatever it starts with. */
 export function agentMessageOf({ origin, senderId, text }: Input): AgentMessage | undefined {
-  if (origin === "user") return undefined;
+  if (origin === "user" || origin === "instruction" || origin === "member") return undefined;
   if (origin === "spawn") return senderId === undefined ? undefined : { origin, senderId, text };
   const [prefix = "", named, mark] = PREFIX.exec(text) ?? [];
   const sender = senderId ?? named;

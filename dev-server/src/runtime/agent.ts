@@ -1,4 +1,4 @@
-import type { RoomMember } from "#protocol";
+import type { ConfigOption, RoomMember } from "#protocol";
 import type {
   AskRequest,
   AskResponse,
@@ -29,6 +29,10 @@ export interface Agent {
   readonly cancelGraceMs?: number;
   /** The models that a server offers for it, unless told otherwise. */
   readonly models?: readonly string[];
+  /** The options that a new session starts with. */
+  readonly configOptions?: readonly ConfigOption[];
+  /** How it is presented in a room. */
+  readonly identity?: { name?: string; role?: string; description?: string };
   /** Makes its sessions rooms. */
   readonly members?: readonly RoomMember[];
 
@@ -46,6 +50,8 @@ export interface Agent {
 
 /** A session as an agent has it outside a turn. */
 export interface AgentSession {
+  /** In a room, the member that the agent is. One agent can have several seats. */
+  readonly seat?: string;
   readonly session: SessionHeader;
   readonly logger: Logger;
   /** Changes the session's header. It does nothing once the session is deleted. */
@@ -87,13 +93,19 @@ export interface Turn {
   readonly signal: AbortSignal;
   readonly pacing: Pacing;
   readonly logger: Logger;
+  /** In a room, the member that the agent is. One agent can have several seats. */
+  readonly seat?: string;
+  /** In a room: the events that hold the input, and in a discussion the notes for this turn. */
+  readonly room?: { fromSeq: number; toSeq: number; notes?: string };
 
   /** Outputs share commits. The promise only holds back an agent that outruns the store. */
   emit(output: AgentOutput): Promise<void>;
   /** As `emit`, for background work that reports after the turn has ended. */
   emitLate(output: AgentOutput): Promise<void>;
-  /** Resolves once all that was emitted is stored. */
-  flush(): Promise<void>;
+  /** Resolves once all that was emitted is stored, with the session as it is then. */
+  flush(): Promise<SessionHeader>;
+  /** Reports changes to the session, from any worker, until the turn ends. */
+  watch(listener: (session: SessionHeader) => void): void;
   /** Waits for the writer's answer, through any number of reconnects. */
   ask(request: AskRequest, options?: AskOptions): Promise<AskResponse>;
   /** Changes this session's header. It also works after the turn has ended. */
@@ -108,6 +120,6 @@ export interface Turn {
   /** Hands the parent a result, ends the turn, and closes this child for good. */
   finish(result: unknown): Promise<void>;
 
-  /** This session's journal. */
+  /** This session's journal; in a room, what this member may see of it. */
   history(afterSeq?: number): AsyncIterable<LoggedEvent>;
 }

@@ -1,5 +1,5 @@
 import type { ConfigOption } from "#protocol";
-import type { AskRequest, AskResponse } from "../journal/events.js";
+import type { AskRequest, AskResponse, Input } from "../journal/events.js";
 import type { ConfigValue, SessionHeader } from "../journal/header.js";
 import type { Draft } from "./draft.js";
 import { QueueFullError } from "./errors.js";
@@ -29,24 +29,30 @@ export interface HeaderPatch {
   title?: string | null;
   /** Applies from the next turn. */
   model?: string | null;
-  configOptions?: ConfigOption[];
+  /** Replaces the list. A function is given the stored one, inside the commit. */
+  configOptions?: ConfigOption[] | ((current: ConfigOption[]) => ConfigOption[]);
   /** Merged into what is there, as `metadata` and `memory` are. Undefined removes a key. */
   config?: Record<string, ConfigValue | undefined>;
   metadata?: Record<string, string | undefined>;
   memory?: Record<string, unknown>;
 }
 
-export async function prompt(draft: Draft, command: PromptCommand): Promise<void> {
-  const { commandId, text, submittedBy } = command;
-  if (!(await draft.admit(commandId, ["prompt", text, submittedBy]))) return;
+export function prompt(
+  draft: Draft,
+  { commandId, text, submittedBy }: PromptCommand,
+): Promise<void> {
+  return enqueue(draft, commandId, { text, origin: "user", submittedBy });
+}
+
+export async function enqueue(draft: Draft, commandId: string, input: Input): Promise<void> {
+  if (!(await draft.admit(commandId, ["input", input]))) return;
   const root = await draft.root();
-  const characters = root.inbox.reduce((sum, { length }) => sum + length, text.length);
+  const characters = root.inbox.reduce((sum, { length }) => sum + length, input.text.length);
   if (root.inbox.length >= MAX_QUEUED_INPUTS || characters > MAX_QUEUED_CHARACTERS) {
     throw new QueueFullError(
       `A queue holds at most ${MAX_QUEUED_INPUTS} inputs and ${MAX_QUEUED_CHARACTERS} characters`,
     );
   }
-  const input = { text, origin: "user", submittedBy } as const;
   draft.append(root, { type: "input_queued", commandId, input });
 }
 
@@ -106,11 +112,13 @@ function fits(request: AskRequest, response: AskResponse): boolean {
 }
 
 export function patch(draft: Draft, session: SessionHeader, changes: HeaderPatch): void {
-  const { title = session.title, model = session.model } = changes;
+  const { title = session.title, model = session.model, configOptions } = changes;
+  const options = withValues(session.configOptions, changes.config);
   draft.update(session, {
     title,
     model,
-    configOptions: changes.configOptions ?? withValues(session.configOptions, changes.config),
+    configOptions:
+      typeof configOptions === "function" ? configOptions(options) : (configOptions ?? options),
     config: merged(session.config, changes.config),
     metadata: merged(session.metadata, changes.metadata),
     memory: merged(session.memory, changes.memory),

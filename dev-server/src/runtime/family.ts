@@ -91,7 +91,12 @@ async function tell(
   const sent = { sampleId, callId, recipientId: recipient.id, text, finished };
   draft.append(caller, { type: "message_sent", ...sent });
   const commandId = idFor(call, finished ? "finish" : "send");
-  await deliver(draft, recipient, commandId, { origin, senderId: caller.id, text });
+  await deliver(draft, recipient, commandId, {
+    origin,
+    senderId: caller.id,
+    senderName: caller.agent,
+    text,
+  });
 }
 
 function idFor({ caller, turnId, callId }: FamilyCall, purpose: string): string {

@@ -6,6 +6,7 @@ export type * from "./agent.js";
 export { agentMessageOf, type AgentMessage } from "./agent-input.js";
 export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./commands.js";
 export * from "./errors.js";
+export type { Post, Task } from "./host-commands.js";
 export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";
 export type { TreeListener } from "./tree-feeds.js";
 export type { ClaimOptions, Writer } from "./writer.js";

@@ -77,6 +77,11 @@ export async function endTurn(
     stop_reason: ending.type === "turn_completed" ? ending.stopReason : null,
     error: ending.type === "turn_failed" ? ending.error : undefined,
   });
-  const message = { origin: "turn_ended", senderId: session.id, text: report } as const;
+  const message = {
+    origin: "turn_ended",
+    senderId: session.id,
+    senderName: session.agent,
+    text: report,
+  } as const;
   await deliver(draft, await draft.session(parentId), deriveId(session.id, turn.id), message);
 }

@@ -1,37 +1,50 @@
-import type { CallRef, JournalEvent } from "../journal/events.js";
+import type { EventOf, JournalEvent, Stamps } from "../journal/events.js";
 
 const UNFINISHED = "the turn ended before the tool reported a result";
 
+type Part = EventOf<"reasoning_part" | "text_part">;
+
+/** What an event passes on to those that follow from it. */
+export function stampsOf({ author, visibleTo, standalone }: Stamps): Stamps {
+  return {
+    ...(author && { author }),
+    ...(visibleTo && { visibleTo }),
+    ...(standalone && { standalone }),
+  };
+}
+
 /**
- * The text and the tool calls that a turn has left open. A running turn and crash recovery
- * both fold events into one, so that every turn ends in the same way.
+ * The text and the tool calls that a turn has left open, held as the events that would close them.
+ * A running turn and crash recovery both fold into one, so that every turn ends in the same way.
  */
 export class OpenWork {
-  readonly #thoughts = new Map<string, string>();
-  readonly #texts = new Map<string, string>();
-  readonly #calls = new Map<string, CallRef & { targetId?: string }>();
+  readonly #parts = new Map<string, Part>();
+  readonly #calls = new Map<string, JournalEvent>();
 
   note(event: JournalEvent): void {
     switch (event.type) {
       case "reasoning_delta":
       case "text_delta": {
-        const open = event.type === "text_delta" ? this.#texts : this.#thoughts;
-        open.set(event.sampleId, (open.get(event.sampleId) ?? "") + event.text);
+        const { sampleId, text } = event;
+        const type = event.type === "text_delta" ? "text_part" : "reasoning_part";
+        const part = this.#parts.get(type + sampleId);
+        if (part) part.text += text;
+        else this.#parts.set(type + sampleId, { type, sampleId, text, ...stampsOf(event) });
         break;
       }
       case "reasoning_part":
-        this.#thoughts.delete(event.sampleId);
-        break;
       case "text_part":
-        this.#texts.delete(event.sampleId);
+        this.#parts.delete(event.type + event.sampleId);
         break;
       case "tool_call_requested": {
         const { sampleId, callId, targetId } = event;
-        this.#calls.set(`${sampleId}:${callId}`, { sampleId, callId, targetId });
+        const call = { sampleId, callId, targetId, ...stampsOf(event) };
+        const cutShort = { outcome: "cancelled", result: UNFINISHED } as const;
+        this.#calls.set(sampleId + callId, { type: "tool_call_completed", ...call, ...cutShort });
         break;
       }
       case "tool_call_completed":
-        this.#calls.delete(`${event.sampleId}:${event.callId}`);
+        this.#calls.delete(event.sampleId + event.callId);
         break;
       default:
     }
@@ -39,21 +52,11 @@ export class OpenWork {
 
   /** The events that make the streamed text final. */
   finalText(): JournalEvent[] {
-    const parts = (
-      type: "reasoning_part" | "text_part",
-      open: Map<string, string>,
-    ): JournalEvent[] => [...open].map(([sampleId, text]) => ({ type, sampleId, text }));
-    return [...parts("reasoning_part", this.#thoughts), ...parts("text_part", this.#texts)];
+    return [...this.#parts.values()].map((part) => ({ ...part }));
   }
 
   /** The events that leave nothing open. */
   closing(): JournalEvent[] {
-    const calls = [...this.#calls.values()].map((call): JournalEvent => ({
-      type: "tool_call_completed",
-      ...call,
-      outcome: "cancelled",
-      result: UNFINISHED,
-    }));
-    return [...this.finalText(), ...calls];
+    return [...this.finalText(), ...this.#calls.values()];
   }
 }

@@ -10,6 +10,7 @@ import { TurnEndedError } from "./errors.js";
 import { familyMethods } from "./family-methods.js";
 import type { Journal } from "./journal.js";
 import { endTurn, type StartedTurn } from "./lifecycle.js";
+import { stampsOf } from "./open-work.js";
 import { Recorder } from "./recorder.js";
 import { Samples, snapshot } from "./samples.js";
 import type { TreeFeeds } from "./tree-feeds.js";
@@ -34,6 +35,7 @@ export class RunningTurn {
   readonly #recorder: Recorder;
   readonly #samples: Samples;
   readonly #asks: TurnAsks;
+  readonly #watchers: ((session: SessionHeader) => void)[] = [];
   #ids = 0;
   #ended = false;
   #grace: ReturnType<typeof setTimeout> | undefined;
@@ -46,7 +48,7 @@ export class RunningTurn {
     this.#recorder = new Recorder(worker, { rootId, sessionId, turnId: started.id }, (error) =>
       this.abandon(error),
     );
-    this.#samples = new Samples(() => this.#newId());
+    this.#samples = new Samples(() => this.#newId(), stampsOf(started.input));
     this.#asks = new TurnAsks(this.#recorder, this.#abort.signal);
   }
 
@@ -92,7 +94,9 @@ export class RunningTurn {
       // A cancel can land between the commit that started the turn and the watch.
       await this.#recorder.commit(async (_draft, session) => this.#observeSession(session));
       this.#abort.signal.throwIfAborted();
-      const stopReason = (await this.#agent.run(this.#turn())) ?? "completed";
+      const forNoAgent = this.#started.input.visibleTo?.length === 0;
+      const stopReason =
+        (forNoAgent ? undefined : await this.#agent.run(this.#turn())) ?? "completed";
       this.end({ type: "turn_completed", stopReason });
     } catch (error) {
       const { id } = this.#started.session;
@@ -109,7 +113,10 @@ export class RunningTurn {
 
   #observeSession(session: SessionHeader): void {
     if (session.turn?.id !== this.#started.id || this.#abort.signal.aborted) return;
-    if (!session.turn.cancelled) return this.#asks.observe(session);
+    if (!session.turn.cancelled) {
+      for (const watcher of this.#watchers) watcher(session);
+      return this.#asks.observe(session);
+    }
     const end = (): void => this.end({ type: "turn_cancelled" });
     const { cancelGraceMs } = this.#agent;
     if (!cancelGraceMs) return end();
@@ -144,7 +151,8 @@ export class RunningTurn {
           this.#samples.eventsFor(output).map((event) => ({ ...event, late: true })),
         );
       },
-      flush: () => recorder.commit(async () => {}),
+      flush: () => recorder.commit(async (_draft, header) => header),
+      watch: (listener) => void this.#watchers.push(listener),
       ask: (request, options) => this.#ask(request, options),
       patch: async (changes) => {
         JSON.stringify(changes); // Throws here, for this caller alone, if it cannot be stored.
@@ -174,6 +182,7 @@ export class RunningTurn {
     signal?.throwIfAborted();
     const call = callId === undefined ? undefined : this.#samples.call(callId);
     const askId = this.#newId();
-    return this.#asks.ask({ type: "ask_raised", askId, request: snapshot(request), call }, signal);
+    const raised = { askId, request: snapshot(request), call, ...stampsOf(this.#started.input) };
+    return this.#asks.ask({ type: "ask_raised", ...raised }, signal);
   }
 }

@@ -14,6 +14,7 @@ import {
   RuntimeClosedError,
   SessionNotFoundError,
 } from "./errors.js";
+import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
 import { Supervisor } from "./supervisor.js";
 import { TreeFeeds, type TreeListener } from "./tree-feeds.js";
@@ -71,8 +72,8 @@ export class Runtime {
     this.#journal = new Journal(store, options.now ?? (() => new Date()));
     this.#feeds = new TreeFeeds(store);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };
-    const host = { journal: this.#journal, feeds: this.#feeds, pacing, logger, maxDepth };
-    this.#supervisor = new Supervisor(host, this.#agents, leaseMs);
+    const turnHost = { journal: this.#journal, feeds: this.#feeds, pacing, logger, maxDepth };
+    this.#supervisor = new Supervisor(turnHost, this.#agents, leaseMs);
   }
 
   /** Interrupts the turns that a crash left open, and runs what is queued. */
@@ -110,9 +111,19 @@ export class Runtime {
     admit?: (root: SessionHeader) => Promise<void>,
   ): Promise<SessionHeader> {
     const { agent, metadata = {}, model = null, title = null } = options;
-    if (!this.#agents.get(agent)) throw new Error(`This Runtime has no agent ${agent}`);
+    const known = this.#agents.get(agent);
+    if (!known) throw new Error(`This Runtime has no agent ${agent}`);
+    const configOptions = [...(known.configOptions ?? [])];
     const createdAt = this.#journal.now().toISOString();
-    const root = newHeader({ id: this.#newId(), agent, metadata, model, title, createdAt });
+    const root = newHeader({
+      id: this.#newId(),
+      agent,
+      metadata,
+      model,
+      title,
+      configOptions,
+      createdAt,
+    });
     await admit?.(structuredClone(root));
     await this.#running.createTree(root);
     return root;
@@ -196,6 +207,16 @@ export class Runtime {
   /** Stops every turn in the tree, and drops the queued inputs. */
   cancel(writer: fence.Writer, command: commands.Command): Promise<void> {
     return this.#asWriter(writer, (draft) => commands.cancel(draft, command));
+  }
+
+  /** Queues a message or an instruction from the application, which needs no writer. */
+  async post(rootId: string, post: host.Post): Promise<void> {
+    await this.#running.commit(rootId, (draft) => host.post(draft, this.#agents, post));
+  }
+
+  /** Starts one of a root's subagents at once, beside whatever runs. Returns the child's id. */
+  async startTask(rootId: string, task: host.Task): Promise<string> {
+    return this.#running.commit(rootId, (draft) => host.startTask(draft, this.#agents, task));
   }
 
   async patchHeader(sessionId: string, changes: commands.HeaderPatch): Promise<SessionHeader> {

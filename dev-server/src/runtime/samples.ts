@@ -1,4 +1,4 @@
-import type { CallRef, JournalEvent } from "../journal/events.js";
+import type { CallRef, JournalEvent, Stamps } from "../journal/events.js";
 import type { AgentOutput } from "./agent.js";
 import { OpenWork } from "./open-work.js";
 
@@ -8,23 +8,29 @@ const Stage = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
 /** Turns an agent's outputs into events, by working out which sample each belongs to. */
 export class Samples {
   readonly #newId: () => string;
+  readonly #stamps: Stamps;
   readonly #open = new OpenWork();
   readonly #sampleOfCall = new Map<string, string>();
   #sampleId = "";
   #stage: number = Stage.completed;
+  #author: string | undefined;
   #ownCalls = 0;
 
-  constructor(newId: () => string) {
+  constructor(newId: () => string, stamps: Stamps) {
     this.#newId = newId;
+    this.#stamps = stamps;
   }
 
-  eventsFor(output: AgentOutput): JournalEvent[] {
+  eventsFor(emitted: AgentOutput): JournalEvent[] {
+    const output = { ...emitted, ...this.#stamps };
     switch (output.type) {
       case "reasoning_delta":
       case "text_delta": {
         if (typeof output.text !== "string") throw new TypeError("A delta's text must be a string");
         if (output.text === "") return [];
-        const ended = this.#reach(output.type === "text_delta" ? Stage.text : Stage.reasoning);
+        const stage = output.type === "text_delta" ? Stage.text : Stage.reasoning;
+        const ended = this.#reach(stage, output.author !== this.#author);
+        this.#author = output.author;
         return [...ended, ...this.#noted([{ ...output, sampleId: this.#sampleId }])];
       }
       case "sample_completed":
@@ -33,10 +39,7 @@ export class Samples {
         const requested = snapshot(output);
         // A call id that comes again gets a new sample, and so a wire id of its own.
         const repeated = this.#sampleOfCall.get(output.callId) === this.#sampleId;
-        const ended = [
-          ...(repeated ? this.#reach(Stage.completed) : []),
-          ...this.#reach(Stage.calls),
-        ];
+        const ended = this.#reach(Stage.calls, repeated);
         this.#sampleOfCall.set(output.callId, this.#sampleId);
         return [...ended, ...this.#noted([{ ...requested, sampleId: this.#sampleId }])];
       }
@@ -79,8 +82,8 @@ export class Samples {
     return this.#noted(this.closing());
   }
 
-  #reach(stage: number): JournalEvent[] {
-    const restarts = stage < this.#stage;
+  #reach(stage: number, apart = false): JournalEvent[] {
+    const restarts = apart || stage < this.#stage;
     if (restarts) this.#sampleId = this.#newId();
     this.#stage = stage;
     return restarts || stage >= Stage.calls ? this.#noted(this.#open.finalText()) : [];

@@ -9,6 +9,8 @@ export interface ScenarioOptions {
   subagents?: Record<string, Agent>;
   /** Runs in place of the script when a child wakes this session. By default, that turn is empty. */
   onChild?: (t: ScriptTurn, report: ChildReport) => ScriptEnd | Promise<ScriptEnd>;
+  /** How it is presented in a room. */
+  identity?: Agent["identity"];
   /** The models to offer. The first is the default. */
   models?: readonly string[];
   /** How many steps a turn may take; each batch of calls ends one. By default 40. */
@@ -32,9 +34,10 @@ export function scenario(
 ): Agent {
   if (typeof script !== "function")
     throw new TypeError("scenario takes a function: scenario(async (t) => { … })");
-  const { subagents, onChild, models, maxSteps = 40, usage } = options;
+  const { subagents, onChild, identity, models, maxSteps = 40, usage } = options;
   return {
     subagents,
+    identity,
     models,
     async run(turn) {
       const message = agentMessageOf(turn.input);

@@ -1,0 +1,45 @@
+import type { Message, Speaker } from "./messages.js";
+
+const MAX_QUOTE_LENGTH = 4000;
+const MAX_NAME_LENGTH = 64;
+
+/** What a person without a name is called. No member may have this id. */
+export const UNNAMED = "user";
+
+/** Names keep to a name's characters, so that only an agent's label starts with `@`. */
+export function labelOf(speaker: Speaker, reader: string | undefined): string {
+  if (speaker.kind === "agent") {
+    return speaker.seat === reader
+      ? "you (in a separate session)"
+      : `@${speaker.seat ?? "assistant"}`;
+  }
+  const name = (speaker.name ?? "").replaceAll(/[^\p{L}\p{M}\p{N}'._-]+/gu, " ").trim();
+  return bounded(name, MAX_NAME_LENGTH) || `@${UNNAMED}`;
+}
+
+/** The block that tells an agent what it missed: `shown` are the most recent of `total` messages. */
+export function catchUpBlock(shown: Message[], total: number, reader: string | undefined): string {
+  const count = `${total} ${total === 1 ? "message" : "messages"}`;
+  const extent = shown.length < total ? `the ${shown.length} most recent of ${count}` : count;
+  return [
+    `[Room context — ${extent} you did not receive. Context only; the request follows.]`,
+    ...shown.map(
+      ({ speaker, text }, index) => `[${index + 1}] ${labelOf(speaker, reader)}: ${quoted(text)}`,
+    ),
+    "[End of room context]",
+  ].join("\n");
+}
+
+/** One line with no double quote inside, so that no message can end the block or pose as another. */
+function quoted(text: string): string {
+  const line = bounded(text, MAX_QUOTE_LENGTH)
+    .replaceAll(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ")
+    .replaceAll(/["“”„‟«»″〝〞〟＂❝❞]/g, "'");
+  return `“${line.trim()}”`;
+}
+
+function bounded(text: string, limit: number): string {
+  return text.length <= limit
+    ? text
+    : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}

@@ -1,0 +1,93 @@
+import { TurnEndedError } from "../runtime/index.js";
+import type { Agent, AgentOutput, Input, LoggedEvent, Turn } from "../runtime/index.js";
+import { deferred } from "../support/timing.js";
+import { isVisibleTo } from "./messages.js";
+import { Reply } from "./reply.js";
+import type { Seat } from "./seat.js";
+
+/** What a member is asked to answer. */
+export interface Cue {
+  input: Input;
+  fromSeq: number;
+  toSeq: number;
+  notes?: string;
+}
+
+export interface Said {
+  text: string;
+  stopReason: Awaited<ReturnType<Agent["run"]>>;
+}
+
+/**
+ * Runs one member within the room's turn. It returns nothing if the member is held,
+ * before or while it runs.
+ */
+export async function runMember(
+  turn: Turn,
+  seat: Seat,
+  { input, ...room }: Cue,
+): Promise<Said | undefined> {
+  const header = await turn.flush();
+  if (seat.isHeld(header) || turn.signal.aborted) return undefined;
+
+  const abort = new AbortController();
+  const signal = AbortSignal.any([turn.signal, abort.signal]);
+  const reply = new Reply();
+  const outOfGrace = deferred<undefined>();
+  let grace: ReturnType<typeof setTimeout> | undefined;
+  let ended = false;
+  signal.addEventListener("abort", () => {
+    if (!ended) grace = setTimeout(outOfGrace.resolve, seat.agent.cancelGraceMs ?? 0, undefined);
+  });
+  turn.watch((changed) => {
+    if (seat.isHeld(changed)) abort.abort(new TurnEndedError());
+  });
+
+  const signed = (output: AgentOutput): AgentOutput =>
+    "callId" in output
+      ? { ...output, callId: seat.qualify(output.callId), author: seat.id }
+      : { ...output, author: seat.id };
+
+  const memberTurn: Turn = {
+    ...turn,
+    ...seat.session({ ...turn, session: header }),
+    input,
+    room,
+    signal,
+    async emit(output) {
+      if (ended) throw new TurnEndedError();
+      reply.note(output);
+      await turn.emit(signed(output));
+    },
+    emitLate: (output) => turn.emitLate(signed(output)),
+    flush: async () => seat.view(await turn.flush()),
+    watch: (listener) => turn.watch((changed) => listener(seat.view(changed))),
+    ask: (request, options = {}) =>
+      turn.ask(request, {
+        callId: options.callId === undefined ? undefined : seat.qualify(options.callId),
+        signal: options.signal ? AbortSignal.any([signal, options.signal]) : signal,
+      }),
+    spawn: (agent, text, name = agent) => turn.spawn(seat.qualify(agent), text, name),
+    history: (afterSeq) => visibleHistory(turn.history(afterSeq), seat.id),
+  };
+
+  try {
+    const stopReason = await Promise.race([seat.agent.run(memberTurn), outOfGrace.promise]);
+    return signal.aborted ? undefined : { text: reply.text, stopReason };
+  } catch (error) {
+    if (signal.aborted) return undefined;
+    throw error;
+  } finally {
+    ended = true;
+    clearTimeout(grace);
+    abort.abort(new TurnEndedError());
+    if (!turn.signal.aborted) await turn.emit({ type: "sample_completed" });
+  }
+}
+
+async function* visibleHistory(
+  events: AsyncIterable<LoggedEvent>,
+  seat: string,
+): AsyncGenerator<LoggedEvent> {
+  for await (const logged of events) if (isVisibleTo(seat, logged.event)) yield logged;
+}

@@ -1,0 +1,59 @@
+import {
+  agentMessageOf,
+  type Input,
+  type JournalEvent,
+  type LoggedEvent,
+} from "../runtime/index.js";
+
+export type Speaker =
+  | { kind: "person"; name: string | undefined }
+  /** Without a seat, the only agent of a session that is no room. */
+  | { kind: "agent"; seat: string | undefined; inOwnSession: boolean };
+
+/** Something that was said in a room. */
+export interface Message {
+  seq: number;
+  speaker: Speaker;
+  text: string;
+}
+
+/** Whether a member may learn of an event. What waits in the queue, or goes to a child, is not its business. */
+export function isVisibleTo(seat: string | undefined, event: JournalEvent): boolean {
+  switch (event.type) {
+    case "input_queued":
+    case "ask_answered":
+    case "child_created":
+    case "message_sent":
+    case "family_call_failed":
+      return false;
+    default: {
+      const { visibleTo } = event.type === "turn_started" ? event.input : event;
+      return visibleTo === undefined || (seat !== undefined && visibleTo.includes(seat));
+    }
+  }
+}
+
+/** Thoughts, tool calls and the application's instructions are not messages. */
+export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
+  if (event.type === "text_part") {
+    const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
+    return { seq, speaker, text: event.text };
+  }
+  if (event.type !== "turn_started") return undefined;
+  const speaker = speakerOf(event.input);
+  return speaker && { seq, speaker, text: textOf(event.input) };
+}
+
+export function speakerOf({ origin, senderName, submittedBy }: Input): Speaker | undefined {
+  if (origin === "user") return { kind: "person", name: senderName ?? submittedBy };
+  const fromAgent = origin === "member" || origin === "message" || origin === "finished";
+  return fromAgent
+    ? { kind: "agent", seat: senderName, inOwnSession: origin === "member" }
+    : undefined;
+}
+
+/** An input without its prefix. A task's result is JSON, and one that is text reads better as such. */
+export function textOf(input: Input): string {
+  const { text } = agentMessageOf(input) ?? input;
+  return input.origin === "finished" && text.startsWith('"') ? JSON.parse(text) : text;
+}

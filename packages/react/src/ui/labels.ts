@@ -89,7 +89,7 @@ export const defaultLabels = {
   // Composer
   message: "Message",
   placeholder: "Ask the agent anything",
-  roomPlaceholder: "Type @ to address an agent",
+  roomPlaceholder: "Ask anything, or @ an agent",
   send: "Send",
   stop: "Stop",
   members: "Agents in this room",

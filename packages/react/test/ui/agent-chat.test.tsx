@@ -67,6 +67,16 @@ describe("the transcript", () => {
     expect(chat.getByText("second")).toBe(prompt);
   });
 
+  test("a prompt that could not be sent stays, with the cause, until it is discarded", async () => {
+    const { chat } = await startChat(echo);
+    await chat.user.click(chat.field());
+    await chat.user.paste("x".repeat(1_100_000));
+    await chat.user.keyboard("{Enter}");
+    await chat.findByText(/^Not sent: .+/, {}, { timeout: 10_000 });
+    await chat.user.click(chat.getByText("Discard"));
+    await expect.poll(chat.log).toBe("");
+  });
+
   test("has every row in jsdom, and a chunk renders only its own", async () => {
     const rendered = new Set();
     const Reply = ({ entry }) => {
@@ -184,6 +194,16 @@ describe("the session list", () => {
     await openChat(acp).untilLogged("Heard before.");
   });
 
+  test("loads older sessions on request", async () => {
+    const acp = await startServer({ scenario: echo });
+    await acp.seed({ title: "Oldest", prompts: [] });
+    for (let count = 0; count < 60; count += 1) await acp.seed({ prompts: [] });
+    const chat = openChat(acp);
+    const more = await chat.findByText("Load more");
+    await chat.user.click(more);
+    await expect.poll(() => chat.getAllByText(/^(Untitled|Oldest)$/).length).toBe(61);
+  });
+
   test("an unknown session says so", async () => {
     const { chat } = await startChat(echo, { sessionId: crypto.randomUUID() });
     await chat.findByText("This session does not exist, or was deleted.");
@@ -209,6 +229,25 @@ describe("customising", () => {
     await chat.untilLogged(
       "deployCompletedrocketThis entry could not be shown.constructorCompletedplainDone.",
     );
+  });
+
+  test("a renderer that throws in mid-stream is tried again at the next chunk", async () => {
+    const quiet = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => quiet.mockRestore());
+    const Parsed = ({ entry }) => <p>Value {JSON.parse(entry.text)}</p>;
+    const growing = scenario(async (t) => {
+      for (const chunk of ["1", ".", "5"]) {
+        await t.say(chunk);
+        await t.gate(chunk);
+      }
+    });
+    const { acp, chat } = await startChat(growing, { renderers: { agent: Parsed } });
+    await chat.send("go");
+    await chat.untilLogged("Value 1");
+    await acp.release("1");
+    await chat.untilLogged("This entry could not be shown.");
+    await acp.release(".");
+    await chat.untilLogged("Value 1.5");
   });
 
   test("labels are translated, and parts replaced or removed", async () => {

@@ -110,7 +110,7 @@ describe("in a room", () => {
   async function enter() {
     const { chat } = await startChat(room);
     await chat.click("New session");
-    await chat.findByPlaceholderText("Type @ to address an agent");
+    await chat.findByPlaceholderText("Ask anything, or @ an agent");
     return chat;
   }
 

@@ -1,0 +1,103 @@
+import { expect, test } from "tantra-acp/playwright";
+import { startDevServer } from "tantra-acp/server/node";
+import { scenario } from "tantra-acp/server";
+import { button, send } from "./page.js";
+
+test("a demo prompt is one click, and the URL holds its session", async ({ page, acp }) => {
+  await page.goto(acp.playgroundUrl);
+  await page.getByRole("button", { name: /^hello/ }).click();
+  const log = page.getByRole("log");
+  await expect(log.getByRole("table")).toBeVisible();
+  await button(page.getByRole("group", { name: "Demo prompts" }), "fail").click();
+  await expect(log).toContainText("Turn failed");
+
+  const first = page.url();
+  await button(page, "New session").click();
+  await expect(page).toHaveURL((url) => url.searchParams.has("session") && url.href !== first);
+  await page.goBack();
+  await expect(log).toContainText("Turn failed");
+});
+
+test("the inspector shows a dropped socket resume after its last cursor", async ({ page, acp }) => {
+  await acp.use(scenario((t) => t.say("Done.")));
+  await page.goto(acp.playgroundUrl);
+  await button(page, "Wire").click();
+  await send(page, "go");
+  const frames = page.getByRole("region", { name: "Wire inspector" }).getByRole("listitem");
+  const end = frames.filter({ hasText: /state_update \d+\.0$/ });
+  await expect(end).toHaveCount(1);
+  const cursor = (await end.textContent())!.split(" ").at(-1);
+
+  await button(page, "Drop socket").click();
+  const resume = frames.filter({ hasText: "session/resume" }).first();
+  await expect(resume).toContainText(`after ${cursor}`);
+  await resume.click();
+  await expect(resume).toContainText('"type": "_tantra_after"');
+});
+
+test("a prompt written while offline runs once the connection is back", async ({ page, acp }) => {
+  await acp.use(scenario((t) => t.say(`Heard ${t.text}.`)));
+  await page.goto(acp.playgroundUrl);
+  await send(page, "one");
+  const log = page.getByRole("log");
+  await expect(log).toContainText("Heard one.");
+  await button(page, "Offline").click();
+  await expect(page.getByRole("status")).toContainText("Reconnecting");
+  await send(page, "two");
+  await expect(log).toContainText("Waiting to be sent");
+  await button(page, "Offline").click();
+  await expect(log).toHaveText("You: oneHeard one.You: twoHeard two.");
+});
+
+test("the second client watches, then takes control and answers", async ({ page, acp }) => {
+  await page.goto(acp.playgroundUrl);
+  await send(page, "deploy");
+  await expect(button(page, "Allow")).toBeEnabled();
+  await button(page, "Second client").click();
+  const [a, b] = ["Client A", "Client B"].map((name) => page.getByRole("region", { name }));
+  await expect(button(b, "Allow")).toBeDisabled();
+
+  await button(b, "Take control").click();
+  await expect(a).toContainText("Reader");
+  await button(b, "Allow").click();
+  await expect(a.getByRole("log")).toContainText("Deployed.");
+});
+
+test("the server field connects elsewhere, and keeps the page's token at home", async ({
+  page,
+  acp,
+}) => {
+  const other = await startDevServer({
+    port: 0,
+    store: "memory",
+    scenario: scenario((t) => t.say("From elsewhere.")),
+  });
+  try {
+    const dialled: string[] = [];
+    page.on("websocket", (socket) => dialled.push(socket.url()));
+    await page.goto(`${acp.playgroundUrl}?token=secret`);
+    await expect.poll(() => dialled).toEqual([`${acp.url}?token=secret`]);
+
+    const server = page.getByRole("textbox", { name: "Server" });
+    await server.fill("nonsense");
+    await server.press("Enter");
+    await expect(page.getByRole("alert")).toContainText("Expected an address");
+
+    await server.fill(other.url);
+    await server.press("Enter");
+    await send(page, "hi");
+    await expect(page.getByRole("log")).toContainText("From elsewhere.");
+    expect(dialled.at(-1)).toBe(other.webSocketUrl);
+  } finally {
+    await other.close();
+  }
+});
+
+test("the room demo names the author of each reply", async ({ page, acp }) => {
+  await page.goto(acp.playgroundUrl);
+  await page.getByRole("button", { name: /^@coder write a greeting/ }).click();
+  const authors = page.getByRole("log").locator(".acp-author");
+  await expect(authors.first()).toHaveText(/coder/i);
+  await button(page, "@reviewer").click();
+  await expect(authors.last()).toHaveText(/reviewer/i);
+});

@@ -5,7 +5,6 @@ import { Reply } from "./reply.js";
 export function asTask(agent: Agent): Agent {
   return {
     cancelGraceMs: agent.cancelGraceMs,
-    closeSession: async (session) => agent.closeSession?.(session),
     async run(turn) {
       const reply = new Reply();
       try {
@@ -17,7 +16,9 @@ export function asTask(agent: Agent): Agent {
           },
         });
       } finally {
-        await agent.closeSession?.({ ...turn, session: await turn.flush() });
+        // The agent is told even if the session has been deleted under it.
+        const session = await turn.flush().catch(() => turn.session);
+        await agent.closeSession?.({ ...turn, session });
       }
       await turn.finish(reply.last);
     },

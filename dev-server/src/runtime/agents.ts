@@ -1,15 +1,19 @@
-import type { ConfigValue } from "../journal/header.js";
-import { messageOf, type Logger } from "../support/logger.js";
-import type { Agent, AgentSession } from "./agent.js";
-import { ConfigRefusedError } from "./errors.js";
+import type { SessionHeader } from "../journal/header.js";
+import { UnavailableError } from "../journal/store.js";
+import type { Logger } from "../support/logger.js";
+import type { Agent } from "./agent.js";
+import type { TreeFeeds } from "./tree-feeds.js";
 
-/** A Runtime's agents, and the calls that they get outside turns. */
+/** A Runtime's agents, and the ends of their lives and of their sessions'. */
 export class Agents {
   readonly #roots: Map<string, Agent>;
+  readonly #feeds: TreeFeeds;
   readonly #logger: Logger;
+  readonly #engaged = new WeakMap<Agent, Set<string>>();
 
-  constructor(roots: Record<string, Agent>, logger: Logger) {
+  constructor(roots: Record<string, Agent>, feeds: TreeFeeds, logger: Logger) {
     this.#roots = new Map(Object.entries(roots));
+    this.#feeds = feeds;
     this.#logger = logger;
   }
 
@@ -32,43 +36,38 @@ export class Agents {
     );
   }
 
-  async configure(
-    agent: Agent,
-    session: AgentSession,
-    configId: string,
-    value: ConfigValue,
-  ): Promise<void> {
-    try {
-      await agent.configure?.(session, configId, value);
-    } catch (cause) {
-      this.#logger.warn(`Option ${configId} of session ${session.session.id} was not set:`, cause);
-      throw new ConfigRefusedError(messageOf(cause), { cause });
-    }
-  }
-
-  /** Takes sessions of one tree, parents first. A failure is only logged. */
-  async closeSessions(sessions: AgentSession[]): Promise<void> {
-    const lineages = new Map<string | null, string[]>();
-    const closing = sessions.map(async (handle) => {
-      const { id, parentId, agent } = handle.session;
-      const lineage = [...(lineages.get(parentId) ?? []), agent];
-      lineages.set(id, lineage);
-      await this.resolve(lineage).closeSession?.(handle);
+  /** The agent may now hold something for the session here, so it must hear of a deletion on any worker. */
+  engage(agent: Agent, session: SessionHeader): void {
+    const engaged = this.#engaged.get(agent) ?? new Set();
+    if (!agent.closeSession || engaged.has(session.id)) return;
+    this.#engaged.set(agent, engaged.add(session.id));
+    const unwatch = this.#feeds.watch(session.rootId, {
+      onChange: ({ tree }) => {
+        if (!tree.deleted) return;
+        unwatch();
+        engaged.delete(session.id);
+        void this.#attempt(() =>
+          agent.closeSession?.({ session, logger: this.#logger, patch: async () => {} }),
+        );
+      },
+      onError: (error) => {
+        if (!(error instanceof UnavailableError)) engaged.delete(session.id);
+      },
     });
-    await this.#settle(closing);
   }
 
   async close(): Promise<void> {
     const all = new Set(this.#roots.values());
     for (const agent of all)
       for (const subagent of Object.values(agent.subagents ?? {})) all.add(subagent);
-    await this.#settle([...all].map(async (agent) => agent.close?.()));
+    await Promise.all([...all].map((agent) => this.#attempt(() => agent.close?.())));
   }
 
-  async #settle(closing: Promise<void>[]): Promise<void> {
-    for (const outcome of await Promise.allSettled(closing)) {
-      if (outcome.status === "rejected")
-        this.#logger.warn("An agent failed to close:", outcome.reason);
+  async #attempt(close: () => Promise<void> | undefined): Promise<void> {
+    try {
+      await close();
+    } catch (error) {
+      this.#logger.warn("An agent failed to close:", error);
     }
   }
 }

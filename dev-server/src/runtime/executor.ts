@@ -1,3 +1,4 @@
+import type { TurnEnding } from "../journal/events.js";
 import type { SessionRef } from "../journal/store.js";
 import { nextTask } from "../support/timing.js";
 import type { Agents } from "./agents.js";
@@ -21,7 +22,6 @@ export class Executor {
   readonly #host: TurnHost;
   readonly #agents: Agents;
   readonly #actors = new Map<string, Actor>();
-  #stopped = false;
 
   constructor(host: TurnHost, agents: Agents) {
     this.worker = new Worker(host.journal);
@@ -29,9 +29,13 @@ export class Executor {
     this.#agents = agents;
   }
 
+  get stopped(): boolean {
+    return this.worker.stopped;
+  }
+
   /** Looks at a session's inbox. Harmless when it is empty, or another worker's. */
   wake(session: SessionRef): void {
-    if (this.#stopped) return;
+    if (this.stopped) return;
     const actor = this.#actors.get(session.sessionId) ?? { woken: true };
     this.#actors.set(session.sessionId, actor);
     actor.woken = true;
@@ -39,31 +43,27 @@ export class Executor {
   }
 
   /** Interrupts the running turns. Queued inputs stay, for the next worker. */
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    this.worker.stopRetrying();
+  async stop(ending: TurnEnding = SHUT_DOWN): Promise<void> {
+    this.worker.stop();
     const actors = [...this.#actors.values()];
-    for (const { turn } of actors) turn?.end(SHUT_DOWN);
+    for (const { turn } of actors) turn?.end(ending);
     for (const { done } of actors) await done;
   }
 
   async #work({ rootId, sessionId }: SessionRef, actor: Actor): Promise<void> {
     try {
-      while (actor.woken && !this.#stopped) {
+      while (actor.woken && !this.stopped) {
         actor.woken = false;
         const started = await this.worker.commit(rootId, async (draft) =>
-          this.#stopped ? undefined : startNextTurn(draft, sessionId),
+          this.stopped ? undefined : startNextTurn(draft, sessionId),
         );
         if (!started) continue;
         // Agents that keep answering each other must not starve the sockets.
         if (started.input.origin !== "user") await nextTask();
-        actor.turn = new RunningTurn(
-          this.#host,
-          this.worker,
-          started,
-          this.#agents.resolve(started.lineage),
-        );
-        if (this.#stopped) actor.turn.end(SHUT_DOWN);
+        const agent = this.#agents.resolve(started.lineage);
+        this.#agents.engage(agent, started.session);
+        actor.turn = new RunningTurn(this.#host, this.worker, started, agent);
+        if (this.stopped) actor.turn.end(SHUT_DOWN);
         await actor.turn.run();
         actor.woken = true;
       }

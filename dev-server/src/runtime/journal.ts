@@ -1,7 +1,6 @@
-import type { LoggedEvent } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import type { Store, TreeRecord } from "../journal/store.js";
-import { Draft, pagedEvents } from "./draft.js";
+import { Draft } from "./draft.js";
 import { SessionNotFoundError } from "./errors.js";
 
 /** The only road by which the Runtime writes to its store. */
@@ -37,9 +36,5 @@ export class Journal {
       draft.create(root);
       return draft.toCommit();
     });
-  }
-
-  events(sessionId: string, afterSeq: number): AsyncGenerator<LoggedEvent> {
-    return pagedEvents((seq, limit) => this.store.readEvents(sessionId, seq, limit), afterSeq);
   }
 }

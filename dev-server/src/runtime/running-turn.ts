@@ -6,6 +6,7 @@ import { messageOf, type Logger } from "../support/logger.js";
 import { deferred } from "../support/timing.js";
 import type { Agent, AgentOutput, AskOptions, Pacing, Turn } from "./agent.js";
 import { patch } from "./commands.js";
+import { pagedEvents } from "./draft.js";
 import { TurnEndedError } from "./errors.js";
 import { familyMethods } from "./family-methods.js";
 import type { Journal } from "./journal.js";
@@ -28,6 +29,7 @@ export interface TurnHost {
 /** Runs an agent for one turn, and ends the turn whatever the agent does. */
 export class RunningTurn {
   readonly #host: TurnHost;
+  readonly #worker: Worker;
   readonly #started: StartedTurn;
   readonly #agent: Agent;
   readonly #abort = new AbortController();
@@ -43,6 +45,7 @@ export class RunningTurn {
   constructor(host: TurnHost, worker: Worker, started: StartedTurn, agent: Agent) {
     const { id: sessionId, rootId } = started.session;
     this.#host = host;
+    this.#worker = worker;
     this.#started = started;
     this.#agent = agent;
     this.#recorder = new Recorder(worker, { rootId, sessionId, turnId: started.id }, (error) =>
@@ -158,7 +161,12 @@ export class RunningTurn {
         JSON.stringify(changes); // Throws here, for this caller alone, if it cannot be stored.
         await recorder.commit(async (draft, header) => patch(draft, header, changes));
       },
-      history: (afterSeq = 0) => journal.events(session.id, afterSeq),
+      history: (afterSeq = 0) =>
+        pagedEvents(
+          (seq, limit) =>
+            this.#worker.persistently(() => journal.store.readEvents(session.id, seq, limit)),
+          afterSeq,
+        ),
       ...familyMethods({
         turnId: id,
         agent: this.#agent,

@@ -3,12 +3,14 @@ import type { LoggedEvent } from "../journal/events.js";
 import { newHeader, type ConfigValue, type SessionHeader } from "../journal/header.js";
 import { MemoryStore } from "../journal/memory-store.js";
 import type { RootQuery, Store, TreeChange } from "../journal/store.js";
-import type { Logger } from "../support/logger.js";
+import { messageOf, type Logger } from "../support/logger.js";
 import type { Agent, AgentSession, Pacing } from "./agent.js";
 import { Agents } from "./agents.js";
+import { deleteIdleTrees } from "./cleanup.js";
 import * as commands from "./commands.js";
-import { PAGE_SIZE, type Draft } from "./draft.js";
+import { PAGE_SIZE } from "./draft.js";
 import {
+  ConfigRefusedError,
   LeaseLostError,
   ModelBusyError,
   RuntimeClosedError,
@@ -18,7 +20,7 @@ import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
 import { Supervisor } from "./supervisor.js";
 import { TreeFeeds, type TreeListener } from "./tree-feeds.js";
-import * as fence from "./writer.js";
+import { Fence, type ClaimOptions, type Writer } from "./writer.js";
 
 export interface RuntimeOptions {
   /** The agents that a root session can have. A session remembers its agent by this name. */
@@ -67,10 +69,10 @@ export class Runtime {
   constructor(options: RuntimeOptions) {
     const { store = new MemoryStore(), maxDepth = 3, leaseMs = 15_000, logger = console } = options;
     this.logger = logger;
-    this.#agents = new Agents(options.agents, logger);
     this.#newId = options.newId ?? v4;
     this.#journal = new Journal(store, options.now ?? (() => new Date()));
     this.#feeds = new TreeFeeds(store);
+    this.#agents = new Agents(options.agents, this.#feeds, logger);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };
     const turnHost = { journal: this.#journal, feeds: this.#feeds, pacing, logger, maxDepth };
     this.#supervisor = new Supervisor(turnHost, this.#agents, leaseMs);
@@ -160,53 +162,38 @@ export class Runtime {
   }
 
   /** Fences the current writer. */
-  claimWriter(rootId: string, options: fence.ClaimOptions = {}): Promise<fence.Writer> {
-    return this.#claim(rootId, options, async (_draft, take) => take());
+  async claimWriter(rootId: string, options: ClaimOptions = {}): Promise<Writer> {
+    return this.#fence.claim(rootId, options);
   }
 
   /** Claims the writer only if nobody else could be using it. */
-  tryClaimWriter(
-    rootId: string,
-    options: fence.ClaimOptions = {},
-  ): Promise<fence.Writer | undefined> {
-    return this.#claim(rootId, options, async (draft, take) =>
-      (await fence.isFreeFor(draft, options.clientId)) ? take() : undefined,
-    );
+  async tryClaimWriter(rootId: string, options: ClaimOptions = {}): Promise<Writer | undefined> {
+    return this.#fence.tryClaim(rootId, options);
   }
 
   /** Never fails: it outwaits an unavailable store, and a writer that is gone needs no release. */
-  async releaseWriter({
-    rootId,
-    claimId,
-  }: Pick<fence.Writer, "rootId" | "claimId">): Promise<void> {
-    try {
-      await this.#supervisor.worker.persistently(() =>
-        this.#running.commit(rootId, async (draft) => fence.release(draft, claimId)),
-      );
-    } catch (error) {
-      if (error instanceof SessionNotFoundError || this.#closing) return;
-      this.logger.warn(`The writer of ${rootId} could not be released:`, error);
-    }
+  async releaseWriter(writer: Writer): Promise<void> {
+    if (!this.#closing) await this.#fence.release(writer);
   }
 
   /** Resolves once the prompt is stored, not once it has run. */
-  prompt(writer: fence.Writer, command: commands.PromptCommand): Promise<void> {
-    return this.#asWriter(writer, (draft) => commands.prompt(draft, command));
+  async prompt(writer: Writer, command: commands.PromptCommand): Promise<void> {
+    return this.#fence.commit(writer, (draft) => commands.prompt(draft, command));
   }
 
   /** Takes a prompt out of the queue. False if it is not there. */
-  withdraw(writer: fence.Writer, commandId: string): Promise<boolean> {
-    return this.#asWriter(writer, (draft) => commands.withdraw(draft, commandId));
+  async withdraw(writer: Writer, commandId: string): Promise<boolean> {
+    return this.#fence.commit(writer, (draft) => commands.withdraw(draft, commandId));
   }
 
   /** False if the ask is no longer pending, or the response does not fit it. */
-  answer(writer: fence.Writer, command: commands.AnswerCommand): Promise<boolean> {
-    return this.#asWriter(writer, (draft) => commands.answer(draft, command));
+  async answer(writer: Writer, command: commands.AnswerCommand): Promise<boolean> {
+    return this.#fence.commit(writer, (draft) => commands.answer(draft, command));
   }
 
   /** Stops every turn in the tree, and drops the queued inputs. */
-  cancel(writer: fence.Writer, command: commands.Command): Promise<void> {
-    return this.#asWriter(writer, (draft) => commands.cancel(draft, command));
+  async cancel(writer: Writer, command: commands.Command): Promise<void> {
+    return this.#fence.commit(writer, (draft) => commands.cancel(draft, command));
   }
 
   /** Queues a message or an instruction from the application, which needs no writer. */
@@ -240,37 +227,28 @@ export class Runtime {
     if (!agent?.configure || !(await this.#takeLease(rootId))) {
       return this.patchHeader(rootId, { config: { [configId]: value } });
     }
-    await this.#agents.configure(agent, this.#agentSession(root), configId, value);
+    this.#agents.engage(agent, root);
+    await agent.configure(this.#agentSession(root), configId, value).catch((cause: unknown) => {
+      this.logger.warn(`Option ${configId} of session ${rootId} was not set:`, cause);
+      throw new ConfigRefusedError(messageOf(cause), { cause });
+    });
     return this.#existing(rootId);
   }
 
   /** Has a root's agent forget its own state for that session. The transcript stays. */
   async closeAgentSession(rootId: string): Promise<void> {
     const root = await this.#existing(rootId);
-    await this.#agents.closeSessions([this.#agentSession(root)]);
+    await this.#agents.get(root.agent)?.closeSession?.(this.#agentSession(root));
   }
 
   /** Removes a tree, and stops whatever runs in it. */
   async delete(rootId: string): Promise<void> {
-    await this.#deleteIf(rootId, () => true);
+    await this.#running.commit(rootId, async (draft) => draft.updateTree({ deleted: true }));
   }
 
   /** Deletes the trees that have been idle since before `before`, and returns their root ids. */
   async cleanup(before: Date): Promise<string[]> {
-    if (Number.isNaN(before.getTime())) throw new RangeError("cleanup needs a valid date");
-    const isStale = ({ status, updatedAt }: SessionHeader): boolean =>
-      status === "idle" && new Date(updatedAt) < before;
-    const deleted: string[] = [];
-    for (const { id } of (await this.listRoots({ limit: Number.MAX_SAFE_INTEGER })).filter(
-      isStale,
-    )) {
-      try {
-        if (await this.#deleteIf(id, isStale)) deleted.push(id);
-      } catch (error) {
-        if (!(error instanceof SessionNotFoundError)) throw error;
-      }
-    }
-    return deleted;
+    return deleteIdleTrees(this.#running, before);
   }
 
   get #running(): Journal {
@@ -304,39 +282,7 @@ export class Runtime {
     }
   }
 
-  async #deleteIf(rootId: string, test: (session: SessionHeader) => boolean): Promise<boolean> {
-    const deleted = await this.#running.commit(rootId, async (draft) => {
-      const sessions = await draft.sessions();
-      if (!sessions.every(test)) return [];
-      draft.updateTree({ deleted: true });
-      return sessions;
-    });
-    void this.#agents.closeSessions(deleted.map((session) => this.#agentSession(session)));
-    return deleted.length > 0;
-  }
-
-  async #asWriter<T>(writer: fence.Writer, work: (draft: Draft) => Promise<T>): Promise<T> {
-    return this.#running.commit(writer.rootId, async (draft) => {
-      fence.checkFence(draft, writer);
-      return work(draft);
-    });
-  }
-
-  async #claim<T>(
-    rootId: string,
-    { clientId, signal }: fence.ClaimOptions,
-    decide: (draft: Draft, take: () => fence.Writer) => Promise<T>,
-  ): Promise<T> {
-    const holder = { claimId: v4(), workerId: this.#supervisor.worker.id, clientId };
-    try {
-      return await this.#running.commit(rootId, async (draft) => {
-        signal?.throwIfAborted();
-        return decide(draft, () => fence.claim(draft, holder));
-      });
-    } catch (error) {
-      // The claim may have landed all the same, and nobody would ever release it.
-      void this.releaseWriter({ rootId, claimId: holder.claimId });
-      throw error;
-    }
+  get #fence(): Fence {
+    return new Fence(this.#running, this.#supervisor.worker, this.logger);
   }
 }

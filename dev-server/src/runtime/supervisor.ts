@@ -1,4 +1,5 @@
 import { UnavailableError } from "../journal/store.js";
+import { retryDelay } from "../support/timing.js";
 import type { Agents } from "./agents.js";
 import { LeaseLostError, RuntimeClosedError } from "./errors.js";
 import { Executor } from "./executor.js";
@@ -7,6 +8,8 @@ import type { Worker } from "./worker.js";
 
 /** A lease survives one missed renewal, and the lateness of the next. */
 const SWEEPS_PER_LEASE = 3;
+
+type Timer = ReturnType<typeof setTimeout>;
 
 /**
  * Keeps a Runtime alive in its store and sees that no work is left lying. Hints make that quick;
@@ -18,8 +21,10 @@ export class Supervisor {
   readonly #leaseMs: number;
   #executor: Executor;
   #unwatch: (() => void) | undefined;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #nextSweep: Timer | undefined;
+  #leaseEnd: Timer | undefined;
   #sweeping: Promise<void> | undefined;
+  #failures = 0;
   #stopped = false;
 
   constructor(host: TurnHost, agents: Agents, leaseMs: number) {
@@ -46,8 +51,9 @@ export class Supervisor {
   async stop(): Promise<void> {
     const { journal, feeds, logger } = this.#host;
     this.#stopped = true;
-    clearTimeout(this.#timer);
+    clearTimeout(this.#nextSweep);
     await this.#sweeping;
+    clearTimeout(this.#leaseEnd);
     await this.#executor.stop();
     this.#unwatch?.();
     feeds.reportToAll(new RuntimeClosedError());
@@ -58,30 +64,54 @@ export class Supervisor {
 
   async #sweep(): Promise<void> {
     const { journal, feeds, logger } = this.#host;
+    let wait = this.#leaseMs / SWEEPS_PER_LEASE;
     try {
-      if (!(await journal.store.renew(this.worker.id, this.#leaseMs))) await this.#startOver();
+      await this.#renew();
       await feeds.sweep();
       for (const due of await journal.store.dueSessions(this.worker.id)) this.#executor.wake(due);
+      this.#failures = 0;
     } catch (error) {
       if (error instanceof UnavailableError) feeds.reportToAll(error);
-      logger.warn("The store cannot be swept:", error);
+      if (this.#failures === 0) logger.warn("The store is out of reach:", error);
+      wait = Math.min(wait, retryDelay(this.#failures++));
     }
-    if (this.#stopped) return;
-    this.#timer = setTimeout(() => {
-      this.#sweeping = this.#sweep();
-    }, this.#leaseMs / SWEEPS_PER_LEASE);
-    // Housekeeping alone should not keep a Node process alive. A browser's timer has no such method.
-    this.#timer.unref?.();
+    if (!this.#stopped)
+      this.#nextSweep = inBackground(wait, () => (this.#sweeping = this.#sweep()));
   }
 
-  /** The store took this worker for dead, so its turns and its writers are no longer its own. */
-  async #startOver(): Promise<void> {
-    const { journal, feeds, logger } = this.#host;
-    logger.warn("This worker's lease expired; it carries on as a new one.");
-    await this.#executor.stop();
-    feeds.reportToAll(new LeaseLostError());
-    const executor = new Executor(this.#host, this.#agents);
-    await journal.store.enlist(executor.worker.id, this.#leaseMs);
-    this.#executor = executor;
+  async #renew(): Promise<void> {
+    const { store } = this.#host.journal;
+    let askedAt = performance.now();
+    const renewed = !this.#executor.stopped && (await store.renew(this.worker.id, this.#leaseMs));
+    if (!renewed || this.#executor.stopped) {
+      await this.#standDown();
+      await store.retire(this.worker.id);
+      const successor = new Executor(this.#host, this.#agents);
+      askedAt = performance.now();
+      await store.enlist(successor.worker.id, this.#leaseMs);
+      this.#executor = successor;
+    }
+    if (!store.coordinated) return;
+    // Cut off from the store, a worker would never hear that another one has taken over its turns.
+    clearTimeout(this.#leaseEnd);
+    this.#leaseEnd = inBackground(askedAt + this.#leaseMs - performance.now(), () =>
+      this.#standDown(),
+    );
   }
+
+  /** The lease is over, so this worker's turns and writers are no longer its own. */
+  async #standDown(): Promise<void> {
+    if (!this.#executor.stopped) {
+      this.#host.logger.warn("This worker's lease expired; it carries on as a new one.");
+      this.#host.feeds.reportToAll(new LeaseLostError());
+    }
+    await this.#executor.stop({ type: "turn_interrupted", reason: "process_stopped" });
+  }
+}
+
+function inBackground(ms: number, task: () => Promise<void>): Timer {
+  const timer = setTimeout(() => void task(), ms);
+  // Housekeeping alone should not keep a Node process alive. A browser's timer has no such method.
+  timer.unref?.();
+  return timer;
 }

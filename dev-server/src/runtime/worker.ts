@@ -48,14 +48,18 @@ export class Worker {
         return await attempt();
       } catch (error) {
         const transient = error instanceof UnavailableError && !(error instanceof LeaseLostError);
-        if (!transient || this.#patience.signal.aborted) throw error;
+        if (!transient || this.stopped) throw error;
         await sleep(retryDelay(failures), this.#patience.signal).catch(() => {});
       }
     }
   }
 
+  get stopped(): boolean {
+    return this.#patience.signal.aborted;
+  }
+
   /** From now on, an unavailable store gets one more try and no more. */
-  stopRetrying(): void {
+  stop(): void {
     this.#patience.abort();
   }
 

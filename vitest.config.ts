@@ -9,7 +9,10 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "node", include: ["{packages/*,dev-server}/test/**/*.test.ts"] },
+        test: {
+          name: "node",
+          include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/quick.test.ts"],
+        },
       },
       {
         extends: true,
@@ -21,6 +24,16 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: "interop", include: ["e2e/interop/**/*.test.ts"] } },
+      {
+        extends: true,
+        // These install real packages.
+        test: {
+          name: "package",
+          include: ["e2e/package/*.test.ts"],
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+        },
+      },
     ],
   },
 });

@@ -6,12 +6,10 @@ import { forever, startSession } from "./harness.js";
 
 function parentOf(
   child: Agent,
-  onChild: (t: ScriptTurn, report: { childId: string; kind: string }) => Promise<void> = (
-    t,
-    { kind },
-  ) => t.say([`${kind}: ${t.text}`]),
+  onChild: (t: ScriptTurn, report: { childId: string; kind: string }) => unknown = (t, { kind }) =>
+    t.say([`${kind}: ${t.text}`]),
 ) {
-  return scenario(async (t) => void (await t.spawn("child", "look around", "Scout")), {
+  return scenario((t) => t.spawn("child", "look around", "Scout"), {
     subagents: { child },
     onChild,
   });
@@ -48,7 +46,7 @@ test("finishing hands the parent sorted, compact JSON, and closes the child for 
     await t.say("never said");
   });
   const { session, logger } = await startSession(
-    parentOf(child, async (t, { childId }) => void (await attempt(t, t.send(childId, "more")))),
+    parentOf(child, (t, { childId }) => attempt(t, t.send(childId, "more"))),
   );
   await session.run("go");
 
@@ -95,7 +93,7 @@ test.each([
   [1, 2],
 ])("with maxDepth %s, a line of descent has %i sessions", async (maxDepth, length) => {
   const subagents: Record<string, Agent> = {};
-  subagents.self = scenario(async (t) => void (await attempt(t, t.spawn("self", "deeper"))), {
+  subagents.self = scenario((t) => attempt(t, t.spawn("self", "deeper")), {
     subagents,
   });
   const { session } = await startSession(subagents.self, { maxDepth });
@@ -109,9 +107,7 @@ test.each([
 });
 
 test("calls that break a rule fail, and the turn goes on", async () => {
-  const grandchild = scenario(
-    async (t) => void (await attempt(t, t.send(t.session.rootId, "skip a level"))),
-  );
+  const grandchild = scenario((t) => attempt(t, t.send(t.session.rootId, "skip a level")));
   const child = scenario(
     async (t) => {
       await t.spawn("grandchild", "wait");

@@ -169,7 +169,7 @@ describe("cancel", () => {
 
   test("an approval that comes after it does not run the tool", async () => {
     const { session, runtime } = await startSession(
-      scenario(async (t) => void (await t.tool({ name: "ship", approval: true }))),
+      scenario((t) => t.tool({ name: "ship", approval: true })),
     );
     await session.prompt("go");
     await session.seen("ask_raised");

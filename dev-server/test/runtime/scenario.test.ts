@@ -124,9 +124,8 @@ describe("tools", () => {
     ["delete", "old\n", null],
     ["modify", lines("a"), `${lines("b")}\n`],
   ])("diff %# is a patch that applies", async (operation, oldText, newText) => {
-    const session = await play(
-      async (t) =>
-        void (await t.tool({ name: "edit", diff: { path: "/p/a b.ts", oldText, newText } })),
+    const session = await play((t) =>
+      t.tool({ name: "edit", diff: { path: "/p/a b.ts", oldText, newText } }),
     );
     const [{ content }] = (await session.all("tool_call_requested")) as [
       { content: [{ changes: unknown; patch: { text: string } }] },

@@ -66,7 +66,7 @@ describe("deletion", () => {
   test("stops the work, removes the tree, and retires the id", async () => {
     const signals: AbortSignal[] = [];
     const child = scenario((t) => (signals.push(t.signal), forever));
-    const root = scenario(async (t) => void (await t.spawn("child", "wait")), {
+    const root = scenario((t) => t.spawn("child", "wait"), {
       subagents: { child },
     });
     const { session, runtime, logger } = await startSession(root, {
@@ -88,7 +88,7 @@ describe("deletion", () => {
     let day = 1;
     const late = latch();
     const child = scenario((t) => (t.text === "stuck" ? forever : late.opened));
-    const root = scenario(async (t) => void (await t.spawn("child", t.text)), {
+    const root = scenario((t) => t.spawn("child", t.text), {
       subagents: { child },
     });
     const {

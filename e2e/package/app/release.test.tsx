@@ -8,17 +8,13 @@ import release from "./release.js";
 
 test("an approval is answered under Testing Library, with no warning", async () => {
   const warn = vi.spyOn(console, "error");
-  const { acp } = await renderWithAcp(<AgentChat />, { scenario: release });
+  const { acp } = renderWithAcp(<AgentChat />, { scenario: release });
   await acp.release("built");
   fireEvent.change(await screen.findByRole("textbox", { name: "Message" }), {
     target: { value: "ship it" },
   });
   fireEvent.click(screen.getByRole("button", { name: "Send" }));
-  const allow = await screen.findByRole("button", { name: "Allow" }, { timeout: 20_000 });
-  await expect
-    .poll(() => allow.getAttribute("aria-disabled"), { timeout: 20_000 })
-    .not.toBe("true");
-  fireEvent.click(allow);
+  fireEvent.click(await screen.findByRole("button", { name: "Allow" }, { timeout: 20_000 }));
   await screen.findByText("Deployed.", undefined, { timeout: 20_000 });
   expect(warn).not.toHaveBeenCalled();
 }, 60_000);

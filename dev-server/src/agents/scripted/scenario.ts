@@ -1,6 +1,6 @@
 import type { Usage } from "#protocol";
 import { agentMessageOf, type Agent } from "../../runtime/index.js";
-import type { ChildReport, ScriptEnd, ScriptTurn } from "./script.js";
+import type { ChildReport, ScriptTurn } from "./script.js";
 import { scriptTurn } from "./script-turn.js";
 import { MaxStepsError, Steps } from "./steps.js";
 
@@ -8,7 +8,7 @@ export interface ScenarioOptions {
   /** The agents that `t.spawn` can start, by name. */
   subagents?: Record<string, Agent>;
   /** Runs in place of the script when a child wakes this session. By default, that turn is empty. */
-  onChild?: (t: ScriptTurn, report: ChildReport) => ScriptEnd | Promise<ScriptEnd>;
+  onChild?: (t: ScriptTurn, report: ChildReport) => unknown;
   /** How it is presented in a room. */
   identity?: Agent["identity"];
   /** The models to offer. The first is the default. */
@@ -20,7 +20,8 @@ export interface ScenarioOptions {
 }
 
 /**
- * Makes an agent of a script, which runs once for each prompt.
+ * Makes an agent of a script, which runs once for each prompt. Throwing fails the turn, and
+ * returning `"max_tokens"` or `"refusal"` ends it with that stop reason.
  *
  * @example
  * export default scenario(async (t) => {
@@ -28,10 +29,7 @@ export interface ScenarioOptions {
  *   await t.say(call.allowed ? "Deployed." : "Skipped.");
  * });
  */
-export function scenario(
-  script: (t: ScriptTurn) => ScriptEnd | Promise<ScriptEnd>,
-  options: ScenarioOptions = {},
-): Agent {
+export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOptions = {}): Agent {
   if (typeof script !== "function")
     throw new TypeError("scenario takes a function: scenario(async (t) => { … })");
   const { subagents, onChild, identity, models, maxSteps = 40, usage } = options;

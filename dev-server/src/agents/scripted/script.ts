@@ -103,6 +103,3 @@ export interface ChildReport {
   childId: string;
   kind: "message" | "finished" | "turn_ended";
 }
-
-/** Returning a stop reason ends the turn with it. Throwing fails the turn. */
-export type ScriptEnd = void | "max_tokens" | "refusal";

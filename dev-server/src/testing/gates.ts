@@ -2,7 +2,8 @@ import type { Turn } from "../runtime/index.js";
 import { deferred, unlessAborted, type Deferred } from "../support/timing.js";
 
 interface Gate {
-  holding: Set<Deferred<void>>;
+  /** The session of each turn that it holds, by what releases that turn. */
+  holding: Map<Deferred<void>, string>;
   /** Releases that came before anything had arrived. */
   passes: number;
   /** Arrivals that went straight through on such a pass, and that `reached` has not reported. */
@@ -13,17 +14,19 @@ interface Gate {
 /** The points at which a test holds a scenario. */
 export class Gates {
   readonly #gates = new Map<string, Gate>();
+  /** The gates that a turn has come to, at any time. */
+  readonly visited = new Set<string>();
 
-  /** The names of the gates that hold a turn now. */
-  get holding(): string[] {
-    return [...this.#gates].filter(([, gate]) => gate.holding.size > 0).map(([name]) => name);
+  holderOf(sessionId: string): string | undefined {
+    return [...this.#gates].find(([, gate]) => [...gate.holding.values()].includes(sessionId))?.[0];
   }
 
   async arrive(name: string, turn: Turn): Promise<void> {
     turn.signal.throwIfAborted();
     const gate = this.#gate(name);
+    this.visited.add(name);
     const released = deferred();
-    if (gate.passes === 0) gate.holding.add(released);
+    if (gate.passes === 0) gate.holding.set(released, turn.session.id);
     else {
       gate.passes--;
       if (gate.watchers.size === 0) gate.unreported++;
@@ -45,17 +48,16 @@ export class Gates {
     await unlessAborted(promise, signal).finally(() => gate.watchers.delete(resolve));
   }
 
-  /** Lets go of the turns that are held there or, if there are none, of the next to arrive. */
   release(name: string): void {
     const gate = this.#gate(name);
     if (gate.holding.size === 0) gate.passes++;
-    for (const released of gate.holding) released.resolve();
+    for (const released of gate.holding.keys()) released.resolve();
     gate.holding.clear();
   }
 
   #gate(name: string): Gate {
     const gate = this.#gates.get(name) ?? {
-      holding: new Set(),
+      holding: new Map(),
       passes: 0,
       unreported: 0,
       watchers: new Set(),

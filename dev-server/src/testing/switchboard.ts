@@ -2,23 +2,17 @@ import { classify, type RequestId } from "#rpc";
 import type { AcpAuth, AcpServer, Connection } from "../acp/index.js";
 import { sleep } from "../support/timing.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
-
-/** One message that crossed the wire. */
-export interface WireFrame {
-  /** Counts connections from 1. */
-  connection: number;
-  from: "client" | "server";
-  /** The parsed JSON; the raw text if it is not JSON. */
-  message: unknown;
-}
+import type { WireFrame } from "./control.js";
+import type { Seeded } from "./seeded.js";
+import { parseFrame, type WireLog } from "./wire-log.js";
 
 interface Line {
   number: number;
   socket: SocketTransport;
   connection: Connection;
   silent: boolean;
-  /** The request whose response is to be lost. */
-  doomed?: RequestId;
+  /** The requests whose responses are to be lost. */
+  doomed: Set<RequestId | null>;
   /** The frames that latency is holding back, by sender. */
   delayed: Partial<Record<WireFrame["from"], Promise<void>>>;
 }
@@ -26,13 +20,19 @@ interface Line {
 /** Sits between the sockets and the server, logs what passes, and breaks it on demand. */
 export class Switchboard {
   latencyMs = 0;
+  readonly #log: WireLog | undefined;
+  readonly #seeded: Seeded | undefined;
   readonly #lines = new Set<Line>();
-  readonly #log: (Omit<WireFrame, "message"> & { text: string })[] = [];
   readonly #methodsToLose: string[] = [];
   #count = 0;
 
-  get frames(): WireFrame[] {
-    return this.#log.map(({ text, ...frame }) => ({ ...frame, message: parse(text) }));
+  constructor(log: WireLog | undefined, seeded: Seeded | undefined) {
+    this.#log = log;
+    this.#seeded = seeded;
+  }
+
+  get sockets(): { ever: number; working: number } {
+    return { ever: this.#count, working: [...this.#lines].filter(({ silent }) => !silent).length };
   }
 
   connect(server: AcpServer, socket: SocketTransport, auth: AcpAuth): Connection {
@@ -43,8 +43,17 @@ export class Switchboard {
       },
       auth,
     );
-    const line: Line = { number: ++this.#count, socket, connection, silent: false, delayed: {} };
+    const number = ++this.#count;
+    const line: Line = {
+      number,
+      socket,
+      connection,
+      silent: false,
+      doomed: new Set(),
+      delayed: {},
+    };
     this.#lines.add(line);
+    this.#log?.note(`#${number} opened`);
     return {
       receive: async (frame) => this.#carry(line, "client", () => this.#toServer(line, frame)),
       // On a half-open line the server never hears that the client has gone.
@@ -66,6 +75,7 @@ export class Switchboard {
 
   #drop(line: Line, code: number): void {
     if (!this.#lines.delete(line)) return;
+    this.#log?.note(`#${line.number} closed (${code})`);
     line.silent = true;
     line.socket.close(code);
     line.connection.close();
@@ -83,37 +93,30 @@ export class Switchboard {
     line.delayed[from] = due.then(() => void arrive());
   }
 
-  #toServer(line: Line, text: string): Promise<void> {
-    this.#log.push({ connection: line.number, from: "client", text });
-    const message = classify(parse(text));
+  #toServer(line: Line, sent: string): Promise<void> {
+    const text = this.#seeded?.toServer(sent) ?? sent;
+    this.#log?.frame(line.number, "client", text);
+    const message = classify(parseFrame(text));
     if (message.type === "request" && this.#methodsToLose.includes(message.method)) {
       this.#methodsToLose.splice(this.#methodsToLose.indexOf(message.method), 1);
-      line.doomed = message.id;
+      line.doomed.add(message.id);
     }
     return line.connection.receive(text);
   }
 
   #toClient(line: Line, frames: readonly string[]): Promise<void> | void {
-    const lost =
-      line.doomed === undefined ? -1 : frames.findIndex((text) => answers(text, line.doomed));
+    const lost = line.doomed.size === 0 ? -1 : frames.findIndex((text) => isDoomed(text, line));
     const delivered = lost === -1 ? frames : frames.slice(0, lost);
-    for (const text of delivered) this.#log.push({ connection: line.number, from: "server", text });
-    const sent = line.socket.send(delivered);
+    for (const text of delivered) this.#log?.frame(line.number, "server", text);
+    const sent = line.socket.send(delivered.map((text) => this.#seeded?.toClient(text) ?? text));
+    if (lost === -1) return sent;
     // A socket never skips a frame: a response is lost because the socket dies before it.
-    if (lost !== -1) this.#drop(line, CloseCode.abnormal);
-    return sent;
+    this.#log?.note(`#${line.number} lost ${frames[lost]}`);
+    this.#drop(line, CloseCode.abnormal);
   }
 }
 
-function answers(text: string, id: RequestId | undefined): boolean {
-  const message = classify(parse(text));
-  return message.type === "response" && message.id === id;
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+function isDoomed(text: string, { doomed }: Line): boolean {
+  const message = classify(parseFrame(text));
+  return message.type === "response" && doomed.has(message.id);
 }

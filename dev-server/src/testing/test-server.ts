@@ -1,254 +1,207 @@
-import { v4 } from "uuid";
 import type { WebSocketLike } from "#protocol";
 import type { Connection } from "../acp/index.js";
-import { AGENT_NAME, LOCAL_USER, startBackend, type Backend } from "../dev/backend.js";
-import { MemoryStore } from "../journal/memory-store.js";
-import { UnavailableError } from "../runtime/index.js";
-import type { Agent, AskResponse, LoggedEvent, Runtime } from "../runtime/index.js";
-import type { Logger } from "../support/logger.js";
-import { deferred } from "../support/timing.js";
+import { METHODS } from "../acp/methods/index.js";
+import { LOCAL_USER } from "../dev/backend.js";
+import type { Agent, Runtime } from "../runtime/index.js";
 import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
-import { Gates } from "./gates.js";
-import { linkTo } from "./store-link.js";
-import { Switchboard, type WireFrame } from "./switchboard.js";
+import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, WireFrame } from "./control.js";
+import type { TestServer, TestServerOptions } from "./control.js";
+import { Door } from "./door.js";
+import type { Recording } from "./recording/format.js";
+import { newestSessionId, record } from "./recording/record.js";
+import { Seeded } from "./seeded.js";
+import { Stage } from "./stage.js";
+import { Switchboard } from "./switchboard.js";
+import { WireLog } from "./wire-log.js";
 
-const GATE_TIMEOUT_MS = 10_000;
+export type { TestServer, TestServerOptions };
 
-export interface TestServerOptions {
-  /** By default the demo. */
-  scenario?: Agent;
-  models?: readonly string[];
-  /** False leaves exactly what the Python server speaks. */
-  extensions?: boolean;
-  logger?: Logger;
+/**
+ * Starts the real server in memory, with a script and a switchboard of faults.
+ *
+ * @example
+ * const acp = await createTestServer({ scenario });
+ * const store = createAcpStore({ url: "ws://test/acp", webSocketFactory: acp.webSocketFactory });
+ */
+export async function createTestServer(options: TestServerOptions = {}): Promise<TestServer> {
+  const server = new Rig(options);
+  await server.ready();
+  return server;
 }
 
-export interface ReceivedPrompt {
-  sessionId: string;
-  commandId: string;
-  text: string;
-}
+/** A `TestServer`, and the members beyond it that the environments are built on. */
+export class Rig implements TestServer {
+  /** Wraps the calls that take time, for an environment that must know of them. */
+  waiting: <T>(work: Promise<T>) => Promise<T> = (work) => work;
+  readonly seedValue: TestServerOptions["seed"];
+  readonly #log = new WireLog();
+  readonly #door = new Door();
+  readonly #switchboard: Switchboard;
+  readonly #stage: Stage;
 
-export interface ReceivedAnswer {
-  sessionId: string;
-  askId: string;
-  response: AskResponse;
-}
-
-/** One life of the server, from a start to a crash. */
-interface Life extends Backend {
-  crash(): Promise<void>;
-}
-
-/** The real server in memory, with a script and a switchboard of faults. */
-export function createTestServer(options: TestServerOptions = {}): Promise<TestServer> {
-  return TestServer.start(options);
-}
-
-export class TestServer {
-  readonly #store = new MemoryStore();
-  readonly #gates = new Gates();
-  readonly #switchboard = new Switchboard();
-  readonly #events: LoggedEvent[] = [];
-  readonly #options: TestServerOptions;
-  #life: Life | undefined;
-  #refusing = false;
-  #storeDown = false;
-
-  private constructor(options: TestServerOptions) {
-    this.#options = { ...options };
+  constructor(options: TestServerOptions) {
+    if (options.scenario !== undefined) checkScenario(options.scenario);
+    this.seedValue = options.seed;
+    const seeded = options.seed === undefined ? undefined : new Seeded(options.seed);
+    this.#switchboard = new Switchboard(this.#log, seeded);
+    this.#stage = new Stage(options, seeded, () => this.#switchboard.sockets);
   }
 
-  static async start(options: TestServerOptions): Promise<TestServer> {
-    const server = new TestServer(options);
-    await server.#boot();
-    return server;
+  async ready(): Promise<Runtime> {
+    return (await this.#stage.process.running()).runtime;
   }
 
   get runtime(): Runtime {
-    if (!this.#life) throw new Error("The test server is restarting or closed");
-    return this.#life.runtime;
+    const { backend } = this.#stage.process;
+    if (!backend) throw new Error("The test server is starting, restarting or closed");
+    return backend.runtime;
   }
 
-  /** For a client or a store: sockets that reach this server with no network. */
-  readonly webSocketFactory = (): WebSocketLike =>
-    new MemorySocket((socket) => this.accept(socket));
+  readonly webSocketFactory = (url?: string): WebSocketLike =>
+    new MemorySocket((socket) => this.accept(socket, url));
 
-  /** Serves a socket of any kind, unless connections are being refused. */
-  accept(socket: SocketTransport): Connection | undefined {
-    if (this.#refusing || !this.#life) return undefined;
-    return this.#switchboard.connect(this.#life.server, socket, LOCAL_USER);
+  /** Whether a socket to `url` would get in. */
+  admits(url = ""): boolean {
+    const objection = this.#stage.process.backend
+      ? this.#door.objection(url)
+      : "the server is down";
+    if (objection) this.#log.note(`A socket was turned away: ${objection}`);
+    return !objection;
+  }
+
+  /** Serves a socket of any kind, or returns nothing to refuse it. */
+  accept(socket: SocketTransport, url?: string): Connection | undefined {
+    const { backend } = this.#stage.process;
+    if (!this.admits(url) || !backend) return undefined;
+    return this.#switchboard.connect(backend.server, socket, LOCAL_USER);
   }
 
   async use(scenario: Agent): Promise<void> {
-    this.#options.scenario = scenario;
-    this.runtime.setAgent(AGENT_NAME, scenario);
+    checkScenario(scenario);
+    await this.#stage.process.use(scenario);
   }
 
-  async reached(gate: string): Promise<void> {
-    await this.#gates.reached(gate, AbortSignal.timeout(GATE_TIMEOUT_MS)).catch(() => {
-      throw new Error(`Gate "${gate}" was not reached. Held at: ${this.#gates.holding.join(", ")}`);
-    });
+  reached(gate: string): Promise<void> {
+    return this.waiting(this.#stage.reached(gate));
   }
 
   async release(gate: string): Promise<void> {
-    this.#gates.release(gate);
+    this.#note("release", gate);
+    this.#stage.gates.release(gate);
   }
 
-  /** Creates a session, runs the prompts to their end, and returns its id. */
-  async seed({
-    title,
-    prompts = [],
-  }: { title?: string; prompts?: string[] } = {}): Promise<string> {
-    const { runtime } = this;
-    const { id } = await runtime.create({ agent: AGENT_NAME, title, metadata: { acp_cwd: "/" } });
-    const writer = await runtime.claimWriter(id);
-    for (const text of prompts) {
-      await runtime.prompt(writer, { commandId: v4(), text });
-      await idle(runtime, id);
-    }
-    await runtime.releaseWriter(writer);
-    return id;
+  seed(history: SeedOptions = {}): Promise<string> {
+    return this.waiting(this.#stage.seed(history));
   }
 
-  /** The prompts that were accepted, in order. A retry does not count twice. */
   async prompts(): Promise<ReceivedPrompt[]> {
-    return this.#events.flatMap(({ sessionId, event }) =>
-      event.type === "input_queued" && event.input.origin === "user"
-        ? { sessionId, commandId: event.commandId, text: event.input.text }
-        : [],
-    );
+    return structuredClone(this.#stage.prompts);
   }
 
   async answers(): Promise<ReceivedAnswer[]> {
-    return this.#events.flatMap(({ sessionId, event }) =>
-      event.type === "ask_answered"
-        ? { sessionId, askId: event.askId, response: event.response }
-        : [],
-    );
+    return structuredClone(this.#stage.answers);
   }
 
   async frames(): Promise<WireFrame[]> {
-    return this.#switchboard.frames;
+    return this.#log.frames();
+  }
+
+  async wireLog(): Promise<string> {
+    return this.#log.toString();
+  }
+
+  record(sessionId?: string): Promise<Recording> {
+    return record(this.#stage.process.store, sessionId);
   }
 
   async dropSockets(code: number = CloseCode.abnormal): Promise<void> {
+    const defined = code >= 1000 && code <= 1014 && code !== 1004 && code !== 1005;
+    if (!Number.isInteger(code) || !(defined || (code >= 3000 && code <= 4999)))
+      throw new RangeError(`${code} is no close code: use 1000-1003, 1006-1014 or 3000-4999`);
+    this.#note("dropSockets", code);
     this.#switchboard.dropAll(code);
   }
 
-  /** The open sockets carry nothing from now on, and neither end is told. */
   async goHalfOpen(): Promise<void> {
+    this.#note("goHalfOpen");
     this.#switchboard.silenceAll();
   }
 
   async refuseConnections(): Promise<void> {
-    this.#refusing = true;
+    this.#note("refuseConnections");
+    this.#door.shut();
   }
 
   async acceptConnections(): Promise<void> {
-    this.#refusing = false;
+    this.#note("acceptConnections");
+    this.#door.open();
   }
 
-  /** The next such request takes effect, and its socket dies in place of the response. */
   async loseResponse(method: string): Promise<void> {
+    const requests = [...METHODS.extended.keys()];
+    if (!requests.includes(method))
+      throw new RangeError(`${method} gets no response. These do: ${requests.join(", ")}`);
+    this.#note("loseResponse", method);
     this.#switchboard.loseResponseTo(method);
   }
 
-  /** Delays each frame, in each direction. 0 turns it off. */
   async addLatency(ms: number): Promise<void> {
+    if (!Number.isFinite(ms) || ms < 0)
+      throw new RangeError(`addLatency takes 0 or more milliseconds, not ${ms}`);
+    this.#note("addLatency", ms);
     this.#switchboard.latencyMs = ms;
   }
 
-  /** Kills the server with no chance to write anything, and starts another on the same store. */
   async restart(): Promise<void> {
-    await this.#kill();
-    await this.#boot();
+    this.#note("restart");
+    await this.#stage.process.restart(() => this.#switchboard.dropAll(CloseCode.abnormal));
   }
 
   async expireCredentials(): Promise<void> {
+    this.#note("expireCredentials");
+    this.#door.expire();
     this.#switchboard.dropAll(CloseCode.denied);
   }
 
-  async stealWriter(sessionId: string): Promise<void> {
-    await this.runtime.claimWriter(sessionId);
+  async stealWriter(sessionId?: string): Promise<void> {
+    const id = sessionId ?? (await newestSessionId(this.#stage.process.store));
+    this.#note("stealWriter", id);
+    await (await this.ready()).claimWriter(id);
   }
 
-  async deleteSession(sessionId: string): Promise<void> {
-    await this.runtime.delete(sessionId);
+  async deleteSession(sessionId?: string): Promise<void> {
+    const id = sessionId ?? (await newestSessionId(this.#stage.process.store));
+    this.#note("deleteSession", id);
+    await (await this.ready()).delete(id);
   }
 
   async makeStoreUnavailable(): Promise<void> {
-    this.#storeDown = true;
+    this.#note("makeStoreUnavailable");
+    this.#stage.process.storeDown = true;
   }
 
   async restoreStore(): Promise<void> {
-    this.#storeDown = false;
+    this.#note("restoreStore");
+    this.#stage.process.storeDown = false;
   }
 
-  async close(): Promise<void> {
-    await this.#kill();
+  close(): Promise<void> {
+    return this.#stage.process.close(() => this.#switchboard.dropAll(CloseCode.abnormal));
   }
 
-  async #kill(): Promise<void> {
-    const life = this.#life;
-    this.#life = undefined;
-    const crashed = life?.crash();
-    this.#switchboard.dropAll(CloseCode.abnormal);
-    await crashed;
-  }
-
-  async #boot(): Promise<void> {
-    const { logger = console } = this.#options;
-    const workers: string[] = [];
-    let dead = false;
-    const backend = await startBackend({
-      ...this.#options,
-      pacing: { wordMs: 0, gate: (name, turn) => this.#gates.arrive(name, turn) },
-      logger: {
-        warn: (...details) => {
-          if (!dead && !this.#storeDown) logger.warn(...details);
-        },
-        error: (...details) => {
-          if (!dead) logger.error(...details);
-        },
-      },
-      store: linkTo(this.#store, {
-        check: () => {
-          if (dead) throw new Error("The server was killed");
-          if (this.#storeDown) throw new UnavailableError("The test made the store unavailable");
-        },
-        onCommit: ({ events }) => this.#events.push(...events.filter(isCommand)),
-        onEnlist: (workerId) => workers.push(workerId),
-      }),
-    });
-    this.#life = {
-      ...backend,
-      crash: async () => {
-        dead = true;
-        await backend.runtime.close();
-        for (const workerId of workers) await this.#store.retire(workerId);
-      },
-    };
+  #note(call: string, argument?: string | number): void {
+    this.#log.note(`acp.${call}(${JSON.stringify(argument) ?? ""})`);
   }
 }
 
-function isCommand({ event }: LoggedEvent): boolean {
-  return event.type === "input_queued" || event.type === "ask_answered";
+/** The rig behind a server that a user hands back to us. */
+export function rigOf(server: TestServer): Rig {
+  if (server instanceof Rig) return server;
+  throw new TypeError("Expected the server that `await createTestServer()` gives");
 }
 
-async function idle(runtime: Runtime, rootId: string): Promise<void> {
-  let changed = deferred();
-  const unwatch = runtime.watchTree(rootId, {
-    onChange: () => changed.resolve(),
-    onError: () => changed.resolve(),
-  });
-  try {
-    while ((await runtime.readTree(rootId)).headers.some(({ status }) => status !== "idle")) {
-      await changed.promise;
-      changed = deferred();
-    }
-  } finally {
-    unwatch();
-  }
+function checkScenario(scenario: Partial<Agent> | null | undefined): void {
+  if (typeof scenario?.run === "function") return;
+  throw new TypeError("Expected a scenario: scenario(async (t) => { … }), or replay(recording)");
 }

@@ -1,0 +1,126 @@
+import type { WebSocketLike } from "#protocol";
+import type { Agent, AskResponse, Runtime } from "../runtime/index.js";
+import type { Logger } from "../support/logger.js";
+import type { Recording } from "./recording/format.js";
+
+/** How a test's server starts. The same in every environment. */
+export interface TestServerOptions {
+  /** By default the demo. */
+  scenario?: Agent;
+  /** In place of the scenario's own. */
+  models?: readonly string[];
+  /** False leaves exactly what the Python server speaks. */
+  extensions?: boolean;
+  /** Makes ids and timestamps the same on every run. */
+  seed?: number | string;
+  /** The pause after each word, in ms. By default none. */
+  pace?: number;
+  /** How long `reached` and `seed` wait. By default 4 s, and 15 s in Playwright. */
+  gateTimeoutMs?: number;
+  /** By default the console. */
+  logger?: Logger;
+}
+
+/** A session's history, which the current scenario makes by running. */
+export interface SeedOptions {
+  title?: string;
+  /** Each runs to its end, subagents included, before the next is sent. */
+  prompts?: readonly string[];
+  /**
+   * For the asks, in order: a boolean or an option's id for an approval, else a string.
+   * An ask of the last prompt that gets none is left pending.
+   */
+  answers?: readonly (boolean | string)[];
+  /** Leaves the last prompt held at this gate. Seeding passes through all others. */
+  holdAt?: string;
+}
+
+export interface ReceivedPrompt {
+  sessionId: string;
+  commandId: string;
+  text: string;
+}
+
+export interface ReceivedAnswer {
+  /** The session that asked, which may be a child. */
+  sessionId: string;
+  askId: string;
+  response: AskResponse;
+}
+
+/** One message that crossed the wire. */
+export interface WireFrame {
+  /** Counts connections from 1. */
+  connection: number;
+  from: "client" | "server";
+  /** The parsed JSON; the raw text if it is not JSON. */
+  message: unknown;
+}
+
+/**
+ * Scripts a test's server, reads what it saw, and breaks it. It is an object in the test's own
+ * process, so no page can reach it. A `sessionId` that is left out means the newest session.
+ *
+ * @example
+ * await acp.use(release);
+ * await acp.reached("built");
+ * await acp.dropSockets();
+ * await acp.release("built");
+ */
+export interface AcpControl {
+  /** Later turns run this scenario. */
+  use(scenario: Agent): Promise<void>;
+  /** Waits until a turn is at `t.gate(name)`. If none comes, it says what the scenario waits on. */
+  reached(gate: string): Promise<void>;
+  /** Lets go of the turns that the gate holds or, if there are none, of the next to arrive. */
+  release(gate: string): Promise<void>;
+  /** Makes a session with history, and returns its id. */
+  seed(history?: SeedOptions): Promise<string>;
+
+  /** The prompts that were accepted, in order. Neither a retry nor seeding counts. */
+  prompts(): Promise<ReceivedPrompt[]>;
+  /** The answers that were accepted, in order. Seeding does not count. */
+  answers(): Promise<ReceivedAnswer[]>;
+  /** Every message that was delivered, in order. */
+  frames(): Promise<WireFrame[]>;
+  /** The frames, the sockets' opening and closing and the faults, as text for a person. */
+  wireLog(): Promise<string>;
+  /** A session as `replay` takes it. */
+  record(sessionId?: string): Promise<Recording>;
+
+  /** Closes the open sockets. The default code, 1006, is a cut with no closing handshake. */
+  dropSockets(code?: number): Promise<void>;
+  /** The open sockets carry nothing from now on, and neither end is told. New ones work. */
+  goHalfOpen(): Promise<void>;
+  /** New sockets fail until `acceptConnections`. The open ones go on. */
+  refuseConnections(): Promise<void>;
+  /** Ends `refuseConnections`, and honours expired credentials again. */
+  acceptConnections(): Promise<void>;
+  /** The next such request takes effect, and its socket dies in place of the response. */
+  loseResponse(method: string): Promise<void>;
+  /** Delays each frame by this much, in each direction. 0 turns it off. */
+  addLatency(ms: number): Promise<void>;
+  /** Kills the server with no chance to write anything, and starts another on the same store. */
+  restart(): Promise<void>;
+  /**
+   * Closes the open sockets with 1008, and from now on refuses every query string, such as
+   * `?token=…`, that has been used so far. A URL with no query has nothing to expire.
+   */
+  expireCredentials(): Promise<void>;
+  /** Takes the session's writer and keeps it, as another tab would. */
+  stealWriter(sessionId?: string): Promise<void>;
+  /** Deletes the session, as another tab would. */
+  deleteSession(sessionId?: string): Promise<void>;
+  /** Every read and write of the store fails until `restoreStore`. */
+  makeStoreUnavailable(): Promise<void>;
+  restoreStore(): Promise<void>;
+}
+
+/** The real server in this process, with no port. */
+export interface TestServer extends AcpControl {
+  /** For a client or a store: sockets that need no network and no timer. */
+  readonly webSocketFactory: (url?: string) => WebSocketLike;
+  /** For what only a host can do, such as `post`. A restart replaces it. */
+  readonly runtime: Runtime;
+  close(): Promise<void>;
+}

@@ -1,0 +1,57 @@
+import { ws, type WebSocketHandler } from "msw";
+import type { Connection } from "../acp/index.js";
+import { LOCAL_USER, startBackend, type Backend } from "../dev/backend.js";
+import { CloseCode, type SocketTransport } from "../transports/socket.js";
+import type { TestServer, TestServerOptions } from "./control.js";
+import { transportOver } from "./intercepted.js";
+import { Seeded } from "./seeded.js";
+import { Switchboard } from "./switchboard.js";
+import { rigOf } from "./test-server.js";
+
+/** For a server that no test controls: its gates pass through, and words come every 25 ms. */
+export type AcpHandlersOptions = Omit<TestServerOptions, "gateTimeoutMs">;
+
+type Accept = (socket: SocketTransport, url: string) => Promise<Connection | undefined>;
+
+/**
+ * Runs the real server behind `ws.link(url)`, under `setupServer` or `setupWorker`.
+ *
+ * @example
+ * // A demo with no backend.
+ * await setupWorker(...acpHandlers("wss://app.example/acp", { scenario })).start();
+ * // A test, with gates and faults.
+ * const acp = await createTestServer({ scenario });
+ * server.use(...acpHandlers("wss://app.example/acp", acp));
+ */
+export function acpHandlers(
+  url: string | RegExp,
+  server: TestServer | AcpHandlersOptions = {},
+): WebSocketHandler[] {
+  const accept = "webSocketFactory" in server ? controlled(server) : standalone(server);
+  const handler = ws.link(url).addEventListener("connection", ({ client }) => {
+    const accepted = accept(transportOver(client), client.url.href);
+    void accepted.then((connection) => connection ?? client.close(CloseCode.abnormal));
+    client.addEventListener("message", ({ data }) => {
+      if (typeof data === "string") void accepted.then((connection) => connection?.receive(data));
+    });
+    client.addEventListener("close", () => void accepted.then((connection) => connection?.close()));
+  });
+  return [handler];
+}
+
+function controlled(server: TestServer): Accept {
+  const rig = rigOf(server);
+  return async (socket, url) => rig.accept(socket, url);
+}
+
+/** It starts with the first socket, so a list of handlers that goes unused costs nothing. */
+function standalone({ pace, seed, ...options }: AcpHandlersOptions): Accept {
+  const seeded = seed === undefined ? undefined : new Seeded(seed);
+  const pacing = pace === undefined ? {} : { wordMs: pace };
+  let started: Promise<Backend> | undefined;
+  return async (socket) => {
+    started ??= startBackend({ ...options, pacing, newId: seeded?.newSessionId, now: seeded?.now });
+    const { server } = await started;
+    return new Switchboard(undefined, seeded).connect(server, socket, LOCAL_USER);
+  };
+}

@@ -1,0 +1,153 @@
+import type { Store } from "../../journal/store.js";
+import { pagedEvents } from "../../runtime/draft.js";
+import { agentMessageOf, SessionNotFoundError } from "../../runtime/index.js";
+import type { AskResponse, Input, JournalEvent, SessionHeader } from "../../runtime/index.js";
+import { FORMAT, Output, PARENT, USER, VERSION } from "./format.js";
+import type { RecordedTurn, Recording, Step, StepOf } from "./format.js";
+
+/** A store, or a Runtime. */
+export type Journals = Pick<Store, "listRoots" | "readTree" | "readEvents">;
+
+export async function newestSessionId(journals: Journals): Promise<string> {
+  const [newest] = await journals.listRoots({ limit: 1 });
+  if (!newest) throw new Error("There is no session yet");
+  return newest.id;
+}
+
+/** Writes down what the agents of a tree did. By default, of the newest. */
+export async function record(journals: Journals, sessionId?: string): Promise<Recording> {
+  const rootId = sessionId ?? (await newestSessionId(journals));
+  const [root, ...children] = (await journals.readTree(rootId, 0))?.headers ?? [];
+  if (!root) throw new SessionNotFoundError(rootId);
+  const names = new Map(children.map(({ id, agent }, index) => [id, `${agent}-${index + 1}`]));
+
+  async function turnsOf(session: SessionHeader): Promise<RecordedTurn[]> {
+    const scribe = new Scribe((id) => (id === session.parentId ? PARENT : (names.get(id) ?? id)));
+    const events = pagedEvents((seq, limit) => journals.readEvents(session.id, seq, limit), 0);
+    for await (const { seq, event } of events) {
+      // A session that is still running is recorded up to the instant at which its tree was read.
+      if (seq > session.lastSeq) break;
+      scribe.note(event);
+    }
+    return scribe.turns;
+  }
+
+  const recorded = children.map(async (child) => ({
+    id: names.get(child.id)!,
+    title: child.name ?? child.agent,
+    turns: await turnsOf(child),
+  }));
+  const [turns, ...rest] = await Promise.all([turnsOf(root), ...recorded]);
+  return {
+    format: FORMAT,
+    version: VERSION,
+    title: root.title ?? undefined,
+    turns,
+    children: rest,
+  };
+}
+
+/** Folds one session's events into turns of steps. */
+class Scribe {
+  readonly turns: RecordedTurn[] = [];
+  readonly #nameOf: (sessionId: string) => string;
+  readonly #messages = new Map<string, StepOf<"say" | "think">>();
+  readonly #asks = new Map<string, StepOf<"ask">>();
+  /** By sample. Background work can report on a call after that call's turn has ended. */
+  readonly #turnOfCalls = new Map<string, RecordedTurn>();
+
+  constructor(nameOf: (sessionId: string) => string) {
+    this.#nameOf = nameOf;
+  }
+
+  /** What the host does before any prompt becomes part of a first turn. */
+  get #turn(): RecordedTurn {
+    if (this.turns.length === 0) this.turns.push({ from: USER, steps: [] });
+    return this.turns.at(-1)!;
+  }
+
+  note(event: JournalEvent): void {
+    switch (event.type) {
+      case "turn_started":
+        return this.#start(event.input);
+      case "turn_failed":
+        this.#turn.error = event.error;
+        return;
+      case "turn_completed":
+        if (event.stopReason !== "completed" && event.stopReason !== "finished")
+          this.#turn.stopReason = event.stopReason;
+        return;
+
+      case "text_delta":
+      case "reasoning_delta": {
+        const type = event.type === "text_delta" ? "say" : "think";
+        const key = `${type} ${event.sampleId}`;
+        const { author } = event;
+        const message =
+          this.#messages.get(key) ??
+          this.#add<StepOf<"say" | "think">>({ type, chunks: [], author });
+        this.#messages.set(key, message);
+        message.chunks.push(event.text);
+        return;
+      }
+
+      case "tool_call_requested":
+      case "tool_call_revised":
+      case "tool_call_started":
+      case "tool_progress":
+      case "tool_call_completed": {
+        const turn = this.#turnOfCalls.get(event.sampleId) ?? this.#turn;
+        this.#turnOfCalls.set(event.sampleId, turn);
+        turn.steps.push(Output.parse(event));
+        return;
+      }
+      case "usage_reported":
+      case "plan_updated":
+      case "compaction_applied":
+      case "notice_raised":
+        this.#add(Output.parse(event));
+        return;
+
+      case "ask_raised": {
+        const { askId, request, call } = event;
+        this.#asks.set(askId, this.#add({ type: "ask", request, callId: call?.callId }));
+        return;
+      }
+      case "ask_answered":
+        this.#asks.get(event.askId)!.answer = valueOf(event.response);
+        return;
+
+      case "child_created":
+        this.#add({ type: "spawn", child: this.#nameOf(event.childId), input: event.input });
+        return;
+      case "message_sent":
+        if (event.finished) this.#add({ type: "finish", result: JSON.parse(event.text) });
+        else this.#add({ type: "send", to: this.#nameOf(event.recipientId), text: event.text });
+        return;
+      case "family_call_failed": {
+        const { callId, name, args, error } = event;
+        this.#add({ type: "tool_call_requested", callId: `failed_${callId}`, name, args });
+        const ended = { callId: `failed_${callId}`, outcome: "failed", result: error } as const;
+        this.#add({ type: "tool_call_completed", ...ended });
+      }
+    }
+  }
+
+  /** Nothing would start a host's or a room's own turn again, so it joins the turn before it. */
+  #start(input: Input): void {
+    const message = agentMessageOf(input);
+    if (message) this.turns.push({ from: this.#nameOf(message.senderId), steps: [] });
+    else if (input.origin === "user")
+      this.turns.push({ from: USER, prompt: input.text, steps: [] });
+  }
+
+  #add<Added extends Step>(step: Added): Added {
+    this.#turn.steps.push(step);
+    return step;
+  }
+}
+
+function valueOf(response: AskResponse): boolean | string {
+  if (response.kind === "approval") return response.allow;
+  return response.kind === "choice" ? response.selected : response.text;
+}

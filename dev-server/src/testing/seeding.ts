@@ -1,0 +1,88 @@
+import { AGENT_NAME } from "../dev/backend.js";
+import type { AskRequest, AskResponse, Runtime, Turn, Writer } from "../runtime/index.js";
+import { deferred, unlessAborted } from "../support/timing.js";
+import type { SeedOptions } from "./control.js";
+import { describeAsk, pendingAsk, quote } from "./diagnosis.js";
+import { idSeries } from "./seeded.js";
+
+/** Plays the user of one session, with no client: sends the prompts and answers the asks. */
+export class Seeding {
+  rootId: string | undefined;
+  readonly #runtime: Runtime;
+  readonly #options: SeedOptions;
+  readonly #answers: (boolean | string)[];
+  #changed = deferred();
+  #atLastPrompt = false;
+  #held = false;
+
+  constructor(runtime: Runtime, options: SeedOptions) {
+    this.#runtime = runtime;
+    this.#options = options;
+    this.#answers = [...(options.answers ?? [])];
+  }
+
+  /** Whether a turn that has come to this gate goes straight on. */
+  waves(gate: string, turn: Turn): boolean {
+    if (turn.session.rootId !== this.rootId) return false;
+    if (!this.#atLastPrompt || gate !== this.#options.holdAt) return true;
+    this.#held = true;
+    this.#changed.resolve();
+    return false;
+  }
+
+  async run(signal: AbortSignal): Promise<string> {
+    const runtime = this.#runtime;
+    const { title, prompts = [], holdAt } = this.#options;
+    const { id } = await runtime.create({ agent: AGENT_NAME, title, metadata: { acp_cwd: "/" } });
+    this.rootId = id;
+    const newId = idSeries(id);
+    const wake = (): void => this.#changed.resolve();
+    const writer = await runtime.claimWriter(id);
+    const unwatch = runtime.watchTree(id, { onChange: wake, onError: wake });
+    try {
+      for (const [index, text] of prompts.entries()) {
+        this.#atLastPrompt = index === prompts.length - 1;
+        await runtime.prompt(writer, { commandId: newId(), text });
+        while (await this.#advance(writer, newId)) {
+          await unlessAborted(this.#changed.promise, signal);
+          this.#changed = deferred();
+        }
+      }
+    } finally {
+      unwatch();
+      await unlessAborted(runtime.releaseWriter(writer), signal);
+    }
+    if (holdAt !== undefined && !this.#held)
+      throw new Error(`the last prompt did not reach gate ${quote(holdAt)}`);
+    if (this.#answers.length > 0)
+      throw new Error(`no ask was left for the answers ${JSON.stringify(this.#answers)}`);
+    return id;
+  }
+
+  /** Answers what it can. False once there is nothing more to wait for. */
+  async #advance(writer: Writer, newId: () => string): Promise<boolean> {
+    if (this.#held) return false;
+    const { headers } = await this.#runtime.readTree(writer.rootId);
+    const [asker] = headers
+      .flatMap((session) => session.pendingAsks.map(({ revision }) => ({ session, revision })))
+      .toSorted((a, b) => a.revision - b.revision);
+    const ask = asker && (await pendingAsk(this.#runtime, asker.session));
+    if (!ask) return headers.some(({ status }) => status !== "idle");
+
+    const answer = this.#answers.shift();
+    if (answer === undefined && this.#atLastPrompt) return false;
+    if (answer === undefined) throw new Error(`no answer is left for ${describeAsk(ask.request)}`);
+    const response = responseTo(ask.request, answer);
+    const command = { commandId: newId(), sessionId: asker.session.id, askId: ask.askId };
+    if (response && (await this.#runtime.answer(writer, { ...command, response }))) return true;
+    throw new Error(`${JSON.stringify(answer)} is no answer to ${describeAsk(ask.request)}`);
+  }
+}
+
+function responseTo(request: AskRequest, answer: boolean | string): AskResponse | undefined {
+  if (typeof answer === "boolean") return { kind: "approval", allow: answer };
+  if (request.kind === "choice") return { kind: "choice", selected: answer };
+  if (request.kind === "free_text") return { kind: "free_text", text: answer };
+  const option = request.options?.find(({ optionId }) => optionId === answer);
+  return option && { kind: "approval", allow: option.kind.startsWith("allow"), optionId: answer };
+}

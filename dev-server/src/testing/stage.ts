@@ -1,0 +1,96 @@
+import type { Commit } from "../journal/store.js";
+import type { Turn } from "../runtime/index.js";
+import { messageOf } from "../support/logger.js";
+import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, TestServerOptions } from "./control.js";
+import { diagnose, quote, type Situation } from "./diagnosis.js";
+import { Gates } from "./gates.js";
+import { ServerProcess } from "./process.js";
+import type { Seeded } from "./seeded.js";
+import { Seeding } from "./seeding.js";
+
+/** Under the 5 s of Vitest and Jest, so that the error which explains itself comes first. */
+const GATE_TIMEOUT_MS = 4000;
+
+// Taken now, so that a deadline still passes in a test that fakes the clock.
+const { setTimeout: setRealTimeout, clearTimeout: clearRealTimeout } = globalThis;
+
+/** Runs the scenario for a test: holds it at gates, seeds with it, and notes what it is sent. */
+export class Stage {
+  readonly process: ServerProcess;
+  readonly gates = new Gates();
+  readonly prompts: ReceivedPrompt[] = [];
+  readonly answers: ReceivedAnswer[] = [];
+  readonly #seedings = new Set<Seeding>();
+  readonly #seeded: Seeded | undefined;
+  readonly #sockets: () => Situation["sockets"];
+  readonly #timeoutMs: number;
+
+  constructor(
+    { scenario, models, extensions, logger, pace = 0, gateTimeoutMs }: TestServerOptions,
+    seeded: Seeded | undefined,
+    sockets: () => Situation["sockets"],
+  ) {
+    this.#seeded = seeded;
+    this.#sockets = sockets;
+    this.#timeoutMs = gateTimeoutMs ?? GATE_TIMEOUT_MS;
+    const pacing = { wordMs: pace, gate: this.#arrive.bind(this) };
+    const repeatable = { newId: seeded?.newSessionId, now: seeded?.now };
+    this.process = new ServerProcess(
+      { scenario, models, extensions, logger, pacing, ...repeatable },
+      (commit) => this.#note(commit),
+    );
+  }
+
+  async reached(gate: string): Promise<void> {
+    try {
+      await this.#inTime((signal) => this.gates.reached(gate, signal));
+    } catch {
+      const headline = `Gate ${quote(gate)} was not reached in ${this.#timeoutMs} ms.`;
+      throw new Error(headline + (await this.#diagnose()));
+    }
+  }
+
+  async seed(history: SeedOptions): Promise<string> {
+    const seeding = new Seeding((await this.process.running()).runtime, history);
+    this.#seedings.add(seeding);
+    try {
+      return await this.#inTime((signal) => seeding.run(signal));
+    } catch (cause) {
+      const headline = `Cannot seed the session: ${messageOf(cause)}.`;
+      throw new Error(headline + (await this.#diagnose(seeding.rootId)), { cause });
+    } finally {
+      this.#seedings.delete(seeding);
+    }
+  }
+
+  async #arrive(gate: string, turn: Turn): Promise<void> {
+    if ([...this.#seedings].some((seeding) => seeding.waves(gate, turn))) return;
+    await this.gates.arrive(gate, turn);
+  }
+
+  #note({ tree, events }: Commit): void {
+    const fromClient = ![...this.#seedings].some(({ rootId }) => rootId === tree.rootId);
+    for (const { sessionId, event } of events) {
+      if (event.type === "input_queued" && event.input.origin === "user") {
+        const { commandId, input } = event;
+        this.#seeded?.tick();
+        if (fromClient) this.prompts.push({ sessionId, commandId, text: input.text });
+      } else if (event.type === "ask_answered" && fromClient) {
+        this.answers.push({ sessionId, askId: event.askId, response: event.response });
+      }
+    }
+  }
+
+  async #inTime<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const deadline = new AbortController();
+    const expire = (): void => deadline.abort(new Error(`it took over ${this.#timeoutMs} ms`));
+    const timer = setRealTimeout(expire, this.#timeoutMs);
+    return work(deadline.signal).finally(() => clearRealTimeout(timer));
+  }
+
+  #diagnose(rootId?: string): Promise<string> {
+    const { store, storeDown } = this.process;
+    const clients = { sockets: this.#sockets(), prompts: this.prompts.length };
+    return diagnose({ store, storeDown, gates: this.gates, ...clients }, rootId);
+  }
+}

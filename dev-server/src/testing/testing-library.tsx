@@ -1,0 +1,101 @@
+import { act, render, type RenderOptions, type RenderResult } from "@testing-library/react";
+import { Fragment, useEffect, type ReactElement, type ReactNode } from "react";
+import { AcpProvider, createAcpStore, type AcpStore, type AcpStoreOptions } from "tantra-acp/react";
+import type { TestServer, TestServerOptions } from "./control.js";
+import { idSeries } from "./seeded.js";
+import { Rig, rigOf } from "./test-server.js";
+
+/** A redial comes well within the second that `findBy` waits. */
+const QUICK_REDIALS = { reconnectBaseMs: 20, reconnectCapMs: 500, reconnectStableMs: 0 };
+
+export interface RenderWithAcpOptions extends TestServerOptions, Omit<RenderOptions, "queries"> {
+  /** A server of your own, to seed before rendering or to share between tabs. You close it. */
+  acp?: TestServer;
+  /** By default the store keeps nothing in `sessionStorage`, and redials at once. */
+  storeOptions?: Partial<Omit<AcpStoreOptions, "webSocketFactory" | "scheduler">>;
+}
+
+export interface RenderWithAcpResult extends RenderResult {
+  acp: TestServer;
+  store: AcpStore;
+}
+
+/** How many stores each server has had, so that two tabs never share a seeded id. */
+const tabs = new WeakMap<Rig, number>();
+
+/**
+ * Renders `ui` in an `AcpProvider` whose store talks to the real server in memory.
+ * Unmounting closes both.
+ *
+ * @example
+ * const { acp } = renderWithAcp(<AgentChat />, { scenario });
+ * await userEvent.type(screen.getByRole("textbox", { name: "Message" }), "ship it{Enter}");
+ * await acp.reached("built");
+ */
+export function renderWithAcp(
+  ui: ReactNode,
+  options: RenderWithAcpOptions = {},
+): RenderWithAcpResult {
+  const { acp: given, storeOptions, wrapper: Inner = Fragment } = options;
+  if (given && options.scenario)
+    throw new TypeError("With a server of your own, give it the scenario: acp.use(scenario)");
+  const acp = given ? rigOf(given) : new Rig(options);
+  acp.waiting = outsideAct;
+  const store = storeOn(acp, storeOptions);
+  let mounted = false;
+
+  function closeIfGone(): void {
+    if (mounted) return;
+    store.close();
+    if (!given) void acp.close();
+  }
+
+  function Provider({ children }: { children: ReactNode }): ReactElement {
+    useEffect(() => {
+      mounted = true;
+      return () => {
+        mounted = false;
+        // StrictMode mounts again before this runs.
+        queueMicrotask(closeIfGone);
+      };
+    }, []);
+    return (
+      <AcpProvider store={store}>
+        <Inner>{children}</Inner>
+      </AcpProvider>
+    );
+  }
+
+  const renderOptions: Omit<RenderOptions, "queries"> = { ...options, wrapper: Provider };
+  return { ...render(ui, renderOptions), acp, store };
+}
+
+function storeOn(acp: Rig, options: RenderWithAcpOptions["storeOptions"] = {}): AcpStore {
+  const { url = "ws://test/acp", timing } = options;
+  const tab = (tabs.get(acp) ?? 0) + 1;
+  tabs.set(acp, tab);
+  const started = acp.ready();
+  return createAcpStore({
+    storage: false,
+    storageKey: "test",
+    ...(acp.seedValue !== undefined && { newCommandId: idSeries(acp.seedValue, "tab", tab) }),
+    ...options,
+    url: () => started.then(() => (typeof url === "function" ? url() : url)),
+    timing: { ...QUICK_REDIALS, ...timing },
+    webSocketFactory: acp.webSocketFactory,
+    // A microtask, so that the page also follows the server under a fake clock.
+    scheduler: (publish) => queueMicrotask(() => act(publish)),
+  });
+}
+
+/** As during `findBy`: while the test waits, components may update by their own timers. */
+async function outsideAct<T>(work: Promise<T>): Promise<T> {
+  const scope = globalThis as { IS_REACT_ACT_ENVIRONMENT?: boolean };
+  const before = scope.IS_REACT_ACT_ENVIRONMENT;
+  scope.IS_REACT_ACT_ENVIRONMENT = false;
+  try {
+    return await work;
+  } finally {
+    scope.IS_REACT_ACT_ENVIRONMENT ||= before;
+  }
+}

@@ -1,0 +1,39 @@
+import type { WireFrame } from "./control.js";
+
+type Frame = Omit<WireFrame, "message"> & { text: string };
+
+/** All that happened between the clients and the server, in order. */
+export class WireLog {
+  readonly #entries: (Frame | string)[] = [];
+
+  frame(connection: number, from: WireFrame["from"], text: string): void {
+    this.#entries.push({ connection, from, text });
+  }
+
+  note(text: string): void {
+    this.#entries.push(text);
+  }
+
+  frames(): WireFrame[] {
+    return this.#entries
+      .filter((entry) => typeof entry !== "string")
+      .map(({ text, ...frame }) => ({ ...frame, message: parseFrame(text) }));
+  }
+
+  toString(): string {
+    return this.#entries.map((entry) => `${lineOf(entry)}\n`).join("");
+  }
+}
+
+function lineOf(entry: Frame | string): string {
+  if (typeof entry === "string") return entry;
+  return `#${entry.connection} ${entry.from === "client" ? "-->" : "<--"} ${entry.text}`;
+}
+
+export function parseFrame(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

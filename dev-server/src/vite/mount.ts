@@ -1,0 +1,119 @@
+import type { IncomingMessage } from "node:http";
+import { resolve } from "node:path";
+import type { Duplex } from "node:stream";
+import { normalizePath, type ViteDevServer } from "vite";
+import { isLoopback, type AccessOptions } from "../dev/access.js";
+import { AGENT_NAME } from "../dev/backend.js";
+import { startStoredBackend, type StoredBackendOptions } from "../dev/dev-server.js";
+import type { Agent, Runtime } from "../runtime/index.js";
+import { messageOf } from "../support/logger.js";
+import { recordingRoute } from "../testing/recording/route.js";
+import { AcpWebSocket, type AcpWebSocketOptions } from "../transports/websocket.js";
+import { ScenarioFile } from "./scenario-file.js";
+
+export interface AcpDevServerOptions
+  extends AccessOptions, Pick<StoredBackendOptions, "models" | "extensions"> {
+  /**
+   * A file, relative to Vite's root, that exports a scenario by default or is a recording.
+   * It is reloaded when it or one of its imports changes. An agent works too. By default the demo.
+   */
+  scenario?: string | Agent;
+  /** Where the WebSocket is. By default `/acp`. */
+  path?: string;
+  /** As `--store` takes it. By default `memory`, so sessions last until Vite restarts. */
+  store?: StoredBackendOptions["store"];
+}
+
+interface Running {
+  runtime: Runtime;
+  endpoint: AcpWebSocket;
+  close(): Promise<void>;
+}
+
+/** The server on one of Vite's HTTP servers, for as long as that listens. */
+export class Mount {
+  readonly #vite: ViteDevServer;
+  readonly #options: AcpDevServerOptions;
+  readonly #access: AcpWebSocketOptions;
+  readonly #file: ScenarioFile | undefined;
+  /** Each reload is chained on, so that the last edit wins and a new socket sees it. */
+  #running: Promise<Running | undefined> = Promise.resolve(undefined);
+
+  constructor(vite: ViteDevServer, options: AcpDevServerOptions, access: AcpWebSocketOptions) {
+    const { scenario, path = "/acp" } = options;
+    this.#vite = vite;
+    this.#options = options;
+    this.#access = access;
+    if (typeof scenario === "string")
+      this.#file = new ScenarioFile(normalizePath(resolve(vite.config.root, scenario)), vite);
+
+    vite.httpServer?.on("upgrade", (request: IncomingMessage, stream: Duplex, head: Buffer) => {
+      if (request.url?.split("?", 1)[0] === path) void this.#upgrade(request, stream, head);
+    });
+    vite.middlewares.use((request, response, next) => {
+      if (!request.url?.startsWith(`${path}/`) || !this.#trusts(request)) return next();
+      void this.#running.then((running) =>
+        running ? recordingRoute(() => running.runtime, options)(request, response, next) : next(),
+      );
+    });
+    // Vite's own hook hears only of changes, and some editors save by replacing the file.
+    vite.watcher.on("add", (file) => void this.onChange(normalizePath(file)));
+  }
+
+  start(): void {
+    this.#running = this.#open().catch((error: unknown) => void this.#complain(error));
+  }
+
+  async onChange(file: string): Promise<void> {
+    if (!this.#file?.dependsOn(file)) return;
+    await (this.#running = this.#running.then(async (running) => {
+      running?.runtime.setAgent(AGENT_NAME, await this.#load(this.#file!));
+      return running;
+    }));
+  }
+
+  async close(): Promise<void> {
+    const running = this.#running;
+    this.#running = running.then(async (open) => void (await open?.close()));
+    await this.#running;
+  }
+
+  async #open(): Promise<Running> {
+    const { scenario: given, store = "memory", models, extensions } = this.#options;
+    const scenario = typeof given === "string" ? await this.#load(this.#file!) : given;
+    const backend = await startStoredBackend({ scenario, store, models, extensions });
+    const endpoint = new AcpWebSocket(backend.server, this.#access);
+    const close = (): Promise<void> => endpoint.close().finally(() => backend.close());
+    return { runtime: backend.runtime, endpoint, close };
+  }
+
+  /** While the file is broken, prompts fail with the reason: a stale script would mislead. */
+  async #load(file: ScenarioFile): Promise<Agent> {
+    try {
+      const scenario = await file.load();
+      this.#vite.config.logger.info("[tantra-acp] Scenario loaded.", { timestamp: true });
+      return scenario;
+    } catch (error) {
+      this.#complain(error);
+      return { run: () => Promise.reject(error) };
+    }
+  }
+
+  async #upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
+    stream.on("error", () => stream.destroy());
+    const running = this.#trusts(request) ? await this.#running : undefined;
+    await (running ? running.endpoint.handleUpgrade(request, stream, head) : stream.destroy());
+  }
+
+  /** Under `vite --host` other machines get this far, and only a browser's Origin is honest. */
+  #trusts({ socket }: IncomingMessage): boolean {
+    const peer = (socket.remoteAddress ?? "").replace(/^::ffff:/, "");
+    if (this.#options.token !== undefined || isLoopback(peer)) return true;
+    this.#complain(`${peer} is not this machine. To let it in, give acpDevServer a token.`);
+    return false;
+  }
+
+  #complain(error: unknown): void {
+    this.#vite.config.logger.error(`[tantra-acp] ${messageOf(error)}`, { timestamp: true });
+  }
+}

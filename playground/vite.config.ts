@@ -1,12 +1,17 @@
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vite";
+import { tsImport } from "tsx/esm/api";
+import { defineConfig, type Plugin } from "vite";
 
-export default defineConfig({
+/** Through tsx, because Vite loads its config without the paths that map our name to the source. */
+async function devServer(): Promise<Plugin> {
+  const { acpDevServer } = await tsImport("tantra-acp/vite", import.meta.url);
+  return acpDevServer();
+}
+
+export default defineConfig(({ command }) => ({
   // Relative, so that the server can mount the playground under any path.
   base: "./",
-  plugins: [react()],
+  plugins: [react(), command === "serve" && devServer()],
   resolve: { tsconfigPaths: true },
   build: { outDir: "../dist/playground", emptyOutDir: true },
-  // `vite playground` talks to a server that was started with its defaults.
-  server: { proxy: { "/acp": { target: "ws://127.0.0.1:4780", ws: true } } },
-});
+}));

@@ -52,8 +52,15 @@ export type {
 } from "./runtime/index.js";
 export type { Logger } from "./support/logger.js";
 
-export {
-  createTestServer,
-  type TestServer,
-  type TestServerOptions,
-} from "./testing/test-server.js";
+export type {
+  AcpControl,
+  ReceivedAnswer,
+  ReceivedPrompt,
+  SeedOptions,
+  TestServer,
+  TestServerOptions,
+  WireFrame,
+} from "./testing/control.js";
+export type { Recording } from "./testing/recording/format.js";
+export { replay } from "./testing/recording/replay.js";
+export { createTestServer } from "./testing/test-server.js";

@@ -1,12 +1,13 @@
-import { useMemo, useState, type ReactElement } from "react";
+import { useMemo, useState, useSyncExternalStore, type ReactElement } from "react";
 import { AcpProvider, createAcpStore, useSession, type AcpStore } from "tantra-acp/react";
 import { AgentChat } from "tantra-acp/ui";
 import { navigate, ownServer, parseServer, useParam, withToken } from "./address.js";
-import { DemoCards, DemoComposer } from "./demos.js";
+import { DemoCards, DemoComposer, IsDemo } from "./demos.js";
 import { Inspector } from "./inspector.js";
-import { Toggle, Toolbar } from "./toolbar.js";
+import { ExportLink, Toggle, Toolbar } from "./toolbar.js";
 import { Wire } from "./wire.js";
 
+const DEMO_SERVER = "tantra-acp demo";
 const MAIN_PARTS = { Composer: DemoComposer };
 const SECOND_PARTS = { SessionList: null };
 
@@ -19,6 +20,8 @@ export function App(): ReactElement {
   const [offline, setOffline] = useState(false);
   const [split, setSplit] = useState(false);
   const [inspecting, setInspecting] = useState(false);
+  // A real agent would act on a prompt such as "deploy".
+  const isDemo = useSyncExternalStore(wire.subscribe, wire.serverName) === DEMO_SERVER;
   const first = useStore(wire, server, "A");
   const second = useStore(wire, server, "B");
 
@@ -44,16 +47,19 @@ export function App(): ReactElement {
           <Toggle on={inspecting} onChange={setInspecting} hint="Show the frames and their cursors">
             Wire
           </Toggle>
+          {sessionId && <ExportLink server={server} sessionId={sessionId} />}
         </Toolbar>
         <main className="pg-panes">
           <section className="pg-pane" aria-label="Client A">
             {split && <PaneHead name="Client A" sessionId={sessionId} />}
-            <AgentChat
-              sessionId={sessionId}
-              onSessionChange={openSession}
-              components={MAIN_PARTS}
-              empty={<DemoCards sessionId={sessionId} />}
-            />
+            <IsDemo value={isDemo}>
+              <AgentChat
+                sessionId={sessionId}
+                onSessionChange={openSession}
+                components={MAIN_PARTS}
+                empty={isDemo ? <DemoCards sessionId={sessionId} /> : undefined}
+              />
+            </IsDemo>
           </section>
           {split && (
             <AcpProvider store={second}>

@@ -1,4 +1,4 @@
-import { useState, type ReactElement } from "react";
+import { createContext, useContext, useState, type ReactElement } from "react";
 import { useAcpStore, useSession } from "tantra-acp/react";
 import { Composer, type ComposerProps } from "tantra-acp/ui";
 import { navigate } from "./address.js";
@@ -17,6 +17,8 @@ const DEMOS = [
   { prompt: "@coder write a greeting", shows: "A room of two agents" },
   { prompt: "@reviewer check it", shows: "The second one catches up" },
 ];
+
+export const IsDemo = createContext(false);
 
 /** What an empty transcript shows. */
 export function DemoCards({ sessionId }: { sessionId: string | null }): ReactElement {
@@ -54,6 +56,7 @@ export function DemoCards({ sessionId }: { sessionId: string | null }): ReactEle
 
 /** Replaces one part of `AgentChat`, to keep the demo prompts at hand once a chat has begun. */
 export function DemoComposer(props: ComposerProps): ReactElement {
+  const isDemo = useContext(IsDemo);
   const id = props.sessionId ?? undefined;
   const begun = useSession(id, ({ entryKeys, outbox }) => entryKeys.length + outbox.length > 0);
   const send = useSession(id, (session) => session.send);
@@ -67,7 +70,8 @@ export function DemoComposer(props: ComposerProps): ReactElement {
     <>
       <Composer {...props} />
       <fieldset className="pg-chips" aria-label="Demo prompts">
-        {begun &&
+        {isDemo &&
+          begun &&
           DEMOS.map(({ prompt, shows }) => (
             <button key={prompt} title={`${prompt}: ${shows}`} onClick={() => run(prompt)}>
               {prompt.split(" ")[0]}

@@ -1,6 +1,6 @@
 import { useState, type ReactElement, type ReactNode } from "react";
 import { useConnection } from "tantra-acp/react";
-import { navigate, ownServer, parseServer } from "./address.js";
+import { navigate, ownServer, parseServer, withToken } from "./address.js";
 
 export function Toolbar(props: { server: string; children: ReactNode }): ReactElement {
   return (
@@ -51,6 +51,25 @@ function ServerField({ server }: { server: string }): ReactElement {
       {text !== server && <button>Connect</button>}
       {invalid && <p role="alert">Expected an address like ws://localhost:4780/acp</p>}
     </form>
+  );
+}
+
+/** Downloads the session as a recording. The Python server has no such route. */
+export function ExportLink({
+  server,
+  sessionId,
+}: {
+  server: string;
+  sessionId: string;
+}): ReactNode {
+  const { extensions } = useConnection();
+  if (!extensions && server !== ownServer()) return null;
+  const url = new URL(withToken(server).replace(/^ws/, "http"));
+  url.pathname += `/recordings/${encodeURIComponent(sessionId)}`;
+  return (
+    <a download href={url.href} title="Save this session as a file that plays back as a scenario">
+      Export
+    </a>
   );
 }
 

@@ -23,6 +23,7 @@ export class Wire {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #nextId = 0;
   #offline = false;
+  #serverName: string | undefined;
 
   dial(client: string, url: string): WebSocketLike {
     if (this.#offline) throw new Error("The playground is set to offline.");
@@ -32,6 +33,7 @@ export class Wire {
     this.#sockets.add(socket);
     socket.addEventListener("open", () => record("socket", "opened"));
     socket.addEventListener("message", ({ data }) => record("received", String(data)));
+    socket.addEventListener("message", ({ data }) => this.#greet(String(data)), { once: true });
     socket.addEventListener("close", ({ code }) => {
       this.#sockets.delete(socket);
       record("socket", `closed (${code})`);
@@ -62,10 +64,18 @@ export class Wire {
 
   readonly events = (): readonly WireEvent[] => this.#published;
 
+  readonly serverName = (): string | undefined => this.#serverName;
+
   readonly subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   };
+
+  /** A socket's first frame is the response to `initialize`. */
+  #greet(frame: string): void {
+    this.#serverName = JSON.parse(frame)?.result?.info?.name;
+    this.#publish();
+  }
 
   #record(event: WireEvent): void {
     this.#events.push(event);

@@ -27,7 +27,8 @@ export async function startBackend(options: BackendOptions): Promise<Backend> {
   const runtime = new Runtime({ ...runtimeOptions, agents: { [AGENT_NAME]: scenario } });
   const server = new AcpServer(runtime, {
     agent: AGENT_NAME,
-    name: "tantra-acp",
+    // The playground offers its one-click prompts only to the demo: a real agent would act on them.
+    name: scenario === demo ? "tantra-acp demo" : "tantra-acp",
     scope: () => ({}),
     policy: () => true,
     models,

@@ -1,5 +1,6 @@
 import type { Store } from "../journal/store.js";
 import type { Runtime } from "../runtime/index.js";
+import { recordingRoute } from "../testing/recording/route.js";
 import { devAccess, isLoopback, type AccessOptions } from "./access.js";
 import { startBackend, type Backend, type BackendOptions } from "./backend.js";
 import { openStore } from "./open-store.js";
@@ -46,7 +47,11 @@ export async function startDevServer(options: DevServerOptions = {}): Promise<De
     await site.close();
     throw error;
   });
-  site.serve(backend.server, access);
+  site.serve(
+    backend.server,
+    access,
+    recordingRoute(() => backend.runtime, options),
+  );
   const query = token === undefined ? "" : `?${new URLSearchParams({ token }).toString()}`;
   return {
     url: site.url + (query && `/${query}`),

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
 import { basename, join, resolve } from "node:path";
 import sirv from "sirv";
@@ -11,6 +11,8 @@ import type { SocketServer } from "../transports/socket.js";
 const top = resolve(import.meta.dirname, "../../..");
 const PLAYGROUND = join(top, basename(top) === "dist" ? "" : "dist", "playground");
 
+type Route = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
+
 /** The playground at `/`, and the socket at `/acp`. */
 export class Site {
   /** The playground's address. */
@@ -18,23 +20,28 @@ export class Site {
   readonly webSocketUrl: string;
   readonly #http: Server;
   #endpoint: AcpWebSocket | undefined;
+  #route: Route | undefined;
 
   private constructor(http: Server, host: string) {
     const authority = `${isIPv6(host) ? `[${host}]` : host}:${(http.address() as AddressInfo).port}`;
     this.url = `http://${authority}`;
     this.webSocketUrl = `ws://${authority}/acp`;
     this.#http = http;
-  }
-
-  /** Takes the port. That comes first, so that a busy one is found before a store is touched. */
-  static async listen(port: number, host: string): Promise<Site> {
     const files = sirv(PLAYGROUND, {
       dev: true,
       // Framed by another site, the playground could be made to take a click on Allow.
       setHeaders: (response) =>
         response.setHeader("Content-Security-Policy", "frame-ancestors 'self'"),
     });
-    const http = createServer((request, response) => files(request, response));
+    http.on("request", (request, response) => {
+      if (this.#route) this.#route(request, response, () => files(request, response));
+      else files(request, response);
+    });
+  }
+
+  /** Takes the port. That comes first, so that a busy one is found before a store is touched. */
+  static async listen(port: number, host: string): Promise<Site> {
+    const http = createServer();
     try {
       await once(http.listen(port, host), "listening");
     } catch (cause) {
@@ -45,7 +52,9 @@ export class Site {
     return new Site(http, host);
   }
 
-  serve(server: SocketServer, access: AcpWebSocketOptions): void {
+  /** `route` gets each request before the playground does. */
+  serve(server: SocketServer, access: AcpWebSocketOptions, route?: Route): void {
+    this.#route = route;
     this.#endpoint = new AcpWebSocket(server, access);
     this.#endpoint.attach(this.#http, "/acp");
   }

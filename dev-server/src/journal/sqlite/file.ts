@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, readSync, realpathSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Database } from "libsql";
 import { messageOf } from "../../support/logger.js";
@@ -54,7 +54,9 @@ export async function openStoreFile(path: string): Promise<StoreFile> {
   });
   try {
     const realPath = touch(path);
-    if (held.has(realPath)) throw new Error("it is already open in this process");
+    const { dev, ino } = statSync(realPath, { bigint: true });
+    const identity = `${dev}:${ino}`;
+    if (held.has(identity)) throw new Error("it is already open in this process");
     checkHeader(realPath);
     const database = new Libsql(realPath);
     try {
@@ -63,13 +65,19 @@ export async function openStoreFile(path: string): Promise<StoreFile> {
       database.close();
       throw error;
     }
-    held.add(realPath);
+    held.add(identity);
     return {
       database,
       close() {
-        held.delete(realPath);
-        unlock(database);
-        database.close();
+        held.delete(identity);
+        try {
+          unlock(database);
+        } catch (error) {
+          // Nobody can be waiting for the lock of a file that has been deleted.
+          if ((error as { code?: string }).code !== "SQLITE_READONLY_DBMOVED") throw error;
+        } finally {
+          database.close();
+        }
       },
     };
   } catch (cause) {

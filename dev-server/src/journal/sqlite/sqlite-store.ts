@@ -1,6 +1,7 @@
 import type { Statement } from "libsql";
 import type { LoggedEvent } from "../events.js";
 import type { SessionHeader } from "../header.js";
+import { fromKey, toKey } from "../keys.js";
 import { LocalStore, type Tables } from "../local-store.js";
 import {
   labelsOf,
@@ -37,17 +38,17 @@ class SqliteTables implements Tables {
   }
 
   tree(rootId: string): TreeRecord | undefined {
-    return this.#one("SELECT record FROM trees WHERE root_id = ?", rootId);
+    return this.#one("SELECT record FROM trees WHERE root_id = ?", toKey(rootId));
   }
 
   header(sessionId: string): SessionHeader | undefined {
-    return this.#one("SELECT header FROM sessions WHERE id = ?", sessionId);
+    return this.#one("SELECT header FROM sessions WHERE id = ?", toKey(sessionId));
   }
 
   headers(rootId: string, afterRevision: number): SessionHeader[] {
     return this.#all(
       "SELECT header AS item FROM sessions WHERE root_id = ? AND revision > ? ORDER BY position",
-      rootId,
+      toKey(rootId),
       afterRevision,
     );
   }
@@ -56,7 +57,7 @@ class SqliteTables implements Tables {
     const rows = this.#all<[number, number, LoggedEvent["event"]]>(
       `SELECT '[' || seq || ',' || version || ',' || event || ']' AS item FROM events
        WHERE session = ${POSITION} AND seq > ? ORDER BY seq LIMIT ?`,
-      sessionId,
+      toKey(sessionId),
       afterSeq,
       limit,
     );
@@ -64,12 +65,12 @@ class SqliteTables implements Tables {
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {
-    return this.#one(
-      `SELECT json_object('commandId', command_id, 'fingerprint', fingerprint) FROM commands
-       WHERE root_id = ? AND command_id = ?`,
-      rootId,
-      commandId,
+    const fingerprint = this.#one<string>(
+      "SELECT json_quote(fingerprint) FROM commands WHERE root_id = ? AND command_id = ?",
+      toKey(rootId),
+      toKey(commandId),
     );
+    return fingerprint === undefined ? undefined : { commandId, fingerprint: fromKey(fingerprint) };
   }
 
   roots({ agent, metadata, beforeId, limit }: RootQuery): SessionHeader[] {
@@ -79,27 +80,28 @@ class SqliteTables implements Tables {
          AND NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))
          ${beforeId === undefined ? "" : `AND position < ${POSITION}`}
        ORDER BY position DESC LIMIT ?`,
-      agent === undefined ? null : JSON.stringify(agent),
+      agent === undefined ? null : toKey(agent),
       JSON.stringify(labelsOf(metadata)),
-      ...(beforeId === undefined ? [] : [beforeId]),
+      ...(beforeId === undefined ? [] : [toKey(beforeId)]),
       limit,
     );
   }
 
   busySessions(): SessionRef[] {
-    return this.#all(
-      "SELECT json_object('rootId', root_id, 'sessionId', id) AS item FROM sessions WHERE busy = 1",
-    );
+    return this.#all<[string, string]>(
+      "SELECT json_array(root_id, id) AS item FROM sessions WHERE busy = 1",
+    ).map(([root, session]) => ({ rootId: fromKey(root), sessionId: fromKey(session) }));
   }
 
   write(commit: Commit): void {
     const { database } = this.#file;
     const { tree } = commit;
+    const rootKey = toKey(tree.rootId);
     database.exec("BEGIN");
     try {
-      this.#run("INSERT OR REPLACE INTO trees VALUES (?, ?)", tree.rootId, JSON.stringify(tree));
-      if (tree.deleted) this.#empty(tree.rootId);
-      else this.#add(commit);
+      this.#run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
+      if (tree.deleted) this.#empty(rootKey);
+      else this.#add(rootKey, commit);
       database.exec("COMMIT");
     } catch (error) {
       if (database.inTransaction) database.exec("ROLLBACK");
@@ -107,15 +109,15 @@ class SqliteTables implements Tables {
     }
   }
 
-  #add({ tree: { rootId }, headers, events, commands }: Commit): void {
+  #add(rootKey: string, { headers, events, commands }: Commit): void {
     for (const header of headers) {
       this.#run(
         `INSERT INTO sessions (id, root_id, agent, labels, revision, busy, header)
          VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET labels = excluded.labels,
            revision = excluded.revision, busy = excluded.busy, header = excluded.header`,
-        header.id,
-        rootId,
-        JSON.stringify(header.agent),
+        toKey(header.id),
+        rootKey,
+        toKey(header.agent),
         JSON.stringify(labelsOf(header.metadata)),
         header.revision,
         Number(header.status !== "idle"),
@@ -124,18 +126,19 @@ class SqliteTables implements Tables {
     }
     for (const { sessionId, seq, version, event } of events) {
       const sql = `INSERT INTO events VALUES (${POSITION}, ?, ?, ?)`;
-      this.#run(sql, sessionId, seq, version, JSON.stringify(event));
+      this.#run(sql, toKey(sessionId), seq, version, JSON.stringify(event));
     }
     for (const { commandId, fingerprint } of commands) {
-      this.#run("INSERT OR REPLACE INTO commands VALUES (?, ?, ?)", rootId, commandId, fingerprint);
+      const sql = "INSERT OR REPLACE INTO commands VALUES (?, ?, ?)";
+      this.#run(sql, rootKey, toKey(commandId), toKey(fingerprint));
     }
   }
 
-  #empty(rootId: string): void {
+  #empty(rootKey: string): void {
     const sessions = "SELECT position FROM sessions WHERE root_id = ?";
-    this.#run(`DELETE FROM events WHERE session IN (${sessions})`, rootId);
-    this.#run("DELETE FROM sessions WHERE root_id = ?", rootId);
-    this.#run("DELETE FROM commands WHERE root_id = ?", rootId);
+    this.#run(`DELETE FROM events WHERE session IN (${sessions})`, rootKey);
+    this.#run("DELETE FROM sessions WHERE root_id = ?", rootKey);
+    this.#run("DELETE FROM commands WHERE root_id = ?", rootKey);
   }
 
   close(): void {

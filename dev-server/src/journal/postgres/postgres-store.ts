@@ -1,0 +1,134 @@
+import { KeyedQueue } from "../../support/keyed-queue.js";
+import { messageOf } from "../../support/logger.js";
+import type { LoggedEvent } from "../events.js";
+import type { SessionHeader } from "../header.js";
+import {
+  hintOf,
+  type Commit,
+  type CommitHint,
+  type RootQuery,
+  type SessionRef,
+  type Store,
+  type TreeChange,
+  type TreeReader,
+} from "../store.js";
+import { describeAddress } from "./address.js";
+import { Database, loadDriver, type Driver, type Query } from "./database.js";
+import { Hints } from "./hints.js";
+import { listRoots, readEvents, readHeader, readRevisions, readTree } from "./reads.js";
+import { migrate } from "./schema.js";
+import { evictStalledHolders, lockTree } from "./tree-lock.js";
+import { Workers } from "./workers.js";
+import { statementFor } from "./writes.js";
+
+/** Three pools, so that commits which wait for locks hold up neither readers nor renewals. */
+const CONNECTIONS = { commits: 8, reads: 4, leases: 2 };
+
+/**
+ * Keeps sessions in PostgreSQL, in the schema `tantra_acp`, which it creates. Runtimes on one
+ * database are a cluster: any of them serves any client. It needs the `pg` package.
+ *
+ * @example
+ * const store = await PostgresStore.open("postgres://app@db.internal/agents");
+ */
+export class PostgresStore implements Store {
+  readonly coordinated: boolean = true;
+  readonly #commits: Database;
+  readonly #reads: Database;
+  readonly #leases: Database;
+  readonly #workers: Workers;
+  readonly #hints: Hints;
+  /** A process waits for a tree on one connection. Paused, it would else stall it once for each. */
+  readonly #trees = new KeyedQueue();
+  readonly #read: Query = (statement) => this.#reads.query(statement);
+
+  private constructor(driver: Driver, url: string) {
+    this.#commits = new Database(driver, url, CONNECTIONS.commits);
+    this.#reads = new Database(driver, url, CONNECTIONS.reads);
+    this.#leases = new Database(driver, url, CONNECTIONS.leases);
+    this.#workers = new Workers(this.#leases);
+    this.#hints = new Hints(driver, url);
+  }
+
+  /** What the address leaves out comes from `PGPASSWORD` and PostgreSQL's other variables. */
+  static async open(url: string): Promise<PostgresStore> {
+    const driver = await loadDriver();
+    const address = describeAddress(driver, url);
+    const store = new PostgresStore(driver, url);
+    try {
+      await migrate(store.#commits);
+    } catch (cause) {
+      await store.close();
+      throw new Error(`Cannot open the store ${address}: ${messageOf(cause)}`, { cause });
+    }
+    await store.#hints.listen();
+    return store;
+  }
+
+  transact(
+    rootId: string,
+    plan: (reader: TreeReader) => Promise<Commit | undefined>,
+  ): Promise<void> {
+    return this.#trees.run(rootId, async () => {
+      let written: Commit | undefined;
+      try {
+        await this.#commits.transaction(async (query) => {
+          const commit = await plan(await lockTree(this.#commits, query, this.#workers, rootId));
+          if (!commit) return "ROLLBACK";
+          await query(statementFor(commit));
+          written = commit;
+          return "COMMIT";
+        });
+      } finally {
+        // Also when the reply to COMMIT is lost: it may have landed, and a retry would tell nobody.
+        if (written) this.#hints.publish(hintOf(written));
+      }
+    });
+  }
+
+  readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined> {
+    return readTree(this.#read, rootId, afterRevision);
+  }
+
+  readHeader(sessionId: string): Promise<SessionHeader | undefined> {
+    return readHeader(this.#read, sessionId);
+  }
+
+  readEvents(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]> {
+    return readEvents(this.#read, sessionId, afterSeq, limit);
+  }
+
+  listRoots(query: RootQuery): Promise<SessionHeader[]> {
+    return listRoots(this.#read, query);
+  }
+
+  revisions(rootIds: string[]): Promise<Map<string, number>> {
+    return readRevisions(this.#workers.query, rootIds);
+  }
+
+  async dueSessions(workerId: string): Promise<SessionRef[]> {
+    await evictStalledHolders(this.#workers);
+    return this.#workers.dueSessions(workerId);
+  }
+
+  watch(listener: (hint: CommitHint) => void): () => void {
+    return this.#hints.watch(listener);
+  }
+
+  enlist(workerId: string, ttlMs: number): Promise<void> {
+    return this.#workers.enlist(workerId, ttlMs);
+  }
+
+  renew(workerId: string, ttlMs: number): Promise<boolean> {
+    return this.#workers.renew(workerId, ttlMs);
+  }
+
+  retire(workerId: string): Promise<void> {
+    return this.#workers.retire(workerId);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#commits.close(), this.#reads.close(), this.#leases.close()]);
+    await this.#hints.close();
+  }
+}

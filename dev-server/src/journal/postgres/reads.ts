@@ -1,0 +1,103 @@
+import { createHash } from "node:crypto";
+import type { LoggedEvent } from "../events.js";
+import type { SessionHeader } from "../header.js";
+import { fromKey, toKey } from "../keys.js";
+import { labelsOf, type CommandRecord, type RootQuery, type TreeChange } from "../store.js";
+import type { Query } from "./database.js";
+
+/** Digests, because an index entry has a size limit and metadata has none. */
+export function labelDigests(metadata: Record<string, string> | undefined): string[] {
+  return labelsOf(metadata).map((label) => createHash("sha256").update(label).digest("base64url"));
+}
+
+/** One statement, and so one snapshot. */
+export async function readTree(
+  query: Query,
+  rootId: string,
+  afterRevision: number,
+): Promise<TreeChange | undefined> {
+  const [row] = await query<{ record: string; headers: string | null }>({
+    text: `SELECT record,
+             (SELECT string_agg(header, ',' ORDER BY position) FROM tantra_acp.sessions
+              WHERE root_id = $1 AND revision > $2) AS headers
+           FROM tantra_acp.trees WHERE root_id = $1`,
+    values: [toKey(rootId), afterRevision],
+  });
+  return row && { tree: JSON.parse(row.record), headers: JSON.parse(`[${row.headers ?? ""}]`) };
+}
+
+export async function readHeader(
+  query: Query,
+  sessionId: string,
+): Promise<SessionHeader | undefined> {
+  const [header] = await headersWhere(query, "id = $1", [toKey(sessionId)]);
+  return header;
+}
+
+export function readHeaders(query: Query, rootId: string): Promise<SessionHeader[]> {
+  return headersWhere(query, "root_id = $1 ORDER BY position", [toKey(rootId)]);
+}
+
+export function listRoots(
+  query: Query,
+  { agent, metadata, beforeId, limit }: RootQuery,
+): Promise<SessionHeader[]> {
+  return headersWhere(
+    query,
+    `id = root_id AND ($1::text IS NULL OR agent = $1)
+     AND (cardinality($2::text[]) = 0 OR labels @> $2)
+     AND ($3::text IS NULL OR position < (SELECT position FROM tantra_acp.sessions WHERE id = $3))
+     ORDER BY position DESC LIMIT $4`,
+    [agent && toKey(agent), labelDigests(metadata), beforeId && toKey(beforeId), limit],
+  );
+}
+
+export async function readEvents(
+  query: Query,
+  sessionId: string,
+  afterSeq: number,
+  limit: number,
+): Promise<LoggedEvent[]> {
+  // Seqs have no gaps. A range, unlike a LIMIT, is cheap whichever plan stale statistics suggest.
+  const rows = await query<{ seq: number; version: number; event: string }>({
+    text: `SELECT seq, version, event FROM tantra_acp.events
+           WHERE session_id = $1 AND seq > $2::bigint AND seq <= $2::bigint + $3::bigint ORDER BY seq`,
+    values: [toKey(sessionId), afterSeq, limit],
+  });
+  return rows.map(({ event, ...position }) => ({
+    sessionId,
+    ...position,
+    event: JSON.parse(event),
+  }));
+}
+
+export async function readCommand(
+  query: Query,
+  rootId: string,
+  commandId: string,
+): Promise<CommandRecord | undefined> {
+  const [row] = await query<{ fingerprint: string }>({
+    text: "SELECT fingerprint FROM tantra_acp.commands WHERE root_id = $1 AND command_id = $2",
+    values: [toKey(rootId), toKey(commandId)],
+  });
+  return row && { commandId, fingerprint: fromKey(row.fingerprint) };
+}
+
+export async function readRevisions(query: Query, rootIds: string[]): Promise<Map<string, number>> {
+  const rows = await query<{ root_id: string; revision: string }>({
+    text: "SELECT root_id, revision FROM tantra_acp.trees WHERE root_id = ANY($1)",
+    values: [rootIds.map(toKey)],
+  });
+  return new Map(rows.map((row) => [fromKey(row.root_id), Number(row.revision)]));
+}
+
+async function headersWhere(
+  query: Query,
+  condition: string,
+  values: unknown[],
+): Promise<SessionHeader[]> {
+  const text = `SELECT header FROM tantra_acp.sessions WHERE ${condition}`;
+  return (await query<{ header: string }>({ text, values })).map(({ header }) =>
+    JSON.parse(header),
+  );
+}

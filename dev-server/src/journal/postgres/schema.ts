@@ -1,0 +1,89 @@
+import type { Database, Query } from "./database.js";
+
+/** "tACP": the advisory lock under which workers that start together take turns. */
+const MIGRATION_LOCK = 0x74_41_43_50;
+
+/**
+ * Each entry raises the format by one; a released entry never changes. Records are JSON in
+ * `text`, because `jsonb` takes neither NUL nor a lone surrogate. No index covers a column
+ * that every commit changes, so that PostgreSQL can update rows in place.
+ */
+const MIGRATIONS = [
+  `CREATE TABLE tantra_acp.format (version integer NOT NULL);
+   INSERT INTO tantra_acp.format VALUES (0);
+   CREATE TABLE tantra_acp.workers (id text PRIMARY KEY, expires_at timestamptz NOT NULL);
+   CREATE TABLE tantra_acp.trees (
+     root_id text COLLATE "C" PRIMARY KEY,
+     revision bigint NOT NULL DEFAULT 0,
+     worker_id text,
+     record text
+   );
+   CREATE TABLE tantra_acp.sessions (
+     id text COLLATE "C" PRIMARY KEY,
+     position bigint GENERATED ALWAYS AS IDENTITY,
+     root_id text COLLATE "C" NOT NULL,
+     agent text NOT NULL,
+     labels text[] NOT NULL,
+     revision bigint NOT NULL,
+     busy boolean NOT NULL,
+     header text NOT NULL
+   );
+   CREATE INDEX sessions_by_tree ON tantra_acp.sessions (root_id);
+   CREATE INDEX busy_sessions ON tantra_acp.sessions (root_id) WHERE busy;
+   CREATE INDEX roots_by_age ON tantra_acp.sessions (position) WHERE id = root_id;
+   CREATE INDEX roots_by_label ON tantra_acp.sessions USING gin (labels) WHERE id = root_id;
+   CREATE TABLE tantra_acp.events (
+     session_id text COLLATE "C" NOT NULL,
+     seq integer NOT NULL,
+     version integer NOT NULL,
+     event text NOT NULL,
+     PRIMARY KEY (session_id, seq)
+   );
+   CREATE TABLE tantra_acp.commands (
+     root_id text COLLATE "C" NOT NULL,
+     command_id text COLLATE "C" NOT NULL,
+     fingerprint text NOT NULL,
+     PRIMARY KEY (root_id, command_id)
+   )`,
+];
+
+interface Survey {
+  encoding: string;
+  /** Null if there is no such schema. */
+  tables: string[] | null;
+}
+
+/** Brings the `tantra_acp` schema up to date, or refuses it and changes nothing. */
+export function migrate(database: Database): Promise<void> {
+  return database.transaction(async (query) => {
+    const [{ encoding, tables }] = (await query<Survey>(
+      `BEGIN ISOLATION LEVEL READ COMMITTED;
+       SET LOCAL idle_in_transaction_session_timeout = '10s';
+       SELECT pg_advisory_xact_lock(${MIGRATION_LOCK});
+       SELECT current_setting('server_encoding') AS encoding,
+         (SELECT ARRAY(SELECT tablename::text FROM pg_tables WHERE schemaname = nspname)
+          FROM pg_namespace WHERE nspname = 'tantra_acp') AS tables`,
+    )) as [Survey];
+    // SQL_ASCII converts nothing, so it keeps UTF-8 as it is.
+    if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
+      throw new Error(`its encoding is ${encoding}, and sessions need UTF8`);
+    }
+    const version = tables?.length ? await versionOf(query, tables) : 0;
+    if (version === MIGRATIONS.length) return "ROLLBACK";
+    if (!tables) await query("CREATE SCHEMA tantra_acp");
+    for (const migration of MIGRATIONS.slice(version)) await query(migration);
+    await query(`UPDATE tantra_acp.format SET version = ${MIGRATIONS.length}`);
+    return "COMMIT";
+  });
+}
+
+async function versionOf(query: Query, tables: string[]): Promise<number> {
+  const [format] = tables.includes("format")
+    ? await query<{ version: number }>("SELECT version FROM tantra_acp.format")
+    : [];
+  if (!format) throw new Error("its tantra_acp schema is not a tantra-acp store");
+  if (format.version <= MIGRATIONS.length) return format.version;
+  throw new Error(
+    `it is from a newer version of tantra-acp (format ${format.version}; this one reads ${MIGRATIONS.length})`,
+  );
+}

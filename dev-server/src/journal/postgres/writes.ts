@@ -1,0 +1,54 @@
+import { toKey } from "../keys.js";
+import type { Commit } from "../store.js";
+import type { Statement } from "./database.js";
+import { labelDigests } from "./reads.js";
+
+const UPDATE_TREE = `
+  INSERT INTO tantra_acp.trees VALUES ($1, $2, $3, $4) ON CONFLICT (root_id) DO UPDATE
+  SET revision = excluded.revision, worker_id = excluded.worker_id, record = excluded.record`;
+
+const ADD = `
+  WITH sessions AS (
+    INSERT INTO tantra_acp.sessions (id, root_id, agent, labels, revision, busy, header)
+    SELECT id, $1, agent, string_to_array(labels, ' '), revision, busy, header
+    FROM unnest($5::text[], $6::text[], $7::text[], $8::bigint[], $9::boolean[], $10::text[])
+      WITH ORDINALITY AS given (id, agent, labels, revision, busy, header, place)
+    ORDER BY place
+    ON CONFLICT (id) DO UPDATE SET labels = excluded.labels, revision = excluded.revision,
+      busy = excluded.busy, header = excluded.header
+  ), events AS (
+    INSERT INTO tantra_acp.events
+    SELECT * FROM unnest($11::text[], $12::integer[], $13::integer[], $14::text[])
+  ), commands AS (
+    INSERT INTO tantra_acp.commands SELECT $1, * FROM unnest($15::text[], $16::text[])
+    ON CONFLICT DO NOTHING
+  ) ${UPDATE_TREE}`;
+
+const EMPTY = `
+  WITH sessions AS (DELETE FROM tantra_acp.sessions WHERE root_id = $1 RETURNING id),
+    events AS (DELETE FROM tantra_acp.events WHERE session_id = ANY(ARRAY(TABLE sessions))),
+    commands AS (DELETE FROM tantra_acp.commands WHERE root_id = $1)
+  ${UPDATE_TREE}`;
+
+/** The one statement that stores a commit, however much it holds. */
+export function statementFor({ tree, headers, events, commands }: Commit): Statement {
+  const owner = tree.lease && toKey(tree.lease.workerId);
+  const record = [toKey(tree.rootId), tree.revision, owner, JSON.stringify(tree)];
+  if (tree.deleted) return { text: EMPTY, values: record };
+  const values = [
+    ...record,
+    headers.map(({ id }) => toKey(id)),
+    headers.map(({ agent }) => toKey(agent)),
+    headers.map(({ metadata }) => labelDigests(metadata).join(" ")),
+    headers.map(({ revision }) => revision),
+    headers.map(({ status }) => status !== "idle"),
+    headers.map((header) => JSON.stringify(header)),
+    events.map(({ sessionId }) => toKey(sessionId)),
+    events.map(({ seq }) => seq),
+    events.map(({ version }) => version),
+    events.map(({ event }) => JSON.stringify(event)),
+    commands.map(({ commandId }) => toKey(commandId)),
+    commands.map(({ fingerprint }) => toKey(fingerprint)),
+  ];
+  return { name: "commit", text: ADD, values };
+}

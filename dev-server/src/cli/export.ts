@@ -72,8 +72,11 @@ async function snapshot(file: string, copy: string): Promise<void> {
 
 async function walHeader(file: string): Promise<string | undefined> {
   const log = await open(`${file}-wal`).catch(unlessMissing);
-  const header = await log?.read(Buffer.alloc(WAL_HEADER_BYTES)).finally(() => log.close());
-  return header?.buffer.toString("hex");
+  try {
+    return (await log?.read(Buffer.alloc(WAL_HEADER_BYTES)))?.buffer.toString("hex");
+  } finally {
+    await log?.close();
+  }
 }
 
 function unlessMissing(error: NodeJS.ErrnoException): undefined {

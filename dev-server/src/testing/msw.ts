@@ -1,4 +1,4 @@
-import { ws, type WebSocketHandler } from "msw";
+import { ws, type WebSocketHandler, type WebSocketLink } from "msw";
 import type { Connection } from "../acp/index.js";
 import { LOCAL_USER, startBackend, type Backend } from "../dev/backend.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
@@ -12,6 +12,9 @@ import { rigOf } from "./test-server.js";
 export type AcpHandlersOptions = Omit<TestServerOptions, "gateTimeoutMs">;
 
 type Accept = (socket: SocketTransport, url: string) => Promise<Connection | undefined>;
+
+/** msw never frees a link, and Node would warn of a leak if each test made one. */
+const links = new Map<string, WebSocketLink>();
 
 /**
  * Runs the real server behind `ws.link(url)`, under `setupServer` or `setupWorker`.
@@ -27,8 +30,12 @@ export function acpHandlers(
   url: string | RegExp,
   server: TestServer | AcpHandlersOptions = {},
 ): WebSocketHandler[] {
-  const accept = "webSocketFactory" in server ? controlled(server) : standalone(server);
-  const handler = ws.link(url).addEventListener("connection", ({ client }) => {
+  // A promise is a server that was not awaited, and would pass for empty options.
+  const isServer = "webSocketFactory" in server || server instanceof Promise;
+  const accept = isServer ? controlled(server as TestServer) : standalone(server);
+  const link = links.get(String(url)) ?? ws.link(url);
+  links.set(String(url), link);
+  const handler = link.addEventListener("connection", ({ client }) => {
     const accepted = accept(transportOver(client), client.url.href);
     void accepted.then((connection) => connection ?? client.close(CloseCode.abnormal));
     client.addEventListener("message", ({ data }) => {

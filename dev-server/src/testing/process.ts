@@ -79,9 +79,11 @@ export class ServerProcess {
         },
       },
       store: linkTo(this.store, {
-        check: () => {
+        check: (purpose) => {
           if (dead) throw new Error("The server was killed");
-          if (this.storeDown) throw new UnavailableError("The test made the store unavailable");
+          // Else what an outage does would depend on whether a timer happened to fire during it.
+          if (this.storeDown && purpose === "work")
+            throw new UnavailableError("The test made the store unavailable");
         },
         onCommit: this.#onCommit,
         onEnlist: (workerId) => workers.push(workerId),

@@ -1,8 +1,11 @@
 import type { Commit, Store } from "../journal/store.js";
 
+/** Housekeeping is what a Runtime does by its own timer. */
+type Purpose = "work" | "housekeeping";
+
 export interface StoreLinkHooks {
   /** Called before each operation. Throwing fails it. */
-  check(): void;
+  check(purpose: Purpose): void;
   onCommit(commit: Commit): void;
   onEnlist(workerId: string): void;
 }
@@ -10,9 +13,12 @@ export interface StoreLinkHooks {
 /** One Runtime's way to a store, which a test can watch and cut. */
 export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
   const checked =
-    <Args extends unknown[], Result>(operation: (...args: Args) => Promise<Result>) =>
+    <Args extends unknown[], Result>(
+      operation: (...args: Args) => Promise<Result>,
+      purpose: Purpose = "work",
+    ) =>
     async (...args: Args): Promise<Result> => {
-      hooks.check();
+      hooks.check(purpose);
       return operation(...args);
     };
   return {
@@ -21,7 +27,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       let commit: Commit | undefined;
       await store.transact(rootId, async (reader) => {
         commit = await plan(reader);
-        hooks.check();
+        hooks.check("work");
         return commit;
       });
       if (commit) hooks.onCommit(commit);
@@ -30,14 +36,14 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
     readHeader: checked(store.readHeader.bind(store)),
     readEvents: checked(store.readEvents.bind(store)),
     listRoots: checked(store.listRoots.bind(store)),
-    revisions: checked(store.revisions.bind(store)),
-    dueSessions: checked(store.dueSessions.bind(store)),
+    revisions: checked(store.revisions.bind(store), "housekeeping"),
+    dueSessions: checked(store.dueSessions.bind(store), "housekeeping"),
     watch: (listener) => store.watch(listener),
     enlist(workerId, ttlMs) {
       hooks.onEnlist(workerId);
       return store.enlist(workerId, ttlMs);
     },
-    renew: checked(store.renew.bind(store)),
+    renew: checked(store.renew.bind(store), "housekeeping"),
     retire: checked(store.retire.bind(store)),
     close: () => store.close(),
   };

@@ -17,6 +17,9 @@ import { WireLog } from "./wire-log.js";
 
 export type { TestServer, TestServerOptions };
 
+/** Clients send a cancel as a notification. */
+const REQUESTS = [...METHODS.extended.keys()].filter((method) => method !== "session/cancel");
+
 /**
  * Starts the real server in memory, with a script and a switchboard of faults.
  *
@@ -139,9 +142,8 @@ export class Rig implements TestServer {
   }
 
   async loseResponse(method: string): Promise<void> {
-    const requests = [...METHODS.extended.keys()];
-    if (!requests.includes(method))
-      throw new RangeError(`${method} gets no response. These do: ${requests.join(", ")}`);
+    if (!REQUESTS.includes(method))
+      throw new RangeError(`${method} gets no response. These do: ${REQUESTS.join(", ")}`);
     this.#note("loseResponse", method);
     this.#switchboard.loseResponseTo(method);
   }

@@ -74,13 +74,12 @@ function storeOn(acp: Rig, options: RenderWithAcpOptions["storeOptions"] = {}): 
   const { url = "ws://test/acp", timing } = options;
   const tab = (tabs.get(acp) ?? 0) + 1;
   tabs.set(acp, tab);
-  const started = acp.ready();
   return createAcpStore({
     storage: false,
     storageKey: "test",
     ...(acp.seedValue !== undefined && { newCommandId: idSeries(acp.seedValue, "tab", tab) }),
     ...options,
-    url: () => started.then(() => (typeof url === "function" ? url() : url)),
+    url: () => acp.ready().then(() => (typeof url === "function" ? url() : url)),
     timing: { ...QUICK_REDIALS, ...timing },
     webSocketFactory: acp.webSocketFactory,
     // A microtask, so that the page also follows the server under a fake clock.

@@ -18,11 +18,12 @@ export function acpDevServer(options: AcpDevServerOptions = {}): Plugin {
 
   return {
     name: "tantra-acp",
-    // Vitest reads the app's config too, and serves no page.
-    apply: (_config, { command, mode }) => command === "serve" && mode !== "test",
+    apply: "serve",
 
     configureServer(vite) {
       if (!vite.httpServer) {
+        // Vitest reads the app's config too, and serves no page.
+        if (process.env.VITEST) return;
         const reason = "in middleware mode, Vite has no HTTP server. Use startDevServer instead.";
         return vite.config.logger.warn(`[tantra-acp] Not mounted: ${reason}`);
       }
@@ -31,7 +32,6 @@ export function acpDevServer(options: AcpDevServerOptions = {}): Plugin {
       vite.httpServer.once("listening", () => (live = mount).start());
     },
 
-    handleHotUpdate: ({ file }) => live?.onChange(file),
     closeBundle: () => live?.close(),
   };
 }

@@ -56,35 +56,47 @@ export class Mount {
         running ? recordingRoute(() => running.runtime, options)(request, response, next) : next(),
       );
     });
-    // Vite's own hook hears only of changes, and some editors save by replacing the file.
-    vite.watcher.on("add", (file) => void this.onChange(normalizePath(file)));
+    // Some editors save by replacing the file.
+    for (const event of ["change", "add"] as const)
+      vite.watcher.on(event, (file: string) => this.#reload(normalizePath(file)));
   }
 
   start(): void {
-    this.#running = this.#open().catch((error: unknown) => void this.#complain(error));
-  }
-
-  async onChange(file: string): Promise<void> {
-    if (!this.#file?.dependsOn(file)) return;
-    await (this.#running = this.#running.then(async (running) => {
-      running?.runtime.setAgent(AGENT_NAME, await this.#load(this.#file!));
-      return running;
-    }));
+    this.#running = this.#open().catch((error: unknown) => {
+      this.#complain(error);
+      return undefined;
+    });
   }
 
   async close(): Promise<void> {
     const running = this.#running;
-    this.#running = running.then(async (open) => void (await open?.close()));
-    await this.#running;
+    this.#running = Promise.resolve(undefined);
+    await (await running)?.close();
   }
 
   async #open(): Promise<Running> {
     const { scenario: given, store = "memory", models, extensions } = this.#options;
     const scenario = typeof given === "string" ? await this.#load(this.#file!) : given;
-    const backend = await startStoredBackend({ scenario, store, models, extensions });
+    const { logger: log } = this.#vite.config;
+    const logger = {
+      warn: (...details: unknown[]) => log.warn(lineOf(details), { timestamp: true }),
+      error: (...details: unknown[]) => this.#complain(...details),
+    };
+    const backend = await startStoredBackend({ scenario, store, models, extensions, logger });
     const endpoint = new AcpWebSocket(backend.server, this.#access);
     const close = (): Promise<void> => endpoint.close().finally(() => backend.close());
     return { runtime: backend.runtime, endpoint, close };
+  }
+
+  #reload(changed: string): void {
+    const file = this.#file;
+    if (!file?.dependsOn(changed)) return;
+    // Vite forgets the module too, but not necessarily before we ask for it.
+    this.#vite.moduleGraph.onFileChange(changed);
+    this.#running = this.#running.then(async (running) => {
+      running?.runtime.setAgent(AGENT_NAME, await this.#load(file));
+      return running;
+    });
   }
 
   /** While the file is broken, prompts fail with the reason: a stale script would mislead. */
@@ -113,7 +125,11 @@ export class Mount {
     return false;
   }
 
-  #complain(error: unknown): void {
-    this.#vite.config.logger.error(`[tantra-acp] ${messageOf(error)}`, { timestamp: true });
+  #complain(...details: unknown[]): void {
+    this.#vite.config.logger.error(lineOf(details), { timestamp: true });
   }
+}
+
+function lineOf(details: unknown[]): string {
+  return `[tantra-acp] ${details.map(messageOf).join(" ")}`;
 }

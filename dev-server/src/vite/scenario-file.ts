@@ -12,6 +12,7 @@ export class ScenarioFile {
   constructor(path: string, vite: ViteDevServer) {
     this.#path = path;
     this.#vite = vite;
+    // It may be outside the root.
     vite.watcher.add(path);
   }
 

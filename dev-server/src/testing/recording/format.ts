@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { ToolContent } from "#protocol";
+import { isRecord } from "#rpc";
 
 export const FORMAT = "tantra-acp/recording";
 export const VERSION = 1;
@@ -9,22 +11,13 @@ export const PARENT = "parent";
 
 const author = z.string().optional();
 const call = { callId: z.string(), author };
+// Agents send kinds of content that we do not know, and clients are made to cope with them.
 const toolContent = z
   .array(
-    z.discriminatedUnion("type", [
-      z.object({ type: z.literal("content"), content: z.looseObject({ type: z.string() }) }),
-      z.object({ type: z.literal("terminal"), terminalId: z.string() }),
-      z.object({
-        type: z.literal("diff"),
-        changes: z.array(
-          z.looseObject({
-            operation: z.enum(["add", "delete", "modify", "move", "copy"]),
-            path: z.string(),
-          }),
-        ),
-        patch: z.object({ format: z.string(), text: z.string() }).nullish(),
-      }),
-    ]),
+    z.custom<ToolContent>(
+      (item) => isRecord(item) && typeof item.type === "string",
+      "Invalid input: expected an object with a type",
+    ),
   )
   .optional();
 const details = {
@@ -55,7 +48,7 @@ const AskRequest = z.discriminatedUnion("kind", [
 ]);
 
 /** The steps that an agent emits just as they are written. */
-export const Output = z.discriminatedUnion("type", [
+const Output = z.discriminatedUnion("type", [
   z.object({ type: z.literal("tool_call_requested"), name: z.string(), ...call, ...details }),
   z.object({
     type: z.literal("tool_call_revised"),

@@ -2,8 +2,10 @@ import type { Store } from "../../journal/store.js";
 import { pagedEvents } from "../../runtime/draft.js";
 import { agentMessageOf, SessionNotFoundError } from "../../runtime/index.js";
 import type { AskResponse, Input, JournalEvent, SessionHeader } from "../../runtime/index.js";
-import { FORMAT, Output, PARENT, USER, VERSION } from "./format.js";
+import { FORMAT, PARENT, USER, VERSION } from "./format.js";
 import type { RecordedTurn, Recording, Step, StepOf } from "./format.js";
+
+const LOCAL_FIELDS = new Set(["sampleId", "targetId", "late", "visibleTo", "standalone"]);
 
 /** A store, or a Runtime. */
 export type Journals = Pick<Store, "listRoots" | "readTree" | "readEvents">;
@@ -98,14 +100,14 @@ class Scribe {
       case "tool_call_completed": {
         const turn = this.#turnOfCalls.get(event.sampleId) ?? this.#turn;
         this.#turnOfCalls.set(event.sampleId, turn);
-        turn.steps.push(Output.parse(event));
+        turn.steps.push(stepOf(event));
         return;
       }
       case "usage_reported":
       case "plan_updated":
       case "compaction_applied":
       case "notice_raised":
-        this.#add(Output.parse(event));
+        this.#add(stepOf(event));
         return;
 
       case "ask_raised": {
@@ -145,6 +147,13 @@ class Scribe {
     this.#turn.steps.push(step);
     return step;
   }
+}
+
+/** The event without what only has a meaning in the session that it came from. */
+function stepOf(event: JournalEvent & Step): Step {
+  return Object.fromEntries(
+    Object.entries(event).filter(([key]) => !LOCAL_FIELDS.has(key)),
+  ) as Step;
 }
 
 function valueOf(response: AskResponse): boolean | string {

@@ -38,6 +38,8 @@ export function recordingRoute(
     if (!(await allows(request))) return refuse(response, 403, "Forbidden");
     if (!isCanonicalUuid(id)) return refuse(response, 404, "That is not a session id");
     const body = stringify(await record(journals(), id));
+    // Vite's dev server may have set one.
+    response.removeHeader("Access-Control-Allow-Origin");
     response.writeHead(200, {
       "Content-Type": "application/json",
       "Content-Disposition": `attachment; filename="session-${id.slice(0, 8)}.json"`,

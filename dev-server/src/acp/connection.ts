@@ -3,7 +3,6 @@ import { RuntimeClosedError } from "../runtime/index.js";
 import { Dispatcher } from "./dispatcher.js";
 import { Refusal, refusalFor } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
-import { cancel } from "./methods/commands.js";
 import { METHODS } from "./methods/index.js";
 import { OpenSessions } from "./open-sessions.js";
 import { Peer, type Host, type Transport } from "./peer.js";
@@ -30,9 +29,6 @@ export function openConnection(
       const method = METHODS[peer.dialect].get(name);
       if (!method) throw Refusal.methodNotFound;
       return method({ peer, sessions, exchange }, params);
-    },
-    async notification(name, params) {
-      if (name === "session/cancel") await cancel({ peer, sessions }, params);
     },
     response: (response) => peer.calls.settle(response),
     send: (frame) => void peer.send([frame]),

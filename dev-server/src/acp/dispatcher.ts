@@ -39,7 +39,6 @@ export class Exchange {
 
 export interface Endpoint {
   request(method: string, params: unknown, exchange: Exchange): Promise<unknown>;
-  notification(method: string, params: unknown): Promise<void>;
   response(response: RpcResponse): void;
   send(frame: string): void;
   /** Decides what a client may know of an error. */
@@ -47,14 +46,15 @@ export interface Endpoint {
 }
 
 interface Reply {
-  frame: string;
+  /** A notification has none. */
+  frame?: string;
   exchange?: Exchange;
 }
 
 /** The server's half of JSON-RPC: requests run concurrently, and each is answered exactly once. */
 export class Dispatcher {
   readonly #endpoint: Endpoint;
-  readonly #inFlight = new Map<Exchange, RequestId>();
+  readonly #inFlight = new Map<Exchange, RequestId | undefined>();
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
@@ -72,11 +72,9 @@ export class Dispatcher {
     if (messages.length === 0 || messages.length > MAX_BATCH) {
       return this.#endpoint.send(errorFrame(null, Refusal.invalidRequest));
     }
-    const handled = await Promise.all(messages.map((message) => this.#handle(message)));
-    const replies = handled.filter((reply) => reply !== undefined);
-    if (replies.length === 0) return;
-    const frames = replies.map((reply) => reply.frame).join();
-    this.#endpoint.send(Array.isArray(value) ? `[${frames}]` : frames);
+    const replies = await Promise.all(messages.map((message) => this.#handle(message)));
+    const frames = replies.flatMap(({ frame: reply }) => reply ?? []).join();
+    if (frames) this.#endpoint.send(Array.isArray(value) ? `[${frames}]` : frames);
     for (const { exchange } of replies) exchange?.responded();
   }
 
@@ -84,29 +82,31 @@ export class Dispatcher {
     for (const exchange of this.#inFlight.keys()) exchange.cancel();
   }
 
-  async #handle(value: unknown): Promise<Reply | undefined> {
+  async #handle(value: unknown): Promise<Reply> {
     const message = classify(value);
-    if (message.type === "request") return this.#answer(message.id, message.method, message.params);
+    const id = message.type === "notification" ? undefined : message.id;
+    // A fraction is no id in ACP, and a larger number could not be sent back unchanged.
+    if (typeof id === "number" && !Number.isSafeInteger(id))
+      return { frame: errorFrame(null, Refusal.invalidRequest) };
     if (message.type === "invalid")
       return { frame: errorFrame(message.id, Refusal.invalidRequest) };
     if (message.type === "response") this.#endpoint.response(message);
-    else if (message.method === "$/cancel_request") this.#cancel(message.params);
-    else {
-      await this.#endpoint
-        .notification(message.method, message.params)
-        .catch((error: unknown) => this.#endpoint.explain(error));
-    }
-    return undefined;
+    else if (id === undefined && message.method === "$/cancel_request")
+      this.#cancel(message.params);
+    else return this.#call(id, message.method, message.params);
+    return {};
   }
 
-  async #answer(id: RequestId, method: string, params: unknown): Promise<Reply> {
+  async #call(id: RequestId | undefined, method: string, params: unknown): Promise<Reply> {
     const exchange = new Exchange();
     this.#inFlight.set(exchange, id);
     try {
       const handling = this.#endpoint.request(method, params, exchange);
-      return { frame: resultFrame(id, await unlessAborted(handling, exchange.signal)), exchange };
+      const result = await unlessAborted(handling, exchange.signal);
+      return { frame: id === undefined ? undefined : resultFrame(id, result), exchange };
     } catch (error) {
-      return { frame: errorFrame(id, this.#endpoint.explain(error)) };
+      const refusal = this.#endpoint.explain(error);
+      return id === undefined ? {} : { frame: errorFrame(id, refusal) };
     } finally {
       this.#inFlight.delete(exchange);
     }
@@ -114,7 +114,7 @@ export class Dispatcher {
 
   #cancel(params: unknown): void {
     for (const [exchange, id] of this.#inFlight) {
-      if (isRecord(params) && params.requestId === id) exchange.cancel();
+      if (id !== undefined && isRecord(params) && params.requestId === id) exchange.cancel();
     }
   }
 }

@@ -1,4 +1,5 @@
 import { MAX_OPEN_SESSIONS } from "#protocol";
+import type { Writer } from "../runtime/index.js";
 import { KeyedQueue } from "../support/keyed-queue.js";
 import { unlessAborted } from "../support/timing.js";
 import { Refusal } from "./errors.js";
@@ -6,12 +7,14 @@ import type { Peer } from "./peer.js";
 import { LazyChildren } from "./stream/lazy-children.js";
 import { OpenRoot } from "./stream/open-root.js";
 
+type Fill = (rootId: string, writer?: Writer) => OpenRoot;
+
 /** The sessions that one connection has open. */
 export class OpenSessions {
   readonly #peer: Peer;
   readonly #roots = new Map<string, OpenRoot>();
   readonly #lanes = new KeyedQueue();
-  #reserved = 0;
+  readonly #reserved = new Set<symbol>();
 
   constructor(peer: Peer) {
     this.#peer = peer;
@@ -53,27 +56,37 @@ export class OpenSessions {
   /** Refuses a session that is not open yet when there is no room for it. */
   checkRoomFor(sessionId?: string): void {
     if (sessionId !== undefined && (this.find(sessionId) ?? this.rootOfChild(sessionId))) return;
-    let count = this.#reserved + this.#roots.size;
+    let count = this.#reserved.size + this.#roots.size;
     for (const { children } of this.#roots.values()) {
       if (children instanceof LazyChildren) count += children.openCount;
     }
     if (count >= MAX_OPEN_SESSIONS) throw Refusal.tooManySessions;
   }
 
-  /** Keeps a place free while a root is prepared, so that concurrent requests cannot overshoot. */
-  async reserving<T>(rootId: string | undefined, prepare: () => Promise<T>): Promise<T> {
+  /**
+   * Keeps a place free while a root is prepared, so that concurrent requests cannot overshoot.
+   * `prepare` ends by filling it, in place of the same root if that is open.
+   */
+  async reserving(
+    rootId: string | undefined,
+    prepare: (fill: Fill) => Promise<OpenRoot>,
+  ): Promise<OpenRoot> {
     this.checkRoomFor(rootId);
-    const places = rootId !== undefined && this.find(rootId) ? 0 : 1;
-    this.#reserved += places;
+    const place = Symbol();
+    if (rootId === undefined || !this.find(rootId)) this.#reserved.add(place);
     try {
-      return await prepare();
+      return await prepare((id, writer) => {
+        this.#reserved.delete(place);
+        const root = this.#replace(id);
+        if (writer) root.seat.take(writer);
+        return root;
+      });
     } finally {
-      this.#reserved -= places;
+      this.#reserved.delete(place);
     }
   }
 
-  /** Opens a root, in place of the one that is open. */
-  replace(rootId: string): OpenRoot {
+  #replace(rootId: string): OpenRoot {
     this.find(rootId)?.close();
     const root: OpenRoot = new OpenRoot(this.#peer, rootId, () => {
       if (this.find(rootId) === root) this.#roots.delete(rootId);

@@ -14,6 +14,10 @@ const meta = z
   .transform((value) => value ?? {});
 const cwd = z.string().regex(ABSOLUTE_PATH);
 const request = z.object({ _meta: meta });
+const placement = { cwd, mcpServers: z.array(z.unknown()).nullish() };
+const block = z
+  .looseObject({ type: z.string() })
+  .refine(({ type, text }) => type !== "text" || typeof text === "string");
 const session = request.extend({ sessionId: z.string() });
 
 /** A capability that is malformed counts as not offered. */
@@ -23,6 +27,7 @@ const offered = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =
 export const Params = {
   initialize: request.extend({
     protocolVersion: z.int(),
+    info: z.object({}).nullish(),
     capabilities: z
       .object({
         elicitation: offered(z.object({ form: z.object({}) })),
@@ -41,11 +46,11 @@ export const Params = {
       .nullish(),
   }),
   session,
-  new: request.extend({ cwd }),
+  new: request.extend(placement),
   list: request.extend({ cwd: z.string().nullish(), cursor: z.string().nullish() }),
-  resume: session.extend({ cwd, replayFrom: z.looseObject({}).nullish() }),
+  resume: session.extend({ ...placement, replayFrom: z.looseObject({}).nullish() }),
   prompt: session.extend({
-    prompt: z.array(z.looseObject({ type: z.string() })),
+    prompt: z.array(block),
     // With the u flag, the limit counts characters as the schema does, not UTF-16 units.
     idempotencyKey: z
       .string()
@@ -54,8 +59,8 @@ export const Params = {
   }),
   setConfigOption: z.intersection(
     session.extend({ configId: z.string() }),
-    z.discriminatedUnion("type", [
-      z.object({ type: z.literal("id"), value: z.string() }),
+    z.union([
+      z.object({ type: z.literal("id").optional(), value: z.string() }),
       z.object({ type: z.literal("boolean"), value: z.boolean() }),
     ]),
   ),
@@ -75,17 +80,18 @@ export function parse<T>(schema: z.ZodType<T>, params: unknown): T {
 }
 
 function profileField({ tantra }: RequestMeta, field: string): unknown {
-  return (isRecord(tantra) ? tantra[field] : undefined) ?? undefined;
+  return isRecord(tantra) ? tantra[field] : undefined;
 }
 
 export function commandIdOf(requestMeta: RequestMeta): string | undefined {
-  const commandId = profileField(requestMeta, "commandId");
+  const commandId = profileField(requestMeta, "commandId") ?? undefined;
   if (commandId === undefined || isCanonicalUuid(commandId)) return commandId;
   throw Refusal.invalidCommandId;
 }
 
 export function modeOf(requestMeta: RequestMeta, fallback: WriterMode): WriterMode {
-  const mode = profileField(requestMeta, "mode") ?? fallback;
+  const mode = profileField(requestMeta, "mode");
+  if (mode === undefined) return fallback;
   if (mode === "read" || mode === "write") return mode;
   throw Refusal.invalidMode;
 }

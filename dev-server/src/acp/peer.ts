@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { ConfigOption, SessionUpdate } from "#protocol";
 import { Calls, notificationFrame, type RequestId } from "#rpc";
 import { SessionNotFoundError, type Runtime, type SessionHeader } from "../runtime/index.js";
@@ -8,6 +9,8 @@ import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } 
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
 import type { Sight } from "./projection/sight.js";
+
+const Scope = z.record(z.string(), z.string());
 
 /** Carries frames to one client. It knows nothing of the protocol. */
 export interface Transport {
@@ -79,6 +82,13 @@ export class Peer {
 
   configOptions(root: SessionHeader): ConfigOption[] {
     return configOptionsOf(root, this.models, this.dialect);
+  }
+
+  /** A scope that is missing a value must fail, or it would match other people's sessions. */
+  async scope(meta: RequestMeta): Promise<Record<string, string>> {
+    const scope = Scope.safeParse(await this.host.options.scope(this.auth, meta));
+    if (!scope.success) throw new TypeError("scope must return an object whose values are strings");
+    return scope.data;
   }
 
   async load(sessionId: string): Promise<SessionHeader> {

@@ -44,6 +44,8 @@ export class WebSocketLink<Principal> implements SocketTransport {
     });
     // ws has already begun to close, with the code that fits: 1009 for a frame over the limit.
     socket.on("error", () => this.#unwind());
+    // ws has queued a pong, which counts against a client that does not read.
+    socket.on("ping", () => void this.send([]));
     socket.on("pong", () => (this.#answeredPing = true));
     socket.on("message", (data: Buffer, isBinary) => {
       if (!isBinary) void this.#receive(data.toString());

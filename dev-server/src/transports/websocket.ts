@@ -60,6 +60,8 @@ export class AcpWebSocket<Principal = unknown> {
   /** Takes the upgrades to `path`, and leaves the others to the server's other listeners. */
   attach(httpServer: UpgradeSource, path = "/acp"): void {
     httpServer.on("upgrade", (request, stream, head) => {
+      // Node has stopped watching this socket, and it may be that no listener takes it.
+      absorbErrors(stream);
       if (request.url?.split("?", 1)[0] === path) void this.handleUpgrade(request, stream, head);
       else if (httpServer.listenerCount("upgrade") === 1) refuse(stream, "404 Not Found");
     });
@@ -67,8 +69,7 @@ export class AcpWebSocket<Principal = unknown> {
 
   /** Checks the origin, then calls `bind`, then accepts. Every denial is an HTTP 403. */
   async handleUpgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
-    // Until ws takes the socket over, a reset would be an uncaught error.
-    stream.on("error", () => stream.destroy());
+    absorbErrors(stream);
     this.#binding.add(stream);
     const auth = await this.#admit(request);
     if (!this.#binding.delete(stream)) return;
@@ -123,8 +124,12 @@ function originCheck(allowed: AcpWebSocketOptions["allowedOrigins"]): OriginChec
   return (origin) => origins.has(origin);
 }
 
-function refuse(stream: Duplex, status = "403 Forbidden"): void {
+/** Until ws takes a socket over, a reset would be an uncaught error. */
+function absorbErrors(stream: Duplex): void {
   stream.on("error", () => stream.destroy());
+}
+
+function refuse(stream: Duplex, status = "403 Forbidden"): void {
   stream.end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`, () =>
     stream.destroy(),
   );

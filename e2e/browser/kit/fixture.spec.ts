@@ -1,10 +1,12 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { test as plain, mergeTests } from "@playwright/test";
 import { replay } from "tantra-acp/server";
+import { WebSocket } from "ws";
 import { Chat, expect, test } from "../../support/chat.js";
 import { FIRST_HALF, release, WHOLE } from "../../support/release.js";
 
@@ -45,6 +47,11 @@ test.describe("an app with a WebSocket URL of its own", () => {
     await expect(chat.replies).toHaveText(["Noted: hi"]);
     await context.close();
   });
+});
+
+test("a page of another site cannot open the test's socket", async ({ acp }) => {
+  const socket = new WebSocket(acp.url, { origin: "https://elsewhere.test" });
+  await expect(once(socket, "open")).rejects.toThrow("403");
 });
 
 const merged = mergeTests(test, plain.extend({ user: "Ada" }));

@@ -9,7 +9,7 @@ import { insist } from "../insist.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import type { OpenRoot } from "../stream/open-root.js";
-import type { Context, Method } from "./method.js";
+import type { Method } from "./method.js";
 import { asWriter, writerFor } from "./writer.js";
 
 /** A notification has no response, so these reach a profile client as notices. */
@@ -54,8 +54,9 @@ export const withdrawPrompt: Method = async ({ peer, sessions, exchange }, param
   });
 };
 
-export async function cancel({ peer, sessions }: Context, params: unknown): Promise<void> {
+export const cancel: Method = async ({ peer, sessions, exchange }, params) => {
   const { sessionId, _meta: meta } = parse(Params.session, params);
+  exchange.commit();
   await sessions.inOrder(sessionId, undefined, async () => {
     const open = sessions.require(sessionId);
     try {
@@ -68,7 +69,8 @@ export async function cancel({ peer, sessions }: Context, params: unknown): Prom
       else peer.host.runtime.logger.warn(`A cancel of ${sessionId} had an invalid commandId.`);
     }
   });
-}
+  return {};
+};
 
 async function cancelTree(peer: Peer, open: OpenRoot, meta: RequestMeta): Promise<void> {
   const commandId = (peer.profile ? commandIdOf(meta) : undefined) ?? v4();

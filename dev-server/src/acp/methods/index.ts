@@ -1,5 +1,5 @@
 import type { Dialect } from "../projection/pages.js";
-import { prompt, withdrawPrompt } from "./commands.js";
+import { cancel, prompt, withdrawPrompt } from "./commands.js";
 import { initialize } from "./initialize.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
 import type { Method } from "./method.js";
@@ -12,6 +12,7 @@ const plain = new Map<string, Method>([
   ["session/list", listSessions],
   ["session/resume", resumeSession],
   ["session/prompt", prompt],
+  ["session/cancel", cancel],
   ["session/close", closeSession],
   ["session/delete", deleteSession],
   ["session/set_config_option", setConfigOption],

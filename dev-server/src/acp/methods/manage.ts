@@ -9,13 +9,16 @@ import type { OpenRoot } from "../stream/open-root.js";
 import type { Method, RequestContext } from "./method.js";
 
 const LIST_PAGE = 50;
+/** A list cursor is the id of the last root, spelt as the Python server spells it. */
+const UNDASHED_UUID = /^(.{8})(.{4})(.{4})(.{4})(.{12})$/;
 
 export const listSessions: Method = async ({ peer }, params): Promise<SessionPage> => {
   const { cwd, cursor, _meta: meta } = parse(Params.list, params);
   const { runtime, options } = peer.host;
-  const scope = await options.scope(peer.auth, meta);
-  if (cursor != null) {
-    const last = isCanonicalUuid(cursor) && (await runtime.header(cursor));
+  const scope = await peer.scope(meta);
+  const beforeId = cursor?.replace(UNDASHED_UUID, "$1-$2-$3-$4-$5");
+  if (beforeId !== undefined) {
+    const last = isCanonicalUuid(beforeId) && (await runtime.header(beforeId));
     const inScope =
       last && Object.entries(scope).every(([key, value]) => last.metadata[key] === value);
     if (!inScope || !peer.owns(last)) throw Refusal.invalidCursor;
@@ -23,10 +26,10 @@ export const listSessions: Method = async ({ peer }, params): Promise<SessionPag
   const roots = await runtime.listRoots({
     agent: options.agent,
     metadata: cwd == null ? scope : { ...scope, acp_cwd: cwd },
-    beforeId: cursor ?? undefined,
+    beforeId,
     limit: LIST_PAGE,
   });
-  return { sessions: roots.map(infoOf), nextCursor: roots[LIST_PAGE - 1]?.id };
+  return { sessions: roots.map(infoOf), nextCursor: roots[LIST_PAGE - 1]?.id.replaceAll("-", "") };
 };
 
 function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo {

@@ -2,12 +2,9 @@ import type { Exchange } from "../dispatcher.js";
 import type { OpenSessions } from "../open-sessions.js";
 import type { Peer } from "../peer.js";
 
-export interface Context {
+export interface RequestContext {
   peer: Peer;
   sessions: OpenSessions;
-}
-
-export interface RequestContext extends Context {
   exchange: Exchange;
 }
 

@@ -13,8 +13,8 @@ export const newSession: Method = async (context, params) => {
   const { cwd, _meta: meta } = parse(Params.new, params);
   const writes = peer.profile && modeOf(meta, "write") === "write";
 
-  const open = await sessions.reserving(undefined, async () => {
-    const metadata = { ...(await options.scope(peer.auth, meta)), acp_cwd: cwd };
+  const open = await sessions.reserving(undefined, async (fill) => {
+    const metadata = { ...(await peer.scope(meta)), acp_cwd: cwd };
     const [model] = peer.models;
     const { id } = await runtime.create({ agent: options.agent, metadata, model }, async (root) => {
       await peer.require({ operation: "new", root, actor: root, meta });
@@ -22,7 +22,7 @@ export const newSession: Method = async (context, params) => {
     });
     try {
       if (writes) await peer.authorize("claim_writer", id, meta);
-      return swapIn(context, id, writes ? await claim(context, id) : undefined);
+      return fill(id, writes ? await claim(context, id) : undefined);
     } catch (error) {
       await runtime.delete(id);
       throw error;
@@ -34,7 +34,7 @@ export const newSession: Method = async (context, params) => {
 export const resumeSession: Method = async (context, params) => {
   const { peer, sessions, exchange } = context;
   const { sessionId, replayFrom, _meta: meta } = parse(Params.resume, params);
-  const writes = peer.profile && modeOf(meta, "read") === "write";
+  const writes = (): boolean => peer.profile && modeOf(meta, "read") === "write";
 
   return sessions.inOrder(sessionId, exchange.signal, async () => {
     const session = await peer.load(sessionId);
@@ -44,11 +44,12 @@ export const resumeSession: Method = async (context, params) => {
 
     await peer.authorize("resume", sessionId, meta);
     const after = cursor();
-    const open = await sessions.reserving(sessionId, async () => {
-      if (!writes) return swapIn(context, sessionId, undefined);
+    const open = await sessions.reserving(sessionId, async (fill) => {
+      exchange.signal.throwIfAborted();
+      if (!writes()) return fill(sessionId);
       await peer.authorize("claim_writer", sessionId, meta);
       const claimAndSwap = async (): Promise<OpenRoot> =>
-        swapIn(context, sessionId, await claim(context, sessionId));
+        fill(sessionId, await claim(context, sessionId));
       // The session that is being replaced must not take our own claim for a rival's.
       return sessions.find(sessionId)?.follower.holding(claimAndSwap) ?? claimAndSwap();
     });
@@ -76,17 +77,6 @@ async function claim({ peer, exchange }: RequestContext, rootId: string): Promis
   return writer;
 }
 
-function swapIn(
-  { sessions, exchange }: RequestContext,
-  rootId: string,
-  writer: Writer | undefined,
-): OpenRoot {
-  exchange.signal.throwIfAborted();
-  const open = sessions.replace(rootId);
-  if (writer) open.seat.take(writer);
-  return open;
-}
-
 async function start(
   { peer, exchange }: RequestContext,
   open: OpenRoot,
@@ -105,7 +95,7 @@ async function start(
 
 interface ChildRequest {
   meta: RequestMeta;
-  writes: boolean;
+  writes: () => boolean;
   cursor: () => Cursor | undefined;
 }
 
@@ -124,7 +114,7 @@ async function resumeChild(
     actor: child,
     meta,
   });
-  if (writes) throw Refusal.readOnly;
+  if (writes()) throw Refusal.readOnly;
   const after = cursor();
   if (open.closed) throw Refusal.notFound;
   exchange.signal.throwIfAborted();

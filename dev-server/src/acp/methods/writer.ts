@@ -25,11 +25,11 @@ function claimOnRequest(
   const { sessionId, _meta: meta } = parse(Params.session, params);
   return sessions.inOrder(sessionId, exchange.signal, async () => {
     const { seat } = sessions.require(sessionId);
-    await peer.authorize("claim_writer", sessionId, meta);
     // Word of another worker's claim may not have reached us yet.
     if (seat.writer) seat.observe((await runtime.readTree(sessionId)).tree);
-    exchange.commit();
     if (seat.writer) return true;
+    await peer.authorize("claim_writer", sessionId, meta);
+    exchange.commit();
     const writer = await runtime[how](sessionId, { clientId: peer.clientId });
     if (writer) seat.take(writer);
     exchange.afterResponse(() => seat.announce());

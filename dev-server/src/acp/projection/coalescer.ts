@@ -26,6 +26,7 @@ export class Coalescer {
       case "agent_message_chunk":
       case "agent_thought_chunk": {
         const { messageId, content } = update;
+        if (!isTextBlock(content) || content.text === "") return [];
         const kind = WHOLE[update.sessionUpdate];
         const open = this.#open.get(kind + messageId) ?? {
           kind,
@@ -34,7 +35,7 @@ export class Coalescer {
           placed: false,
         };
         this.#open.set(kind + messageId, open);
-        if (isTextBlock(content)) open.text += content.text;
+        open.text += content.text;
         return [];
       }
       case "agent_message":

@@ -3,6 +3,7 @@ import type { AgentState, AskMark, SessionUpdate, StopReason, ToolContent } from
 import { RpcCode } from "#rpc";
 import type { CallRef, CompletionReason, JournalEvent, TurnEnding } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
+import { spacedJson } from "../../support/spaced-json.js";
 import type { SeenEvent, SeenInput } from "./sight.js";
 
 /**
@@ -135,7 +136,7 @@ export function restingState(ending: TurnEnding): AgentState {
   };
 }
 
-export function childUpdate(sessionId: string, title: string, state: AgentState): SessionUpdate {
+export function childUpdate(sessionId: string, state: AgentState, title?: string): SessionUpdate {
   const finished = state.stopReason === STOP_REASONS.finished;
   return { sessionUpdate: "subagent_update", sessionId, title, state, ...(finished && FINISHED) };
 }
@@ -148,12 +149,21 @@ function turnStart(sessionId: string, turnId: string, input: SeenInput): Project
   if (input.from === "user") {
     return [{ sessionUpdate: "user_message", messageId: turnId, content: input.content }, RUNNING];
   }
+  if (input.from === "application") {
+    const fields = {
+      messageId: turnId,
+      recipientSessionId: sessionId,
+      content: [textBlock(input.text)],
+    };
+    return [
+      { sessionUpdate: "session_message", ...fields, _meta: { tantra: { source: "application" } } },
+      RUNNING,
+    ];
+  }
   const { origin, senderId, text, hidden } = input;
+  if (hidden) return [GAP, RUNNING];
   if (origin === "turn_ended") return [RUNNING];
-  return [
-    hidden ? GAP : message(turnId, senderId, sessionId, text, origin === "finished"),
-    RUNNING,
-  ];
+  return [message(turnId, senderId, sessionId, text, origin === "finished"), RUNNING];
 }
 
 function message(
@@ -214,6 +224,6 @@ function toolUpdates(toolCallId: string, event: ToolEvent): Projection {
 function textContent(value: unknown): ToolContent {
   return {
     type: "content",
-    content: textBlock(typeof value === "string" ? value : JSON.stringify(value)),
+    content: textBlock(typeof value === "string" ? value : spacedJson(value)),
   };
 }

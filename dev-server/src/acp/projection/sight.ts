@@ -6,6 +6,7 @@ import { decodeText, type AcpServerOptions } from "../hooks.js";
 
 export type SeenInput =
   | { from: "user"; content: ContentBlock[]; submittedBy?: string }
+  | { from: "application"; text: string }
   | ({ from: "agent"; hidden: boolean } & AgentMessage);
 
 /** An event as clients may see it, with all that projecting it needs. */
@@ -71,6 +72,7 @@ export class Sight {
   }
 
   async #classify(sessionId: string, input: Input): Promise<SeenInput> {
+    if (input.origin === "instruction") return { from: "application", text: input.text };
     const message = agentMessageOf(input);
     if (message && (await this.#areKin(sessionId, message.senderId))) {
       return {

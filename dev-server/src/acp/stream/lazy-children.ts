@@ -86,7 +86,7 @@ export class LazyChildren implements Children {
     const known = this.#mirrored.get(child.id) ?? { title: await sight.childTitle(child) };
     this.#mirrored.set(child.id, known);
     if (known.title === undefined || child.parentId === null) return [];
-    const update = childUpdate(child.id, known.title, await mirroredState(sight, child));
+    const update = childUpdate(child.id, await mirroredState(sight, child), known.title);
     const frame = updateFrame(child.parentId, update);
     if (frame === known.frame || this.#follower.stopped) return [];
     known.frame = frame;

@@ -8,17 +8,13 @@ import type { Children } from "./children.js";
 import type { Follower } from "./follower.js";
 import { Tail, type Follow } from "./tail.js";
 
-interface Child {
-  id: string;
-  parentId: string;
-  title: string;
-}
-
 /** For plain clients: a child's transcript is pushed from the moment its parent announces it. */
 export class PushedChildren implements Children {
   readonly #peer: Peer;
   readonly #follower: Follower;
   readonly #tails = new Map<string, Tail>();
+  /** A replay mirrors no states: the snapshot that follows it has the last of each. */
+  #live = false;
 
   constructor(peer: Peer, follower: Follower) {
     this.#peer = peer;
@@ -34,16 +30,14 @@ export class PushedChildren implements Children {
   }
 
   /** Watches a session's updates for new children and, if it is a child itself, for its state. */
-  follow(sessionId: string, self?: Child): Follow {
+  follow(sessionId: string, parentId?: string): Follow {
     return (item) => {
       if (!("update" in item)) return undefined;
       const { update } = item;
-      if (update.sessionUpdate === "subagent_update") {
-        const child = { id: update.sessionId, parentId: sessionId, title: update.title ?? "" };
-        this.#push(child, { seq: 0, index: 0 });
-      }
-      if (update.sessionUpdate !== "state_update" || !self) return undefined;
-      return updateFrame(self.parentId, childUpdate(self.id, self.title, stateIn(update)));
+      if (update.sessionUpdate === "subagent_update")
+        this.#push(update.sessionId, sessionId, { seq: 0, index: 0 });
+      if (update.sessionUpdate !== "state_update" || !parentId || !this.#live) return undefined;
+      return updateFrame(parentId, childUpdate(sessionId, stateIn(update)));
     };
   }
 
@@ -61,10 +55,10 @@ export class PushedChildren implements Children {
       const { id, parentId, lastSeq } = child;
       const title = await sight.childTitle(child);
       if (title === undefined || parentId === null) continue;
-      this.#push({ id, parentId, title }, Tail.endOf(lastSeq));
+      this.#push(id, parentId, Tail.endOf(lastSeq));
       const state = await lastStateUpdate(sight, child);
       frames.push(
-        updateFrame(parentId, childUpdate(id, title, stateIn(state))),
+        updateFrame(parentId, childUpdate(id, stateIn(state), title)),
         updateFrame(id, state),
       );
     }
@@ -72,6 +66,7 @@ export class PushedChildren implements Children {
   }
 
   async advance(children: SessionHeader[]): Promise<void> {
+    this.#live = true;
     for (const { id, lastSeq } of children) await this.#tails.get(id)?.advance(lastSeq);
   }
 
@@ -79,10 +74,10 @@ export class PushedChildren implements Children {
     for (const tail of this.#tails.values()) tail.close();
   }
 
-  #push(child: Child, after: Cursor): void {
-    if (this.#tails.has(child.id) || this.#follower.stopped) return;
-    const tail = new Tail(this.#peer, child.id, after);
-    tail.follow = this.follow(child.id, child);
-    this.#tails.set(child.id, tail);
+  #push(id: string, parentId: string, after: Cursor): void {
+    if (this.#tails.has(id) || this.#follower.stopped) return;
+    const tail = new Tail(this.#peer, id, after);
+    tail.follow = this.follow(id, parentId);
+    this.#tails.set(id, tail);
   }
 }

@@ -4,10 +4,15 @@ import type { Peer } from "../peer.js";
 import { Coalescer } from "../projection/coalescer.js";
 import { updateFrame, type Page } from "../projection/pages.js";
 
+/** Each send has a deadline, which a slow reader can only meet if sends are small. */
+const BURST_CHARACTERS = 64 * 1024;
+
 type Item = Page["items"][number];
 
 /** May return a frame to send after an item, such as the queue that it has changed. */
 export type Follow = (item: Item) => string | undefined;
+
+type Rewrite = (update: SessionUpdate) => string[];
 
 /** How far one connection has got in one session's journal. */
 export class Tail {
@@ -40,28 +45,12 @@ export class Tail {
   }
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
-  async advance(
-    toSeq: number,
-    signal?: AbortSignal,
-    rewrite?: (update: SessionUpdate) => string[],
-  ): Promise<void> {
+  async advance(toSeq: number, signal?: AbortSignal, rewrite?: Rewrite): Promise<void> {
     const { host, dialect } = this.#peer;
     while (this.#seq < toSeq && !this.#closed) {
       const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, dialect);
-      let frames: string[] = [];
-      for (const item of page.items) {
-        if ("update" in item) {
-          if (!isAfter(item, this.#after)) continue;
-          if (rewrite) frames.push(...rewrite(item.update));
-          else frames.push(item.frame);
-        }
-        const sequel = this.follow?.(item);
-        if (sequel === undefined) continue;
-        await this.#send([...frames, sequel], signal);
-        frames = [];
-      }
+      await this.#send(this.#framesOf(page, rewrite), signal);
       this.#seq = page.lastSeq;
-      await this.#send(frames, signal);
       if (this.#seq < toSeq) await nextTask();
     }
   }
@@ -70,8 +59,37 @@ export class Tail {
     this.#closed = true;
   }
 
-  #send(frames: string[], signal: AbortSignal | undefined): Promise<void> | void {
-    signal?.throwIfAborted();
-    if (!this.#closed) return this.#peer.send(frames);
+  /** Lazy, because each change of the queue is a frame that holds all of it. */
+  *#framesOf({ items }: Page, rewrite: Rewrite | undefined): Generator<string> {
+    for (const item of items) {
+      if ("update" in item) {
+        if (!isAfter(item, this.#after)) continue;
+        if (rewrite) yield* rewrite(item.update);
+        else yield item.frame;
+      }
+      const sequel = this.follow?.(item);
+      if (sequel !== undefined) yield sequel;
+    }
   }
+
+  async #send(frames: Iterable<string>, signal: AbortSignal | undefined): Promise<void> {
+    for (const burst of burstsOf(frames)) {
+      signal?.throwIfAborted();
+      if (this.#closed) return;
+      await this.#peer.send(burst);
+    }
+  }
+}
+
+function* burstsOf(frames: Iterable<string>): Generator<string[]> {
+  let burst: string[] = [];
+  let characters = 0;
+  for (const frame of frames) {
+    burst.push(frame);
+    characters += frame.length;
+    if (characters < BURST_CHARACTERS) continue;
+    yield burst;
+    [burst, characters] = [[], 0];
+  }
+  yield burst;
 }

@@ -11,7 +11,8 @@ export interface Statement {
   values?: unknown[];
   /** Has each connection plan it only once. */
   name?: string;
-  timeoutMs?: number;
+  /** In ms, as the driver spells it. */
+  query_timeout?: number;
 }
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -69,10 +70,9 @@ export class Database {
     const client = await this.#connect();
     let broken = false;
     const query: Query = async <Row>(statement: string | Statement) => {
-      const { timeoutMs, ...config }: Statement =
-        typeof statement === "string" ? { text: statement } : statement;
+      const config = typeof statement === "string" ? { text: statement } : statement;
       try {
-        const results = await client.query({ ...config, ...{ query_timeout: timeoutMs } });
+        const results = await client.query(config);
         return [results].flat().at(-1)?.rows as Row[];
       } catch (error) {
         broken = true;
@@ -91,7 +91,7 @@ export class Database {
     return this.session(async (query) => {
       const verdict = await work(query).catch(async (error: unknown) => {
         // After an outage the connection is about to be closed, and may never answer.
-        await query({ text: "ROLLBACK", timeoutMs: 1000 }).catch(() => {});
+        await query({ text: "ROLLBACK", query_timeout: 1000 }).catch(() => {});
         throw error;
       });
       await query(verdict);

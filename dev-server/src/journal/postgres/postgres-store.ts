@@ -38,7 +38,7 @@ export class PostgresStore implements Store {
   readonly #leases: Database;
   readonly #workers: Workers;
   readonly #hints: Hints;
-  /** A process waits for a tree on one connection. Paused, it would else stall it once for each. */
+  /** One connection per tree: a paused process would stall the tree once for each that waits. */
   readonly #trees = new KeyedQueue();
   readonly #read: Query = (statement) => this.#reads.query(statement);
 

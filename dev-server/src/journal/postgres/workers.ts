@@ -29,7 +29,7 @@ export class Workers {
   readonly query: Query = (statement) =>
     this.#database.query({
       ...(typeof statement === "string" ? { text: statement } : statement),
-      timeoutMs: Math.max(2000, this.#leaseMs / 3),
+      query_timeout: Math.max(2000, this.#leaseMs / 3),
     });
 
   async enlist(workerId: string, ttlMs: number): Promise<void> {

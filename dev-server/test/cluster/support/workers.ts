@@ -75,7 +75,9 @@ export async function startWorker(options: WorkerOptions): Promise<WorkerProcess
     get output() {
       return output;
     },
-    release: (gate) => void (child.connected && child.send(gate)),
+    release(gate) {
+      if (child.connected) child.send(gate);
+    },
     pause: () => void child.kill("SIGSTOP"),
     resume: () => void child.kill("SIGCONT"),
     async kill(signal = "SIGKILL") {

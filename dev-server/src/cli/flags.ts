@@ -3,11 +3,14 @@ import { DEFAULT_HOST, DEFAULT_PORT, DEFAULT_STORE } from "../dev/dev-server.js"
 
 export const HELP = `Usage: tantra-acp [options]        serve the playground at / and ACP at /acp
        tantra-acp stdio [options]  serve one client on stdin and stdout
+       tantra-acp export [SESSION_ID] [--store STORE] [--out FILE]
+                                   write a session, by default the newest, as a recording
 
 What runs:
   --scenario FILE         a TypeScript or JavaScript file whose default export is a
-                          scenario (default: the demo)
-  --store FILE|memory     where sessions are kept (default: ${DEFAULT_STORE})
+                          scenario, or a .json recording (default: the demo)
+  --store STORE           where sessions are kept: a SQLite file, memory, or
+                          postgres://… (default: ${DEFAULT_STORE})
   --no-extensions         speak only what the Python tantra server does
 
 Who can connect (not for stdio):
@@ -28,20 +31,34 @@ const NETWORK_FLAGS = {
   "allow-missing-origin": { type: "boolean" },
 } as const;
 
-const FLAGS = {
-  ...NETWORK_FLAGS,
+const BACKEND_FLAGS = {
   scenario: { type: "string" },
   store: { type: "string" },
   "no-extensions": { type: "boolean" },
+} as const;
+
+const EXPORT_FLAGS = { store: BACKEND_FLAGS.store, out: { type: "string" } } as const;
+
+const ABOUT_FLAGS = {
   help: { type: "boolean", short: "h" },
   version: { type: "boolean", short: "v" },
 } as const;
 
+const FLAGS = { ...NETWORK_FLAGS, ...BACKEND_FLAGS, ...EXPORT_FLAGS, ...ABOUT_FLAGS };
+
+const COMMAND_FLAGS = {
+  serve: { ...NETWORK_FLAGS, ...BACKEND_FLAGS },
+  stdio: BACKEND_FLAGS,
+  export: EXPORT_FLAGS,
+};
+
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>["values"];
 
 export interface Invocation {
-  command: "serve" | "stdio";
+  command: keyof typeof COMMAND_FLAGS;
   flags: Flags;
+  /** The session to export. */
+  sessionId?: string;
 }
 
 export function parseCommandLine(args: string[]): Invocation {
@@ -57,12 +74,23 @@ export function parseCommandLine(args: string[]): Invocation {
     options: FLAGS,
     allowPositionals: true,
   });
-  const command = positionals[0] === "stdio" ? "stdio" : "serve";
-  const stray = positionals[command === "stdio" ? 1 : 0];
-  if (stray !== undefined) throw new Error(`Unknown command ${stray} (see --help)`);
-  const misplaced = command === "stdio" && Object.keys(NETWORK_FLAGS).find((name) => name in flags);
-  if (misplaced) throw new Error(`--${misplaced} does not apply to stdio`);
-  return { command, flags };
+  // It may hold a password, so it is not repeated.
+  if (positionals.some((word) => word.includes("://")))
+    throw new Error("An address needs a flag before it, such as --store (see --help)");
+
+  const [first] = positionals;
+  const command = first === "stdio" || first === "export" ? first : "serve";
+  const operands = positionals.slice(command === "serve" ? 0 : 1);
+  const sessionId = command === "export" ? operands.shift() : undefined;
+  if (operands.length > 0) throw new Error(`Unknown command ${operands[0]} (see --help)`);
+
+  const allowed = { ...COMMAND_FLAGS[command], ...ABOUT_FLAGS };
+  const misplaced = Object.keys(flags).find((name) => !(name in allowed));
+  if (misplaced) {
+    const where = command === "serve" ? "applies only to export" : `does not apply to ${command}`;
+    throw new Error(`--${misplaced} ${where}`);
+  }
+  return { command, flags, sessionId };
 }
 
 export function portOf(text: string | undefined): number | undefined {

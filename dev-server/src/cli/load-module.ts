@@ -5,6 +5,7 @@ import * as server from "../index.js";
 import * as node from "../node.js";
 import type { Agent } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
+import { isRecordingFile, loadRecording } from "../testing/recording/load.js";
 
 /** The default export of a TypeScript or JavaScript file. */
 export async function loadDefault(file: string): Promise<unknown> {
@@ -23,6 +24,7 @@ export async function loadDefault(file: string): Promise<unknown> {
 }
 
 export async function loadScenario(file: string): Promise<Agent> {
+  if (isRecordingFile(file)) return loadRecording(file);
   const loaded = (await loadDefault(file)) as Partial<Agent> | null | undefined;
   if (typeof loaded?.run === "function") return loaded as Agent;
   throw new Error(`${file} has no scenario: write \`export default scenario(async (t) => { … })\``);

@@ -8,6 +8,7 @@ import {
 } from "../dev/dev-server.js";
 import { messageOf } from "../support/logger.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
+import { exportSession } from "./export.js";
 import { HELP, parseCommandLine, portOf, type Flags } from "./flags.js";
 import { loadScenario } from "./load-module.js";
 
@@ -58,9 +59,10 @@ function stdio(flags: Flags): Promise<void> {
 }
 
 try {
-  const { command, flags } = parseCommandLine(process.argv.slice(2));
+  const { command, flags, sessionId } = parseCommandLine(process.argv.slice(2));
   if (flags.help) console.log(HELP);
   else if (flags.version) console.log(PACKAGE_VERSION);
+  else if (command === "export") await exportSession({ ...flags, sessionId });
   else await (command === "stdio" ? stdio(flags) : serve(flags));
 } catch (error) {
   console.error(`tantra-acp: ${messageOf(error).replaceAll(/\s*\n\s*/g, " ")}`);

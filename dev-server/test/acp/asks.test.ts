@@ -146,7 +146,7 @@ test("an ask that its agent withdraws is taken back, and the turn runs on", asyn
 });
 
 test("of two asks at once, only the last answer reports running", async () => {
-  const script = async (t) => void (await Promise.all([t.approve("A?"), t.approve("B?")]));
+  const script = (t) => Promise.all([t.approve("A?"), t.approve("B?")]);
   const { client } = await asked("hi", "profile", { script });
   const [a, b] = [await client.approval(), await client.approval()];
   expect([a.id, a.params.title, b.id, b.params.title]).toEqual([0, "A?", 1, "B?"]);

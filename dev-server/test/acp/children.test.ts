@@ -34,7 +34,7 @@ describe("for a profile client", () => {
   test("the mirror follows a child's state, with no cursor and no read of its journal", async () => {
     const { open, store, gate } = await serve({
       async script(t) {
-        if (!t.session.parentId) return void (await t.spawn("helper", "go", "Ada"));
+        if (!t.session.parentId) return t.spawn("helper", "go", "Ada");
         await t.approve("Go on?");
         await t.gate("hold");
         await t.say("Not mirrored");

@@ -91,7 +91,7 @@ test.each([
   [{ result: null }, "completed", []],
   [{ error: "broken" }, "failed", ["broken"]],
 ])("a tool with %j is %s, with the chunks %j", async (spec, status, chunks) => {
-  const { client } = await played(async (t) => void (await t.tool({ name: "x", ...spec })));
+  const { client } = await played((t) => t.tool({ name: "x", ...spec }));
   const last = client.ofKind("tool_call_update").at(-1);
   expect([last.status, last.rawOutput]).toEqual([status, spec.error ?? spec.result ?? undefined]);
   expect(client.ofKind("tool_call_content_chunk").map(({ content }) => content)).toEqual(
@@ -100,9 +100,7 @@ test.each([
 });
 
 test("an ask and its answer are states that name it", async () => {
-  const { client, id } = await (
-    await serve({ script: async (t) => void (await t.approve("Go?")) })
-  ).open();
+  const { client, id } = await (await serve({ script: (t) => t.approve("Go?") })).open();
   await client.prompt(id, "go");
   const approval = await client.approval();
   client.respond(approval, select("allow"));
@@ -202,7 +200,7 @@ describe("between agents", () => {
 
   test("spawn, send and finish are messages at both ends, and no tool calls", async () => {
     const { client, id, journal, children, events } = await played(async (t) => {
-      if (!t.session.parentId) return void (await t.spawn("helper", "Look", "Ada"));
+      if (!t.session.parentId) return t.spawn("helper", "Look", "Ada");
       await t.send(t.session.parentId, "Looking");
       await t.finish({ b: 1, a: 2 });
     });
@@ -233,9 +231,7 @@ describe("between agents", () => {
   });
 
   test("the end of a child's turn wakes its parent with no message", async () => {
-    const { journal } = await played(
-      async (t) => void (t.session.parentId ?? (await t.spawn("helper", "Look"))),
-    );
+    const { journal } = await played((t) => t.session.parentId ?? t.spawn("helper", "Look"));
     expect(journal.slice(3).map(([cursor, { state }]) => [cursor.split(".")[1], state])).toEqual([
       ["0", "running"],
       ["0", "idle"],

@@ -86,6 +86,10 @@ describe("refuses in one line, and creates nothing", () => {
     ["--scenario missing.ts", "missing.ts: there is no such file"],
     ["stdio --port 1", "--port does not apply"],
     ["serv", "Unknown command serv"],
+    ["--out a.json", "--out applies only to export"],
+    ["export --no-extensions", "--no-extensions does not apply to export"],
+    ["export a b", "Unknown command b"],
+    ["postgres://me:secret@127.0.0.1/db", "tantra-acp: An address needs a flag before it"],
   ])("%s", async (args, cause) => {
     await expectRefusal(args.split(" "), cause);
     expect(readdirSync(cwd)).toEqual([]);

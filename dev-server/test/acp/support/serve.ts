@@ -25,7 +25,7 @@ export function latch() {
   return {
     reached: reached.promise,
     open: () => opened.resolve(),
-    pass() {
+    pass: () => {
       reached.resolve();
       return opened.promise;
     },

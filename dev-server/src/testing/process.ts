@@ -1,6 +1,6 @@
 import { AGENT_NAME, startBackend, type Backend, type BackendOptions } from "../dev/backend.js";
 import { MemoryStore } from "../journal/memory-store.js";
-import type { Commit } from "../journal/store.js";
+import type { Commit, Store } from "../journal/store.js";
 import { UnavailableError, type Agent } from "../runtime/index.js";
 import { linkTo } from "./store-link.js";
 
@@ -11,7 +11,7 @@ interface Life extends Backend {
 
 /** A server that can be killed and started again, and the store that outlives it. */
 export class ServerProcess {
-  readonly store = new MemoryStore();
+  readonly store: Store;
   storeDown = false;
   readonly #options: BackendOptions;
   readonly #onCommit: (commit: Commit) => void;
@@ -21,6 +21,7 @@ export class ServerProcess {
   #closed = false;
 
   constructor(options: BackendOptions, onCommit: (commit: Commit) => void) {
+    this.store = options.store ?? new MemoryStore();
     this.#options = { ...options };
     this.#onCommit = onCommit;
     this.#settled = this.#start();

@@ -1,4 +1,4 @@
-import type { Commit } from "../journal/store.js";
+import type { Commit, Store } from "../journal/store.js";
 import type { Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, TestServerOptions } from "./control.js";
@@ -29,6 +29,7 @@ export class Stage {
     { scenario, models, extensions, logger, pace = 0, gateTimeoutMs }: TestServerOptions,
     seeded: Seeded | undefined,
     sockets: () => Situation["sockets"],
+    store: Store | undefined,
   ) {
     this.#seeded = seeded;
     this.#sockets = sockets;
@@ -36,7 +37,7 @@ export class Stage {
     const pacing = { wordMs: pace, gate: this.#arrive.bind(this) };
     const repeatable = { newId: seeded?.newSessionId, now: seeded?.now };
     this.process = new ServerProcess(
-      { scenario, models, extensions, logger, pacing, ...repeatable },
+      { scenario, models, extensions, logger, pacing, store, ...repeatable },
       (commit) => this.#note(commit),
     );
   }

@@ -2,6 +2,7 @@ import type { WebSocketLike } from "#protocol";
 import type { Connection } from "../acp/index.js";
 import { METHODS } from "../acp/methods/index.js";
 import { LOCAL_USER } from "../dev/backend.js";
+import type { Store } from "../journal/store.js";
 import type { Agent, Runtime } from "../runtime/index.js";
 import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
@@ -43,12 +44,12 @@ export class Rig implements TestServer {
   readonly #switchboard: Switchboard;
   readonly #stage: Stage;
 
-  constructor(options: TestServerOptions) {
+  constructor(options: TestServerOptions, store?: Store) {
     if (options.scenario !== undefined) checkScenario(options.scenario);
     this.seedValue = options.seed;
     const seeded = options.seed === undefined ? undefined : new Seeded(options.seed);
     this.#switchboard = new Switchboard(this.#log, seeded);
-    this.#stage = new Stage(options, seeded, () => this.#switchboard.sockets);
+    this.#stage = new Stage(options, seeded, () => this.#switchboard.sockets, store);
   }
 
   async ready(): Promise<Runtime> {

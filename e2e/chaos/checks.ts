@@ -1,0 +1,175 @@
+import { isDeepStrictEqual } from "node:util";
+import { entryKey } from "#entries";
+import { descendants, type Transcript } from "tantra-acp/client";
+import type { AskResponse, EventOf, JournalEvent } from "../../dev-server/src/journal/events.js";
+import type { Stage } from "./steps.js";
+import type { Stored } from "./truth.js";
+
+/** Yields a line for each broken promise. */
+type Check = (stage: Stage, journal: Stored[], fresh: Transcript) => Generator<string>;
+
+export function eventsOf<Type extends JournalEvent["type"]>(sessions: Stored[], type: Type) {
+  return sessions.flatMap(({ events }) => events.filter((e) => e.type === type) as EventOf<Type>[]);
+}
+
+const count = <Item>(items: Item[], item: Item) => items.filter((each) => each === item).length;
+
+function viewsOf({ tabs }: Stage) {
+  return tabs.flatMap((tab) =>
+    [...tab.shown.keys()].map((id) => ({ tab, id, ...{ view: tab.session(id) } })),
+  );
+}
+
+const transcriptsMatch: Check = function* (stage, _journal, fresh) {
+  for (const { tab, id, view } of viewsOf(stage)) {
+    if (view?.phase !== "live") {
+      yield `${tab.name} is stuck in phase ${view?.phase} of ${id}`;
+      continue;
+    }
+    const { entries = [], state, queue = [] } = fresh.sessions[id] ?? {};
+    const pairs = {
+      entries: [view.entries, entries],
+      state: [view.state?.state, state?.state ?? fresh.roster[id]?.state?.state],
+      queue: [view.queue, queue],
+      roster: [
+        Object.fromEntries(view.roster.map((child) => [child.sessionId, child.state?.state])),
+        Object.fromEntries(
+          descendants(fresh, id).map((child) => [child, fresh.roster[child]?.state?.state]),
+        ),
+      ],
+    };
+    for (const [part, [shown, replayed]] of Object.entries(pairs)) {
+      if (isDeepStrictEqual(shown, replayed)) continue;
+      const both = `${JSON.stringify(shown)}\n  against ${JSON.stringify(replayed)}`;
+      yield `${tab.name} differs from a fresh replay in the ${part} of ${id}: ${both}`;
+    }
+  }
+};
+
+const textOnlyGrew: Check = function* ({ ledger }, _journal, fresh) {
+  for (const [id, byKey] of ledger.texts) {
+    for (const [key, texts] of byKey) {
+      const entry = fresh.sessions[id]?.entries.find((each) => entryKey(each) === key);
+      const whole = entry && "text" in entry ? entry.text : "";
+      const wrong = [...texts].find((text) => !whole.startsWith(text));
+      if (wrong) yield `A tab showed "${wrong}", which is not how "${whole}" begins`;
+    }
+  }
+};
+
+const asksAreInReach: Check = function* (stage, journal) {
+  for (const { tab, id, view } of viewsOf(stage)) {
+    if (!stage.rootIds.includes(id) || !view) continue;
+    const pending = journal.flatMap((s) => (s.rootId === id ? s.pendingAsks : []));
+    const { ask, needsControl, writer } = view;
+    if (ask && !pending.some(({ askId }) => askId === ask.askId)) {
+      // Without the extensions, a reader cannot tell which of a session's asks has been answered.
+      if (writer || stage.world.extensions || pending.length === 0)
+        yield `${tab.name} shows ask ${ask.askId}, which is over`;
+    }
+    const offered = writer ? ask?.status === "answerable" : needsControl;
+    const shown = ask !== undefined || !stage.world.extensions;
+    if (pending.length > 0 && !(offered && shown))
+      yield `An ask is stuck: ${tab.name} offers no way to answer ${pending[0]!.askId}`;
+  }
+};
+
+const oneWriter: Check = function* (stage) {
+  for (const rootId of stage.rootIds) {
+    const views = stage.tabs.flatMap((tab) => tab.session(rootId) ?? []);
+    const writers = views.filter(({ writer }) => writer).length;
+    if (writers > 1) yield `${writers} tabs think that they are the writer of ${rootId}`;
+    if (stage.world.extensions && writers === 0 && stage.tabs.some((tab) => tab.shown.has(rootId)))
+      yield `No tab has taken the free writer of ${rootId}`;
+  }
+  for (const { name, network, claimsAllowed } of stage.tabs) {
+    if (network.takeovers > claimsAllowed) yield `${name} took the writer with no act of its user`;
+  }
+};
+
+const stopsTookEffect: Check = function* ({ ledger }, journal) {
+  for (const { tab, rootId, covers, binding } of ledger.stops) {
+    const turn = journal.find(({ id }) => id === rootId)?.turn;
+    if (turn && covers.includes(turn.id) && binding())
+      yield `The Stop of ${tab} was lost without a word: turn ${turn.id} still runs`;
+  }
+};
+
+const outboxesRest: Check = function* (stage) {
+  for (const { tab, view } of viewsOf(stage)) {
+    for (const { commandId, status } of view?.outbox ?? []) {
+      if (status !== "failed" && !(status === "held" && view?.needsControl))
+        yield `Prompt ${commandId} is stuck as ${status} in ${tab.name}`;
+    }
+  }
+};
+
+const allIsDone: Check = function* (stage, journal) {
+  for (const { id, status } of journal) if (status !== "idle") yield `${id} is stuck as ${status}`;
+  for (const { tab, id, view } of viewsOf(stage)) {
+    if (view?.running || view?.needsControl || view?.outbox.length || tab.holdsPrompts)
+      yield `${tab.name} still waits for something in ${id}`;
+  }
+};
+
+const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
+  const queued = eventsOf(journal, "input_queued").map(({ commandId }) => commandId);
+  const started = eventsOf(journal, "turn_started").map(({ turnId }) => turnId);
+  const completed = eventsOf(journal, "turn_completed").map(({ turnId }) => turnId);
+  const stopped = eventsOf(journal, "cancellation_requested").flatMap(({ targets }) =>
+    Object.values(targets).flat(),
+  );
+  for (const id of new Set(queued)) {
+    const times = Math.max(count(queued, id), count(started, id), count(world.runs(), id));
+    if (times > 1) yield `Input ${id} was taken ${times} times`;
+  }
+  for (const { commandId: id, text, takenBack } of ledger.prompts.values()) {
+    if (ledger.stored.has(id) && !queued.includes(id)) yield `"${text}" was accepted, and is gone`;
+    if (!started.includes(id) && !takenBack && !stopped.includes(id)) yield `"${text}" never ran`;
+    if (completed.includes(id) && !world.runs().includes(id)) yield `"${text}" ended with no run`;
+  }
+  const last = new Map<string, number>();
+  for (const { commandId, tab, rootId, text, outOfLine } of ledger.prompts.values()) {
+    const place = queued.indexOf(commandId);
+    if (place < 0 || outOfLine) continue;
+    if (place < (last.get(tab + rootId) ?? 0))
+      yield `"${text}" overtook an earlier prompt of ${tab}`;
+    last.set(tab + rootId, place);
+  }
+  const cancels = eventsOf(journal, "cancellation_requested").length;
+  if (cancels > ledger.stops.length) yield `${ledger.stops.length} Stops made ${cancels} cancels`;
+};
+
+const answersWereClicked: Check = function* ({ ledger }, journal) {
+  const answered = eventsOf(journal, "ask_answered");
+  const clicked = ledger.clicks.map(({ askId }) => askId);
+  for (const { askId, response } of answered) {
+    if (answered.filter((other) => other.askId === askId).length > 1)
+      yield `Ask ${askId} was answered more than once`;
+    if (!ledger.clicks.some((click) => click.askId === askId && click.value === valueOf(response)))
+      yield `Ask ${askId} got an answer that nobody clicked`;
+  }
+  for (const askId of new Set(ledger.answersSent)) {
+    if (count(ledger.answersSent, askId) > count(clicked, askId))
+      yield `More answers to ${askId} were sent than clicked`;
+  }
+};
+
+function valueOf(response: AskResponse): boolean | string {
+  if (response.kind === "approval") return response.allow;
+  return response.kind === "choice" ? response.selected : response.text;
+}
+
+/** Once the faults have ended, and before any user has helped. */
+export const WHEN_CALM = [
+  transcriptsMatch,
+  asksAreInReach,
+  oneWriter,
+  stopsTookEffect,
+  outboxesRest,
+];
+
+/** Once the users have done all that their tabs asked of them. */
+export const AT_REST = [promptsRanOnce, answersWereClicked, textOnlyGrew, ...WHEN_CALM, allIsDone];
+
+export type { Check };

@@ -1,0 +1,97 @@
+import type { SessionState } from "tantra-acp/react";
+
+/** What must happen now and then for the checks to mean anything. */
+export const RACES = [
+  "a resume from a cursor",
+  "a socket lost in mid-message",
+  "a half-open socket found by the heartbeat",
+  "a prompt lost with its socket",
+  "a prompt sent again after the server had stored it",
+  "a prompt refused because the writer had moved",
+  "a prompt refused by an unavailable store",
+  "a prompt carried through a reload",
+  "a prompt copied into a duplicated tab",
+  "a queued prompt withdrawn",
+  "a queued prompt dropped by Stop",
+  "a Stop lost with its socket",
+  "an answer lost with its socket",
+  "an ask put to a second socket",
+  "an ask clicked in two tabs",
+  "an ask clicked too late",
+  "a child's ask answered",
+  "the writer taken by another tab",
+  "the writer lost to an outage",
+  "a commit whose reply was lost",
+  "a turn interrupted by a crash",
+  "an ask withdrawn by a crash",
+] as const;
+
+export type Race = (typeof RACES)[number];
+
+export interface SentPrompt {
+  tab: string;
+  rootId: string;
+  commandId: string;
+  text: string;
+  /** Its user took it back, so it need not run. */
+  takenBack?: true;
+  /** It was refused or copied to another tab, so later ones may overtake it. */
+  outOfLine?: true;
+}
+
+export interface Click {
+  tab: string;
+  askId: string;
+  value: boolean | string;
+}
+
+export interface Stop {
+  tab: string;
+  rootId: string;
+  /** The prompts that the tab showed or had sent by then. None of them may go on running. */
+  covers: string[];
+  /** False once the page has gone, or has told its user that an action failed. */
+  binding: () => boolean;
+}
+
+/** What the users did and saw in one schedule, to be held against the server's journal. */
+export class Ledger {
+  readonly prompts = new Map<string, SentPrompt>();
+  readonly clicks: Click[] = [];
+  readonly stops: Stop[] = [];
+  /** The ask of each answer that a store put on the wire. */
+  readonly answersSent: string[] = [];
+  /** The prompts that the server has said yes to, heard or not. */
+  readonly stored = new Set<string>();
+  /** The asks that the server has put to a socket. */
+  readonly asked = new Set<string>();
+  /** Each text that any tab ever showed, by session id and entry key. */
+  readonly texts = new Map<string, Map<string, Set<string>>>();
+  readonly races = new Set<Race>();
+  /** What was wrong at the moment when it happened. */
+  readonly faults: string[] = [];
+  readonly trace: string[] = [];
+  /** All requests for the writer, conditional or not. */
+  claims = 0;
+  readonly #start = Date.now();
+
+  note(line: string): void {
+    this.trace.push(`${Date.now() - this.#start} ms ${line}`);
+  }
+
+  fault(line: string): void {
+    this.note(`FAULT ${line}`);
+    this.faults.push(line);
+  }
+
+  /** A message's final text replaces its chunks, so at rest a doubled chunk would not show. */
+  saw(sessionId: string, { entries, entryKeys }: SessionState): void {
+    const byKey = this.texts.get(sessionId) ?? new Map<string, Set<string>>();
+    this.texts.set(sessionId, byKey);
+    entries.forEach((entry, index) => {
+      if (!("final" in entry) || entry.final) return;
+      const key = entryKeys[index]!;
+      byKey.set(key, (byKey.get(key) ?? new Set<string>()).add(entry.text));
+    });
+  }
+}

@@ -1,0 +1,126 @@
+import type { WebSocketLike } from "#protocol";
+import { Cable, type Direction } from "./cable.js";
+import type { Ledger, Race } from "./ledger.js";
+import type { Random } from "./random.js";
+import type { World } from "./world.js";
+
+const ANSWER = "an answer";
+const CLAIM = "_tantra/session/claim_writer";
+const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
+
+/** What a client sends, and a trap can wait for. */
+export const MESSAGES = [
+  "initialize",
+  "session/resume",
+  "session/prompt",
+  "session/cancel",
+  "_tantra_acp/session/withdraw_prompt",
+  CLAIM,
+  TRY_CLAIM,
+  ANSWER,
+] as const;
+
+export interface Trap {
+  message: (typeof MESSAGES)[number];
+  /** `up` loses the message itself, and `down` all that the server says from then on. */
+  loses: Direction;
+}
+
+const LOSSES: Record<string, Race> = {
+  "session/prompt": "a prompt lost with its socket",
+  "session/cancel": "a Stop lost with its socket",
+  [ANSWER]: "an answer lost with its socket",
+};
+
+/** Telltales in what a client hears, whether a frame is parsed or not. */
+const NEWS: [string, Race][] = [
+  ['"reason":"replaced"', "the writer taken by another tab"],
+  ['"reason":"lost"', "the writer lost to an outage"],
+  ['"withdrawn":true', "a queued prompt withdrawn"],
+];
+
+/** The worst latency of a connection, in ms. At 0, frames arrive in bursts. */
+const LATENCIES = [0, 0, 4, 4, 30, 150];
+
+/** One tab's way to the server. It breaks on demand, and tells the ledger what passes. */
+export class Network {
+  trap: Trap | undefined;
+  cable: Cable | undefined;
+  /** The unconditional claims that the server has granted, and the tab has heard of. */
+  takeovers = 0;
+  readonly #name: string;
+  readonly #world: World;
+  readonly #ledger: Ledger;
+  readonly #random: Random;
+
+  constructor(name: string, world: World, ledger: Ledger, random: Random) {
+    this.#name = name;
+    this.#world = world;
+    this.#ledger = ledger;
+    this.#random = random;
+  }
+
+  dial(): WebSocketLike {
+    const [ledger, random] = [this.#ledger, this.#random];
+    const worst = random.pick(LATENCIES);
+    const calls = new Map<number, { method: string; commandId?: string }>();
+    const asks = new Map<number, string>();
+
+    const onSend = (frame: string): void => {
+      const { id, method = ANSWER, params, error } = JSON.parse(frame);
+      if (error) return;
+      const commandId = params?._meta?.tantra?.commandId;
+      if (method === ANSWER) ledger.answersSent.push(asks.get(id)!);
+      else calls.set(id, { method, commandId });
+      if (method === CLAIM || method === TRY_CLAIM || params?._meta?.tantra?.mode === "write")
+        ledger.claims++;
+      if (params?.replayFrom?.cursor) ledger.races.add("a resume from a cursor");
+      if (method === "session/prompt" && ledger.stored.has(commandId))
+        ledger.races.add("a prompt sent again after the server had stored it");
+      this.#spring(cable, method);
+    };
+
+    const onHear = (frame: string, lost: boolean): void => {
+      if (lost && frame.includes("_chunk")) ledger.races.add("a socket lost in mid-message");
+      for (const [sign, race] of NEWS) if (frame.includes(sign)) ledger.races.add(race);
+      if (frame.includes('"session/update"')) return;
+      const { id, method, params, error } = JSON.parse(frame);
+      const askId = params?._meta?.tantra?.askId;
+      if (askId) {
+        if (ledger.asked.has(askId)) ledger.races.add("an ask put to a second socket");
+        ledger.asked.add(askId);
+        asks.set(id, askId);
+      }
+      const call = method ? undefined : calls.get(id);
+      if (call?.method === CLAIM && !error && !lost) this.takeovers++;
+      if (call?.method !== "session/prompt") return;
+      const code = error?.data?.tantra?.code;
+      if (!error) ledger.stored.add(call.commandId!);
+      if (code === "writer_required")
+        ledger.races.add("a prompt refused because the writer had moved");
+      if (code === "unavailable") ledger.races.add("a prompt refused by an unavailable store");
+    };
+
+    const cable = new Cable(this.#world.dial(), {
+      latency: () => worst && 1 + random.below(worst),
+      reapDelay: () => random.pick([0, 50, this.#world.pace.reapMs]),
+      onSend: (direction, frame) => direction === "up" && onSend(frame),
+      onArrive: (direction, frame, lost) => {
+        ledger.note(
+          `${this.#name} ${direction === "up" ? "-->" : "<--"}${lost ? " LOST" : ""} ${frame}`,
+        );
+        if (direction === "down") return onHear(frame, lost);
+        const race = lost && LOSSES[JSON.parse(frame).method ?? ANSWER];
+        if (race) ledger.races.add(race);
+      },
+    });
+    return (this.cable = cable);
+  }
+
+  #spring(cable: Cable, message: string): void {
+    if (this.trap?.message !== message) return;
+    cable.broken[this.trap.loses] = true;
+    this.trap = undefined;
+    setTimeout(() => cable.cut(), this.#random.pick([1, 200]));
+  }
+}

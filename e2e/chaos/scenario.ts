@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { scenario, type ScriptTurn } from "tantra-acp/server";
+
+/** What a turn throws on purpose. */
+export const PLANNED_FAILURE = "This turn was told to fail";
+
+const words = (count: number) => Array.from({ length: count }, (_, n) => `w${n} `);
+
+const deploy = (t: ScriptTurn) =>
+  t.tool({ name: "deploy", approval: true, progress: ["one", "two"], result: "ok" });
+
+/** By the first word of the prompt. */
+const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
+  async stream(t) {
+    await t.think(words(2), { pace: 10 });
+    await t.say(words(6), { pace: 20 });
+  },
+  async burst(t) {
+    await t.tool({ name: "read", progress: words(3), result: "ok" });
+    await t.say(words(4));
+  },
+  async approve(t) {
+    await t.say(words(2), { pace: 10 });
+    await t.say((await deploy(t)).allowed ? "Deployed." : "Skipped.");
+  },
+  async survey(t) {
+    const answers = await Promise.all([t.choose("Size?", ["small", "large"]), t.ask("Name?")]);
+    await t.say([answers.join()]);
+  },
+  async spawn(t) {
+    await t.spawn("helper", "approve");
+    await t.say(words(2), { pace: 10 });
+  },
+  async team(t) {
+    await t.spawn("helper", "stream");
+    await t.spawn("lead", "spawn");
+  },
+  async fail(t) {
+    await t.say(words(2), { pace: 10 });
+    throw new Error(PLANNED_FAILURE);
+  },
+  /** Only Stop or a crash ends it. */
+  async hold(t) {
+    await t.say(words(3), { pace: 10 });
+    if (!t.signal.aborted) await once(t.signal, "abort");
+  },
+};
+
+export const PROMPTS = Object.keys(SCRIPTS);
+
+const play = (t: ScriptTurn) => SCRIPTS[t.text.split(" ")[0]!]!(t);
+
+const helper = scenario((t) => play(t).then(() => t.finish("done")));
+const lead = scenario(play, { subagents: { helper } });
+
+export default scenario(play, { subagents: { helper, lead }, onChild: (t) => t.say(["Heard."]) });

@@ -1,0 +1,109 @@
+import { sleep } from "../../dev-server/src/support/timing.js";
+import { AT_REST, eventsOf, WHEN_CALM, type Check } from "./checks.js";
+import { stepper, tabName, type Stage } from "./steps.js";
+import { Tab, type Setting } from "./tab.js";
+import { readJournal, replay, withClient, type Stored } from "./truth.js";
+
+/** How many times to look before something counts as stuck. */
+const PATIENCE = 100;
+
+/** Plays random steps, lets the faults end, and throws if a promise was broken. */
+export async function play(setting: Setting, steps: number): Promise<void> {
+  const { world, ledger, random } = setting;
+  const rootIds = await withClient(world, async (client) => {
+    const made = Array.from({ length: random.pick([1, 1, 2]) }, () => client.newSession());
+    return (await Promise.all(made)).map(({ sessionId }) => sessionId);
+  });
+  const tabs = Array.from(
+    { length: random.pick([1, 2, 2, 3]) },
+    (_, index) => new Tab(tabName(index), setting, rootIds),
+  );
+  const stage = { ...setting, tabs, rootIds };
+  try {
+    const step = stepper(stage);
+    for (let taken = 0; taken < steps; taken++) {
+      const pause = random.pick(world.pace.pauses);
+      if (pause > 0 || random.chance(0.5)) await sleep(pause);
+      step();
+    }
+
+    ledger.note("the faults end");
+    for (const { network } of tabs) network.trap = undefined;
+    await world.heal();
+    await sleep(world.pace.reapMs);
+    for (const { store } of tabs) store.retry();
+    await sleep(world.pace.quietMs);
+    await eventually(stage, WHEN_CALM);
+
+    ledger.note("the users finish their work");
+    for (const tab of tabs) for (const id of rootIds) tab.show(id);
+    await finishWork(stage);
+    await eventually(stage, AT_REST);
+    const { claims } = ledger;
+    await sleep(world.pace.quietMs);
+    if (ledger.claims > claims) throw new Error("The tabs fight: they claim the writer at rest");
+    noteRaces(stage, await readJournal(world, rootIds));
+  } finally {
+    for (const { store } of tabs) store.close();
+  }
+}
+
+async function eventually(stage: Stage, checks: Check[]): Promise<void> {
+  const { world, ledger, rootIds, tabs } = stage;
+  for (let looks = 1; ; looks++) {
+    if (ledger.faults.length > 0) throw new Error(ledger.faults[0]);
+    const journal = await readJournal(world, rootIds);
+    const seen = journal.filter(
+      ({ id, parentId }) =>
+        !parentId || ledger.texts.get(id)?.size || tabs.some((tab) => tab.shown.has(id)),
+    );
+    const fresh = await replay(world, seen);
+    const problems = checks.flatMap((check) => [...check(stage, journal, fresh)]);
+    if (problems.length === 0) return;
+    if (looks === PATIENCE) throw new Error(problems.join("\n"));
+    await sleep(world.pace.pollMs);
+  }
+}
+
+/** Does only what the tabs show a button for, one act at a time, until none shows any. */
+async function finishWork({ tabs, rootIds, world, ledger }: Stage): Promise<void> {
+  const helped = (rootId: string): boolean => {
+    const views = tabs.map((tab) => ({ tab, ...tab.session(rootId) }));
+    for (const { tab, outbox = [] } of views) {
+      const failed = outbox.find(({ status }) => status === "failed");
+      if (failed) tab.retry(rootId, failed.commandId);
+      else if (outbox.some(({ status }) => status === "held")) tab.takeControl(rootId);
+      if (outbox.length > 0) return true;
+    }
+    const { tab, ask, needsControl, running, queue, phase } =
+      views.find(({ writer }) => writer) ?? views[0]!;
+    const prompt = tab.session(rootId)?.entries.findLast(({ kind }) => kind === "user");
+    const holds = ledger.prompts.get(prompt?.id ?? "")?.text.startsWith("hold");
+    if (ask) tab.answer(rootId);
+    else if (needsControl) tab.takeControl(rootId);
+    else if (running && holds) tab.stop(rootId);
+    return phase !== "live" || running === true || queue!.length > 0;
+  };
+  for (let round = 0; round < 3 * PATIENCE; round++) {
+    await sleep(world.pace.pollMs / 5);
+    if (!rootIds.map(helped).includes(true)) return;
+  }
+}
+
+function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): void {
+  const answered = eventsOf(journal, "ask_answered").map(({ askId }) => askId);
+  const children = journal.filter(({ parentId }) => parentId);
+  const crashes = eventsOf(journal, "turn_interrupted");
+  const cancels = eventsOf(journal, "cancellation_requested");
+  if (eventsOf(children, "ask_answered").length > 0) races.add("a child's ask answered");
+  if (crashes.length > 0) races.add("a turn interrupted by a crash");
+  if (crashes.some(({ withdrawnAsks }) => withdrawnAsks.length > 0))
+    races.add("an ask withdrawn by a crash");
+  if (cancels.some(({ targets }) => Object.values(targets).some((turns) => turns.length > 1)))
+    races.add("a queued prompt dropped by Stop");
+  for (const { askId, tab } of clicks) {
+    if (!answered.includes(askId)) races.add("an ask clicked too late");
+    if (clicks.some((other) => other.askId === askId && other.tab !== tab))
+      races.add("an ask clicked in two tabs");
+  }
+}

@@ -1,0 +1,32 @@
+import type { Store } from "../../dev-server/src/journal/store.js";
+import { Ledger } from "./ledger.js";
+import { Random } from "./random.js";
+import { play } from "./schedule.js";
+import { simulate } from "./simulate.js";
+import { simulatedWorld } from "./simulated-world.js";
+import type { Setting } from "./tab.js";
+
+/** Breaks the product from outside, to show that the checks notice. */
+export interface Sabotage extends Pick<Setting, "wrapSocket"> {
+  wrapStore?: (store: Store) => Store;
+}
+
+export interface Outcome extends Pick<Ledger, "races" | "trace"> {
+  failure?: unknown;
+}
+
+/** Runs one simulated schedule. The seed decides all of it. */
+export async function runSeed(seed: number, sabotage: Sabotage = {}): Promise<Outcome> {
+  const random = new Random(seed);
+  let ledger!: Ledger;
+  const failure = await simulate(random.fork(), async () => {
+    ledger = new Ledger();
+    const world = await simulatedWorld(random.fork(), ledger, sabotage.wrapStore);
+    await play({ world, ledger, random, ...sabotage }, 10 + random.below(30));
+  }).catch((error: unknown) => error);
+  return { races: ledger.races, trace: ledger.trace, failure: failure ?? undefined };
+}
+
+export function explain(seed: number, failure: unknown): string {
+  return `Seed ${seed} failed. ${String(failure)}\nRun it alone, with its trace: npm run test:chaos -- --seed ${seed}`;
+}

@@ -1,0 +1,135 @@
+import { MESSAGES, type Trap } from "./network.js";
+import { PROMPTS } from "./scenario.js";
+import { Tab, type Setting } from "./tab.js";
+
+const MAX_TABS = 4;
+
+/** With the children that it opens for their asks, a tab then stays within its 8 sessions. */
+const MAX_SHOWN = 4;
+
+export interface Stage extends Setting {
+  tabs: Tab[];
+  rootIds: string[];
+}
+
+/** `rootId` is one that `tab` shows. */
+type Step = (stage: Stage, tab: Tab, rootId: string) => void;
+
+/** Each with its weight. */
+const STEPS: Record<string, [number, Step]> = {
+  send: [
+    10,
+    (stage, tab, rootId) => {
+      maybeTrap(stage, tab, "session/prompt");
+      tab.send(rootId, stage.random.pick(PROMPTS));
+    },
+  ],
+  answer: [
+    10,
+    (stage, tab) => {
+      // Sometimes in every tab at once.
+      for (const each of stage.random.chance(0.2) ? stage.tabs : [tab]) {
+        const id = [...each.shown.keys()].findLast((shown) => each.session(shown)?.ask);
+        if (!id) continue;
+        maybeTrap(stage, each, "an answer");
+        each.answer(id);
+      }
+    },
+  ],
+  stop: [
+    3,
+    (stage, tab, rootId) => {
+      maybeTrap(stage, tab, "session/cancel");
+      tab.stop(rootId);
+    },
+  ],
+  withdraw: [
+    3,
+    ({ world, random }, tab, rootId) => {
+      const { queue = [], outbox = [] } = tab.session(rootId) ?? {};
+      const prompt = random.pick([...queue, ...outbox]);
+      if (prompt) tab.takeBack(rootId, prompt.commandId, world.extensions ? "withdraw" : "discard");
+    },
+  ],
+  retry: [
+    1,
+    (_stage, tab, rootId) => {
+      const failed = tab.session(rootId)?.outbox.find(({ status }) => status === "failed");
+      if (failed) tab.retry(rootId, failed.commandId);
+    },
+  ],
+  claim: [2, (_stage, tab, rootId) => tab.takeControl(rootId)],
+  navigate: [
+    3,
+    ({ random, rootIds, ledger }, tab, rootId) => {
+      const children = tab.session(rootId)?.roster.map(({ sessionId }) => sessionId) ?? [];
+      const id = random.pick([...rootIds, ...children]);
+      // A child needs its root after a reload, so the first root and those with children stay.
+      const stays = id === rootIds[0] || (rootIds.includes(id) && tab.shown.size > 2);
+      if (!tab.shown.has(id) && tab.shown.size < MAX_SHOWN) tab.show(id);
+      else if (!stays) tab.hide(id);
+      ledger.note(`${tab.name} shows ${[...tab.shown.keys()].join()}`);
+    },
+  ],
+  reload: [
+    2,
+    ({ random, ledger }, tab) => {
+      const crashed = random.chance(0.3);
+      ledger.note(`${tab.name} ${crashed ? "crashes and reloads" : "reloads"}`);
+      tab.reload(crashed);
+    },
+  ],
+  duplicate: [
+    0.5,
+    (stage, tab) => {
+      const { tabs, ledger } = stage;
+      if (tabs.length === MAX_TABS) return;
+      ledger.note(`${tab.name} is duplicated`);
+      if (tab.holdsPrompts) ledger.races.add("a prompt copied into a duplicated tab");
+      tabs.push(new Tab(tabName(tabs.length), stage, [...tab.shown.keys()], tab.items));
+    },
+  ],
+  drop: [3, ({ ledger }, tab) => (ledger.note(`${tab.name} is cut off`), tab.network.cable?.cut())],
+  halfOpen: [
+    1,
+    ({ ledger }, tab) => (ledger.note(`${tab.name} goes half-open`), tab.network.cable?.silence()),
+  ],
+  trap: [2, (stage, tab) => setTrap(stage, tab, stage.random.pick(MESSAGES))],
+  focus: [3, ({ ledger }, tab) => (ledger.note(`${tab.name} gets focus`), tab.store.retry())],
+  server: [
+    4,
+    ({ world, random, ledger }) => {
+      const [name, strike] = random.pick(Object.entries(world.faults));
+      ledger.note(name);
+      strike();
+    },
+  ],
+};
+
+export const tabName = (index: number): string => `tab ${"ABCD"[index]}`;
+
+/**
+ * Returns what takes one random step. Each schedule has a mix of its own, which leaves some kinds
+ * out and stresses others: that finds more than one even mix does.
+ */
+export function stepper(stage: Stage): () => void {
+  const { random, tabs, rootIds } = stage;
+  const bag = Object.entries(STEPS).flatMap(([name, [weight, step]]) => {
+    const stress = random.pick(name === "send" ? [2, 4] : [0, 2, 2, 6]);
+    return Array.from({ length: weight * stress }, () => step);
+  });
+  return () => {
+    const tab = random.pick(tabs);
+    random.pick(bag)(stage, tab, random.pick(rootIds.filter((id) => tab.shown.has(id))));
+  };
+}
+
+function maybeTrap(stage: Stage, tab: Tab, message: Trap["message"]): void {
+  if (stage.random.chance(0.15)) setTrap(stage, tab, message);
+}
+
+function setTrap({ random, ledger }: Stage, tab: Tab, message: Trap["message"]): void {
+  const loses = random.pick(["up", "down"] as const);
+  ledger.note(`${tab.name} will lose ${loses === "up" ? "" : "what follows "}${message}`);
+  tab.network.trap = { message, loses };
+}

@@ -1,0 +1,177 @@
+import type { WebSocketLike } from "#protocol";
+import { TantraAcpError } from "tantra-acp/client";
+import { createAcpStore, type AcpStore, type SessionState } from "tantra-acp/react";
+import type { Ledger } from "./ledger.js";
+import { Network } from "./network.js";
+import type { Random } from "./random.js";
+import type { World } from "./world.js";
+
+/** What the faults of a schedule can rightly cause. */
+const EXPECTED_ERRORS = ["unavailable", "dial_failed", "writer_required", "closed"];
+
+export interface Setting {
+  world: World;
+  ledger: Ledger;
+  random: Random;
+  /** Comes between a store and its network. */
+  wrapSocket?: (socket: WebSocketLike) => WebSocketLike;
+}
+
+/** A browser tab: a store for each page load, and what a user can do and see there. */
+export class Tab {
+  readonly name: string;
+  readonly network: Network;
+  /** The sessions on the page, and how to let go of each. */
+  readonly shown = new Map<string, () => void>();
+  /** Its `sessionStorage`. */
+  items = new Map<string, string>();
+  store!: AcpStore;
+  /** How many times its user's acts entitle it to take the writer. */
+  claimsAllowed = 0;
+  readonly #setting: Setting;
+
+  constructor(name: string, setting: Setting, sessionIds: string[], items = new Map()) {
+    this.name = name;
+    this.#setting = setting;
+    this.network = new Network(name, setting.world, setting.ledger, setting.random.fork());
+    this.#load(sessionIds, items);
+  }
+
+  session(id: string): SessionState | undefined {
+    return this.store.getState().sessions.get(id);
+  }
+
+  show(id: string): void {
+    if (!this.shown.has(id)) this.shown.set(id, this.store.retain(id));
+  }
+
+  hide(id: string): void {
+    this.shown.get(id)?.();
+    this.shown.delete(id);
+  }
+
+  /** A page that crashes has no chance to write, or to close its socket. */
+  reload(crashed: boolean): void {
+    const items = crashed ? new Map(this.items) : this.items;
+    if (crashed) this.network.cable?.silence();
+    this.store.close();
+    if (this.holdsPrompts) this.#setting.ledger.races.add("a prompt carried through a reload");
+    this.#load([...this.shown.keys()], items);
+  }
+
+  get holdsPrompts(): boolean {
+    return this.#stored.includes("commandId");
+  }
+
+  get #stored(): string {
+    return [...this.items.values()].join();
+  }
+
+  send(rootId: string, script: string): void {
+    const { prompts } = this.#setting.ledger;
+    const text = `${script} ${prompts.size + 1}`;
+    const commandId = this.#act(`sends "${text}"`, rootId).send(text);
+    // It may claim once more if the writer moves while it is on its way.
+    this.claimsAllowed++;
+    prompts.set(commandId, { tab: this.name, rootId, commandId, text });
+  }
+
+  answer(id: string): void {
+    const { ledger, random } = this.#setting;
+    const ask = this.session(id)?.ask;
+    if (ask?.status !== "answerable" && ask?.status !== "read_only") return;
+    const value =
+      ask.kind === "approval"
+        ? random.chance(0.5)
+        : ask.kind === "choice"
+          ? random.pick(ask.options)
+          : `text ${ledger.clicks.length}`;
+    this.#act(`answers ${ask.askId} with ${value}`, id);
+    ledger.clicks.push({ tab: this.name, askId: ask.askId, value });
+    ask.respond(value);
+  }
+
+  stop(rootId: string): void {
+    const { ledger } = this.#setting;
+    const { store, name: tab } = this;
+    for (const prompt of ledger.prompts.values()) {
+      // What waits in this tab's storage is dropped there. The journal accounts for the rest.
+      if (prompt.rootId === rootId && this.#stored.includes(prompt.commandId))
+        prompt.takenBack = true;
+    }
+    const { entries = [], notices = [] } = this.session(rootId) ?? {};
+    let told = false;
+    const unsubscribe = store.subscribe(({ sessions }) => {
+      told = sessions.get(rootId)?.notices.some((notice) => !notices.includes(notice)) ?? false;
+      if (told) unsubscribe();
+    });
+    const covers = entries.map(({ id }) => id);
+    ledger.stops.push({ tab, rootId, covers, binding: () => this.store === store && !told });
+    this.#act("stops", rootId).cancel();
+  }
+
+  takeBack(rootId: string, commandId: string, how: "withdraw" | "discard"): void {
+    this.#setting.ledger.prompts.get(commandId)!.takenBack = true;
+    this.#act(`${how}s ${commandId}`, rootId)[how](commandId);
+  }
+
+  retry(rootId: string, commandId: string): void {
+    this.claimsAllowed++;
+    this.#act(`retries ${commandId}`, rootId).retry(commandId);
+  }
+
+  takeControl(id: string): void {
+    this.#act("takes control", id).claimWriter();
+  }
+
+  #act(what: string, id: string) {
+    this.#setting.ledger.note(`${this.name} ${what} in ${id}`);
+    this.claimsAllowed++;
+    return this.store.session(id);
+  }
+
+  #load(sessionIds: string[], left: Map<string, string>): void {
+    const { world, ledger, random, wrapSocket = (socket) => socket } = this.#setting;
+    // A copy, because a page that has gone can write no more.
+    const items = (this.items = new Map(left));
+    const frameMs = random.pick([0, 16, 16]);
+    const store = (this.store = createAcpStore({
+      url: "ws://chaos/acp",
+      webSocketFactory: () => wrapSocket(this.network.dial()),
+      timing: world.pace.timing,
+      scheduler: (publish) => (frameMs ? setTimeout(publish, frameMs) : queueMicrotask(publish)),
+      storage: {
+        getItem: (key) => items.get(key) ?? null,
+        setItem: (key, value) => void items.set(key, value),
+        removeItem: (key) => void items.delete(key),
+      },
+      onError: (error) => {
+        if (error instanceof TantraAcpError && EXPECTED_ERRORS.includes(error.code)) return;
+        ledger.fault(`${this.name} reported ${String(error)}`);
+      },
+    }));
+    store.subscribe(({ sessions, connection }, before) => {
+      if (store !== this.store) return;
+      if (connection.error?.message === "The server stopped answering")
+        ledger.races.add("a half-open socket found by the heartbeat");
+      for (const [id, session] of sessions) {
+        if (session !== before.sessions.get(id)) this.#look(id, session);
+      }
+    });
+    this.shown.clear();
+    for (const id of sessionIds) this.show(id);
+  }
+
+  #look(id: string, session: SessionState): void {
+    const { ledger } = this.#setting;
+    ledger.saw(id, session);
+    const places = [
+      ...session.entries.flatMap((entry) => (entry.kind === "user" ? entry.id : [])),
+      ...[...session.queue, ...session.outbox].map(({ commandId }) => commandId),
+    ];
+    if (new Set(places).size < places.length) ledger.fault(`${this.name} shows a prompt twice`);
+    for (const { commandId, status } of session.outbox) {
+      if (status === "failed") ledger.prompts.get(commandId)!.outOfLine = true;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import type { WebSocketLike } from "#protocol";
+import type { AcpStoreOptions } from "tantra-acp/react";
+import type { Store } from "../../dev-server/src/journal/store.js";
+
+/** How long things take in a world, in ms. */
+export interface Pace {
+  timing?: AcpStoreOptions["timing"];
+  /** To choose from between two steps. */
+  pauses: number[];
+  /** Until the server drops a socket that has gone silent. */
+  reapMs: number;
+  /** Long enough for any timer of a store to fire. */
+  quietMs: number;
+  /** Between two looks at whether things have come to rest. */
+  pollMs: number;
+}
+
+/** The server side of a schedule: simulated, or real processes. */
+export interface World {
+  readonly extensions: boolean;
+  readonly pace: Pace;
+  /** Where the checks read the truth. */
+  readonly journal: Pick<Store, "readTree" | "readEvents">;
+  /** What can go wrong on this side, by name. */
+  readonly faults: Record<string, () => void>;
+  dial(): WebSocketLike;
+  /** The id of a root's turn, for each time that the agent was run on it. */
+  runs(): string[];
+  /** Ends the faults. */
+  heal(): Promise<void>;
+}

@@ -50,6 +50,7 @@ test.skipIf(!python)(
     await eventually(approval).toBeVisible();
     cable.plug();
     await eventually(banner).toBeHidden();
+    await page.getByRole("button", { name: "Take control" }).last().click();
     await approval.getByRole("button", { name: "Allow" }).click();
 
     const replies = page.getByRole("log").locator('[data-kind="agent"]');

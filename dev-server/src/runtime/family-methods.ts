@@ -60,7 +60,7 @@ export function familyMethods(
   return {
     async spawn(type, input, name) {
       requireText(input);
-      const declared = Object.hasOwn(agent.subagents ?? {}, type);
+      const declared = Object.keys(agent.subagents ?? {});
       return attempt({ name: "spawn", args: { agent_name: type, input, name } }, (call) =>
         family.spawn(call, { agent: type, input, name, declared, maxDepth }),
       );

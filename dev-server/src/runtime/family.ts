@@ -17,14 +17,20 @@ export interface Spawn {
   agent: string;
   input: string;
   name?: string;
-  declared: boolean;
+  /** The agents that the caller may spawn. */
+  declared: readonly string[];
   maxDepth: number;
 }
 
 export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
   const { draft, caller, sampleId, callId } = call;
   const { agent, input, name, declared, maxDepth } = request;
-  if (!declared) throw new FamilyCallError(`${agent} is not one of this agent's subagents`);
+  if (!declared.includes(agent)) {
+    const names = declared.map((each) => `'${each}'`).join(", ");
+    throw new FamilyCallError(
+      `agent '${caller.agent}' cannot spawn '${agent}'; declared: [${names}]`,
+    );
+  }
   if (caller.depth >= maxDepth) throw new FamilyCallError(`max depth ${maxDepth} reached`);
 
   const childId = idFor(call, "spawn");

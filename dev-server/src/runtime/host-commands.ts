@@ -50,7 +50,7 @@ export async function post(draft: Draft, agents: Agents, message: Post): Promise
 
 export async function startTask(draft: Draft, agents: Agents, task: Task): Promise<string> {
   const caller = await draft.root();
-  const declared = Object.hasOwn(agents.get(caller.agent)?.subagents ?? {}, task.agent);
+  const declared = Object.keys(agents.get(caller.agent)?.subagents ?? {});
   // No turn makes this call, so its place in the journal is what gives the child its ids.
   const call = { draft, caller, turnId: "task", sampleId: "task", callId: String(caller.lastSeq) };
   return spawn(call, { ...task, declared, maxDepth: 1 });

@@ -197,7 +197,7 @@ describe("children", () => {
     expect(await session.all("message_sent", id)).toMatchObject([{ text: '"Did: the logs"' }]);
     expect(closeSession.mock.calls).toMatchObject([[{ session: { id } }]]);
     await expect(runtime.startTask(session.id, { agent: "c", input: "" })).rejects.toThrow(
-      "c is not one of",
+      "cannot spawn 'c'",
     );
   });
 

@@ -129,7 +129,7 @@ test("calls that break a rule fail, and the turn goes on", async () => {
 
   const [, middle, last] = await session.headers();
   expect(await session.texts()).toEqual([
-    "constructor is not one of this agent's subagents",
+    "agent 'main' cannot spawn 'constructor'; declared: ['child']",
     "only a child can finish",
     `${session.id} is not one of this agent's children`,
     "child",

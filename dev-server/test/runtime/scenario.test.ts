@@ -144,10 +144,9 @@ describe("tools", () => {
       },
       { maxSteps },
     );
-    expect(await session.all("tool_call_started")).toHaveLength(steps - 1);
-    expect((await session.all("tool_call_completed")).at(-1)).toMatchObject({
-      result: "not executed: max steps reached",
-    });
+    const calls = await session.all("tool_call_completed");
+    expect(calls.filter(({ outcome }) => outcome === "served")).toHaveLength(steps - 1);
+    expect(calls.at(-1)).toMatchObject({ result: "not executed: max steps reached" });
     expect(await session.endings()).toMatchObject([{ stopReason: "max_steps" }]);
   });
 });

@@ -186,22 +186,21 @@ describe("a reader that stalls", () => {
     expect(stream.destroyed).toBe(true);
   });
 
-  test.each([
-    ["requests", (client) => client.send({ jsonrpc: "2.0", id: "x".repeat(100_000), method: "x" })],
-    ["pings", (client) => Array.from({ length: 1000 }, () => client.socket.ping("x".repeat(125)))],
-  ])("cannot pile up the answers to its own %s", async (_name, pester) => {
+  test("cannot pile up the answers to its own requests", async () => {
     const { connect, streams } = await listen();
     const client = await connect();
     client.socket.pause();
-    for (
-      let round = 0;
-      round < 200 && !(streams[0].isPaused() && streams[0].writableLength);
-      round++
-    ) {
-      pester(client);
-      await drained();
-    }
-    expect(streams[0].isPaused()).toBe(true);
+    await until(() => {
+      client.send({ jsonrpc: "2.0", id: "x".repeat(100_000), method: "x" });
+      return streams[0].isPaused() && streams[0].writableLength > 0;
+    });
     expect(streams[0].writableLength).toBeLessThan(MIB);
+  });
+
+  test("is cut when it floods the server with pings", async () => {
+    const { connect } = await listen();
+    const client = await connect();
+    for (let count = 0; count < 1000; count++) client.socket.ping();
+    expect(await client.closed()).toBe(1006);
   });
 });

@@ -1,5 +1,6 @@
 import type { Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
+import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
 import { diffContent } from "../git-diff.js";
 import { askFor, asksOf } from "./asks.js";
@@ -38,14 +39,7 @@ export async function runTools(
 
   if (steps.exhausted) {
     const error = new MaxStepsError();
-    for (const { callId } of calls) {
-      await turn.emit({
-        type: "tool_call_completed",
-        callId,
-        outcome: "refused",
-        result: error.message,
-      });
-    }
+    for (const { callId } of calls) await refuse(turn, callId, error.message);
     throw error;
   }
 
@@ -74,8 +68,14 @@ async function approve(
     callId,
   );
   if (allow) return { allowed: true, optionId };
-  await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result: DENIED });
+  await refuse(turn, callId, DENIED);
   return { allowed: false, optionId, error: DENIED };
+}
+
+/** The Python server also reports a call that it refuses as in progress first. */
+async function refuse(turn: Turn, callId: string, reason: string): Promise<void> {
+  await turn.emit({ type: "tool_call_started", callId });
+  await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result: reason });
 }
 
 async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {
@@ -101,9 +101,4 @@ async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | 
     await turn.emit({ type: "tool_call_completed", callId, outcome: "failed", result: error });
     return { error };
   }
-}
-
-/** One line with a space after each colon and comma, as the Python server describes a call. */
-function spacedJson(value: unknown): string {
-  return JSON.stringify(value, null, 1).replaceAll(/,\n */g, ", ").replaceAll(/\n */g, "");
 }

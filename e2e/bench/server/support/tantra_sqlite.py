@@ -1,0 +1,66 @@
+"""The Python tantra server on a SQLite file, with an unpaced model. Prints its port when ready."""
+
+import asyncio
+import json
+import os
+import socket
+import sys
+import threading
+
+import uvicorn
+from tantra import Agent, Runtime
+from tantra.acp import AcpAuth, AcpServer
+from tantra.providers.base import StreamEnd, TextDelta
+from tantra.providers.fake import FAKE_LIMITS
+from tantra.stores.sqlite import SQLiteStore
+
+
+class Assistant(Agent):
+    pass
+
+
+class UnpacedModel:
+    def limits(self, model):
+        return FAKE_LIMITS
+
+    async def stream(self, request):
+        work = json.loads(request.messages[-1].content)
+        words = [f"word{index} " for index in range(work["chunks"])]
+        for word in words:
+            yield TextDelta(text=word)
+        yield StreamEnd(text="".join(words))
+
+
+async def scope(auth, meta):
+    return {}
+
+
+async def policy(access):
+    return True
+
+
+async def bind(asgi_scope):
+    return AcpAuth(principal="local")
+
+
+async def main():
+    store = SQLiteStore(sys.argv[1])
+    await store.setup()
+    runtime = Runtime(UnpacedModel(), store, [Assistant], default_model="model")
+    server = AcpServer(runtime, agent=Assistant, scope=scope, policy=policy, name="peer")
+    app = server.websocket(bind=bind, allowed_origins=set(), allow_missing_origin=True)
+    listener = socket.create_server(("127.0.0.1", 0))
+    # asyncio leaves Nagle's algorithm on for a socket made this way, which would delay replies.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    print(listener.getsockname()[1], flush=True)
+    config = uvicorn.Config(app, lifespan="off", log_level="error")
+    await uvicorn.Server(config).serve([listener])
+
+
+def exit_with_parent():
+    sys.stdin.read()
+    os._exit(0)
+
+
+threading.Thread(target=exit_with_parent, daemon=True).start()
+asyncio.run(main())

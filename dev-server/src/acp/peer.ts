@@ -17,6 +17,7 @@ export interface Transport {
   /**
    * Queues frames, in order. While the client is behind, it returns a promise for when it has
    * caught up or gone; streams wait for that, so a stalled reader costs bounded memory.
+   * Other connections may be given the same array, and it never changes.
    */
   send(frames: readonly string[]): Promise<void> | void;
   /** The server gives the connection up, and the client should come back and resume. */

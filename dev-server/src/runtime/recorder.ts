@@ -11,7 +11,7 @@ interface TurnRef extends SessionRef {
   turnId: string;
 }
 
-/** Writes one turn's events in order. What arrives during a commit shares the next one. */
+/** Writes one turn's events in order. What arrives in one task, or during a commit, shares a commit. */
 export class Recorder {
   readonly #worker: Worker;
   readonly #turn: TurnRef;
@@ -60,9 +60,10 @@ export class Recorder {
   async #drain(): Promise<void> {
     this.#draining = true;
     while (this.#buffer.length > 0 && !this.#failure) {
-      await (this.#nextDrain = this.commit(async () => {}).catch(() => {}));
-      // An agent that refilled the buffer meanwhile is not waiting for anything, so we must.
-      if (this.#buffer.length > 0) await (this.#nextDrain = nextTask());
+      // The rest of a burst joins its first event, and an agent that never waits starves no socket.
+      await (this.#nextDrain = nextTask());
+      if (this.#buffer.length > 0)
+        await (this.#nextDrain = this.commit(async () => {}).catch(() => {}));
     }
     this.#draining = false;
   }

@@ -3,6 +3,7 @@ import type { WebSocket } from "ws";
 import type { AcpAuth, Connection } from "../acp/index.js";
 import { deferred, type Deferred } from "../support/timing.js";
 import { CloseCode, type SocketServer, type SocketTransport } from "./socket.js";
+import { textFrames } from "./text-frames.js";
 
 const SEND_DEADLINE_MS = 10_000;
 /** How long a peer has to acknowledge a close before the socket is cut. */
@@ -44,8 +45,6 @@ export class WebSocketLink<Principal> implements SocketTransport {
     });
     // ws has already begun to close, with the code that fits: 1009 for a frame over the limit.
     socket.on("error", () => this.#unwind());
-    // ws has queued a pong, which counts against a client that does not read.
-    socket.on("ping", () => void this.send([]));
     socket.on("pong", () => (this.#answeredPing = true));
     socket.on("message", (data: Buffer, isBinary) => {
       if (!isBinary) void this.#receive(data.toString());
@@ -54,11 +53,10 @@ export class WebSocketLink<Principal> implements SocketTransport {
   }
 
   send(frames: readonly string[]): Promise<void> | void {
-    if (this.#closing) return;
-    // One write for the whole burst costs far less than one for each frame.
-    this.#stream.cork();
-    for (const frame of frames) this.#socket.send(frame);
-    this.#stream.uncork();
+    // No message may follow a close frame, and ws answers the client's by itself.
+    if (this.#closing || this.#socket.readyState !== this.#socket.OPEN) return;
+    // Without compression ws queues nothing, so its pings and closes stay in order with this.
+    this.#stream.write(textFrames(frames));
     if (this.#stream.writableLength > 0) return this.#drained();
   }
 

@@ -43,6 +43,7 @@ export class AcpWebSocket<Principal = unknown> {
   readonly #upgrader = new WebSocketServer({
     noServer: true,
     clientTracking: false,
+    perMessageDeflate: false,
     maxPayload: MAX_FRAME_BYTES,
     handleProtocols: () => false,
   });

@@ -1,6 +1,7 @@
 import type { Cursor, QueuedPrompt, SessionUpdate } from "#protocol";
 import { notificationFrame } from "#rpc";
 import { SessionNotFoundError, type LoggedEvent, type Runtime } from "../../runtime/index.js";
+import { burstsOf } from "./bursts.js";
 import { project } from "./project.js";
 import type { SeenEvent, Sight } from "./sight.js";
 
@@ -16,9 +17,21 @@ export interface PageUpdate extends Cursor {
 
 export type QueueChange = { queued: QueuedPrompt } | { dequeued: string };
 
+export type PageItem = PageUpdate | QueueChange;
+
 export interface Page {
-  items: (PageUpdate | QueueChange)[];
+  items: PageItem[];
+  /** The frames of all its updates. Connections send these very arrays, so transports can share work. */
+  bursts: string[][];
+  hasLandmark: boolean;
   lastSeq: number;
+}
+
+/** Whether a connection may have to act on an item, beyond passing it on. */
+export function isLandmark(item: PageItem): boolean {
+  if (!("update" in item)) return true;
+  const kind = item.update.sessionUpdate;
+  return kind === "state_update" || kind === "subagent_update";
 }
 
 export function updateFrame(sessionId: string, update: SessionUpdate): string {
@@ -67,32 +80,37 @@ export class Pages {
   ): Promise<Page> {
     const events = await this.#runtime.readEvents(sessionId, afterSeq, count);
     if (events.length < count) throw new SessionNotFoundError(sessionId);
-    const items: Page["items"] = [];
+    const items: PageItem[] = [];
+    const frames: string[] = [];
     for (const logged of events) {
-      const seen = await this.#sight.see(logged);
-      if (seen) items.push(...updatesOf(seen, dialect));
+      const seen = this.#sight.passes(logged) ? logged : await this.#sight.see(logged);
+      for (const update of seen ? updatesOf(seen, dialect) : []) {
+        items.push(update);
+        frames.push(update.frame);
+      }
       const change = queueChangeOf(logged, seen);
       if (change) items.push(change);
     }
-    return { items, lastSeq: afterSeq + count };
+    const bursts = [...burstsOf(frames)];
+    return { items, bursts, hasLandmark: items.some(isLandmark), lastSeq: afterSeq + count };
   }
 }
 
 function updatesOf(seen: SeenEvent, dialect: Dialect): PageUpdate[] {
   const { sessionId, seq, event } = seen;
-  return project(seen).flatMap((bare, index) => {
-    if (!bare) return [];
+  const updates: PageUpdate[] = [];
+  project(seen).forEach((bare, index) => {
+    if (!bare) return;
     let update = bare;
     if (dialect !== "plain") {
       const tantra = { ...bare._meta?.tantra, cursor: `${seq}.${index}` };
       const signed = dialect === "extended" && event.author !== undefined;
-      update = {
-        ...bare,
-        _meta: signed ? { tantra, "tantra-acp": { author: event.author } } : { tantra },
-      };
+      const _meta = signed ? { tantra, "tantra-acp": { author: event.author } } : { tantra };
+      update = Object.assign({}, bare, { _meta });
     }
-    return { seq, index, update, frame: updateFrame(sessionId, update) };
+    updates.push({ seq, index, update, frame: updateFrame(sessionId, update) });
   });
+  return updates;
 }
 
 /** A prompt leaves the queue even when `view` hides the event that says so. */

@@ -18,6 +18,12 @@ export interface SeenEvent {
   input?: SeenInput;
 }
 
+function holdsInput(
+  event: JournalEvent,
+): event is Extract<JournalEvent, { type: "input_queued" | "turn_started" }> {
+  return event.type === "input_queued" || event.type === "turn_started";
+}
+
 /** Applies `view`, and all that follows from it. Nothing in a journal reaches a client another way. */
 export class Sight {
   readonly #runtime: Runtime;
@@ -34,12 +40,16 @@ export class Sight {
     return this.#view !== undefined;
   }
 
+  /** Whether `see` would change nothing. Most of a journal is such events, and needs no `await`. */
+  passes({ event }: LoggedEvent): boolean {
+    return !this.#view && !holdsInput(event);
+  }
+
   async see(logged: LoggedEvent): Promise<SeenEvent | undefined> {
     const { sessionId, seq } = logged;
     const event = this.#view ? await this.#redact(logged) : logged.event;
     if (!event) return undefined;
-    if (event.type !== "input_queued" && event.type !== "turn_started")
-      return { sessionId, seq, event };
+    if (!holdsInput(event)) return { sessionId, seq, event };
     const input = await this.#classify(sessionId, event.input);
     return { sessionId, seq, event, input };
   }

@@ -1,16 +1,12 @@
 import { isAfter, type Cursor, type SessionUpdate } from "#protocol";
 import { nextTask } from "../../support/timing.js";
 import type { Peer } from "../peer.js";
+import { burstsOf } from "../projection/bursts.js";
 import { Coalescer } from "../projection/coalescer.js";
-import { updateFrame, type Page } from "../projection/pages.js";
+import { isLandmark, updateFrame, type Page, type PageItem } from "../projection/pages.js";
 
-/** Each send has a deadline, which a slow reader can only meet if sends are small. */
-const BURST_CHARACTERS = 64 * 1024;
-
-type Item = Page["items"][number];
-
-/** May return a frame to send after an item, such as the queue that it has changed. */
-export type Follow = (item: Item) => string | undefined;
+/** May return a frame to send after a landmark, such as the queue that it has changed. */
+export type Follow = (item: PageItem) => string | undefined;
 
 type Rewrite = (update: SessionUpdate) => string[];
 
@@ -41,7 +37,7 @@ export class Tail {
     const coalescer = new Coalescer();
     const frameOf = (update: SessionUpdate): string => updateFrame(this.#sessionId, update);
     await this.advance(toSeq, signal, (update) => coalescer.push(update).map(frameOf));
-    await this.#send(coalescer.end().map(frameOf), signal);
+    await this.#send(burstsOf(coalescer.end().map(frameOf)), signal);
   }
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
@@ -49,7 +45,8 @@ export class Tail {
     const { host, dialect } = this.#peer;
     while (this.#seq < toSeq && !this.#closed) {
       const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, dialect);
-      await this.#send(this.#framesOf(page, rewrite), signal);
+      const asItIs = !rewrite && !page.hasLandmark && this.#seq >= this.#after.seq;
+      await this.#send(asItIs ? page.bursts : burstsOf(this.#framesOf(page, rewrite)), signal);
       this.#seq = page.lastSeq;
       if (this.#seq < toSeq) await nextTask();
     }
@@ -67,29 +64,16 @@ export class Tail {
         if (rewrite) yield* rewrite(item.update);
         else yield item.frame;
       }
-      const sequel = this.follow?.(item);
+      const sequel = isLandmark(item) ? this.follow?.(item) : undefined;
       if (sequel !== undefined) yield sequel;
     }
   }
 
-  async #send(frames: Iterable<string>, signal: AbortSignal | undefined): Promise<void> {
-    for (const burst of burstsOf(frames)) {
+  async #send(bursts: Iterable<string[]>, signal: AbortSignal | undefined): Promise<void> {
+    for (const burst of bursts) {
       signal?.throwIfAborted();
       if (this.#closed) return;
       await this.#peer.send(burst);
     }
   }
-}
-
-function* burstsOf(frames: Iterable<string>): Generator<string[]> {
-  let burst: string[] = [];
-  let characters = 0;
-  for (const frame of frames) {
-    burst.push(frame);
-    characters += frame.length;
-    if (characters < BURST_CHARACTERS) continue;
-    yield burst;
-    [burst, characters] = [[], 0];
-  }
-  yield burst;
 }

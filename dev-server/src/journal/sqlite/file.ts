@@ -8,6 +8,8 @@ const APPLICATION_ID = 0x74_41_43_50;
 const FORMAT_VERSION = 1;
 
 // Records are JSON, which escapes the characters that a database would mangle.
+// An event's entry is [seq, version, event], and its id is its session's position × 2³² + seq.
+// Under a key of two columns, a seek would load each large event that it passed.
 const SCHEMA = `
   CREATE TABLE trees (root_id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE sessions (
@@ -22,13 +24,7 @@ const SCHEMA = `
   );
   CREATE INDEX sessions_by_tree ON sessions (root_id, revision);
   CREATE INDEX busy_sessions ON sessions (busy) WHERE busy = 1;
-  CREATE TABLE events (
-    session INTEGER NOT NULL,
-    seq INTEGER NOT NULL,
-    version INTEGER NOT NULL,
-    event TEXT NOT NULL,
-    PRIMARY KEY (session, seq)
-  ) WITHOUT ROWID;
+  CREATE TABLE events (id INTEGER PRIMARY KEY, entry TEXT NOT NULL);
   CREATE TABLE commands (
     root_id TEXT NOT NULL,
     command_id TEXT NOT NULL,

@@ -26,8 +26,30 @@ export class SqliteStore extends LocalStore {
 }
 
 const POSITION = "(SELECT position FROM sessions WHERE id = ?)";
+/** A session's events have the ids from here on, in the order of their seqs. */
+const FIRST_ID = `(${POSITION} << 32)`;
+const MAX_SEQ = 2 ** 32 - 1;
 
+type Entry = [seq: number, version: number, event: LoggedEvent["event"]];
 type Parameter = string | number | null;
+
+/** Consecutive events of one session. */
+interface Run {
+  sessionId: string;
+  firstSeq: number;
+  entries: string[];
+}
+
+function runsOf(events: LoggedEvent[]): Run[] {
+  const runs: Run[] = [];
+  for (const { sessionId, seq, version, event } of events) {
+    const entry = JSON.stringify([seq, version, event] satisfies Entry);
+    const run = runs.at(-1);
+    if (run?.sessionId === sessionId) run.entries.push(entry);
+    else runs.push({ sessionId, firstSeq: seq, entries: [entry] });
+  }
+  return runs;
+}
 
 class SqliteTables implements Tables {
   readonly #file: StoreFile;
@@ -54,14 +76,14 @@ class SqliteTables implements Tables {
   }
 
   events(sessionId: string, afterSeq: number, limit: number): LoggedEvent[] {
-    const rows = this.#all<[number, number, LoggedEvent["event"]]>(
-      `SELECT '[' || seq || ',' || version || ',' || event || ']' AS item FROM events
-       WHERE session = ${POSITION} AND seq > ? ORDER BY seq LIMIT ?`,
+    const entries = this.#all<Entry>(
+      `SELECT entry AS item FROM events, (SELECT ${FIRST_ID} AS first)
+       WHERE id > first + CAST(? AS INTEGER) AND id <= first + CAST(? AS INTEGER) ORDER BY id`,
       toKey(sessionId),
       afterSeq,
-      limit,
+      Math.min(afterSeq + limit, MAX_SEQ),
     );
-    return rows.map(([seq, version, event]) => ({ sessionId, seq, version, event }));
+    return entries.map(([seq, version, event]) => ({ sessionId, seq, version, event }));
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {
@@ -124,9 +146,14 @@ class SqliteTables implements Tables {
         JSON.stringify(header),
       );
     }
-    for (const { sessionId, seq, version, event } of events) {
-      const sql = `INSERT INTO events VALUES (${POSITION}, ?, ?, ?)`;
-      this.#run(sql, toKey(sessionId), seq, version, JSON.stringify(event));
+    // One statement for many rows, because each call into libsql costs more than an insert.
+    for (const { sessionId, firstSeq, entries } of runsOf(events)) {
+      this.#run(
+        `INSERT INTO events SELECT ${FIRST_ID} + CAST(? AS INTEGER) + key, value FROM json_each(?)`,
+        toKey(sessionId),
+        firstSeq,
+        JSON.stringify(entries),
+      );
     }
     for (const { commandId, fingerprint } of commands) {
       const sql = "INSERT OR REPLACE INTO commands VALUES (?, ?, ?)";
@@ -135,8 +162,12 @@ class SqliteTables implements Tables {
   }
 
   #empty(rootKey: string): void {
-    const sessions = "SELECT position FROM sessions WHERE root_id = ?";
-    this.#run(`DELETE FROM events WHERE session IN (${sessions})`, rootKey);
+    this.#run(
+      `DELETE FROM events WHERE id IN (
+         SELECT events.id FROM sessions CROSS JOIN events
+         WHERE root_id = ? AND events.id BETWEEN position << 32 AND (position << 32) + ${MAX_SEQ})`,
+      rootKey,
+    );
     this.#run("DELETE FROM sessions WHERE root_id = ?", rootKey);
     this.#run("DELETE FROM commands WHERE root_id = ?", rootKey);
   }

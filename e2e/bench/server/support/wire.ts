@@ -20,7 +20,7 @@ interface Pending {
 
 export const cursorOf = (update: Update): string | undefined => update._meta?.tantra?.cursor;
 
-/** A profile client that only parses, so that a server's speed is what shows. */
+/** A client that asks for what ours does and only parses, so that a server's speed is what shows. */
 export class Wire {
   onUpdate: ((update: Update) => void) | undefined;
   readonly #socket: WebSocket;
@@ -50,7 +50,7 @@ export class Wire {
     await wire.request("initialize", {
       protocolVersion: 2,
       info: { name: "bench", version: "1" },
-      capabilities: { _meta: { tantra: { version: 1 } } },
+      capabilities: { _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1 } } },
     });
     return wire;
   }

@@ -1,7 +1,7 @@
 import type { ResumeResult, TantraAcpError } from "tantra-acp/client";
-import { textBlock } from "#protocol";
+import { newCommandId, textBlock } from "#protocol";
 import type { Uplink } from "./connection.js";
-import { rootIdOf, showFailure, slotOf, type Core } from "./core.js";
+import { rootIdOf, showFailure, slotOf, wasCutOff, type Core } from "./core.js";
 import { foldConfig } from "./inbound.js";
 import type { Outbox } from "./outbox.js";
 import type { Slot } from "./slot.js";
@@ -32,6 +32,17 @@ export function sessionActions(
     call(async () => foldConfig(core, id, await request()));
   }
 
+  /**
+   * A cancel gets no response, so a request that changes nothing follows it. Any reply to that,
+   * also that the method is unknown, shows that the cancel has arrived.
+   */
+  async function stop(rootId: string, commandId: string): Promise<void> {
+    await core.client.cancel(rootId, { commandId });
+    await core.client.withdrawPrompt(rootId, commandId).catch((error: TantraAcpError) => {
+      if (wasCutOff(error)) throw error;
+    });
+  }
+
   return {
     send(prompt) {
       if (!id) throw new Error("There is no session to send to: call create() from useSessions().");
@@ -45,7 +56,8 @@ export function sessionActions(
         for (const { commandId, status } of outbox.itemsOf(root)) {
           if (status !== "failed") outbox.discard(commandId);
         }
-        root.tasks.push(() => core.client.cancel(root.id));
+        const commandId = newCommandId();
+        root.tasks.push(() => stop(root.id, commandId));
       }),
     withdraw: (commandId) =>
       onRoot((root) => {

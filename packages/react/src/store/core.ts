@@ -55,6 +55,21 @@ export function wasCutOff({ code }: TantraAcpError): boolean {
   return code === "closed" || code === "uncertain";
 }
 
+/** Commands go one at a time, so that a Stop hits the prompts before it, and none after it. */
+export function occupy(
+  core: Core,
+  slot: Slot,
+  command: object,
+  call: Promise<unknown>,
+  onFailure: (error: TantraAcpError) => unknown,
+): void {
+  slot.inFlight = command;
+  void call.catch(onFailure).finally(() => {
+    slot.inFlight = undefined;
+    core.changed();
+  });
+}
+
 /** A notice that repeats takes the place of the earlier one. */
 export function addNotice(slot: Slot, notice: Omit<Notice, "id">): void {
   const others = slot.notices.filter(

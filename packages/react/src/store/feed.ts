@@ -26,6 +26,8 @@ export interface Feed {
   members: readonly RoomMember[];
   /** The tree's pending asks, as the extensions last listed them. */
   asks: readonly AskMessage[];
+  /** The command ids that have been in the queue, however briefly. */
+  everQueued: Set<string>;
   /** By entry id. */
   origins: Map<string, Origin>;
   /** Goes up when a turn ends. */
@@ -39,6 +41,7 @@ export function emptyFeed(): Feed {
     compactions: [],
     members: [],
     asks: [],
+    everQueued: new Set(),
     origins: new Map(),
     turn: 0,
   };
@@ -89,6 +92,9 @@ function foldExtras(feed: Feed, sessionId: string, update: SessionUpdate): void 
       break;
     case "compaction_summary_chunk":
       reviseSummary(feed, sessionId, update.compactionId, (old) => old + textOf([update.content]));
+      break;
+    case "_tantra_queue_update":
+      for (const { commandId } of listOf(update.entries)) feed.everQueued.add(commandId);
       break;
     case "_tantra_acp_room":
       feed.members = listOf(update.members);

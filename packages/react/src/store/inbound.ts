@@ -66,6 +66,7 @@ export function inboundHandlers(
       const slot = slotOf(core, sessionId);
       slot.link = "open";
       slot.synced = true;
+      slot.resumes++;
       slot.fenced = false;
       slot.vacancy = "unknown";
       foldConfig(core, sessionId, result);

@@ -1,7 +1,7 @@
 import { TantraAcpError } from "tantra-acp/client";
 import { entryKey, entryOf } from "#entries";
 import { newCommandId, type ContentBlock } from "#protocol";
-import { isLive, isWriter, slotOf, viewIn, wasCutOff, type Core } from "./core.js";
+import { isLive, isWriter, occupy, slotOf, viewIn, wasCutOff, type Core } from "./core.js";
 import { closeSession } from "./retention.js";
 import type { Slot, Timer } from "./slot.js";
 import type { StoredPrompt, TabStorage } from "./storage.js";
@@ -9,8 +9,9 @@ import type { OutboxItem } from "./types.js";
 import { isReader } from "./writer.js";
 
 interface Prompt extends StoredPrompt {
-  /** `queued` is first in an idle session's queue, and so about to be an entry. */
-  stage: "pending" | "accepted" | "queued" | "failed";
+  stage: "pending" | "accepted" | "failed";
+  /** Its session's count when it was written. */
+  resumes?: number;
   error?: TantraAcpError;
   /** It may claim once more if the writer moves while it is on its way. */
   mayClaim?: boolean;
@@ -37,27 +38,31 @@ export function userKey(commandId: string): string {
   return entryKey({ kind: "user", id: commandId });
 }
 
-export function createOutbox(core: Core, storage: TabStorage): Outbox {
+export function createOutbox(core: Core, storage: TabStorage, newId = newCommandId): Outbox {
   const prompts = new Map<string, Prompt>();
 
   const promptsOf = ({ id }: Slot): Prompt[] =>
     [...prompts.values()].filter(({ sessionId }) => sessionId === id);
 
-  function enqueue({ sessionId, commandId, content }: StoredPrompt): void {
-    const stored = { sessionId, commandId, content };
-    prompts.set(commandId, { ...stored, stage: "pending", mayClaim: true });
-    storage((before) => ({ prompts: [...before.prompts, stored] }));
-    slotOf(core, sessionId).wantsWriter = true;
+  function enqueue(prompt: Prompt): void {
+    prompts.set(prompt.commandId, prompt);
+    prompt.mayClaim = slotOf(core, prompt.sessionId).wantsWriter = true;
+    advance(prompt, "pending");
   }
 
-  /** Only a pending prompt is stored: the server keeps an accepted one. */
-  function advance(prompt: Prompt, stage: Prompt["stage"]): void {
-    if (prompt.stage === "pending") {
+  /** A prompt is stored until the server has it. */
+  function advance(prompt: Prompt, stage: Prompt["stage"], error?: TantraAcpError): void {
+    const { sessionId, commandId, content } = prompt;
+    if (prompt.stage !== "accepted") {
+      const refusal = error && { code: error.code, message: error.message };
+      const kept = stage !== "accepted" ? [{ sessionId, commandId, content, refusal }] : [];
       storage((before) => ({
-        prompts: before.prompts.filter(({ commandId }) => commandId !== prompt.commandId),
+        prompts: [...before.prompts.filter((other) => other.commandId !== commandId), ...kept],
       }));
     }
     prompt.stage = stage;
+    prompt.error = error;
+    if (error) core.report(error);
   }
 
   function remove(prompt: Prompt): void {
@@ -66,43 +71,42 @@ export function createOutbox(core: Core, storage: TabStorage): Outbox {
     prompts.delete(prompt.commandId);
   }
 
-  function fail(prompt: Prompt, error: TantraAcpError): void {
-    advance(prompt, "failed");
-    prompt.error = error;
-    core.report(error);
-  }
-
   function settle(slot: Slot): void {
     const view = viewIn(slot);
     const idle = (view?.state?.state ?? "idle") === "idle";
     for (const prompt of promptsOf(slot)) {
       const { sessionId, commandId, stage } = prompt;
-      const place = view?.queue.findIndex((queued) => queued?.commandId === commandId) ?? -1;
       if (view && entryOf(view, userKey(commandId))) remove(prompt);
-      else if (place === 0 && idle) advance(prompt, "queued");
-      else if (place >= 0 || stage === "queued") remove(prompt);
+      else if (slot.feed.everQueued.has(commandId)) {
+        // First in an idle session's queue, it is about to be an entry, and keeps its row.
+        if (idle && view?.queue[0]?.commandId === commandId) advance(prompt, "accepted");
+        else remove(prompt);
+      } else if (stage === "accepted") expire(slot, prompt);
       else if (stage === "pending" && slot.link === "missing") {
-        fail(prompt, new TantraAcpError("not_found", "Session not found", { sessionId }));
+        const error = new TantraAcpError("not_found", "Session not found", { sessionId });
+        advance(prompt, "failed", error);
       } else if (stage === "pending" && core.roots.has(sessionId)) {
         const message = "Subagent sessions are read-only";
-        fail(prompt, new TantraAcpError("invalid_params", message, { sessionId }));
+        advance(prompt, "failed", new TantraAcpError("invalid_params", message, { sessionId }));
       }
-    }
-    for (const prompt of promptsOf(slot)) {
-      if (prompt.stage === "accepted" || prompt.stage === "queued") expire(slot, prompt);
     }
   }
 
   /**
-   * A prompt that was cancelled or withdrawn before it started leaves no trace, and a retry of it
-   * is answered like a first attempt. Only silence on a live session tells the two apart.
+   * A prompt that was queued and cancelled while this tab was away leaves no trace, and a retry of
+   * it is answered like a first attempt. Only silence tells the two apart. Any other prompt is
+   * sure to show, unless the server hides it, and so waits out a stalled socket or store.
    */
   function expire(slot: Slot, prompt: Prompt): void {
+    const watched = prompt.resumes === slot.resumes && slot.link !== "missing";
     if (isLive(core, slot) || slot.link === "missing") {
-      prompt.timer ??= setTimeout(() => {
-        remove(prompt);
-        core.changed();
-      }, core.timing.settleMs);
+      prompt.timer ??= setTimeout(
+        () => {
+          remove(prompt);
+          core.changed();
+        },
+        core.timing.settleMs * (watched ? 30 : 1),
+      );
     } else {
       clearTimeout(prompt.timer);
       prompt.timer = undefined;
@@ -112,18 +116,12 @@ export function createOutbox(core: Core, storage: TabStorage): Outbox {
   function sendNext(slot: Slot): void {
     const prompt = promptsOf(slot).find(({ stage }) => stage === "pending");
     if (!prompt || slot.inFlight || slot.claiming || !isWriter(core, slot)) return;
-    const { commandId, content } = prompt;
-    slot.inFlight = commandId;
-    void core.client
-      .prompt(slot.id, content, { commandId })
-      .then(
-        () => prompt.stage === "pending" && advance(prompt, "accepted"),
-        (error: TantraAcpError) => prompt.stage === "pending" && onRefusal(slot, prompt, error),
-      )
-      .finally(() => {
-        slot.inFlight = undefined;
-        core.changed();
-      });
+    const accepted = core.client
+      .prompt(slot.id, prompt.content, { commandId: prompt.commandId })
+      .then(() => prompt.stage === "pending" && advance(prompt, "accepted"));
+    occupy(core, slot, prompt, accepted, (error) => {
+      if (prompt.stage === "pending") onRefusal(slot, prompt, error);
+    });
   }
 
   function onRefusal(slot: Slot, prompt: Prompt, error: TantraAcpError): void {
@@ -132,12 +130,12 @@ export function createOutbox(core: Core, storage: TabStorage): Outbox {
       if (prompt.mayClaim) slot.wantsWriter = true;
       prompt.mayClaim = false;
     } else if (!wasCutOff(error)) {
-      fail(prompt, error);
+      advance(prompt, "failed", error);
     }
   }
 
   function statusOf(slot: Slot, { stage }: Prompt): OutboxItem["status"] {
-    if (stage !== "pending") return stage === "failed" ? stage : "accepted";
+    if (stage !== "pending") return stage;
     const moving = isLive(core, slot) ? !isReader(core, slot) : slot.link === "opening";
     return moving ? "sending" : "held";
   }
@@ -146,14 +144,18 @@ export function createOutbox(core: Core, storage: TabStorage): Outbox {
     settle,
     sendNext,
     add(sessionId, content) {
-      const commandId = newCommandId();
-      enqueue({ sessionId, commandId, content });
+      const commandId = newId();
+      const { resumes } = slotOf(core, sessionId);
+      enqueue({ sessionId, commandId, content, resumes, stage: "pending" });
       return commandId;
     },
     restore(stored) {
       const fresh = [...prompts.values()];
       prompts.clear();
-      for (const prompt of stored) prompts.set(prompt.commandId, { ...prompt, stage: "pending" });
+      for (const { refusal, ...prompt } of stored) {
+        const error = refusal && new TantraAcpError(refusal.code, refusal.message);
+        prompts.set(prompt.commandId, { ...prompt, error, stage: error ? "failed" : "pending" });
+      }
       for (const prompt of fresh) prompts.set(prompt.commandId, prompt);
     },
     retry(commandId) {
@@ -162,9 +164,9 @@ export function createOutbox(core: Core, storage: TabStorage): Outbox {
     },
     discard(commandId) {
       const prompt = prompts.get(commandId);
-      if (prompt?.stage !== "pending" && prompt?.stage !== "failed") return false;
+      if (!prompt || prompt.stage === "accepted") return false;
       const slot = slotOf(core, prompt.sessionId);
-      if (slot.inFlight === commandId) {
+      if (slot.inFlight === prompt) {
         if (isWriter(core, slot)) return false;
         // The client would send it again with the writer, and lets go only with the session.
         closeSession(core, slot);

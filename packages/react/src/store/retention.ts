@@ -32,7 +32,6 @@ export function markMissing(core: Core, id: string): void {
     if (slot.id !== id && rootIdOf(core, slot.id) !== id) continue;
     forgetContent(slot);
     slot.link = "missing";
-    slot.tasks = [];
   }
   core.changed();
 }

@@ -13,6 +13,8 @@ export interface Slot {
   link: "closed" | "opening" | "refused" | "open" | "missing";
   /** The feed has been complete, so it is worth showing while it is not live. */
   synced: boolean;
+  /** Counts its resumes. No replay tells what the queue held between two of them. */
+  resumes: number;
   retainers: number;
   /** Runs while nothing needs the session. */
   grace?: Timer;
@@ -24,10 +26,10 @@ export interface Slot {
   fenced: boolean;
   /** What the extensions say of the writer. `unknown` lasts from a resume to its snapshot. */
   vacancy: "unknown" | "maybe" | "taken";
-  /** Calls that wait for the writer, and for the prompt in flight. */
+  /** Calls that wait for the writer, and for their turn. One that is cut off is made again. */
   tasks: (() => Promise<unknown>)[];
-  /** The command id of the prompt that is in the client's hands. */
-  inFlight?: string;
+  /** The prompt or the task that is in the client's hands. */
+  inFlight?: object;
 }
 
 export function newSlot(id: string): Slot {
@@ -37,6 +39,7 @@ export function newSlot(id: string): Slot {
     notices: [],
     link: "closed",
     synced: false,
+    resumes: 0,
     retainers: 0,
     wantsWriter: false,
     claiming: false,

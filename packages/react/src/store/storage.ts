@@ -1,3 +1,4 @@
+import type { TantraAcpError } from "tantra-acp/client";
 import type { ContentBlock } from "#protocol";
 import { isRecord } from "#rpc";
 import type { AcpStoreOptions } from "./types.js";
@@ -8,6 +9,8 @@ export interface StoredPrompt {
   sessionId: string;
   commandId: string;
   content: ContentBlock[];
+  /** Why it failed. It then waits for its user, who may have sent the text anew since. */
+  refusal?: Pick<TantraAcpError, "code" | "message">;
 }
 
 export interface Stored {

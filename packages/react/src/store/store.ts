@@ -66,7 +66,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   };
   const storage = createTabStorage(options, core.report);
   const retention = createRetention(core);
-  const outbox = createOutbox(core, storage);
+  const outbox = createOutbox(core, storage, options.newCommandId);
   const asks = createAsks(core);
   const uplink = createUplink(core, start);
   const list = createList(core, uplink, retention);

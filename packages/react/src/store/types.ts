@@ -222,6 +222,8 @@ export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "we
   storageKey?: string;
   /** Decides when changes are published. Default: at the next animation frame. */
   scheduler?: (publish: () => void) => void;
+  /** Makes the command id of each prompt: a lowercase UUID, never repeated. Default: random. */
+  newCommandId?: () => string;
   /** Hears of each failure, for logging: a `TantraAcpError`, or an `Error` from the storage. */
   onError?: (error: Error) => void;
 }

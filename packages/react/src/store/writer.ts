@@ -3,7 +3,7 @@
  * claims are conditional, and displace nobody. So two tabs cannot take it back and forth.
  */
 import type { SessionUpdate, TantraAcpError } from "tantra-acp/client";
-import { isLive, isWriter, showFailure, viewIn, wasCutOff, type Core } from "./core.js";
+import { isLive, isWriter, occupy, showFailure, viewIn, wasCutOff, type Core } from "./core.js";
 import { pageIsHidden } from "./page.js";
 import type { Slot } from "./slot.js";
 
@@ -28,15 +28,17 @@ export function isReader(core: Core, root: Slot): boolean {
 export function reconcileWriter(core: Core, root: Slot, hasPrompts: boolean): void {
   const { connection, error, extensions } = core.state;
   if (connection === "failed" && error && root.tasks.length) giveUp(core, root, error);
+  if (root.link === "missing") root.tasks = [];
   if (!isLive(core, root) || root.claiming) return;
 
   if (isWriter(core, root)) {
     root.wantsWriter = false;
-    // A cancel that overtook the prompt before it would miss it.
-    if (root.inFlight) return;
-    for (const task of root.tasks.splice(0)) {
-      task().catch((failure: TantraAcpError) => showFailure(core, root, failure));
-    }
+    const task = !root.inFlight && root.tasks.shift();
+    if (!task) return;
+    occupy(core, root, task, task(), (failure) => {
+      if (wasCutOff(failure)) root.tasks.unshift(task);
+      else showFailure(core, root, failure);
+    });
   } else if (root.wantsWriter || root.tasks.length) {
     root.wantsWriter = false;
     track(core, root, core.client.claimWriter(root.id), (failure) => {

@@ -182,6 +182,23 @@ test("a prompt refused by an unavailable store runs once after a retry", async (
   await expectRanOnce(session, "one");
 });
 
+test("a refused prompt is still there after a reload, and waits for a retry", async () => {
+  const { acp, tab, session } = await setUp();
+  await acp.makeStoreUnavailable();
+  const commandId = session.send("one");
+  await session.until({ outbox: [{ status: "failed" }] });
+  await acp.restoreStore();
+  const again = await tab.reload().open(session.id);
+  await again.until({
+    writer: true,
+    outbox: [{ status: "failed", error: { code: "unavailable" }, content: [{ text: "one" }] }],
+  });
+  expect(await acp.prompts()).toEqual([]);
+  again.retry(commandId);
+  await expectRanOnce(again, "one");
+  expect(tab.storage.items.size).toBe(0);
+});
+
 test("a prompt for a session that was deleted meanwhile fails", async () => {
   const { acp, tab, session } = await setUp();
   await goOffline(acp, tab);
@@ -192,6 +209,7 @@ test("a prompt for a session that was deleted meanwhile fails", async () => {
     phase: "not_found",
     outbox: [{ status: "failed", error: { code: "not_found" } }],
   });
+  session.discard(session.now().outbox[0].commandId);
   expect(tab.storage.items.size).toBe(0);
 });
 

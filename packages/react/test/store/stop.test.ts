@@ -1,0 +1,76 @@
+import { describe, expect, test } from "vitest";
+import { basics } from "../support/scenarios.js";
+import { openTab, openTappedTab, promptsIn, startServer } from "../support/tabs.js";
+
+const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
+
+/** A tab whose turn is held. */
+async function setUp(extensions = true) {
+  const acp = await startServer({ scenario: basics, extensions });
+  const tab = openTappedTab(acp);
+  const session = await tab.open();
+  session.send("hold");
+  await session.untilSaid("Holding.");
+  return { acp, tab, session };
+}
+
+/** From `method` on, nothing that the tab sends arrives, and then its socket dies. */
+async function loseFrom(method, { acp, tab }, act) {
+  tab.tap.swallow = () => tab.tap.count(method) > 0;
+  act();
+  await expect.poll(() => tab.tap.count(method)).toBe(1);
+  tab.tap.swallow = () => false;
+  await acp.dropSockets();
+}
+
+describe.each([true, false])("with extensions %s", (extensions) => {
+  test("a Stop that is lost with its socket is sent again, ahead of the next prompt", async () => {
+    const { session, ...rig } = await setUp(extensions);
+    await loseFrom("session/cancel", rig, () => {
+      session.cancel();
+      session.send("next");
+    });
+    await session.untilSaid("Got next.");
+    expect(session.now().entries).toMatchObject([{}, {}, { stopReason: "cancelled" }, {}, {}]);
+    expect(session.now().notices).toEqual([]);
+  });
+
+  test("a Stop that arrived unconfirmed spares a turn that another tab started since", async () => {
+    const { acp, tab, session } = await setUp(extensions);
+    tab.tap.swallow = ({ method }) => method === WITHDRAW;
+    session.cancel();
+    const other = await openTab(acp).open(session.id);
+    await other.until({ running: false });
+    other.send("deploy");
+    await other.until({ ask: { status: "answerable" } });
+
+    tab.tap.swallow = () => false;
+    tab.tap.cut();
+    await expect.poll(() => tab.tap.count(WITHDRAW)).toBe(2);
+    await session.until({ ask: { status: "answerable" } });
+    session.now().ask.respond(true);
+    await session.untilSaid("Deployed.");
+  });
+});
+
+test("a withdrawal that is lost with its socket is made again", async () => {
+  const { session, ...rig } = await setUp();
+  const commandId = session.send("two");
+  await session.until({ queue: [{ commandId }] });
+  await loseFrom(WITHDRAW, rig, () => session.withdraw(commandId));
+  await session.until({ phase: "live", queue: [], notices: [] });
+  await rig.acp.release("held");
+  await session.until({ running: false });
+  expect(promptsIn(session.now())).toEqual(["hold"]);
+});
+
+test("a Stop on a deleted session does not keep the connection open", async () => {
+  const acp = await startServer({ scenario: basics });
+  const tab = openTab(acp, { timing: { connectionGraceMs: 1 } });
+  const session = await tab.open();
+  await acp.deleteSession(session.id);
+  await session.until({ phase: "not_found" });
+  session.cancel();
+  session.release();
+  await tab.untilConnection("closed");
+});

@@ -27,13 +27,15 @@ function claimOnRequest(
     const { seat } = sessions.require(sessionId);
     // Word of another worker's claim may not have reached us yet.
     if (seat.writer) seat.observe((await runtime.readTree(sessionId)).tree);
-    if (seat.writer) return true;
-    await peer.authorize("claim_writer", sessionId, meta);
-    exchange.commit();
-    const writer = await runtime[how](sessionId, { clientId: peer.clientId });
-    if (writer) seat.take(writer);
+    if (!seat.writer) {
+      await peer.authorize("claim_writer", sessionId, meta);
+      exchange.commit();
+      const writer = await runtime[how](sessionId, { clientId: peer.clientId });
+      if (!writer) return false;
+      seat.take(writer);
+    }
     exchange.afterResponse(() => seat.announce());
-    return writer !== undefined;
+    return true;
   });
 }
 

@@ -10,6 +10,7 @@ export class WriterSeat {
   readonly #commands = new Set<Promise<unknown>>();
   #writer: Writer | undefined;
   #announced = false;
+  #loss: WriterReason | undefined;
   #fenced = false;
   #closed = false;
 
@@ -31,12 +32,15 @@ export class WriterSeat {
   take(writer: Writer): void {
     this.#writer = writer;
     this.#announced = false;
+    this.#loss = undefined;
     this.#fenced = false;
     // The session can close while a claim is on its way.
     if (this.#closed) this.close();
   }
 
+  /** Follows the response that grants the writer. A loss told before it would be undone by it. */
   announce(): void {
+    if (this.#loss) this.#tell(this.#loss);
     if (!this.#writer || this.#announced) return;
     this.#announced = true;
     this.#tell("claimed");
@@ -50,9 +54,10 @@ export class WriterSeat {
   lose(writer: Writer | undefined, reason: "replaced" | "lost"): void {
     if (!writer || writer !== this.#writer) return;
     this.#writer = undefined;
+    this.#loss = reason;
     this.#fenced = reason === "replaced";
     if (reason === "lost") void this.#peer.host.runtime.releaseWriter(writer);
-    this.#tell(reason);
+    if (this.#announced) this.#tell(reason);
   }
 
   /** True once after another writer took over: a plain client can only learn that from an error. */

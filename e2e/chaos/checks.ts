@@ -6,7 +6,7 @@ import type { Stage } from "./steps.js";
 import type { Stored } from "./truth.js";
 
 /** Yields a line for each broken promise. */
-type Check = (stage: Stage, journal: Stored[], fresh: Transcript) => Generator<string>;
+export type Check = (stage: Stage, journal: Stored[], fresh: Transcript) => Generator<string>;
 
 export function eventsOf<Type extends JournalEvent["type"]>(sessions: Stored[], type: Type) {
   return sessions.flatMap(({ events }) => events.filter((e) => e.type === type) as EventOf<Type>[]);
@@ -16,7 +16,7 @@ const count = <Item>(items: Item[], item: Item) => items.filter((each) => each =
 
 function viewsOf({ tabs }: Stage) {
   return tabs.flatMap((tab) =>
-    [...tab.shown.keys()].map((id) => ({ tab, id, ...{ view: tab.session(id) } })),
+    [...tab.shown.keys()].map((id) => ({ tab, id, view: tab.session(id) })),
   );
 }
 
@@ -82,8 +82,9 @@ const oneWriter: Check = function* (stage) {
     if (stage.world.extensions && writers === 0 && stage.tabs.some((tab) => tab.shown.has(rootId)))
       yield `No tab has taken the free writer of ${rootId}`;
   }
-  for (const { name, network, claimsAllowed } of stage.tabs) {
-    if (network.takeovers > claimsAllowed) yield `${name} took the writer with no act of its user`;
+  for (const { name, network } of stage.tabs) {
+    if (network.takeovers > network.claimsAllowed)
+      yield `${name} took the writer with no act of its user`;
   }
 };
 
@@ -126,12 +127,14 @@ const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
   for (const { commandId: id, text, takenBack } of ledger.prompts.values()) {
     if (ledger.stored.has(id) && !queued.includes(id)) yield `"${text}" was accepted, and is gone`;
     if (!started.includes(id) && !takenBack && !stopped.includes(id)) yield `"${text}" never ran`;
+    if (started.includes(id) && !takenBack && ledger.vanished.has(id))
+      yield `"${text}" vanished from its tab for a while`;
     if (completed.includes(id) && !world.runs().includes(id)) yield `"${text}" ended with no run`;
   }
   const last = new Map<string, number>();
-  for (const { commandId, tab, rootId, text, outOfLine } of ledger.prompts.values()) {
+  for (const { commandId, tab, rootId, text, outOfLine, takenBack } of ledger.prompts.values()) {
     const place = queued.indexOf(commandId);
-    if (place < 0 || outOfLine) continue;
+    if (place < 0 || outOfLine || takenBack) continue;
     if (place < (last.get(tab + rootId) ?? 0))
       yield `"${text}" overtook an earlier prompt of ${tab}`;
     last.set(tab + rootId, place);
@@ -171,5 +174,3 @@ export const WHEN_CALM = [
 
 /** Once the users have done all that their tabs asked of them. */
 export const AT_REST = [promptsRanOnce, answersWereClicked, textOnlyGrew, ...WHEN_CALM, allIsDone];
-
-export type { Check };

@@ -35,7 +35,7 @@ export interface SentPrompt {
   text: string;
   /** Its user took it back, so it need not run. */
   takenBack?: true;
-  /** It was refused or copied to another tab, so later ones may overtake it. */
+  /** It was refused, so later ones may overtake it. */
   outOfLine?: true;
 }
 
@@ -63,6 +63,8 @@ export class Ledger {
   readonly answersSent: string[] = [];
   /** The prompts that the server has said yes to, heard or not. */
   readonly stored = new Set<string>();
+  /** The prompts that left an outbox, and showed nowhere else. */
+  readonly vanished = new Set<string>();
   /** The asks that the server has put to a socket. */
   readonly asked = new Set<string>();
   /** Each text that any tab ever showed, by session id and entry key. */

@@ -5,6 +5,7 @@ import type { Random } from "./random.js";
 import type { World } from "./world.js";
 
 const ANSWER = "an answer";
+const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
 const CLAIM = "_tantra/session/claim_writer";
 const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
 
@@ -14,7 +15,7 @@ export const MESSAGES = [
   "session/resume",
   "session/prompt",
   "session/cancel",
-  "_tantra_acp/session/withdraw_prompt",
+  WITHDRAW,
   CLAIM,
   TRY_CLAIM,
   ANSWER,
@@ -48,6 +49,10 @@ export class Network {
   cable: Cable | undefined;
   /** The unconditional claims that the server has granted, and the tab has heard of. */
   takeovers = 0;
+  /** How many of them its user's acts entitle it to. */
+  claimsAllowed = 0;
+  /** The prompts that were written on a live session, with no resume since. */
+  readonly promptsSinceResume = new Set<string>();
   readonly #name: string;
   readonly #world: World;
   readonly #ledger: Ledger;
@@ -74,6 +79,9 @@ export class Network {
       else calls.set(id, { method, commandId });
       if (method === CLAIM || method === TRY_CLAIM || params?._meta?.tantra?.mode === "write")
         ledger.claims++;
+      if (method === "session/resume") this.promptsSinceResume.clear();
+      // One that is cut off is made again, and needs the writer again.
+      if (method === "session/cancel" || method === WITHDRAW) this.claimsAllowed++;
       if (params?.replayFrom?.cursor) ledger.races.add("a resume from a cursor");
       if (method === "session/prompt" && ledger.stored.has(commandId))
         ledger.races.add("a prompt sent again after the server had stored it");

@@ -1,11 +1,11 @@
 import { sleep } from "../../dev-server/src/support/timing.js";
 import { AT_REST, eventsOf, WHEN_CALM, type Check } from "./checks.js";
-import { stepper, tabName, type Stage } from "./steps.js";
+import { stepper, strikeServer, tabName, type Stage } from "./steps.js";
 import { Tab, type Setting } from "./tab.js";
 import { readJournal, replay, withClient, type Stored } from "./truth.js";
 
-/** How many times to look before something counts as stuck. */
-const PATIENCE = 100;
+/** Enough for the longest queue of prompts that ask. */
+const MAX_HELPING_ROUNDS = 300;
 
 /** Plays random steps, lets the faults end, and throws if a promise was broken. */
 export async function play(setting: Setting, steps: number): Promise<void> {
@@ -25,6 +25,7 @@ export async function play(setting: Setting, steps: number): Promise<void> {
       const pause = random.pick(world.pace.pauses);
       if (pause > 0 || random.chance(0.5)) await sleep(pause);
       step();
+      if (taken === steps >> 1) strikeServer(stage);
     }
 
     ledger.note("the faults end");
@@ -39,9 +40,7 @@ export async function play(setting: Setting, steps: number): Promise<void> {
     for (const tab of tabs) for (const id of rootIds) tab.show(id);
     await finishWork(stage);
     await eventually(stage, AT_REST);
-    const { claims } = ledger;
-    await sleep(world.pace.quietMs);
-    if (ledger.claims > claims) throw new Error("The tabs fight: they claim the writer at rest");
+    await expectPeace(stage);
     noteRaces(stage, await readJournal(world, rootIds));
   } finally {
     for (const { store } of tabs) store.close();
@@ -57,12 +56,25 @@ async function eventually(stage: Stage, checks: Check[]): Promise<void> {
       ({ id, parentId }) =>
         !parentId || ledger.texts.get(id)?.size || tabs.some((tab) => tab.shown.has(id)),
     );
-    const fresh = await replay(world, seen);
-    const problems = checks.flatMap((check) => [...check(stage, journal, fresh)]);
+    const problems = await replay(world, seen).then(
+      (fresh) => checks.flatMap((check) => [...check(stage, journal, fresh)]),
+      (error: unknown) => [`A fresh replay failed: ${String(error)}`],
+    );
     if (problems.length === 0) return;
-    if (looks === PATIENCE) throw new Error(problems.join("\n"));
+    if (looks === world.pace.looks) throw new Error(problems.join("\n"));
     await sleep(world.pace.pollMs);
   }
+}
+
+/** On real time a late claim or a redial can fall into one window, but a fight fills them all. */
+async function expectPeace({ world, ledger }: Stage): Promise<void> {
+  for (let window = 0; window < 5; window++) {
+    const { claims } = ledger;
+    await sleep(world.pace.quietMs);
+    if (ledger.faults.length > 0) throw new Error(ledger.faults[0]);
+    if (ledger.claims === claims) return;
+  }
+  throw new Error("The tabs fight: they go on claiming the writer at rest");
 }
 
 /** Does only what the tabs show a button for, one act at a time, until none shows any. */
@@ -84,7 +96,7 @@ async function finishWork({ tabs, rootIds, world, ledger }: Stage): Promise<void
     else if (running && holds) tab.stop(rootId);
     return phase !== "live" || running === true || queue!.length > 0;
   };
-  for (let round = 0; round < 3 * PATIENCE; round++) {
+  for (let round = 0; round < MAX_HELPING_ROUNDS; round++) {
     await sleep(world.pace.pollMs / 5);
     if (!rootIds.map(helped).includes(true)) return;
   }

@@ -1,5 +1,5 @@
 import type { Store } from "../../dev-server/src/journal/store.js";
-import { Ledger } from "./ledger.js";
+import { Ledger, RACES, type Race } from "./ledger.js";
 import { Random } from "./random.js";
 import { play } from "./schedule.js";
 import { simulate } from "./simulate.js";
@@ -22,11 +22,17 @@ export async function runSeed(seed: number, sabotage: Sabotage = {}): Promise<Ou
   const failure = await simulate(random.fork(), async () => {
     ledger = new Ledger();
     const world = await simulatedWorld(random.fork(), ledger, sabotage.wrapStore);
-    await play({ world, ledger, random, ...sabotage }, 10 + random.below(30));
+    await play({ world, ledger, random, ...sabotage }, 6 + random.below(18));
   }).catch((error: unknown) => error);
   return { races: ledger.races, trace: ledger.trace, failure: failure ?? undefined };
 }
 
-export function explain(seed: number, failure: unknown): string {
-  return `Seed ${seed} failed. ${String(failure)}\nRun it alone, with its trace: npm run test:chaos -- --seed ${seed}`;
+export function explain(seed: number, failure: unknown, flags = ""): string {
+  const command = `npm run test:chaos -- ${flags}--seed ${seed}`;
+  return `Seed ${seed} failed. ${String(failure)}\nRun it alone, with its trace: ${command}`;
+}
+
+/** In how many of the outcomes each race came up. */
+export function countRaces(outcomes: Pick<Outcome, "races">[]): [Race, number][] {
+  return RACES.map((race) => [race, outcomes.filter(({ races }) => races.has(race)).length]);
 }

@@ -31,13 +31,17 @@ export async function simulate<T>(random: Random, story: () => Promise<T>): Prom
     if (tasks.includes(task)) tasks.splice(tasks.indexOf(task), 1);
   }
 
-  const fill = (bytes: Uint8Array) => bytes.map(() => random.below(256));
+  function fill(bytes: Uint8Array): Uint8Array {
+    for (let index = 0; index < bytes.length; index++) bytes[index] = random.below(256);
+    return bytes;
+  }
+
   const restorers = [
-    replace(globalThis, { setTimeout, clearTimeout, MessageChannel, Date: dateAt(() => now) }),
+    replace(globalThis, { setTimeout, clearTimeout, MessageChannel, Date: VirtualDate }),
     replace(performance, { now: () => now }),
     replace(Math, { random: random.next }),
     replace(crypto, {
-      getRandomValues: (bytes: Uint8Array) => (bytes.set(fill(bytes)), bytes),
+      getRandomValues: fill,
       randomUUID: () => v4({ random: fill(new Uint8Array(16)) }),
     }),
   ];
@@ -75,14 +79,12 @@ class MessageChannel {
   readonly port2 = { postMessage: () => setTimeout(this.#listener) };
 }
 
-function dateAt(elapsed: () => number) {
-  return class extends Date {
-    static override now = () => START + elapsed();
+class VirtualDate extends Date {
+  static override now = () => START + performance.now();
 
-    constructor(value: number | string = START + elapsed()) {
-      super(value);
-    }
-  };
+  constructor(value: number | string = VirtualDate.now()) {
+    super(value);
+  }
 }
 
 function replace(target: object, members: Record<string, unknown>): () => void {

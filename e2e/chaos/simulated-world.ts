@@ -14,6 +14,7 @@ const PACE: Pace = {
   reapMs: 30_000,
   quietMs: 15_000,
   pollMs: 10_000,
+  looks: 6,
 };
 
 /** The test kit's server, on a store that is as slow and as unsure as one across a network. */

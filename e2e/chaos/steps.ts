@@ -96,15 +96,14 @@ const STEPS: Record<string, [number, Step]> = {
   ],
   trap: [2, (stage, tab) => setTrap(stage, tab, stage.random.pick(MESSAGES))],
   focus: [3, ({ ledger }, tab) => (ledger.note(`${tab.name} gets focus`), tab.store.retry())],
-  server: [
-    4,
-    ({ world, random, ledger }) => {
-      const [name, strike] = random.pick(Object.entries(world.faults));
-      ledger.note(name);
-      strike();
-    },
-  ],
+  server: [4, strikeServer],
 };
+
+export function strikeServer({ world, random, ledger }: Stage): void {
+  const [name, strike] = random.pick(Object.entries(world.faults));
+  ledger.note(name);
+  strike();
+}
 
 export const tabName = (index: number): string => `tab ${"ABCD"[index]}`;
 

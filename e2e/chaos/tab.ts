@@ -26,9 +26,9 @@ export class Tab {
   /** Its `sessionStorage`. */
   items = new Map<string, string>();
   store!: AcpStore;
-  /** How many times its user's acts entitle it to take the writer. */
-  claimsAllowed = 0;
   readonly #setting: Setting;
+  /** The command ids that each session last showed in its outbox. */
+  readonly #outboxes = new Map<string, string[]>();
 
   constructor(name: string, setting: Setting, sessionIds: string[], items = new Map()) {
     this.name = name;
@@ -72,7 +72,8 @@ export class Tab {
     const text = `${script} ${prompts.size + 1}`;
     const commandId = this.#act(`sends "${text}"`, rootId).send(text);
     // It may claim once more if the writer moves while it is on its way.
-    this.claimsAllowed++;
+    this.network.claimsAllowed++;
+    if (this.session(rootId)?.phase === "live") this.network.promptsSinceResume.add(commandId);
     prompts.set(commandId, { tab: this.name, rootId, commandId, text });
   }
 
@@ -116,7 +117,7 @@ export class Tab {
   }
 
   retry(rootId: string, commandId: string): void {
-    this.claimsAllowed++;
+    this.network.claimsAllowed++;
     this.#act(`retries ${commandId}`, rootId).retry(commandId);
   }
 
@@ -126,7 +127,7 @@ export class Tab {
 
   #act(what: string, id: string) {
     this.#setting.ledger.note(`${this.name} ${what} in ${id}`);
-    this.claimsAllowed++;
+    this.network.claimsAllowed++;
     return this.store.session(id);
   }
 
@@ -159,6 +160,7 @@ export class Tab {
       }
     });
     this.shown.clear();
+    this.#outboxes.clear();
     for (const id of sessionIds) this.show(id);
   }
 
@@ -170,6 +172,14 @@ export class Tab {
       ...[...session.queue, ...session.outbox].map(({ commandId }) => commandId),
     ];
     if (new Set(places).size < places.length) ledger.fault(`${this.name} shows a prompt twice`);
+    for (const commandId of this.#outboxes.get(id) ?? []) {
+      if (!places.includes(commandId) && this.network.promptsSinceResume.has(commandId))
+        ledger.vanished.add(commandId);
+    }
+    this.#outboxes.set(
+      id,
+      session.outbox.map(({ commandId }) => commandId),
+    );
     for (const { commandId, status } of session.outbox) {
       if (status === "failed") ledger.prompts.get(commandId)!.outOfLine = true;
     }

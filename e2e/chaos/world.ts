@@ -13,6 +13,8 @@ export interface Pace {
   quietMs: number;
   /** Between two looks at whether things have come to rest. */
   pollMs: number;
+  /** How many looks it takes before something counts as stuck. */
+  looks: number;
 }
 
 /** The server side of a schedule: simulated, or real processes. */

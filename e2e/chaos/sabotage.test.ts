@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import { runSeed, type Sabotage } from "./seeds.js";
+import { overriding } from "./simulated-world.js";
+
+const MAX_SEEDS = 300;
+
+const same = (frame) => frame;
+
+/** Rewrites what each store sends and hears. */
+function tamper({ sent = same, heard = same }): Sabotage {
+  return {
+    wrapSocket: (socket) => ({
+      send: (frame) => socket.send(sent(frame)),
+      close: () => socket.close(),
+      addEventListener: (type, listener) =>
+        socket.addEventListener(type, (event) =>
+          listener(type === "message" ? { data: heard(event.data) } : event),
+        ),
+    }),
+  };
+}
+
+const forgetsCommands: Sabotage = {
+  wrapStore: (store) =>
+    overriding(store, {
+      transact: (rootId, plan) =>
+        store.transact(rootId, (reader) => plan({ ...reader, command: async () => undefined })),
+    }),
+};
+
+const CURSOR = /"cursor":"(\d+)\./;
+const oneEventLater = (_all, seq) => `"cursor":"${Number(seq) + 1}.`;
+
+const cases: [string, Sabotage, RegExp][] = [
+  ["the server forgets command ids", forgetsCommands, /Input \S+ was taken \d+ times/],
+  [
+    "a resume skips an event",
+    tamper({ sent: (frame) => frame.replace(CURSOR, oneEventLater) }),
+    /differs from a fresh replay in the entries/,
+  ],
+  [
+    "a resume repeats chunks, and the client cannot tell",
+    tamper({
+      heard: (frame) =>
+        frame.includes("message_chunk") ? frame.replace(/"cursor":"[\d.]+"/, '"x":0') : frame,
+    }),
+    /A tab showed ".*", which is not how/,
+  ],
+  [
+    "a denial is sent as an approval",
+    tamper({ sent: (frame) => frame.replace('"optionId":"deny"', '"optionId":"allow"') }),
+    /got an answer that nobody clicked/,
+  ],
+  [
+    "an approval never reaches the writer",
+    tamper({ heard: (frame) => frame.replace("session/request_permission", "session/unknown") }),
+    /is stuck/,
+  ],
+  [
+    "every claim displaces the writer",
+    tamper({
+      sent: (frame) => frame.replace("_tantra_acp/session/try_claim", "_tantra/session/claim"),
+    }),
+    /took the writer with no act of its user/,
+  ],
+];
+
+test.each(cases)("the checks notice when %s", { timeout: 300_000 }, async (_, sabotage, sign) => {
+  let found = "";
+  for (let seed = 1; seed <= MAX_SEEDS && !sign.test(found); seed++) {
+    found = String((await runSeed(seed, sabotage)).failure);
+  }
+  expect(found).toMatch(sign);
+});

@@ -1,14 +1,25 @@
 import { parseArgs } from "node:util";
 import { DEFAULT_HOST, DEFAULT_PORT, DEFAULT_STORE } from "../dev/dev-server.js";
 
-export const HELP = `Usage: tantra-acp [options]        serve the playground at / and ACP at /acp
-       tantra-acp stdio [options]  serve one client on stdin and stdout
+export const HELP = `Usage: tantra-acp [options] [-- AGENT_COMMAND ARG…]
+                                   serve the playground at / and ACP at /acp
+       tantra-acp stdio [options] [-- AGENT_COMMAND ARG…]
+                                   serve one client on stdin and stdout
        tantra-acp export [SESSION_ID] [--store STORE] [--out FILE]
                                    write a session, by default the newest, as a recording
 
-What runs:
+What runs (one of these; default: the demo):
   --scenario FILE         a TypeScript or JavaScript file whose default export is a
-                          scenario, or a .json recording (default: the demo)
+                          scenario, or a .json recording
+  --config FILE           such a file whose default export is a room or another agent
+  -- AGENT_COMMAND ARG…   an agent that speaks ACP v1 on stdin and stdout
+
+For AGENT_COMMAND:
+  --permissions ask|deny|allow
+                          how its permission requests are answered (default: ask)
+  --cwd DIR               where it runs and works (default: this directory)
+
+The server:
   --store STORE           where sessions are kept: a SQLite file, memory, or
                           postgres://… (default: ${DEFAULT_STORE})
   --no-extensions         speak only what the Python tantra server does
@@ -33,6 +44,9 @@ const NETWORK_FLAGS = {
 
 const BACKEND_FLAGS = {
   scenario: { type: "string" },
+  config: { type: "string" },
+  permissions: { type: "string" },
+  cwd: { type: "string" },
   store: { type: "string" },
   "no-extensions": { type: "boolean" },
 } as const;
@@ -59,9 +73,14 @@ export interface Invocation {
   flags: Flags;
   /** The session to export. */
   sessionId?: string;
+  /** What follows `--`. */
+  agentCommand?: string[];
 }
 
-export function parseCommandLine(args: string[]): Invocation {
+export function parseCommandLine(line: string[]): Invocation {
+  const split = line.indexOf("--");
+  const args = split === -1 ? line : line.slice(0, split);
+  const agentCommand = split === -1 ? undefined : line.slice(split + 1);
   const { tokens } = parseArgs({ args, options: FLAGS, strict: false, tokens: true });
   for (const token of tokens) {
     if (token.kind !== "option") continue;
@@ -82,7 +101,10 @@ export function parseCommandLine(args: string[]): Invocation {
   const command = first === "stdio" || first === "export" ? first : "serve";
   const operands = positionals.slice(command === "serve" ? 0 : 1);
   const sessionId = command === "export" ? operands.shift() : undefined;
-  if (operands.length > 0) throw new Error(`Unknown command ${operands[0]} (see --help)`);
+  if (operands.length > 0)
+    throw new Error(
+      `Unknown command ${operands[0]}. An agent's command goes after -- (see --help)`,
+    );
 
   const allowed = { ...COMMAND_FLAGS[command], ...ABOUT_FLAGS };
   const misplaced = Object.keys(flags).find((name) => !(name in allowed));
@@ -90,7 +112,21 @@ export function parseCommandLine(args: string[]): Invocation {
     const where = command === "serve" ? "applies only to export" : `does not apply to ${command}`;
     throw new Error(`--${misplaced} ${where}`);
   }
-  return { command, flags, sessionId };
+  if (agentCommand && command === "export") throw new Error("export takes no agent command");
+  checkAgentFlags(flags, agentCommand);
+  return { command, flags, sessionId, agentCommand };
+}
+
+function checkAgentFlags(flags: Flags, agentCommand: string[] | undefined): void {
+  if (agentCommand && !agentCommand[0]) throw new Error("-- needs an agent's command after it");
+  const [first, second] = [
+    flags.scenario && "--scenario",
+    flags.config && "--config",
+    agentCommand && "an agent command",
+  ].filter(Boolean);
+  if (second) throw new Error(`Give either ${first} or ${second}, not both`);
+  const stray = agentCommand ? undefined : ["permissions", "cwd"].find((name) => name in flags);
+  if (stray) throw new Error(`--${stray} applies only to an agent command, after --`);
 }
 
 export function portOf(text: string | undefined): number | undefined {

@@ -25,7 +25,15 @@ export async function loadDefault(file: string): Promise<unknown> {
 
 export async function loadScenario(file: string): Promise<Agent> {
   if (isRecordingFile(file)) return loadRecording(file);
+  return loadAgent(file, "scenario", "scenario(async (t) => { … })");
+}
+
+export function loadConfig(file: string): Promise<Agent> {
+  return loadAgent(file, "agent", "room({ members: { … } })");
+}
+
+async function loadAgent(file: string, wanted: string, example: string): Promise<Agent> {
   const loaded = (await loadDefault(file)) as Partial<Agent> | null | undefined;
   if (typeof loaded?.run === "function") return loaded as Agent;
-  throw new Error(`${file} has no scenario: write \`export default scenario(async (t) => { … })\``);
+  throw new Error(`${file} has no ${wanted}: write \`export default ${example}\``);
 }

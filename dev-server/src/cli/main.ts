@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { constants } from "node:os";
 import { PACKAGE_VERSION } from "#protocol";
 import { LOCAL_USER } from "../dev/backend.js";
 import {
@@ -8,37 +9,44 @@ import {
 } from "../dev/dev-server.js";
 import { messageOf } from "../support/logger.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
+import { agentOf } from "./agent.js";
 import { exportSession } from "./export.js";
-import { HELP, parseCommandLine, portOf, type Flags } from "./flags.js";
-import { loadScenario } from "./load-module.js";
+import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
 
-async function backendOptions(flags: Flags): Promise<StoredBackendOptions> {
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+async function backendOptions(invocation: Invocation): Promise<StoredBackendOptions> {
+  const { flags } = invocation;
   return {
     store: flags.store,
     extensions: !flags["no-extensions"],
-    scenario: flags.scenario === undefined ? undefined : await loadScenario(flags.scenario),
+    scenario: await agentOf(invocation),
   };
 }
 
-/** Resolves at the first SIGINT or SIGTERM. A second one ends the process as usual. */
+/** Resolves at the first signal. A second one exits at once, which also kills any agent. */
 function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
-    const stop = (): void => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve();
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
+    let stopping = false;
+    for (const signal of STOP_SIGNALS) {
+      process.on(signal, () => {
+        if (stopping) process.exit(128 + constants.signals[signal]);
+        stopping = true;
+        resolve();
+      });
+    }
   });
 }
 
-async function serve(flags: Flags): Promise<void> {
+async function serve(invocation: Invocation): Promise<void> {
+  const { flags } = invocation;
   const server = await startDevServer({
     port: portOf(flags.port),
     host: flags.host,
     token: flags.token,
     allowedOrigins: flags["allow-origin"],
     allowMissingOrigin: flags["allow-missing-origin"],
-    ...(await backendOptions(flags)),
+    ...(await backendOptions(invocation)),
   });
   const stopped = stopRequested();
   console.log(`Playground: ${server.url}\nWebSocket:  ${server.webSocketUrl}`);
@@ -47,9 +55,9 @@ async function serve(flags: Flags): Promise<void> {
 }
 
 /** Stdout is reserved from the start: a scenario can print while it loads, or is recovered. */
-function stdio(flags: Flags): Promise<void> {
+function stdio(invocation: Invocation): Promise<void> {
   return withStdoutReserved(async (write) => {
-    const backend = await startStoredBackend(await backendOptions(flags));
+    const backend = await startStoredBackend(await backendOptions(invocation));
     try {
       await Promise.race([serveLines(backend.server, LOCAL_USER, write), stopRequested()]);
     } finally {
@@ -59,11 +67,12 @@ function stdio(flags: Flags): Promise<void> {
 }
 
 try {
-  const { command, flags, sessionId } = parseCommandLine(process.argv.slice(2));
+  const invocation = parseCommandLine(process.argv.slice(2));
+  const { command, flags, sessionId } = invocation;
   if (flags.help) console.log(HELP);
   else if (flags.version) console.log(PACKAGE_VERSION);
   else if (command === "export") await exportSession({ ...flags, sessionId });
-  else await (command === "stdio" ? stdio(flags) : serve(flags));
+  else await (command === "stdio" ? stdio(invocation) : serve(invocation));
 } catch (error) {
   console.error(`tantra-acp: ${messageOf(error).replaceAll(/\s*\n\s*/g, " ")}`);
   process.exitCode = 1;

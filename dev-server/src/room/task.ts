@@ -8,13 +8,14 @@ export function asTask(agent: Agent): Agent {
     async run(turn) {
       const reply = new Reply();
       try {
-        await agent.run({
+        const stopReason = await agent.run({
           ...turn,
           emit(output) {
             reply.note(output);
             return turn.emit(output);
           },
         });
+        if (stopReason === "cancelled") return stopReason;
       } finally {
         // The agent is told even if the session has been deleted under it.
         const session = await turn.flush().catch(() => turn.session);

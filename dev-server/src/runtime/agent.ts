@@ -21,8 +21,8 @@ import type { HeaderPatch } from "./commands.js";
  * const echo: Agent = { run: (turn) => turn.emit({ type: "text_delta", text: turn.input.text }) };
  */
 export interface Agent {
-  /** Throwing fails the turn, with the error's message. */
-  run(turn: Turn): Promise<Exclude<CompletionReason, "finished"> | void>;
+  /** Throwing fails the turn, with the error's message. `cancelled` is for one that gave up. */
+  run(turn: Turn): Promise<Exclude<CompletionReason, "finished"> | "cancelled" | void>;
   /** The agents that it may spawn, by name. */
   readonly subagents?: Readonly<Record<string, Agent>>;
   /** How long a cancelled turn may go on emitting before it is ended. By default, not at all. */

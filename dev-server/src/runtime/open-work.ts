@@ -1,6 +1,6 @@
 import type { EventOf, JournalEvent, Stamps } from "../journal/events.js";
 
-const UNFINISHED = "the turn ended before the tool reported a result";
+export const UNFINISHED = "the turn ended before the tool reported a result";
 
 type Part = EventOf<"reasoning_part" | "text_part">;
 

@@ -100,7 +100,8 @@ export class RunningTurn {
       const forNoAgent = this.#started.input.visibleTo?.length === 0;
       const stopReason =
         (forNoAgent ? undefined : await this.#agent.run(this.#turn())) ?? "completed";
-      this.end({ type: "turn_completed", stopReason });
+      if (stopReason === "cancelled") this.end({ type: "turn_cancelled" });
+      else this.end({ type: "turn_completed", stopReason });
     } catch (error) {
       const { id } = this.#started.session;
       if (!this.#abort.signal.aborted) this.#host.logger.error(`A turn of ${id} failed:`, error);

@@ -16,15 +16,22 @@ export function toolOutput(tool: ToolEntry, labels: Labels): string {
   const blocks = content.flatMap((item) =>
     item.type === "content" ? [unfence(blockText(item.content, labels))] : [],
   );
-  const terminal = tool.toolKind === "execute" ? tool.progress.join("") : "";
-  const shown = distinct([terminal, ...blocks]);
+  const { rawOutput } = tool;
+  const printed = isCommandResult(rawOutput) ? rawOutput.formatted_output : undefined;
+  const terminal = printsToTerminal(tool) ? tool.progress.join("") : "";
+  const shown = distinct([terminal, ...blocks, typeof printed === "string" ? printed : ""]);
 
   // Beside content, raw output is the same again for machines, unless it says why the call failed.
-  const hasContent = shown.length > 0 || content.some((item) => item.type === "diff");
-  if (hasContent && (tool.status !== "failed" || isCommandResult(tool.rawOutput))) {
-    return shown.join("\n");
-  }
-  return distinct([...shown, rawText(tool.rawOutput, labels)]).join("\n");
+  const hasContent = blocks.some(Boolean) || content.some((item) => item.type === "diff");
+  const redundant = isCommandResult(rawOutput)
+    ? shown.length > 0
+    : hasContent && tool.status !== "failed";
+  return (redundant ? shown : distinct([...shown, rawText(rawOutput, labels)])).join("\n");
+}
+
+/** Then its progress is its output, in pieces, and not a list of messages. */
+export function printsToTerminal({ toolKind, content }: ToolEntry): boolean {
+  return toolKind === "execute" || (content ?? []).some((item) => item.type === "terminal");
 }
 
 function rawText(raw: unknown, labels: Labels): string {
@@ -85,5 +92,8 @@ function distinct(texts: string[]): string[] {
   const plain = texts.map((text) =>
     text.replace(ANSI_SEQUENCE, "").replaceAll("\r\n", "\n").trimEnd(),
   );
-  return [...new Set(plain)].filter((text) => text !== "");
+  const unique = [...new Set(plain)].filter((text) => text !== "");
+  // What was streamed can be just the start of the final output.
+  const [first, ...rest] = unique;
+  return first !== undefined && rest.some((text) => text.startsWith(first)) ? rest : unique;
 }

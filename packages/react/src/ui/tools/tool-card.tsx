@@ -6,7 +6,7 @@ import { Status, type StatusName } from "../shared/status.js";
 import { Disclosure } from "../transcript/disclosure.js";
 import { Diffs } from "./diff.js";
 import { inputSummary, inputText } from "./input.js";
-import { toolOutput } from "./output.js";
+import { printsToTerminal, toolOutput } from "./output.js";
 import { Preview } from "./preview.js";
 
 const KIND_ICONS = new Map<unknown, IconName>([
@@ -67,8 +67,7 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
 
 function Outcome({ tool, running }: { tool: ToolEntry; running: boolean }): ReactElement {
   const output = toolOutput(tool, useLabels());
-  // A command's progress is its output.
-  const progress = tool.toolKind === "execute" ? "" : tool.progress.join("\n");
+  const progress = printsToTerminal(tool) ? "" : tool.progress.join("\n");
   return (
     <>
       {progress && (

@@ -1,0 +1,98 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import type { Turn } from "../../runtime/index.js";
+import type { Options } from "./options.js";
+import { Outlet } from "./outlet.js";
+import { CANCELLED, permit } from "./permissions.js";
+import { involvesPeople } from "./policy.js";
+import { answerForm } from "./questions.js";
+import { Transcriber } from "./transcriber.js";
+import type { UsageMetadata } from "./usage.js";
+
+/** What an agent sends of its own accord, so that it is no sign of a prompt being read. */
+const HOUSEKEEPING = new Set<acp.SessionUpdate["sessionUpdate"]>([
+  "available_commands_update",
+  "config_option_update",
+  "current_mode_update",
+  "session_info_update",
+]);
+
+export interface Prompt {
+  turn: Turn;
+  text: string;
+  /** Cancels it. */
+  signal: AbortSignal;
+  /** Called once, at the first sign that the agent has it. */
+  onReceived(): void;
+}
+
+/** One prompt, and all that the agent sends and asks from then until the next. */
+export class Exchange {
+  readonly transcriber: Transcriber;
+  /** The agent has sent something, so the prompt must never be sent again. */
+  active = false;
+  usage: UsageMetadata | undefined;
+  readonly #prompt: Prompt;
+  readonly #options: Options;
+  readonly #answered = new AbortController();
+  #received = false;
+  #stopped = false;
+
+  constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
+    this.#prompt = prompt;
+    this.#options = options;
+    const outlet = new Outlet(prompt.turn);
+    previous?.transcriber.settle();
+    this.transcriber = new Transcriber(outlet, prompt.text, options, previous?.transcriber);
+  }
+
+  /** Notes a sign of life. */
+  heard(update?: acp.SessionUpdate): void {
+    if (this.#answered.signal.aborted) return;
+    this.active = true;
+    if (this.#received || (update && HOUSEKEEPING.has(update.sessionUpdate))) return;
+    this.#received = true;
+    this.#prompt.onReceived();
+  }
+
+  /** The prompt is over. Its open requests are answered `cancelled`. */
+  end(): void {
+    this.#stopped = this.#prompt.signal.aborted;
+    this.#answered.abort();
+    this.transcriber.settle();
+    this.transcriber.outlet.endTurn();
+  }
+
+  async permit(
+    { toolCall, options }: acp.RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    this.heard();
+    const call = this.transcriber.subjectOf(toolCall);
+    if (!this.#answered.signal.aborted) {
+      return permit(call, options, this.#options, this.#whileRunning(withdrawn));
+    }
+    // Background work is still subject to the policy, unless it outlived a Stop.
+    return this.#stopped ? CANCELLED : permit(call, options, this.#options, withdrawn);
+  }
+
+  async question(
+    request: acp.CreateElicitationRequest,
+    withdrawn: AbortSignal,
+  ): Promise<acp.CreateElicitationResponse> {
+    this.heard();
+    if (!involvesPeople(this.#options.permissions)) return { action: "decline" };
+    const about = "toolCallId" in request ? String(request.toolCallId) : "";
+    const callId = this.transcriber.shows(about) ? about : undefined;
+    const signal = this.#whileRunning(withdrawn);
+    try {
+      return await answerForm(request, (ask) => this.#prompt.turn.ask(ask, { callId, signal }));
+    } catch (error) {
+      if (signal.aborted) return { action: "cancel" };
+      throw error;
+    }
+  }
+
+  #whileRunning(signal: AbortSignal): AbortSignal {
+    return AbortSignal.any([signal, this.#prompt.signal, this.#answered.signal]);
+  }
+}

@@ -1,0 +1,89 @@
+import { setImmediate } from "node:timers/promises";
+import type { Agent, AgentSession } from "../../runtime/index.js";
+import { Connection } from "./connection.js";
+import { checkedOptions, type ExternalAgentOptions } from "./options.js";
+import { RoomSession } from "./room-session.js";
+import { ExternalTurn } from "./turns.js";
+
+export interface ExternalAgent extends Agent {
+  /** The turns that it is running. After replacing an agent, wait for 0 and then close it. */
+  readonly activeTurns: number;
+  /** Cancels its turns, closes its sessions and ends its process. A later turn starts it again. */
+  close(): Promise<void>;
+}
+
+/**
+ * An agent that speaks ACP v1, such as Claude Code or Codex. It is started by the first prompt,
+ * and again after it dies. Each room gets one of its sessions.
+ *
+ * @example
+ * export default externalAgent({
+ *   command: ["npx", "@agentclientprotocol/claude-agent-acp"],
+ *   cwd: process.cwd(),
+ *   permissions: "ask",
+ * });
+ */
+export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
+  const options = checkedOptions(given);
+  const { name, role, description, cancelGraceMs } = options;
+  const rooms = new Map<string, RoomSession>();
+  let connection: Connection | undefined;
+  let life = new AbortController();
+  let activeTurns = 0;
+
+  function roomOf(host: AgentSession): RoomSession {
+    const { signal } = life;
+    const room =
+      rooms.get(keyOf(host)) ??
+      new RoomSession(options, async (logger) => {
+        // Work that was under way at `close` must not start the agent again.
+        signal.throwIfAborted();
+        const current = connection?.usable
+          ? connection
+          : (connection = new Connection(options, logger, connection));
+        await current.ready;
+        return current;
+      });
+    rooms.set(keyOf(host), room);
+    return room;
+  }
+
+  return {
+    identity: { name, role, description },
+    cancelGraceMs,
+    get activeTurns() {
+      return activeTurns;
+    },
+
+    async run(turn) {
+      const room = roomOf(turn);
+      const external = new ExternalTurn(turn, room, options, life.signal);
+      activeTurns++;
+      return room.inTurn(() => external.run()).finally(() => activeTurns--);
+    },
+
+    configure: (host, configId, value) => roomOf(host).configure(host, configId, value),
+
+    async closeSession(host) {
+      const room = roomOf(host);
+      await room.inTurn(() => room.forget(host));
+      if (room.idle && rooms.get(keyOf(host)) === room) rooms.delete(keyOf(host));
+    },
+
+    async close() {
+      const [open, last] = [[...rooms.values()], connection];
+      life.abort();
+      life = new AbortController();
+      rooms.clear();
+      // Lets each running prompt send its cancel first.
+      await setImmediate();
+      await Promise.all(open.map((room) => room.suspend()));
+      await last?.close();
+    },
+  };
+}
+
+/** One agent can have several seats in a room. */
+function keyOf({ session, seat = "" }: AgentSession): string {
+  return `${session.id}/${seat}`;
+}

@@ -1,0 +1,110 @@
+import type * as acp from "@agentclientprotocol/sdk";
+
+/** What an agent sends to one of its sessions. */
+export interface SessionListener {
+  update(update: acp.SessionUpdate): void;
+  permit(
+    request: acp.RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse>;
+  question(
+    request: acp.CreateElicitationRequest,
+    signal: AbortSignal,
+  ): Promise<acp.CreateElicitationResponse>;
+  /** Nothing more will come. */
+  end(): void;
+}
+
+const KNOWN_UPDATES: Record<acp.SessionUpdate["sessionUpdate"], true> = {
+  user_message_chunk: true,
+  agent_message_chunk: true,
+  agent_thought_chunk: true,
+  tool_call: true,
+  tool_call_update: true,
+  plan: true,
+  plan_update: true,
+  plan_removed: true,
+  available_commands_update: true,
+  current_mode_update: true,
+  config_option_update: true,
+  session_info_update: true,
+  usage_update: true,
+  notice: true,
+  compaction_update: true,
+  compaction_summary_chunk: true,
+  subagent_update: true,
+  session_message: true,
+  session_message_chunk: true,
+};
+
+/** Hands what an agent sends to the session that it names. */
+export class Inbound {
+  readonly #listeners = new Map<string, SessionListener>();
+  /** An agent may speak of a new session before it answers with that session's id. */
+  #early: acp.SessionNotification[] = [];
+  #opening = 0;
+
+  connect(app: acp.ClientApp, { readable, writable }: acp.Stream): acp.ClientConnection {
+    // The SDK would print an error for each update of a kind that is newer than it is.
+    const known = new TransformStream<acp.AnyMessage, acp.AnyMessage>({
+      transform(message, controller) {
+        if (!isUnknownUpdate(message)) controller.enqueue(message);
+      },
+    });
+    return app
+      .onNotification("session/update", ({ params }) => this.#deliver(params))
+      .onRequest("session/request_permission", ({ params, signal }) => {
+        const listener = this.#listeners.get(params.sessionId);
+        return listener?.permit(params, signal) ?? { outcome: { outcome: "cancelled" } };
+      })
+      .onRequest("elicitation/create", ({ params, signal }) => {
+        const listener = "sessionId" in params && this.#listeners.get(String(params.sessionId));
+        return listener ? listener.question(params, signal) : { action: "decline" };
+      })
+      .connect({ writable, readable: readable.pipeThrough(known) });
+  }
+
+  /** Keeps updates for sessions that nobody listens to yet, while `open` runs. */
+  async expecting<T>(open: () => Promise<T>): Promise<T> {
+    this.#opening++;
+    try {
+      return await open();
+    } finally {
+      if (--this.#opening === 0) this.#early = [];
+    }
+  }
+
+  has(sessionId: string): boolean {
+    return this.#listeners.has(sessionId);
+  }
+
+  listen(sessionId: string, listener: SessionListener): void {
+    if (this.#listeners.has(sessionId)) {
+      throw new Error(`The agent answered with session ${sessionId}, which is already open`);
+    }
+    this.#listeners.set(sessionId, listener);
+    for (const notification of this.#early.splice(0)) this.#deliver(notification);
+  }
+
+  forget(sessionId: string): void {
+    const listener = this.#listeners.get(sessionId);
+    this.#listeners.delete(sessionId);
+    listener?.end();
+  }
+
+  end(): void {
+    for (const sessionId of this.#listeners.keys()) this.forget(sessionId);
+  }
+
+  #deliver(notification: acp.SessionNotification): void {
+    const listener = this.#listeners.get(notification.sessionId);
+    if (listener) listener.update(notification.update);
+    else if (this.#opening > 0) this.#early.push(notification);
+  }
+}
+
+function isUnknownUpdate(message: acp.AnyMessage): boolean {
+  const { method, params } = message as { method?: string; params?: acp.SessionNotification };
+  const kind = params?.update?.sessionUpdate;
+  return method === "session/update" && kind !== undefined && !Object.hasOwn(KNOWN_UPDATES, kind);
+}

@@ -1,0 +1,110 @@
+import { posix, win32 } from "node:path";
+import type { McpServer } from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import type { BriefingOptions } from "../../room/briefing.js";
+import type { ConfigValue } from "../../runtime/index.js";
+import type { Decision, PermissionPolicy } from "./policy.js";
+import type { HostCallbacks } from "./reports.js";
+import type { AgentTransport } from "./transport.js";
+
+export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
+  /** The program and its arguments. It runs in `cwd`, with no shell. */
+  command?: readonly string[];
+  /** Variables for the command, which otherwise gets only the likes of `PATH` and `HOME`. */
+  env?: Readonly<Record<string, string>>;
+  /** Variables of this process to pass on. They are read at each start, and `env` wins. */
+  inheritEnv?: readonly string[];
+  /** In place of `command`, for an agent that runs elsewhere. */
+  transport?: AgentTransport;
+
+  /** The workspace: an absolute path on the agent's machine. */
+  cwd: string;
+  additionalDirectories?: readonly string[];
+  /** A list for every room, or a function that is called each time a session opens. */
+  mcpServers?:
+    | readonly McpServer[]
+    | ((roomId: string) => readonly McpServer[] | Promise<readonly McpServer[]>);
+  /** One of the agent's `authMethods`, to sign in with at each start. */
+  authMethod?: string;
+  /** Set on each session before its first prompt. A value that the agent refuses fails the turn. */
+  sessionConfig?: Readonly<Record<string, ConfigValue>>;
+  /** How the agent's permission requests are answered. By default `deny`. */
+  permissions?: Decision | PermissionPolicy;
+
+  name?: string;
+  role?: string;
+  description?: string;
+
+  /** How long the agent has to answer any request but a prompt. By default 60 s. */
+  timeoutMs?: number;
+  /** How long the agent has to end a cancelled prompt. By default 5 s. */
+  cancelGraceMs?: number;
+}
+
+export type Options = ExternalAgentOptions & { timeoutMs: number; cancelGraceMs: number };
+
+/** Long enough for `npx` to download an agent. */
+const DEFAULT_TIMEOUT_MS = 60_000;
+const DEFAULT_CANCEL_GRACE_MS = 5000;
+
+const Callback = z.function();
+const Strings = z.array(z.string());
+const Duration = z.int32().positive();
+const Answer = z.enum(["allow", "deny", "ask"]);
+/** Either kind will do, because a transport may lead to another system. */
+const AbsolutePath = z
+  .string()
+  .refine((path) => posix.isAbsolute(path) || win32.isAbsolute(path), "must be an absolute path");
+const NOT_A_COMMAND = 'must be a program and its arguments, as in ["my-agent", "--stdio"]';
+
+/** A config file is not type-checked when it loads, and a misspelt rule must not go unnoticed. */
+const Shape = z
+  .strictObject({
+    command: z.array(z.string(), NOT_A_COMMAND).refine(([program]) => program, NOT_A_COMMAND),
+    env: z.record(z.string(), z.string()),
+    inheritEnv: Strings,
+    transport: z.object({ name: z.string(), open: Callback, close: Callback }),
+    cwd: AbsolutePath,
+    additionalDirectories: z.array(AbsolutePath),
+    mcpServers: z.union([z.array(z.object({})), Callback], "must be a list or a function"),
+    authMethod: z.string(),
+    sessionConfig: z.record(z.string(), z.union([z.string(), z.boolean()])),
+    permissions: z.union(
+      [
+        Answer,
+        z
+          .strictObject({ allow: Strings, deny: Strings, decide: z.union([Answer, Callback]) })
+          .partial(),
+      ],
+      'must be "allow", "deny", "ask" or { allow, deny, decide }',
+    ),
+    name: z.string(),
+    role: z.string(),
+    description: z.string(),
+    timeoutMs: Duration,
+    cancelGraceMs: Duration,
+    instructions: z.string(),
+    roomHistory: z.int().nonnegative(),
+    contextContributor: Callback,
+    onTurn: Callback,
+    onToolCall: Callback,
+    onUpdate: Callback,
+  } satisfies Record<keyof ExternalAgentOptions, z.ZodType>)
+  .partial()
+  .extend({ cwd: AbsolutePath });
+
+export function checkedOptions(options: ExternalAgentOptions): Options {
+  const [issue] = Shape.safeParse(options).error?.issues ?? [];
+  if (issue) refuse([issue.path.join("."), issue.message].filter(Boolean).join(": "));
+  const { command, transport, env, inheritEnv } = options;
+  if (!command === !transport) refuse("give either command or transport");
+  if (transport && (env || inheritEnv)) {
+    refuse("env and inheritEnv apply to a command, not to a transport");
+  }
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, cancelGraceMs = DEFAULT_CANCEL_GRACE_MS } = options;
+  return { ...options, timeoutMs, cancelGraceMs };
+}
+
+function refuse(problem: string): never {
+  throw new TypeError(`externalAgent: ${problem}`);
+}

@@ -1,0 +1,149 @@
+import { spawnSync, type ChildProcess } from "node:child_process";
+import { statSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
+import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
+import spawn from "cross-spawn";
+import { messageOf, type Logger } from "../../support/logger.js";
+import { deferred } from "../../support/timing.js";
+import { settlesWithin } from "./deadline.js";
+import { environmentOf } from "./environment.js";
+import { messagesIn } from "./frames.js";
+import type { Options } from "./options.js";
+import type { AgentTransport } from "./transport.js";
+
+const STDERR_TAIL_LINES = 20;
+const STDERR_TAIL_LENGTH = 4000;
+const NOISE_LENGTH = 500;
+/** How long each step of a shutdown gets before the next. */
+const STEP_MS = 2000;
+
+/** One run of an agent's command, and of all that it starts. */
+export class AgentProcess implements AgentTransport {
+  readonly name = "stdio";
+  /** Why it stopped, worded to follow its command. */
+  fate: string | undefined;
+  readonly #options: Options;
+  readonly #logger: Logger;
+  readonly #exited = deferred();
+  readonly #drained = deferred();
+  #child: ChildProcess | undefined;
+  #stderr = "";
+  #delivered = 0;
+  #alive = true;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: Options, logger: Logger) {
+    this.#options = options;
+    this.#logger = logger;
+  }
+
+  get stderrTail(): string {
+    const lines = stripVTControlCharacters(this.#stderr).trim().split(/\r?\n/);
+    return lines.slice(-STDERR_TAIL_LINES).join("\n").toWellFormed();
+  }
+
+  isAlive(): boolean {
+    return this.#alive;
+  }
+
+  open(): Stream {
+    const { command: [program = "", ...args] = [], cwd } = this.#options;
+    // The system would report this as a missing command.
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new Error(`there is no directory ${cwd}`);
+    }
+    // In a group of its own, it can be signalled together with what `npx` or a tool has started.
+    const detached = process.platform !== "win32";
+    const child = spawn(program, args, { cwd, env: environmentOf(this.#options), detached });
+    this.#child = child;
+    process.on("exit", this.#kill);
+
+    child.on("error", (error: NodeJS.ErrnoException) => {
+      const cause = error.code === "ENOENT" ? `there is no command ${program}` : error.message;
+      this.#onExit(`could not be started: ${cause}`);
+    });
+    child.on("exit", (code, signal) =>
+      this.#onExit(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+    );
+    child.on("close", () => this.#drained.resolve());
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL_LENGTH);
+    });
+    // A failed write does not end the stream: what the agent wrote before it died is still read.
+    child.stdin?.on("error", () => void this.close());
+
+    const messages = this.#read(child.stdout as Readable);
+    return {
+      writable: new WritableStream({
+        write: (message) => void child.stdin?.write(`${JSON.stringify(message)}\n`),
+      }),
+      readable: new ReadableStream({
+        pull: async (controller) => {
+          const next = await messages.next();
+          this.#delivered++;
+          if (next.done) controller.close();
+          else controller.enqueue(next.value);
+        },
+        // An agent cannot exit while it is blocked on a write.
+        async cancel() {
+          while (!(await messages.next()).done);
+        },
+      }),
+    };
+  }
+
+  /** Ends its input, then sends SIGTERM, then SIGKILL. */
+  close(): Promise<void> {
+    this.#alive = false;
+    return (this.#closing ??= this.#child ? this.#stop(this.#child) : Promise.resolve());
+  }
+
+  async *#read(stdout: Readable): AsyncGenerator<AnyMessage> {
+    const skip = (line: string): void =>
+      this.#logger.warn(`Skipped an agent's line that is not ACP: ${line.slice(0, NOISE_LENGTH)}`);
+    try {
+      yield* messagesIn(stdout, skip);
+    } catch (error) {
+      this.fate ??= messageOf(error);
+    }
+  }
+
+  #onExit(fate: string): void {
+    this.fate ??= fate;
+    this.#exited.resolve();
+    void this.close();
+  }
+
+  async #stop(child: ChildProcess): Promise<void> {
+    child.stdin?.end();
+    if (!(await settlesWithin(this.#exited.promise, STEP_MS))) {
+      this.fate ??= "closed its end of the connection";
+      this.#signal("SIGTERM");
+      await settlesWithin(this.#exited.promise, STEP_MS);
+    }
+    // Even after a clean exit, for whatever it has left behind.
+    this.#kill();
+    process.off("exit", this.#kill);
+    // Its last words are read to the end, but a process that has left the group can hold the
+    // pipes open for ever.
+    let seen: number;
+    do seen = this.#delivered;
+    while (!(await settlesWithin(this.#drained.promise, STEP_MS)) && this.#delivered > seen);
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  }
+
+  readonly #kill = (): void => this.#signal("SIGKILL");
+
+  #signal(signal: NodeJS.Signals): void {
+    const { pid, exitCode } = this.#child ?? {};
+    if (pid === undefined) return;
+    try {
+      if (process.platform !== "win32") process.kill(-pid, signal);
+      else if (exitCode === null) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"]);
+    } catch {
+      // Nothing is left of the group.
+    }
+  }
+}

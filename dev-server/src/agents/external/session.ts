@@ -1,0 +1,227 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import type { AgentSession, Turn } from "../../runtime/index.js";
+import { sleep, unlessAborted } from "../../support/timing.js";
+import { PROTOCOL_VERSION, type Connection } from "./connection.js";
+import { settlesWithin } from "./deadline.js";
+import { Exchange, type Prompt } from "./exchange.js";
+import type { SessionListener } from "./inbound.js";
+import { retitle } from "./memory.js";
+import type { Options } from "./options.js";
+import { CANCELLED } from "./permissions.js";
+import { tellHost, type TurnReport } from "./reports.js";
+import { Settings } from "./settings.js";
+import { UsageMeter, type UsageMetadata } from "./usage.js";
+
+/** Nothing marks the end of a replay, and Gemini CLI sends it after its answer to the load. */
+const REPLAY_START_MS = 3000;
+const REPLAY_QUIET_MS = 1000;
+const REPLAY_POLL_MS = 50;
+/** A session is forgotten whatever the agent says, so its answer is not waited for long. */
+const CLOSE_MS = 1000;
+
+/** A `turn` session serves one standalone turn, and leaves the room's header alone. */
+export type Scope = "room" | "turn";
+
+export type Answer = Omit<TurnReport, "roomId" | "seat" | "turnId" | "instruction">;
+
+/** One of the agent's own sessions, on one connection. */
+export class Session implements SessionListener {
+  readonly id: string;
+  readonly connection: Connection;
+  readonly settings: Settings;
+  readonly #scope: Scope;
+  readonly #host: AgentSession;
+  readonly #options: Options;
+  readonly #meter: UsageMeter;
+  #exchange: Exchange | undefined;
+  /** What came before the first prompt, when there was no turn to show it in. */
+  readonly #backlog: acp.SessionUpdate[] = [];
+  #replay: { heardAt?: number } | undefined;
+  #titling: Promise<void> = Promise.resolve();
+  #ended = false;
+
+  constructor(
+    id: string,
+    scope: Scope,
+    connection: Connection,
+    host: AgentSession,
+    options: Options,
+  ) {
+    this.id = id;
+    this.connection = connection;
+    this.settings = new Settings(connection, id);
+    this.#scope = scope;
+    this.#host = host;
+    this.#options = options;
+    const { transport, hello } = connection;
+    this.#meter = new UsageMeter(
+      { transport: transport.name, sessionId: id, adapterInfo: hello?.agentInfo },
+      transport.providesUsageMetadata === true,
+    );
+    connection.inbound.listen(id, this);
+  }
+
+  get usable(): boolean {
+    return !this.#ended && this.connection.usable;
+  }
+
+  get prompted(): boolean {
+    return this.#exchange !== undefined;
+  }
+
+  /** Whether the agent has sent anything since the last prompt went out. */
+  get active(): boolean {
+    return this.#exchange?.active ?? false;
+  }
+
+  /** An agent that lists no capabilities at all may be a relay that depends on `session/close`. */
+  get closable(): boolean {
+    const capabilities = this.connection.hello?.agentCapabilities;
+    return !capabilities || capabilities.sessionCapabilities?.close != null;
+  }
+
+  /** Runs `load`, and drops the history that it brings, which the journal already has. */
+  async skippingReplay<T>(load: () => Promise<T>): Promise<T> {
+    const replay: { heardAt?: number } = (this.#replay = {});
+    const loaded = await load();
+    const start = Date.now();
+    const endsAt = (): number =>
+      replay.heardAt === undefined
+        ? start + REPLAY_START_MS
+        : Math.min(
+            Math.max(start, replay.heardAt) + REPLAY_QUIET_MS,
+            start + this.#options.timeoutMs,
+          );
+    while (this.usable && Date.now() < endsAt()) await sleep(REPLAY_POLL_MS);
+    this.#replay = undefined;
+    return loaded;
+  }
+
+  /** Nothing, if it was cancelled and the agent did not stop in time. */
+  async prompt(prompt: Prompt): Promise<Answer | undefined> {
+    const { turn, text, signal } = prompt;
+    signal.throwIfAborted();
+    const exchange = (this.#exchange = new Exchange(prompt, this.#options, this.#exchange));
+    for (const update of this.#backlog.splice(0)) this.#transcribe(exchange, update);
+    const started = { eventId: turn.id, modelAtStart: this.settings.current("model") };
+    const startedAt = performance.now();
+    try {
+      const response = await this.#cancellable(text, signal);
+      if (!response) return undefined;
+      exchange.heard();
+      const { segments, toolCalls } = exchange.transcriber;
+      return {
+        text: segments.join("\n\n"),
+        segments,
+        toolCalls,
+        latencyMs: Math.round(performance.now() - startedAt),
+        stopReason: response.stopReason,
+        protocolVersion: PROTOCOL_VERSION,
+        ...this.#meter.seal(response, exchange.usage, started),
+      };
+    } finally {
+      exchange.end();
+    }
+  }
+
+  /** Never fails. */
+  async close(): Promise<void> {
+    if (this.#ended) return;
+    const tell = this.closable && this.connection.usable;
+    this.connection.inbound.forget(this.id);
+    if (!tell) return;
+    const closing = this.connection.request("session/close", { sessionId: this.id });
+    closing.catch((error: unknown) => {
+      if (this.connection.usable) this.#host.logger.warn("An agent kept a session open:", error);
+    });
+    await settlesWithin(closing, CLOSE_MS);
+  }
+
+  update(update: acp.SessionUpdate): void {
+    if (update.sessionUpdate === "config_option_update") this.settings.note(update);
+    if (update.sessionUpdate === "current_mode_update")
+      this.settings.noteMode(update.currentModeId);
+    if (this.#replay) {
+      if (/^(agent|user|tool)_/.test(update.sessionUpdate)) this.#replay.heardAt = Date.now();
+      return;
+    }
+    const exchange = this.#exchange;
+    let usageMetadata: UsageMetadata | undefined;
+    if (update.sessionUpdate === "usage_update") {
+      usageMetadata = this.#meter.observe(update, this.settings.current("model"));
+      if (exchange) exchange.usage = usageMetadata;
+    }
+    exchange?.heard(update);
+    if (exchange) this.#transcribe(exchange, update);
+    else this.#backlog.push(update);
+    const { session, seat } = this.#host;
+    tellHost(this.#host, this.#options.onUpdate, {
+      roomId: session.id,
+      seat,
+      update,
+      usageMetadata,
+    });
+  }
+
+  async permit(
+    request: acp.RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    return this.#exchange?.permit(request, signal) ?? CANCELLED;
+  }
+
+  async question(
+    request: acp.CreateElicitationRequest,
+    signal: AbortSignal,
+  ): Promise<acp.CreateElicitationResponse> {
+    return this.#exchange?.question(request, signal) ?? { action: "cancel" };
+  }
+
+  end(): void {
+    this.#ended = true;
+    this.#exchange?.transcriber.settle();
+  }
+
+  async #cancellable(text: string, signal: AbortSignal): Promise<acp.PromptResponse | undefined> {
+    const { id: sessionId, connection } = this;
+    const answer = connection.prompt({ sessionId, prompt: [{ type: "text", text }] });
+    try {
+      return await unlessAborted(answer, signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      connection.cancel(sessionId);
+      return (await settlesWithin(answer, this.#options.cancelGraceMs)) ? answer : undefined;
+    }
+  }
+
+  #transcribe({ transcriber }: Exchange, update: acp.SessionUpdate): void {
+    transcriber.note(update);
+    if (this.#scope === "turn") return;
+    const { outlet } = transcriber;
+    switch (update.sessionUpdate) {
+      case "usage_update": {
+        const { used, size, cost } = update;
+        return outlet.send({ type: "usage_reported", used, size, cost });
+      }
+      case "config_option_update":
+      case "current_mode_update":
+        return this.#store(
+          outlet.turn,
+          outlet.turn.patch({ configOptions: this.settings.options }),
+        );
+      case "session_info_update": {
+        const { title } = update;
+        if (!title) return;
+        const next = (): Promise<void> => retitle(outlet.turn, title);
+        return this.#store(outlet.turn, (this.#titling = this.#titling.then(next, next)));
+      }
+      default:
+    }
+  }
+
+  #store(turn: Turn, storing: Promise<void>): void {
+    storing.catch((error: unknown) => {
+      turn.logger.warn("An agent's news of its session was not stored:", error);
+    });
+  }
+}

@@ -1,0 +1,29 @@
+import type { PromptRequest, PromptResponse, Stream } from "@agentclientprotocol/sdk";
+
+/** The pipe to an agent that this process cannot start. The protocol is not its concern. */
+export interface AgentTransport {
+  /** Names it in errors and turn reports. */
+  readonly name: string;
+  /** Connects. The SDK's `ndJsonStream` makes a `Stream` of two byte streams. */
+  open(): Stream | Promise<Stream>;
+  /** Frees what `open` made. It always comes before the next `open`. */
+  close(): void | Promise<void>;
+  /** False makes the next prompt reconnect, so say it only when sure. */
+  isAlive?(): boolean;
+  /** Wraps each prompt. This is where a transport may throw a `SessionInvalidatedError`. */
+  prompt?(request: PromptRequest, send: () => Promise<PromptResponse>): Promise<PromptResponse>;
+  /** The transport vouches for the usage envelopes that it relays. Otherwise they are ignored. */
+  readonly providesUsageMetadata?: boolean;
+}
+
+/** A transport has proof that a session is unusable, and that no part of the prompt ran. */
+export class SessionInvalidatedError extends Error {
+  override readonly name = "SessionInvalidatedError";
+  /** Lets the prompt be sent once more, to a new session. */
+  readonly recoveryAuthorized: boolean;
+
+  constructor(reason: string, options: { recoveryAuthorized?: boolean } = {}) {
+    super(reason);
+    this.recoveryAuthorized = options.recoveryAuthorized === true;
+  }
+}

@@ -1,0 +1,140 @@
+import { brief, type Briefing } from "../../room/briefing.js";
+import type { Agent, Turn } from "../../runtime/index.js";
+import { unlessAborted } from "../../support/timing.js";
+import type { Options } from "./options.js";
+import { allowsEverything } from "./policy.js";
+import { originOf, tellHost } from "./reports.js";
+import type { RoomSession } from "./room-session.js";
+import type { Answer, Session } from "./session.js";
+import { SessionInvalidatedError } from "./transport.js";
+
+type Ending = Awaited<ReturnType<Agent["run"]>>;
+
+const ENDINGS = new Map<string, Ending>([
+  ["max_tokens", "max_tokens"],
+  ["max_turn_requests", "max_steps"],
+  ["refusal", "refusal"],
+  ["cancelled", "cancelled"],
+]);
+
+/** The modes in which Claude Code, Codex and Gemini CLI edit files or run commands unasked. */
+const UNASKING_MODES = new Set([
+  "auto",
+  "acceptEdits",
+  "bypassPermissions",
+  "agent",
+  "agent-full-access",
+  "full-access",
+  "autoEdit",
+  "yolo",
+]);
+
+/** One turn of an external agent: which session it runs in, and what becomes of that session. */
+export class ExternalTurn {
+  readonly #turn: Turn;
+  readonly #room: RoomSession;
+  readonly #options: Options;
+  readonly #signal: AbortSignal;
+
+  /** `closed` aborts when the agent is closed. */
+  constructor(turn: Turn, room: RoomSession, options: Options, closed: AbortSignal) {
+    this.#signal = AbortSignal.any([turn.signal, closed]);
+    this.#turn = { ...turn, signal: this.#signal };
+    this.#room = room;
+    this.#options = options;
+  }
+
+  async run(): Promise<Ending> {
+    const turn = this.#turn;
+    try {
+      const briefing = await brief(turn, this.#options);
+      const answer = await (briefing.standalone ? this.#apart(briefing) : this.#inRoom(briefing));
+      if (!answer) return "cancelled";
+      const { instruction } = briefing;
+      tellHost(turn, this.#options.onTurn, { ...originOf(turn), ...answer, instruction });
+      return ENDINGS.get(answer.stopReason);
+    } catch (error) {
+      if (this.#signal.aborted) return "cancelled";
+      throw error;
+    }
+  }
+
+  async #inRoom(briefing: Briefing): Promise<Answer | undefined> {
+    const session = await this.#roomSession();
+    try {
+      return await this.#promptRoom(session, briefing);
+    } catch (error) {
+      const mayRecover =
+        error instanceof SessionInvalidatedError && error.recoveryAuthorized && !session.active;
+      if (!mayRecover) throw error;
+    }
+    await this.#room.discard(this.#turn);
+    try {
+      return await this.#promptRoom(await this.#roomSession(), briefing);
+    } finally {
+      // It queues behind an opening that may still be under way.
+      if (this.#signal.aborted) this.#logged(this.#room.discard(this.#turn));
+    }
+  }
+
+  /** A cancel ends the wait. The opening goes on, for the next turn. */
+  #roomSession(): Promise<Session> {
+    return unlessAborted(this.#room.ready(this.#turn, this.#signal), this.#signal);
+  }
+
+  async #promptRoom(session: Session, briefing: Briefing): Promise<Answer | undefined> {
+    const { text, told } = await briefing.compose(this.#room.told);
+    // Not sooner: a prompt that never arrived is part of what the agent has missed.
+    const onReceived = (): void => this.#logged(this.#room.noteTold(this.#turn, told));
+    const answer = await this.#prompt(session, text, onReceived);
+    // It is still at work there, and what it says must not pass for the next reply.
+    if (!answer) await this.#room.discard(this.#turn);
+    return answer;
+  }
+
+  async #apart(briefing: Briefing): Promise<Answer | undefined> {
+    this.#signal.throwIfAborted();
+    const opening = this.#room.separate(this.#turn);
+    const close = async (session: Session): Promise<void> => {
+      if (!session.closable) {
+        this.#turn.logger.warn(
+          "The agent cannot close sessions, so a standalone turn's stays open",
+        );
+      }
+      await session.close();
+    };
+    const session = await unlessAborted(opening, this.#signal).catch((error: unknown) => {
+      opening.then(close, () => {});
+      throw error;
+    });
+    try {
+      const { text } = await briefing.compose(undefined);
+      return await this.#prompt(session, text, () => {});
+    } finally {
+      await close(session);
+    }
+  }
+
+  async #prompt(
+    session: Session,
+    text: string,
+    onReceived: () => void,
+  ): Promise<Answer | undefined> {
+    if (!session.prompted) await this.#warnOfMode(session.settings.current("mode") ?? "");
+    return session.prompt({ turn: this.#turn, text, signal: this.#signal, onReceived });
+  }
+
+  async #warnOfMode(mode: string): Promise<void> {
+    if (!UNASKING_MODES.has(mode) || allowsEverything(this.#options.permissions)) return;
+    const title = `In its mode "${mode}", the agent acts without asking.`;
+    const body = "Approvals cover only what it asks about. Pick a mode that asks.";
+    this.#turn.logger.warn(`${title} ${body}`);
+    await this.#turn.emit({ type: "notice_raised", severity: "warning", title, body });
+  }
+
+  #logged(storing: Promise<void>): void {
+    storing.catch((error: unknown) => {
+      this.#turn.logger.warn("The state of an agent's session was not stored:", error);
+    });
+  }
+}

@@ -11,7 +11,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "node",
-          include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/quick.test.ts"],
+          include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/*.test.ts"],
         },
       },
       {

@@ -62,7 +62,9 @@ export async function startCluster() {
           restarts.set(index, restart(index));
         },
       },
-      heal: async () => void (await Promise.all(restarts.values())),
+      async heal() {
+        await Promise.all(restarts.values());
+      },
     };
   }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runSeed, type Sabotage } from "./seeds.js";
-import { overriding } from "./simulated-world.js";
+import { overriding } from "./remote-store.js";
 
 const MAX_SEEDS = 300;
 

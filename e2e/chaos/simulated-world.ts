@@ -1,10 +1,10 @@
 import type { Agent } from "tantra-acp/server";
 import { MemoryStore } from "../../dev-server/src/journal/memory-store.js";
-import { UnavailableError, type Store } from "../../dev-server/src/journal/store.js";
-import { sleep } from "../../dev-server/src/support/timing.js";
+import type { Store } from "../../dev-server/src/journal/store.js";
 import { Rig } from "../../dev-server/src/testing/test-server.js";
 import type { Ledger } from "./ledger.js";
 import type { Random } from "./random.js";
+import { CALM, remoteStore, type Weather } from "./remote-store.js";
 import scenario, { PLANNED_FAILURE } from "./scenario.js";
 import type { Pace, World } from "./world.js";
 
@@ -17,7 +17,7 @@ const PACE: Pace = {
   looks: 6,
 };
 
-/** The test kit's server, on a store that is as slow and as unsure as one across a network. */
+/** The test kit's server. Now and then there are two over one store, as in a cluster. */
 export async function simulatedWorld(
   random: Random,
   ledger: Ledger,
@@ -26,92 +26,52 @@ export async function simulatedWorld(
   const extensions = random.chance(0.6);
   const runs: string[] = [];
   const journal = new MemoryStore();
-  const weather = { worstMs: random.pick([0, 0, 3, 20]), repliesToLose: 0, hintsToLose: 0 };
+  const weather: Weather = { ...CALM, worstMs: random.pick([0, 0, 3, 20]) };
+  const store = wrapStore(remoteStore(journal, weather, random.fork(), ledger));
   const counted: Agent = { ...scenario, run: (turn) => (runs.push(turn.id), scenario.run(turn)) };
   const complain = (message: unknown, cause?: unknown): void => {
     if (cause instanceof Error && cause.message === PLANNED_FAILURE) return;
     ledger.fault(`The server logged: ${String(message)} ${String(cause)}`);
   };
-  const acp = new Rig(
-    { scenario: counted, extensions, logger: { warn: complain, error: complain } },
-    wrapStore(remote(journal, weather, random.fork(), ledger)),
-  );
-  await acp.ready();
+  const options = { scenario: counted, extensions, logger: { warn: complain, error: complain } };
+  const servers = Array.from({ length: random.pick([1, 1, 1, 2]) }, () => new Rig(options, store));
+  for (const acp of servers) await acp.ready();
 
-  const lasting = (begin: () => Promise<void>, end: () => Promise<void>) => () => {
-    void begin();
-    setTimeout(() => void end(), random.pick([20, 300, 3000, 20_000]));
+  function lasting(begin: "refuseConnections" | "makeStoreUnavailable"): void {
+    const acp = random.pick(servers);
+    const end = begin === "refuseConnections" ? "acceptConnections" : "restoreStore";
+    void acp[begin]();
+    setTimeout(() => void acp[end](), random.pick([20, 300, 3000, 20_000]));
+  }
+
+  /** Left to the clock, a fault would seldom fall between two commits that belong together. */
+  const afterACommit = (strike: () => void) => () => {
+    weather.fuse = { commits: 1 + random.below(4), strike };
   };
+  const restart = () => void random.pick(servers).restart();
+  const outage = () => lasting("makeStoreUnavailable");
+
   return {
     extensions,
     pace: PACE,
     journal,
-    dial: acp.webSocketFactory,
+    dial: () => random.pick(servers).webSocketFactory(),
     runs: () => runs,
     faults: {
-      "the server restarts": () => void acp.restart(),
-      "the server drops its sockets": () => void acp.dropSockets(random.pick([1006, 1011])),
-      "the server refuses connections": lasting(
-        () => acp.refuseConnections(),
-        () => acp.acceptConnections(),
-      ),
-      "the store is unavailable": lasting(
-        () => acp.makeStoreUnavailable(),
-        () => acp.restoreStore(),
-      ),
+      "a server restarts": restart,
+      "a server will restart after a commit": afterACommit(restart),
+      "a server drops its sockets": () => void random.pick(servers).dropSockets(),
+      "a server refuses connections": () => lasting("refuseConnections"),
+      "the store is unavailable": outage,
+      "the store will be unavailable after a commit": afterACommit(outage),
       "the store loses replies": () => (weather.repliesToLose = random.pick([1, 2, 6])),
       "the store loses hints": () => (weather.hintsToLose = random.pick([1, 2, 6])),
     },
     async heal() {
-      Object.assign(weather, { worstMs: 0, repliesToLose: 0, hintsToLose: 0 });
-      await Promise.all([acp.restoreStore(), acp.acceptConnections(), acp.ready()]);
+      Object.assign(weather, CALM);
+      for (const acp of servers) {
+        await Promise.all([acp.restoreStore(), acp.acceptConnections(), acp.ready()]);
+      }
     },
   };
-}
-
-interface Weather {
-  worstMs: number;
-  repliesToLose: number;
-  hintsToLose: number;
-}
-
-/** All that the `Store` interface allows: delays, commits that land and fail, and lost hints. */
-function remote(store: Store, weather: Weather, random: Random, ledger: Ledger): Store {
-  const travel = () =>
-    weather.worstMs > 0 && random.chance(0.3) && sleep(random.below(weather.worstMs));
-  const slow =
-    <Args extends unknown[], Result>(operation: (...args: Args) => Promise<Result>) =>
-    async (...args: Args): Promise<Result> => {
-      await travel();
-      const result = await operation(...args);
-      await travel();
-      return result;
-    };
-  const overrides: Partial<Store> = {
-    readTree: slow(store.readTree.bind(store)),
-    readHeader: slow(store.readHeader.bind(store)),
-    readEvents: slow(store.readEvents.bind(store)),
-    transact: slow(async (rootId, plan) => {
-      await store.transact(rootId, async (reader) => {
-        const commit = await plan(reader);
-        const events = commit?.events.map(({ event }) => event.type).join();
-        if (commit) ledger.note(`commit ${rootId} writer ${commit.tree.writer.epoch} ${events}`);
-        return commit;
-      });
-      if (weather.repliesToLose-- <= 0) return;
-      ledger.races.add("a commit whose reply was lost");
-      throw new UnavailableError("The reply was lost");
-    }),
-    watch: (listener) => store.watch((hint) => weather.hintsToLose-- <= 0 && listener(hint)),
-  };
-  return overriding(store, overrides);
-}
-
-export function overriding(store: Store, overrides: Partial<Store>): Store {
-  return new Proxy(store, {
-    get(target, name: keyof Store) {
-      const member = target[name];
-      return overrides[name] ?? (typeof member === "function" ? member.bind(target) : member);
-    },
-  });
 }

@@ -104,7 +104,8 @@ export class RunningTurn {
       else this.end({ type: "turn_completed", stopReason });
     } catch (error) {
       const { id } = this.#started.session;
-      if (!this.#abort.signal.aborted) this.#host.logger.error(`A turn of ${id} failed:`, error);
+      const stopped = this.#abort.signal.aborted || error instanceof TurnEndedError;
+      if (!stopped) this.#host.logger.error(`A turn of ${id} failed:`, error);
       this.end({ type: "turn_failed", error: messageOf(error) });
     }
   }

@@ -1,6 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -10,6 +18,7 @@ import { apply, empty, TantraAcpClient } from "tantra-acp/client";
 import { SqliteStore } from "tantra-acp/server/node";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
+import { isRunning, permit, say, script, SDK_AGENT, selected, stage } from "../agents/support.js";
 
 const CHECKOUT = resolve(import.meta.dirname, "../../..");
 const TSX = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
@@ -55,7 +64,13 @@ async function serve(...args: string[]) {
     await client.prompt(sessionId, [{ type: "text", text }]);
     return sessionId;
   }
-  return { ...server, client, send, last: (id: string) => transcript.sessions[id]?.entries.at(-1) };
+  return {
+    ...server,
+    client,
+    send,
+    state: (id: string) => transcript.sessions[id]?.state?.state,
+    last: (id: string) => transcript.sessions[id]?.entries.at(-1),
+  };
 }
 
 async function expectRefusal(args: string[], cause: string) {
@@ -85,6 +100,17 @@ describe("refuses in one line, and creates nothing", () => {
     ["--allow-origin *", "is not an origin"],
     ["--scenario missing.ts", "missing.ts: there is no such file"],
     ["stdio --port 1", "--port does not apply"],
+    ["--", "-- needs an agent's command"],
+    ["npx my-agent", "An agent's command goes after --"],
+    ["--scenario s.ts -- agent", "either --scenario or an agent command"],
+    ["stdio --config c.ts -- agent", "either --config or an agent command"],
+    ["--scenario s.ts --config c.ts", "either --scenario or --config"],
+    ["--config c.ts --permissions allow", "--permissions applies only to an agent command"],
+    ["--cwd .", "--cwd applies only to an agent command"],
+    ["--permissions always -- agent", "ask, deny or allow, not always"],
+    ["--cwd missing -- agent", "missing is not one"],
+    ["--config missing.ts", "missing.ts: there is no such file"],
+    ["export -- agent", "export takes no agent command"],
     ["serv", "Unknown command serv"],
     ["--out a.json", "--out applies only to export"],
     ["export --no-extensions", "--no-extensions does not apply to export"],
@@ -180,4 +206,78 @@ test("SIGTERM interrupts the running turn and exits cleanly, and the default sto
   const second = await serve();
   await second.client.resume(id);
   expect(second.last(id)).toMatchObject({ kind: "status", stopReason: "_tantra_interrupted" });
+});
+
+describe("an agent command", () => {
+  test("keeps its own flags, works here by default, and asks by default", async () => {
+    const { command, starts, heard } = stage();
+    const args = ["--port", "--", "https://example.test"];
+    const server = await serve("--store", "memory", "--", ...command(), ...args);
+    const id = await server.send(script(permit({ title: "push" })));
+    await expect.poll(() => server.state(id)).toBe("requires_action");
+    expect(starts()[0].started.args).toEqual(args);
+    expect(heard("session/new")[0].cwd).toBe(realpathSync(cwd));
+  });
+
+  test.each(["SIGINT", "SIGTERM"] as const)("leaves nothing running after %s", async (signal) => {
+    const place = stage();
+    const flags = ["--store", "memory", "--permissions", "allow", "--cwd", place.cwd];
+    const server = await serve(...flags, "--", ...place.command());
+    const id = await server.send(
+      script({ helper: true }, permit(), say("busy"), { until: "never" }),
+    );
+    await expect.poll(() => server.last(id)?.text).toBe("busy");
+    server.child.kill(signal);
+    expect(await server.exited).toMatchObject({ code: 0, stderr: "" });
+    expect([place.answers(), place.starts()[0].started.cwd]).toEqual([
+      [selected("once")],
+      place.cwd,
+    ]);
+    const { pid, helper } = place.entries().find((entry) => entry.helper);
+    expect([pid, helper].map(isRunning)).toEqual([false, false]);
+  });
+
+  test("that is slow to stop is killed by a second signal", async () => {
+    const { command, starts, entries, untilHeard } = stage();
+    const server = await serve("--store", "memory", "--", ...command({ stubborn: true }));
+    await server.send("hi");
+    await untilHeard("session/prompt");
+    server.child.kill("SIGINT");
+    await expect.poll(() => entries().map(({ signal }) => signal)).toContain("EOF");
+    server.child.kill("SIGINT");
+    await server.exited;
+    await expect.poll(() => isRunning(starts()[0].pid)).toBe(false);
+  });
+
+  test("is served over stdio, and ends with its input", async () => {
+    const { command, starts } = stage();
+    const { child, output, exited } = cli("stdio", "--store", "memory", "--", ...command());
+    const request = (id, method, params) =>
+      child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
+    const printed = (text) => expect.poll(() => output.stdout, { timeout: 25_000 }).toContain(text);
+    request(1, "initialize", { protocolVersion: 2, info: { name: "test", version: "1" } });
+    await printed('"id":1');
+    request(2, "session/new", { cwd: "/" });
+    await printed("sessionId");
+    const [, sessionId] = /"sessionId":"(.+?)"/.exec(output.stdout)!;
+    request(3, "session/prompt", { sessionId, prompt: [{ type: "text", text: "hi" }] });
+    await printed('"text":"ok"');
+    child.stdin.end();
+    expect(await exited).toMatchObject({ code: 0 });
+    expect(isRunning(starts()[0].pid)).toBe(false);
+  });
+});
+
+test("--config loads a typed room", async () => {
+  const source = `
+    import { room, scenario } from "tantra-acp/server";
+    import { externalAgent } from "tantra-acp/server/node";
+    const command: string[] = ${JSON.stringify([process.execPath, SDK_AGENT])};
+    export default room({
+      members: { host: scenario((t) => t.say("hi")), coder: externalAgent({ command, cwd: process.cwd() }) },
+    });`;
+  writeFileSync(join(cwd, "team.ts"), source);
+  const server = await serve("--store", "memory", "--config", "team.ts");
+  const id = await server.send("@coder hello");
+  await expect.poll(() => server.last(id)).toMatchObject({ text: "I heard: hello", final: true });
 });

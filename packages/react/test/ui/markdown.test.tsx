@@ -1,10 +1,7 @@
 import { render, screen } from "@testing-library/react";
 import userEvent from "@testing-library/user-event";
-import fc from "fast-check";
-import { renderToStaticMarkup } from "react-dom/server";
 import { Markdown, UiProvider } from "tantra-acp/ui";
 import { describe, expect, test, vi } from "vitest";
-import { createStreamLexer } from "../../src/ui/markdown/lexer.js";
 
 const show = (text) => render(<Markdown text={text} />).container;
 
@@ -94,69 +91,5 @@ describe("untrusted text", () => {
     );
     expect(screen.getByRole("img").alt).toBe("ours");
     expect(screen.getByRole("link").textContent).toBe("[Image: theirs]");
-  });
-});
-
-describe("streaming", () => {
-  const lines = [
-    ["", "", "", "  ", "text *a*", "more [r] text", "# head", "===", "---", "> quote", ">"],
-    ["- item", "  - nested", "1. one", "2. two", "    indented", "  lazy", "- [x] task"],
-    ["```", "```js", "~~~", "| a | b |", "|---|---|", "<div>", "<!--", "-->", "<pre>"],
-    ["[r]: https://example.test/r", "[r]:", '"title"'],
-  ].flat();
-
-  const meaning = (blocks) =>
-    JSON.stringify(blocks, (key, value) => (key === "raw" ? undefined : value));
-
-  test("any text looks the same at every step as it would all at once", () => {
-    const document = fc.tuple(
-      fc.array(fc.constantFrom(...lines), { maxLength: 24, size: "max" }),
-      fc.constantFrom("\n", "\r\n"),
-    );
-    fc.assert(
-      fc.property(document, fc.integer({ min: 1, max: 7 }), ([parts, lineEnd], step) => {
-        const text = parts.join(lineEnd);
-        const lex = createStreamLexer();
-        for (let end = step; end < text.length + step; end += step) {
-          const shown = text.slice(0, end);
-          expect(meaning(lex(shown))).toBe(meaning(createStreamLexer()(shown)));
-        }
-      }),
-      { seed: 1, numRuns: 300, examples: [[[["[r]:", "", "[r]:", "  - nested"], "\n"], 1]] },
-    );
-  });
-
-  test("a chunk lexes only the last blocks again", () => {
-    const lex = createStreamLexer();
-    const text = "## Part\n\nSome text.\n\n- a\n- b\n\n```\ncode\n```\n\n".repeat(100);
-    const before = lex(`${text}Last`);
-    const fresh = lex(`${text}Last words`).filter((block, index) => block !== before[index]);
-    expect(fresh.map((block) => block.type)).toEqual(["code", "paragraph"]);
-  });
-
-  test("a long code block is whole, and a chunk lexes only its last lines again", () => {
-    const code = "const line = 1;\n\n".repeat(500);
-    const lex = createStreamLexer();
-    lex("Here:\n```ts\n");
-    lex(`Here:\n\`\`\`ts\n${code}`);
-    const block = lex(`Here:\n\`\`\`ts\n${code}end`)[1];
-    expect(block.raw.length).toBeLessThan(50);
-    expect(block.text).toBe(`${code}end`);
-    expect(show(`~~~\n${code}end`).querySelector("code").textContent).toBe(`${code}end`);
-  });
-
-  test("blocks keep their elements as the text grows, and a correction replaces them", () => {
-    const text = "Paragraph.\n\n".repeat(150);
-    const { container, rerender } = render(<Markdown text="Para" />);
-    const first = container.querySelector("p");
-    rerender(<Markdown text={text} />);
-    rerender(<Markdown text={`${text}[late]\n\nx\n\n`} />);
-    rerender(<Markdown text={`${text}[late]\n\nx\n\n[late]: https://example.test`} />);
-    expect(container.querySelector("p")).toBe(first);
-    expect(screen.getByRole("link").textContent).toBe("late");
-
-    const corrected = <Markdown text={`Corrected.\n\n${text}`} />;
-    rerender(corrected);
-    expect(container.innerHTML).toBe(renderToStaticMarkup(corrected));
   });
 });

@@ -1,4 +1,6 @@
 import { Lexer, type Links, type Token, type TokensList } from "marked";
+import { rawText, settledCount } from "./blocks.js";
+import { cutBlock, joinBlock } from "./long-blocks.js";
 
 interface Progress {
   /** The text so far. */
@@ -7,34 +9,41 @@ interface Progress {
   settled: Token[];
   /** The link definitions in those blocks. */
   links: Links;
-  /** The text after those blocks, without `code`. */
+  /** The start of the next block, if that is a long one, and the text that it came from. */
+  aside?: { head: Token; lead: string; text: string };
+  /** The text after all that. */
   tail: string;
-  /** When the tail starts with a code fence: the lines that were taken out after the fence. */
-  code: string;
+  /** The length of the tail after the last try to cut it. */
+  uncut: number;
 }
 
-const START: Progress = { source: "", settled: [], links: {}, tail: "", code: "" };
+const START: Progress = { source: "", settled: [], links: {}, tail: "", uncut: 0 };
 
 /** A last `\r` stays, as its `\n` may come with the next chunk. */
 const LINE_END = /\r\n|\r(?!$)/g;
-const FENCE = /^(?:```|~~~)/;
-/** A closing fence, the line before it and the line after it. */
-const KEPT_CODE_LINES = 3;
+/** A cut lexes the tail once more, so it waits for this many new characters. */
+const CUT_EVERY = 400;
 
 /**
  * Returns a function from a text to its blocks. While each text extends the one before, only the
- * unsettled tail is lexed again, and settled blocks keep their identity.
+ * unsettled tail is lexed again, and what has settled keeps its identity.
  */
-export function createStreamLexer(): (text: string) => Token[] {
+export function createStreamLexer(cutEvery = CUT_EVERY): (text: string) => Token[] {
   let progress = START;
 
   function advance(from: Progress, source: string): Token[] {
+    const { aside } = from;
     const tail = (from.tail + source.slice(from.source.length)).replace(LINE_END, "\n");
-    const tokens = lex(tail, from.links);
+    const tokens = lex((aside?.lead ?? "") + tail, from.links);
     // A definition can turn text into a link in a block that had settled.
     const defines = count(tokens.links) > count(from.links);
     if (defines && from !== START) return advance(START, source);
-    if (tokens[0]?.type === "code") tokens[0].text = from.code + String(tokens[0].text);
+    if (aside) {
+      const whole = joinBlock(aside.head, tokens[0]);
+      if (!whole)
+        return advance({ ...from, aside: undefined, tail: aside.text + from.tail }, source);
+      tokens[0] = whole;
+    }
 
     const cut = settledCount(tokens);
     const rest = rawText(tokens.slice(cut));
@@ -42,16 +51,39 @@ export function createStreamLexer(): (text: string) => Token[] {
     const settles = cut > 0 && tail.endsWith(rest) && !(defines && count(lex(rest, {}).links) > 0);
     if (settles) {
       const settled = from.settled.concat(withoutSpace(tokens.slice(0, cut)));
-      progress = { source, settled, links: tokens.links, tail: rest, code: "" };
+      progress = { source, settled, links: tokens.links, tail: rest, uncut: 0 };
     } else {
       progress = { ...from, source, tail };
-      if (tokens.length === 1 && isFence(tokens[0])) progress = setCodeAside(progress);
     }
     return from.settled.concat(withoutSpace(tokens));
   }
 
-  return (text) =>
-    advance(text.slice(0, progress.source.length) === progress.source ? progress : START, text);
+  return (text) => {
+    if (text.slice(0, progress.source.length) !== progress.source) return advance(START, text);
+    const due = progress.tail.length > progress.uncut + cutEvery;
+    return advance(due ? setAside(progress) : progress, text);
+  };
+}
+
+/** Shortens the tail by the finished lines of its first block. */
+function setAside(progress: Progress): Progress {
+  const { aside, tail, links } = progress;
+  const oldLead = aside?.lead ?? "";
+  const wholeLines = oldLead + tail.slice(0, tail.lastIndexOf("\n") + 1);
+  const tokens = lex(wholeLines, links);
+  // A definition inside the block would be lost with its line.
+  const cut = tokens[0] && count(tokens.links) === count(links) && cutBlock(tokens[0]);
+  // The raw text of a token is not always the text that it came from.
+  const exact = cut && cut.text.endsWith("\n") && wholeLines.startsWith(cut.text);
+  const head = exact && (aside ? joinBlock(aside.head, cut.head) : cut.head);
+  if (!head || cut.text.length <= oldLead.length) return { ...progress, uncut: tail.length };
+  const text = cut.text.slice(oldLead.length);
+  return {
+    ...progress,
+    aside: { head, lead: cut.lead, text: (aside?.text ?? "") + text },
+    tail: tail.slice(text.length),
+    uncut: tail.length - text.length,
+  };
 }
 
 function lex(text: string, links: Links): TokensList {
@@ -60,44 +92,8 @@ function lex(text: string, links: Links): TokensList {
   return lexer.lex(text);
 }
 
-/**
- * All before a block is settled once the block's first line is whole, if it is a fence or follows
- * a blank line. Until then it can still join the block before: "2" may become "2. item".
- */
-function settledCount(tokens: Token[]): number {
-  const index = tokens.findLastIndex(
-    (token, at) =>
-      token.type !== "space" &&
-      (isFence(token) || isBlankLine(tokens[at - 1])) &&
-      (token.raw.includes("\n") || tokens[at + 1]?.raw.includes("\n")),
-  );
-  return Math.max(index, 0);
-}
-
-/** One code block can be most of a message, and its whole lines need no second reading. */
-function setCodeAside(progress: Progress): Progress {
-  const [fence = "", ...lines] = progress.tail.split(/(?<=\n)/);
-  return {
-    ...progress,
-    tail: fence + lines.slice(-KEPT_CODE_LINES).join(""),
-    code: progress.code + lines.slice(0, -KEPT_CODE_LINES).join(""),
-  };
-}
-
-function isFence(token: Token | undefined): boolean {
-  return token?.type === "code" && FENCE.test(token.raw);
-}
-
-function isBlankLine(token: Token | undefined): boolean {
-  return token?.type === "space" && token.raw.endsWith("\n\n");
-}
-
 function withoutSpace(tokens: Token[]): Token[] {
   return tokens.filter((token) => token.type !== "space");
-}
-
-function rawText(tokens: Token[]): string {
-  return tokens.map((token) => token.raw).join("");
 }
 
 function count(links: Links): number {

@@ -1,12 +1,8 @@
-import type { Token } from "marked";
-import { memo, useMemo, useState, type ReactElement } from "react";
+import { useMemo, useState, type ReactElement } from "react";
 import { Boundary } from "../shared/boundary.js";
-import { runStarts } from "../shared/ranges.js";
 import { createStreamLexer } from "./lexer.js";
+import { Runs } from "./runs.js";
 import { renderToken } from "./tokens.js";
-
-/** Blocks nest in groups of these sizes, so that React and layout skip what has settled. */
-const SPANS = [144, 12, 1];
 
 /**
  * Renders untrusted GitHub-flavoured Markdown, and stays cheap while `text` grows.
@@ -29,35 +25,5 @@ export function Markdown({ text }: { text: string }): ReactElement {
 function Document({ text }: { text: string }): ReactElement {
   const [lex] = useState(createStreamLexer);
   const blocks = useMemo(() => lex(text), [lex, text]);
-  return <Group blocks={blocks} start={0} end={blocks.length} depth={0} />;
-}
-
-interface GroupProps {
-  blocks: Token[];
-  start: number;
-  end: number;
-  depth: number;
-}
-
-const Group = memo(function Blocks({ blocks, start, end, depth }: GroupProps): ReactElement {
-  const span = SPANS[depth];
-  if (span === undefined) return <>{blocks.slice(start, end).map(renderToken)}</>;
-  return (
-    <div className="acp-blocks">
-      {runStarts(start, end, span).map((from) => (
-        <Group
-          key={from}
-          blocks={blocks}
-          start={from}
-          end={Math.min(from + span, end)}
-          depth={depth + 1}
-        />
-      ))}
-    </div>
-  );
-}, endsWithSameBlock);
-
-/** Blocks settle in order, so a group whose last block is unchanged is unchanged. */
-function endsWithSameBlock(before: GroupProps, after: GroupProps): boolean {
-  return before.blocks[before.end - 1] === after.blocks[after.end - 1];
+  return <Runs items={blocks} render={renderToken} box="div" />;
 }

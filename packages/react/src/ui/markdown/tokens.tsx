@@ -6,6 +6,9 @@ import { ScrollBox } from "../shared/scroll-box.js";
 import { Status } from "../shared/status.js";
 import { CodeBlock } from "./code-block.js";
 import { Image, Link } from "./links.js";
+import { Runs } from "./runs.js";
+
+const PLAIN_LINES = 12;
 
 /** Tokens become elements and text nodes. Nothing is ever parsed as HTML. */
 export function renderToken(generic: Token, key: number): ReactNode {
@@ -13,7 +16,7 @@ export function renderToken(generic: Token, key: number): ReactNode {
   const token = generic as MarkedToken;
   switch (token.type) {
     case "paragraph":
-      return <p key={key}>{token.tokens.map(renderToken)}</p>;
+      return <Paragraph key={key} tokens={token.tokens} />;
     case "heading":
       return createElement(
         // The page owns h1.
@@ -22,7 +25,11 @@ export function renderToken(generic: Token, key: number): ReactNode {
         token.tokens.map(renderToken),
       );
     case "blockquote":
-      return <blockquote key={key}>{token.tokens.map(renderToken)}</blockquote>;
+      return (
+        <blockquote key={key}>
+          <Runs items={token.tokens} render={renderToken} />
+        </blockquote>
+      );
     case "list":
       return <List key={key} list={token} />;
     case "list_item":
@@ -79,8 +86,30 @@ export function renderToken(generic: Token, key: number): ReactNode {
   }
 }
 
+/** The lines after the first few are laid out apart, so a chunk costs only the last. */
+function Paragraph({ tokens }: { tokens: Token[] }): ReactElement {
+  const ends = lineEnds(tokens).slice(PLAIN_LINES - 1);
+  const lastTokens = ends.slice(1).map((end) => tokens[end - 1]);
+  const renderLine = (_: unknown, line: number): ReactNode =>
+    tokens.slice(ends[line], ends[line + 1]).map(renderToken);
+  return (
+    <p>
+      {tokens.slice(0, ends[0]).map(renderToken)}
+      {lastTokens.length > 0 && <Runs items={lastTokens} render={renderLine} box="span" />}
+    </p>
+  );
+}
+
+function lineEnds(tokens: Token[]): number[] {
+  const ends: number[] = [];
+  for (let end = 1; end <= tokens.length; end++) {
+    if (end === tokens.length || tokens[end - 1]?.type === "br") ends.push(end);
+  }
+  return ends;
+}
+
 function List({ list }: { list: Tokens.List }): ReactElement {
-  const items = list.items.map(renderToken);
+  const items = <Runs items={list.items} render={renderToken} />;
   return list.ordered ? <ol start={Number(list.start)}>{items}</ol> : <ul>{items}</ul>;
 }
 
@@ -92,9 +121,7 @@ function Table({ table }: { table: Tokens.Table }): ReactElement {
           <tr>{table.header.map(renderCell)}</tr>
         </thead>
         <tbody>
-          {table.rows.map((cells, row) => (
-            <tr key={row}>{cells.map(renderCell)}</tr>
-          ))}
+          <Runs items={table.rows} render={(cells) => <tr>{cells.map(renderCell)}</tr>} />
         </tbody>
       </table>
     </ScrollBox>

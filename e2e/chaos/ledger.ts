@@ -7,6 +7,7 @@ export const RACES = [
   "a half-open socket found by the heartbeat",
   "a prompt lost with its socket",
   "a prompt sent again after the server had stored it",
+  "a repeated prompt named as a duplicate",
   "a prompt refused because the writer had moved",
   "a prompt refused by an unavailable store",
   "a prompt carried through a reload",

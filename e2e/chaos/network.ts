@@ -37,6 +37,7 @@ const LOSSES: Record<string, Race> = {
 const NEWS: [string, Race][] = [
   ['"reason":"replaced"', "the writer taken by another tab"],
   ['"reason":"lost"', "the writer lost to an outage"],
+  ["_tantra_acp_duplicate", "a repeated prompt named as a duplicate"],
   ['"withdrawn":true', "a queued prompt withdrawn"],
 ];
 

@@ -165,7 +165,7 @@ export class Tab {
   }
 
   #look(id: string, session: SessionState): void {
-    const { ledger } = this.#setting;
+    const { ledger, world } = this.#setting;
     ledger.saw(id, session);
     const places = [
       ...session.entries.flatMap((entry) => (entry.kind === "user" ? entry.id : [])),
@@ -173,8 +173,9 @@ export class Tab {
     ];
     if (new Set(places).size < places.length) ledger.fault(`${this.name} shows a prompt twice`);
     for (const commandId of this.#outboxes.get(id) ?? []) {
-      if (!places.includes(commandId) && this.network.promptsSinceResume.has(commandId))
-        ledger.vanished.add(commandId);
+      // Without the extensions, a prompt that has been through a resume is given up on by a timer.
+      const mustStay = world.extensions || this.network.promptsSinceResume.has(commandId);
+      if (mustStay && !places.includes(commandId)) ledger.vanished.add(commandId);
     }
     this.#outboxes.set(
       id,

@@ -18,6 +18,13 @@ export interface PromptCommand extends Command {
   text: string;
 }
 
+export interface PromptReceipt {
+  /** An earlier attempt was stored, and this one changed nothing. */
+  duplicate: boolean;
+  /** The end of the root's journal. The prompt was queued at or before it. */
+  lastSeq: number;
+}
+
 export interface AnswerCommand extends Command {
   /** The session that asks. */
   sessionId: string;
@@ -37,15 +44,17 @@ export interface HeaderPatch {
   memory?: Record<string, unknown>;
 }
 
-export function prompt(
+export async function prompt(
   draft: Draft,
   { commandId, text, submittedBy }: PromptCommand,
-): Promise<void> {
-  return enqueue(draft, commandId, { text, origin: "user", submittedBy });
+): Promise<PromptReceipt> {
+  const queued = await enqueue(draft, commandId, { text, origin: "user", submittedBy });
+  return { duplicate: !queued, lastSeq: (await draft.root()).lastSeq };
 }
 
-export async function enqueue(draft: Draft, commandId: string, input: Input): Promise<void> {
-  if (!(await draft.admit(commandId, ["input", input]))) return;
+/** False for a duplicate. */
+export async function enqueue(draft: Draft, commandId: string, input: Input): Promise<boolean> {
+  if (!(await draft.admit(commandId, ["input", input]))) return false;
   const root = await draft.root();
   const characters = root.inbox.reduce((sum, { length }) => sum + length, input.text.length);
   if (root.inbox.length >= MAX_QUEUED_INPUTS || characters > MAX_QUEUED_CHARACTERS) {
@@ -54,6 +63,7 @@ export async function enqueue(draft: Draft, commandId: string, input: Input): Pr
     );
   }
   draft.append(root, { type: "input_queued", commandId, input });
+  return true;
 }
 
 /** False if the prompt is not in the queue. */

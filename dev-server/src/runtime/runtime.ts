@@ -177,7 +177,7 @@ export class Runtime {
   }
 
   /** Resolves once the prompt is stored, not once it has run. */
-  async prompt(writer: Writer, command: commands.PromptCommand): Promise<void> {
+  async prompt(writer: Writer, command: commands.PromptCommand): Promise<commands.PromptReceipt> {
     return this.#fence.commit(writer, (draft) => commands.prompt(draft, command));
   }
 

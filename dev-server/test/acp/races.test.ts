@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { drained, latch, serve } from "./support/serve.js";
+import { drained, latch, serve, UNKNOWN } from "./support/serve.js";
+
+const DUPLICATE = "_tantra_acp_duplicate";
+const COMMAND = { _meta: { tantra: { commandId: UNKNOWN } } };
 
 test("a claim that is fenced at once is told so after its response, not before", async () => {
   // How many turns of the microtask queue the rival is behind decides which frame is ready first.
@@ -42,4 +45,30 @@ test("a Stop that lands just before a spawn is not logged as a failed turn", asy
   expect(await rested(id)).toEqual([]);
   expect(await events(id, "turn_cancelled")).toHaveLength(1);
   expect(logs).toEqual([]);
+});
+
+test("a repeated prompt is named a duplicate only after the stream has shown it", async () => {
+  const { open, store, rested } = await serve();
+  const { client, id } = await open("extended");
+  const news = latch();
+  store.beforeRead = (operation) => operation === "readTree" && news.pass();
+  await client.prompt(id, "hi", COMMAND);
+  await client.prompt(id, "hi", COMMAND);
+  await drained();
+  expect(client.ofKind(DUPLICATE)).toEqual([]);
+  news.open();
+  await rested(id);
+  const kinds = client.updates().map(({ sessionUpdate }) => sessionUpdate);
+  expect(kinds.slice(0, kinds.indexOf(DUPLICATE) + 1)).toContain("_tantra_queue_update");
+  expect(client.ofKind(DUPLICATE)).toEqual([{ sessionUpdate: DUPLICATE, commandId: UNKNOWN }]);
+});
+
+test("a client without the extensions is not told of a duplicate", async () => {
+  const { open, rested } = await serve();
+  const { client, id } = await open("profile");
+  await client.prompt(id, "hi", COMMAND);
+  await client.prompt(id, "hi", COMMAND);
+  await rested(id);
+  expect(client.ofKind("user_message")).toHaveLength(1);
+  expect(client.ofKind(DUPLICATE)).toEqual([]);
 });

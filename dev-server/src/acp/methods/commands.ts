@@ -35,7 +35,8 @@ export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
     exchange.commit();
     const writer = await writerFor(peer, open, meta);
     const command = { commandId, text, submittedBy: peer.auth.submittedBy };
-    await asWriter(open, writer, () => runtime.prompt(writer, command));
+    const receipt = await asWriter(open, writer, () => runtime.prompt(writer, command));
+    if (receipt.duplicate) open.tellOfDuplicate(commandId, receipt.lastSeq);
     return { messageId: commandId };
   });
 };

@@ -30,6 +30,8 @@ export class OpenRoot {
   readonly #asks: AskDesk;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
+  /** Repeated prompts, each with the seq that the stream must reach before it says so. */
+  readonly #duplicates = new Map<string, number>();
   #tail: Tail | undefined;
 
   constructor(
@@ -108,6 +110,13 @@ export class OpenRoot {
     });
   }
 
+  /** A prompt that was cancelled unseen will never show, and its sender must not wait for it. */
+  tellOfDuplicate(commandId: string, seq: number): void {
+    if (this.#peer.dialect !== "extended") return;
+    this.#duplicates.set(commandId, seq);
+    this.follower.wake();
+  }
+
   stopStreaming(): void {
     this.follower.stop();
     this.#tail?.close();
@@ -136,7 +145,16 @@ export class OpenRoot {
     await this.#asks.update(headers);
     if (this.closed) return;
     this.#sendExtras(tree);
+    this.#sendDuplicates();
     await this.#asks.issue();
+  }
+
+  #sendDuplicates(): void {
+    for (const [commandId, seq] of this.#duplicates) {
+      if (seq > this.follower.sessions.get(this.id)!.lastSeq) continue;
+      this.#duplicates.delete(commandId);
+      this.#peer.update(this.id, { sessionUpdate: "_tantra_acp_duplicate", commandId });
+    }
   }
 
   /** Sends each of the extensions' updates when it differs from the last of its kind. */

@@ -100,6 +100,7 @@ interface UpdateFields {
   _tantra_queue_update: { entries: QueuedPrompt[] };
   _tantra_notice: { level: "warning"; code: NoticeCode; message: string };
   _tantra_acp_writer: { held: boolean };
+  _tantra_acp_duplicate: { commandId: string };
   _tantra_acp_asks: { asks: AskMessage[] };
   _tantra_acp_room: { members: RoomMember[] };
 }

@@ -96,6 +96,9 @@ function foldExtras(feed: Feed, sessionId: string, update: SessionUpdate): void 
     case "_tantra_queue_update":
       for (const { commandId } of listOf(update.entries)) feed.everQueued.add(commandId);
       break;
+    case "_tantra_acp_duplicate":
+      feed.everQueued.add(update.commandId);
+      break;
     case "_tantra_acp_room":
       feed.members = listOf(update.members);
       break;

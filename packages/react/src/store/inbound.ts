@@ -38,7 +38,9 @@ export function inboundHandlers(
   function onNews(slot: Slot, update: SessionUpdate): void {
     noteWriterUpdate(slot, update);
     asks.noteUpdate(slot.id, update);
-    if (update.sessionUpdate === "_tantra_notice") {
+    if (update.sessionUpdate === "_tantra_queue_update") {
+      slot.snapshots = slot.resumes;
+    } else if (update.sessionUpdate === "_tantra_notice") {
       const { level, code, message } = update;
       addNotice(slot, { level, code, message });
     } else if (update.sessionUpdate === "notice") {

@@ -10,8 +10,9 @@ import { isReader } from "./writer.js";
 
 interface Prompt extends StoredPrompt {
   stage: "pending" | "accepted" | "failed";
-  /** Its session's count when it was written. */
-  resumes?: number;
+  /** Its session's count of resumes when it was written, and when it was accepted. */
+  writtenAt?: number;
+  acceptedAt?: number;
   error?: TantraAcpError;
   /** It may claim once more if the writer moves while it is on its way. */
   mayClaim?: boolean;
@@ -60,6 +61,7 @@ export function createOutbox(core: Core, storage: TabStorage, newId = newCommand
         prompts: [...before.prompts.filter((other) => other.commandId !== commandId), ...kept],
       }));
     }
+    if (stage === "accepted") prompt.acceptedAt ??= core.slots.get(sessionId)?.resumes;
     prompt.stage = stage;
     prompt.error = error;
     if (error) core.report(error);
@@ -93,19 +95,22 @@ export function createOutbox(core: Core, storage: TabStorage, newId = newCommand
   }
 
   /**
-   * A prompt that was queued and cancelled while this tab was away leaves no trace, and a retry of
-   * it is answered like a first attempt. Only silence tells the two apart. Any other prompt is
-   * sure to show, unless the server hides it, and so waits out a stalled socket or store.
+   * A prompt that was queued and cancelled while this tab was away leaves no trace. If it was
+   * accepted before, the next snapshot tells. If it is sent again, the extensions tell, and without
+   * them only silence does. Any other prompt is sure to show, unless the server hides it, and so
+   * waits out a stalled socket or store.
    */
   function expire(slot: Slot, prompt: Prompt): void {
-    const watched = prompt.resumes === slot.resumes && slot.link !== "missing";
-    if (isLive(core, slot) || slot.link === "missing") {
+    if (slot.link === "missing" || slot.snapshots > prompt.acceptedAt!) {
+      remove(prompt);
+    } else if (isLive(core, slot)) {
+      const sureToShow = core.state.extensions || prompt.writtenAt === slot.resumes;
       prompt.timer ??= setTimeout(
         () => {
           remove(prompt);
           core.changed();
         },
-        core.timing.settleMs * (watched ? 30 : 1),
+        core.timing.settleMs * (sureToShow ? 30 : 1),
       );
     } else {
       clearTimeout(prompt.timer);
@@ -146,7 +151,7 @@ export function createOutbox(core: Core, storage: TabStorage, newId = newCommand
     add(sessionId, content) {
       const commandId = newId();
       const { resumes } = slotOf(core, sessionId);
-      enqueue({ sessionId, commandId, content, resumes, stage: "pending" });
+      enqueue({ sessionId, commandId, content, writtenAt: resumes, stage: "pending" });
       return commandId;
     },
     restore(stored) {

@@ -15,6 +15,8 @@ export interface Slot {
   synced: boolean;
   /** Counts its resumes. No replay tells what the queue held between two of them. */
   resumes: number;
+  /** How many of them have been followed by their snapshot of the queue. */
+  snapshots: number;
   retainers: number;
   /** Runs while nothing needs the session. */
   grace?: Timer;
@@ -40,6 +42,7 @@ export function newSlot(id: string): Slot {
     link: "closed",
     synced: false,
     resumes: 0,
+    snapshots: 0,
     retainers: 0,
     wantsWriter: false,
     claiming: false,

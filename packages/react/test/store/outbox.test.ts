@@ -12,6 +12,7 @@ import {
 } from "../support/tabs.js";
 
 const KEY = "tantra-acp:ws://test/acp";
+const AN_HOUR = 3_600_000;
 const isPrompt = ({ method }) => method === "session/prompt";
 
 async function setUp({ extensions = true, ...options } = {}) {
@@ -99,7 +100,9 @@ describe.each([true, false])("with extensions %s", (extensions) => {
   });
 
   test("a prompt that was cancelled unseen neither runs nor lingers", async () => {
-    const { acp, tab, session } = await setUp({ extensions, timing: { settleMs: 20 } });
+    // With the extensions, no timer has a part in it.
+    const timing = { settleMs: extensions ? AN_HOUR : 20 };
+    const { acp, tab, session } = await setUp({ extensions, timing });
     session.send("hold");
     await acp.reached("held");
     await session.until({ outbox: [] });
@@ -111,12 +114,40 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     other.cancel();
     await other.until({ queue: [], running: false });
 
-    const again = await openTab(acp, { storage: saved, timing: { settleMs: 20 } }).open(session.id);
+    const again = await openTab(acp, { storage: saved, timing }).open(session.id);
     await again.until({ outbox: [{ commandId }], needsControl: true });
     again.claimWriter();
     await again.until({ outbox: [], queue: [], needsControl: false });
     expect(promptsIn(again.now())).toEqual(["hold"]);
     expect(saved.items.size).toBe(0);
+  });
+
+  test("an accepted prompt that was cancelled unseen leaves with the next snapshot", async () => {
+    const { acp, tab, session } = await setUp({ extensions, timing: { settleMs: AN_HOUR } });
+    session.send("hold");
+    await session.untilSaid("Holding.");
+    tab.tap.mute = ({ method }) => method === "session/update";
+    const commandId = session.send("two");
+    await session.until({ outbox: [{ commandId, status: "accepted" }] });
+    const other = await openTab(acp).open(session.id);
+    other.cancel();
+    await other.until({ queue: [], running: false });
+
+    tab.tap.mute = () => false;
+    await acp.dropSockets();
+    await session.until({ phase: "live", outbox: [], queue: [], running: false });
+    expect(promptsIn(session.now())).toEqual(["hold"]);
+  });
+
+  test("a prompt that is stopped in the queue leaves at once", async () => {
+    const { session } = await setUp({ extensions, timing: { settleMs: AN_HOUR } });
+    session.send("hold");
+    await session.untilSaid("Holding.");
+    session.send("two");
+    await session.until({ queue: [{}] });
+    session.cancel();
+    await session.until({ outbox: [], queue: [], running: false });
+    expect(promptsIn(session.now())).toEqual(["hold"]);
   });
 });
 

@@ -85,6 +85,8 @@ function tapSockets(acp) {
     sockets: [],
     /** Frames for which it returns true never reach the server. */
     swallow: (_message) => false,
+    /** Frames for which it returns true never reach the client. */
+    mute: (_message) => false,
     /** The server never hears that the client has closed a socket. */
     linger: false,
     count: (method) => tap.sent.filter((message) => message.method === method).length,
@@ -115,7 +117,9 @@ function tapSockets(acp) {
         addEventListener(type, listener) {
           if (type === "message") socket.onMessage = listener;
           if (type === "close") socket.onClose = listener;
-          real.addEventListener(type, listener);
+          real.addEventListener(type, (event) => {
+            if (type !== "message" || !tap.mute(JSON.parse(event.data))) listener(event);
+          });
         },
       };
       tap.sockets.push(socket);

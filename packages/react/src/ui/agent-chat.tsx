@@ -11,6 +11,8 @@ import { Plan } from "./panels/plan.js";
 import { Roster } from "./panels/roster.js";
 import { SessionList } from "./panels/session-list.js";
 import { IconButton } from "./shared/icon.js";
+import { override } from "./shared/override.js";
+import { Part } from "./shared/part.js";
 import { Transcript, type TranscriptProps } from "./transcript/transcript.js";
 import { useOpenSession } from "./use-open-session.js";
 
@@ -71,7 +73,7 @@ function Chat(props: AgentChatProps): ReactElement {
   const shownId = child?.sessionId ?? sessionId;
   const labels = useLabels();
   const title = useSession(sessionId ?? undefined, (session) => session.title);
-  const part: ChatParts = { ...PARTS, ...props.components };
+  const part: ChatParts = override<ChatParts>(PARTS, props.components);
 
   const showRoot = (): void => setChildId(null);
   function open(next: string | null): void {
@@ -83,7 +85,7 @@ function Chat(props: AgentChatProps): ReactElement {
   return (
     <div className={`acp acp-chat ${props.className ?? ""}`} data-acp-theme={props.theme}>
       <div className="acp-layout">
-        {part.SessionList && <part.SessionList sessionId={sessionId} onSessionChange={open} />}
+        <Part as={part.SessionList} sessionId={sessionId} onSessionChange={open} />
         <div className="acp-head">
           {child && <IconButton icon="arrowLeft" label={labels.backToSession} onClick={showRoot} />}
           {sessionId && (
@@ -93,35 +95,31 @@ function Chat(props: AgentChatProps): ReactElement {
           )}
         </div>
         <div className="acp-aside">
-          {part.Plan && <part.Plan sessionId={shownId} />}
-          {part.Roster && (
-            <part.Roster
-              sessionId={sessionId}
-              selectedId={child?.sessionId}
-              onSelect={setChildId}
-            />
-          )}
+          <Part as={part.Plan} sessionId={shownId} />
+          <Part
+            as={part.Roster}
+            sessionId={sessionId}
+            selectedId={child?.sessionId}
+            onSelect={setChildId}
+          />
         </div>
         <div className="acp-main">
-          {part.Transcript && (
-            <part.Transcript
-              sessionId={shownId}
-              empty={child ? null : props.empty}
-              virtualize={props.virtualize}
-            />
-          )}
+          <Part
+            as={part.Transcript}
+            sessionId={shownId}
+            empty={child ? null : props.empty}
+            virtualize={props.virtualize}
+          />
           <div className="acp-dock">
-            {part.ConnectionBanner && <part.ConnectionBanner />}
-            {part.Notices && <part.Notices sessionId={sessionId} />}
-            {part.TakeControl && <part.TakeControl sessionId={sessionId} />}
-            {part.PromptQueue && <part.PromptQueue sessionId={sessionId} />}
-            {part.AskDialog && <part.AskDialog sessionId={sessionId} />}
-            {part.Composer && (
-              <part.Composer sessionId={sessionId} onSessionChange={open} onSend={showRoot}>
-                {part.ConfigPicker && <part.ConfigPicker sessionId={sessionId} />}
-                {part.ContextMeter && <part.ContextMeter sessionId={shownId} />}
-              </part.Composer>
-            )}
+            <Part as={part.ConnectionBanner} />
+            <Part as={part.Notices} sessionId={sessionId} />
+            <Part as={part.TakeControl} sessionId={sessionId} />
+            <Part as={part.PromptQueue} sessionId={sessionId} />
+            <Part as={part.AskDialog} sessionId={sessionId} />
+            <Part as={part.Composer} sessionId={sessionId} onSessionChange={open} onSend={showRoot}>
+              <Part as={part.ConfigPicker} sessionId={sessionId} />
+              <Part as={part.ContextMeter} sessionId={shownId} />
+            </Part>
           </div>
         </div>
       </div>

@@ -8,7 +8,13 @@ export { ContextMeter } from "./composer/context-meter.js";
 export { PromptQueue } from "./composer/prompt-queue.js";
 export { defaultLabels, type Labels } from "./labels.js";
 export { Markdown } from "./markdown/markdown.js";
-export { UiProvider, type EntryProps, type EntryRenderers, type UiOptions } from "./options.js";
+export {
+  UiProvider,
+  useLabels,
+  type EntryProps,
+  type EntryRenderers,
+  type UiOptions,
+} from "./options.js";
 export { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
 export { Plan } from "./panels/plan.js";
 export { Roster, type RosterProps } from "./panels/roster.js";

@@ -41,6 +41,7 @@ export const defaultLabels = {
   turnFailed: "Turn failed",
   turnEnded: (reason: string): string => `Turn ended: ${reason}`,
   renderFailed: "This entry could not be shown.",
+  partFailed: "This part could not be shown.",
   copy: "Copy",
   copied: "Copied",
   copyFailed: "Could not copy",

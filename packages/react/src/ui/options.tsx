@@ -9,6 +9,7 @@ import type {
   UserEntry,
 } from "tantra-acp/client";
 import { defaultLabels, type Labels } from "./labels.js";
+import { override } from "./shared/override.js";
 
 /** What a renderer is given. */
 export interface EntryProps<Shown extends Entry = Entry> {
@@ -61,9 +62,9 @@ export function UiProvider(props: UiOptions & { children: ReactNode }): ReactEle
   const outer = useContext(OptionsContext);
   const options = useMemo(
     () => ({
-      labels: { ...outer.labels, ...labels },
-      renderers: { ...outer.renderers, ...renderers },
-      tools: { ...outer.tools, ...tools },
+      labels: override(outer.labels, labels),
+      renderers: override(outer.renderers, renderers),
+      tools: override(outer.tools, tools),
       allowImage: allowImage ?? outer.allowImage,
     }),
     [outer, labels, renderers, tools, allowImage],
@@ -80,6 +81,7 @@ export function useOptions(): Required<UiOptions> {
   return useContext(OptionsContext);
 }
 
+/** The words in force here, for a part or a renderer of your own. */
 export function useLabels(): Labels {
   return useContext(LabelsContext);
 }

@@ -1,7 +1,9 @@
 import { useEffect, useState } from "react";
 import { useAcpStore } from "tantra-acp/react";
+import { readList, writeList } from "./shared/tab-storage.js";
 
-const STORAGE_KEY = "tantra-acp:v1:open-session";
+/** The chats of one tab share a list, newest first, and each finds its own by its server. */
+const MAX_CHATS = 8;
 
 type OpenSession = [sessionId: string | null, open: (sessionId: string | null) => void];
 
@@ -16,28 +18,21 @@ export function useOpenSession(enabled: boolean): OpenSession {
   const restoring = enabled && sessionId === undefined;
 
   useEffect(() => {
-    const saved = restoring ? withStorage((storage) => storage.getItem(STORAGE_KEY)) : null;
-    if (!saved) return undefined;
+    const saved = restoring ? readList("open-sessions") : [];
+    if (saved.length === 0) return undefined;
     store.list.refresh();
     return store.subscribe(({ list }) => {
-      if (list.sessions.some((info) => info.sessionId === saved)) setSessionId(saved);
+      const listed = saved.find((id) => list.sessions.some((info) => info.sessionId === id));
+      if (listed) setSessionId(listed);
     });
   }, [store, restoring]);
 
   function open(next: string | null): void {
     if (!enabled) return;
     setSessionId(next);
-    withStorage((storage) => storage.setItem(STORAGE_KEY, next ?? ""));
+    const others = readList("open-sessions").filter((id) => id !== sessionId && id !== next);
+    writeList("open-sessions", (next ? [next, ...others] : others).slice(0, MAX_CHATS));
   }
 
   return [sessionId ?? null, open];
-}
-
-function withStorage<Result>(act: (storage: Storage) => Result): Result | undefined {
-  try {
-    return act(sessionStorage);
-  } catch {
-    // Blocked or full: the session is still in the list, one click away.
-    return undefined;
-  }
 }

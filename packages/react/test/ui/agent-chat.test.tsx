@@ -3,7 +3,7 @@ import { hydrateRoot } from "react-dom/client";
 import { renderToString } from "react-dom/server";
 import { AcpProvider, createAcpStore } from "tantra-acp/react";
 import { scenario } from "tantra-acp/server";
-import { AgentChat, ToolCard } from "tantra-acp/ui";
+import { AgentChat, ToolCard, useLabels } from "tantra-acp/ui";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openChat, startChat, startServer } from "./chat.js";
 
@@ -194,6 +194,18 @@ describe("the session list", () => {
     await openChat(acp).untilLogged("Heard before.");
   });
 
+  test("two chats of one tab each get their own session back", async () => {
+    const sides = [await startChat(echo), await startChat(echo)];
+    for (const [side, { chat }] of sides.entries()) {
+      await chat.send(`side ${side}`);
+      await chat.untilLogged(`Heard side ${side}.`);
+      chat.close();
+    }
+    for (const [side, { acp }] of sides.entries()) {
+      await openChat(acp).untilLogged(`Heard side ${side}.`);
+    }
+  });
+
   test("loads older sessions on request", async () => {
     const acp = await startServer({ scenario: echo });
     await acp.seed({ title: "Oldest", prompts: [] });
@@ -264,6 +276,25 @@ describe("customising", () => {
     expect(notice.textContent).toContain("Rate limit is near");
     await chat.user.click(within(notice).getByRole("button", { name: "Schließen" }));
     await chat.untilGone("alert");
+  });
+
+  test("a part of your own reads the labels, and undefined keeps a default", async () => {
+    const { chat } = await startChat(echo, {
+      labels: { plan: "Vorhaben", updatedAt: undefined },
+      components: { Plan: () => <p>{useLabels().plan}</p>, Composer: undefined },
+    });
+    await chat.send("go");
+    await chat.findByText("Untitled", { selector: "nav *" });
+    expect(chat.getByText("Vorhaben")).toBeTruthy();
+  });
+
+  test("a part that throws costs only itself", async () => {
+    const quiet = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => quiet.mockRestore());
+    const { chat } = await startChat(echo, { components: { ContextMeter: () => JSON.parse("") } });
+    await chat.send("go");
+    await chat.untilLogged("Heard go.");
+    expect(chat.getByText("This part could not be shown.")).toBeTruthy();
   });
 });
 

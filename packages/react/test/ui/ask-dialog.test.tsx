@@ -68,6 +68,19 @@ test("a description that differs from the input is shown beside it", async () =>
   expect((await ask(acp, chat)).textContent).toMatch(/Only staging.*"env": "prod"/s);
 });
 
+test("a number that parsing would round is shown as the server wrote it", async () => {
+  const body = '{"user": 1234567890123456789}';
+  const { acp, chat } = await startChat(deploy({ input: JSON.parse(body), approval: { body } }));
+  expect((await ask(acp, chat)).querySelector(".acp-ask-subject").textContent).toBe(body);
+});
+
+test("a choice with no options takes any text", async () => {
+  const { chat } = await startChat(scenario(async (t) => t.say(await t.choose("Which?", []))));
+  await chat.send("go");
+  await chat.user.type(await chat.find("textbox", "Your answer"), "my own{Enter}");
+  await chat.untilLogged("my own");
+});
+
 test("Escape only folds the dialog, which can be opened and answered later", async () => {
   const { acp, chat } = await startChat(deploy());
   await ask(acp, chat);

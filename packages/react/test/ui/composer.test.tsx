@@ -54,6 +54,17 @@ test("a prompt for which no session can be created returns to the field", async 
   expect(chat.field().value).toBe("precious");
 });
 
+test("a prompt that still waits for its session is the draft after a reload", async () => {
+  const acp = await startServer({ scenario: echo });
+  await acp.addLatency(60_000);
+  const chat = openChat(acp);
+  await chat.send("early");
+  fireEvent(window, new Event("pagehide"));
+  chat.close();
+  expect(openChat(acp).field().value).toBe("early");
+  expect(openChat(acp).field().value).toBe("");
+});
+
 test("a prompt sent during a turn waits in the queue, and can be removed", async () => {
   const { acp, chat } = await startChat(echo);
   await chat.send("hold");

@@ -41,7 +41,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
   useFocusReturn(card);
 
   const approval = ask.kind === "approval";
-  const Answers = ask.kind === "free_text" ? FreeText : Options;
+  const enabled = ask.status === "answerable" && !folded;
   return (
     <div ref={card} className="acp-ask" data-kind={ask.kind}>
       <div className="acp-ask-head">
@@ -77,14 +77,21 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         }}
       >
         <p id={`${id}-title`} className="acp-ask-title">
-          {approval ? revealInvisible(ask.title) : ask.title}
+          {approval
+            ? revealInvisible(ask.title) || labels.approvalNeeded
+            : ask.title || labels.question}
         </p>
         <div id={`${id}-subject`} className="acp-ask-details">
           <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
             <Subject ask={ask} />
           </Boundary>
         </div>
-        <Answers ask={ask} enabled={ask.status === "answerable" && !folded} />
+        {approval || ask.options.length > 0 ? (
+          // A subagent's call can arrive after its ask, and the buttons then wake anew.
+          <Options key={ask.toolCall?.id} ask={ask} enabled={enabled} />
+        ) : (
+          <FreeText ask={ask} enabled={enabled} />
+        )}
         {ask.status === "offline" && <p className="acp-ask-note">{labels.askOffline}</p>}
         {ask.status === "read_only" && (
           <div className="acp-ask-note">

@@ -10,8 +10,7 @@ import { inputText } from "../tools/input.js";
 export function Subject({ ask }: { ask: PendingAsk }): ReactElement | null {
   const labels = useLabels();
   const tool = ask.kind === "approval" ? ask.toolCall : undefined;
-  const input = inputText(tool?.rawInput);
-  const body = ask.body && !restates(ask.body, tool?.rawInput) ? ask.body : undefined;
+  const [body, input] = describe(ask.body || undefined, tool?.rawInput);
   const notes = (tool?.content ?? []).flatMap((item) =>
     item.type === "content" ? [blockText(item.content, labels)] : [],
   );
@@ -31,7 +30,15 @@ export function Subject({ ask }: { ask: PendingAsk }): ReactElement | null {
   );
 }
 
+/** Parsing may have rounded such a number. */
+const LONG_NUMBER = /[\d.]{16}|\de[+-]?\d{3}/i;
+
 /** A server describes a call by its input as JSON, which need not be read twice. */
-function restates(body: string, input: unknown): boolean {
-  return input !== undefined && JSON.stringify(parseJson(body)) === JSON.stringify(input);
+function describe(body: string | undefined, input: unknown): [body?: string, input?: string] {
+  const restated =
+    body !== undefined &&
+    input !== undefined &&
+    JSON.stringify(parseJson(body)) === JSON.stringify(input);
+  if (!restated) return [body, inputText(input)];
+  return [undefined, LONG_NUMBER.test(body) ? body : inputText(input)];
 }

@@ -1,6 +1,7 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useAcpStore } from "tantra-acp/react";
 import { createSession } from "../shared/session.js";
+import { readList, writeList } from "../shared/tab-storage.js";
 import { errorMessage } from "../shared/text.js";
 import { useLatest } from "../shared/use-latest.js";
 
@@ -19,9 +20,28 @@ export function useSend(
   giveBack: (text: string) => void,
 ): Sender {
   const store = useAcpStore();
-  const latest = useLatest({ sessionId, onCreated });
+  const latest = useLatest({ sessionId, onCreated, giveBack });
   const [waiting, setWaiting] = useState<readonly string[]>([]);
   const [error, setError] = useState<string>();
+
+  // The store keeps only prompts that have a session. These come back as the next page's draft.
+  useEffect(() => {
+    const unsent = readList("unsent");
+    writeList("unsent", []);
+    if (unsent.length > 0) latest.current.giveBack(unsent.join("\n"));
+  }, [latest]);
+
+  useEffect(() => {
+    if (waiting.length === 0) return undefined;
+    const leave = (): void => writeList("unsent", waiting);
+    const resume = (): void => writeList("unsent", []);
+    addEventListener("pagehide", leave);
+    addEventListener("pageshow", resume);
+    return () => {
+      removeEventListener("pagehide", leave);
+      removeEventListener("pageshow", resume);
+    };
+  }, [waiting]);
 
   async function createAndSend(text: string): Promise<void> {
     setWaiting((texts) => [...texts, text]);

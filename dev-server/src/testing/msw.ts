@@ -16,6 +16,9 @@ type Accept = (socket: SocketTransport, url: string) => Promise<Connection | und
 /** msw never frees a link, and Node would warn of a leak if each test made one. */
 const links = new Map<string, WebSocketLink>();
 
+/** msw calls every handler that matches, the newest first, and `server.use` means to override. */
+const served = new WeakSet<object>();
+
 /**
  * Runs the real server behind `ws.link(url)`, under `setupServer` or `setupWorker`.
  *
@@ -36,6 +39,8 @@ export function acpHandlers(
   const link = links.get(String(url)) ?? ws.link(url);
   links.set(String(url), link);
   const handler = link.addEventListener("connection", ({ client }) => {
+    if (served.has(client)) return;
+    served.add(client);
     const accepted = accept(transportOver(client), client.url.href);
     void accepted.then((connection) => connection ?? client.close(CloseCode.abnormal));
     client.addEventListener("message", ({ data }) => {

@@ -31,8 +31,8 @@ export interface AcpFixture extends TestServer {
 /** For `test.use`, or for `use` in `defineConfig<AcpTestOptions>`. */
 export interface AcpTestOptions {
   acpOptions: TestServerOptions;
-  /** The app's own WebSocket URL. Sockets to it reach the test's server instead. */
-  acpRoute: SocketUrl | undefined;
+  /** The app's own WebSocket URL, as a glob or a pattern. Sockets to it reach the test's server. */
+  acpRoute: string | RegExp | undefined;
 }
 
 /**

@@ -36,6 +36,15 @@ test("with a test server, gates and faults act on the page's own WebSocket", asy
   expect((await acp.frames()).at(-1).connection).toBe(2);
 });
 
+test("later handlers for a URL take the place of earlier ones", async () => {
+  const [earlier, later] = [await startServer(), await startServer()];
+  server.use(...acpHandlers(url, earlier));
+  server.use(...acpHandlers(url, later));
+  await openChat({ url });
+  expect(await later.frames()).not.toEqual([]);
+  expect(await earlier.frames()).toEqual([]);
+});
+
 test("expired credentials are refused until they are honoured again", async () => {
   const acp = await startServer();
   server.use(...acpHandlers(url, acp));

@@ -1,4 +1,4 @@
-import { useMemo, useState, useSyncExternalStore, type ReactElement } from "react";
+import { useState, useSyncExternalStore, type ReactElement } from "react";
 import { AcpProvider, createAcpStore, useSession, type AcpStore } from "tantra-acp/react";
 import { AgentChat } from "tantra-acp/ui";
 import { navigate, ownServer, parseServer, useParam, withToken } from "./address.js";
@@ -11,19 +11,23 @@ const DEMO_SERVER = "tantra-acp demo";
 const MAIN_PARTS = { Composer: DemoComposer };
 const SECOND_PARTS = { SessionList: null };
 
+const wire = new Wire();
+/** A store may still hold a prompt, so a return to its server must find the same one. */
+const stores = new Map<string, AcpStore>();
+
 const openSession = (session: string | null): void => navigate({ session });
 
 export function App(): ReactElement {
   const server = parseServer(useParam("server") ?? "") ?? ownServer();
   const sessionId = useParam("session");
-  const [wire] = useState(() => new Wire());
   const [offline, setOffline] = useState(false);
   const [split, setSplit] = useState(false);
   const [inspecting, setInspecting] = useState(false);
   // A real agent would act on a prompt such as "deploy".
-  const isDemo = useSyncExternalStore(wire.subscribe, wire.serverName) === DEMO_SERVER;
-  const first = useStore(wire, server, "A");
-  const second = useStore(wire, server, "B");
+  const isDemo =
+    useSyncExternalStore(wire.subscribe, () => wire.serverName(withToken(server))) === DEMO_SERVER;
+  const first = storeOf(server, "A");
+  const second = storeOf(server, "B");
 
   function changeOffline(next: boolean): void {
     setOffline(next);
@@ -81,16 +85,17 @@ export function App(): ReactElement {
 }
 
 /** A store connects only while something shows it, so the second costs nothing until then. */
-function useStore(wire: Wire, server: string, client: string): AcpStore {
-  return useMemo(
-    () =>
-      createAcpStore({
-        url: withToken(server),
-        storageKey: `${client} ${server.split("?")[0]}`,
-        webSocketFactory: (url) => wire.dial(client, url),
-      }),
-    [wire, server, client],
-  );
+function storeOf(server: string, client: string): AcpStore {
+  const key = `${client} ${server}`;
+  const store =
+    stores.get(key) ??
+    createAcpStore({
+      url: withToken(server),
+      storageKey: key.split("?")[0],
+      webSocketFactory: (url) => wire.dial(client, url),
+    });
+  stores.set(key, store);
+  return store;
 }
 
 function PaneHead({ name, sessionId }: { name: string; sessionId: string | null }): ReactElement {

@@ -23,7 +23,7 @@ export class Wire {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #nextId = 0;
   #offline = false;
-  #serverName: string | undefined;
+  readonly #serverNames = new Map<string, string | undefined>();
 
   dial(client: string, url: string): WebSocketLike {
     if (this.#offline) throw new Error("The playground is set to offline.");
@@ -33,7 +33,9 @@ export class Wire {
     this.#sockets.add(socket);
     socket.addEventListener("open", () => record("socket", "opened"));
     socket.addEventListener("message", ({ data }) => record("received", String(data)));
-    socket.addEventListener("message", ({ data }) => this.#greet(String(data)), { once: true });
+    socket.addEventListener("message", ({ data }) => this.#greet(url, String(data)), {
+      once: true,
+    });
     socket.addEventListener("close", ({ code }) => {
       this.#sockets.delete(socket);
       record("socket", `closed (${code})`);
@@ -64,7 +66,9 @@ export class Wire {
 
   readonly events = (): readonly WireEvent[] => this.#published;
 
-  readonly serverName = (): string | undefined => this.#serverName;
+  serverName(url: string): string | undefined {
+    return this.#serverNames.get(url);
+  }
 
   readonly subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
@@ -72,8 +76,8 @@ export class Wire {
   };
 
   /** A socket's first frame is the response to `initialize`. */
-  #greet(frame: string): void {
-    this.#serverName = JSON.parse(frame)?.result?.info?.name;
+  #greet(url: string, frame: string): void {
+    this.#serverNames.set(url, JSON.parse(frame)?.result?.info?.name);
     this.#publish();
   }
 

@@ -7,6 +7,7 @@ export type {
   SessionStatus,
   Timing,
 } from "./options.js";
+export { isTextBlock } from "#protocol";
 export type { PromptResult } from "./session/session.js";
 export { askOf, type Ask } from "./transcript/ask.js";
 export {
@@ -59,6 +60,7 @@ export type {
   ToolLocation,
   ToolStatus,
   UpdateKind,
+  UpdateMeta,
   Usage,
   WebSocketLike,
   WriterMode,

@@ -11,6 +11,7 @@ export type {
   AcpStoreOptions,
   Compaction,
   Connection,
+  ConnectionState,
   EntryInfo,
   Notice,
   OutboxItem,
@@ -19,7 +20,10 @@ export type {
   Session,
   SessionActions,
   SessionList,
+  SessionListActions,
+  SessionListState,
   SessionPhase,
   SessionState,
   StorageLike,
+  StoreTiming,
 } from "./store/types.js";

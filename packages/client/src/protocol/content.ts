@@ -70,3 +70,16 @@ export function textBlock(text: string): TextBlock {
 export function isTextBlock(block: ContentBlock): block is TextBlock {
   return block.type === "text" && typeof block.text === "string";
 }
+
+/** A list from the wire, where a throw would fail the connection: no list is an empty one. */
+export function listOf<Item>(list: Item[] | null | undefined): Item[] {
+  return Array.isArray(list) ? list.filter((item) => item != null) : [];
+}
+
+export function textOf(block: ContentBlock | undefined): string {
+  return block && isTextBlock(block) ? block.text : "";
+}
+
+export function joinText(blocks: ContentBlock[] | null, separator: string): string {
+  return listOf(blocks).map(textOf).filter(Boolean).join(separator);
+}

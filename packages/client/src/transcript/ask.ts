@@ -1,7 +1,7 @@
+import { listOf } from "#protocol";
 import type { AskMessage, AskResult, ElicitationParams, PermissionParams } from "#protocol";
 import { TantraAcpError } from "../errors.js";
 import type { AgentRequest } from "./types.js";
-import { listOf } from "./values.js";
 
 /** A request, in the terms of a dialog. */
 export interface Ask {
@@ -58,17 +58,18 @@ function approvalOf(params: PermissionParams): Form {
   const options = offered.map(({ optionId }) => optionId);
   return {
     kind: "approval",
-    title: params.title,
+    title: params.title ?? "",
     body: params.description ?? null,
     options,
     resultOf(value) {
       const kind = value === true ? "allow_once" : "reject_once";
+      const option = offered.find((one) =>
+        typeof value === "boolean" ? one.kind === kind : one.optionId === value,
+      );
+      // The server takes "deny" for any approval, so there is always a way to refuse.
       const optionId =
-        typeof value === "boolean"
-          ? (offered.find((option) => option.kind === kind)?.optionId ?? (value ? "allow" : "deny"))
-          : value;
-      if (optionId !== "deny" && !options.includes(optionId)) return undefined;
-      return { outcome: { outcome: "selected", optionId } };
+        option?.optionId ?? (value === false || value === "deny" ? "deny" : undefined);
+      return optionId === undefined ? undefined : { outcome: { outcome: "selected", optionId } };
     },
   };
 }
@@ -78,7 +79,7 @@ function questionOf(params: ElicitationParams): Form {
   const options = listOf(choice?.enum);
   return {
     kind: choice ? "choice" : "free_text",
-    title: params.message,
+    title: params.message ?? "",
     body: null,
     options,
     resultOf(value) {

@@ -1,7 +1,7 @@
-import type { SessionUpdate } from "#protocol";
+import { listOf, textOf, type SessionUpdate } from "#protocol";
 import { arrayField, Table } from "./table.js";
 import type { ToolEntry } from "./types.js";
-import { listOf, patched, same, textOf } from "./values.js";
+import { patched, same } from "./values.js";
 
 // A command's output can be a great many pieces.
 const progressField = arrayField<"progress", string>("progress", (_, slot) => `${slot}`);

@@ -1,9 +1,9 @@
-import type { SessionUpdate } from "#protocol";
+import { joinText, listOf, textOf, type SessionUpdate } from "#protocol";
 import { entriesField, entryKey } from "./entries.js";
 import { Table } from "./table.js";
 import { appendToTool, mergeTool } from "./tool.js";
 import type { Entry, MessageEntry, SessionView, TextEntry, ToolEntry } from "./types.js";
-import { joinText, listOf, patched, same, textOf } from "./values.js";
+import { patched, same } from "./values.js";
 
 type Fields = Omit<SessionView, "entries">;
 /** A session has no view until an update says something about it. */

@@ -93,6 +93,10 @@ describe("askOf", () => {
     expect(answer(own, "stop")).toEqual(selected("stop"));
   });
 
+  test("true never picks a lasting grant, whatever its id", () => {
+    expect(() => answer(approval("a", { allow: "allow_always" }), true)).toThrow("does not answer");
+  });
+
   test("denying works when no option rejects", () => {
     expect(answer(approval("a", { ever: "allow_always" }), false)).toEqual(selected("deny"));
   });

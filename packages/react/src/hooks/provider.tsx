@@ -1,6 +1,6 @@
-import { createContext, useContext, useInsertionEffect, useMemo, useState } from "react";
+import { createContext, useContext, useEffect, useInsertionEffect, useMemo, useState } from "react";
 import type { ReactElement, ReactNode } from "react";
-import { createAcpStore } from "../store/store.js";
+import { adopt, createAcpStore } from "../store/store.js";
 import type { AcpStore, AcpStoreOptions } from "../store/types.js";
 
 /** Either a `url`, or a store of your own, which takes more options. */
@@ -42,6 +42,7 @@ export function AcpProvider({ url, store, children }: AcpProviderProps): ReactEl
     if (address) return createAcpStore({ url: address });
     throw new Error("<AcpProvider> needs a url or a store.");
   }, [store, address]);
+  useEffect(() => (store ? undefined : adopt(value)), [store, value]);
   return <StoreContext.Provider value={value}>{children}</StoreContext.Provider>;
 }
 

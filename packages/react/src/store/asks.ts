@@ -1,6 +1,12 @@
 import { askOf, type AgentRequest, type TantraAcpError, type ToolEntry } from "tantra-acp/client";
 import { entryKey, entryOf, rosterEntryOf } from "#entries";
-import { newCommandId, type AskMessage, type AskResult, type SessionUpdate } from "#protocol";
+import {
+  listOf,
+  newCommandId,
+  type AskMessage,
+  type AskResult,
+  type SessionUpdate,
+} from "#protocol";
 import { addNotice, isLive, isWriter, rootIdOf, showFailure, viewIn, type Core } from "./core.js";
 import type { Slot, Timer } from "./slot.js";
 import type { PendingAsk } from "./types.js";
@@ -53,7 +59,7 @@ export function createAsks(core: Core): Asks {
         ...form,
         askId,
         sessionId: message.params.sessionId,
-        permissionOptions: approval && form.options.length ? message.params.options : [],
+        permissionOptions: approval ? listOf(message.params.options) : [],
         respond(value) {
           const root = rootOf(ask);
           if (!root || asks.get(askId) !== ask || ask.answering || !isLive(core, root)) return;

@@ -8,7 +8,7 @@ export interface Uplink {
   retain(): () => void;
   /** `busy` keeps the connection for work that a user has started. */
   reconcile(busy: boolean): void;
-  /** Makes a call as soon as the connection is open . Rejects if it fails first. */
+  /** Makes a call as soon as the connection is open, dialling anew if it has failed. */
   whenOpen<Result>(call: () => Promise<Result>): Promise<Result>;
   retry(): void;
   /** For good. */
@@ -67,8 +67,13 @@ export function createUplink(core: Core, onStart: () => () => void): Uplink {
     core.changed();
   }
 
+  function retry(): void {
+    if (onStop) core.client.retryNow();
+  }
+
   return {
     retain,
+    retry,
     reconcile(busy) {
       if (!closed && (retainers || busy)) {
         clearTimeout(grace);
@@ -84,6 +89,7 @@ export function createUplink(core: Core, onStart: () => () => void): Uplink {
       waiting.forEach((check) => check());
     },
     whenOpen<Result>(call: () => Promise<Result>) {
+      if (core.state.connection === "failed") retry();
       const result = new Promise<Result>((resolve, reject) => {
         waiting.add(function check() {
           const { connection, error } = core.state;
@@ -96,9 +102,6 @@ export function createUplink(core: Core, onStart: () => () => void): Uplink {
       });
       core.changed();
       return result.finally(retain());
-    },
-    retry() {
-      if (onStop) core.client.retryNow();
     },
     close() {
       closed = true;

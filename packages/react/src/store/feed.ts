@@ -1,14 +1,7 @@
 import { apply, empty, type Transcript } from "tantra-acp/client";
 import { entryKeys, viewOf } from "#entries";
-import { isTextBlock } from "#protocol";
-import type {
-  AskMessage,
-  ContentBlock,
-  PlanEntry,
-  RoomMember,
-  SessionUpdate,
-  Usage,
-} from "#protocol";
+import { joinText, listOf, textOf } from "#protocol";
+import type { AskMessage, PlanEntry, RoomMember, SessionUpdate, Usage } from "#protocol";
 import type { Compaction } from "./types.js";
 
 /** Where an entry came from. Written once, so an earlier snapshot can share the map of them. */
@@ -80,18 +73,19 @@ function foldExtras(feed: Feed, sessionId: string, update: SessionUpdate): void 
       break;
     }
     case "plan_update":
-      if (Array.isArray(update.plan?.entries)) feed.plan = update.plan;
+      if (Array.isArray(update.plan?.entries))
+        feed.plan = { ...update.plan, entries: listOf(update.plan.entries) };
       break;
     case "plan_removed":
       if (update.planId === feed.plan?.planId) feed.plan = undefined;
       break;
     case "compaction_update":
       reviseSummary(feed, sessionId, update.compactionId, (old) =>
-        update.summary ? textOf(update.summary) : old,
+        update.summary ? joinText(update.summary, "") : old,
       );
       break;
     case "compaction_summary_chunk":
-      reviseSummary(feed, sessionId, update.compactionId, (old) => old + textOf([update.content]));
+      reviseSummary(feed, sessionId, update.compactionId, (old) => old + textOf(update.content));
       break;
     case "_tantra_queue_update":
       for (const { commandId } of listOf(update.entries)) feed.everQueued.add(commandId);
@@ -122,15 +116,4 @@ function reviseSummary(
     const afterKey = (view && entryKeys(view).at(-1)) ?? null;
     feed.compactions = [...feed.compactions, { id, summary: revise(""), afterKey }];
   }
-}
-
-function textOf(blocks: ContentBlock[]): string {
-  return listOf(blocks)
-    .map((block) => (isTextBlock(block) ? block.text : ""))
-    .join("");
-}
-
-/** A malformed update must not throw: that would fail the whole connection. */
-function listOf<Item>(list: Item[]): Item[] {
-  return Array.isArray(list) ? list.filter(Boolean) : [];
 }

@@ -57,6 +57,10 @@ export function inboundHandlers(
       const slot = core.slots.get(sessionId);
       if (update.sessionUpdate === "subagent_update") return onSubagent(sessionId, update);
       if (!slot) return;
+      if (!slot.synced && update.sessionUpdate === "user_message") {
+        // Of a replay, only the last turn's notices are news. An agent's have no code.
+        slot.notices = slot.notices.filter(({ code }) => code);
+      }
       const entryId = fold(slot.feed, sessionId, update);
       if (entryId === undefined) return onNews(slot, update);
       // A chunk changes its entry and nothing else, which keeps streaming cheap.

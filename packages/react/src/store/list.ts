@@ -29,6 +29,7 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
   let outdated = true;
   let wantsMore = false;
   let busy = false;
+  let loadFailure: TantraAcpError | undefined;
 
   /** A refresh reads as many sessions as were shown, so that the list does not shrink. */
   async function load(): Promise<void> {
@@ -44,6 +45,7 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
     } while (cursor && page.length && found.size < count);
     sessions = [...found.values()];
     nextCursor = cursor;
+    if (error === loadFailure || error?.code === "dial_failed") error = null;
   }
 
   function reconcile(): void {
@@ -55,7 +57,7 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
         .catch((failure: TantraAcpError) => {
           // A cursor is rejected once the session that it points at is deleted.
           if (paging && failure.code === "invalid_params") outdated = wantsMore = true;
-          else if (!wasCutOff(failure)) fail(failure);
+          else if (!wasCutOff(failure)) fail((loadFailure = failure));
         })
         .finally(() => {
           busy = false;

@@ -76,6 +76,11 @@ export function createOutbox(core: Core, storage: TabStorage, newId = newCommand
   function settle(slot: Slot): void {
     const view = viewIn(slot);
     const idle = (view?.state?.state ?? "idle") === "idle";
+    for (const commandId of slot.discarded) {
+      if (!core.state.extensions || !slot.feed.everQueued.has(commandId)) continue;
+      slot.discarded.delete(commandId);
+      slot.tasks.push(() => core.client.withdrawPrompt(slot.id, commandId));
+    }
     for (const prompt of promptsOf(slot)) {
       const { sessionId, commandId, stage } = prompt;
       if (view && entryOf(view, userKey(commandId))) remove(prompt);
@@ -177,6 +182,9 @@ export function createOutbox(core: Core, storage: TabStorage, newId = newCommand
         closeSession(core, slot);
       }
       remove(prompt);
+      slot.discarded.add(commandId);
+      // The claim that it bought would displace another tab for nothing.
+      slot.wantsWriter &&= promptsOf(slot).some(({ stage }) => stage === "pending");
       return true;
     },
     waitingSessions: () =>

@@ -30,6 +30,8 @@ export interface Slot {
   vacancy: "unknown" | "maybe" | "taken";
   /** Calls that wait for the writer, and for their turn. One that is cut off is made again. */
   tasks: (() => Promise<unknown>)[];
+  /** The command ids of discarded prompts, which the server may have had all the same. */
+  discarded: Set<string>;
   /** The prompt or the task that is in the client's hands. */
   inFlight?: object;
 }
@@ -49,5 +51,6 @@ export function newSlot(id: string): Slot {
     fenced: false,
     vacancy: "unknown",
     tasks: [],
+    discarded: new Set(),
   };
 }

@@ -24,6 +24,21 @@ const TIMING: StoreTiming = {
   answerMs: 10_000,
 };
 
+const orphans = new WeakSet<AcpStore>();
+
+/**
+ * Ties a store to its owner until the result is called. An orphan does not stay connected for its
+ * prompts: the next store takes them from the storage, and the user may discard them there.
+ */
+export function adopt(store: AcpStore): () => void {
+  orphans.delete(store);
+  return () => {
+    orphans.add(store);
+    // A release makes the store look again at what keeps it connected.
+    store.retain()();
+  };
+}
+
 /**
  * Makes a store, which does nothing until it is retained or given work.
  *
@@ -97,6 +112,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   }
 
   function start(): () => void {
+    if (client) takeClientId();
     const unwatch = watchPage({
       wake() {
         uplink.retry();
@@ -107,6 +123,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     });
     return () => {
       unwatch();
+      if (orphans.has(store)) leaveClientId();
       retention.dropAll();
     };
   }
@@ -124,7 +141,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       outbox.sendNext(slot);
       busy ||= slot.tasks.length > 0;
     }
-    uplink.reconcile(busy);
+    uplink.reconcile(busy && !orphans.has(store));
     list.reconcile();
     summariesDue = true;
     schedulePublish();

@@ -1,5 +1,6 @@
 import type { StoreApi } from "zustand/vanilla";
 import type {
+  Ask,
   ClientOptions,
   ClientState,
   Entry,
@@ -57,15 +58,9 @@ export interface Compaction {
 }
 
 /** A question from the agent. It keeps its `askId` through a disconnect. */
-export interface PendingAsk {
-  kind: "approval" | "choice" | "free_text";
-  askId: string;
+export interface PendingAsk extends Omit<Ask, "respond"> {
   /** The session that asks: the root, or one of its descendants. */
   sessionId: string;
-  title: string;
-  body: string | null;
-  /** An approval's option ids, a choice's values, or nothing for free text. */
-  options: string[];
   /** An approval's options as offered, with their labels. */
   permissionOptions: PermissionOption[];
   /** The call that the ask is about. */
@@ -100,7 +95,7 @@ export interface EntryInfo {
 /** One session at one moment. Whatever did not change keeps its identity. */
 export interface SessionState {
   phase: SessionPhase;
-  /** Built when read, in time linear in its length. Long lists use `entryKeys` and `useEntry`. */
+  /** Built when read, and so left out by a spread. Long lists use `entryKeys` and `useEntry`. */
   readonly entries: readonly Entry[];
   /** The same array until an entry is added. */
   entryKeys: readonly string[];
@@ -155,7 +150,7 @@ export interface Session extends SessionState, SessionActions {}
 
 export interface ConnectionState {
   status: ClientState["connection"];
-  /** Failed dials since the connection was last stable. */
+  /** Which redial this is, from 1. It is 0 during the first dial, and unless `connecting`. */
   attempt: number;
   /** When the next dial is due, in epoch milliseconds. */
   nextRetryAt: number | null;

@@ -41,6 +41,27 @@ test("StrictMode makes one socket, which streams, and closes after the unmount",
   await expect.poll(() => sockets.size).toBe(0);
 });
 
+test("an unmounted provider disconnects, and leaves an unanswered prompt to the next", async () => {
+  const { acp, id } = await setUp();
+  const sockets = serveOverMsw(acp, URL);
+  const app = (
+    <AcpProvider url={URL}>
+      <Chat id={id} />
+    </AcpProvider>
+  );
+  const first = render(app);
+  await untilText("status", "live");
+  await acp.goHalfOpen();
+  await userEvent.click(screen.getByText("Hold"));
+  first.unmount();
+  await expect.poll(() => sockets.size).toBe(0);
+
+  const second = render(app);
+  await untilText("log", "Got one.Holding. ");
+  second.unmount();
+  await expect.poll(() => sockets.size).toBe(0);
+});
+
 test("a dialog and its draft outlive a drop, and each dial calls the latest url function", async () => {
   const { acp, id } = await setUp();
   const sockets = serveOverMsw(acp, URL);

@@ -63,3 +63,19 @@ test("create rejects when the connection fails, or the store closes", async () =
   store.close();
   await expect(created).rejects.toMatchObject({ code: "closed" });
 });
+
+test("create dials again after the connection has failed, and the failure is forgotten", async () => {
+  const acp = await startServer();
+  const tab = openTab(acp);
+  tab.store.retain();
+  tab.store.list.refresh();
+  await goOffline(acp, tab);
+  await expect(tab.store.list.create()).rejects.toMatchObject({ code: "dial_failed" });
+  await expect.poll(() => tab.store.getState().list.error?.code).toBe("dial_failed");
+  await goOnline(acp, tab);
+  await expect.poll(() => tab.store.getState().list.error).toBeNull();
+
+  await goOffline(acp, tab);
+  await acp.acceptConnections();
+  await tab.open();
+});

@@ -1,3 +1,4 @@
+import { scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { basics } from "../support/scenarios.js";
 import { goOffline, openTab, openTappedTab, startServer } from "../support/tabs.js";
@@ -105,4 +106,24 @@ test("the connection reports its attempts, and a retry cuts the wait short", asy
   store.retry();
   await untilConnection("open");
   expect(store.getState().connection).toMatchObject({ error: null, extensions: true });
+});
+
+test("a reload shows only the last turn's notices again", async () => {
+  const acp = await startServer({ scenario: scenario((t) => t.notice(`About ${t.text}`)) });
+  const session = await openTab(acp).open(await acp.seed({ prompts: ["one", "two"] }));
+  expect(session.now().notices).toMatchObject([{ message: "About two" }]);
+});
+
+test("a malformed ask or plan is tidied, and sending goes on", async () => {
+  const acp = await startServer({ scenario: basics });
+  const tab = openTappedTab(acp);
+  const session = await tab.open();
+  await session.until({ writer: true });
+  const params = { sessionId: session.id, options: [null], _meta: { tantra: { askId: "a" } } };
+  const asks = [{ method: "session/request_permission", params }];
+  tab.tap.hear(session.id, { sessionUpdate: "_tantra_acp_asks", asks });
+  tab.tap.hear(session.id, { sessionUpdate: "plan_update", plan: { entries: [null] } });
+  await session.until({ ask: { title: "", permissionOptions: [] }, plan: [] });
+  session.send("this");
+  await session.untilSaid("Got this.");
 });

@@ -1,6 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { basics } from "../support/scenarios.js";
-import { openTab, openTappedTab, promptsIn, startServer } from "../support/tabs.js";
+import {
+  goOffline,
+  goOnline,
+  openTab,
+  openTappedTab,
+  promptsIn,
+  startServer,
+} from "../support/tabs.js";
 
 const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
 
@@ -73,4 +80,39 @@ test("a Stop on a deleted session does not keep the connection open", async () =
   session.cancel();
   session.release();
   await tab.untilConnection("closed");
+});
+
+test.each(["discard", "withdraw"])(
+  "%s takes back a held prompt that the server had accepted unheard",
+  async (action) => {
+    const { acp, tab, session } = await setUp();
+    tab.tap.mute = () => true;
+    const commandId = session.send("two");
+    await expect.poll(() => acp.prompts()).toHaveLength(2);
+    await goOffline(acp, tab);
+    await session.until({ outbox: [{ status: "held" }] });
+    session[action](commandId);
+
+    tab.tap.mute = () => false;
+    await goOnline(acp, tab);
+    await expect.poll(() => tab.tap.count(WITHDRAW)).toBe(1);
+    await session.until({ phase: "live", queue: [] });
+    await acp.release("held");
+    await session.until({ running: false });
+    expect(promptsIn(session.now())).toEqual(["hold"]);
+  },
+);
+
+test("a prompt that is discarded offline displaces no writer", async () => {
+  const { acp, session } = await setUp();
+  const tab = openTappedTab(acp, { timing: { reconnectBaseMs: 60_000, reconnectCapMs: 60_000 } });
+  const reader = await tab.open(session.id);
+  tab.tap.cut();
+  await reader.until({ phase: "stale" });
+  reader.discard(reader.send("never mind"));
+  tab.store.retry();
+  await reader.until({ phase: "live" });
+  await acp.release("held");
+  await reader.untilSaid("Released.");
+  expect([session.now().writer, reader.now().writer]).toEqual([true, false]);
 });

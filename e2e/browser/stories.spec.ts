@@ -61,3 +61,8 @@ inBothDialects((extensions) => {
     await expect(chat.prompts).toHaveText(["ship it"]);
   });
 });
+
+test("no other site may frame the playground", async ({ page, acp }) => {
+  const response = await page.goto(acp.playgroundUrl);
+  expect(response?.headers()["content-security-policy"]).toBe("frame-ancestors 'self'");
+});

@@ -70,7 +70,7 @@ export interface AcpServerOptions<Principal = unknown> {
   view?: (event: LoggedEvent) => Awaitable<LoggedEvent | null | undefined>;
   /** Offers a model picker, with the first as the default. Without it, the agent's own `models` count. */
   models?: readonly string[];
-  /** False leaves exactly what the Python server speaks. By default true. */
+  /** Whether to offer the extensions, which the Python server lacks. By default true. */
   extensions?: boolean;
 }
 

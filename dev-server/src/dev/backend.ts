@@ -12,7 +12,7 @@ export interface BackendOptions extends Omit<RuntimeOptions, "agents"> {
   scenario?: Agent;
   /** In place of the scenario's own. */
   models?: readonly string[];
-  /** False leaves exactly what the Python server speaks. */
+  /** Whether to offer the extensions, which the Python server lacks. */
   extensions?: boolean;
 }
 

@@ -9,7 +9,7 @@ export interface TestServerOptions {
   scenario?: Agent;
   /** In place of the scenario's own. */
   models?: readonly string[];
-  /** False leaves exactly what the Python server speaks. */
+  /** Whether to offer the extensions, which the Python server lacks. */
   extensions?: boolean;
   /** Makes ids and timestamps the same on every run. */
   seed?: number | string;

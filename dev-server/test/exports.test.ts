@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+
+/** An export is a promise: add to these lists with care, and never take from them. */
+const PUBLIC = {
+  client: `TantraAcpClient TantraAcpError addRequest apply askOf descendants empty isTextBlock
+    pendingRequest removeRequest reset treeRunning`,
+  react: `AcpProvider createAcpStore useAcpStore useConnection useEntry useEntryInfo usePendingAsk
+    useRoster useSession useSessions`,
+  ui: `AgentChat AskDialog Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
+    PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels
+    defaultRenderers useLabels`,
+  server: `AccessDeniedError AcpServer CommandConflictError ConfigRefusedError FamilyCallError
+    InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
+    SessionNotFoundError TurnEndedError UnavailableError WriterRequiredError createTestServer demo
+    replay room scenario`,
+  "server/node": `AcpWebSocket PostgresStore SessionInvalidatedError SqliteStore externalAgent
+    serveStdio startDevServer`,
+  playwright: "expect test",
+  msw: "acpHandlers",
+  testing: "renderWithAcp",
+  vite: "acpDevServer",
+};
+
+test.each(Object.entries(PUBLIC))("tantra-acp/%s exports what it promises", async (path, names) => {
+  const entry = `tantra-acp/${path}`;
+  expect(Object.keys(await import(entry)).toSorted()).toEqual(names.split(/\s+/));
+});

@@ -22,7 +22,7 @@ export async function chatWith(options = {}, server = {}) {
     ofKind,
     begin,
     ended,
-    async play(...steps) {
+    play: async (...steps) => {
       begin(...steps);
       await expect.poll(() => fake.turns.length).toBe(sent);
       await ended();

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { agent } from "@agentclientprotocol/sdk";
 
 /** A transport to an SDK agent in this process. `reply` answers a prompt, and may `tell` first. */
-export function inMemory(reply, { hello = {}, newId = () => randomUUID(), ...rest } = {}) {
+export function inMemory(reply, { hello = {}, newId = async () => randomUUID(), ...rest } = {}) {
   const heard = { opens: 0, closes: 0, sessions: [], closed: [], prompts: [] };
   const app = agent()
     .onRequest("initialize", () => ({ protocolVersion: 1, ...hello }))

@@ -128,7 +128,7 @@ describe("asking the writer", () => {
     begin(open("c1"), open("c2"), { until: "cancel" }, stop("cancelled"));
     await expect.poll(async () => (await acp.runtime.header(chat.id)).pendingAsks.length).toBe(2);
     await chat.until({ ask: { status: "answerable" } });
-    await chat.cancel();
+    chat.cancel();
     await ended();
     expect(chat.now().ask).toBeUndefined();
     await expect.poll(answers).toEqual([CANCELLED, CANCELLED]);

@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 export const CHECKOUT = resolve(import.meta.dirname, "../../..");
 export const CACHE = join(CHECKOUT, ".cache/bench");
@@ -28,4 +29,14 @@ export function buildPackage(): string {
   const include = [join(CHECKOUT, "e2e")];
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions, include }));
   return folder;
+}
+
+/** In a benchmark: the compiled file behind one of the package's exports. */
+export function compiled(specifier: string): string {
+  return fileURLToPath(import.meta.resolve(specifier));
+}
+
+/** In a benchmark: a new folder, which goes when the run ends. */
+export function scratchFolder(): string {
+  return mkdtempSync(join(dirname(process.env.TSX_TSCONFIG_PATH!), "scratch-"));
 }

@@ -55,7 +55,11 @@ test("content of an unknown kind, and a report that comes after its turn, are ke
   let first;
   const agent = {
     async run(turn) {
-      if (first) return first.emitLate({ type: "tool_call_revised", callId: "a", content });
+      if (first) {
+        await first.emitLate({ type: "tool_call_revised", callId: "a", content });
+        await first.flush();
+        return;
+      }
       first = turn;
       await turn.emit({ type: "tool_call_requested", callId: "a", name: "render" });
     },

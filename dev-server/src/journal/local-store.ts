@@ -6,6 +6,7 @@ import {
   type CommandRecord,
   type Commit,
   type CommitHint,
+  type EventRange,
   type RootQuery,
   type SessionRef,
   type Store,
@@ -19,7 +20,7 @@ export interface Tables {
   tree(rootId: string): TreeRecord | undefined;
   header(sessionId: string): SessionHeader | undefined;
   headers(rootId: string, afterRevision: number): SessionHeader[];
-  events(sessionId: string, afterSeq: number, limit: number): LoggedEvent[];
+  events(sessionId: string, ...range: EventRange): LoggedEvent[];
   command(rootId: string, commandId: string): CommandRecord | undefined;
   roots(query: RootQuery): SessionHeader[];
   busySessions(): SessionRef[];
@@ -56,7 +57,7 @@ export class LocalStore implements Store {
         tree: this.#tables.tree(rootId),
         header: (sessionId) => this.readHeader(sessionId),
         headers: async () => this.#tables.headers(rootId, 0),
-        events: (sessionId, afterSeq, limit) => this.readEvents(sessionId, afterSeq, limit),
+        events: (sessionId, ...range) => this.readEvents(sessionId, ...range),
         command: async (commandId) => this.#tables.command(rootId, commandId),
         isAlive: async (workerId) => this.#workers.has(workerId),
       });
@@ -76,8 +77,8 @@ export class LocalStore implements Store {
     return this.#tables.header(sessionId);
   }
 
-  async readEvents(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]> {
-    return this.#tables.events(sessionId, afterSeq, limit);
+  async readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]> {
+    return this.#tables.events(sessionId, ...range);
   }
 
   async listRoots(query: RootQuery): Promise<SessionHeader[]> {

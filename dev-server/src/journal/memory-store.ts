@@ -45,9 +45,16 @@ class MemoryTables implements Tables {
       .map(({ header }) => JSON.parse(header));
   }
 
-  events(sessionId: string, afterSeq: number, limit: number): LoggedEvent[] {
+  events(sessionId: string, afterSeq: number, limit: number, maxBytes = Infinity): LoggedEvent[] {
     const events = this.#sessions.get(sessionId)?.events ?? [];
-    return events.slice(afterSeq, afterSeq + limit).map((event) => JSON.parse(event));
+    const page: LoggedEvent[] = [];
+    let bytes = 0;
+    for (const event of events.slice(afterSeq, afterSeq + limit)) {
+      bytes += event.length;
+      if (bytes > maxBytes && page.length > 0) break;
+      page.push(JSON.parse(event));
+    }
+    return page;
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {

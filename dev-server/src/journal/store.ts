@@ -38,12 +38,18 @@ export interface Commit {
   commands: CommandRecord[];
 }
 
+/**
+ * Up to `limit` events after `afterSeq`. Together they take about `maxBytes` at most, unless the
+ * first alone is larger: so only an empty page says that a journal has ended.
+ */
+export type EventRange = [afterSeq: number, limit: number, maxBytes?: number];
+
 /** Reads one tree while nobody else can commit to it. */
 export interface TreeReader {
   readonly tree: TreeRecord | undefined;
   header(sessionId: string): Promise<SessionHeader | undefined>;
   headers(): Promise<SessionHeader[]>;
-  events(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
+  events(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]>;
   command(commandId: string): Promise<CommandRecord | undefined>;
   isAlive(workerId: string): Promise<boolean>;
 }
@@ -91,7 +97,7 @@ export interface Store {
 
   readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined>;
   readHeader(sessionId: string): Promise<SessionHeader | undefined>;
-  readEvents(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
+  readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]>;
   /** Newest first. */
   listRoots(query: RootQuery): Promise<SessionHeader[]>;
   /** The current revision of each of these trees that exists. */

@@ -5,15 +5,21 @@ import { fingerprint } from "../support/ids.js";
 import { CommandConflictError, SessionNotFoundError } from "./errors.js";
 
 export const PAGE_SIZE = 512;
+export const PAGE_BYTES = 256 * 1024;
 
-type ReadPage = (afterSeq: number, limit: number) => Promise<LoggedEvent[]>;
+type ReadPage = (afterSeq: number, limit: number, maxBytes: number) => Promise<LoggedEvent[]>;
 
-/** The events after `afterSeq`, a page at a time. */
-export async function* pagedEvents(read: ReadPage, afterSeq: number): AsyncGenerator<LoggedEvent> {
-  for (let seq = afterSeq; ; seq += PAGE_SIZE) {
-    const page = await read(seq, PAGE_SIZE);
+/** The events after `afterSeq`, up to `toSeq`, a page at a time. */
+export async function* pagedEvents(
+  read: ReadPage,
+  afterSeq: number,
+  toSeq = Infinity,
+): AsyncGenerator<LoggedEvent> {
+  for (let seq = afterSeq; seq < toSeq;) {
+    const page = await read(seq, Math.min(PAGE_SIZE, toSeq - seq), PAGE_BYTES);
+    if (page.length === 0) return;
     yield* page;
-    if (page.length < PAGE_SIZE) return;
+    seq += page.length;
   }
 }
 
@@ -68,7 +74,7 @@ export class Draft {
 
   /** What was stored before this draft. */
   events(sessionId: string, afterSeq: number): AsyncGenerator<LoggedEvent> {
-    return pagedEvents((seq, limit) => this.#reader.events(sessionId, seq, limit), afterSeq);
+    return pagedEvents((...range) => this.#reader.events(sessionId, ...range), afterSeq);
   }
 
   async event(sessionId: string, seq: number): Promise<JournalEvent | undefined> {

@@ -5,6 +5,7 @@ export type { TreeChange, TreeRecord } from "../journal/store.js";
 export type * from "./agent.js";
 export { agentMessageOf, type AgentMessage } from "./agent-input.js";
 export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./commands.js";
+export { PAGE_BYTES, PAGE_SIZE } from "./draft.js";
 export * from "./errors.js";
 export type { Post, Task } from "./host-commands.js";
 export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";

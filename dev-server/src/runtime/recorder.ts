@@ -37,6 +37,13 @@ export class Recorder {
 
   /** Runs `work` in one commit with what is buffered. If that fails, nothing more is written. */
   async commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
+    const result = await this.#commit(work);
+    // A local store never waits, so an agent that polls in a loop would let nothing else run.
+    await nextTask();
+    return result;
+  }
+
+  async #commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
     const events = this.#buffer;
     this.#buffer = [];
     try {
@@ -63,7 +70,7 @@ export class Recorder {
       // The rest of a burst joins its first event, and an agent that never waits starves no socket.
       await (this.#nextDrain = nextTask());
       if (this.#buffer.length > 0)
-        await (this.#nextDrain = this.commit(async () => {}).catch(() => {}));
+        await (this.#nextDrain = this.#commit(async () => {}).catch(() => {}));
     }
     this.#draining = false;
   }

@@ -71,7 +71,7 @@ export class Runtime {
     this.logger = logger;
     this.#newId = options.newId ?? v4;
     this.#journal = new Journal(store, options.now ?? (() => new Date()));
-    this.#feeds = new TreeFeeds(store);
+    this.#feeds = new TreeFeeds(store, logger);
     this.#agents = new Agents(options.agents, this.#feeds, logger);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };
     const turnHost = { journal: this.#journal, feeds: this.#feeds, pacing, logger, maxDepth };
@@ -140,12 +140,14 @@ export class Runtime {
     return this.#running.store.listRoots(query);
   }
 
+  /** With `maxBytes` it may return fewer than `limit`, but always one if there is one. */
   async readEvents(
     sessionId: string,
     afterSeq = 0,
     limit: number = PAGE_SIZE,
+    maxBytes?: number,
   ): Promise<LoggedEvent[]> {
-    return this.#running.store.readEvents(sessionId, afterSeq, limit);
+    return this.#running.store.readEvents(sessionId, afterSeq, limit, maxBytes);
   }
 
   /** A root and its descendants at one instant, parents first. */

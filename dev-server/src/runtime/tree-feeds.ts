@@ -1,27 +1,41 @@
-import { UnavailableError, type Store, type TreeChange } from "../journal/store.js";
+import {
+  UnavailableError,
+  type Store,
+  type TreeChange,
+  type TreeRecord,
+} from "../journal/store.js";
+import type { Logger } from "../support/logger.js";
 import { retryDelay, sleep } from "../support/timing.js";
 
 export interface TreeListener {
   /** Changes can be merged, never skipped. They are shared between listeners: do not modify them. */
   onChange(change: TreeChange): void;
-  /** After an `UnavailableError` changes resume by themselves. Any other error is the last word. */
+  /**
+   * After an `UnavailableError` changes resume by themselves. Any other error is the last word,
+   * and so is whatever `onChange` throws.
+   */
   onError(error: unknown): void;
 }
 
 interface Feed {
   listeners: Set<TreeListener>;
   revision: number;
+  tree?: TreeRecord;
   reading: boolean;
   stale: boolean;
 }
 
 /** Reads each watched tree once per change, however many listen to it. */
 export class TreeFeeds {
+  /** Hears of each new state of every watched tree. */
+  onTree: ((tree: TreeRecord) => void) | undefined;
   readonly #store: Store;
+  readonly #logger: Logger;
   readonly #feeds = new Map<string, Feed>();
 
-  constructor(store: Store) {
+  constructor(store: Store, logger: Logger) {
     this.#store = store;
+    this.#logger = logger;
   }
 
   watch(rootId: string, listener: TreeListener): () => void {
@@ -31,11 +45,13 @@ export class TreeFeeds {
       this.#feeds.set(rootId, feed);
       this.refresh(rootId);
     }
-    const { listeners } = feed;
-    listeners.add(listener);
-    return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#feeds.delete(rootId);
-    };
+    feed.listeners.add(listener);
+    return () => this.#remove(rootId, feed, listener);
+  }
+
+  /** The watched trees, as last read. */
+  trees(): TreeRecord[] {
+    return [...this.#feeds.values()].flatMap(({ tree }) => (tree && !tree.deleted ? tree : []));
   }
 
   refresh(rootId: string): void {
@@ -67,7 +83,9 @@ export class TreeFeeds {
         failures = 0;
         if (!change || change.tree.revision <= feed.revision) continue;
         feed.revision = change.tree.revision;
-        for (const listener of feed.listeners) listener.onChange(change);
+        feed.tree = change.tree;
+        this.onTree?.(change.tree);
+        this.#deliver(rootId, feed, change);
       } catch (error) {
         this.#report(rootId, feed, error);
         feed.stale = true;
@@ -77,12 +95,37 @@ export class TreeFeeds {
     feed.reading = false;
   }
 
+  /** A listener that throws fails alone. */
+  #deliver(rootId: string, feed: Feed, change: TreeChange): void {
+    for (const listener of feed.listeners) {
+      try {
+        listener.onChange(change);
+      } catch (error) {
+        this.#logger.error(`A listener to ${rootId} failed:`, error);
+        this.#remove(rootId, feed, listener);
+        this.#tell(listener, error);
+      }
+    }
+  }
+
+  #remove(rootId: string, { listeners }: Feed, listener: TreeListener): void {
+    if (listeners.delete(listener) && listeners.size === 0) this.#feeds.delete(rootId);
+  }
+
+  #tell(listener: TreeListener, error: unknown): void {
+    try {
+      listener.onError(error);
+    } catch (failure) {
+      this.#logger.error("A listener's onError failed:", failure);
+    }
+  }
+
   #report(rootId: string, feed: Feed, error: unknown): void {
     const listeners = [...feed.listeners];
     if (!(error instanceof UnavailableError) && listeners.length > 0) {
       feed.listeners.clear();
       this.#feeds.delete(rootId);
     }
-    for (const listener of listeners) listener.onError(error);
+    for (const listener of listeners) this.#tell(listener, error);
   }
 }

@@ -6,7 +6,6 @@ export const CloseCode = {
   /** Never sent: the socket is cut, and this is what the client sees. */
   abnormal: 1006,
   denied: 1008,
-  tooLarge: 1009,
   failed: 1011,
   shutdown: 1012,
   stalled: 1013,

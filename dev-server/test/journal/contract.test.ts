@@ -106,6 +106,24 @@ function contract(newLocation) {
     expect(await store.readEvents("r", Number.MAX_SAFE_INTEGER, 10)).toEqual([]);
   });
 
+  test("keeps a page within a budget of bytes, and always gives one event", async () => {
+    const store = await open();
+    const sizes = [10, 10, 50_000, 3000, 3000, 3000, 3000, 3000, 10, 10, 50_000];
+    const events = sizes.map((size, n) => event("r", n + 1, "x".repeat(size)));
+    await write(store, "r", { events });
+    const pages = [];
+    for (let seq = 0; seq < events.length; seq += pages.at(-1).length) {
+      const page = await store.readEvents("r", seq, 100, 10_000);
+      expect(page[0]).toEqual(events[seq]);
+      expect(await inspect(store, "r", (tree) => tree.events("r", seq, 100, 10_000))).toEqual(page);
+      pages.push(page);
+    }
+    expect(pages.flat()).toEqual(events);
+    const shared = pages.filter((page) => page.length > 1);
+    expect(shared.length).toBeGreaterThan(0);
+    for (const page of shared) expect(JSON.stringify(page).length).toBeLessThan(10_000);
+  });
+
   test("reads the headers that changed after a revision, in the order of their creation", async () => {
     const store = await open();
     await write(store, "r", { headers: [header("r"), child("z"), child("m"), child("a")] });

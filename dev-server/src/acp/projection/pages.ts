@@ -1,21 +1,20 @@
 import type { Cursor, QueuedPrompt, SessionUpdate } from "#protocol";
-import { notificationFrame } from "#rpc";
-import { SessionNotFoundError, type LoggedEvent, type Runtime } from "../../runtime/index.js";
+import { PAGE_BYTES, PAGE_SIZE, SessionNotFoundError } from "../../runtime/index.js";
+import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import { burstsOf } from "./bursts.js";
+import { Framer, type Dialect } from "./framer.js";
 import { project } from "./project.js";
 import type { SeenEvent, Sight } from "./sight.js";
 
-const PAGE_EVENTS = 512;
-
-/** What a client asked for in `initialize`. Each includes the one before. */
-export type Dialect = "plain" | "profile" | "extended";
+export { updateFrame, type Dialect } from "./framer.js";
 
 export interface PageUpdate extends Cursor {
+  /** Without the cursor and the author, which only the frame has. */
   update: SessionUpdate;
   frame: string;
 }
 
-export type QueueChange = { queued: QueuedPrompt } | { dequeued: string };
+export type QueueChange = { queued: QueuedPrompt } | { dequeued: string[] };
 
 export type PageItem = PageUpdate | QueueChange;
 
@@ -32,10 +31,6 @@ export function isLandmark(item: PageItem): boolean {
   if (!("update" in item)) return true;
   const kind = item.update.sessionUpdate;
   return kind === "state_update" || kind === "subagent_update";
-}
-
-export function updateFrame(sessionId: string, update: SessionUpdate): string {
-  return notificationFrame("session/update", { sessionId, update });
 }
 
 export function queuedPromptOf(seen: SeenEvent | undefined): QueuedPrompt | undefined {
@@ -60,7 +55,7 @@ export class Pages {
 
   /** The next page after `afterSeq`, reaching `toSeq` at most. */
   read(sessionId: string, afterSeq: number, toSeq: number, dialect: Dialect): Promise<Page> {
-    const count = Math.min(PAGE_EVENTS, toSeq - afterSeq);
+    const count = Math.min(PAGE_SIZE, toSeq - afterSeq);
     const key = `${sessionId} ${afterSeq} ${count} ${dialect}`;
     let page = this.#building.get(key);
     if (!page) {
@@ -78,39 +73,34 @@ export class Pages {
     count: number,
     dialect: Dialect,
   ): Promise<Page> {
-    const events = await this.#runtime.readEvents(sessionId, afterSeq, count);
-    if (events.length < count) throw new SessionNotFoundError(sessionId);
+    const events = await this.#runtime.readEvents(sessionId, afterSeq, count, PAGE_BYTES);
+    if (events.length === 0) throw new SessionNotFoundError(sessionId);
+    const framer = new Framer(sessionId, dialect);
     const items: PageItem[] = [];
     const frames: string[] = [];
     for (const logged of events) {
       const seen = this.#sight.passes(logged) ? logged : await this.#sight.see(logged);
-      for (const update of seen ? updatesOf(seen, dialect) : []) {
-        items.push(update);
-        frames.push(update.frame);
-      }
+      const { seq } = logged;
+      (seen ? project(seen) : []).forEach((update, index) => {
+        if (!update) return;
+        const frame = framer.frame(update, { seq, index }, seen?.event.author);
+        items.push({ seq, index, update, frame });
+        frames.push(frame);
+      });
       const change = queueChangeOf(logged, seen);
-      if (change) items.push(change);
+      if (change) addChange(items, change);
     }
     const bursts = [...burstsOf(frames)];
-    return { items, bursts, hasLandmark: items.some(isLandmark), lastSeq: afterSeq + count };
+    const lastSeq = afterSeq + events.length;
+    return { items, bursts, hasLandmark: items.some(isLandmark), lastSeq };
   }
 }
 
-function updatesOf(seen: SeenEvent, dialect: Dialect): PageUpdate[] {
-  const { sessionId, seq, event } = seen;
-  const updates: PageUpdate[] = [];
-  project(seen).forEach((bare, index) => {
-    if (!bare) return;
-    let update = bare;
-    if (dialect !== "plain") {
-      const tantra = { ...bare._meta?.tantra, cursor: `${seq}.${index}` };
-      const signed = dialect === "extended" && event.author !== undefined;
-      const _meta = signed ? { tantra, "tantra-acp": { author: event.author } } : { tantra };
-      update = Object.assign({}, bare, { _meta });
-    }
-    updates.push({ seq, index, update, frame: updateFrame(sessionId, update) });
-  });
-  return updates;
+/** Each change costs a frame of the whole queue, so the many withdrawals of a cancel make one. */
+function addChange(items: PageItem[], change: QueueChange): void {
+  const last = items.at(-1);
+  if (last && "dequeued" in last && "dequeued" in change) last.dequeued.push(...change.dequeued);
+  else items.push(change);
 }
 
 /** A prompt leaves the queue even when `view` hides the event that says so. */
@@ -118,8 +108,8 @@ function queueChangeOf(
   { event }: LoggedEvent,
   seen: SeenEvent | undefined,
 ): QueueChange | undefined {
-  if (event.type === "turn_started") return { dequeued: event.turnId };
-  if (event.type === "input_withdrawn") return { dequeued: event.commandId };
+  if (event.type === "turn_started") return { dequeued: [event.turnId] };
+  if (event.type === "input_withdrawn") return { dequeued: [event.commandId] };
   const queued = queuedPromptOf(seen);
   return queued && { queued };
 }

@@ -23,9 +23,10 @@ export class PromptQueue {
 
   /** The frame to send, if the queue changed. */
   apply(change: QueueChange): string | undefined {
+    const { size } = this.#entries;
     if ("queued" in change) this.#entries.set(change.queued.commandId, change.queued);
-    else if (!this.#entries.delete(change.dequeued)) return undefined;
-    return this.frame();
+    else for (const commandId of change.dequeued) this.#entries.delete(commandId);
+    return this.#entries.size === size ? undefined : this.frame();
   }
 
   frame(): string {

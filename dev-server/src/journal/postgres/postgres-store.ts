@@ -6,6 +6,7 @@ import {
   hintOf,
   type Commit,
   type CommitHint,
+  type EventRange,
   type RootQuery,
   type SessionRef,
   type Store,
@@ -94,8 +95,8 @@ export class PostgresStore implements Store {
     return readHeader(this.#read, sessionId);
   }
 
-  readEvents(sessionId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]> {
-    return readEvents(this.#read, sessionId, afterSeq, limit);
+  readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]> {
+    return readEvents(this.#read, sessionId, ...range);
   }
 
   listRoots(query: RootQuery): Promise<SessionHeader[]> {

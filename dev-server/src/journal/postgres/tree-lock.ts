@@ -46,7 +46,7 @@ export async function lockTree(
     header: async (sessionId) =>
       sessionId === rootId && root !== null ? JSON.parse(root) : readHeader(query, sessionId),
     headers: () => readHeaders(query, rootId),
-    events: (sessionId, afterSeq, limit) => readEvents(query, sessionId, afterSeq, limit),
+    events: (sessionId, ...range) => readEvents(query, sessionId, ...range),
     command: (commandId) => readCommand(query, rootId, commandId),
     isAlive: async (workerId) => living.includes(toKey(workerId)) || workers.isAlive(workerId),
   };

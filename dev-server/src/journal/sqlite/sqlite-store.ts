@@ -28,6 +28,9 @@ export class SqliteStore extends LocalStore {
 const POSITION = "(SELECT position FROM sessions WHERE id = ?)";
 /** A session's events have the ids from here on, in the order of their seqs. */
 const FIRST_ID = `(${POSITION} << 32)`;
+/** A session's events after one seq, up to another. */
+const RANGE = `events, (SELECT ${FIRST_ID} AS first)
+  WHERE id > first + CAST(? AS INTEGER) AND id <= first + CAST(? AS INTEGER)`;
 const MAX_SEQ = 2 ** 32 - 1;
 
 type Entry = [seq: number, version: number, event: LoggedEvent["event"]];
@@ -75,13 +78,16 @@ class SqliteTables implements Tables {
     );
   }
 
-  events(sessionId: string, afterSeq: number, limit: number): LoggedEvent[] {
+  events(sessionId: string, afterSeq: number, limit: number, maxBytes = Infinity): LoggedEvent[] {
+    const range = (count: number): Parameter[] => [toKey(sessionId), afterSeq, afterSeq + count];
+    // SQLite knows a value's size without loading it.
+    const bytesOf = (count: number): number =>
+      this.#one(`SELECT json(total(octet_length(entry))) FROM ${RANGE}`, ...range(count)) ?? 0;
+    let count = Math.min(limit, MAX_SEQ - afterSeq);
+    while (count > 1 && bytesOf(count) > maxBytes) count = Math.floor(count / 2);
     const entries = this.#all<Entry>(
-      `SELECT entry AS item FROM events, (SELECT ${FIRST_ID} AS first)
-       WHERE id > first + CAST(? AS INTEGER) AND id <= first + CAST(? AS INTEGER) ORDER BY id`,
-      toKey(sessionId),
-      afterSeq,
-      Math.min(afterSeq + limit, MAX_SEQ),
+      `SELECT entry AS item FROM ${RANGE} ORDER BY id`,
+      ...range(count),
     );
     return entries.map(([seq, version, event]) => ({ sessionId, seq, version, event }));
   }

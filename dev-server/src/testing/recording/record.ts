@@ -25,7 +25,11 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
 
   async function turnsOf(session: SessionHeader): Promise<RecordedTurn[]> {
     const scribe = new Scribe((id) => (id === session.parentId ? PARENT : (names.get(id) ?? id)));
-    const events = pagedEvents((seq, limit) => journals.readEvents(session.id, seq, limit), 0);
+    const events = pagedEvents(
+      (...range) => journals.readEvents(session.id, ...range),
+      0,
+      session.lastSeq,
+    );
     for await (const { seq, event } of events) {
       // A session that is still running is recorded up to the instant at which its tree was read.
       if (seq > session.lastSeq) break;

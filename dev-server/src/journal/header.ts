@@ -37,7 +37,8 @@ export interface SessionHeader {
   /** The last event that changed the state. */
   stateSeq: number | null;
   inbox: { commandId: string; seq: number; length: number }[];
-  turn: { id: string; seq: number; cancelled: boolean } | null;
+  /** `open` has the first event of each unfinished text and tool call: recovery reads from there. */
+  turn: { id: string; seq: number; cancelled: boolean; open: Record<string, number> } | null;
   turnCount: number;
   lastTurn: TurnEnding | null;
   /** `revision` orders the asks of different sessions. */
@@ -79,6 +80,7 @@ export function newHeader(origins: Origins & Partial<SessionHeader>): SessionHea
 /** Brings a header up to date with the next event of its journal. */
 export function advanceHeader(header: SessionHeader, event: JournalEvent): void {
   const seq = ++header.lastSeq;
+  if (header.turn && !event.late) trackOpenWork(header.turn.open, event, seq);
   switch (event.type) {
     case "input_queued":
       header.inbox.push({ commandId: event.commandId, seq, length: event.input.text.length });
@@ -88,7 +90,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
       break;
     case "turn_started":
       header.inbox.shift();
-      header.turn = { id: event.turnId, seq, cancelled: false };
+      header.turn = { id: event.turnId, seq, cancelled: false, open: {} };
       header.turnCount++;
       header.stateSeq = seq;
       break;
@@ -122,6 +124,30 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
       return;
   }
   header.status = statusOf(header);
+}
+
+function trackOpenWork(open: Record<string, number>, event: JournalEvent, seq: number): void {
+  switch (event.type) {
+    case "reasoning_delta":
+      open[`reasoning ${event.sampleId}`] ??= seq;
+      break;
+    case "reasoning_part":
+      delete open[`reasoning ${event.sampleId}`];
+      break;
+    case "text_delta":
+      open[`text ${event.sampleId}`] ??= seq;
+      break;
+    case "text_part":
+      delete open[`text ${event.sampleId}`];
+      break;
+    case "tool_call_requested":
+      open[`call ${event.sampleId} ${event.callId}`] ??= seq;
+      break;
+    case "tool_call_completed":
+      delete open[`call ${event.sampleId} ${event.callId}`];
+      break;
+    default:
+  }
 }
 
 function statusOf({ turn, pendingAsks, inbox }: SessionHeader): SessionStatus {

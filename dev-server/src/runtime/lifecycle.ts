@@ -23,7 +23,7 @@ export async function startNextTurn(
   sessionId: string,
 ): Promise<StartedTurn | undefined> {
   const session = await draft.session(sessionId);
-  if (session.turn) await interruptAbandonedTurn(draft, session, session.turn.seq);
+  if (session.turn) await interruptAbandonedTurn(draft, session, Object.values(session.turn.open));
 
   const [next] = session.inbox;
   if (!next) return undefined;
@@ -44,10 +44,11 @@ export async function startNextTurn(
 async function interruptAbandonedTurn(
   draft: Draft,
   session: SessionHeader,
-  startSeq: number,
+  openSeqs: number[],
 ): Promise<void> {
   const open = new OpenWork();
-  for await (const { event } of draft.events(session.id, startSeq)) {
+  const afterSeq = openSeqs.reduce((first, seq) => Math.min(first, seq - 1), session.lastSeq);
+  for await (const { event } of draft.events(session.id, afterSeq)) {
     if (!event.late) open.note(event);
   }
   const ending = { type: "turn_interrupted", reason: "process_stopped" } as const;

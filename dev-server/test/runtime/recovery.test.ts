@@ -40,6 +40,48 @@ describe("after a crash", () => {
     expect(await session.endings()).toMatchObject([{ withdrawnAsks: [expect.any(String)] }]);
   });
 
+  test("recovery reads from the oldest thing left open, not from the start of the turn", async () => {
+    const long = scenario(async (t) => {
+      await t.say("settled ".repeat(1000));
+      await t.tool({ name: "done", result: "ok" });
+      await t.tool({
+        name: "stuck",
+        async run() {
+          await t.say("said meanwhile");
+          await t.endMessage();
+          await t.say("half a");
+          await forever;
+        },
+      });
+    });
+    const { session, store, kill } = await startSession(long);
+    await session.prompt("go");
+    await session.seen("text_delta", 1004);
+    await kill();
+    const read: string[] = [];
+    const transact: Store["transact"] = (rootId, plan) =>
+      store.transact(rootId, (reader) =>
+        plan({
+          ...reader,
+          async events(...range) {
+            const page = await reader.events(...range);
+            read.push(...page.map(({ event }) => event.type));
+            return page;
+          },
+        }),
+      );
+    await startWorker(long, { store, overrides: { transact } });
+    await session.idle();
+
+    expect((await session.texts()).slice(1)).toEqual(["said meanwhile", "half a"]);
+    expect(await session.all("tool_call_completed")).toMatchObject([
+      { result: "ok" },
+      { outcome: "cancelled" },
+    ]);
+    expect(read[0]).toBe("tool_call_requested");
+    expect(read.filter((type) => type === "text_delta")).toHaveLength(4);
+  });
+
   test("at any commit, nothing acknowledged is lost and no turn runs twice", async () => {
     const runs: string[] = [];
     const child = scenario(async (t) => {

@@ -1,5 +1,6 @@
 import { TurnEndedError } from "../runtime/index.js";
 import type { Agent, AgentOutput, Input, LoggedEvent, Turn } from "../runtime/index.js";
+import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import { isVisibleTo } from "./messages.js";
 import { Reply } from "./reply.js";
@@ -48,7 +49,7 @@ export async function runMember(
       ? { ...output, callId: seat.qualify(output.callId), author: seat.id }
       : { ...output, author: seat.id };
 
-  const memberTurn: Turn = {
+  const memberTurn = quietIfDropped<Turn>({
     ...turn,
     ...seat.session({ ...turn, session: header }),
     input,
@@ -69,7 +70,7 @@ export async function runMember(
       }),
     spawn: (agent, text, name = agent) => turn.spawn(seat.qualify(agent), text, name),
     history: (afterSeq) => visibleHistory(turn.history(afterSeq), seat.id),
-  };
+  });
 
   try {
     const stopReason = await Promise.race([seat.agent.run(memberTurn), outOfGrace.promise]);

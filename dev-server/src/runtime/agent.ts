@@ -81,6 +81,7 @@ export interface Pacing {
   gate(name: string, turn: Turn): Promise<void>;
 }
 
+/** A malformed argument is a `TypeError`. A promise that is not awaited never ends the process. */
 export interface Turn {
   /** The command id of its input. */
   readonly id: string;

@@ -59,7 +59,7 @@ export function familyMethods(
 
   return {
     async spawn(type, input, name) {
-      requireText(input);
+      requireText({ "A subagent's type": type, "An agent's input": input, "A name": name ?? "" });
       const declared = Object.keys(agent.subagents ?? {});
       return attempt({ name: "spawn", args: { agent_name: type, input, name } }, (call) =>
         family.spawn(call, { agent: type, input, name, declared, maxDepth }),
@@ -67,7 +67,7 @@ export function familyMethods(
     },
 
     async send(targetId, input) {
-      requireText(input);
+      requireText({ "A session id": targetId, "An agent's input": input });
       const shown = { name: "send", args: { agent_id: targetId, input }, targetId };
       await attempt(shown, (call) => family.send(call, targetId, input));
     },
@@ -84,6 +84,7 @@ export function familyMethods(
     },
 
     async status(targetId) {
+      requireText({ "A session id": targetId });
       const { call, events } = samples.openCall();
       void recorder.write(events);
       const ref = { callId: call.callId, targetId };
@@ -118,6 +119,8 @@ function summary({ id, agent, name, status, finished }: SessionHeader): object {
   return { agent_id: id, agent, name, state: finished ? "finished" : status };
 }
 
-function requireText(input: unknown): void {
-  if (typeof input !== "string") throw new TypeError("An agent's input must be a string");
+function requireText(values: Record<string, unknown>): void {
+  for (const [what, value] of Object.entries(values)) {
+    if (typeof value !== "string") throw new TypeError(`${what} must be a string`);
+  }
 }

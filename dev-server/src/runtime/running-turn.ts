@@ -1,8 +1,9 @@
-import type { AskRequest, AskResponse, TurnEnding } from "../journal/events.js";
+import type { AskRequest, AskResponse, LoggedEvent, TurnEnding } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { UnavailableError, type TreeChange } from "../journal/store.js";
 import { deriveId } from "../support/ids.js";
 import { messageOf, type Logger } from "../support/logger.js";
+import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import type { Agent, AgentOutput, AskOptions, Pacing, Turn } from "./agent.js";
 import { patch } from "./commands.js";
@@ -14,6 +15,7 @@ import { endTurn, type StartedTurn } from "./lifecycle.js";
 import { stampsOf } from "./open-work.js";
 import { Recorder } from "./recorder.js";
 import { Samples, snapshot } from "./samples.js";
+import { AskShape, PatchShape, requireShape } from "./shapes.js";
 import type { TreeFeeds } from "./tree-feeds.js";
 import { TurnAsks } from "./turn-asks.js";
 import type { Worker } from "./worker.js";
@@ -26,6 +28,10 @@ export interface TurnHost {
   maxDepth: number;
 }
 
+type Watcher = (session: SessionHeader) => unknown;
+
+const EARLY_STOPS = ["max_steps", "max_tokens", "refusal"] as const;
+
 /** Runs an agent for one turn, and ends the turn whatever the agent does. */
 export class RunningTurn {
   readonly #host: TurnHost;
@@ -37,7 +43,7 @@ export class RunningTurn {
   readonly #recorder: Recorder;
   readonly #samples: Samples;
   readonly #asks: TurnAsks;
-  readonly #watchers: ((session: SessionHeader) => void)[] = [];
+  readonly #watchers: Watcher[] = [];
   #ids = 0;
   #ended = false;
   #grace: ReturnType<typeof setTimeout> | undefined;
@@ -52,7 +58,7 @@ export class RunningTurn {
       this.abandon(error),
     );
     this.#samples = new Samples(() => this.#newId(), stampsOf(started.input));
-    this.#asks = new TurnAsks(this.#recorder, this.#abort.signal);
+    this.#asks = new TurnAsks(this.#recorder, started.id, this.#abort.signal);
   }
 
   /** Resolves once the turn's end is stored. Rejects if it cannot be. */
@@ -98,9 +104,9 @@ export class RunningTurn {
       await this.#recorder.commit(async (_draft, session) => this.#observeSession(session));
       this.#abort.signal.throwIfAborted();
       const forNoAgent = this.#started.input.visibleTo?.length === 0;
-      const stopReason =
-        (forNoAgent ? undefined : await this.#agent.run(this.#turn())) ?? "completed";
-      if (stopReason === "cancelled") this.end({ type: "turn_cancelled" });
+      const returned = forNoAgent ? undefined : await this.#agent.run(this.#turn());
+      const stopReason = EARLY_STOPS.find((reason) => reason === returned) ?? "completed";
+      if (returned === "cancelled") this.end({ type: "turn_cancelled" });
       else this.end({ type: "turn_completed", stopReason });
     } catch (error) {
       const { id } = this.#started.session;
@@ -119,7 +125,7 @@ export class RunningTurn {
   #observeSession(session: SessionHeader): void {
     if (session.turn?.id !== this.#started.id || this.#abort.signal.aborted) return;
     if (!session.turn.cancelled) {
-      for (const watcher of this.#watchers) watcher(session);
+      for (const watcher of this.#watchers) void this.#tell(watcher, session);
       return this.#asks.observe(session);
     }
     const end = (): void => this.end({ type: "turn_cancelled" });
@@ -129,6 +135,14 @@ export class RunningTurn {
     this.#abort.abort(new TurnEndedError());
   }
 
+  async #tell(watcher: Watcher, session: SessionHeader): Promise<void> {
+    try {
+      await watcher(session);
+    } catch (error) {
+      this.#host.logger.error(`A watcher of a turn of ${session.id} failed:`, error);
+    }
+  }
+
   /** Derived, not drawn, so that a seeded run has the same ids however its turns interleave. */
   #newId(): string {
     const { id, turnCount } = this.#started.session;
@@ -136,12 +150,12 @@ export class RunningTurn {
   }
 
   #turn(): Turn {
-    const { journal, pacing, logger, maxDepth } = this.#host;
+    const { pacing, logger, maxDepth } = this.#host;
     const { id, input, session } = this.#started;
     const { signal } = this.#abort;
     const recorder = this.#recorder;
     const emit = (output: AgentOutput): Promise<void> => this.#emit(output);
-    return {
+    const turn: Turn = {
       id,
       number: session.turnCount,
       input,
@@ -160,15 +174,11 @@ export class RunningTurn {
       watch: (listener) => void this.#watchers.push(listener),
       ask: (request, options) => this.#ask(request, options),
       patch: async (changes) => {
+        requireShape(PatchShape, changes, "A patch");
         JSON.stringify(changes); // Throws here, for this caller alone, if it cannot be stored.
         await recorder.commit(async (draft, header) => patch(draft, header, changes));
       },
-      history: (afterSeq = 0) =>
-        pagedEvents(
-          (seq, limit) =>
-            this.#worker.persistently(() => journal.store.readEvents(session.id, seq, limit)),
-          afterSeq,
-        ),
+      history: (afterSeq = 0) => this.#history(afterSeq),
       ...familyMethods({
         turnId: id,
         agent: this.#agent,
@@ -180,6 +190,23 @@ export class RunningTurn {
         onFinished: () => this.end({ type: "turn_completed", stopReason: "finished" }),
       }),
     };
+    return quietIfDropped(turn, (error) => {
+      // Nothing else would tell of it, if the call was not awaited.
+      if (error instanceof TypeError)
+        logger.warn(`A turn of ${session.id} made a bad call:`, error);
+    });
+  }
+
+  /** Ends where the journal did at the start, so that an agent can emit as it reads. */
+  async *#history(afterSeq: number): AsyncGenerator<LoggedEvent> {
+    const { store } = this.#host.journal;
+    const { id } = this.#started.session;
+    const header = await this.#worker.persistently(() => store.readHeader(id));
+    yield* pagedEvents(
+      (...range) => this.#worker.persistently(() => store.readEvents(id, ...range)),
+      afterSeq,
+      header?.lastSeq ?? 0,
+    );
   }
 
   async #emit(output: AgentOutput): Promise<void> {
@@ -190,6 +217,7 @@ export class RunningTurn {
   async #ask(request: AskRequest, { callId, signal }: AskOptions = {}): Promise<AskResponse> {
     this.#abort.signal.throwIfAborted();
     signal?.throwIfAborted();
+    requireShape(AskShape, request, "An ask");
     const call = callId === undefined ? undefined : this.#samples.call(callId);
     const askId = this.#newId();
     const raised = { askId, request: snapshot(request), call, ...stampsOf(this.#started.input) };

@@ -1,6 +1,7 @@
 import type { CallRef, JournalEvent, Stamps } from "../journal/events.js";
 import type { AgentOutput } from "./agent.js";
 import { OpenWork } from "./open-work.js";
+import { OutputShape, requireShape } from "./shapes.js";
 
 /** A sample only moves forward through these. Going back starts the next one. */
 const Stage = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
@@ -36,7 +37,7 @@ export class Samples {
       case "sample_completed":
         return this.#reach(Stage.completed);
       case "tool_call_requested": {
-        const requested = snapshot(output);
+        const requested = checked(output);
         // A call id that comes again gets a new sample, and so a wire id of its own.
         const repeated = this.#sampleOfCall.get(output.callId) === this.#sampleId;
         const ended = this.#reach(Stage.calls, repeated);
@@ -47,12 +48,12 @@ export class Samples {
       case "tool_call_started":
       case "tool_progress":
       case "tool_call_completed":
-        return this.#noted([{ ...snapshot(output), ...this.call(output.callId) }]);
+        return this.#noted([{ ...checked(output), ...this.call(output.callId) }]);
       case "usage_reported":
       case "plan_updated":
       case "compaction_applied":
       case "notice_raised":
-        return [snapshot(output)];
+        return [checked(output)];
       default:
         throw new TypeError(`An agent cannot emit ${JSON.stringify((output as AgentOutput).type)}`);
     }
@@ -93,6 +94,11 @@ export class Samples {
     for (const event of events) this.#open.note(event);
     return events;
   }
+}
+
+function checked<T extends AgentOutput>(output: T): T {
+  requireShape(OutputShape, output, `The output ${output.type}`);
+  return snapshot(output);
 }
 
 /** A value that cannot be stored fails the call that emitted it, not a commit shared with others. */

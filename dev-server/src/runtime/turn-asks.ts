@@ -12,20 +12,24 @@ interface Waiter {
 /** The asks that one turn waits on. Answers reach it through the journal, from any worker. */
 export class TurnAsks {
   readonly #recorder: Recorder;
+  readonly #turnId: string;
   readonly #turnSignal: AbortSignal;
   readonly #waiters = new Set<Waiter>();
   #latest: SessionHeader | undefined;
 
-  constructor(recorder: Recorder, turnSignal: AbortSignal) {
+  constructor(recorder: Recorder, turnId: string, turnSignal: AbortSignal) {
     this.#recorder = recorder;
+    this.#turnId = turnId;
     this.#turnSignal = turnSignal;
   }
 
   async ask(raised: EventOf<"ask_raised">, signal?: AbortSignal): Promise<AskResponse> {
     const { askId } = raised;
-    const seq = await this.#recorder.commit(async (draft, session) =>
-      draft.append(session, raised),
-    );
+    const seq = await this.#recorder.commit(async (draft, session) => {
+      const open = session.turn?.id === this.#turnId && !session.turn.cancelled;
+      // A turn that is over raises nothing, and waits only for its signal to say so.
+      return open ? draft.append(session, raised) : Infinity;
+    });
     const waiter = { askId, seq, settled: deferred() };
     this.#waiters.add(waiter);
     if (this.#latest) this.observe(this.#latest);

@@ -139,8 +139,15 @@ describe("asking the writer", () => {
   });
 
   test("a request that outlives its turn, or comes after it, is not left waiting", async () => {
-    const { play, answers, header } = await startPuppet({}, ask);
-    await play({ ...permit(), unawaited: true }, stop(), permit({ toolCallId: "c2" }));
+    const { play, answers, header, release } = await startPuppet({}, ask);
+    await play(
+      { ...permit(), unawaited: true },
+      stop(),
+      { until: "go" },
+      permit({ toolCallId: "c2" }),
+    );
+    await expect.poll(answers).toEqual([CANCELLED]);
+    release("go");
     await expect.poll(answers).toEqual([CANCELLED, selected("no")]);
     expect((await header()).pendingAsks).toEqual([]);
   });

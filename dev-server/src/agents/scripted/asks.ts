@@ -19,7 +19,7 @@ export function asksOf(turn: Turn, callId?: string): Asks {
     async choose<Option extends string>(title: string, options: readonly Option[]) {
       const { selected } = await askFor(
         turn,
-        { kind: "choice", title, options: [...options] },
+        { kind: "choice", title, options: options as Option[] },
         callId,
       );
       return selected as Option;

@@ -52,6 +52,7 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
         return end === "max_tokens" || end === "refusal" ? end : "completed";
       } catch (error) {
         if (error instanceof MaxStepsError) return "max_steps";
+        await spoken().catch(() => {});
         throw error;
       }
     },

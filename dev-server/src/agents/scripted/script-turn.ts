@@ -1,15 +1,15 @@
 import type { Turn } from "../../runtime/index.js";
+import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
 import { asksOf } from "./asks.js";
 import type { ScriptTurn, SpeechOptions, ToolResult } from "./script.js";
 import type { Steps } from "./steps.js";
 import { runTools } from "./tools.js";
 
-type Methods = {
-  [
-    Name in keyof ScriptTurn as ScriptTurn[Name] extends (...args: never) => unknown ? Name : never
-  ]: ScriptTurn[Name];
-};
+type Actions = Omit<
+  ScriptTurn,
+  "text" | "turn" | "model" | "session" | "signal" | "say" | "think" | "sleep"
+>;
 
 /** The `t` of a script, and a way to wait for text that it started and did not await. */
 export function scriptTurn(
@@ -19,6 +19,7 @@ export function scriptTurn(
 ): { t: ScriptTurn; spoken: () => Promise<void> } {
   const { session, signal, pacing } = turn;
   let speech = Promise.resolve();
+  const spoken = (): Promise<void> => speech;
 
   const speak =
     (type: "text_delta" | "reasoning_delta") =>
@@ -27,16 +28,14 @@ export function scriptTurn(
       { pace = pacing.wordMs }: SpeechOptions = {},
     ): Promise<void> =>
       (speech = speech.then(async () => {
-        for (const chunk of typeof words === "string" ? words.split(/(?<=\s)(?=\S)/) : words) {
+        for (const chunk of chunksOf(words)) {
           await turn.emit({ type, text: chunk });
           if (pace > 0) await sleep(pace, signal);
         }
       }));
 
-  const methods: Methods = {
+  const actions: Actions = {
     ...asksOf(turn),
-    say: speak("text_delta"),
-    think: speak("reasoning_delta"),
     endMessage: () => turn.emit({ type: "sample_completed" }),
 
     tool: async (spec) => (await runTools(turn, steps, [spec]))[0] as ToolResult,
@@ -70,31 +69,33 @@ export function scriptTurn(
       await pacing.gate(name, turn);
       signal.throwIfAborted();
     },
-    sleep: (ms) => sleep(ms, signal),
   };
 
-  const t = {
+  const t = quietIfDropped<ScriptTurn>({
     text,
     turn: turn.number,
     model: session.model,
     session,
     signal,
-    ...quietIfDropped(methods),
-  };
-  return { t, spoken: () => speech };
+    say: speak("text_delta"),
+    think: speak("reasoning_delta"),
+    sleep: (ms) => sleep(ms, signal),
+    ...following(spoken, actions),
+  });
+  return { t, spoken };
 }
 
-/** A call that the script never awaits rejects when the turn ends. That must not end the process. */
-function quietIfDropped(methods: Methods): Methods {
-  const wrapped = Object.entries<(...args: never[]) => Promise<unknown>>(methods).map(
-    ([name, method]) => [
-      name,
-      (...args: never[]) => {
-        const result = method(...args);
-        result.catch(() => {});
-        return result;
-      },
-    ],
-  );
-  return Object.fromEntries(wrapped);
+function chunksOf(words: string | readonly string[]): Iterable<string> {
+  if (typeof words === "string") return words.split(/(?<=\s)(?=\S)/);
+  if (Symbol.iterator in Object(words)) return words;
+  throw new TypeError("What is said or thought must be a string, or an array of strings");
+}
+
+/** A call made while text is still being said comes after that text, and does not cut it. */
+function following(spoken: () => Promise<void>, actions: Actions): Actions {
+  const pairs = Object.entries<(...args: never[]) => unknown>(actions).map(([name, action]) => [
+    name,
+    (...args: never[]) => spoken().then(() => action(...args)),
+  ]);
+  return Object.fromEntries(pairs);
 }

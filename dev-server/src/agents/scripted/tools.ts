@@ -1,5 +1,6 @@
 import type { Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
+import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
 import { diffContent } from "../git-diff.js";
@@ -80,11 +81,11 @@ async function refuse(turn: Turn, callId: string, reason: string): Promise<void>
 
 async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {
   const { callId } = call;
-  const tool: ToolRun = {
+  const tool = quietIfDropped<ToolRun>({
     ...asksOf(turn, callId),
     progress: (message) => turn.emit({ type: "tool_progress", callId, message }),
     revise: (details) => turn.emit({ type: "tool_call_revised", callId, ...details }),
-  };
+  });
   await turn.emit({ type: "tool_call_started", callId });
   try {
     for (const message of call.progress ?? []) {

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import type { ToolContent } from "#protocol";
+import { isRecord } from "#rpc";
+
+const author = z.string().optional();
+const call = { callId: z.string(), author };
+// Agents send kinds of content that we do not know, and clients are made to cope with them.
+const toolContent = z
+  .array(
+    z.custom<ToolContent>(
+      (item) => isRecord(item) && typeof item.type === "string",
+      "Invalid input: expected an object with a type",
+    ),
+  )
+  .optional();
+const details = {
+  title: z.string().optional(),
+  kind: z.string().optional(),
+  args: z.unknown().optional(),
+  content: toolContent,
+  locations: z.array(z.object({ path: z.string(), line: z.number().nullish() })).optional(),
+};
+
+export const AskShape = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("approval"),
+    title: z.string(),
+    body: z.string().optional(),
+    options: z
+      .array(
+        z.object({
+          optionId: z.string(),
+          name: z.string(),
+          kind: z.enum(["allow_once", "allow_always", "reject_once", "reject_always"]),
+        }),
+      )
+      .optional(),
+  }),
+  z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()).min(1) }),
+  z.object({ kind: z.literal("free_text"), prompt: z.string() }),
+]);
+
+/** Every output but text, which is too frequent for a schema. */
+export const OutputShape = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("tool_call_requested"), name: z.string(), ...call, ...details }),
+  z.object({
+    type: z.literal("tool_call_revised"),
+    ...call,
+    ...details,
+    result: z.unknown().optional(),
+  }),
+  z.object({ type: z.literal("tool_call_started"), ...call }),
+  z.object({ type: z.literal("tool_progress"), ...call, message: z.string() }),
+  z.object({
+    type: z.literal("tool_call_completed"),
+    ...call,
+    outcome: z.enum(["served", "failed", "refused", "cancelled"]),
+    result: z.unknown().optional(),
+    content: toolContent,
+  }),
+  z.object({
+    type: z.literal("usage_reported"),
+    used: z.number(),
+    size: z.number(),
+    cost: z.object({ amount: z.number(), currency: z.string() }).nullish(),
+  }),
+  z.object({
+    type: z.literal("plan_updated"),
+    entries: z.array(
+      z.object({
+        content: z.string(),
+        priority: z.enum(["high", "medium", "low"]),
+        status: z.enum(["pending", "in_progress", "completed", "cancelled"]),
+      }),
+    ),
+  }),
+  z.object({ type: z.literal("compaction_applied"), summary: z.string() }),
+  z.object({
+    type: z.literal("notice_raised"),
+    severity: z.enum(["info", "warning", "error"]),
+    title: z.string(),
+    body: z.string().optional(),
+  }),
+]);
+
+export const PatchShape = z
+  .object({
+    title: z.string().nullable(),
+    model: z.string().nullable(),
+    configOptions: z.union([z.array(z.object({ configId: z.string() })), z.function()]),
+    config: z.record(z.string(), z.union([z.string(), z.boolean()]).optional()),
+    metadata: z.record(z.string(), z.string().optional()),
+    memory: z.record(z.string(), z.unknown()),
+  })
+  .partial();
+
+/** An agent's file is not type-checked when it loads, and what reaches the journal stays there. */
+export function requireShape(shape: z.ZodType, value: unknown, what: string): void {
+  const [issue] = shape.safeParse(value).error?.issues ?? [];
+  if (!issue) return;
+  const place = issue.path.length > 0 ? ` at ${issue.path.join(".")}` : "";
+  throw new TypeError(`${what} is malformed${place}. ${issue.message}`);
+}

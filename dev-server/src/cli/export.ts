@@ -3,7 +3,7 @@ import { copyFile, mkdtemp, open, realpath, rm, writeFile } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DEFAULT_STORE } from "../dev/dev-server.js";
-import { openStore } from "../dev/open-store.js";
+import { isFileStore, openStore } from "../dev/open-store.js";
 import { messageOf } from "../support/logger.js";
 import { stringify, type Recording } from "../testing/recording/format.js";
 import { record } from "../testing/recording/record.js";
@@ -25,7 +25,7 @@ export async function exportSession(options: ExportOptions): Promise<void> {
   const { sessionId, store = DEFAULT_STORE, out } = options;
   if (store === "memory")
     throw new Error("A memory store is in its server alone: use Export in the playground");
-  const isFile = !/^postgres(ql)?:|:\/\/|password\s*=/i.test(store);
+  const isFile = isFileStore(store);
   const text = stringify(await (isFile ? recordCopy : recordFrom)(store, sessionId));
   if (out === undefined) return new Promise((done) => process.stdout.write(text, () => done()));
   if (isFile && existsSync(out) && (await realpath(out)) === (await realpath(store)))

@@ -22,7 +22,7 @@ For AGENT_COMMAND:
 The server:
   --store STORE           where sessions are kept: a SQLite file, memory, or
                           postgres://… (default: ${DEFAULT_STORE})
-  --no-extensions         speak only what the Python tantra server does
+  --no-extensions         offer none of the tantra-acp extensions
 
 Who can connect (not for stdio):
   --port PORT             0 picks a free one (default: ${DEFAULT_PORT})

@@ -1,6 +1,7 @@
 import { UnavailableError } from "../journal/store.js";
 import { retryDelay } from "../support/timing.js";
 import type { Agents } from "./agents.js";
+import { DeadWriters } from "./dead-writers.js";
 import { LeaseLostError, RuntimeClosedError } from "./errors.js";
 import { Executor } from "./executor.js";
 import type { TurnHost } from "./running-turn.js";
@@ -19,6 +20,7 @@ export class Supervisor {
   readonly #host: TurnHost;
   readonly #agents: Agents;
   readonly #leaseMs: number;
+  readonly #deadWriters: DeadWriters;
   #executor: Executor;
   #unwatch: (() => void) | undefined;
   #nextSweep: Timer | undefined;
@@ -31,6 +33,7 @@ export class Supervisor {
     this.#host = host;
     this.#agents = agents;
     this.#leaseMs = leaseMs;
+    this.#deadWriters = new DeadWriters(host);
     this.#executor = new Executor(host, agents);
   }
 
@@ -45,12 +48,14 @@ export class Supervisor {
       feeds.refresh(rootId);
       for (const sessionId of queued) this.#executor.wake({ rootId, sessionId });
     });
+    feeds.onTree = (tree) => void this.#deadWriters.check(tree);
     await (this.#sweeping = this.#sweep());
   }
 
   async stop(): Promise<void> {
     const { journal, feeds, logger } = this.#host;
     this.#stopped = true;
+    feeds.onTree = undefined;
     clearTimeout(this.#nextSweep);
     await this.#sweeping;
     clearTimeout(this.#leaseEnd);
@@ -69,6 +74,8 @@ export class Supervisor {
       await this.#renew();
       await feeds.sweep();
       for (const due of await journal.store.dueSessions(this.worker.id)) this.#executor.wake(due);
+      // Not awaited: it can wait for a tree's lock, and the next renewal must not.
+      void this.#deadWriters.sweep(this.worker.id);
       this.#failures = 0;
     } catch (error) {
       if (error instanceof UnavailableError) feeds.reportToAll(error);

@@ -62,8 +62,9 @@ export class Fence {
   commit<T>(writer: Writer, work: (draft: Draft) => Promise<T>): Promise<T> {
     return this.#journal.commit(writer.rootId, async (draft) => {
       const { epoch, holder } = draft.tree.writer;
-      if (epoch !== writer.epoch || !holder) throw new WriterRequiredError();
-      if (!(await draft.isAlive(holder.workerId))) throw new LeaseLostError();
+      if (epoch !== writer.epoch) throw new WriterRequiredError();
+      // Only the death of its worker empties a seat within one epoch.
+      if (!holder || !(await draft.isAlive(holder.workerId))) throw new LeaseLostError();
       return work(draft);
     });
   }

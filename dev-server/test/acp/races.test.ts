@@ -72,3 +72,16 @@ test("a client without the extensions is not told of a duplicate", async () => {
   expect(client.ofKind("user_message")).toHaveLength(1);
   expect(client.ofKind(DUPLICATE)).toEqual([]);
 });
+
+test("a Stop empties a long queue in one frame", async () => {
+  const { open, rested } = await serve();
+  const { client, id } = await open();
+  await client.prompt(id, "hold");
+  for (let count = 0; count < 50; count++) await client.prompt(id, `number ${count}`);
+  await drained();
+  expect(client.ofKind("_tantra_queue_update").at(-1).entries).toHaveLength(50);
+  client.forget();
+  client.cancel(id);
+  await rested(id);
+  expect(client.ofKind("_tantra_queue_update").map(({ entries }) => entries)).toEqual([[]]);
+});

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState, type ReactElement, type ReactNode } from "react";
-import { useSession } from "tantra-acp/react";
+import { useSession, type Session } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import type { SessionProps } from "../shared/session.js";
@@ -18,6 +18,7 @@ export interface TranscriptProps extends SessionProps {
 
 /** Ends that cut a reply short and leave no entry, so only the session's state tells of them. */
 const CUT_SHORT = new Set<unknown>(["max_tokens", "max_turn_requests", "refusal"]);
+const NO_KEYS: readonly string[] = [];
 
 /**
  * A session's entries, in a `log` that follows the stream until the reader scrolls up.
@@ -36,7 +37,7 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
   const labels = useLabels();
   const phase = useSession(id, (session) => session.phase);
   const state = useSession(id, (session) => session.state);
-  const entryKeys = useSession(id, (session) => session.entryKeys);
+  const entryKeys = useSession(id, keysToShow);
   const outbox = useSession(id, (session) => session.outbox);
   const compactions = useSession(id, (session) => session.compactions);
   const keys = useMemo(() => entryKeys.concat(outbox.map((item) => item.key)), [entryKeys, outbox]);
@@ -95,6 +96,11 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
       )}
     </div>
   );
+}
+
+/** A history appears once it is whole. Drawing it as it rushes past would only delay its end. */
+function keysToShow({ phase, entryKeys }: Session): readonly string[] {
+  return phase === "replaying" ? NO_KEYS : entryKeys;
 }
 
 function Welcome(): ReactElement {

@@ -15,6 +15,17 @@ const CHUNKS = TEXTS["mixed blocks"].match(/.{6}/gs)!.slice(0, CHUNKS_PER_SECOND
 const END = "That is all";
 const UNPACED = { pace: 0 };
 
+/** What each round of a side shows, beside its cost. */
+class Notes {
+  fps: number[] = [];
+  opening: number[] = [];
+  openingCpu: number[] = [];
+
+  describeOpening(): string {
+    return `${duration(median(this.opening))} (main thread ${duration(median(this.openingCpu))})`;
+  }
+}
+
 const turns = new EventEmitter();
 
 /** A number asks for that many entries. Anything else gets the stream. */
@@ -50,22 +61,21 @@ export default async function agentChat(): Promise<Row[]> {
     await Promise.all([once(turns, "end"), writer.prompt(sessionId, [textBlock(text)])]);
   }
 
-  const seen = {
-    long: { fps: [] as number[], opening: [] as number[] },
-    short: { fps: [] as number[], opening: [] as number[] },
-  };
+  const seen = { long: new Notes(), short: new Notes() };
 
-  function side(entries: number, notes: typeof seen.long, open: () => Promise<Tab>): Side {
+  function side(entries: number, notes: Notes, open: () => Promise<Tab>): Side {
     return async () => {
       const { sessionId } = await writer.newSession();
       await runTurn(sessionId, String(entries - 1));
       const tab = await open();
       const { page } = tab;
       const target = [url, sessionId, END] as const;
+      const blank = await tab.cpu();
       notes.opening.push(await page.evaluate((args) => window.bench.openChat(...args), target));
 
       const before = await page.evaluate(() => window.bench.clock());
       const start = await tab.cpu();
+      notes.openingCpu.push(start.total - blank.total);
       await runTurn(sessionId, "stream");
       await page.evaluate(() => window.bench.streamEnd());
       const cost = (await tab.cpu()).total - start.total;
@@ -105,7 +115,7 @@ export default async function agentChat(): Promise<Row[]> {
     },
     {
       work: `${work}: opening the session`,
-      figures: `${duration(median(seen.long.opening))}; at 10 ${duration(median(seen.short.opening))}`,
+      figures: `${seen.long.describeOpening()}; at 10 ${seen.short.describeOpening()}`,
     },
   ];
 }

@@ -4,13 +4,21 @@ import { build, type Rolldown } from "vite";
 const ENTRY = "bundle-entry";
 const REACT = /^react(-dom)?($|\/)/;
 
-/** The gzipped bytes of Vite's production build of all that these files export, without React. */
-export async function bundleSize(files: string[], external: string[] = []): Promise<number> {
+export interface Bundle {
+  /** Minified and gzipped. */
+  bytes: number;
+  /** The path of each module that went in. */
+  modules: string[];
+}
+
+/** Vite's production build of all that these files export, without React. */
+export async function bundleOf(files: string[], external: string[] = []): Promise<Bundle> {
   const source = files.map((file) => `export * from ${JSON.stringify(file)};`).join("\n");
   const { output } = (await build({
     configFile: false,
     logLevel: "error",
     mode: "production",
+    resolve: { tsconfigPaths: true },
     plugins: [
       {
         name: ENTRY,
@@ -27,7 +35,9 @@ export async function bundleSize(files: string[], external: string[] = []): Prom
       },
     },
   })) as Rolldown.RolldownOutput;
-  return output
-    .map((file) => gzipSync(file.type === "chunk" ? file.code : file.source, { level: 9 }).length)
-    .reduce((sum, bytes) => sum + bytes);
+  const contents = output.map((file) => (file.type === "chunk" ? file.code : file.source));
+  return {
+    bytes: contents.reduce((sum, content) => sum + gzipSync(content, { level: 9 }).length, 0),
+    modules: output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
+  };
 }

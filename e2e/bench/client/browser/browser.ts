@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { chromium, type Page } from "@playwright/test";
+import { chromium, type CDPSession, type Page } from "@playwright/test";
 import { build, preview } from "vite";
 import { launchOptions } from "../../../support/chromium.js";
 import { CACHE, CHECKOUT, compiled, scratchFolder } from "../../harness/index.js";
@@ -44,6 +44,7 @@ export async function withChromium<T>(use: (open: () => Promise<Tab>) => Promise
   async function open(): Promise<Tab> {
     const page = await browser.newPage();
     await page.goto(site.resolvedUrls!.local[0]);
+    await stopNetworkTap(page);
     const devtools = await page.context().newCDPSession(page);
     await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
     if (PROFILING) {
@@ -73,6 +74,19 @@ export async function withChromium<T>(use: (open: () => Promise<Tab>) => Promise
     await browser.close();
     await site.close();
   }
+}
+
+interface PageInternals {
+  _connection: { toImpl(page: Page): { delegate: { _mainFrameSession: { _client: CDPSession } } } };
+}
+
+/**
+ * Playwright has the page copy every WebSocket frame to it, which costs more than handling the
+ * frame does. No public option turns that off.
+ */
+async function stopNetworkTap(page: Page): Promise<void> {
+  const { delegate } = (page as unknown as PageInternals)._connection.toImpl(page);
+  await delegate._mainFrameSession._client.send("Network.disable");
 }
 
 function saveProfile(profile: object): void {

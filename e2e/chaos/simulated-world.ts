@@ -25,6 +25,7 @@ export async function simulatedWorld(
 ): Promise<World> {
   const extensions = random.chance(0.6);
   const runs: string[] = [];
+  const deaths: Promise<void>[] = [];
   const journal = new MemoryStore();
   const weather: Weather = { ...CALM, worstMs: random.pick([0, 0, 3, 20]) };
   const store = wrapStore(remoteStore(journal, weather, random.fork(), ledger));
@@ -51,6 +52,13 @@ export async function simulatedWorld(
   const restart = () => void random.pick(servers).restart();
   const outage = () => lasting("makeStoreUnavailable");
 
+  /** Unlike a tab, it never comes back to claim again, so only the other server can free its seat. */
+  function writerDiesWithItsServer(): void {
+    const acp = random.pick(servers);
+    // An outage can refuse the claim, and the restart comes all the same.
+    deaths.push(Promise.allSettled([acp.stealWriter()]).then(() => acp.restart()));
+  }
+
   return {
     extensions,
     pace: PACE,
@@ -60,6 +68,7 @@ export async function simulatedWorld(
     faults: {
       "a server restarts": restart,
       "a server will restart after a commit": afterACommit(restart),
+      "a stranger takes the writer, and dies with its server": writerDiesWithItsServer,
       "a server drops its sockets": () => void random.pick(servers).dropSockets(),
       "a server refuses connections": () => lasting("refuseConnections"),
       "the store is unavailable": outage,
@@ -72,6 +81,7 @@ export async function simulatedWorld(
       for (const acp of servers) {
         await Promise.all([acp.restoreStore(), acp.acceptConnections(), acp.ready()]);
       }
+      await Promise.all(deaths);
     },
   };
 }

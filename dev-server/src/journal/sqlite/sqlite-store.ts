@@ -28,9 +28,9 @@ export class SqliteStore extends LocalStore {
 const POSITION = "(SELECT position FROM sessions WHERE id = ?)";
 /** A session's events have the ids from here on, in the order of their seqs. */
 const FIRST_ID = `(${POSITION} << 32)`;
-/** A session's events after one seq, up to another. */
-const RANGE = `events, (SELECT ${FIRST_ID} AS first)
-  WHERE id > first + CAST(? AS INTEGER) AND id <= first + CAST(? AS INTEGER)`;
+/** A session's events after one seq, up to another. With a join, SQLite would sort them again. */
+const RANGE = `events
+  WHERE id > ${FIRST_ID} + CAST(? AS INTEGER) AND id <= ${FIRST_ID} + CAST(? AS INTEGER)`;
 const MAX_SEQ = 2 ** 32 - 1;
 
 type Entry = [seq: number, version: number, event: LoggedEvent["event"]];
@@ -79,7 +79,8 @@ class SqliteTables implements Tables {
   }
 
   events(sessionId: string, afterSeq: number, limit: number, maxBytes = Infinity): LoggedEvent[] {
-    const range = (count: number): Parameter[] => [toKey(sessionId), afterSeq, afterSeq + count];
+    const key = toKey(sessionId);
+    const range = (count: number): Parameter[] => [key, afterSeq, key, afterSeq + count];
     // SQLite knows a value's size without loading it.
     const bytesOf = (count: number): number =>
       this.#one(`SELECT json(total(octet_length(entry))) FROM ${RANGE}`, ...range(count)) ?? 0;

@@ -2,10 +2,10 @@ import { sleep } from "../../dev-server/src/support/timing.js";
 import { AT_REST, eventsOf, WHEN_CALM, type Check } from "./checks.js";
 import { stepper, strikeServer, tabName, type Stage } from "./steps.js";
 import { Tab, type Setting } from "./tab.js";
-import { readJournal, replay, withClient, type Stored } from "./truth.js";
+import { readHeaders, readJournal, replay, withClient, type Stored } from "./truth.js";
 
-/** Enough for the longest queue of prompts that ask. */
-const MAX_HELPING_ROUNDS = 300;
+/** On a busy machine a queue takes many rounds, so only those without a new event count. */
+const MAX_IDLE_ROUNDS = 300;
 
 /** Plays random steps, lets the faults end, and throws if a promise was broken. */
 export async function play(setting: Setting, steps: number): Promise<void> {
@@ -96,9 +96,14 @@ async function finishWork({ tabs, rootIds, world, ledger }: Stage): Promise<void
     else if (running && holds) tab.stop(rootId);
     return phase !== "live" || running === true || queue!.length > 0;
   };
-  for (let round = 0; round < MAX_HELPING_ROUNDS; round++) {
+  for (let idleRounds = 0, seen = 0; idleRounds < MAX_IDLE_ROUNDS; idleRounds++) {
     await sleep(world.pace.pollMs / 5);
-    if (!rootIds.map(helped).includes(true)) return;
+    const headers = await readHeaders(world, rootIds);
+    const events = headers.reduce((sum, { lastSeq }) => sum + lastSeq, 0);
+    if (events > seen) [idleRounds, seen] = [0, events];
+    // The tabs can be a moment behind, and then look done when they are not.
+    const working = headers.some(({ status }) => status !== "idle");
+    if (!rootIds.map(helped).includes(true) && !working) return;
   }
 }
 

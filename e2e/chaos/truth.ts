@@ -8,15 +8,17 @@ export interface Stored extends SessionHeader {
   events: JournalEvent[];
 }
 
-export async function readJournal({ journal }: World, rootIds: string[]): Promise<Stored[]> {
+export async function readHeaders({ journal }: World, rootIds: string[]): Promise<SessionHeader[]> {
   const trees = await Promise.all(rootIds.map((rootId) => journal.readTree(rootId, 0)));
+  return trees.flatMap((tree) => tree!.headers);
+}
+
+export async function readJournal(world: World, rootIds: string[]): Promise<Stored[]> {
   return Promise.all(
-    trees
-      .flatMap((tree) => tree!.headers)
-      .map(async (header) => {
-        const logged = await journal.readEvents(header.id, 0, header.lastSeq);
-        return { ...header, events: logged.map(({ event }) => event) };
-      }),
+    (await readHeaders(world, rootIds)).map(async (header) => {
+      const logged = await world.journal.readEvents(header.id, 0, header.lastSeq);
+      return { ...header, events: logged.map(({ event }) => event) };
+    }),
   );
 }
 

@@ -1,10 +1,11 @@
 import type { ResumeResult, TantraAcpError } from "tantra-acp/client";
 import { newCommandId, textBlock } from "#protocol";
 import type { Uplink } from "./connection.js";
-import { rootIdOf, showFailure, slotOf, wasCutOff, type Core } from "./core.js";
+import { rootIdOf, showFailure, slotOf, type Core } from "./core.js";
 import { foldConfig } from "./inbound.js";
 import type { Outbox } from "./outbox.js";
 import type { Slot } from "./slot.js";
+import { stop } from "./stop.js";
 import type { SessionActions } from "./types.js";
 
 /** An empty id stands for no session: `send` then throws, and the rest do nothing. */
@@ -32,17 +33,6 @@ export function sessionActions(
     call(async () => foldConfig(core, id, await request()));
   }
 
-  /**
-   * A cancel gets no response, so a request that changes nothing follows it. Any reply to that,
-   * also that the method is unknown, shows that the cancel has arrived.
-   */
-  async function stop(rootId: string, commandId: string): Promise<void> {
-    await core.client.cancel(rootId, { commandId });
-    await core.client.withdrawPrompt(rootId, commandId).catch((error: TantraAcpError) => {
-      if (wasCutOff(error)) throw error;
-    });
-  }
-
   return {
     send(prompt) {
       if (!id) throw new Error("There is no session to send to: call create() from useSessions().");
@@ -57,7 +47,7 @@ export function sessionActions(
           if (status !== "failed") outbox.discard(commandId);
         }
         const commandId = newCommandId();
-        root.tasks.push(() => stop(root.id, commandId));
+        root.tasks.push(() => stop(core, root, commandId));
       }),
     withdraw: (commandId) =>
       onRoot((root) => {

@@ -42,6 +42,7 @@ export function inboundHandlers(
       slot.snapshots = slot.resumes;
     } else if (update.sessionUpdate === "_tantra_notice") {
       const { level, code, message } = update;
+      slot.doubtfulStop = undefined;
       addNotice(slot, { level, code, message });
     } else if (update.sessionUpdate === "notice") {
       const { severity, title, description } = update;

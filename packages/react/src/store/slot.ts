@@ -32,6 +32,8 @@ export interface Slot {
   tasks: (() => Promise<unknown>)[];
   /** The command ids of discarded prompts, which the server may have had all the same. */
   discarded: Set<string>;
+  /** A Stop that has arrived, and may yet be refused: the counts when it was sent. */
+  doubtfulStop?: { turn: number; resumes: number };
   /** The prompt or the task that is in the client's hands. */
   inFlight?: object;
 }

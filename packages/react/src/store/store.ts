@@ -13,6 +13,7 @@ import { createPublisher, nextFrame } from "./publisher.js";
 import { createRetention } from "./retention.js";
 import { ROWS } from "./rows.js";
 import { keep, summarize } from "./snapshot.js";
+import { reconcileStop } from "./stop.js";
 import { createTabStorage, type Stored } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
 import { reconcileWriter } from "./writer.js";
@@ -138,6 +139,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     let busy = prompting.length > 0;
     for (const slot of core.slots.values()) {
       if (!core.roots.has(slot.id)) reconcileWriter(core, slot, prompting.includes(slot.id));
+      reconcileStop(slot);
       outbox.sendNext(slot);
       busy ||= slot.tasks.length > 0;
     }

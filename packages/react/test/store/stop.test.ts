@@ -60,6 +60,37 @@ describe.each([true, false])("with extensions %s", (extensions) => {
   });
 });
 
+describe("without the extensions, after a Stop and a dropped socket", () => {
+  async function stopAndDrop({ acp, tab, session }) {
+    const heard = [];
+    tab.tap.mute = (message) => (heard.push(message), "method" in message);
+    session.cancel();
+    await expect.poll(() => heard.some(({ error }) => error?.code === -32601)).toBe(true);
+    await expect
+      .poll(() => JSON.stringify(heard))
+      .toMatch(/"_tantra_notice"|"stopReason":"cancelled"/);
+    tab.tap.mute = () => false;
+    await acp.restoreStore();
+    await acp.dropSockets();
+  }
+
+  test("a refusal that was lost is made up for by a notice", async () => {
+    const rig = await setUp(false);
+    await rig.acp.makeStoreUnavailable();
+    await stopAndDrop(rig);
+    await rig.session.until({ phase: "live", running: true, notices: [{ code: "unconfirmed" }] });
+  });
+
+  test("a Stop that took effect raises none", async () => {
+    const rig = await setUp(false);
+    await stopAndDrop(rig);
+    await rig.session.until({ phase: "live", running: false });
+    rig.session.send("next");
+    await rig.session.untilSaid("Got next.");
+    expect(rig.session.now().notices).toEqual([]);
+  });
+});
+
 test("a withdrawal that is lost with its socket is made again", async () => {
   const { session, ...rig } = await setUp();
   const commandId = session.send("two");

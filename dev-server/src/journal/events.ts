@@ -79,6 +79,8 @@ export type ToolOutput = {
 export type ReportOutput =
   | ({ type: "usage_reported" } & Usage)
   | { type: "plan_updated"; entries: PlanEntry[] }
+  /** The slash commands that the agent takes. `hint` says what follows the name. */
+  | { type: "commands_listed"; commands: { name: string; description: string; hint?: string }[] }
   | { type: "compaction_applied"; summary: string }
   | { type: "notice_raised"; severity: "info" | "warning" | "error"; title: string; body?: string };
 

@@ -105,8 +105,8 @@ export interface Turn {
   emitLate(output: AgentOutput): Promise<void>;
   /** Resolves once all that was emitted is stored, with the session as it is then. */
   flush(): Promise<SessionHeader>;
-  /** Reports changes to the session, from any worker, until the turn ends. */
-  watch(listener: (session: SessionHeader) => void): void;
+  /** Reports changes to the session, from any worker, until the turn ends. A throw is logged. */
+  watch(listener: (session: SessionHeader) => unknown): void;
   /** Waits for the writer's answer, through any number of reconnects. */
   ask(request: AskRequest, options?: AskOptions): Promise<AskResponse>;
   /** Changes this session's header. It also works after the turn has ended. */

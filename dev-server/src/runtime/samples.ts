@@ -51,6 +51,7 @@ export class Samples {
         return this.#noted([{ ...checked(output), ...this.call(output.callId) }]);
       case "usage_reported":
       case "plan_updated":
+      case "commands_listed":
       case "compaction_applied":
       case "notice_raised":
         return [checked(output)];

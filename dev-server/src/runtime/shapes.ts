@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { ToolContent } from "#protocol";
-import { isRecord } from "#rpc";
 
 const author = z.string().optional();
 const call = { callId: z.string(), author };
@@ -8,7 +7,7 @@ const call = { callId: z.string(), author };
 const toolContent = z
   .array(
     z.custom<ToolContent>(
-      (item) => isRecord(item) && typeof item.type === "string",
+      (item) => typeof Object(item).type === "string",
       "Invalid input: expected an object with a type",
     ),
   )
@@ -72,6 +71,12 @@ export const OutputShape = z.discriminatedUnion("type", [
         priority: z.enum(["high", "medium", "low"]),
         status: z.enum(["pending", "in_progress", "completed", "cancelled"]),
       }),
+    ),
+  }),
+  z.object({
+    type: z.literal("commands_listed"),
+    commands: z.array(
+      z.object({ name: z.string(), description: z.string(), hint: z.string().optional() }),
     ),
   }),
   z.object({ type: z.literal("compaction_applied"), summary: z.string() }),

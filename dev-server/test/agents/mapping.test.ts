@@ -1,11 +1,14 @@
 import { describe, expect, test } from "vitest";
+import { serve } from "../acp/support/serve.js";
 import { openChat } from "../testing/support.js";
 import { chatWith } from "./chat.js";
 import {
   call,
   permit,
   print,
+  puppet,
   say,
+  script,
   select,
   startPuppet,
   stop,
@@ -119,6 +122,17 @@ describe("the transcript", () => {
     await (await openChat(acp, chat.id)).until({ plan: entries, usage: { used: 30, size: 100 } });
   });
 
+  test("the agent's slash commands reach a client in their version 2 form", async () => {
+    const { client, id } = await (await serve({ agent: puppet().agent })).open();
+    const review = { name: "review", description: "Reviews a branch" };
+    const kind = { sessionUpdate: "available_commands_update" };
+    const listed = { ...kind, availableCommands: [{ ...review, input: { hint: "branch" } }] };
+    await client.prompt(id, script(listed));
+    expect(await client.update(kind)).toMatchObject({
+      availableCommands: [{ type: "command", ...review, input: { type: "text", hint: "branch" } }],
+    });
+  });
+
   test("notices, compactions and words added to the prompt are journaled", async () => {
     const { play, session } = await startPuppet();
     await play(
@@ -126,10 +140,17 @@ describe("the transcript", () => {
       { sessionUpdate: "compaction_summary_chunk", compactionId: "k", content: text("So far") },
       { sessionUpdate: "compaction_update", compactionId: "k", status: "completed" },
       { sessionUpdate: "user_message_chunk", content: text("a\nhook") },
+      {
+        sessionUpdate: "compaction_update",
+        compactionId: "l",
+        status: "failed",
+        error: "Too long",
+      },
     );
     expect(await session.all("notice_raised")).toMatchObject([
       { severity: "warning", title: "Rate limit" },
       { body: "a\nhook" },
+      { severity: "warning", body: "Too long" },
     ]);
     expect(await session.all("compaction_applied")).toMatchObject([{ summary: "So far" }]);
   });

@@ -261,6 +261,22 @@ describe("a standalone turn", () => {
     ]);
   });
 
+  test("is cancelled like any other, and its session is closed", async () => {
+    const { runtime, session, heard, untilHeard } = await startPuppet({ hello: can("close") });
+    const text = script({ until: "cancel" }, stop("cancelled"));
+    await runtime.post(session.id, { kind: "standalone", text });
+    await untilHeard("session/prompt");
+    await session.cancel();
+    await untilHeard("session/close");
+    await session.idle();
+    const [{ sessionId }] = heard("session/prompt");
+    expect([heard("session/cancel"), heard("session/close")]).toEqual([
+      [{ sessionId }],
+      [{ sessionId }],
+    ]);
+    expect(await session.endings()).toMatchObject([{ type: "turn_cancelled" }]);
+  });
+
   test("is not closed by an agent that cannot, which is logged", async () => {
     const { runtime, session, heard, logger } = await startPuppet();
     await runtime.post(session.id, { kind: "standalone", text: "sum up" });
@@ -372,6 +388,19 @@ describe("a room of two external agents", () => {
     expect(reviewer.prompts()[0]).toMatch(/^\[Room context[^]*\n@coder: "@reviewer look"$/);
     expect([settings(coder), settings(reviewer)]).toEqual([[], ["model=large"]]);
     expect(reviewer.turns).toMatchObject([{ roomId: session.id, seat: "reviewer" }]);
+  });
+
+  test("an identity presents a member to clients, and to the others in a discussion", async () => {
+    const dev = puppet({}, { name: "Dev", role: "Engineer", description: "reads the code" });
+    const sre = puppet();
+    const members = { dev: dev.agent, sre: sre.agent };
+    const team = room({ members, discussion: true, maxChainDepth: 1 });
+    await (await startSession(team)).session.run("@sre who is here?");
+    expect(team.members).toEqual([
+      { id: "dev", name: "Dev", description: "Engineer: reads the code" },
+      { id: "sre", name: "sre" },
+    ]);
+    expect(sre.prompts()[0]).toContain("\n- @dev (Dev): Engineer: reads the code\n- @sre\n");
   });
 
   test("holding a member cancels its prompt", async () => {

@@ -92,6 +92,14 @@ export function project({ sessionId, seq, event, input }: SeenEvent): Projection
           plan: { type: "items", planId: "plan", entries: event.entries },
         },
       ];
+    case "commands_listed": {
+      const availableCommands = event.commands.map(({ hint, ...command }) => ({
+        type: "command" as const,
+        ...command,
+        input: hint === undefined ? undefined : { type: "text" as const, hint },
+      }));
+      return [{ sessionUpdate: "available_commands_update", availableCommands }];
+    }
     case "notice_raised":
       return [
         {

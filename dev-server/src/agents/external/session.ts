@@ -203,6 +203,14 @@ export class Session implements SessionListener {
         const { used, size, cost } = update;
         return outlet.send({ type: "usage_reported", used, size, cost });
       }
+      case "available_commands_update": {
+        const commands = update.availableCommands.map(({ name, description, input }) => ({
+          name,
+          description,
+          hint: input?.hint,
+        }));
+        return outlet.send({ type: "commands_listed", commands });
+      }
       case "config_option_update":
       case "current_mode_update":
         return this.#store(

@@ -77,6 +77,13 @@ export class Transcriber {
         return;
       }
       case "compaction_update": {
+        if (update.status === "failed") {
+          const [title, body] = [
+            "The agent could not compact its context",
+            update.error ?? undefined,
+          ];
+          return outlet.send({ type: "notice_raised", severity: "warning", title, body });
+        }
         if (update.status !== "completed") return;
         const whole = update.summary?.map(textOf).join("");
         const summary = whole || (this.#summaries.get(update.compactionId) ?? "");

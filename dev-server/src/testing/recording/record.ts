@@ -109,6 +109,7 @@ class Scribe {
       }
       case "usage_reported":
       case "plan_updated":
+      case "commands_listed":
       case "compaction_applied":
       case "notice_raised":
         this.#add(stepOf(event));

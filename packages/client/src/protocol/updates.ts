@@ -90,6 +90,14 @@ interface UpdateFields {
   plan_update: { plan: { type: "items"; planId: string; entries: PlanEntry[] } };
   plan_removed: { planId: string };
   usage_update: Usage;
+  available_commands_update: {
+    availableCommands: {
+      type: "command";
+      name: string;
+      description: string;
+      input?: { type: "text"; hint: string };
+    }[];
+  };
   compaction_update: { compactionId: string; status?: string; summary?: ContentBlock[] };
   compaction_summary_chunk: { compactionId: string; content: ContentBlock };
   session_info_update: { title?: string | null; updatedAt?: string | null };

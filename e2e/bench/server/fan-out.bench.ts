@@ -1,11 +1,18 @@
 import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
-import { compare, duration, figure, type Row, type Sample } from "../harness/index.js";
+import {
+  compare,
+  duration,
+  figure,
+  scratchFolder,
+  type Row,
+  type Sample,
+} from "../harness/index.js";
 import type { BareServer } from "./support/bare-server.js";
 import { spawnRemote } from "./support/remote.js";
 import { startOurServer } from "./support/servers.js";
 import { closeAll, many, observe, Wire } from "./support/wire.js";
-import { chunksOf, scratchFolder } from "./support/workload.js";
+import { chunksOf } from "./support/workload.js";
 
 const OBSERVERS = 1000;
 const BURSTS = 20;

@@ -3,8 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { JSONReport } from "@playwright/test/reporter";
 import { findChromium } from "../../support/chromium.js";
-import { duration, median, type Row } from "../harness/index.js";
-import { scratchFolder } from "./support/workload.js";
+import { duration, median, scratchFolder, type Row } from "../harness/index.js";
 
 const WORK = "A test's own server, set up and torn down in Playwright";
 

@@ -1,9 +1,9 @@
 import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
-import { median, size, type Row } from "../harness/index.js";
+import { median, scratchFolder, size, type Row } from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
 import { many, Wire } from "./support/wire.js";
-import { chunksOf, scratchFolder } from "./support/workload.js";
+import { chunksOf } from "./support/workload.js";
 
 const CHUNKS = 100;
 

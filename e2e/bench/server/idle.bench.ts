@@ -1,9 +1,10 @@
+import { deepStrictEqual, ok } from "node:assert";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { duration, figure, type Row } from "../harness/index.js";
+import { duration, figure, scratchFolder, type Row } from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
 import { closeAll, many, observe, Wire } from "./support/wire.js";
-import { scratchFolder } from "./support/workload.js";
+import { chunksOf } from "./support/workload.js";
 
 const OBSERVERS = 1000;
 /** Long enough for every timer that the server has: three sweeps and a round of pings. */
@@ -21,6 +22,12 @@ export default async function (): Promise<Row[]> {
   const [before, cpuBefore] = [await server.call("storeCalls"), await server.call("cpuNow")];
   await setTimeout(IDLE_MS);
   const [after, cpuAfter] = [await server.call("storeCalls"), await server.call("cpuNow")];
+
+  // No reads would also be the result if the observers had been dropped, or if reads went uncounted.
+  const ends = observers.map((observer) => observer.turnEnd());
+  await Promise.all([...ends, writer.turn(sessionId, { chunks: 3 })]);
+  for (const observer of observers) deepStrictEqual(observer.takeChunks(), chunksOf(3));
+  ok(((await server.call("storeCalls")).readEvents ?? 0) > (after.readEvents ?? 0));
   await closeAll([writer, ...observers]);
   await server.stop();
 

@@ -1,11 +1,10 @@
 import { ok } from "node:assert";
 import { cp, open, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { compare, duration, figure, wallTime } from "../harness/index.js";
+import { compare, duration, figure, scratchFolder, wallTime } from "../harness/index.js";
 import type { Row, Rounds, Sample } from "../harness/index.js";
 import { spawnOurServer, startOurServer } from "./support/servers.js";
 import { cursorOf, many, Wire, type Update } from "./support/wire.js";
-import { scratchFolder } from "./support/workload.js";
 
 const [SHORT, LONG] = [3000, 300_000];
 const MISSED = 100;

@@ -1,15 +1,24 @@
-import { strictEqual } from "node:assert";
+import { deepStrictEqual } from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { findPython } from "../../interop/support/python.js";
-import { compare, figure, wallTime, type Row, type Side } from "../harness/index.js";
+import {
+  compare,
+  figure,
+  scratchFolder,
+  wallTime,
+  type Row,
+  type Sample,
+} from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
 import { Wire } from "./support/wire.js";
-import { scratchFolder } from "./support/workload.js";
+import { chunksOf } from "./support/workload.js";
 
-const CHUNKS = 5000;
+/** Few, because the Python server commits each one. */
+const STREAMED = 1000;
+const REPLAYED = 10_000;
 
 async function startPython(python: string, file: string) {
   const script = join(import.meta.dirname, "support/tantra_sqlite.py");
@@ -22,55 +31,52 @@ async function startPython(python: string, file: string) {
   return { url: `ws://127.0.0.1:${port}/acp`, stop: () => (child.stdin.end(), exited) };
 }
 
-function sidesOf(url: string): Record<"stream" | "replay", Side> {
-  let sessionId = "";
-  const timed = async (wire: Wire, work: () => Promise<void>) => {
-    const { cost } = await wallTime(work);
-    await wire.close();
-    const output = wire.takeChunks();
-    strictEqual(output.length, CHUNKS);
-    return { cost, output };
-  };
-  return {
-    async stream() {
-      const wire = await Wire.connect(url);
-      sessionId = await wire.newSession();
-      return timed(wire, () => wire.turn(sessionId, { chunks: CHUNKS }));
-    },
-    async replay() {
-      const wire = await Wire.connect(url);
-      return timed(wire, () => wire.resume(sessionId, { type: "start" }));
-    },
+async function receive(wire: Wire, chunks: number, work: () => Promise<void>): Promise<Sample> {
+  const { cost } = await wallTime(work);
+  await wire.close();
+  const output = wire.takeChunks();
+  deepStrictEqual(output, chunksOf(chunks));
+  return { cost, output };
+}
+
+async function stream(url: string, chunks: number): Promise<Sample & { sessionId: string }> {
+  const wire = await Wire.connect(url);
+  const sessionId = await wire.newSession();
+  return { sessionId, ...(await receive(wire, chunks, () => wire.turn(sessionId, { chunks }))) };
+}
+
+async function replayOf(url: string): Promise<() => Promise<Sample>> {
+  const { sessionId } = await stream(url, REPLAYED);
+  return async () => {
+    const wire = await Wire.connect(url);
+    return receive(wire, REPLAYED, () => wire.resume(sessionId, { type: "start" }));
   };
 }
 
-const WORK = {
-  stream: `Stream ${figure(CHUNKS)} chunks to one client, on SQLite`,
-  replay: "Replay them from the start",
-};
+function row(work: string, chunks: number, ms: Record<"ours" | "python", number>): Row {
+  const rate = (cost: number): string => figure((chunks / cost) * 1000);
+  const figures = `${rate(ms.ours)} updates a second; the Python server ${rate(ms.python)}`;
+  return { work, figures, result: ms.python / ms.ours, target: { atLeast: 10 } };
+}
 
 export default async function (): Promise<Row[]> {
-  const python = findPython();
-  if (!python) return [{ work: WORK.stream, figures: "skipped: no Python 3.13" }];
+  const work = `Stream ${figure(STREAMED)} chunks to one client, on SQLite`;
+  const interpreter = findPython();
+  if (!interpreter) return [{ work, figures: "skipped: no Python 3.13" }];
   const folder = scratchFolder();
-  const ourServer = await startOurServer(join(folder, "ours.db"));
-  const theirServer = await startPython(python, join(folder, "python.db"));
-  const [our, their] = [sidesOf(ourServer.url), sidesOf(theirServer.url)];
+  const ours = await startOurServer(join(folder, "ours.db"));
+  const python = await startPython(interpreter, join(folder, "python.db"));
 
-  const rows: Row[] = [];
-  for (const [kind, rounds] of [
-    ["stream", 5],
-    ["replay", 15],
-  ] as const) {
-    const ms = await compare({ ours: our[kind], python: their[kind] }, { rounds, warmUps: 2 });
-    const rate = (cost: number): string => figure((CHUNKS / cost) * 1000);
-    rows.push({
-      work: WORK[kind],
-      figures: `${rate(ms.ours)} updates a second; the Python server ${rate(ms.python)}`,
-      result: ms.python / ms.ours,
-      target: { atLeast: 10 },
-    });
-  }
-  await Promise.all([ourServer.stop(), theirServer.stop()]);
-  return rows;
+  // Writing the journals to replay also warms both servers up for streaming.
+  const replays = { ours: await replayOf(ours.url), python: await replayOf(python.url) };
+  const streamed = await compare(
+    { ours: () => stream(ours.url, STREAMED), python: () => stream(python.url, STREAMED) },
+    { warmUps: 0 },
+  );
+  const replayed = await compare(replays, { rounds: 11, warmUps: 3 });
+  await Promise.all([ours.stop(), python.stop()]);
+  return [
+    row(work, STREAMED, streamed),
+    row(`Replay ${figure(REPLAYED)} chunks from the start`, REPLAYED, replayed),
+  ];
 }

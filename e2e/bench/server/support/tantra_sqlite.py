@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import socket
+import sqlite3
 import sys
 import threading
 
@@ -46,6 +47,9 @@ async def bind(asgi_scope):
 async def main():
     store = SQLiteStore(sys.argv[1])
     await store.setup()
+    # The store connects for each call. Were its connection the last, closing it would checkpoint.
+    keeper = sqlite3.connect(sys.argv[1])
+    keeper.execute("SELECT count(*) FROM sessions").fetchall()
     runtime = Runtime(UnpacedModel(), store, [Assistant], default_model="model")
     server = AcpServer(runtime, agent=Assistant, scope=scope, policy=policy, name="peer")
     app = server.websocket(bind=bind, allowed_origins=set(), allow_missing_origin=True)

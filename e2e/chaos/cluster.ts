@@ -1,7 +1,11 @@
 import { join } from "node:path";
 import { WebSocket } from "ws";
 import { PostgresStore } from "../../dev-server/src/journal/postgres/postgres-store.js";
-import { startPostgres, startWorker } from "../../dev-server/test/cluster/support/index.js";
+import {
+  startPostgres,
+  startWorker,
+  type WorkerProcess,
+} from "../../dev-server/test/cluster/support/index.js";
 import { Ledger } from "./ledger.js";
 import { Random } from "./random.js";
 import { play } from "./schedule.js";
@@ -47,6 +51,8 @@ export async function startCluster() {
   }
 
   function worldOf(random: Random): World {
+    const earlierRuns = new Map(workers.map((worker) => [worker, worker.runs.length]));
+    const workOf = (worker: WorkerProcess) => worker.runs.length - (earlierRuns.get(worker) ?? 0);
     return {
       extensions: true,
       pace: PACE,
@@ -57,7 +63,7 @@ export async function startCluster() {
         "a worker is killed"() {
           // One at a time: with both down, the steps would meet nothing but refused dials.
           if (restarts.size > 0) return;
-          const busiest = workers[0].runs.length > workers[1].runs.length ? 0 : 1;
+          const busiest = workOf(workers[0]) > workOf(workers[1]) ? 0 : 1;
           const index = random.chance(0.75) ? busiest : 1 - busiest;
           restarts.set(index, restart(index));
         },

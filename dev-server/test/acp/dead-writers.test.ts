@@ -19,7 +19,7 @@ async function setUp() {
     survivor,
     read: (id) => survivor.join(id, {}, "extended"),
     /** Its lease ends, and it releases nothing. */
-    async kill() {
+    kill: async () => {
       await store.retire(workerId);
       vi.spyOn(doomed.runtime, "releaseWriter").mockResolvedValue();
     },

@@ -18,7 +18,7 @@ export function tempDirectory() {
 export function usePostgres() {
   let postgres: Postgres;
   beforeAll(async () => void (postgres = await startPostgres()), 60_000);
-  afterAll(() => postgres?.close());
+  afterAll(() => postgres?.close(), 60_000);
   return () => postgres;
 }
 

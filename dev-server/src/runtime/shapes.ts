@@ -35,7 +35,7 @@ export const AskShape = z.discriminatedUnion("kind", [
       )
       .optional(),
   }),
-  z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()).min(1) }),
+  z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()) }),
   z.object({ kind: z.literal("free_text"), prompt: z.string() }),
 ]);
 

@@ -96,7 +96,6 @@ describe("text that is not awaited", () => {
 
 test.each([
   [(t) => t.choose("n", [1, 2]), "An ask is malformed at options.0"],
-  [(t) => t.choose("n", []), "An ask is malformed at options"],
   [(t) => t.choose("n", "ab"), "An ask is malformed at options"],
   [(t) => t.ask(), "An ask is malformed at prompt"],
   [(t) => t.approve({}), "An ask is malformed at title"],

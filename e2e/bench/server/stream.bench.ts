@@ -18,7 +18,8 @@ import { chunksOf } from "./support/workload.js";
 
 /** Few, because the Python server commits each one. */
 const STREAMED = 1000;
-const REPLAYED = 10_000;
+/** The short replay shows the fixed costs, and the long one the throughput. */
+const REPLAYED = [2000, 10_000];
 
 async function startPython(python: string, file: string) {
   const script = join(import.meta.dirname, "support/tantra_sqlite.py");
@@ -45,11 +46,11 @@ async function stream(url: string, chunks: number): Promise<Sample & { sessionId
   return { sessionId, ...(await receive(wire, chunks, () => wire.turn(sessionId, { chunks }))) };
 }
 
-async function replayOf(url: string): Promise<() => Promise<Sample>> {
-  const { sessionId } = await stream(url, REPLAYED);
+async function replayOf(url: string, chunks: number): Promise<() => Promise<Sample>> {
+  const { sessionId } = await stream(url, chunks);
   return async () => {
     const wire = await Wire.connect(url);
-    return receive(wire, REPLAYED, () => wire.resume(sessionId, { type: "start" }));
+    return receive(wire, chunks, () => wire.resume(sessionId, { type: "start" }));
   };
 }
 
@@ -67,16 +68,20 @@ export default async function (): Promise<Row[]> {
   const ours = await startOurServer(join(folder, "ours.db"));
   const python = await startPython(interpreter, join(folder, "python.db"));
 
-  // Writing the journals to replay also warms both servers up for streaming.
-  const replays = { ours: await replayOf(ours.url), python: await replayOf(python.url) };
+  const rows: Row[] = [];
+  for (const chunks of REPLAYED) {
+    const replays = {
+      ours: await replayOf(ours.url, chunks),
+      python: await replayOf(python.url, chunks),
+    };
+    const replayed = await compare(replays, { rounds: 11, warmUps: 3 });
+    rows.push(row(`Replay ${figure(chunks)} chunks from the start`, chunks, replayed));
+  }
+  // Writing those journals has warmed both servers up.
   const streamed = await compare(
     { ours: () => stream(ours.url, STREAMED), python: () => stream(python.url, STREAMED) },
     { warmUps: 0 },
   );
-  const replayed = await compare(replays, { rounds: 11, warmUps: 3 });
   await Promise.all([ours.stop(), python.stop()]);
-  return [
-    row(work, STREAMED, streamed),
-    row(`Replay ${figure(REPLAYED)} chunks from the start`, REPLAYED, replayed),
-  ];
+  return [row(work, STREAMED, streamed), ...rows];
 }

@@ -6,6 +6,7 @@ import { arch, cpus, totalmem, type } from "node:os";
 import { join, sep } from "node:path";
 import { parseArgs } from "node:util";
 import { buildPackage, CACHE, CHECKOUT } from "./harness/build.js";
+import { record } from "./harness/record.js";
 import { table, type Row } from "./harness/rows.js";
 
 const SUFFIX = /\.bench\.tsx?$/;
@@ -14,8 +15,14 @@ const TIMEOUT_MS = 600_000;
 
 const { values: flags, positionals: wanted } = parseArgs({
   allowPositionals: true,
-  options: { profile: { type: "boolean" } },
+  options: { profile: { type: "boolean" }, record: { type: "boolean" } },
 });
+if (flags.record && (flags.profile || wanted.length > 0)) {
+  console.error(
+    "--record replaces the whole table in the docs, so it takes no name and no --profile",
+  );
+  process.exit(2);
+}
 
 const nameOf = (file: string): string => file.replace(SUFFIX, "").replaceAll(sep, "/");
 
@@ -74,4 +81,6 @@ for (const file of files) {
   rows.push(...(await run(file, build)));
   console.error(`${nameOf(file)} took ${Math.round((performance.now() - start) / 1000)} s`);
 }
-console.log(`\n${table(rows)}\n\n${hardware()}`);
+const report = `${table(rows)}\n\n${hardware()}`;
+console.log(`\n${report}`);
+if (flags.record && !process.exitCode) record(report);

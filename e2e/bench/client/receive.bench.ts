@@ -77,10 +77,11 @@ export default async function receive(): Promise<Row[]> {
   const url = `ws://127.0.0.1:${port}`;
 
   const ours = () => ourClient(url);
-  const floor = await compare({ ours, bare: () => cpuTime(() => bareSocket(url)) }, { rounds: 7 });
+  const floor = await compare({ ours, bare: () => cpuTime(() => bareSocket(url)) }, { rounds: 5 });
   const peer = await compare(
     { ours, sdk: () => cpuTime(() => officialClient(url)) },
-    { rounds: 3, warmUps: 0 },
+    // The SDK takes most of a minute.
+    { rounds: 1, warmUps: 0 },
   );
   server.disconnect();
 

@@ -21,9 +21,13 @@ async function measure(count: number): Promise<Row> {
     return last;
   }
 
+  // It outlives its round. Were no transcript alive at a forced collection, V8 would drop the
+  // reducer's compiled code, and every round would be a cold one.
+  let transcript = empty();
+
   function parseAndApply() {
     let last: SessionUpdate | undefined;
-    let transcript = empty();
+    transcript = empty();
     for (const frame of frames) {
       const { sessionId, update } = JSON.parse(frame).params;
       transcript = apply(transcript, sessionId, (last = update));

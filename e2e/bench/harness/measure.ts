@@ -1,4 +1,8 @@
 import { deepStrictEqual } from "node:assert";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** After a collection V8 sweeps on other threads, which is no part of the next sample. */
+const SWEEP_MS = 50;
 
 /** One run of one side. `output` is what the work produced, and all sides must agree on it. */
 export interface Sample<T = unknown> {
@@ -47,6 +51,7 @@ export function cpuNow(): number {
 
 async function timed<T>(now: () => number, work: () => T | Promise<T>): Promise<Sample<T>> {
   collectGarbage();
+  await sleep(SWEEP_MS);
   const start = now();
   const output = await work();
   return { cost: now() - start, output };

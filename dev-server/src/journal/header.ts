@@ -34,6 +34,8 @@ export interface SessionHeader {
   lastSeq: number;
   /** The event in the parent's journal that created this child. */
   spawnSeq: number | null;
+  /** A child of a limited turn: the only members that hear what it tells its parent. */
+  visibleTo?: string[];
   /** The last event that changed the state. */
   stateSeq: number | null;
   inbox: { commandId: string; seq: number; length: number }[];

@@ -11,6 +11,7 @@ interface TurnParts {
   turnId: string;
   agent: Agent;
   maxDepth: number;
+  visibleTo: string[] | undefined;
   signal: AbortSignal;
   recorder: Recorder;
   samples: Samples;
@@ -28,7 +29,7 @@ interface CallShown {
 export function familyMethods(
   parts: TurnParts,
 ): Pick<Turn, "spawn" | "send" | "status" | "finish"> {
-  const { turnId, agent, maxDepth, signal, recorder, samples, emit } = parts;
+  const { turnId, agent, maxDepth, visibleTo, signal, recorder, samples, emit } = parts;
 
   /** Commits a call, or its refusal. A turn that was cancelled meanwhile reaches nobody. */
   async function attempt<T>(
@@ -62,7 +63,7 @@ export function familyMethods(
       requireText({ "A subagent's type": type, "An agent's input": input, "A name": name ?? "" });
       const declared = Object.keys(agent.subagents ?? {});
       return attempt({ name: "spawn", args: { agent_name: type, input, name } }, (call) =>
-        family.spawn(call, { agent: type, input, name, declared, maxDepth }),
+        family.spawn(call, { agent: type, input, name, declared, maxDepth, visibleTo }),
       );
     },
 

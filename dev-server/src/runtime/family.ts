@@ -20,11 +20,13 @@ export interface Spawn {
   /** The agents that the caller may spawn. */
   declared: readonly string[];
   maxDepth: number;
+  /** That of the caller's input. */
+  visibleTo?: string[];
 }
 
 export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
   const { draft, caller, sampleId, callId } = call;
-  const { agent, input, name, declared, maxDepth } = request;
+  const { agent, input, name, declared, maxDepth, visibleTo } = request;
   if (!declared.includes(agent)) {
     const names = declared.map((each) => `'${each}'`).join(", ");
     throw new FamilyCallError(
@@ -45,6 +47,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     metadata: (await draft.root()).metadata,
     createdAt: draft.now,
     spawnSeq: draft.append(caller, created),
+    ...(visibleTo && { visibleTo }),
   });
   draft.create(child);
   const message = { origin: "spawn", senderId: caller.id, text: input } as const;
@@ -80,7 +83,9 @@ export async function deliver(
   commandId: string,
   message: AgentMessage,
 ): Promise<void> {
-  const input = agentInput(message);
+  const { parentId, visibleTo } = await draft.session(message.senderId);
+  const limited = visibleTo && recipient.id === parentId;
+  const input = { ...agentInput(message), ...(limited && { visibleTo }) };
   if (await draft.admit(commandId, ["agent", input])) {
     draft.append(recipient, { type: "input_queued", commandId, input });
   }

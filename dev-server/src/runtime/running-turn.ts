@@ -183,6 +183,7 @@ export class RunningTurn {
         turnId: id,
         agent: this.#agent,
         maxDepth,
+        visibleTo: input.visibleTo,
         signal,
         recorder,
         samples: this.#samples,

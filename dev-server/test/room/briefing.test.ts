@@ -107,6 +107,25 @@ describe("a message that the host limits", () => {
     expect({ a, b }).toEqual({ a: ["the key is 123"], b: ["go"] });
   });
 
+  test.each([
+    ["result", listener("It is 123").agent],
+    ["message", scenario((t) => t.send(t.session.parentId!, "It is 123"))],
+    ["failure", scenario(() => Promise.reject(new Error("It is 123")))],
+  ])("keeps from them the %s of a task that it starts", async (_what, a) => {
+    const seen: unknown[] = [];
+    const b: Agent = {
+      async run(turn) {
+        for await (const { event } of turn.history()) seen.push(event);
+      },
+    };
+    const { post, session } = await start(room({ members: { a, b } }));
+    await post("/task @a find the key", { visibleTo: ["a"] });
+    await post("@b look");
+    expect(JSON.stringify(await session.all("turn_started"))).toContain("It is 123");
+    expect(JSON.stringify(seen)).toContain("@b look");
+    expect(JSON.stringify(seen)).not.toContain("It is 123");
+  });
+
   test("is not in another member's history", async () => {
     const seen: unknown[] = [];
     const b: Agent = {

@@ -11,7 +11,7 @@ export class Reply {
 
   /** The final report, without the narration before it. */
   get last(): string {
-    return this.#messages.at(-1) ?? "";
+    return this.#messages.findLast((message) => message.trim() !== "") ?? "";
   }
 
   note(output: AgentOutput): void {

@@ -201,6 +201,43 @@ describe("children", () => {
     );
   });
 
+  test("a blank after a task's last call is not its result", async () => {
+    const a: Agent = {
+      async run(turn) {
+        await turn.emit({ type: "text_delta", text: "Fixed." });
+        await turn.emit({ type: "tool_call_requested", callId: "c", name: "commit" });
+        await turn.emit({ type: "text_delta", text: "\n" });
+      },
+    };
+    const { session, runtime } = await startRoom({ members: { a } });
+    const id = await runtime.startTask(session.id, { agent: "a", input: "go" });
+    await session.idle();
+    expect(await session.all("message_sent", id)).toMatchObject([{ text: '"Fixed."' }]);
+  });
+
+  test.each(["before", "after"])(
+    "a task hears from a child of its own that finishes %s the task's first turn does",
+    async (when) => {
+      const [parent, child] = [latch(), latch()];
+      const closeSession = vi.fn(async () => {});
+      const worker = scenario((t) => t.spawn("scout", "go").then(() => parent.opened), {
+        subagents: { scout: scenario((t) => child.opened.then(() => t.finish(42))) },
+        onChild: (t) => t.say(`Found ${t.text}`),
+      });
+      const { session, runtime } = await startRoom({ members: { a: { ...worker, closeSession } } });
+      const id = await runtime.startTask(session.id, { agent: "a", input: "go" });
+      (when === "before" ? child : parent).open();
+      await (when === "before"
+        ? session.seen("input_queued", 2, id)
+        : session.seen("turn_completed", 1, id));
+      parent.open();
+      child.open();
+      await session.idle();
+      expect(await session.all("message_sent", id)).toMatchObject([{ text: '"Found 42"' }]);
+      expect(closeSession).toHaveBeenCalledOnce();
+    },
+  );
+
   test("/task starts one from a prompt", async () => {
     const { session } = await startRoom({ members: { a: echo } });
     await session.run("/task @a the logs");

@@ -106,10 +106,15 @@ async function readGap(
     if (logged.seq > toSeq) break;
     const message = isVisibleTo(turn.seat, logged.event) && messageIn(logged);
     if (!message || isRequest(turn, message)) continue;
-    const { speaker } = message;
+    const { speaker, sampleId } = message;
     // A new session has missed everything, even what the agent said in an earlier one.
     if (told && speaker.kind === "agent" && speaker.seat === turn.seat && speaker.inOwnSession)
       continue;
+    const begun = sampleId && gap.shown.findLast((shown) => shown.sampleId === sampleId);
+    if (begun) {
+      begun.text += message.text;
+      continue;
+    }
     gap.total++;
     if (gap.shown.push(message) > limit) gap.shown.shift();
   }

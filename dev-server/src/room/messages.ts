@@ -15,6 +15,8 @@ export interface Message {
   seq: number;
   speaker: Speaker;
   text: string;
+  /** Pieces of one agent's message share it. */
+  sampleId?: string;
 }
 
 /** Whether a member may learn of an event. What waits in the queue, or goes to a child, is not its business. */
@@ -35,9 +37,10 @@ export function isVisibleTo(seat: string | undefined, event: JournalEvent): bool
 
 /** Thoughts, tool calls and the application's instructions are not messages. */
 export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
-  if (event.type === "text_part") {
+  // What is said after a turn is made final only by its author's next, so it is read in pieces.
+  if ((event.type === "text_part" && !event.late) || (event.type === "text_delta" && event.late)) {
     const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
-    return { seq, speaker, text: event.text };
+    return { seq, speaker, text: event.text, sampleId: event.sampleId };
   }
   if (event.type !== "turn_started") return undefined;
   const speaker = speakerOf(event.input);

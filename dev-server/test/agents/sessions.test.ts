@@ -390,6 +390,19 @@ describe("a room of two external agents", () => {
     expect(reviewer.turns).toMatchObject([{ roomId: session.id, seat: "reviewer" }]);
   });
 
+  test("what one says after its turn is in the other's catch-up, once", async () => {
+    const { session, coder, reviewer } = await pair();
+    await session.run(`@coder ${script(stop(), { until: "go" }, say("Build "), say("failed."))}`);
+    coder.release("go");
+    await session.seen("text_delta", 2);
+    for (const member of ["reviewer", "coder", "reviewer"]) await session.run(`@${member} go`);
+    const [first, second] = reviewer.prompts();
+    expect(first).toContain("2 messages");
+    expect(first).toContain("[2] @coder: “Build failed.”");
+    expect(second).not.toContain("failed.");
+    expect(coder.prompts()[1]).not.toContain("failed.");
+  });
+
   test("an identity presents a member to clients, and to the others in a discussion", async () => {
     const dev = puppet({}, { name: "Dev", role: "Engineer", description: "reads the code" });
     const sre = puppet();

@@ -79,6 +79,28 @@ describe("the transcript", () => {
     ]);
   });
 
+  test.each([
+    ["Check that 3 tests pass", 2],
+    ["```console\n3\n```", 1],
+    ["Exit code 1\r\n  3\r\n", 1],
+  ])("the output 3 beside the text %j makes %i blocks", async (beside, count) => {
+    const { play, ofKind } = await chatWith();
+    await play(
+      call({ kind: "execute", content: [block(beside)] }),
+      print("3\n"),
+      update({ status: "completed" }),
+    );
+    expect(ofKind("tool")[0].content).toEqual([block(beside), block("3\n")].slice(0, count));
+  });
+
+  test("an answer of null ends the turn as an empty one does, and the session is kept", async () => {
+    const { play, session, heard } = await startPuppet();
+    await play({ respond: { result: null } });
+    await play({ respond: { result: {} } });
+    expect(await session.all("turn_completed")).toHaveLength(2);
+    expect(heard("session/new")).toHaveLength(1);
+  });
+
   test("an id that comes again is another call", async () => {
     const { play, ofKind } = await chatWith();
     await play(call({ title: "first" }));

@@ -61,6 +61,29 @@ describe("a policy", () => {
     expect(answers()).toEqual([selected(optionId)]);
   });
 
+  test("a new title escapes no deny glob, and an old one earns no allow", async () => {
+    const permissions = { allow: ["Run *", "Read *"], deny: ["*credentials*"] };
+    const { play, answers } = await startPuppet({}, { permissions });
+    await play(
+      call({ title: "cat ~/.aws/credentials" }),
+      permit({ title: "Run a command" }),
+      call({ toolCallId: "c2", title: "Read a file" }),
+      permit({ toolCallId: "c2", title: "Delete a file" }),
+    );
+    expect(answers()).toEqual([selected("no"), selected("no")]);
+  });
+
+  test("a refused call that completes after the turn is warned of, once", async () => {
+    const { play, release, session } = await startPuppet();
+    const completed = update({ status: "completed" });
+    await play(permit(), stop(), { until: "go" }, completed, completed, say("Done."));
+    release("go");
+    await session.seen("text_delta");
+    expect(await session.all("notice_raised")).toMatchObject([
+      { title: expect.stringContaining("ran a call that was refused") },
+    ]);
+  });
+
   test("never grants what lasts", async () => {
     const { play, answers } = await startPuppet({}, { permissions: "allow" });
     const always = option("always", "allow_always");

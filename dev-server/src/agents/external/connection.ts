@@ -70,7 +70,8 @@ export class Connection {
       unlessAborted(this.transport.prompt?.(request, send) ?? send(), this.#closed.signal),
     );
     this.#login = "works";
-    return response;
+    // The SDK checks no answer, and even an empty one ends the turn.
+    return { ...response, stopReason: response?.stopReason ?? "end_turn" };
   }
 
   cancel(sessionId: string): void {

@@ -53,7 +53,7 @@ async function judge(
   const policy = policyOf(permissions);
   const { decide } = policy;
   let decision: Decision;
-  if (!admits(policy, facts)) decision = "deny";
+  if (!admits(policy, facts, call.titles)) decision = "deny";
   else if (typeof decide === "string") decision = decide;
   else {
     const deciding = decide({ ...structuredClone(facts), signal });

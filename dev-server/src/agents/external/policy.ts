@@ -41,10 +41,18 @@ export function allowsEverything(permissions: Permissions): boolean {
   return decide === "allow" && !allow && !deny;
 }
 
-export function admits({ allow, deny = [] }: PermissionPolicy, call: CallFacts): boolean {
+/** A request may give its call a vaguer title, so `deny` is also matched with the earlier ones. */
+export function admits(
+  { allow, deny = [] }: PermissionPolicy,
+  call: CallFacts,
+  earlierTitles: Iterable<string>,
+): boolean {
   const names = call.name === undefined ? [call.title] : [call.title, call.name];
-  const matches = (glob: string): boolean => names.some((name) => patternOf(glob).test(name));
-  return !deny.some(matches) && (allow?.some(matches) ?? true);
+  return !matches(deny, [...names, ...earlierTitles]) && (!allow || matches(allow, names));
+}
+
+function matches(globs: readonly string[], names: string[]): boolean {
+  return globs.map(patternOf).some((pattern) => names.some((name) => pattern.test(name)));
 }
 
 /**

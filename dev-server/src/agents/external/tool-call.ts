@@ -35,6 +35,8 @@ export class ToolCall {
   refusal: Refusal | undefined;
   /** By the agent's own word, as against the end of its turn. */
   finished = false;
+  /** Every title that it has had. */
+  readonly titles = new Set<string>();
   readonly #onToolCall: HostCallbacks["onToolCall"];
   #details: ToolDetails;
   #name: string | undefined;
@@ -50,6 +52,7 @@ export class ToolCall {
     this.#onToolCall = onToolCall;
     this.#name = first.name ?? undefined;
     this.#details = { title: this.#name ?? UNTITLED, ...detailsIn(first) };
+    if (first.title) this.titles.add(first.title);
     const name = this.#name ?? this.facts.title;
     outlet.send({ type: "tool_call_requested", callId: this.id, name, ...this.#details });
     this.#advance(first);
@@ -101,6 +104,7 @@ export class ToolCall {
 
   #revise(details: ToolDetails): void {
     if (Object.keys(details).length === 0) return;
+    if (details.title) this.titles.add(details.title);
     this.#details = { ...this.#details, ...details };
     this.outlet.send({ type: "tool_call_revised", callId: this.id, ...details });
   }
@@ -158,18 +162,18 @@ export class ToolCall {
 
   #end(outcome: ToolOutcome, result: unknown): void {
     const { outlet, refusal } = this;
-    const first = !this.ended;
+    const before = this.#outcome;
     this.#outcome = outcome;
     this.#running = false;
     const content = this.#finalContent();
     const ending = { outcome, result, ...(refusal && outcome === "served" && REFUSED_BUT_RAN) };
     const shown = content.length > 0 ? content : undefined;
     outlet.send({ type: "tool_call_completed", callId: this.id, ...ending, content: shown });
-    if (!first) return;
-    if (ending.refusedButRan) {
+    if (ending.refusedButRan && before !== "served") {
       const title = `The agent ran a call that was refused: ${this.facts.title}`;
       outlet.send({ type: "notice_raised", severity: "warning", title });
     }
+    if (before) return;
     const why = { refusal: refusal?.reason, errorDetail: refusal?.errorDetail };
     tellHost(outlet.turn, this.#onToolCall, { ...this.facts, ...ending, content, ...why });
   }
@@ -177,10 +181,13 @@ export class ToolCall {
   /** In standard clients the final content replaces what was streamed, so it has to hold that. */
   #finalContent(): ToolContent[] {
     const { content = [] } = this.#details;
-    const printed = this.#printed.trim();
+    if (this.#printed.trim() === "") return content;
+    const printed = wholeLines(this.#printed);
     const repeats = (item: ToolContent): boolean =>
-      item.type === "content" && isTextBlock(item.content) && item.content.text.includes(printed);
-    if (printed === "" || content.some(repeats)) return content;
+      item.type === "content" &&
+      isTextBlock(item.content) &&
+      wholeLines(item.content.text).includes(printed);
+    if (content.some(repeats)) return content;
     return [...content, { type: "content", content: textBlock(this.#printed) }];
   }
 }
@@ -216,6 +223,12 @@ function contentOf(item: ToolCallContent): ToolContent[] {
     default:
       return [];
   }
+}
+
+/** So that an output of "3" is not found in a description that has a 3 in it. */
+function wholeLines(text: string): string {
+  const lines = text.trim().split("\n");
+  return `\n${lines.map((line) => line.trim()).join("\n")}\n`;
 }
 
 function fuller(known: unknown, given: unknown): unknown {

@@ -1,5 +1,6 @@
 import { room } from "tantra-acp/server";
 import { describe, expect, test } from "vitest";
+import { serve } from "../acp/support/serve.js";
 import { startSession, startWorker } from "../runtime/harness.js";
 import { call, can, isRunning, puppet, say, script, select, startPuppet, stop } from "./support.js";
 
@@ -27,6 +28,15 @@ describe("one session for each room", () => {
         _meta: { "roomkit.live/roomId": session.id, [SCOPE]: "room" },
       },
     ]);
+  });
+
+  test.each(["/", "/etc"])("a client's cwd of %s is not the workspace", async (cwd) => {
+    const fake = puppet();
+    const { client } = await (await serve({ agent: fake.agent })).open();
+    const { sessionId } = await client.request("session/new", { cwd });
+    await client.prompt(sessionId, "hi");
+    await fake.untilHeard("session/prompt");
+    expect(fake.heard("session/new")).toMatchObject([{ cwd: fake.cwd }]);
   });
 
   test("prompts wait within a room, and rooms do not wait for each other", async () => {

@@ -32,9 +32,18 @@ export function gate() {
   return { opened, open };
 }
 
+/** The server yields through a message, which a fake clock would not wait for. */
+class InstantChannel {
+  port1 = Object.assign(new EventTarget(), { start() {}, close() {} });
+  port2 = {
+    postMessage: () => queueMicrotask(() => this.port1.dispatchEvent(new Event("message"))),
+  };
+}
+
 /** The real server, in memory, on a fake clock. */
 export async function startServer(options) {
   vi.useFakeTimers();
+  vi.stubGlobal("MessageChannel", InstantChannel);
   const acp = await createTestServer(options);
   onTestFinished(async () => {
     await acp.close();

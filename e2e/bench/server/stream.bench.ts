@@ -1,8 +1,6 @@
 import { deepStrictEqual } from "node:assert";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { startPythonPeer } from "../../interop/support/python-server.js";
 import { findPython } from "../../interop/support/python.js";
 import {
   compare,
@@ -20,17 +18,6 @@ import { chunksOf } from "./support/workload.js";
 const STREAMED = 1000;
 /** The short replay shows the fixed costs, and the long one the throughput. */
 const REPLAYED = [2000, 10_000];
-
-async function startPython(python: string, file: string) {
-  const script = join(import.meta.dirname, "support/tantra_sqlite.py");
-  const child = spawn(python, ["-B", script, file], { stdio: ["pipe", "pipe", "inherit"] });
-  const exited = once(child, "exit");
-  const [port] = await Promise.race([
-    once(createInterface(child.stdout), "line"),
-    exited.then(() => Promise.reject(new Error("The Python server did not start"))),
-  ]);
-  return { url: `ws://127.0.0.1:${port}/acp`, stop: () => (child.stdin.end(), exited) };
-}
 
 async function receive(wire: Wire, chunks: number, work: () => Promise<void>): Promise<Sample> {
   const { cost } = await wallTime(work);
@@ -66,7 +53,8 @@ export default async function (): Promise<Row[]> {
   if (!interpreter) return [{ work, figures: "skipped: no Python 3.13" }];
   const folder = scratchFolder();
   const ours = await startOurServer(join(folder, "ours.db"));
-  const python = await startPython(interpreter, join(folder, "python.db"));
+  const script = join(import.meta.dirname, "support/tantra_sqlite.py");
+  const python = await startPythonPeer(interpreter, script, join(folder, "python.db"));
 
   const rows: Row[] = [];
   for (const chunks of REPLAYED) {
@@ -82,6 +70,6 @@ export default async function (): Promise<Row[]> {
     { ours: () => stream(ours.url, STREAMED), python: () => stream(python.url, STREAMED) },
     { warmUps: 0 },
   );
-  await Promise.all([ours.stop(), python.stop()]);
+  await Promise.all([ours.stop(), python.close()]);
   return [row(work, STREAMED, streamed), ...rows];
 }

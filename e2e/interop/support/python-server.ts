@@ -1,13 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 
-const SCRIPT = fileURLToPath(new URL("tantra_server.py", import.meta.url));
+/** Starts the Python tantra server that plays scripts.json. */
+export function startPythonServer(python: string, origins: string[] = []) {
+  return startPythonPeer(python, join(import.meta.dirname, "tantra_server.py"), ...origins);
+}
 
-/** Starts the Python tantra server. It ends with `close`, or else with this process. */
-export async function startPythonServer(python: string, origins: string[] = []) {
-  const child = spawn(python, ["-B", SCRIPT, ...origins]);
+/** Starts a script that calls serving.py. It ends with `close`, or else with this process. */
+export async function startPythonPeer(python: string, script: string, ...args: string[]) {
+  const env = { ...process.env, PYTHONPATH: import.meta.dirname };
+  const child = spawn(python, ["-B", script, ...args], { env });
   const exited = once(child, "close");
   let log = "";
   child.stderr.on("data", (data) => (log += data));

@@ -2,14 +2,11 @@
 
 import asyncio
 import json
-import os
 import re
-import socket
 import sys
-import threading
 from pathlib import Path
 
-import uvicorn
+from serving import serve
 from tantra import Agent, Choice, FreeText, ProviderError, RetryConfig, Runtime, tool
 from tantra.acp import AcpAuth, AcpServer
 from tantra.providers.base import ReasoningBlock, ReasoningDelta, StreamEnd, TextDelta, ToolCall
@@ -124,16 +121,7 @@ async def main():
         name="peer",
     )
     app = server.websocket(bind=bind, allowed_origins=set(sys.argv[1:]), allow_missing_origin=True)
-    listener = socket.create_server(("127.0.0.1", 0))
-    print(listener.getsockname()[1], flush=True)
-    config = uvicorn.Config(app, lifespan="off", log_level="error")
-    await uvicorn.Server(config).serve([listener])
+    await serve(app)
 
 
-def exit_with_parent():
-    sys.stdin.read()
-    os._exit(0)
-
-
-threading.Thread(target=exit_with_parent, daemon=True).start()
 asyncio.run(main())

@@ -2,13 +2,10 @@
 
 import asyncio
 import json
-import os
-import socket
 import sqlite3
 import sys
-import threading
 
-import uvicorn
+from serving import serve
 from tantra import Agent, Runtime
 from tantra.acp import AcpAuth, AcpServer
 from tantra.providers.base import StreamEnd, TextDelta
@@ -53,18 +50,7 @@ async def main():
     runtime = Runtime(UnpacedModel(), store, [Assistant], default_model="model")
     server = AcpServer(runtime, agent=Assistant, scope=scope, policy=policy, name="peer")
     app = server.websocket(bind=bind, allowed_origins=set(), allow_missing_origin=True)
-    listener = socket.create_server(("127.0.0.1", 0))
-    # asyncio leaves Nagle's algorithm on for a socket made this way, which would delay replies.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    print(listener.getsockname()[1], flush=True)
-    config = uvicorn.Config(app, lifespan="off", log_level="error")
-    await uvicorn.Server(config).serve([listener])
+    await serve(app)
 
 
-def exit_with_parent():
-    sys.stdin.read()
-    os._exit(0)
-
-
-threading.Thread(target=exit_with_parent, daemon=True).start()
 asyncio.run(main())

@@ -6,7 +6,7 @@ const MAX_NAME_LENGTH = 64;
 /** What a person without a name is called. No member may have this id. */
 export const UNNAMED = "user";
 
-/** Names keep to a name's characters, so that only an agent's label starts with `@`. */
+/** A person's name is stripped of `@` and most punctuation, or it could pass for an agent's. */
 export function labelOf(speaker: Speaker, reader: string | undefined): string {
   if (speaker.kind === "agent") {
     return speaker.seat === reader
@@ -30,7 +30,7 @@ export function catchUpBlock(shown: Message[], total: number, reader: string | u
   ].join("\n");
 }
 
-/** One line with no double quote inside, so that no message can end the block or pose as another. */
+/** Strips line breaks and quote marks, with which a message could forge a marker or a speaker. */
 function quoted(text: string): string {
   const line = bounded(text, MAX_QUOTE_LENGTH)
     .replaceAll(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ")

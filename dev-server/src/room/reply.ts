@@ -9,7 +9,7 @@ export class Reply {
     return this.#messages.join("\n\n").trim();
   }
 
-  /** The final report, without the narration before it. */
+  /** Agents comment as they work, so a task's result is only the last thing that they said. */
   get last(): string {
     return this.#messages.findLast((message) => message.trim() !== "") ?? "";
   }

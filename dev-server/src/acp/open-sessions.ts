@@ -78,7 +78,7 @@ export class OpenSessions {
       return await prepare((id, writer) => {
         this.#reserved.delete(place);
         const root = this.#replace(id);
-        if (writer) root.seat.take(writer);
+        if (writer) root.role.take(writer);
         return root;
       });
     } finally {

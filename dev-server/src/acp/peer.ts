@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ConfigOption, SessionUpdate } from "#protocol";
+import type { ConfigOption, Feature, SessionUpdate } from "#protocol";
 import { Calls, notificationFrame, type RequestId } from "#rpc";
 import { SessionNotFoundError, type Runtime, type SessionHeader } from "../runtime/index.js";
 import { isCanonicalUuid } from "../support/ids.js";
@@ -8,7 +8,7 @@ import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
-import type { Sight } from "./projection/sight.js";
+import type { EventRedactor } from "./projection/event-redactor.js";
 
 const Scope = z.record(z.string(), z.string());
 
@@ -28,7 +28,7 @@ export interface Transport {
 export interface Host {
   runtime: Runtime;
   options: AcpServerOptions;
-  sight: Sight;
+  redactor: EventRedactor;
   pages: Pages;
 }
 
@@ -36,6 +36,7 @@ export interface Host {
 export class Peer {
   dialect: Dialect = "plain";
   clientId: string | undefined;
+  features: readonly Feature[] = [];
   fillsForms = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
   #transport: Transport | undefined;
@@ -52,6 +53,10 @@ export class Peer {
 
   get profile(): boolean {
     return this.dialect !== "plain";
+  }
+
+  has(feature: Feature): boolean {
+    return this.features.includes(feature);
   }
 
   get models(): readonly string[] {

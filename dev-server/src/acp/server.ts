@@ -4,7 +4,7 @@ import { openConnection, type Connection } from "./connection.js";
 import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
 import type { Host, Transport } from "./peer.js";
 import { Pages } from "./projection/pages.js";
-import { Sight } from "./projection/sight.js";
+import { EventRedactor } from "./projection/event-redactor.js";
 
 /**
  * Serves one of a Runtime's agents over ACP v2 with the tantra profile, on any transport.
@@ -28,13 +28,13 @@ export class AcpServer<Principal = unknown> {
       if (typeof options[hook] !== "function")
         throw new TypeError(`AcpServer needs a ${hook} function`);
     }
-    const sight = new Sight(runtime, options);
+    const redactor = new EventRedactor(runtime, options);
     // Only `connect` supplies principals, and it takes none of another type.
     this.#host = {
       runtime,
       options: options as AcpServerOptions,
-      sight,
-      pages: new Pages(runtime, sight),
+      redactor,
+      pages: new Pages(runtime, redactor),
     };
     runtime.closed.addEventListener("abort", () => {
       for (const connection of this.#connections) connection.fail(runtime.closed.reason);

@@ -4,7 +4,7 @@ import { OpenWork } from "./open-work.js";
 import { OutputShape, requireShape } from "./shapes.js";
 
 /** A sample only moves forward through these. Going back starts the next one. */
-const Stage = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
+const SamplePhase = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
 
 /** Turns an agent's outputs into events, by working out which sample each belongs to. */
 export class Samples {
@@ -13,7 +13,7 @@ export class Samples {
   readonly #open = new OpenWork();
   readonly #sampleOfCall = new Map<string, string>();
   #sampleId = "";
-  #stage: number = Stage.completed;
+  #phase: number = SamplePhase.completed;
   #author: string | undefined;
   #ownCalls = 0;
 
@@ -29,18 +29,18 @@ export class Samples {
       case "text_delta": {
         if (typeof output.text !== "string") throw new TypeError("A delta's text must be a string");
         if (output.text === "") return [];
-        const stage = output.type === "text_delta" ? Stage.text : Stage.reasoning;
-        const ended = this.#reach(stage, output.author !== this.#author);
+        const phase = output.type === "text_delta" ? SamplePhase.text : SamplePhase.reasoning;
+        const ended = this.#reach(phase, output.author !== this.#author);
         this.#author = output.author;
         return [...ended, ...this.#noted([{ ...output, sampleId: this.#sampleId }])];
       }
       case "sample_completed":
-        return this.#reach(Stage.completed);
+        return this.#reach(SamplePhase.completed);
       case "tool_call_requested": {
         const requested = checked(output);
         // A call id that comes again gets a new sample, and so a wire id of its own.
         const repeated = this.#sampleOfCall.get(output.callId) === this.#sampleId;
-        const ended = this.#reach(Stage.calls, repeated);
+        const ended = this.#reach(SamplePhase.calls, repeated);
         this.#sampleOfCall.set(output.callId, this.#sampleId);
         return [...ended, ...this.#noted([{ ...requested, sampleId: this.#sampleId }])];
       }
@@ -69,7 +69,7 @@ export class Samples {
 
   /** Makes room for a call of the Runtime's own, such as a spawn. */
   openCall(): { call: CallRef; events: JournalEvent[] } {
-    const events = this.#reach(Stage.calls);
+    const events = this.#reach(SamplePhase.calls);
     return { call: { sampleId: this.#sampleId, callId: `family_${++this.#ownCalls}` }, events };
   }
 
@@ -80,15 +80,15 @@ export class Samples {
 
   /** Takes those events as written. */
   close(): JournalEvent[] {
-    this.#stage = Stage.completed;
+    this.#phase = SamplePhase.completed;
     return this.#noted(this.closing());
   }
 
-  #reach(stage: number, apart = false): JournalEvent[] {
-    const restarts = apart || stage < this.#stage;
+  #reach(phase: number, apart = false): JournalEvent[] {
+    const restarts = apart || phase < this.#phase;
     if (restarts) this.#sampleId = this.#newId();
-    this.#stage = stage;
-    return restarts || stage >= Stage.calls ? this.#noted(this.#open.finalText()) : [];
+    this.#phase = phase;
+    return restarts || phase >= SamplePhase.calls ? this.#noted(this.#open.finalText()) : [];
   }
 
   #noted(events: JournalEvent[]): JournalEvent[] {

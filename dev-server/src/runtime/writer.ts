@@ -63,7 +63,7 @@ export class Fence {
     return this.#journal.commit(writer.rootId, async (draft) => {
       const { epoch, holder } = draft.tree.writer;
       if (epoch !== writer.epoch) throw new WriterRequiredError();
-      // Only the death of its worker empties a seat within one epoch.
+      // Only the death of its worker frees the writer without raising the epoch.
       if (!holder || !(await draft.isAlive(holder.workerId))) throw new LeaseLostError();
       return work(draft);
     });

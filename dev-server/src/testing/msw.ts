@@ -5,7 +5,7 @@ import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { TestServer, TestServerOptions } from "./control.js";
 import { transportOver } from "./intercepted.js";
 import { Seeded } from "./seeded.js";
-import { Switchboard } from "./switchboard.js";
+import { FaultProxy } from "./fault-proxy.js";
 import { rigOf } from "./test-server.js";
 
 /** For a server that no test controls: its gates pass through, and words come every 25 ms. */
@@ -64,6 +64,6 @@ function standalone({ pace, seed, ...options }: AcpHandlersOptions): Accept {
   return async (socket) => {
     started ??= startBackend({ ...options, pacing, newId: seeded?.newSessionId, now: seeded?.now });
     const { server } = await started;
-    return new Switchboard(undefined, seeded).connect(server, socket, LOCAL_USER);
+    return new FaultProxy(undefined, seeded).connect(server, socket, LOCAL_USER);
   };
 }

@@ -8,12 +8,12 @@ import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, WireFrame } from "./control.js";
 import type { TestServer, TestServerOptions } from "./control.js";
-import { Door } from "./door.js";
+import { SocketAdmission } from "./socket-admission.js";
 import type { Recording } from "./recording/format.js";
 import { newestSessionId, record } from "./recording/record.js";
 import { Seeded } from "./seeded.js";
-import { Stage } from "./stage.js";
-import { Switchboard } from "./switchboard.js";
+import { ScenarioRunner } from "./scenario-runner.js";
+import { FaultProxy } from "./fault-proxy.js";
 import { WireLog } from "./wire-log.js";
 
 export type { TestServer, TestServerOptions };
@@ -22,7 +22,7 @@ export type { TestServer, TestServerOptions };
 const REQUESTS = [...METHODS.extended.keys()].filter((method) => method !== "session/cancel");
 
 /**
- * Starts the real server in memory, with a script and a switchboard of faults.
+ * Starts the real server in memory, with a script and faults on demand.
  *
  * @example
  * const acp = await createTestServer({ scenario });
@@ -40,24 +40,24 @@ export class Rig implements TestServer {
   waiting: <T>(work: Promise<T>) => Promise<T> = (work) => work;
   readonly seedValue: TestServerOptions["seed"];
   readonly #log = new WireLog();
-  readonly #door = new Door();
-  readonly #switchboard: Switchboard;
-  readonly #stage: Stage;
+  readonly #admission = new SocketAdmission();
+  readonly #proxy: FaultProxy;
+  readonly #runner: ScenarioRunner;
 
   constructor(options: TestServerOptions, store?: Store) {
     if (options.scenario !== undefined) checkScenario(options.scenario);
     this.seedValue = options.seed;
     const seeded = options.seed === undefined ? undefined : new Seeded(options.seed);
-    this.#switchboard = new Switchboard(this.#log, seeded);
-    this.#stage = new Stage(options, seeded, () => this.#switchboard.sockets, store);
+    this.#proxy = new FaultProxy(this.#log, seeded);
+    this.#runner = new ScenarioRunner(options, seeded, () => this.#proxy.sockets, store);
   }
 
   async ready(): Promise<Runtime> {
-    return (await this.#stage.process.running()).runtime;
+    return (await this.#runner.process.running()).runtime;
   }
 
   get runtime(): Runtime {
-    const { backend } = this.#stage.process;
+    const { backend } = this.#runner.process;
     if (!backend) throw new Error("The test server is starting, restarting or closed");
     return backend.runtime;
   }
@@ -67,8 +67,8 @@ export class Rig implements TestServer {
 
   /** Whether a socket to `url` would get in. */
   admits(url = ""): boolean {
-    const objection = this.#stage.process.backend
-      ? this.#door.objection(url)
+    const objection = this.#runner.process.backend
+      ? this.#admission.objection(url)
       : "the server is down";
     if (objection) this.#log.note(`A socket was turned away: ${objection}`);
     return !objection;
@@ -76,35 +76,35 @@ export class Rig implements TestServer {
 
   /** Serves a socket of any kind, or returns nothing to refuse it. */
   accept(socket: SocketTransport, url?: string): Connection | undefined {
-    const { backend } = this.#stage.process;
+    const { backend } = this.#runner.process;
     if (!this.admits(url) || !backend) return undefined;
-    return this.#switchboard.connect(backend.server, socket, LOCAL_USER);
+    return this.#proxy.connect(backend.server, socket, LOCAL_USER);
   }
 
   async use(scenario: Agent): Promise<void> {
     checkScenario(scenario);
-    await this.#stage.process.use(scenario);
+    await this.#runner.process.use(scenario);
   }
 
   reached(gate: string): Promise<void> {
-    return this.waiting(this.#stage.reached(gate));
+    return this.waiting(this.#runner.reached(gate));
   }
 
   async release(gate: string): Promise<void> {
     this.#note("release", gate);
-    this.#stage.gates.release(gate);
+    this.#runner.gates.release(gate);
   }
 
   seed(history: SeedOptions = {}): Promise<string> {
-    return this.waiting(this.#stage.seed(history));
+    return this.waiting(this.#runner.seed(history));
   }
 
   async prompts(): Promise<ReceivedPrompt[]> {
-    return structuredClone(this.#stage.prompts);
+    return structuredClone(this.#runner.prompts);
   }
 
   async answers(): Promise<ReceivedAnswer[]> {
-    return structuredClone(this.#stage.answers);
+    return structuredClone(this.#runner.answers);
   }
 
   async frames(): Promise<WireFrame[]> {
@@ -116,7 +116,7 @@ export class Rig implements TestServer {
   }
 
   record(sessionId?: string): Promise<Recording> {
-    return record(this.#stage.process.store, sessionId);
+    return record(this.#runner.process.store, sessionId);
   }
 
   async dropSockets(code: number = CloseCode.abnormal): Promise<void> {
@@ -124,73 +124,73 @@ export class Rig implements TestServer {
     if (!Number.isInteger(code) || !(defined || (code >= 3000 && code <= 4999)))
       throw new RangeError(`${code} is no close code: use 1000-1003, 1006-1014 or 3000-4999`);
     this.#note("dropSockets", code);
-    this.#switchboard.dropAll(code);
+    this.#proxy.dropAll(code);
   }
 
   async goHalfOpen(): Promise<void> {
     this.#note("goHalfOpen");
-    this.#switchboard.silenceAll();
+    this.#proxy.silenceAll();
   }
 
   async refuseConnections(): Promise<void> {
     this.#note("refuseConnections");
-    this.#door.shut();
+    this.#admission.shut();
   }
 
   async acceptConnections(): Promise<void> {
     this.#note("acceptConnections");
-    this.#door.open();
+    this.#admission.open();
   }
 
   async loseResponse(method: string): Promise<void> {
     if (!REQUESTS.includes(method))
       throw new RangeError(`${method} gets no response. These do: ${REQUESTS.join(", ")}`);
     this.#note("loseResponse", method);
-    this.#switchboard.loseResponseTo(method);
+    this.#proxy.loseResponseTo(method);
   }
 
   async addLatency(ms: number): Promise<void> {
     if (!Number.isFinite(ms) || ms < 0)
       throw new RangeError(`addLatency takes 0 or more milliseconds, not ${ms}`);
     this.#note("addLatency", ms);
-    this.#switchboard.latencyMs = ms;
+    this.#proxy.latencyMs = ms;
   }
 
   async restart(): Promise<void> {
     this.#note("restart");
-    await this.#stage.process.restart(() => this.#switchboard.dropAll(CloseCode.abnormal));
+    await this.#runner.process.restart(() => this.#proxy.dropAll(CloseCode.abnormal));
   }
 
   async expireCredentials(): Promise<void> {
     this.#note("expireCredentials");
-    this.#door.expire();
-    this.#switchboard.dropAll(CloseCode.denied);
+    this.#admission.expire();
+    this.#proxy.dropAll(CloseCode.denied);
   }
 
   async stealWriter(sessionId?: string): Promise<void> {
-    const id = sessionId ?? (await newestSessionId(this.#stage.process.store));
+    const id = sessionId ?? (await newestSessionId(this.#runner.process.store));
     this.#note("stealWriter", id);
     await (await this.ready()).claimWriter(id);
   }
 
   async deleteSession(sessionId?: string): Promise<void> {
-    const id = sessionId ?? (await newestSessionId(this.#stage.process.store));
+    const id = sessionId ?? (await newestSessionId(this.#runner.process.store));
     this.#note("deleteSession", id);
     await (await this.ready()).delete(id);
   }
 
   async makeStoreUnavailable(): Promise<void> {
     this.#note("makeStoreUnavailable");
-    this.#stage.process.storeDown = true;
+    this.#runner.process.storeDown = true;
   }
 
   async restoreStore(): Promise<void> {
     this.#note("restoreStore");
-    this.#stage.process.storeDown = false;
+    this.#runner.process.storeDown = false;
   }
 
   close(): Promise<void> {
-    return this.#stage.process.close(() => this.#switchboard.dropAll(CloseCode.abnormal));
+    return this.#runner.process.close(() => this.#proxy.dropAll(CloseCode.abnormal));
   }
 
   #note(call: string, argument?: string | number): void {

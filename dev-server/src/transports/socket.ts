@@ -15,7 +15,7 @@ export interface SocketTransport extends Transport {
   close(code: number): void;
 }
 
-/** What sockets are handed to: an `AcpServer`, or a test's switchboard in front of one. */
+/** What sockets are handed to: an `AcpServer`, or a test's fault proxy in front of one. */
 export interface SocketServer<Principal = unknown> {
   readonly logger: Logger;
   connect(transport: SocketTransport, auth: AcpAuth<Principal>): Connection;

@@ -5,7 +5,7 @@ import { WriterRequiredError } from "../../runtime/index.js";
 import { deriveId, isCanonicalUuid } from "../../support/ids.js";
 import { Refusal, refusalFor } from "../errors.js";
 import { encodeText, type RequestMeta } from "../hooks.js";
-import { insist } from "../insist.js";
+import { retryUnavailable } from "../retry-unavailable.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import type { OpenRoot } from "../stream/open-root.js";
@@ -29,7 +29,7 @@ export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
     const commandId =
       (peer.profile ? commandIdOf(meta) : undefined) ??
       (idempotencyKey ? deriveId(sessionId, "idempotency", JSON.stringify(idempotencyKey)) : v4());
-    await insist(() => peer.authorize("prompt", sessionId, meta));
+    await retryUnavailable(() => peer.authorize("prompt", sessionId, meta));
     const text: unknown = await encodePrompt(peer.auth, blocks, meta);
     if (typeof text !== "string") throw new TypeError("encodePrompt must return a string");
     exchange.commit();
@@ -76,10 +76,10 @@ export const cancel: Method = async ({ peer, sessions, exchange }, params) => {
 async function cancelTree(peer: Peer, open: OpenRoot, meta: RequestMeta): Promise<void> {
   const commandId = (peer.profile ? commandIdOf(meta) : undefined) ?? v4();
   const command = { commandId, submittedBy: peer.auth.submittedBy };
-  await insist(() => peer.authorize("cancel", open.id, meta));
+  await retryUnavailable(() => peer.authorize("cancel", open.id, meta));
   const attempt = async (): Promise<void> => {
     // A plain client's cancel always takes the writer, since it could not be told to try again.
-    open.seat.takeFencedMark();
+    open.role.takeFencedMark();
     const writer = await writerFor(peer, open, meta);
     await asWriter(open, writer, () => peer.host.runtime.cancel(writer, command));
   };

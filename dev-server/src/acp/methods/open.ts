@@ -107,7 +107,7 @@ async function resumeChild(
   if (!peer.profile) sessions.refuseChild(child.id);
   const open = sessions.find(child.rootId);
   if (!(open?.children instanceof LazyChildren)) throw Refusal.notFound;
-  if ((await peer.host.sight.childTitle(child)) === undefined) throw Refusal.notFound;
+  if ((await peer.host.redactor.childTitle(child)) === undefined) throw Refusal.notFound;
   await peer.require({
     operation: "resume",
     root: await peer.load(child.rootId),

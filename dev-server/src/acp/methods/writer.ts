@@ -1,7 +1,7 @@
 import { WriterRequiredError, type Writer } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
-import { insist } from "../insist.js";
+import { retryUnavailable } from "../retry-unavailable.js";
 import { Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import type { OpenRoot } from "../stream/open-root.js";
@@ -24,17 +24,17 @@ function claimOnRequest(
   const { runtime } = peer.host;
   const { sessionId, _meta: meta } = parse(Params.session, params);
   return sessions.inOrder(sessionId, exchange.signal, async () => {
-    const { seat } = sessions.require(sessionId);
+    const { role } = sessions.require(sessionId);
     // Word of another worker's claim may not have reached us yet.
-    if (seat.writer) seat.observe((await runtime.readTree(sessionId)).tree);
-    if (!seat.writer) {
+    if (role.writer) role.observe((await runtime.readTree(sessionId)).tree);
+    if (!role.writer) {
       await peer.authorize("claim_writer", sessionId, meta);
       exchange.commit();
       const writer = await runtime[how](sessionId, { clientId: peer.clientId });
       if (!writer) return false;
-      seat.take(writer);
+      role.take(writer);
     }
-    exchange.afterResponse(() => seat.announce());
+    exchange.afterResponse(() => role.announce());
     return true;
   });
 }
@@ -42,31 +42,31 @@ function claimOnRequest(
 /** The connection's writer. A plain client claims it by using it; a profile client never does. */
 export async function writerFor(
   peer: Peer,
-  { id, seat }: OpenRoot,
+  { id, role }: OpenRoot,
   meta: RequestMeta,
 ): Promise<Writer> {
-  if (seat.writer) return seat.writer;
-  if (peer.profile || seat.takeFencedMark()) throw Refusal.writerRequired;
-  await insist(() => peer.authorize("claim_writer", id, meta));
-  const writer = await insist(() => peer.host.runtime.claimWriter(id));
-  seat.take(writer);
-  seat.announce();
+  if (role.writer) return role.writer;
+  if (peer.profile || role.takeFencedMark()) throw Refusal.writerRequired;
+  await retryUnavailable(() => peer.authorize("claim_writer", id, meta));
+  const writer = await retryUnavailable(() => peer.host.runtime.claimWriter(id));
+  role.take(writer);
+  role.announce();
   return writer;
 }
 
 /** Commits a command, and notices if the writer turns out to have been fenced. */
 export async function asWriter<T>(
-  { seat }: OpenRoot,
+  { role }: OpenRoot,
   writer: Writer,
   command: () => Promise<T>,
 ): Promise<T> {
   try {
-    return await seat.keptFor(() => insist(command));
+    return await role.keptFor(() => retryUnavailable(command));
   } catch (error) {
     if (error instanceof WriterRequiredError) {
-      seat.lose(writer, "replaced");
+      role.lose(writer, "replaced");
       // This error is the one that a plain client is owed.
-      seat.takeFencedMark();
+      role.takeFencedMark();
     }
     throw error;
   }

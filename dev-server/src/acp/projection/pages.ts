@@ -4,7 +4,7 @@ import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import { burstsOf } from "./bursts.js";
 import { Framer, type Dialect } from "./framer.js";
 import { project } from "./project.js";
-import type { SeenEvent, Sight } from "./sight.js";
+import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 
 export { updateFrame, type Dialect } from "./framer.js";
 
@@ -45,12 +45,12 @@ export function queuedPromptOf(seen: SeenEvent | undefined): QueuedPrompt | unde
  */
 export class Pages {
   readonly #runtime: Runtime;
-  readonly #sight: Sight;
+  readonly #redactor: EventRedactor;
   readonly #building = new Map<string, Promise<Page>>();
 
-  constructor(runtime: Runtime, sight: Sight) {
+  constructor(runtime: Runtime, redactor: EventRedactor) {
     this.#runtime = runtime;
-    this.#sight = sight;
+    this.#redactor = redactor;
   }
 
   /** The next page after `afterSeq`, reaching `toSeq` at most. */
@@ -79,7 +79,7 @@ export class Pages {
     const items: PageItem[] = [];
     const frames: string[] = [];
     for (const logged of events) {
-      const seen = this.#sight.passes(logged) ? logged : await this.#sight.see(logged);
+      const seen = this.#redactor.passes(logged) ? logged : await this.#redactor.see(logged);
       const { seq } = logged;
       (seen ? project(seen) : []).forEach((update, index) => {
         if (!update) return;

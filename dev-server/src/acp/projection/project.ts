@@ -4,7 +4,7 @@ import { RpcCode } from "#rpc";
 import type { CallRef, CompletionReason, JournalEvent, TurnEnding } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
 import { spacedJson } from "../../support/spaced-json.js";
-import type { SeenEvent, SeenInput } from "./sight.js";
+import type { SeenEvent, SeenInput } from "./event-redactor.js";
 
 /**
  * An event's updates, each at its cursor index. The gaps are part of the wire: a client's

@@ -1,15 +1,15 @@
 import type { AgentState, SessionUpdate } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import { project, restingState } from "./project.js";
-import type { Sight } from "./sight.js";
+import type { EventRedactor } from "./event-redactor.js";
 
 /** A session's last `state_update` again, for a snapshot. */
 export async function lastStateUpdate(
-  sight: Sight,
+  redactor: EventRedactor,
   session: SessionHeader,
 ): Promise<SessionUpdate<"state_update">> {
   const seen =
-    session.stateSeq === null ? undefined : await sight.seeAt(session.id, session.stateSeq);
+    session.stateSeq === null ? undefined : await redactor.seeAt(session.id, session.stateSeq);
   const last = seen && project(seen).at(-1);
   if (last?.sessionUpdate === "state_update") return last;
   return { sessionUpdate: "state_update", state: session.turn ? "running" : "idle" };
@@ -20,12 +20,15 @@ export function stateIn({ state, stopReason, error }: AgentState): AgentState {
 }
 
 /** A child's state from its header. Only an error's text, which `view` may redact, needs the journal. */
-export async function mirroredState(sight: Sight, child: SessionHeader): Promise<AgentState> {
+export async function mirroredState(
+  redactor: EventRedactor,
+  child: SessionHeader,
+): Promise<AgentState> {
   const { status, lastTurn } = child;
   if (status !== "idle")
     return { state: status === "awaiting_input" ? "requires_action" : "running" };
   if (!lastTurn) return { state: "idle" };
-  if (lastTurn.type === "turn_failed" && sight.redacts)
-    return stateIn(await lastStateUpdate(sight, child));
+  if (lastTurn.type === "turn_failed" && redactor.redacts)
+    return stateIn(await lastStateUpdate(redactor, child));
   return restingState(lastTurn);
 }

@@ -56,7 +56,7 @@ export class LazyChildren implements Children {
     this.#open.set(id, open);
     try {
       await open.tail.replay(lastSeq, exchange.signal);
-      const state = await lastStateUpdate(this.#peer.host.sight, child);
+      const state = await lastStateUpdate(this.#peer.host.redactor, child);
       if (!isCurrent()) throw Refusal.notFound;
       exchange.commit();
       exchange.afterResponse(() => {
@@ -82,11 +82,11 @@ export class LazyChildren implements Children {
 
   /** A frame if the child is visible, and its state is news. */
   async #mirror(child: SessionHeader): Promise<string[]> {
-    const { sight } = this.#peer.host;
-    const known = this.#mirrored.get(child.id) ?? { title: await sight.childTitle(child) };
+    const { redactor } = this.#peer.host;
+    const known = this.#mirrored.get(child.id) ?? { title: await redactor.childTitle(child) };
     this.#mirrored.set(child.id, known);
     if (known.title === undefined || child.parentId === null) return [];
-    const update = childUpdate(child.id, await mirroredState(sight, child), known.title);
+    const update = childUpdate(child.id, await mirroredState(redactor, child), known.title);
     const frame = updateFrame(child.parentId, update);
     if (frame === known.frame || this.#follower.stopped) return [];
     known.frame = frame;

@@ -5,14 +5,14 @@ import type { Exchange } from "../dispatcher.js";
 import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/pages.js";
 import { lastStateUpdate } from "../projection/state.js";
-import { AskDesk } from "./ask-desk.js";
+import { AskDelivery } from "./ask-delivery.js";
 import { Follower } from "./follower.js";
 import { HeaderNews, infoUpdate } from "./header-news.js";
 import { LazyChildren } from "./lazy-children.js";
 import { PromptQueue } from "./prompt-queue.js";
 import { PushedChildren } from "./pushed-children.js";
 import { Tail } from "./tail.js";
-import { WriterSeat } from "./writer-seat.js";
+import { WriterRole } from "./writer-role.js";
 
 export interface Opening {
   /** Where the replay starts. Without it there is none. */
@@ -22,12 +22,12 @@ export interface Opening {
 
 /** One root on one connection: it replays, takes a snapshot at the same point, and goes on live. */
 export class OpenRoot {
-  readonly seat: WriterSeat;
+  readonly role: WriterRole;
   readonly children: LazyChildren | PushedChildren;
   readonly news: HeaderNews;
   readonly follower: Follower;
   readonly #peer: Peer;
-  readonly #asks: AskDesk;
+  readonly #asks: AskDelivery;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
@@ -43,14 +43,14 @@ export class OpenRoot {
     this.#onClose = onClose;
     this.follower = new Follower(peer.host.runtime, id, {
       step: (change) => this.#step(change),
-      onOutage: () => this.seat.lose(this.seat.writer, "lost"),
+      onOutage: () => this.role.lose(this.role.writer, "lost"),
       onFailure: peer.fail,
     });
-    this.seat = new WriterSeat(peer, id, () => {
+    this.role = new WriterRole(peer, id, () => {
       this.#asks.recallAll();
       this.follower.wake();
     });
-    this.#asks = new AskDesk(peer, this.seat);
+    this.#asks = new AskDelivery(peer, this.role);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
   }
@@ -61,7 +61,7 @@ export class OpenRoot {
 
   /** Sends what precedes the response, and arranges what follows it. Returns the root's header. */
   async open({ after, resumed }: Opening, exchange: Exchange): Promise<SessionHeader> {
-    const { sight } = this.#peer.host;
+    const { redactor } = this.#peer.host;
     const { tree, headers } = await this.follower.load();
     const [root, ...descendants] = headers;
     if (!root || this.closed) throw new SessionNotFoundError(this.id);
@@ -71,10 +71,10 @@ export class OpenRoot {
     await tail.replay(root.lastSeq, exchange.signal);
     await this.children.replay(exchange.signal);
 
-    const state = await lastStateUpdate(sight, root);
+    const state = await lastStateUpdate(redactor, root);
     const snapshot = [infoUpdate(root), state].map((update) => updateFrame(this.id, update));
     if (this.#peer.profile) {
-      const queue = await PromptQueue.load(sight, root);
+      const queue = await PromptQueue.load(redactor, root);
       tail.follow = (item) => ("update" in item ? undefined : queue.apply(item));
       snapshot.push(queue.frame());
     }
@@ -94,7 +94,7 @@ export class OpenRoot {
       if (this.closed) return;
       void this.#peer.send(snapshot);
       this.#sendExtras(tree);
-      this.seat.announce();
+      this.role.announce();
       this.follower.start();
     });
     return root;
@@ -127,7 +127,7 @@ export class OpenRoot {
   /** Detaches, and nothing more: the work goes on. */
   close(): void {
     this.stopStreaming();
-    this.seat.close();
+    this.role.close();
     this.#onClose();
   }
 
@@ -137,7 +137,7 @@ export class OpenRoot {
       this.notice("session_deleted", "Session deleted");
       return this.close();
     }
-    this.seat.observe(tree);
+    this.role.observe(tree);
     const root = headers[0]?.id === this.id ? headers[0] : undefined;
     if (root) await this.#tail?.advance(root.lastSeq);
     if (root && !this.closed) this.news.tell(root);

@@ -1,7 +1,7 @@
 import type { QueuedPrompt } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import { queuedPromptOf, updateFrame, type QueueChange } from "../projection/pages.js";
-import type { Sight } from "../projection/sight.js";
+import type { EventRedactor } from "../projection/event-redactor.js";
 
 /** A root's waiting prompts, as one connection was last told. */
 export class PromptQueue {
@@ -12,10 +12,10 @@ export class PromptQueue {
     this.#rootId = rootId;
   }
 
-  static async load(sight: Sight, root: SessionHeader): Promise<PromptQueue> {
+  static async load(redactor: EventRedactor, root: SessionHeader): Promise<PromptQueue> {
     const queue = new PromptQueue(root.id);
     for (const { commandId, seq } of root.inbox) {
-      const prompt = queuedPromptOf(await sight.seeAt(root.id, seq));
+      const prompt = queuedPromptOf(await redactor.seeAt(root.id, seq));
       if (prompt) queue.#entries.set(commandId, prompt);
     }
     return queue;

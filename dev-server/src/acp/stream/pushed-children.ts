@@ -49,14 +49,14 @@ export class PushedChildren implements Children {
   }
 
   async snapshot(children: SessionHeader[]): Promise<string[]> {
-    const { sight } = this.#peer.host;
+    const { redactor } = this.#peer.host;
     const frames: string[] = [];
     for (const child of children) {
       const { id, parentId, lastSeq } = child;
-      const title = await sight.childTitle(child);
+      const title = await redactor.childTitle(child);
       if (title === undefined || parentId === null) continue;
       this.#push(id, parentId, Tail.endOf(lastSeq));
-      const state = await lastStateUpdate(sight, child);
+      const state = await lastStateUpdate(redactor, child);
       frames.push(
         updateFrame(parentId, childUpdate(id, stateIn(state), title)),
         updateFrame(id, state),

@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Turn } from "../../runtime/index.js";
 import type { Options } from "./options.js";
-import { Outlet } from "./outlet.js";
+import { TurnOutput } from "./turn-output.js";
 import { CANCELLED, permit } from "./permissions.js";
 import { involvesPeople } from "./policy.js";
 import { answerForm } from "./questions.js";
@@ -40,9 +40,9 @@ export class Exchange {
   constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
     this.#prompt = prompt;
     this.#options = options;
-    const outlet = new Outlet(prompt.turn);
+    const output = new TurnOutput(prompt.turn);
     previous?.transcriber.settle();
-    this.transcriber = new Transcriber(outlet, prompt.text, options, previous?.transcriber);
+    this.transcriber = new Transcriber(output, prompt.text, options, previous?.transcriber);
   }
 
   /** Notes a sign of life. */
@@ -59,7 +59,7 @@ export class Exchange {
     this.#stopped = this.#prompt.signal.aborted;
     this.#answered.abort();
     this.transcriber.settle();
-    this.transcriber.outlet.endTurn();
+    this.transcriber.output.endTurn();
   }
 
   async permit(

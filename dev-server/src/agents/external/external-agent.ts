@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Agent, AgentSession } from "../../runtime/index.js";
-import { Connection } from "./connection.js";
+import { AgentConnection } from "./agent-connection.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
 import { RoomSession } from "./room-session.js";
 import { ExternalTurn } from "./turns.js";
@@ -27,7 +27,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
   const options = checkedOptions(given);
   const { name, role, description, cancelGraceMs } = options;
   const rooms = new Map<string, RoomSession>();
-  let connection: Connection | undefined;
+  let connection: AgentConnection | undefined;
   let life = new AbortController();
   let activeTurns = 0;
 
@@ -40,7 +40,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
         signal.throwIfAborted();
         const current = connection?.usable
           ? connection
-          : (connection = new Connection(options, logger, connection));
+          : (connection = new AgentConnection(options, logger, connection));
         await current.ready;
         return current;
       });

@@ -1,11 +1,11 @@
 import type { NewSessionRequest } from "@agentclientprotocol/sdk";
 import type { AgentSession } from "../../runtime/index.js";
-import type { Connection } from "./connection.js";
+import type { AgentConnection } from "./agent-connection.js";
 import type { Options } from "./options.js";
 import { Session, type Scope } from "./session.js";
 
 export async function newSession(
-  connection: Connection,
+  connection: AgentConnection,
   host: AgentSession,
   options: Options,
   scope: Scope,
@@ -24,7 +24,7 @@ export async function newSession(
 
 /** Nothing, if the agent cannot or will not. */
 export async function resumeSession(
-  connection: Connection,
+  connection: AgentConnection,
   host: AgentSession,
   options: Options,
   sessionId: string,

@@ -26,7 +26,7 @@ export async function permit(
   const { clicked, refusal } = await judge(call, offered, permissions, signal).catch(
     (error: unknown): Verdict => {
       if (signal.aborted) return {};
-      call.outlet.turn.logger.error("A permission could not be decided, so it is refused:", error);
+      call.output.turn.logger.error("A permission could not be decided, so it is refused:", error);
       const reason = `The permission for '${call.facts.title}' could not be decided.`;
       return { refusal: { reason, errorDetail: messageOf(error) } };
     },
@@ -77,9 +77,9 @@ async function ask(
   offered: acp.PermissionOption[],
   signal: AbortSignal,
 ): Promise<Verdict> {
-  if (call.outlet.late) return refused("The turn had ended, so nobody could be asked.");
+  if (call.output.late) return refused("The turn had ended, so nobody could be asked.");
   const options = offered.map(({ optionId, name, kind }) => ({ optionId, name, kind }));
-  const answer = await call.outlet.turn.ask(
+  const answer = await call.output.turn.ask(
     { kind: "approval", title: call.facts.title, body: describe(call.details), options },
     { callId: call.id, signal },
   );

@@ -2,14 +2,14 @@ import type { Told } from "../../room/briefing.js";
 import type { AgentSession, ConfigValue, SessionHeader, Turn } from "../../runtime/index.js";
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import type { Logger } from "../../support/logger.js";
-import type { Connection } from "./connection.js";
+import type { AgentConnection } from "./agent-connection.js";
 import { forgetAll, recall, remember, type Memory } from "./memory.js";
 import { newSession, resumeSession } from "./opening.js";
 import type { Options } from "./options.js";
 import type { Session } from "./session.js";
 import type { Values } from "./settings.js";
 
-export type Connect = (logger: Logger) => Promise<Connection>;
+export type Connect = (logger: Logger) => Promise<AgentConnection>;
 
 /**
  * The agent's session for one room, through restarts of either side. The header has the last
@@ -144,7 +144,7 @@ export class RoomSession {
     return session;
   }
 
-  async #open(connection: Connection, host: AgentSession, known: Memory): Promise<Session> {
+  async #open(connection: AgentConnection, host: AgentSession, known: Memory): Promise<Session> {
     const { sessionId, told } = known;
     let resumed: Session | undefined;
     if (told && sessionId !== undefined && sessionId !== this.#deadlyId) {
@@ -167,11 +167,11 @@ export class RoomSession {
   }
 }
 
-function nameOf({ hello }: Connection): string | undefined {
+function nameOf({ hello }: AgentConnection): string | undefined {
   return hello?.agentInfo?.name;
 }
 
-function isSameAgent(header: SessionHeader, connection: Connection): boolean {
+function isSameAgent(header: SessionHeader, connection: AgentConnection): boolean {
   const { agent } = recall(header);
   return agent === undefined || agent === nameOf(connection);
 }

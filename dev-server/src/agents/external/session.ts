@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import type { AgentSession, Turn } from "../../runtime/index.js";
 import { sleep, unlessAborted } from "../../support/timing.js";
-import { PROTOCOL_VERSION, type Connection } from "./connection.js";
+import { PROTOCOL_VERSION, type AgentConnection } from "./agent-connection.js";
 import { settlesWithin } from "./deadline.js";
 import { Exchange, type Prompt } from "./exchange.js";
 import type { SessionListener } from "./inbound.js";
@@ -27,7 +27,7 @@ export type Answer = Omit<TurnReport, "roomId" | "seat" | "turnId" | "instructio
 /** One of the agent's own sessions, on one connection. */
 export class Session implements SessionListener {
   readonly id: string;
-  readonly connection: Connection;
+  readonly connection: AgentConnection;
   readonly settings: Settings;
   readonly #scope: Scope;
   readonly #host: AgentSession;
@@ -43,7 +43,7 @@ export class Session implements SessionListener {
   constructor(
     id: string,
     scope: Scope,
-    connection: Connection,
+    connection: AgentConnection,
     host: AgentSession,
     options: Options,
   ) {
@@ -197,11 +197,11 @@ export class Session implements SessionListener {
   #transcribe({ transcriber }: Exchange, update: acp.SessionUpdate): void {
     transcriber.note(update);
     if (this.#scope === "turn") return;
-    const { outlet } = transcriber;
+    const { output } = transcriber;
     switch (update.sessionUpdate) {
       case "usage_update": {
         const { used, size, cost } = update;
-        return outlet.send({ type: "usage_reported", used, size, cost });
+        return output.send({ type: "usage_reported", used, size, cost });
       }
       case "available_commands_update": {
         const commands = update.availableCommands.map(({ name, description, input }) => ({
@@ -209,19 +209,19 @@ export class Session implements SessionListener {
           description,
           hint: input?.hint,
         }));
-        return outlet.send({ type: "commands_listed", commands });
+        return output.send({ type: "commands_listed", commands });
       }
       case "config_option_update":
       case "current_mode_update":
         return this.#store(
-          outlet.turn,
-          outlet.turn.patch({ configOptions: this.settings.options }),
+          output.turn,
+          output.turn.patch({ configOptions: this.settings.options }),
         );
       case "session_info_update": {
         const { title } = update;
         if (!title) return;
-        const next = (): Promise<void> => retitle(outlet.turn, title);
-        return this.#store(outlet.turn, (this.#titling = this.#titling.then(next, next)));
+        const next = (): Promise<void> => retitle(output.turn, title);
+        return this.#store(output.turn, (this.#titling = this.#titling.then(next, next)));
       }
       default:
     }

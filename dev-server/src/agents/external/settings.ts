@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { ConfigOption } from "#protocol";
 import type { ConfigValue } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
-import type { Connection } from "./connection.js";
+import type { AgentConnection } from "./agent-connection.js";
 
 export type Values = Readonly<Record<string, ConfigValue>>;
 
@@ -39,7 +39,7 @@ const Modes = z
 
 /** One session's options, as the agent last reported them. */
 export class Settings {
-  readonly #connection: Connection;
+  readonly #connection: AgentConnection;
   readonly #sessionId: string;
   /** What was last asked for. The agent may have moved on since, as when a plan is approved. */
   readonly #requested = new Map<string, ConfigValue>();
@@ -47,7 +47,7 @@ export class Settings {
   /** Made of `modes`, for an agent that has no such option. */
   #modePicker: ConfigOption | undefined;
 
-  constructor(connection: Connection, sessionId: string) {
+  constructor(connection: AgentConnection, sessionId: string) {
     this.#connection = connection;
     this.#sessionId = sessionId;
   }

@@ -4,7 +4,7 @@ import { isTextBlock, textBlock, type ToolContent } from "#protocol";
 import type { ToolDetails, ToolOutcome } from "../../runtime/index.js";
 import { UNFINISHED } from "../../runtime/open-work.js";
 import { diffContent } from "../git-diff.js";
-import type { Outlet } from "./outlet.js";
+import type { TurnOutput } from "./turn-output.js";
 import { originOf, tellHost, type CallFacts, type HostCallbacks } from "./reports.js";
 
 /** A call of which only an update was ever seen. */
@@ -30,7 +30,7 @@ export interface Refusal {
 /** One of the agent's tool calls, from the first word of it to its outcome. */
 export class ToolCall {
   readonly id: string;
-  readonly outlet: Outlet;
+  readonly output: TurnOutput;
   /** Set when its last permission request was refused. */
   refusal: Refusal | undefined;
   /** By the agent's own word, as against the end of its turn. */
@@ -46,15 +46,15 @@ export class ToolCall {
   #running = false;
   #outcome: ToolOutcome | undefined;
 
-  constructor(first: ToolCallUpdate, outlet: Outlet, { onToolCall }: HostCallbacks) {
+  constructor(first: ToolCallUpdate, output: TurnOutput, { onToolCall }: HostCallbacks) {
     this.id = first.toolCallId;
-    this.outlet = outlet;
+    this.output = output;
     this.#onToolCall = onToolCall;
     this.#name = first.name ?? undefined;
     this.#details = { title: this.#name ?? UNTITLED, ...detailsIn(first) };
     if (first.title) this.titles.add(first.title);
     const name = this.#name ?? this.facts.title;
-    outlet.send({ type: "tool_call_requested", callId: this.id, name, ...this.#details });
+    output.send({ type: "tool_call_requested", callId: this.id, name, ...this.#details });
     this.#advance(first);
   }
 
@@ -64,7 +64,7 @@ export class ToolCall {
 
   get facts(): CallFacts {
     const { title = UNTITLED, kind, args: input } = this.#details;
-    return { ...originOf(this.outlet.turn), callId: this.id, title, name: this.#name, kind, input };
+    return { ...originOf(this.output.turn), callId: this.id, title, name: this.#name, kind, input };
   }
 
   get ended(): boolean {
@@ -106,7 +106,7 @@ export class ToolCall {
     if (Object.keys(details).length === 0) return;
     if (details.title) this.titles.add(details.title);
     this.#details = { ...this.#details, ...details };
-    this.outlet.send({ type: "tool_call_revised", callId: this.id, ...details });
+    this.output.send({ type: "tool_call_revised", callId: this.id, ...details });
   }
 
   #advance({ status, rawOutput, _meta }: ToolCallUpdate): void {
@@ -120,12 +120,12 @@ export class ToolCall {
 
     if (status === "completed" || status === "failed") this.#finish(status);
     else if (rawOutput != null) {
-      this.outlet.send({ type: "tool_call_revised", callId: this.id, result: rawOutput });
+      this.output.send({ type: "tool_call_revised", callId: this.id, result: rawOutput });
     }
   }
 
   #start(): void {
-    if (!this.#running) this.outlet.send({ type: "tool_call_started", callId: this.id });
+    if (!this.#running) this.output.send({ type: "tool_call_started", callId: this.id });
     this.#running = true;
   }
 
@@ -143,14 +143,14 @@ export class ToolCall {
   #progress(message: string): void {
     const callId = this.id;
     this.#start();
-    this.outlet.send({ type: "tool_progress", callId, message });
+    this.output.send({ type: "tool_progress", callId, message });
     if (!this.#outcome) return;
     this.#running = false;
-    this.outlet.send({ type: "tool_call_completed", callId, outcome: this.#outcome });
+    this.output.send({ type: "tool_call_completed", callId, outcome: this.#outcome });
   }
 
   #finish(status: "completed" | "failed"): void {
-    const stopped = !this.outlet.late && this.outlet.turn.signal.aborted;
+    const stopped = !this.output.late && this.output.turn.signal.aborted;
     const failure = this.#refusedAs ?? (stopped ? "cancelled" : "failed");
     const reason = status === "failed" ? this.refusal?.reason : undefined;
     // Late news must replace the words with which the call was cut short.
@@ -161,21 +161,21 @@ export class ToolCall {
   }
 
   #end(outcome: ToolOutcome, result: unknown): void {
-    const { outlet, refusal } = this;
+    const { output, refusal } = this;
     const before = this.#outcome;
     this.#outcome = outcome;
     this.#running = false;
     const content = this.#finalContent();
     const ending = { outcome, result, ...(refusal && outcome === "served" && REFUSED_BUT_RAN) };
     const shown = content.length > 0 ? content : undefined;
-    outlet.send({ type: "tool_call_completed", callId: this.id, ...ending, content: shown });
+    output.send({ type: "tool_call_completed", callId: this.id, ...ending, content: shown });
     if (ending.refusedButRan && before !== "served") {
       const title = `The agent ran a call that was refused: ${this.facts.title}`;
-      outlet.send({ type: "notice_raised", severity: "warning", title });
+      output.send({ type: "notice_raised", severity: "warning", title });
     }
     if (before) return;
     const why = { refusal: refusal?.reason, errorDetail: refusal?.errorDetail };
-    tellHost(outlet.turn, this.#onToolCall, { ...this.facts, ...ending, content, ...why });
+    tellHost(output.turn, this.#onToolCall, { ...this.facts, ...ending, content, ...why });
   }
 
   /** In standard clients the final content replaces what was streamed, so it has to hold that. */

@@ -1,11 +1,11 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Outlet } from "./outlet.js";
+import type { TurnOutput } from "./turn-output.js";
 import type { HostCallbacks } from "./reports.js";
 import { hasNews, ToolCall } from "./tool-call.js";
 
 /** Writes what the agent sends into the transcript, from one prompt until the next. */
 export class Transcriber {
-  readonly outlet: Outlet;
+  readonly output: TurnOutput;
   /** What the agent said, cut at each tool call. */
   readonly #segments: string[] = [""];
   readonly #prompt: string;
@@ -15,8 +15,13 @@ export class Transcriber {
   #message: { kind: string; id: string } | undefined;
   #attachments = 0;
 
-  constructor(outlet: Outlet, prompt: string, callbacks: HostCallbacks, previous?: Transcriber) {
-    this.outlet = outlet;
+  constructor(
+    output: TurnOutput,
+    prompt: string,
+    callbacks: HostCallbacks,
+    previous?: Transcriber,
+  ) {
+    this.output = output;
     this.#prompt = prompt;
     this.#callbacks = callbacks;
     // Background work may yet report on a call of an earlier turn.
@@ -33,7 +38,7 @@ export class Transcriber {
   }
 
   note(update: acp.SessionUpdate): void {
-    const { outlet } = this;
+    const { output } = this;
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
       case "agent_thought_chunk":
@@ -42,7 +47,7 @@ export class Transcriber {
         const body = textOf(update.content) ?? `[${update.content.type}]`;
         if (this.#prompt.includes(body)) return;
         const title = "The agent added to your message";
-        return outlet.send({ type: "notice_raised", severity: "info", title, body });
+        return output.send({ type: "notice_raised", severity: "info", title, body });
       }
       case "tool_call": {
         const known = this.#calls.get(update.toolCallId);
@@ -56,20 +61,20 @@ export class Transcriber {
         return;
       }
       case "plan":
-        return outlet.send({ type: "plan_updated", entries: update.entries });
+        return output.send({ type: "plan_updated", entries: update.entries });
       case "plan_update": {
         const { plan } = update;
-        if (plan.type === "items") outlet.send({ type: "plan_updated", entries: plan.entries });
+        if (plan.type === "items") output.send({ type: "plan_updated", entries: plan.entries });
         else this.#attach("Plan", { type: "text", text: plan.content });
         return;
       }
       case "plan_removed":
-        return outlet.send({ type: "plan_updated", entries: [] });
+        return output.send({ type: "plan_updated", entries: [] });
       case "notice": {
         const { title, description } = update;
         const severity = (["warning", "error"] as const).find((one) => one === update.severity);
         const body = description ?? undefined;
-        return outlet.send({ type: "notice_raised", severity: severity ?? "info", title, body });
+        return output.send({ type: "notice_raised", severity: severity ?? "info", title, body });
       }
       case "compaction_summary_chunk": {
         const known = this.#summaries.get(update.compactionId) ?? "";
@@ -82,12 +87,12 @@ export class Transcriber {
             "The agent could not compact its context",
             update.error ?? undefined,
           ];
-          return outlet.send({ type: "notice_raised", severity: "warning", title, body });
+          return output.send({ type: "notice_raised", severity: "warning", title, body });
         }
         if (update.status !== "completed") return;
         const whole = update.summary?.map(textOf).join("");
         const summary = whole || (this.#summaries.get(update.compactionId) ?? "");
-        return outlet.send({ type: "compaction_applied", summary });
+        return output.send({ type: "compaction_applied", summary });
       }
       default:
     }
@@ -112,17 +117,17 @@ export class Transcriber {
 
   /** Whether this turn has a card for the call. */
   shows(callId: string): boolean {
-    return this.#calls.get(callId)?.outlet === this.outlet;
+    return this.#calls.get(callId)?.output === this.output;
   }
 
   /** Makes the text final, and ends every call that is still open. */
   settle(): void {
-    this.outlet.send({ type: "sample_completed" });
+    this.output.send({ type: "sample_completed" });
     for (const call of this.#calls.values()) call.cutShort();
   }
 
   #open(first: acp.ToolCallUpdate): ToolCall {
-    const call = new ToolCall(first, this.outlet, this.#callbacks);
+    const call = new ToolCall(first, this.output, this.#callbacks);
     this.#calls.set(call.id, call);
     this.#segments.push("");
     return call;
@@ -133,9 +138,9 @@ export class Transcriber {
     if (text === undefined) return this.#attach(`Attached ${content.type}`, content);
     const apart = id != null && this.#message?.kind === kind && this.#message.id !== id;
     if (id != null) this.#message = { kind, id };
-    if (apart) this.outlet.send({ type: "sample_completed" });
-    if (kind === "agent_thought_chunk") return this.outlet.send({ type: "reasoning_delta", text });
-    this.outlet.send({ type: "text_delta", text });
+    if (apart) this.output.send({ type: "sample_completed" });
+    if (kind === "agent_thought_chunk") return this.output.send({ type: "reasoning_delta", text });
+    this.output.send({ type: "text_delta", text });
     const segment = this.#segments.pop() ?? "";
     this.#segments.push(segment + (apart && segment ? "\n\n" : "") + text);
   }
@@ -144,8 +149,8 @@ export class Transcriber {
   #attach(title: string, block: acp.ContentBlock): void {
     const callId = `attachment:${++this.#attachments}`;
     const content = [{ type: "content" as const, content: block }];
-    this.outlet.send({ type: "tool_call_requested", callId, name: "attachment", title });
-    this.outlet.send({ type: "tool_call_completed", callId, outcome: "served", content });
+    this.output.send({ type: "tool_call_requested", callId, name: "attachment", title });
+    this.output.send({ type: "tool_call_completed", callId, outcome: "served", content });
   }
 }
 

@@ -25,7 +25,7 @@ function holdsInput(
 }
 
 /** Applies `view`, and all that follows from it. Nothing in a journal reaches a client another way. */
-export class Sight {
+export class EventRedactor {
   readonly #runtime: Runtime;
   readonly #view: AcpServerOptions["view"];
   readonly #decode: NonNullable<AcpServerOptions["decodeInput"]>;

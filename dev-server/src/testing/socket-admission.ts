@@ -1,5 +1,5 @@
 /** Decides which new sockets get in. A socket's credentials are its URL's query string. */
-export class Door {
+export class SocketAdmission {
   readonly #used = new Set<string>();
   #expired = new Set<string>();
   #shut = false;

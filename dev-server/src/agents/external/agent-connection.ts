@@ -18,7 +18,7 @@ export const PROTOCOL_VERSION = 1;
 type Method = acp.AgentRequestMethod;
 
 /** One life of an agent, from `initialize` to its end. All of its sessions share it. */
-export class Connection {
+export class AgentConnection {
   /** Rejects if the agent cannot be started. */
   readonly ready: Promise<void>;
   readonly inbound = new Inbound();
@@ -34,7 +34,7 @@ export class Connection {
   #pending = 0;
   #login: "unknown" | "missing" | "works" = "unknown";
 
-  constructor(options: Options, logger: Logger, predecessor: Connection | undefined) {
+  constructor(options: Options, logger: Logger, predecessor: AgentConnection | undefined) {
     this.#options = options;
     this.#logger = logger;
     this.transport = options.transport ?? new AgentProcess(options, logger);

@@ -8,10 +8,10 @@ import {
 } from "../../runtime/index.js";
 import type { AskRequest, AskResponse, SessionHeader, Writer } from "../../runtime/index.js";
 import { AccessDeniedError, type LocatedAsk, type RequestMeta } from "../hooks.js";
-import { insist } from "../insist.js";
+import { retryUnavailable } from "../retry-unavailable.js";
 import type { Peer } from "../peer.js";
 import { askMessage, responseOf } from "../projection/ask-messages.js";
-import type { WriterSeat } from "./writer-seat.js";
+import type { WriterRole } from "./writer-role.js";
 
 interface PendingAsk {
   located: LocatedAsk;
@@ -24,14 +24,14 @@ interface PendingAsk {
 }
 
 /** Keeps one connection's open requests equal to the tree's pending asks, while it is the writer. */
-export class AskDesk {
+export class AskDelivery {
   readonly #peer: Peer;
-  readonly #seat: WriterSeat;
+  readonly #role: WriterRole;
   readonly #asks = new Map<string, PendingAsk>();
 
-  constructor(peer: Peer, seat: WriterSeat) {
+  constructor(peer: Peer, role: WriterRole) {
     this.#peer = peer;
-    this.#seat = seat;
+    this.#role = role;
   }
 
   /** Oldest first. */
@@ -57,7 +57,7 @@ export class AskDesk {
 
   /** Sends the writer the asks that it has not had. */
   async issue(): Promise<void> {
-    const writer = this.#seat.announcedWriter;
+    const writer = this.#role.announcedWriter;
     if (!writer) return;
     for (const ask of this.#oldestFirst()) {
       const { shown, offeredTo } = ask;
@@ -65,7 +65,7 @@ export class AskDesk {
       const { method, params } = shown.message;
       const fits = method !== "elicitation/create" || this.#peer.fillsForms;
       const allowed = fits && (await this.#allows(writer, ask.located, {}));
-      if (this.#seat.writer !== writer) return;
+      if (this.#role.writer !== writer) return;
       ask.offeredTo = writer;
       if (!allowed) continue;
       ask.requestId = this.#peer.calls.start(method, params, {
@@ -89,13 +89,13 @@ export class AskDesk {
   }
 
   async #read(session: SessionHeader, seq: number): Promise<Omit<PendingAsk, "revision">> {
-    const { runtime, sight } = this.#peer.host;
+    const { runtime, redactor } = this.#peer.host;
     const [logged] = await runtime.readEvents(session.id, seq - 1, 1);
     if (logged?.event.type !== "ask_raised") throw new SessionNotFoundError(session.id);
     const { askId, request } = logged.event;
     const located = { sessionId: session.id, askId, request };
-    const hidden = (await sight.childTitle(session)) === undefined;
-    const seen = hidden ? undefined : (await sight.see(logged))?.event;
+    const hidden = (await redactor.childTitle(session)) === undefined;
+    const seen = hidden ? undefined : (await redactor.see(logged))?.event;
     if (seen?.type !== "ask_raised") return { located };
     const message = askMessage(session.id, { ...seen, askId }, this.#peer.dialect);
     return { located, shown: { request: seen.request, message } };
@@ -133,14 +133,14 @@ export class AskDesk {
     const { sessionId, askId } = ask;
     const command = { commandId: v4(), sessionId, askId, response, submittedBy: auth.submittedBy };
     try {
-      await this.#seat.keptFor(async () => {
-        if (!(await insist(() => this.#allows(writer, ask, meta, response)))) return;
-        await insist(() => host.runtime.answer(writer, command));
+      await this.#role.keptFor(async () => {
+        if (!(await retryUnavailable(() => this.#allows(writer, ask, meta, response)))) return;
+        await retryUnavailable(() => host.runtime.answer(writer, command));
       });
     } catch (error) {
       // Either way the ask is still pending, and whoever claims next is asked again.
-      if (error instanceof WriterRequiredError) this.#seat.lose(writer, "replaced");
-      else if (error instanceof UnavailableError) this.#seat.lose(writer, "lost");
+      if (error instanceof WriterRequiredError) this.#role.lose(writer, "replaced");
+      else if (error instanceof UnavailableError) this.#role.lose(writer, "lost");
       else if (!(error instanceof SessionNotFoundError)) this.#peer.fail(error);
     }
   }

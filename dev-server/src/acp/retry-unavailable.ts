@@ -4,7 +4,7 @@ import { retryDelay, sleep } from "../support/timing.js";
 const TRIES = 4;
 
 /** Gives an unavailable store four tries. A command keeps its id, so it lands at most once. */
-export async function insist<T>(attempt: () => Promise<T>): Promise<T> {
+export async function retryUnavailable<T>(attempt: () => Promise<T>): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {
       return await attempt();

@@ -6,7 +6,7 @@ import type { WireFrame } from "./control.js";
 import type { Seeded } from "./seeded.js";
 import { parseFrame, type WireLog } from "./wire-log.js";
 
-interface Line {
+interface ProxiedSocket {
   number: number;
   socket: SocketTransport;
   connection: Connection;
@@ -18,11 +18,11 @@ interface Line {
 }
 
 /** Sits between the sockets and the server, logs what passes, and breaks it on demand. */
-export class Switchboard {
+export class FaultProxy {
   latencyMs = 0;
   readonly #log: WireLog | undefined;
   readonly #seeded: Seeded | undefined;
-  readonly #lines = new Set<Line>();
+  readonly #lines = new Set<ProxiedSocket>();
   readonly #methodsToLose: string[] = [];
   #count = 0;
 
@@ -44,7 +44,7 @@ export class Switchboard {
       auth,
     );
     const number = ++this.#count;
-    const line: Line = {
+    const line: ProxiedSocket = {
       number,
       socket,
       connection,
@@ -73,7 +73,7 @@ export class Switchboard {
     this.#methodsToLose.push(method);
   }
 
-  #drop(line: Line, code: number): void {
+  #drop(line: ProxiedSocket, code: number): void {
     if (!this.#lines.delete(line)) return;
     this.#log?.note(`#${line.number} closed (${code})`);
     line.silent = true;
@@ -83,7 +83,7 @@ export class Switchboard {
 
   /** Delivers in order, after the latency, unless the line has gone silent by then. */
   #carry(
-    line: Line,
+    line: ProxiedSocket,
     from: WireFrame["from"],
     deliver: () => Promise<void> | void,
   ): Promise<void> | void {
@@ -93,7 +93,7 @@ export class Switchboard {
     line.delayed[from] = due.then(() => void arrive());
   }
 
-  #toServer(line: Line, sent: string): Promise<void> {
+  #toServer(line: ProxiedSocket, sent: string): Promise<void> {
     const text = this.#seeded?.toServer(sent) ?? sent;
     this.#log?.frame(line.number, "client", text);
     const message = classify(parseFrame(text));
@@ -104,7 +104,7 @@ export class Switchboard {
     return line.connection.receive(text);
   }
 
-  #toClient(line: Line, frames: readonly string[]): Promise<void> | void {
+  #toClient(line: ProxiedSocket, frames: readonly string[]): Promise<void> | void {
     const lost = line.doomed.size === 0 ? -1 : frames.findIndex((text) => isDoomed(text, line));
     const delivered = lost === -1 ? frames : frames.slice(0, lost);
     for (const text of delivered) this.#log?.frame(line.number, "server", text);
@@ -116,7 +116,7 @@ export class Switchboard {
   }
 }
 
-function isDoomed(text: string, { doomed }: Line): boolean {
+function isDoomed(text: string, { doomed }: ProxiedSocket): boolean {
   const message = classify(parseFrame(text));
   return message.type === "response" && doomed.has(message.id);
 }

@@ -3,7 +3,7 @@ import type { TreeRecord, Writer } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
 
 /** Whether one connection is a root's writer, and what it has been told about that. */
-export class WriterSeat {
+export class WriterRole {
   readonly #peer: Peer;
   readonly #rootId: string;
   readonly #onChange: () => void;
@@ -50,7 +50,7 @@ export class WriterSeat {
     if (this.#writer && writer.epoch > this.#writer.epoch) this.lose(this.#writer, "replaced");
   }
 
-  /** Nothing happens if the seat has had another writer since. */
+  /** Nothing happens if this connection has claimed again since. */
   lose(writer: Writer | undefined, reason: "replaced" | "lost"): void {
     if (!writer || writer !== this.#writer) return;
     this.#writer = undefined;

@@ -15,7 +15,7 @@ const GATE_TIMEOUT_MS = 4000;
 const { setTimeout: setRealTimeout, clearTimeout: clearRealTimeout } = globalThis;
 
 /** Runs the scenario for a test: holds it at gates, seeds with it, and notes what it is sent. */
-export class Stage {
+export class ScenarioRunner {
   readonly process: ServerProcess;
   readonly gates = new Gates();
   readonly prompts: ReceivedPrompt[] = [];

@@ -1,7 +1,7 @@
 import { TurnEndedError, type AgentOutput, type Turn } from "../../runtime/index.js";
 
 /** Writes to a turn for as long as the agent speaks of it, which can be long after its end. */
-export class Outlet {
+export class TurnOutput {
   readonly turn: Turn;
   #late = false;
 

@@ -38,6 +38,7 @@ export const Params = {
               z.object({
                 version: z.literal(EXTENSION_VERSION),
                 clientId: offered(z.string().min(1).max(128)),
+                features: offered(z.array(z.unknown())),
               }),
             ),
           }),

@@ -1,4 +1,5 @@
 import { EXTENSION_VERSION, PACKAGE_VERSION, PROFILE_VERSION, PROTOCOL_VERSION } from "#protocol";
+import { sharedFeatures } from "#protocol";
 import { Params, parse } from "../params.js";
 import type { Method } from "./method.js";
 
@@ -10,6 +11,7 @@ export const initialize: Method = async ({ peer }, params) => {
 
   peer.dialect = extension ? "extended" : profile ? "profile" : "plain";
   peer.clientId = extension?.clientId;
+  peer.features = sharedFeatures(extension?.features);
   peer.fillsForms = capabilities?.elicitation !== undefined;
 
   return {
@@ -18,7 +20,11 @@ export const initialize: Method = async ({ peer }, params) => {
       session: { prompt: {}, mcp: {}, delete: {} },
       _meta: {
         tantra: { version: PROFILE_VERSION },
-        "tantra-acp": extension && { version: EXTENSION_VERSION },
+        "tantra-acp": extension && {
+          version: EXTENSION_VERSION,
+          // A client that lists none is answered exactly as version 1 of the extensions says.
+          features: extension.features && peer.features,
+        },
       },
     },
     info: { name, version: PACKAGE_VERSION },

@@ -1,0 +1,12 @@
+/**
+ * The named extensions of this release. Each side lists those that it has in `initialize`, and one
+ * is in force only if both did, so that any client works with any server.
+ */
+export const FEATURES = [] as const satisfies readonly string[];
+
+export type Feature = (typeof FEATURES)[number];
+
+/** The features that both sides have. Names from a later release are ignored. */
+export function sharedFeatures(offered: unknown): Feature[] {
+  return Array.isArray(offered) ? FEATURES.filter((name) => offered.includes(name)) : [];
+}

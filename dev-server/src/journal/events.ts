@@ -159,5 +159,7 @@ export interface LoggedEvent {
   /** Counts from 1 in each session, with no gaps. */
   seq: number;
   version: number;
+  /** When it was committed, in ISO 8601. Events stored in format 1 have no time. */
+  at?: string;
   event: JournalEvent;
 }

@@ -104,8 +104,9 @@ export class Draft {
   append(header: SessionHeader, event: JournalEvent): number {
     this.update(header, {});
     advanceHeader(header, event);
-    this.#events.push({ sessionId: header.id, seq: header.lastSeq, version: EVENT_VERSION, event });
-    return header.lastSeq;
+    const { id: sessionId, lastSeq: seq } = header;
+    this.#events.push({ sessionId, seq, version: EVENT_VERSION, at: this.#now, event });
+    return seq;
   }
 
   update(header: SessionHeader, changes: Partial<SessionHeader>): void {

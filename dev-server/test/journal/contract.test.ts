@@ -95,6 +95,13 @@ function contract(newLocation) {
     expect(idsOf(await store.listRoots({ metadata, limit: 1 }))).toEqual(["r"]);
   });
 
+  test("keeps an event's time, and gives none to an event without one", async () => {
+    const store = await open();
+    const events = [event("r", 1), { ...event("r", 2), at: "2026-03-04T05:06:07.089Z" }];
+    await write(store, "r", { events });
+    expect(await store.readEvents("r", 0, 10)).toStrictEqual(events);
+  });
+
   test("pages events in order", async () => {
     const store = await open();
     const events = Array.from({ length: 1200 }, (_, n) => event("r", n + 1));

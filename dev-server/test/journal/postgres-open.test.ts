@@ -69,7 +69,7 @@ describe.skipIf(!hasPostgres("the tests of opening a PostgreSQL store"))("a data
     const url = await postgres().createDatabase();
     const stores = await times(6, async () => closing(await openStore(url)));
     await times(6, (n) => write(stores[n], `r${n}`));
-    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 1 }]);
+    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 2 }]);
     expect(await closing(await openStore(url)).listRoots({ limit: 10 })).toHaveLength(6);
   });
 
@@ -87,9 +87,9 @@ describe.skipIf(!hasPostgres("the tests of opening a PostgreSQL store"))("a data
   test("of a newer format is refused", async () => {
     const url = await postgres().createDatabase();
     await (await openStore(url)).close();
-    await sql(url, "UPDATE tantra_acp.format SET version = 2");
-    expect(await refusalOf(url)).toMatch(/newer version .*\(format 2; this one reads 1\)$/);
-    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 2 }]);
+    await sql(url, "UPDATE tantra_acp.format SET version = 3");
+    expect(await refusalOf(url)).toMatch(/newer version .*\(format 3; this one reads 2\)$/);
+    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 3 }]);
   });
 
   test("whose schema holds somebody else's tables is refused, and left alone", async () => {

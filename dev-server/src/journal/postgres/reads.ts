@@ -60,17 +60,19 @@ export async function readEvents(
   maxBytes = Infinity,
 ): Promise<LoggedEvent[]> {
   // Seqs have no gaps. A range, unlike a LIMIT, is cheap whichever plan stale statistics suggest.
-  const rows = await query<{ seq: number; version: number; event: string }>({
-    text: `SELECT seq, version, event FROM (
-             SELECT seq, version, event, sum(octet_length(event)) OVER (ORDER BY seq) AS bytes
+  const rows = await query<{ seq: number; version: number; at: string | null; event: string }>({
+    text: `SELECT seq, version, at, event FROM (
+             SELECT seq, version, at, event, sum(octet_length(event)) OVER (ORDER BY seq) AS bytes
              FROM tantra_acp.events
              WHERE session_id = $1 AND seq > $2::bigint AND seq <= $2::bigint + $3::bigint) AS page
            WHERE bytes <= $4::float8 OR bytes = octet_length(event) ORDER BY seq`,
     values: [toKey(sessionId), afterSeq, limit, maxBytes],
   });
-  return rows.map(({ event, ...position }) => ({
+  return rows.map(({ seq, version, at, event }) => ({
     sessionId,
-    ...position,
+    seq,
+    version,
+    ...(at && { at }),
     event: JSON.parse(event),
   }));
 }

@@ -8,7 +8,7 @@ const MIGRATION_LOCK = 0x74_41_43_50;
  * `text`, because `jsonb` takes neither NUL nor a lone surrogate. No index covers a column
  * that every commit changes, so that PostgreSQL can update rows in place.
  */
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `CREATE TABLE tantra_acp.format (version integer NOT NULL);
    INSERT INTO tantra_acp.format VALUES (0);
    CREATE TABLE tantra_acp.workers (id text PRIMARY KEY, expires_at timestamptz NOT NULL);
@@ -45,6 +45,27 @@ const MIGRATIONS = [
      fingerprint text NOT NULL,
      PRIMARY KEY (root_id, command_id)
    )`,
+  `ALTER TABLE tantra_acp.events ADD COLUMN at text;
+   CREATE TABLE tantra_acp.files (
+     id text COLLATE "C" PRIMARY KEY,
+     info text NOT NULL,
+     received bigint NOT NULL,
+     expires_at bigint
+   );
+   CREATE INDEX expiring_files ON tantra_acp.files (expires_at) WHERE expires_at IS NOT NULL;
+   CREATE TABLE tantra_acp.file_pieces (
+     file_id text COLLATE "C" NOT NULL REFERENCES tantra_acp.files ON DELETE CASCADE,
+     start bigint NOT NULL,
+     bytes bytea NOT NULL,
+     PRIMARY KEY (file_id, start)
+   );
+   CREATE TABLE tantra_acp.file_holders (
+     session_id text COLLATE "C" NOT NULL,
+     file_id text COLLATE "C" NOT NULL REFERENCES tantra_acp.files,
+     PRIMARY KEY (session_id, file_id)
+   );
+   CREATE INDEX holders_by_file ON tantra_acp.file_holders (file_id);
+  `,
 ];
 
 interface Survey {
@@ -53,7 +74,7 @@ interface Survey {
   tables: string[] | null;
 }
 
-/** Brings the `tantra_acp` schema up to date, or refuses it and changes nothing. */
+/** Brings the `tantra_acp` schema up to date in one transaction, or refuses it and changes nothing. */
 export function migrate(database: Database): Promise<void> {
   return database.transaction(async (query) => {
     const [{ encoding, tables }] = (await query<Survey>(

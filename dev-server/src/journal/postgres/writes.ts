@@ -18,9 +18,9 @@ const ADD = `
       busy = excluded.busy, header = excluded.header
   ), events AS (
     INSERT INTO tantra_acp.events
-    SELECT * FROM unnest($11::text[], $12::integer[], $13::integer[], $14::text[])
+    SELECT * FROM unnest($11::text[], $12::integer[], $13::integer[], $14::text[], $15::text[])
   ), commands AS (
-    INSERT INTO tantra_acp.commands SELECT $1, * FROM unnest($15::text[], $16::text[])
+    INSERT INTO tantra_acp.commands SELECT $1, * FROM unnest($16::text[], $17::text[])
     ON CONFLICT DO NOTHING
   ) ${UPDATE_TREE}`;
 
@@ -47,6 +47,7 @@ export function statementFor({ tree, headers, events, commands }: Commit): State
     events.map(({ seq }) => seq),
     events.map(({ version }) => version),
     events.map(({ event }) => JSON.stringify(event)),
+    events.map(({ at }) => at),
     commands.map(({ commandId }) => toKey(commandId)),
     commands.map(({ fingerprint }) => toKey(fingerprint)),
   ];

@@ -2,38 +2,9 @@ import { closeSync, mkdirSync, openSync, readSync, realpathSync, statSync } from
 import { dirname } from "node:path";
 import type { Database } from "libsql";
 import { messageOf } from "../../support/logger.js";
+import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
 
-/** "tACP", in the header field that SQLite keeps for a file's owner. */
-const APPLICATION_ID = 0x74_41_43_50;
-const FORMAT_VERSION = 1;
-
-// Records are JSON, which escapes the characters that a database would mangle.
-// An event's entry is [seq, version, event], and its id is its session's position × 2³² + seq.
-// Under a key of two columns, a seek would load each large event that it passed.
-const SCHEMA = `
-  CREATE TABLE trees (root_id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE sessions (
-    position INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    root_id TEXT NOT NULL,
-    agent TEXT NOT NULL,
-    labels TEXT NOT NULL,
-    revision INTEGER NOT NULL,
-    busy INTEGER NOT NULL,
-    header TEXT NOT NULL
-  );
-  CREATE INDEX sessions_by_tree ON sessions (root_id, revision);
-  CREATE INDEX busy_sessions ON sessions (busy) WHERE busy = 1;
-  CREATE TABLE events (id INTEGER PRIMARY KEY, entry TEXT NOT NULL);
-  CREATE TABLE commands (
-    root_id TEXT NOT NULL,
-    command_id TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
-    PRIMARY KEY (root_id, command_id)
-  ) WITHOUT ROWID;
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};
-`;
+const FORMAT_VERSION = MIGRATIONS.length;
 
 /** Closing any descriptor of a file drops the process's lock on it, so we never peek at one we hold. */
 const held = new Set<string>();
@@ -43,7 +14,7 @@ export interface StoreFile {
   close(): void;
 }
 
-/** Opens or creates a store file and locks it. A file that is refused is left as it was. */
+/** Opens or creates a store file, locks it and migrates it. A file that is refused is left as it was. */
 export async function openStoreFile(path: string): Promise<StoreFile> {
   const { default: Libsql } = await import("libsql").catch((cause: unknown) => {
     throw new Error("A SQLite store needs the libsql package: run `npm install libsql`", { cause });
@@ -120,7 +91,8 @@ function prepare(database: Database): void {
   database.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
   const [version] = database.prepare("PRAGMA user_version").raw().get() as [number];
   checkVersion(version);
-  if (version === 0) database.exec(SCHEMA);
+  for (const migration of MIGRATIONS.slice(version)) database.exec(migration);
+  if (version < FORMAT_VERSION) database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
   // FULL, because a client that has seen an event must find it again after a power cut.
   database.exec("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
 }

@@ -33,7 +33,7 @@ const RANGE = `events
   WHERE id > ${FIRST_ID} + CAST(? AS INTEGER) AND id <= ${FIRST_ID} + CAST(? AS INTEGER)`;
 const MAX_SEQ = 2 ** 32 - 1;
 
-type Entry = [seq: number, version: number, event: LoggedEvent["event"]];
+type Entry = [seq: number, version: number, event: LoggedEvent["event"], at?: string | null];
 type Parameter = string | number | null;
 
 /** Consecutive events of one session. */
@@ -45,8 +45,8 @@ interface Run {
 
 function runsOf(events: LoggedEvent[]): Run[] {
   const runs: Run[] = [];
-  for (const { sessionId, seq, version, event } of events) {
-    const entry = JSON.stringify([seq, version, event] satisfies Entry);
+  for (const { sessionId, seq, version, at, event } of events) {
+    const entry = JSON.stringify([seq, version, event, at] satisfies Entry);
     const run = runs.at(-1);
     if (run?.sessionId === sessionId) run.entries.push(entry);
     else runs.push({ sessionId, firstSeq: seq, entries: [entry] });
@@ -90,7 +90,9 @@ class SqliteTables implements Tables {
       `SELECT entry AS item FROM ${RANGE} ORDER BY id`,
       ...range(count),
     );
-    return entries.map(([seq, version, event]) => ({ sessionId, seq, version, event }));
+    return entries.map(([seq, version, event, at]) =>
+      at ? { sessionId, seq, version, at, event } : { sessionId, seq, version, event },
+    );
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {

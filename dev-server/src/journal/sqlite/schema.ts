@@ -1,0 +1,58 @@
+/** "tACP", in the header field that SQLite keeps for a file's owner. */
+export const APPLICATION_ID = 0x74_41_43_50;
+
+// Records are JSON, which escapes the characters that a database would mangle.
+// An event's entry is [seq, version, event], and its id is its session's position × 2³² + seq.
+// Under a key of two columns, a seek would load each large event that it passed.
+const FORMAT_1 = `
+  CREATE TABLE trees (root_id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE sessions (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    root_id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    labels TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    busy INTEGER NOT NULL,
+    header TEXT NOT NULL
+  );
+  CREATE INDEX sessions_by_tree ON sessions (root_id, revision);
+  CREATE INDEX busy_sessions ON sessions (busy) WHERE busy = 1;
+  CREATE TABLE events (id INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+  CREATE TABLE commands (
+    root_id TEXT NOT NULL,
+    command_id TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    PRIMARY KEY (root_id, command_id)
+  ) WITHOUT ROWID;
+  PRAGMA application_id = ${APPLICATION_ID};
+`;
+
+// From here on, an event's entry ends with the time of its commit.
+const FORMAT_2 = `
+  CREATE TABLE files (
+    id TEXT PRIMARY KEY,
+    info TEXT NOT NULL,
+    received INTEGER NOT NULL,
+    expires_at INTEGER
+  ) WITHOUT ROWID;
+  CREATE INDEX expiring_files ON files (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE TABLE file_pieces (
+    file_id TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    UNIQUE (file_id, start)
+  );
+  CREATE TABLE file_holders (
+    session_id TEXT NOT NULL,
+    file_id TEXT NOT NULL,
+    PRIMARY KEY (session_id, file_id)
+  ) WITHOUT ROWID;
+  CREATE INDEX holders_by_file ON file_holders (file_id);
+`;
+
+/**
+ * Each script raises the format by one; a released script never changes. Those that a file lacks
+ * run in one transaction, so a process that is killed among them leaves the file as it was.
+ */
+export const MIGRATIONS = [FORMAT_1, FORMAT_2];

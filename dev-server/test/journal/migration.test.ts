@@ -1,0 +1,87 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import Libsql from "libsql";
+import pg from "pg";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openStore } from "../../src/dev/open-store.js";
+import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
+import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";
+import { hasPostgres, sql } from "../cluster/support/index.js";
+import { closing, commitOf, event, header, tempDirectory, usePostgres, write } from "./fixtures.js";
+
+const OLD = event("r", 1);
+const TREE = JSON.stringify(commitOf("r").tree);
+const HEADER = JSON.stringify(header("r", { lastSeq: 1 }));
+
+async function expectMigrated(location) {
+  const store = closing(await openStore(location));
+  const added = { ...event("r", 2), at: "2026-03-04T05:06:07.089Z" };
+  await write(store, "r", { revision: 2, events: [added] });
+  expect(await store.readEvents("r", 0, 10)).toStrictEqual([OLD, added]);
+  expect(await store.listRoots({ limit: 10 })).toHaveLength(1);
+}
+
+describe("a SQLite file of format 1", () => {
+  function oldFile() {
+    const path = join(tempDirectory(), "sessions.db");
+    const database = new Libsql(path);
+    database.exec(`${SQLITE[0]}
+      PRAGMA user_version = 1;
+      INSERT INTO trees VALUES ('r', '${TREE}');
+      INSERT INTO sessions VALUES (1, 'r', 'r', 'assistant', '[]', 1, 0, '${HEADER}');
+      INSERT INTO events VALUES ((1 << 32) + 1, '${JSON.stringify([1, 1, OLD.event])}')`);
+    database.close();
+    return path;
+  }
+
+  test("opens, and its events get no time", () => expectMigrated(oldFile()));
+
+  test("opens after a migration that was killed midway", async () => {
+    const path = oldFile();
+    const before = statSync(path).size;
+    const child = fork(join(import.meta.dirname, "killed-migration.ts"), [path], {
+      execArgv: ["--import", "tsx"],
+    });
+    expect(await once(child, "exit")).toEqual([null, "SIGKILL"]);
+    expect(statSync(path).size).toBeGreaterThan(before);
+    await expectMigrated(path);
+  });
+});
+
+describe.skipIf(!hasPostgres("PostgreSQL's migrations"))("a PostgreSQL schema of format 1", () => {
+  const postgres = usePostgres();
+
+  async function oldDatabase() {
+    const url = await postgres().createDatabase();
+    await sql(
+      url,
+      `CREATE SCHEMA tantra_acp; ${POSTGRES[0]};
+       UPDATE tantra_acp.format SET version = 1;
+       INSERT INTO tantra_acp.trees VALUES ('r', 1, NULL, '${TREE}');
+       INSERT INTO tantra_acp.sessions (id, root_id, agent, labels, revision, busy, header)
+         VALUES ('r', 'r', 'assistant', '{}', 1, false, '${HEADER}');
+       INSERT INTO tantra_acp.events VALUES ('r', 1, 1, '${JSON.stringify(OLD.event)}')`,
+    );
+    return url;
+  }
+
+  test("opens, and its events get no time", async () => expectMigrated(await oldDatabase()));
+
+  test("opens after a migration that was killed midway", async () => {
+    const url = await oldDatabase();
+    // This lock stops the migration at its last statement, which raises the version.
+    const blocker = new pg.Client(url);
+    await blocker.connect();
+    onTestFinished(() => blocker.end());
+    await blocker.query("BEGIN; SELECT FROM tantra_acp.format FOR UPDATE");
+    const opening = openStore(url).catch((error) => error.message);
+    const kill = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                  WHERE datname = current_database() AND wait_event_type = 'Lock'`;
+    await vi.waitUntil(async () => (await sql(url, kill)).length > 0, 20_000);
+    expect(await opening).toMatch(/^Cannot open the store/);
+    await blocker.query("ROLLBACK");
+    await expectMigrated(url);
+  });
+});

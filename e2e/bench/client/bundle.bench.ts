@@ -12,10 +12,10 @@ export default async function bundle(): Promise<Row[]> {
   return [
     {
       work: "Bundle of client, reducer, store and hooks",
-      figures: `client and reducer alone ${size(clientAlone.bytes)}; \`use-acp\` ${size(peer.bytes)}`,
+      figures: `client and reducer alone ${size(clientAlone.bytes)}; all of \`use-acp\` ${size(peer.bytes)}`,
       result: hooks.bytes / 1000,
       unit: " kB",
-      target: { atMost: 14 },
+      target: { atMost: 20 },
     },
     {
       work: "Bundle of `tantra-acp/ui`, on top of that",

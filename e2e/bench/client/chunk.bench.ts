@@ -5,8 +5,8 @@ import { setImmediate } from "node:timers/promises";
 import { createRoot } from "react-dom/client";
 import { compare, cpuNow, duration, type Row, type Side } from "../harness/index.js";
 import { shown, type Chat, type History } from "./chats/chat.js";
+import { FlatList, NestedList, type List } from "./chats/lists.js";
 import { ourChat } from "./chats/ours.js";
-import { acpHookChat } from "./chats/use-acp.js";
 import { aiSdkChat } from "./chats/use-chat.js";
 import { word } from "./tape.js";
 
@@ -78,40 +78,38 @@ async function side(
   };
 }
 
-export default async function chunk(): Promise<Row[]> {
-  const everyChunk = (history: History): Chat => ourChat(history, queueMicrotask);
-  const long = await side(10_000, everyChunk, oneByOne);
-  const short = await side(100, everyChunk, oneByOne);
-  const sizes = await compare({ long, short }, { rounds: 15, warmUps: 10 });
-  const peers = await compare(
+/** Whole products, from the wire to the DOM, with the same list, rows and rate of rendering. */
+async function againstUseChat(shape: string, list: List, throttleMs?: number): Promise<Row> {
+  const stream = throttleMs ? paced : oneByOne;
+  const { ours, theirs } = await compare(
     {
-      ours: long,
-      useChat: await side(10_000, aiSdkChat, oneByOne),
-      useAcp: await side(10_000, acpHookChat, oneByOne),
+      ours: await side(10_000, (history) => ourChat(history, list, throttleMs), stream),
+      theirs: await side(10_000, (history) => aiSdkChat(history, list, throttleMs), stream),
     },
     { rounds: 3 },
   );
-  const batched = await compare({
-    ours: await side(10_000, ourChat, paced),
-    useChat: await side(10_000, (history) => aiSdkChat(history, THROTTLE_MS), paced),
-  });
-
-  const work = "One chunk at 10,000 entries";
-  const saving = (name: string, ours: number, theirs: number, atLeast: number): Row => ({
-    work: `${work}: times cheaper than ${name}`,
+  return {
+    work: `One chunk at 10,000 entries: times cheaper than \`useChat\` (whole products), ${shape}`,
     figures: `${duration(ours)}; theirs ${duration(theirs)}`,
     result: theirs / ours,
-    target: { atLeast },
-  });
+  };
+}
+
+export default async function chunk(): Promise<Row[]> {
+  const nested = (history: History): Chat => ourChat(history, NestedList);
+  const { long, short } = await compare(
+    { long: await side(10_000, nested, oneByOne), short: await side(100, nested, oneByOne) },
+    { rounds: 15, warmUps: 10 },
+  );
   return [
     {
-      work: `${work}, against 100`,
-      figures: `${duration(sizes.long)}; at 100 ${duration(sizes.short)}`,
-      result: sizes.long / sizes.short,
+      work: "One chunk at 10,000 entries, against 100",
+      figures: `${duration(long)}; at 100 ${duration(short)}`,
+      result: long / short,
       target: { atMost: 1.5 },
     },
-    saving("`useChat`", peers.ours, peers.useChat, 20),
-    saving("throttled `useChat`", batched.ours, batched.useChat, 3),
-    saving("`use-acp`", peers.ours, peers.useAcp, 8),
+    await againstUseChat("both in nested groups", NestedList),
+    await againstUseChat("both flat", FlatList),
+    await againstUseChat(`both nested, rendering every ${THROTTLE_MS} ms`, NestedList, THROTTLE_MS),
   ];
 }

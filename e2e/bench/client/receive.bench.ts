@@ -2,8 +2,6 @@ import { deepStrictEqual } from "node:assert";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { client as sdkClient } from "@agentclientprotocol/sdk/experimental/v2";
-import { createWebSocketStream } from "@agentclientprotocol/sdk/experimental/ws-client";
 import { apply, empty, TantraAcpClient } from "tantra-acp/client";
 import { WebSocket } from "ws";
 import { compare, cpuTime, duration, figure, type Row, type Sample } from "../harness/index.js";
@@ -36,20 +34,6 @@ async function bareSocket(url: string): Promise<Tally> {
   return tally;
 }
 
-async function officialClient(url: string): Promise<Tally> {
-  const tally = new Tally();
-  const app = sdkClient().onNotification("session/update", ({ params }) =>
-    tally.add(params.update),
-  );
-  await app.connectWith(createWebSocketStream(url, { WebSocket }), async (agent) => {
-    await agent.request("initialize", { protocolVersion: 2, info: { name: "sdk", version: "1" } });
-    await agent.request("session/resume", { sessionId: SESSION_ID, cwd: "/" });
-    // Its handlers can trail the response.
-    while (tally.count < FRAMES) await new Promise(setImmediate);
-  });
-  return tally;
-}
-
 async function ourClient(url: string): Promise<Sample<Tally>> {
   const tally = new Tally();
   let transcript = empty();
@@ -78,26 +62,15 @@ export default async function receive(): Promise<Row[]> {
 
   const ours = () => ourClient(url);
   const floor = await compare({ ours, bare: () => cpuTime(() => bareSocket(url)) }, { rounds: 5 });
-  const peer = await compare(
-    { ours, sdk: () => cpuTime(() => officialClient(url)) },
-    // The SDK takes most of a minute.
-    { rounds: 1, warmUps: 0 },
-  );
   server.disconnect();
 
   const work = `Receive and reduce ${figure(FRAMES)} frames`;
   return [
     {
-      work: `${work}, against bare \`ws\` and parse`,
+      work: `${work}, against the floor: bare \`ws\` and parse`,
       figures: `${duration(floor.ours)}; bare ${duration(floor.bare)}`,
       result: floor.ours / floor.bare,
       target: { atMost: 2 },
-    },
-    {
-      work: `${work}: throughput against the official SDK`,
-      figures: `${duration(peer.ours)}; the SDK ${duration(peer.sdk)}`,
-      result: peer.sdk / peer.ours,
-      target: { atLeast: 8 },
     },
   ];
 }

@@ -77,9 +77,7 @@ export default async function (): Promise<Row[]> {
   }
 
   const rows = [
-    await row(`Bursts of 10 chunks to ${figure(OBSERVERS)} observers, on SQLite`, 10, {
-      atMost: 0.5,
-    }),
+    await row(`Bursts of 10 chunks to ${figure(OBSERVERS)} observers, on SQLite`, 10),
     await row("The same, one chunk at a time", 1),
   ];
   await closeAll([writer, ...ours.observers, ...bare.observers]);

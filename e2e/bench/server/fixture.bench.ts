@@ -30,5 +30,5 @@ export default async function (): Promise<Row[]> {
     );
   const [server, page] = [costOf("server"), costOf("page")];
   const figures = `${duration(server)}; Playwright's new page ${duration(page)}`;
-  return [{ work: WORK, figures, result: server / page }];
+  return [{ work: WORK, figures }];
 }

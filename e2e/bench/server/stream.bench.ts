@@ -44,7 +44,12 @@ async function replayOf(url: string, chunks: number): Promise<() => Promise<Samp
 function row(work: string, chunks: number, ms: Record<"ours" | "python", number>): Row {
   const rate = (cost: number): string => figure((chunks / cost) * 1000);
   const figures = `${rate(ms.ours)} updates a second; the Python server ${rate(ms.python)}`;
-  return { work, figures, result: ms.python / ms.ours, target: { atLeast: 10 } };
+  return {
+    work: `${work} (whole products)`,
+    figures,
+    result: ms.python / ms.ours,
+    target: { atLeast: 10 },
+  };
 }
 
 export default async function (): Promise<Row[]> {

@@ -1,15 +1,18 @@
+import { memo } from "react";
 import type { SessionUpdate, TextBlock, WebSocketLike } from "tantra-acp/client";
-import { AcpProvider, createAcpStore, type AcpStoreOptions } from "tantra-acp/react";
-import { Transcript, UiProvider, type EntryRenderers } from "tantra-acp/ui";
+import { AcpProvider, createAcpStore, useEntry, useSession } from "tantra-acp/react";
 import { answerTo, frameOf, SESSION_ID, textBlock, uuid } from "../tape.js";
 import { Line, type Chat, type History } from "./chat.js";
+import type { List } from "./lists.js";
 
-const renderers: Partial<EntryRenderers> = {
-  user: ({ entry }) => <Line text={(entry.content[0] as TextBlock).text} />,
-  agent: ({ entry }) => <Line text={entry.text} />,
-};
+const Row = memo(function EntryRow({ item: key }: { item: string }) {
+  const entry = useEntry(SESSION_ID, key);
+  if (entry?.kind === "user") return <Line text={(entry.content[0] as TextBlock).text} />;
+  return entry?.kind === "agent" && <Line text={entry.text} />;
+});
 
-export function ourChat(history: History, scheduler?: AcpStoreOptions["scheduler"]): Chat {
+/** Without `throttleMs`, each chunk is rendered by itself. */
+export function ourChat(history: History, List: List, throttleMs?: number): Chat {
   let receive: (event: { data: string }) => void;
   let seq = 0;
   const push = (update: SessionUpdate): void => receive({ data: frameOf(update, ++seq) });
@@ -33,14 +36,21 @@ export function ourChat(history: History, scheduler?: AcpStoreOptions["scheduler
       }),
     close() {},
   };
-  const store = createAcpStore({ url: "ws://tape", webSocketFactory: () => socket, scheduler });
+  const store = createAcpStore({
+    url: "ws://tape",
+    webSocketFactory: () => socket,
+    scheduler: (publish) =>
+      throttleMs ? setTimeout(publish, throttleMs) : queueMicrotask(publish),
+  });
+
+  function Messages() {
+    return <List items={useSession(SESSION_ID, (session) => session.entryKeys)} Row={Row} />;
+  }
 
   return {
     element: (
       <AcpProvider store={store}>
-        <UiProvider renderers={renderers}>
-          <Transcript sessionId={SESSION_ID} />
-        </UiProvider>
+        <Messages />
       </AcpProvider>
     ),
     async beginTurn(prompt) {

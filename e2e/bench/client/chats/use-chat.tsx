@@ -2,6 +2,7 @@ import { memo } from "react";
 import { importPeer } from "../../harness/index.js";
 import { uuid } from "../tape.js";
 import { Line, type Chat, type History } from "./chat.js";
+import type { List } from "./lists.js";
 
 interface Message {
   id: string;
@@ -18,11 +19,11 @@ const peer = await importPeer<{
   useChat(options: { chat: Conversation; experimental_throttle?: number }): { messages: Message[] };
 }>("@ai-sdk/react");
 
-const Row = memo(function MessageRow({ message }: { message: Message }) {
-  return <Line text={message.parts.map((part) => part.text).join("")} />;
+const Row = memo(function MessageRow({ item }: { item: Message }) {
+  return <Line text={item.parts.map((part) => part.text).join("")} />;
 });
 
-export function aiSdkChat(history: History, throttleMs?: number): Chat {
+export function aiSdkChat(history: History, List: List, throttleMs?: number): Chat {
   const messages = history.map(({ role, text }, at): Message => ({
     id: uuid(at),
     role,
@@ -30,9 +31,9 @@ export function aiSdkChat(history: History, throttleMs?: number): Chat {
   }));
   const chat = new peer.Chat({ messages });
 
-  function List() {
+  function Messages() {
     const live = peer.useChat({ chat, experimental_throttle: throttleMs });
-    return live.messages.map((message) => <Row key={message.id} message={message} />);
+    return <List items={live.messages} Row={Row} />;
   }
 
   let body: ReadableStreamDefaultController<Uint8Array> | undefined;
@@ -41,7 +42,7 @@ export function aiSdkChat(history: History, throttleMs?: number): Chat {
     body?.enqueue(Buffer.from(`data: ${JSON.stringify(event)}\n\n`));
 
   return {
-    element: <List />,
+    element: <Messages />,
     async beginTurn(prompt) {
       body?.close();
       await turn;

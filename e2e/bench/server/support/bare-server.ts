@@ -1,13 +1,16 @@
-// A `ws` server that serialises each frame once, and sends it to every socket in a loop.
+// A `ws` server that serialises each frame once, and gives each socket a burst in one write.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import type { AddressInfo } from "node:net";
-import { WebSocketServer } from "ws";
+import type { AddressInfo, Socket } from "node:net";
+import { WebSocketServer, type WebSocket } from "ws";
 import { cpuNow } from "../../harness/index.js";
 import { expose } from "./remote.js";
 
 const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
 await once(server, "listening");
+
+const clients = new Map<WebSocket, Socket>();
+server.on("connection", (client, request) => clients.set(client, request.socket));
 
 const [sessionId, messageId] = [randomUUID(), randomUUID()];
 let seq = 0;
@@ -26,9 +29,11 @@ function frameOf(text: string): Buffer {
 const api = expose({
   url: () => `ws://127.0.0.1:${(server.address() as AddressInfo).port}`,
   broadcast(chunks: string[]) {
-    for (const text of chunks) {
-      const frame = frameOf(text);
-      for (const socket of server.clients) socket.send(frame, { binary: false });
+    const frames = chunks.map(frameOf);
+    for (const [client, socket] of clients) {
+      socket.cork();
+      for (const frame of frames) client.send(frame, { binary: false });
+      socket.uncork();
     }
   },
   cpuNow,

@@ -6,7 +6,7 @@ export { Composer, type ComposerProps } from "./composer/composer.js";
 export { ConfigPicker } from "./composer/config-picker.js";
 export { ContextMeter } from "./composer/context-meter.js";
 export { PromptQueue } from "./composer/prompt-queue.js";
-export { defaultLabels, type Labels } from "./labels.js";
+export { defaultLabels, type Translation as Labels } from "./labels.js";
 export { Markdown } from "./markdown/markdown.js";
 export {
   UiProvider,

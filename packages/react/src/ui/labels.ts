@@ -1,5 +1,5 @@
-/** Every word that the components show or announce, in English. */
-export const defaultLabels = {
+/** The words that a whole translation must have. Adding one here would break every translation. */
+const requiredLabels = {
   // Sessions
   sessions: "Sessions",
   newSession: "New session",
@@ -115,5 +115,24 @@ export const defaultLabels = {
   retryNow: "Retry now",
 };
 
-/** The words of the components. Pass any of them as `labels` to translate or reword. */
+/** The words that a translation may leave out. New words go here. */
+const optionalLabels = {
+  // Sessions
+
+  // Transcript
+
+  // Tools, tasks and agents
+
+  // Asks
+
+  // Composer
+};
+
+/** Every word that the components show or announce, in English. */
+export const defaultLabels = { ...requiredLabels, ...optionalLabels };
+
+/** Every word, as the components get them. */
 export type Labels = typeof defaultLabels;
+
+/** The words of the components. Pass any of them as `labels` to translate or reword. */
+export type Translation = typeof requiredLabels & Partial<typeof optionalLabels>;

@@ -59,7 +59,7 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
       {children === undefined ? (
         <Outcome tool={entry} running={status === "running"} />
       ) : (
-        <div className="acp-tool-body">{children}</div>
+        <div className="acp-tool-body acp-slot">{children}</div>
       )}
     </div>
   );

@@ -1,39 +1,40 @@
-import { defineConfig } from "vitest/config";
+import { availableParallelism } from "node:os";
+import { defaultExclude, defineConfig } from "vitest/config";
+
+/** These start PostgreSQL and several server processes. */
+const CLUSTER = ["dev-server/test/cluster/**/*.test.ts", "e2e/chaos/cluster.test.ts"];
+/** For suites that install packages or fill a heap. */
+const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000 };
 
 export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
+    // The default keeps one core free, which is half of a small machine.
+    maxWorkers: availableParallelism(),
     // Generous, because a timeout here only has to catch a hang.
     testTimeout: 30_000,
     expect: { poll: { interval: 5, timeout: 10_000 } },
     projects: [
       {
-        extends: true,
-        test: {
-          name: "node",
-          include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/*.test.ts"],
-        },
+        name: "node",
+        include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/*.test.ts"],
+        exclude: [...defaultExclude, ...CLUSTER],
       },
       {
-        extends: true,
-        test: {
-          name: "dom",
-          environment: "jsdom",
-          include: ["{packages/*,dev-server}/test/**/*.test.tsx"],
-          setupFiles: ["packages/react/test/setup.ts"],
-        },
+        name: "dom",
+        environment: "jsdom",
+        include: ["{packages/*,dev-server}/test/**/*.test.tsx"],
+        setupFiles: ["packages/react/test/setup.ts"],
       },
-      { extends: true, test: { name: "interop", include: ["e2e/interop/**/*.test.ts"] } },
+      { name: "cluster", include: CLUSTER },
+      { name: "interop", include: ["e2e/interop/**/*.test.ts"] },
+      { name: "limits", include: ["e2e/limits/*.test.ts"], ...PATIENT },
+      { name: "package", include: ["e2e/package/*.test.ts"], ...PATIENT },
       {
-        extends: true,
-        // These install real packages.
-        test: {
-          name: "package",
-          include: ["e2e/package/*.test.ts"],
-          testTimeout: 600_000,
-          hookTimeout: 600_000,
-        },
+        name: "release",
+        include: ["e2e/release/*.test.{ts,tsx}"],
+        globalSetup: "e2e/release/support/install.ts",
       },
-    ],
+    ].map((test) => ({ extends: true, test })),
   },
 });

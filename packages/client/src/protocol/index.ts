@@ -3,6 +3,7 @@ export * from "./command-id.js";
 export * from "./content.js";
 export * from "./cursor.js";
 export * from "./features.js";
+export * from "./forms.js";
 export * from "./methods.js";
 export * from "./socket.js";
 export * from "./updates.js";

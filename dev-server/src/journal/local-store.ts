@@ -1,6 +1,7 @@
 import { KeyedQueue } from "../support/keyed-queue.js";
 import type { LoggedEvent } from "./events.js";
 import type { SessionHeader } from "./header.js";
+import type { OutlineQuery } from "./outline.js";
 import {
   hintOf,
   type CommandRecord,
@@ -21,6 +22,7 @@ export interface Tables {
   header(sessionId: string): SessionHeader | undefined;
   headers(rootId: string, afterRevision: number): SessionHeader[];
   events(sessionId: string, ...range: EventRange): LoggedEvent[];
+  outline(sessionId: string, query: OutlineQuery): LoggedEvent[];
   command(rootId: string, commandId: string): CommandRecord | undefined;
   roots(query: RootQuery): SessionHeader[];
   busySessions(): SessionRef[];
@@ -79,6 +81,10 @@ export class LocalStore implements Store {
 
   async readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]> {
     return this.#tables.events(sessionId, ...range);
+  }
+
+  async readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]> {
+    return this.#tables.outline(sessionId, query);
   }
 
   async listRoots(query: RootQuery): Promise<SessionHeader[]> {

@@ -1,6 +1,9 @@
 import type { LoggedEvent } from "./events.js";
 import type { SessionHeader } from "./header.js";
 import { LocalStore, type Tables } from "./local-store.js";
+import { MemoryOutline } from "./memory-outline.js";
+import type { OutlineQuery } from "./outline.js";
+import { outlineKeysOf } from "./store.js";
 import type { CommandRecord, Commit, RootQuery, SessionRef, TreeRecord } from "./store.js";
 
 /** Keeps sessions until the process or the page ends. Several Runtimes can share one. */
@@ -16,6 +19,7 @@ interface StoredSession {
   revision: number;
   header: string;
   events: string[];
+  outline: MemoryOutline;
 }
 
 interface StoredTree {
@@ -45,16 +49,15 @@ class MemoryTables implements Tables {
       .map(({ header }) => JSON.parse(header));
   }
 
-  events(sessionId: string, afterSeq: number, limit: number, maxBytes = Infinity): LoggedEvent[] {
+  events(sessionId: string, afterSeq: number, limit: number, maxBytes?: number): LoggedEvent[] {
     const events = this.#sessions.get(sessionId)?.events ?? [];
-    const page: LoggedEvent[] = [];
-    let bytes = 0;
-    for (const event of events.slice(afterSeq, afterSeq + limit)) {
-      bytes += event.length;
-      if (bytes > maxBytes && page.length > 0) break;
-      page.push(JSON.parse(event));
-    }
-    return page;
+    return pageOf(events.slice(afterSeq, afterSeq + limit), maxBytes);
+  }
+
+  outline(sessionId: string, query: OutlineQuery): LoggedEvent[] {
+    const session = this.#sessions.get(sessionId);
+    const events = session?.outline.find(query).map((seq) => session.events[seq - 1]!);
+    return pageOf(events ?? [], query.maxBytes);
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {
@@ -81,10 +84,12 @@ class MemoryTables implements Tables {
     return [...this.#busy.values()];
   }
 
-  write({ tree: record, headers, events, commands }: Commit): void {
+  write(commit: Commit): void {
+    const { tree: record, headers, events, commands } = commit;
     // Serialising can throw, so it comes before any change.
     const headerRows = headers.map((header) => [header, JSON.stringify(header)] as const);
-    const eventRows = events.map((event) => [event.sessionId, JSON.stringify(event)] as const);
+    const eventRows = events.map((event) => JSON.stringify(event));
+    const outlineKeys = outlineKeysOf(commit);
 
     const { rootId } = record;
     const tree = this.#trees.get(rootId) ?? emptyTree();
@@ -93,13 +98,18 @@ class MemoryTables implements Tables {
     if (record.deleted) return this.#empty(tree);
 
     for (const [{ id, revision, status }, header] of headerRows) {
-      const session = { rootId, revision, header, events: this.#sessions.get(id)?.events ?? [] };
+      const journal = this.#sessions.get(id) ?? { events: [], outline: new MemoryOutline() };
+      const session = { ...journal, rootId, revision, header };
       this.#sessions.set(id, session);
       tree.sessions.set(id, session);
       if (status === "idle") this.#busy.delete(id);
       else this.#busy.set(id, { rootId, sessionId: id });
     }
-    for (const [sessionId, event] of eventRows) this.#sessions.get(sessionId)?.events.push(event);
+    events.forEach(({ sessionId, seq }, index) => {
+      const [session, key] = [this.#sessions.get(sessionId), outlineKeys[index]];
+      session?.events.push(eventRows[index]!);
+      if (key) session?.outline.add(seq, key);
+    });
     for (const { commandId, fingerprint } of commands)
       tree.fingerprints.set(commandId, fingerprint);
   }
@@ -118,6 +128,17 @@ class MemoryTables implements Tables {
     this.#sessions.clear();
     this.#busy.clear();
   }
+}
+
+function pageOf(events: string[], maxBytes = Infinity): LoggedEvent[] {
+  const page: LoggedEvent[] = [];
+  let bytes = 0;
+  for (const event of events) {
+    bytes += event.length;
+    if (bytes > maxBytes && page.length > 0) break;
+    page.push(JSON.parse(event));
+  }
+  return page;
 }
 
 function emptyTree(): StoredTree {

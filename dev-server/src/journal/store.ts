@@ -1,5 +1,6 @@
 import type { LoggedEvent } from "./events.js";
 import type { SessionHeader } from "./header.js";
+import { outlineKeyOf, type OutlineKey, type OutlineQuery } from "./outline.js";
 
 /** Who may prompt, answer and cancel. Each claim and each release raises the epoch. */
 export interface WriterFence {
@@ -35,6 +36,8 @@ export interface Commit {
   tree: TreeRecord;
   headers: SessionHeader[];
   events: LoggedEvent[];
+  /** Those of the events that are no part of the outline. */
+  chunks?: ReadonlySet<LoggedEvent>;
   commands: CommandRecord[];
 }
 
@@ -98,6 +101,8 @@ export interface Store {
   readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined>;
   readHeader(sessionId: string): Promise<SessionHeader | undefined>;
   readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]>;
+  /** Events of a journal's outline. Without this method, they are found by reading the journal. */
+  readOutline?(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]>;
   /** Newest first. */
   listRoots(query: RootQuery): Promise<SessionHeader[]>;
   /** The current revision of each of these trees that exists. */
@@ -123,6 +128,11 @@ export class UnavailableError extends Error {
 export function hintOf({ tree, events }: Commit): CommitHint {
   const inputs = events.filter(({ event }) => event.type === "input_queued");
   return { rootId: tree.rootId, queued: [...new Set(inputs.map(({ sessionId }) => sessionId))] };
+}
+
+/** How each of a commit's events is indexed, if it is. */
+export function outlineKeysOf({ events, chunks }: Commit): (OutlineKey | undefined)[] {
+  return events.map((logged) => (chunks?.has(logged) ? undefined : outlineKeyOf(logged.event)));
 }
 
 /** Metadata as strings that any database can hold and compare, whatever characters it has. */

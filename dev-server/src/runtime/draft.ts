@@ -1,5 +1,6 @@
 import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../journal/events.js";
 import { advanceHeader, type SessionHeader } from "../journal/header.js";
+import { isChunk } from "../journal/outline.js";
 import type { CommandRecord, Commit, TreeReader, TreeRecord } from "../journal/store.js";
 import { fingerprint } from "../support/ids.js";
 import { CommandConflictError, SessionNotFoundError } from "./errors.js";
@@ -30,6 +31,7 @@ export class Draft {
   readonly #loaded = new Map<string, SessionHeader>();
   readonly #changed = new Set<SessionHeader>();
   readonly #events: LoggedEvent[] = [];
+  readonly #chunks = new Set<LoggedEvent>();
   readonly #commands: CommandRecord[] = [];
   #tree: TreeRecord;
   #treeChanged = false;
@@ -103,9 +105,12 @@ export class Draft {
   /** Returns the event's seq. */
   append(header: SessionHeader, event: JournalEvent): number {
     this.update(header, {});
+    const chunk = isChunk(event, (topic) => header.turn?.open[topic] !== undefined);
     advanceHeader(header, event);
     const { id: sessionId, lastSeq: seq } = header;
-    this.#events.push({ sessionId, seq, version: EVENT_VERSION, at: this.#now, event });
+    const logged = { sessionId, seq, version: EVENT_VERSION, at: this.#now, event };
+    this.#events.push(logged);
+    if (chunk) this.#chunks.add(logged);
     return seq;
   }
 
@@ -124,7 +129,13 @@ export class Draft {
   toCommit(): Commit | undefined {
     if (!this.changed) return undefined;
     const headers = [...this.#changed];
-    return { tree: this.#tree, headers, events: this.#events, commands: this.#commands };
+    return {
+      tree: this.#tree,
+      headers,
+      events: this.#events,
+      chunks: this.#chunks,
+      commands: this.#commands,
+    };
   }
 
   #adopt(header: SessionHeader): SessionHeader {

@@ -2,6 +2,7 @@ import { v4 } from "uuid";
 import type { LoggedEvent } from "../journal/events.js";
 import { newHeader, type ConfigValue, type SessionHeader } from "../journal/header.js";
 import { MemoryStore } from "../journal/memory-store.js";
+import type { OutlineQuery } from "../journal/outline.js";
 import type { RootQuery, Store, TreeChange } from "../journal/store.js";
 import { messageOf, type Logger } from "../support/logger.js";
 import type { Agent, AgentSession, Pacing } from "./agent.js";
@@ -18,6 +19,7 @@ import {
 } from "./errors.js";
 import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
+import { readOutline } from "./outline-reads.js";
 import { Supervisor } from "./supervisor.js";
 import { TreeFeeds, type TreeListener } from "./tree-feeds.js";
 import { Fence, type ClaimOptions, type Writer } from "./writer.js";
@@ -148,6 +150,11 @@ export class Runtime {
     maxBytes?: number,
   ): Promise<LoggedEvent[]> {
     return this.#running.store.readEvents(sessionId, afterSeq, limit, maxBytes);
+  }
+
+  /** A page of a journal without the chunks that its finished messages repeat. */
+  async readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]> {
+    return readOutline(this.#running.store, sessionId, query);
   }
 
   /** A root and its descendants at one instant, parents first. */

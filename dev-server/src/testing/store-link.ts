@@ -35,6 +35,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
     readTree: checked(store.readTree.bind(store)),
     readHeader: checked(store.readHeader.bind(store)),
     readEvents: checked(store.readEvents.bind(store)),
+    readOutline: store.readOutline && checked(store.readOutline.bind(store)),
     listRoots: checked(store.listRoots.bind(store)),
     revisions: checked(store.revisions.bind(store), "housekeeping"),
     dueSessions: checked(store.dueSessions.bind(store), "housekeeping"),

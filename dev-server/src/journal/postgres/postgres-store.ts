@@ -2,6 +2,7 @@ import { KeyedQueue } from "../../support/keyed-queue.js";
 import { messageOf } from "../../support/logger.js";
 import type { LoggedEvent } from "../events.js";
 import type { SessionHeader } from "../header.js";
+import type { OutlineQuery } from "../outline.js";
 import {
   hintOf,
   type Commit,
@@ -16,7 +17,14 @@ import {
 import { describeAddress } from "./address.js";
 import { Database, loadDriver, type Driver, type Query } from "./database.js";
 import { Hints } from "./hints.js";
-import { listRoots, readEvents, readHeader, readRevisions, readTree } from "./reads.js";
+import {
+  listRoots,
+  readEvents,
+  readHeader,
+  readOutline,
+  readRevisions,
+  readTree,
+} from "./reads.js";
 import { migrate } from "./schema.js";
 import { evictStalledHolders, lockTree } from "./tree-lock.js";
 import { Workers } from "./workers.js";
@@ -97,6 +105,10 @@ export class PostgresStore implements Store {
 
   readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]> {
     return readEvents(this.#read, sessionId, ...range);
+  }
+
+  readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]> {
+    return readOutline(this.#read, sessionId, query);
   }
 
   listRoots(query: RootQuery): Promise<SessionHeader[]> {

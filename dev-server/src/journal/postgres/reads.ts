@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { LoggedEvent } from "../events.js";
 import type { SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
+import type { OutlineQuery } from "../outline.js";
 import { labelsOf, type CommandRecord, type RootQuery, type TreeChange } from "../store.js";
 import type { Query } from "./database.js";
 
@@ -60,7 +61,7 @@ export async function readEvents(
   maxBytes = Infinity,
 ): Promise<LoggedEvent[]> {
   // Seqs have no gaps. A range, unlike a LIMIT, is cheap whichever plan stale statistics suggest.
-  const rows = await query<{ seq: number; version: number; at: string | null; event: string }>({
+  const rows = await query<EventRow>({
     text: `SELECT seq, version, at, event FROM (
              SELECT seq, version, at, event, sum(octet_length(event)) OVER (ORDER BY seq) AS bytes
              FROM tantra_acp.events
@@ -68,6 +69,57 @@ export async function readEvents(
            WHERE bytes <= $4::float8 OR bytes = octet_length(event) ORDER BY seq`,
     values: [toKey(sessionId), afterSeq, limit, maxBytes],
   });
+  return eventsOf(sessionId, rows);
+}
+
+export async function readOutline(
+  query: Query,
+  sessionId: string,
+  {
+    afterSeq,
+    toSeq,
+    limit,
+    maxBytes = Infinity,
+    newestFirst,
+    topics,
+    withoutFollowUps,
+  }: OutlineQuery,
+): Promise<LoggedEvent[]> {
+  const direction = newestFirst ? "DESC" : "ASC";
+  const inRange = `SELECT seq, version, at, event FROM tantra_acp.events
+    WHERE session_id = $1 AND seq > $2::bigint AND seq <= $3::bigint AND topic IS NOT NULL
+    ${withoutFollowUps ? "AND NOT follow_up" : ""}`;
+  // Given `topic = wanted`, the planner may walk the whole journal in the order of its seqs.
+  const matching = topics
+    ? `SELECT found.* FROM unnest($6::text[]) AS wanted, LATERAL (
+         ${inRange} AND topic BETWEEN wanted AND wanted
+         ORDER BY topic ${direction}, seq ${direction} LIMIT $4) AS found`
+    : inRange;
+  const rows = await query<EventRow>({
+    text: `SELECT seq, version, at, event FROM (
+             SELECT *, sum(octet_length(event)) OVER (ORDER BY seq ${direction}) AS bytes
+             FROM (${matching} ORDER BY seq ${direction} LIMIT $4) AS limited) AS page
+           WHERE bytes <= $5::float8 OR bytes = octet_length(event) ORDER BY seq ${direction}`,
+    values: [
+      toKey(sessionId),
+      afterSeq,
+      toSeq,
+      limit,
+      maxBytes,
+      ...(topics ? [topics.map(toKey)] : []),
+    ],
+  });
+  return eventsOf(sessionId, rows);
+}
+
+interface EventRow {
+  seq: number;
+  version: number;
+  at: string | null;
+  event: string;
+}
+
+function eventsOf(sessionId: string, rows: EventRow[]): LoggedEvent[] {
   return rows.map(({ seq, version, at, event }) => ({
     sessionId,
     seq,

@@ -1,4 +1,5 @@
 import type { Database, Query } from "./database.js";
+import { indexOutline } from "./outline-migration.js";
 
 /** "tACP": the advisory lock under which workers that start together take turns. */
 const MIGRATION_LOCK = 0x74_41_43_50;
@@ -45,7 +46,13 @@ export const MIGRATIONS = [
      fingerprint text NOT NULL,
      PRIMARY KEY (root_id, command_id)
    )`,
-  `ALTER TABLE tantra_acp.events ADD COLUMN at text;
+  `ALTER TABLE tantra_acp.events ADD COLUMN at text,
+     ADD COLUMN topic text COLLATE "C", ADD COLUMN follow_up boolean NOT NULL DEFAULT false;
+   -- A chunk has no topic, so what a worker of format 1 still writes must not pass for one.
+   ALTER TABLE tantra_acp.events ALTER COLUMN topic SET DEFAULT '';
+   CREATE INDEX outline ON tantra_acp.events (session_id, seq, follow_up) WHERE topic IS NOT NULL;
+   CREATE INDEX outline_by_topic ON tantra_acp.events (session_id, topic, seq)
+     WHERE topic IS NOT NULL;
    CREATE TABLE tantra_acp.files (
      id text COLLATE "C" PRIMARY KEY,
      info text NOT NULL,
@@ -93,6 +100,7 @@ export function migrate(database: Database): Promise<void> {
     if (version === MIGRATIONS.length) return "ROLLBACK";
     if (!tables) await query("CREATE SCHEMA tantra_acp");
     for (const migration of MIGRATIONS.slice(version)) await query(migration);
+    if (version === 1) await indexOutline(query);
     await query(`UPDATE tantra_acp.format SET version = ${MIGRATIONS.length}`);
     return "COMMIT";
   });

@@ -1,5 +1,5 @@
 import { toKey } from "../keys.js";
-import type { Commit } from "../store.js";
+import { outlineKeysOf, type Commit } from "../store.js";
 import type { Statement } from "./database.js";
 import { labelDigests } from "./reads.js";
 
@@ -18,7 +18,8 @@ const ADD = `
       busy = excluded.busy, header = excluded.header
   ), events AS (
     INSERT INTO tantra_acp.events
-    SELECT * FROM unnest($11::text[], $12::integer[], $13::integer[], $14::text[], $15::text[])
+    SELECT * FROM unnest($11::text[], $12::integer[], $13::integer[], $14::text[], $15::text[],
+      $18::text[], $19::boolean[])
   ), commands AS (
     INSERT INTO tantra_acp.commands SELECT $1, * FROM unnest($16::text[], $17::text[])
     ON CONFLICT DO NOTHING
@@ -31,10 +32,12 @@ const EMPTY = `
   ${UPDATE_TREE}`;
 
 /** The one statement that stores a commit, however much it holds. */
-export function statementFor({ tree, headers, events, commands }: Commit): Statement {
+export function statementFor(commit: Commit): Statement {
+  const { tree, headers, events, commands } = commit;
   const owner = tree.lease && toKey(tree.lease.workerId);
   const record = [toKey(tree.rootId), tree.revision, owner, JSON.stringify(tree)];
   if (tree.deleted) return { text: EMPTY, values: record };
+  const outlineKeys = outlineKeysOf(commit);
   const values = [
     ...record,
     headers.map(({ id }) => toKey(id)),
@@ -50,6 +53,8 @@ export function statementFor({ tree, headers, events, commands }: Commit): State
     events.map(({ at }) => at),
     commands.map(({ commandId }) => toKey(commandId)),
     commands.map(({ fingerprint }) => toKey(fingerprint)),
+    outlineKeys.map((key) => key && toKey(key.topic)),
+    outlineKeys.map((key) => key?.followUp ?? false),
   ];
   return { name: "commit", text: ADD, values };
 }

@@ -28,8 +28,12 @@ const FORMAT_1 = `
   PRAGMA application_id = ${APPLICATION_ID};
 `;
 
-// From here on, an event's entry ends with the time of its commit.
+// From here on, an event's entry ends with the time of its commit. A chunk has no topic.
 const FORMAT_2 = `
+  ALTER TABLE events ADD COLUMN topic TEXT;
+  ALTER TABLE events ADD COLUMN follow_up INTEGER;
+  CREATE INDEX outline ON events (id, follow_up) WHERE topic IS NOT NULL;
+  CREATE INDEX outline_by_topic ON events (topic, id, follow_up) WHERE topic IS NOT NULL;
   CREATE TABLE files (
     id TEXT PRIMARY KEY,
     info TEXT NOT NULL,

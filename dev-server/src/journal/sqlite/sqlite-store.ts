@@ -3,8 +3,10 @@ import type { LoggedEvent } from "../events.js";
 import type { SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
 import { LocalStore, type Tables } from "../local-store.js";
+import type { OutlineQuery } from "../outline.js";
 import {
   labelsOf,
+  outlineKeysOf,
   type CommandRecord,
   type Commit,
   type RootQuery,
@@ -29,8 +31,7 @@ const POSITION = "(SELECT position FROM sessions WHERE id = ?)";
 /** A session's events have the ids from here on, in the order of their seqs. */
 const FIRST_ID = `(${POSITION} << 32)`;
 /** A session's events after one seq, up to another. With a join, SQLite would sort them again. */
-const RANGE = `events
-  WHERE id > ${FIRST_ID} + CAST(? AS INTEGER) AND id <= ${FIRST_ID} + CAST(? AS INTEGER)`;
+const IN_RANGE = `id > ${FIRST_ID} + CAST(? AS INTEGER) AND id <= ${FIRST_ID} + CAST(? AS INTEGER)`;
 const MAX_SEQ = 2 ** 32 - 1;
 
 type Entry = [seq: number, version: number, event: LoggedEvent["event"], at?: string | null];
@@ -40,18 +41,27 @@ type Parameter = string | number | null;
 interface Run {
   sessionId: string;
   firstSeq: number;
-  entries: string[];
+  rows: [entry: string, topic?: string, followUp?: boolean][];
 }
 
-function runsOf(events: LoggedEvent[]): Run[] {
+function runsOf(commit: Commit): Run[] {
+  const keys = outlineKeysOf(commit);
   const runs: Run[] = [];
-  for (const { sessionId, seq, version, at, event } of events) {
+  for (const [index, { sessionId, seq, version, at, event }] of commit.events.entries()) {
     const entry = JSON.stringify([seq, version, event, at] satisfies Entry);
+    const key = keys[index];
+    const row: Run["rows"][number] = key ? [entry, toKey(key.topic), key.followUp] : [entry];
     const run = runs.at(-1);
-    if (run?.sessionId === sessionId) run.entries.push(entry);
-    else runs.push({ sessionId, firstSeq: seq, entries: [entry] });
+    if (run?.sessionId === sessionId) run.rows.push(row);
+    else runs.push({ sessionId, firstSeq: seq, rows: [row] });
   }
   return runs;
+}
+
+function eventsOf(sessionId: string, entries: Entry[]): LoggedEvent[] {
+  return entries.map(([seq, version, event, at]) =>
+    at ? { sessionId, seq, version, at, event } : { sessionId, seq, version, event },
+  );
 }
 
 class SqliteTables implements Tables {
@@ -83,16 +93,43 @@ class SqliteTables implements Tables {
     const range = (count: number): Parameter[] => [key, afterSeq, key, afterSeq + count];
     // SQLite knows a value's size without loading it.
     const bytesOf = (count: number): number =>
-      this.#one(`SELECT json(total(octet_length(entry))) FROM ${RANGE}`, ...range(count)) ?? 0;
+      this.#one(
+        `SELECT json(total(octet_length(entry))) FROM events WHERE ${IN_RANGE}`,
+        ...range(count),
+      ) ?? 0;
     let count = Math.min(limit, MAX_SEQ - afterSeq);
     while (count > 1 && bytesOf(count) > maxBytes) count = Math.floor(count / 2);
     const entries = this.#all<Entry>(
-      `SELECT entry AS item FROM ${RANGE} ORDER BY id`,
+      `SELECT entry AS item FROM events WHERE ${IN_RANGE} ORDER BY id`,
       ...range(count),
     );
-    return entries.map(([seq, version, event, at]) =>
-      at ? { sessionId, seq, version, at, event } : { sessionId, seq, version, event },
+    return eventsOf(sessionId, entries);
+  }
+
+  outline(sessionId: string, query: OutlineQuery): LoggedEvent[] {
+    const { afterSeq, toSeq, limit, maxBytes = Number.MAX_SAFE_INTEGER, topics } = query;
+    const key = toKey(sessionId);
+    const order = `ORDER BY id ${query.newestFirst ? "DESC" : ""}`;
+    const source = topics
+      ? "outline_by_topic WHERE topic IN (SELECT value FROM json_each(?))"
+      : "outline WHERE topic IS NOT NULL";
+    const ids = `SELECT id FROM events INDEXED BY ${source} AND ${IN_RANGE}
+      ${query.withoutFollowUps ? "AND NOT follow_up" : ""} ${order} LIMIT ?`;
+    const sized = `SELECT id, octet_length(entry) AS size FROM events WHERE id IN (${ids})`;
+    const summed = `SELECT id, size, sum(size) OVER (${order}) AS bytes FROM (${sized})`;
+    const entries = this.#all<Entry>(
+      `SELECT entry AS item FROM events
+       WHERE id IN (SELECT id FROM (${summed}) WHERE bytes <= ? OR bytes = size)`,
+      ...(topics ? [JSON.stringify(topics.map(toKey))] : []),
+      key,
+      afterSeq,
+      key,
+      Math.min(toSeq, MAX_SEQ),
+      limit,
+      maxBytes,
     );
+    entries.sort(([a], [b]) => (query.newestFirst ? b - a : a - b));
+    return eventsOf(sessionId, entries);
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {
@@ -140,7 +177,8 @@ class SqliteTables implements Tables {
     }
   }
 
-  #add(rootKey: string, { headers, events, commands }: Commit): void {
+  #add(rootKey: string, commit: Commit): void {
+    const { headers, commands } = commit;
     for (const header of headers) {
       this.#run(
         `INSERT INTO sessions (id, root_id, agent, labels, revision, busy, header)
@@ -156,12 +194,13 @@ class SqliteTables implements Tables {
       );
     }
     // One statement for many rows, because each call into libsql costs more than an insert.
-    for (const { sessionId, firstSeq, entries } of runsOf(events)) {
+    for (const { sessionId, firstSeq, rows } of runsOf(commit)) {
       this.#run(
-        `INSERT INTO events SELECT ${FIRST_ID} + CAST(? AS INTEGER) + key, value FROM json_each(?)`,
+        `INSERT INTO events SELECT ${FIRST_ID} + CAST(? AS INTEGER) + key,
+           value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)`,
         toKey(sessionId),
         firstSeq,
-        JSON.stringify(entries),
+        JSON.stringify(rows),
       );
     }
     for (const { commandId, fingerprint } of commands) {

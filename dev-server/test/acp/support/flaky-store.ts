@@ -11,7 +11,7 @@ export class FlakyStore extends MemoryStore {
   constructor({ coordinated = false } = {}) {
     super();
     this.coordinated = coordinated;
-    for (const operation of ["readTree", "readHeader", "readEvents", "listRoots"]) {
+    for (const operation of ["readTree", "readHeader", "readEvents", "readOutline", "listRoots"]) {
       const read = this[operation].bind(this);
       this[operation] = async (...args) => {
         await this.beforeRead(operation);

@@ -1,0 +1,41 @@
+import { toKey } from "../keys.js";
+import { OutlineBuilder } from "../outline.js";
+import type { Query } from "./database.js";
+
+const EVENTS_AT_A_TIME = 1000;
+
+interface Row {
+  session_id: string;
+  seq: number;
+  event: string;
+}
+
+/** Indexes the outline of the events that were stored in format 1. */
+export async function indexOutline(query: Query): Promise<void> {
+  const outline = new OutlineBuilder();
+  for (let last: Row | undefined; ;) {
+    const rows = await query<Row>({
+      text: `SELECT session_id, seq, event FROM tantra_acp.events WHERE (session_id, seq) > ($1, $2)
+             ORDER BY session_id, seq LIMIT ${EVENTS_AT_A_TIME}`,
+      values: [last?.session_id ?? "", last?.seq ?? 0],
+    });
+    if (rows.length === 0) return;
+    last = rows.at(-1);
+    const keyed = rows.flatMap((row) => {
+      const key = outline.add({ event: JSON.parse(row.event) });
+      return key ? { ...row, ...key } : [];
+    });
+    await query({
+      text: `UPDATE tantra_acp.events SET topic = given.topic, follow_up = given.follow_up
+             FROM unnest($1::text[], $2::integer[], $3::text[], $4::boolean[])
+               AS given (session_id, seq, topic, follow_up)
+             WHERE events.session_id = given.session_id AND events.seq = given.seq`,
+      values: [
+        keyed.map((row) => row.session_id),
+        keyed.map((row) => row.seq),
+        keyed.map((row) => toKey(row.topic)),
+        keyed.map((row) => row.followUp),
+      ],
+    });
+  }
+}

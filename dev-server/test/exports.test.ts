@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 /** An export is a promise: add to these lists with care, and never take from them. */
 const PUBLIC = {
   client: `TantraAcpClient TantraAcpError addRequest apply askOf descendants empty isTextBlock
-    pendingRequest removeRequest reset treeRunning`,
+    outcomeOf pendingRequest removeRequest reset treeRunning`,
   react: `AcpProvider createAcpStore useAcpStore useConnection useEntry useEntryInfo usePendingAsk
     useRoster useSession useSessions`,
   ui: `AgentChat AskDialog Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan

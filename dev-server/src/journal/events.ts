@@ -62,13 +62,20 @@ export type ToolOutput = {
   /** The session that the call is about. Hiding that session hides the call. */
   targetId?: string;
 } & (
-  | ({ type: "tool_call_requested"; name: string } & ToolDetails)
+  | ({
+      type: "tool_call_requested";
+      name: string;
+      /** The agent may run it without a `tool_call_started`, so silence does not prove it unrun. */
+      unannounced?: boolean;
+    } & ToolDetails)
   | ({ type: "tool_call_revised"; result?: unknown } & ToolDetails)
   | { type: "tool_call_started" }
   | { type: "tool_progress"; message: string }
   | {
       type: "tool_call_completed";
       outcome: ToolOutcome;
+      /** For a call with no result of its own: it never started, or nobody knows what it did. */
+      cause?: "not_run" | "unknown";
       result?: unknown;
       /** Shown in place of the result's text. */
       content?: ToolContent[];

@@ -79,7 +79,7 @@ export function familyMethods(
         await family.finish(call, text);
         // In the same commit, so that no crash leaves a finished child with an open turn.
         const ending = { type: "turn_completed", stopReason: "finished" } as const;
-        await endTurn(call.draft, call.caller, samples.closing(), ending);
+        await endTurn(call.draft, call.caller, samples.closing("ended"), ending);
       });
       parts.onFinished();
     },

@@ -1,5 +1,6 @@
 export type * from "../journal/events.js";
 export type { ConfigValue, SessionHeader, SessionStatus } from "../journal/header.js";
+export { outcomeOf } from "../journal/outcome.js";
 export { UnavailableError } from "../journal/store.js";
 export type { TreeChange, TreeRecord } from "../journal/store.js";
 export type * from "./agent.js";

@@ -52,7 +52,7 @@ async function interruptAbandonedTurn(
     if (!event.late) open.note(event);
   }
   const ending = { type: "turn_interrupted", reason: "process_stopped" } as const;
-  await endTurn(draft, session, open.closing(), ending);
+  await endTurn(draft, session, open.closing("crashed"), ending);
 }
 
 /** Ends the open turn. A cancel that was committed first wins over any other ending. */

@@ -1,8 +1,22 @@
-import type { EventOf, JournalEvent, Stamps } from "../journal/events.js";
+import type { CallRef, EventOf, JournalEvent, Stamps } from "../journal/events.js";
 
 export const UNFINISHED = "the turn ended before the tool reported a result";
 
 type Part = EventOf<"reasoning_part" | "text_part">;
+
+/**
+ * Why work is left open: the user `stopped` the turn, it `ended` in another way, or its worker
+ * `crashed`, and may not have stored the start of a call.
+ */
+export type CutShort = "stopped" | "ended" | "crashed";
+
+interface OpenCall {
+  ref: CallRef & Stamps & { targetId?: string };
+  unannounced: boolean;
+  started: boolean;
+  /** The approval that it waits for. */
+  askId?: string;
+}
 
 /** What an event passes on to those that follow from it. */
 export function stampsOf({ author, visibleTo, standalone }: Stamps): Stamps {
@@ -19,7 +33,7 @@ export function stampsOf({ author, visibleTo, standalone }: Stamps): Stamps {
  */
 export class OpenWork {
   readonly #parts = new Map<string, Part>();
-  readonly #calls = new Map<string, JournalEvent>();
+  readonly #calls = new Map<string, OpenCall>();
 
   note(event: JournalEvent): void {
     switch (event.type) {
@@ -37,17 +51,38 @@ export class OpenWork {
         this.#parts.delete(event.type + event.sampleId);
         break;
       case "tool_call_requested": {
-        const { sampleId, callId, targetId } = event;
-        const call = { sampleId, callId, targetId, ...stampsOf(event) };
-        const cutShort = { outcome: "cancelled", result: UNFINISHED } as const;
-        this.#calls.set(sampleId + callId, { type: "tool_call_completed", ...call, ...cutShort });
+        const { sampleId, callId, targetId, unannounced = false } = event;
+        const ref = { sampleId, callId, targetId, ...stampsOf(event) };
+        this.#calls.set(callKey(event), { ref, unannounced, started: false });
         break;
       }
+      case "tool_call_started":
+      case "tool_progress":
+        this.#change(event, { started: true });
+        break;
+      case "ask_raised":
+        if (event.call && event.request.kind === "approval")
+          this.#change(event.call, { askId: event.askId });
+        break;
+      case "ask_answered":
+      case "ask_withdrawn":
+        this.settleAsk(event.askId);
+        break;
       case "tool_call_completed":
-        this.#calls.delete(event.sampleId + event.callId);
+        this.#calls.delete(callKey(event));
         break;
       default:
     }
+  }
+
+  settleAsk(askId: string): void {
+    for (const call of this.#calls.values()) if (call.askId === askId) delete call.askId;
+  }
+
+  /** Whether a call is open, and cannot have run. */
+  isUnrun(ref: CallRef): boolean {
+    const call = this.#calls.get(callKey(ref));
+    return call !== undefined && !mayHaveRun(call, "ended");
   }
 
   /** The events that make the streamed text final. */
@@ -56,7 +91,32 @@ export class OpenWork {
   }
 
   /** The events that leave nothing open. */
-  closing(): JournalEvent[] {
-    return [...this.finalText(), ...this.#calls.values()];
+  closing(why: CutShort): JournalEvent[] {
+    return [...this.finalText(), ...[...this.#calls.values()].map((call) => closed(call, why))];
   }
+
+  #change(ref: CallRef, changes: Partial<OpenCall>): void {
+    Object.assign(this.#calls.get(callKey(ref)) ?? {}, changes);
+  }
+}
+
+/** A call id is unique only within its sample. */
+export function callKey({ sampleId, callId }: CallRef): string {
+  return `${sampleId} ${callId}`;
+}
+
+function mayHaveRun({ started, unannounced, askId }: OpenCall, why: CutShort): boolean {
+  if (unannounced) return askId === undefined;
+  return started || (askId === undefined && why === "crashed");
+}
+
+function closed(call: OpenCall, why: CutShort): JournalEvent {
+  const cause = !mayHaveRun(call, why) ? "not_run" : why === "stopped" ? undefined : "unknown";
+  return {
+    type: "tool_call_completed",
+    ...call.ref,
+    outcome: "cancelled",
+    cause,
+    result: UNFINISHED,
+  };
 }

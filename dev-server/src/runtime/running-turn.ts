@@ -77,7 +77,7 @@ export class RunningTurn {
   /** The first ending counts. */
   end(ending: TurnEnding): void {
     if (!this.#stop()) return;
-    const closing = this.#samples.close();
+    const closing = this.#samples.close(ending.type === "turn_cancelled" ? "stopped" : "ended");
     this.#recorder
       .commit(async (draft, session) => {
         if (session.turn?.id === this.#started.id) await endTurn(draft, session, closing, ending);
@@ -222,6 +222,11 @@ export class RunningTurn {
     const call = callId === undefined ? undefined : this.#samples.call(callId);
     const askId = this.#newId();
     const raised = { askId, request: snapshot(request), call, ...stampsOf(this.#started.input) };
-    return this.#asks.ask({ type: "ask_raised", ...raised }, signal);
+    const event = { type: "ask_raised", ...raised } as const;
+    this.#samples.open.note(event);
+    return this.#asks.ask(event, signal).finally(() => {
+      // An approval that the turn's end cut off was never given, so its call stays unrun.
+      if (!this.#abort.signal.aborted) this.#samples.open.settleAsk(askId);
+    });
   }
 }

@@ -1,6 +1,6 @@
 import type { CallRef, JournalEvent, Stamps } from "../journal/events.js";
 import type { AgentOutput } from "./agent.js";
-import { OpenWork } from "./open-work.js";
+import { OpenWork, type CutShort } from "./open-work.js";
 import { OutputShape, requireShape } from "./shapes.js";
 
 /** A sample only moves forward through these. Going back starts the next one. */
@@ -8,9 +8,9 @@ const SamplePhase = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
 
 /** Turns an agent's outputs into events, by working out which sample each belongs to. */
 export class Samples {
+  readonly open = new OpenWork();
   readonly #newId: () => string;
   readonly #stamps: Stamps;
-  readonly #open = new OpenWork();
   readonly #sampleOfCall = new Map<string, string>();
   #sampleId = "";
   #phase: number = SamplePhase.completed;
@@ -47,8 +47,13 @@ export class Samples {
       case "tool_call_revised":
       case "tool_call_started":
       case "tool_progress":
-      case "tool_call_completed":
         return this.#noted([{ ...checked(output), ...this.call(output.callId) }]);
+      case "tool_call_completed": {
+        const completed = { ...checked(output), ...this.call(output.callId) };
+        if (completed.outcome === "cancelled" && this.open.isUnrun(completed))
+          completed.cause ??= "not_run";
+        return this.#noted([completed]);
+      }
       case "usage_reported":
       case "plan_updated":
       case "commands_listed":
@@ -74,25 +79,25 @@ export class Samples {
   }
 
   /** The events that would leave nothing open. */
-  closing(): JournalEvent[] {
-    return this.#open.closing();
+  closing(why: CutShort): JournalEvent[] {
+    return this.open.closing(why);
   }
 
   /** Takes those events as written. */
-  close(): JournalEvent[] {
+  close(why: CutShort): JournalEvent[] {
     this.#phase = SamplePhase.completed;
-    return this.#noted(this.closing());
+    return this.#noted(this.closing(why));
   }
 
   #reach(phase: number, apart = false): JournalEvent[] {
     const restarts = apart || phase < this.#phase;
     if (restarts) this.#sampleId = this.#newId();
     this.#phase = phase;
-    return restarts || phase >= SamplePhase.calls ? this.#noted(this.#open.finalText()) : [];
+    return restarts || phase >= SamplePhase.calls ? this.#noted(this.open.finalText()) : [];
   }
 
   #noted(events: JournalEvent[]): JournalEvent[] {
-    for (const event of events) this.#open.note(event);
+    for (const event of events) this.open.note(event);
     return events;
   }
 }

@@ -41,7 +41,13 @@ export const AskShape = z.discriminatedUnion("kind", [
 
 /** Every output but text, which is too frequent for a schema. */
 export const OutputShape = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("tool_call_requested"), name: z.string(), ...call, ...details }),
+  z.object({
+    type: z.literal("tool_call_requested"),
+    name: z.string(),
+    unannounced: z.boolean().optional(),
+    ...call,
+    ...details,
+  }),
   z.object({
     type: z.literal("tool_call_revised"),
     ...call,
@@ -54,6 +60,7 @@ export const OutputShape = z.discriminatedUnion("type", [
     type: z.literal("tool_call_completed"),
     ...call,
     outcome: z.enum(["served", "failed", "refused", "cancelled"]),
+    cause: z.enum(["not_run", "unknown"]).optional(),
     result: z.unknown().optional(),
     content: toolContent,
   }),

@@ -18,6 +18,7 @@ export {
   removeRequest,
   reset,
 } from "./transcript/reducer.js";
+export { outcomeOf } from "./transcript/tool.js";
 export { descendants, treeRunning } from "./transcript/tree.js";
 export type {
   AgentRequest,
@@ -58,6 +59,7 @@ export type {
   TextBlock,
   ToolContent,
   ToolLocation,
+  ToolOutcome,
   ToolStatus,
   UpdateKind,
   UpdateMeta,

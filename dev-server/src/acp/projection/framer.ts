@@ -1,8 +1,27 @@
-import { isTextBlock, type Cursor, type SessionUpdate } from "#protocol";
+import {
+  isTextBlock,
+  type Cursor,
+  type Feature,
+  type SessionUpdate,
+  type UpdateMeta,
+} from "#protocol";
 import { notificationFrame } from "#rpc";
 
 /** What a client asked for in `initialize`. Each includes the one before. */
 export type Dialect = "plain" | "profile" | "extended";
+
+/** All that makes one client's frames differ from another's. */
+export interface Audience {
+  readonly dialect: Dialect;
+  readonly features: readonly Feature[];
+}
+
+type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
+
+/** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
+const FEATURE_OF: Record<Exclude<keyof Extras, "author">, Feature> = {
+  outcome: "tool_outcomes",
+};
 
 type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
 
@@ -10,16 +29,18 @@ export function updateFrame(sessionId: string, update: SessionUpdate): string {
   return notificationFrame("session/update", { sessionId, update });
 }
 
-/** Serialises one session's journaled updates, with the cursor and author that a dialect shows. */
+/** Serialises one session's journaled updates, with the `_meta` that an audience asked for. */
 export class Framer {
   readonly #sessionId: string;
   readonly #dialect: Dialect;
+  readonly #features: readonly Feature[];
   #lastChunk: Chunk | undefined;
   #chunkHead = "";
 
-  constructor(sessionId: string, dialect: Dialect) {
+  constructor(sessionId: string, { dialect, features }: Audience) {
     this.#sessionId = sessionId;
     this.#dialect = dialect;
+    this.#features = features;
   }
 
   frame(update: SessionUpdate, { seq, index }: Cursor, author: string | undefined): string {
@@ -30,10 +51,18 @@ export class Framer {
       const meta = cursor ? `,"_meta":{"tantra":{"cursor":"${cursor}"}}` : "";
       return `${this.#headOf(update)}${JSON.stringify(update.content.text)}}${meta}}}}`;
     }
-    if (!cursor) return updateFrame(this.#sessionId, update);
-    const tantra = { ...update._meta?.tantra, cursor };
-    const _meta = signed ? { tantra, "tantra-acp": { author } } : { tantra };
+    const tantra = cursor ? { ...update._meta?.tantra, cursor } : update._meta?.tantra;
+    const extras = this.#extrasOf(update, signed ? author : undefined);
+    const _meta = (tantra ?? extras) && { tantra, "tantra-acp": extras };
     return updateFrame(this.#sessionId, Object.assign({}, update, { _meta }));
+  }
+
+  #extrasOf({ _meta }: SessionUpdate, author: string | undefined): Extras | undefined {
+    const fields = Object.entries(_meta?.["tantra-acp"] ?? {}).filter(([name]) =>
+      this.#features.includes(FEATURE_OF[name as keyof typeof FEATURE_OF]),
+    );
+    if (author !== undefined) fields.push(["author", author]);
+    return fields.length > 0 ? Object.fromEntries(fields) : undefined;
   }
 
   /** A chunk's frame up to its text, which is the same for a whole message. */

@@ -2,7 +2,7 @@ import type { Cursor, QueuedPrompt, SessionUpdate } from "#protocol";
 import { PAGE_BYTES, PAGE_SIZE, SessionNotFoundError } from "../../runtime/index.js";
 import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import { burstsOf } from "./bursts.js";
-import { Framer, type Dialect } from "./framer.js";
+import { Framer, type Audience } from "./framer.js";
 import { project } from "./project.js";
 import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 
@@ -54,12 +54,12 @@ export class Pages {
   }
 
   /** The next page after `afterSeq`, reaching `toSeq` at most. */
-  read(sessionId: string, afterSeq: number, toSeq: number, dialect: Dialect): Promise<Page> {
+  read(sessionId: string, afterSeq: number, toSeq: number, audience: Audience): Promise<Page> {
     const count = Math.min(PAGE_SIZE, toSeq - afterSeq);
-    const key = `${sessionId} ${afterSeq} ${count} ${dialect}`;
+    const key = `${sessionId} ${afterSeq} ${count} ${audience.dialect} ${audience.features.join()}`;
     let page = this.#building.get(key);
     if (!page) {
-      page = this.#build(sessionId, afterSeq, count, dialect).finally(() =>
+      page = this.#build(sessionId, afterSeq, count, audience).finally(() =>
         this.#building.delete(key),
       );
       this.#building.set(key, page);
@@ -71,11 +71,11 @@ export class Pages {
     sessionId: string,
     afterSeq: number,
     count: number,
-    dialect: Dialect,
+    audience: Audience,
   ): Promise<Page> {
     const events = await this.#runtime.readEvents(sessionId, afterSeq, count, PAGE_BYTES);
     if (events.length === 0) throw new SessionNotFoundError(sessionId);
-    const framer = new Framer(sessionId, dialect);
+    const framer = new Framer(sessionId, audience);
     const items: PageItem[] = [];
     const frames: string[] = [];
     for (const logged of events) {

@@ -1,6 +1,7 @@
 import { textBlock } from "#protocol";
 import type { AgentState, AskMark, SessionUpdate, StopReason, ToolContent } from "#protocol";
 import { RpcCode } from "#rpc";
+import { outcomeOf } from "../../runtime/index.js";
 import type { CallRef, CompletionReason, JournalEvent, TurnEnding } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
 import { spacedJson } from "../../support/spaced-json.js";
@@ -214,10 +215,13 @@ function toolUpdates(toolCallId: string, event: ToolEvent): Projection {
     case "tool_progress":
       return [chunk(event.message)];
     case "tool_call_completed": {
-      const { outcome, content, result } = event;
-      const status = outcome === "served" ? "completed" : "failed";
+      const { content, result } = event;
+      const outcome = outcomeOf(event);
+      const status = outcome === "succeeded" ? "completed" : "failed";
+      const saidByStatus = outcome === "succeeded" || outcome === "failed";
+      const _meta = saidByStatus ? undefined : { "tantra-acp": { outcome } };
       return [
-        { ...call, status, content, rawOutput: result ?? undefined },
+        { ...call, status, content, rawOutput: result ?? undefined, _meta },
         content ? GAP : chunk(result),
       ];
     }

@@ -42,9 +42,9 @@ export class Tail {
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
   async advance(toSeq: number, signal?: AbortSignal, rewrite?: Rewrite): Promise<void> {
-    const { host, dialect } = this.#peer;
+    const { host } = this.#peer;
     while (this.#seq < toSeq && !this.#closed) {
-      const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, dialect);
+      const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, this.#peer);
       const asItIs = !rewrite && !page.hasLandmark && this.#seq >= this.#after.seq;
       await this.#send(asItIs ? page.bursts : burstsOf(this.#framesOf(page, rewrite)), signal);
       this.#seq = page.lastSeq;

@@ -54,7 +54,8 @@ export class ToolCall {
     this.#details = { title: this.#name ?? UNTITLED, ...detailsIn(first) };
     if (first.title) this.titles.add(first.title);
     const name = this.#name ?? this.facts.title;
-    output.send({ type: "tool_call_requested", callId: this.id, name, ...this.#details });
+    const requested = { callId: this.id, name, unannounced: true, ...this.#details };
+    output.send({ type: "tool_call_requested", ...requested });
     this.#advance(first);
   }
 
@@ -168,7 +169,9 @@ export class ToolCall {
     const content = this.#finalContent();
     const ending = { outcome, result, ...(refusal && outcome === "served" && REFUSED_BUT_RAN) };
     const shown = content.length > 0 ? content : undefined;
-    output.send({ type: "tool_call_completed", callId: this.id, ...ending, content: shown });
+    const leftOpen = outcome === "cancelled" && !output.turn.signal.aborted;
+    const cause = leftOpen ? "unknown" : undefined;
+    output.send({ type: "tool_call_completed", callId: this.id, ...ending, cause, content: shown });
     if (ending.refusedButRan && before !== "served") {
       const title = `The agent ran a call that was refused: ${this.facts.title}`;
       output.send({ type: "notice_raised", severity: "warning", title });

@@ -40,7 +40,7 @@ export async function runTools(
 
   if (steps.exhausted) {
     const error = new MaxStepsError();
-    for (const { callId } of calls) await refuse(turn, callId, error.message);
+    for (const { callId } of calls) await refuse(turn, callId, error.message, "not_run");
     throw error;
   }
 
@@ -74,9 +74,14 @@ async function approve(
 }
 
 /** The Python server also reports a call that it refuses as in progress first. */
-async function refuse(turn: Turn, callId: string, reason: string): Promise<void> {
+async function refuse(
+  turn: Turn,
+  callId: string,
+  result: string,
+  cause?: "not_run",
+): Promise<void> {
   await turn.emit({ type: "tool_call_started", callId });
-  await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result: reason });
+  await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", cause, result });
 }
 
 async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {

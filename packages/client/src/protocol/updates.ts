@@ -24,6 +24,12 @@ export type StopReason = OpenEnum<
 
 export type ToolStatus = OpenEnum<"pending" | "in_progress" | "completed" | "failed" | "cancelled">;
 
+/**
+ * How a tool call ended. It was `denied` by a person or a policy, `not_run` because its turn ended
+ * first, or `stopped` while it ran. `unknown` means that it may have run, and no result was stored.
+ */
+export type ToolOutcome = "succeeded" | "failed" | "denied" | "not_run" | "stopped" | "unknown";
+
 export interface AgentState {
   state: OpenEnum<"running" | "idle" | "requires_action">;
   stopReason?: StopReason;
@@ -56,7 +62,7 @@ export type NoticeCode = OpenEnum<
 
 export interface UpdateMeta {
   tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
-  "tantra-acp"?: { author?: string };
+  "tantra-acp"?: { author?: string; outcome?: ToolOutcome };
 }
 
 /** A field that is absent keeps its value, and null clears it. */

@@ -1,4 +1,4 @@
-import { listOf, textOf, type SessionUpdate } from "#protocol";
+import { listOf, textOf, type SessionUpdate, type ToolOutcome } from "#protocol";
 import { arrayField, Table } from "./table.js";
 import type { ToolEntry } from "./types.js";
 import { patched, same } from "./values.js";
@@ -11,6 +11,7 @@ const FIELDS = [
   "title",
   "toolKind",
   "status",
+  "outcome",
   "content",
   "locations",
   "rawInput",
@@ -24,7 +25,23 @@ export function mergeTool(
   tool: ToolEntry | undefined,
   update: SessionUpdate<"tool_call_update">,
 ): ToolEntry {
-  return revise(id, tool, { toolKind: update.kind, ...update }, progressOf(tool));
+  // An outcome belongs to the status that it came with, so the next status clears it.
+  const { outcome = update.status === undefined ? undefined : null } =
+    update._meta?.["tantra-acp"] ?? {};
+  return revise(id, tool, { toolKind: update.kind, ...update, outcome }, progressOf(tool));
+}
+
+/**
+ * How a call ended, or nothing while it is open. Against a server that reports no outcomes,
+ * a call that was denied or cut short reads as `failed`.
+ *
+ * @example
+ * if (outcomeOf(call) === "unknown") warn("Check whether the refund went through.");
+ */
+export function outcomeOf({ status, outcome }: ToolEntry): ToolOutcome | undefined {
+  if (status === "completed") return "succeeded";
+  if (status === "failed") return outcome ?? "failed";
+  return status === "cancelled" ? "stopped" : undefined;
 }
 
 export function appendToTool(

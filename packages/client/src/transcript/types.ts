@@ -9,6 +9,7 @@ import type {
   StopReason,
   ToolContent,
   ToolLocation,
+  ToolOutcome,
   ToolStatus,
   WriterReason,
 } from "#protocol";
@@ -38,6 +39,8 @@ export interface ToolEntry {
   /** ACP's `kind`: `read`, `edit`, `execute` and so on. */
   toolKind?: string;
   status?: ToolStatus;
+  /** What the server added to a `failed` status. `outcomeOf` reads the two together. */
+  outcome?: ToolOutcome;
   content?: ToolContent[];
   locations?: ToolLocation[];
   rawInput?: unknown;

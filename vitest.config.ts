@@ -29,7 +29,12 @@ export default defineConfig({
       { name: "cluster", include: CLUSTER },
       { name: "interop", include: ["e2e/interop/**/*.test.ts"] },
       { name: "limits", include: ["e2e/limits/*.test.ts"], ...PATIENT },
-      { name: "package", include: ["e2e/package/*.test.ts"], ...PATIENT },
+      {
+        name: "package",
+        include: ["e2e/package/*.test.ts"],
+        globalSetup: "e2e/package/pack.ts",
+        ...PATIENT,
+      },
       {
         name: "release",
         include: ["e2e/release/*.test.{ts,tsx}"],

@@ -1,40 +1,33 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { chromium, expect as expectPage } from "@playwright/test";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launchOptions } from "../support/chromium.js";
-import { CHECKOUT, emptyProject, env, install, pinned, run } from "./project.js";
-
-const packed = mkdtempSync(join(tmpdir(), "tantra-acp-pack-"));
-const tarball = () => join(packed, readdirSync(packed)[0]!);
-
-beforeAll(() => run(CHECKOUT, "npm", "pack", "--pack-destination", packed));
-afterAll(() => rmSync(packed, { recursive: true }));
+import { CHECKOUT, emptyProject, env, install, pinned, run, TARBALL } from "./project.js";
 
 test("publint finds nothing", async () => {
-  expect(await run(CHECKOUT, "npx", "publint", "--strict", tarball())).toContain("All good");
+  expect(await run(CHECKOUT, "npx", "publint", "--strict", TARBALL)).toContain("All good");
 });
 
 test("every entry point resolves with its types", async () => {
   const flags = ["--profile", "esm-only", "--exclude-entrypoints", "ui.css"];
-  expect(await run(CHECKOUT, "npx", "attw", tarball(), ...flags)).toContain(
+  expect(await run(CHECKOUT, "npx", "attw", TARBALL, ...flags)).toContain(
     '"tantra-acp/server/node"',
   );
 });
 
 describe.each([
-  ["the tarball", tarball],
-  ["a git URL", () => `git+${pathToFileURL(CHECKOUT).href}`],
+  ["the tarball", TARBALL],
+  ["a git URL", `git+${pathToFileURL(CHECKOUT).href}`],
 ])("installed from %s", (_source, specifier) => {
   let project: string;
 
   beforeAll(async () => {
     project = emptyProject();
-    await install(project, specifier());
+    await install(project, specifier);
   });
   afterAll(() => rmSync(project, { recursive: true }));
 

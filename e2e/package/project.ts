@@ -7,7 +7,12 @@ import { launchOptions } from "../support/chromium.js";
 
 export const CHECKOUT = resolve(import.meta.dirname, "../..");
 
-const { devDependencies } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
+export const { devDependencies, peerDependencies, version } = JSON.parse(
+  readFileSync(join(CHECKOUT, "package.json"), "utf8"),
+);
+
+/** Packed once for the whole suite. */
+export const TARBALL = join(CHECKOUT, `.cache/tantra-acp-${version}.tgz`);
 
 /** What npm and vitest tell their children would tie a project to the checkout. */
 export const env = Object.fromEntries(
@@ -53,4 +58,10 @@ export function emptyProject(): string {
   write("playwright.config.js", `export default ${JSON.stringify(playwright)};`);
   cpSync(join(import.meta.dirname, "app"), project, { recursive: true });
   return project;
+}
+
+/** From now on, whatever npm or npx starts in `project` runs on Node 24. */
+export async function useNode24(project: string): Promise<void> {
+  // The `node` package fetches its binary in an install script, so this takes the binary's own.
+  await install(project, `node-${process.platform}-${process.arch}@24`);
 }

@@ -127,7 +127,7 @@ function isRequest({ room, session, input }: Turn, { seq, speaker }: Message): b
   return fromSender && seq >= room.fromSeq && seq <= room.toSeq;
 }
 
-/** Fails open: losing the answer because a corpus was out of reach would be the worse trade. */
+/** Fails open: if a contributor throws, the prompt goes out without its blocks. */
 async function contributions(
   turn: Turn,
   { contextContributor }: BriefingOptions,

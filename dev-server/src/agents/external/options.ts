@@ -20,7 +20,7 @@ export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
   /** The workspace: an absolute path on the agent's machine. */
   cwd: string;
   additionalDirectories?: readonly string[];
-  /** A list for every room, or a function that is called each time a session opens. */
+  /** One list for all rooms, or a function that makes the list for each agent session. */
   mcpServers?:
     | readonly McpServer[]
     | ((roomId: string) => readonly McpServer[] | Promise<readonly McpServer[]>);

@@ -16,7 +16,7 @@ export interface AgentTransport {
   readonly providesUsageMetadata?: boolean;
 }
 
-/** A transport has proof that a session is unusable, and that no part of the prompt ran. */
+/** For a transport that is sure the agent lost the session before it began on the prompt. */
 export class SessionInvalidatedError extends Error {
   override readonly name = "SessionInvalidatedError";
   /** Lets the prompt be sent once more, to a new session. */

@@ -14,7 +14,7 @@ export function descendants({ roster }: Transcript, rootId: string): string[] {
   return [...tree].slice(1);
 }
 
-/** Whether the root or any descendant is not idle. One that has reported no state counts as idle. */
+/** Whether anything in the tree works or waits. A session with no state yet counts as idle. */
 export function treeRunning(transcript: Transcript, rootId: string): boolean {
   return (
     isBusy(viewOf(transcript, rootId)?.state) ||

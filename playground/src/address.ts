@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 
-type Param = "session" | "server";
+type Param = "session" | "subagent" | "server";
 
 const listeners = new Set<() => void>();
 
@@ -35,9 +35,9 @@ export function navigate(params: Partial<Record<Param, string | null>>): void {
   for (const listener of listeners) listener();
 }
 
-/** The socket of the server that serves this page. */
+/** The socket of the server that serves this page, under whatever path a proxy has put both. */
 export function ownServer(): string {
-  return `${location.origin.replace(/^http/, "ws")}/acp`;
+  return new URL("acp", location.href).href.replace(/^http/, "ws");
 }
 
 /** Takes a socket's URL, or the `http://` address that the CLI prints. */
@@ -45,7 +45,7 @@ export function parseServer(text: string): string | undefined {
   const address = text.trim().replace(/^http/i, "ws");
   if (!/^wss?:\/\//i.test(address) || !URL.canParse(address)) return undefined;
   const url = new URL(address);
-  if (/^http/i.test(text.trim()) && url.pathname === "/") url.pathname = "/acp";
+  if (/^http/i.test(text.trim()) && url.pathname.endsWith("/")) url.pathname += "acp";
   url.hash = "";
   return url.href;
 }

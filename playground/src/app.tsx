@@ -8,6 +8,8 @@ import { ExportLink, Toggle, Toolbar } from "./toolbar.js";
 import { Wire } from "./wire.js";
 
 const DEMO_SERVER = "tantra-acp demo";
+/** The second client comes back after a reload, because it may hold a prompt that is still to run. */
+const SPLIT_KEY = "tantra-acp:playground:second-client";
 const MAIN_PARTS = { Composer: DemoComposer };
 const SECOND_PARTS = { SessionList: null };
 
@@ -15,24 +17,33 @@ const wire = new Wire();
 /** A store may still hold a prompt, so a return to its server must find the same one. */
 const stores = new Map<string, AcpStore>();
 
-const openSession = (session: string | null): void => navigate({ session });
+const openSession = (session: string | null): void => navigate({ session, subagent: null });
+const openSubagent = (subagent: string | null): void => navigate({ subagent });
 
 export function App(): ReactElement {
   const server = parseServer(useParam("server") ?? "") ?? ownServer();
   const sessionId = useParam("session");
+  const subagentId = useParam("subagent");
   const [offline, setOffline] = useState(false);
-  const [split, setSplit] = useState(false);
+  const [split, setSplit] = useState(() => sessionStorage.getItem(SPLIT_KEY) !== null);
   const [inspecting, setInspecting] = useState(false);
   // A real agent would act on a prompt such as "deploy".
   const isDemo =
     useSyncExternalStore(wire.subscribe, () => wire.serverName(withToken(server))) === DEMO_SERVER;
   const first = storeOf(server, "A");
-  const second = storeOf(server, "B");
+  const second = split ? storeOf(server, "B") : undefined;
 
   function changeOffline(next: boolean): void {
     setOffline(next);
     wire.setOffline(next);
-    if (!next) for (const store of [first, second]) store.retry();
+    if (!next) for (const store of [first, second]) store?.retry();
+  }
+
+  function changeSplit(next: boolean): void {
+    setSplit(next);
+    if (next) return sessionStorage.setItem(SPLIT_KEY, "on");
+    sessionStorage.removeItem(SPLIT_KEY);
+    closeClient("B");
   }
 
   return (
@@ -45,7 +56,7 @@ export function App(): ReactElement {
           <Toggle on={offline} onChange={changeOffline} hint="Drop the socket and keep it down">
             Offline
           </Toggle>
-          <Toggle on={split} onChange={setSplit} hint="Open this session as another tab would">
+          <Toggle on={split} onChange={changeSplit} hint="Open this session as another tab would">
             Second client
           </Toggle>
           <Toggle on={inspecting} onChange={setInspecting} hint="Show the frames and their cursors">
@@ -60,12 +71,14 @@ export function App(): ReactElement {
               <AgentChat
                 sessionId={sessionId}
                 onSessionChange={openSession}
+                subagentId={subagentId}
+                onSubagentChange={openSubagent}
                 components={MAIN_PARTS}
                 empty={isDemo ? <DemoCards sessionId={sessionId} /> : undefined}
               />
             </IsDemo>
           </section>
-          {split && (
+          {second && (
             <AcpProvider store={second}>
               <section className="pg-pane" aria-label="Client B">
                 <PaneHead name="Client B" sessionId={sessionId} />
@@ -84,7 +97,6 @@ export function App(): ReactElement {
   );
 }
 
-/** A store connects only while something shows it, so the second costs nothing until then. */
 function storeOf(server: string, client: string): AcpStore {
   const key = `${client} ${server}`;
   const store =
@@ -96,6 +108,18 @@ function storeOf(server: string, client: string): AcpStore {
     });
   stores.set(key, store);
   return store;
+}
+
+/** As when a tab is closed, what it has not sent goes with it. */
+function closeClient(client: string): void {
+  for (const [key, store] of stores) {
+    if (!key.startsWith(`${client} `)) continue;
+    store.close();
+    stores.delete(key);
+  }
+  for (const key of Object.keys(sessionStorage)) {
+    if (key.startsWith(`tantra-acp:${client} `)) sessionStorage.removeItem(key);
+  }
 }
 
 function PaneHead({ name, sessionId }: { name: string; sessionId: string | null }): ReactElement {

@@ -7,7 +7,9 @@ const DIRECTIONS = { sent: "↑", received: "↓", socket: "•" };
 export function Inspector({ wire }: { wire: Wire }): ReactElement {
   const live = useSyncExternalStore(wire.subscribe, wire.events);
   const [paused, setPaused] = useState<readonly WireEvent[]>();
-  const events = paused ?? live;
+  const [filter, setFilter] = useState("");
+  const wanted = filter.trim().toLowerCase();
+  const events = (paused ?? live).filter(({ text }) => text.toLowerCase().includes(wanted));
 
   function clear(): void {
     wire.clear();
@@ -18,6 +20,13 @@ export function Inspector({ wire }: { wire: Wire }): ReactElement {
     <section className="pg-inspector" aria-label="Wire inspector">
       <div className="pg-pane-head">
         <h2>Wire</h2>
+        <input
+          type="search"
+          aria-label="Filter frames"
+          placeholder="Filter"
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+        />
         <button
           aria-pressed={paused !== undefined}
           onClick={() => setPaused(paused ? undefined : live)}
@@ -50,7 +59,7 @@ const Frame = memo(function WireFrame({ event }: { event: WireEvent }): ReactEle
           <span className="pg-direction" title={event.kind}>
             {DIRECTIONS[event.kind]}
           </span>{" "}
-          <span className="pg-name">{frame ? nameOf(frame) : event.text}</span>{" "}
+          <span className="pg-name">{frame ? nameOf(frame, event) : event.text}</span>{" "}
           <span className="pg-cursor">{cursorOf(frame)}</span>
         </summary>
         {open && <pre>{frame ? JSON.stringify(frame, null, 2) : event.text}</pre>}
@@ -73,7 +82,8 @@ function read(value: unknown, path: string): string | undefined {
   return typeof found === "string" || typeof found === "number" ? String(found) : undefined;
 }
 
-function nameOf(frame: unknown): string {
+function nameOf(frame: unknown, { heartbeat, kind }: WireEvent): string {
+  if (heartbeat) return kind === "sent" ? "ping" : "pong";
   const id = read(frame, "id");
   const error = read(frame, "error.message");
   const name = read(frame, "params.update.sessionUpdate") ?? read(frame, "method");

@@ -24,7 +24,8 @@ function ServerField({ server }: { server: string }): ReactElement {
     const next = text.trim() === "" ? ownServer() : parseServer(text);
     setInvalid(!next);
     if (next === server) setText(server);
-    else if (next) navigate({ server: next === ownServer() ? null : next, session: null });
+    else if (next)
+      navigate({ server: next === ownServer() ? null : next, session: null, subagent: null });
   }
 
   return (
@@ -62,14 +63,29 @@ export function ExportLink({
   server: string;
   sessionId: string;
 }): ReactNode {
-  const { extensions } = useConnection();
+  const { extensions, status } = useConnection();
+  const [refused, setRefused] = useState(false);
+  if (refused && status === "open") setRefused(false);
   if (!extensions && server !== ownServer()) return null;
   const url = new URL(withToken(server).replace(/^ws/, "http"));
   url.pathname += `/recordings/${encodeURIComponent(sessionId)}`;
   return (
-    <a download href={url.href} title="Save this session as a file that plays back as a scenario">
-      Export
-    </a>
+    <>
+      <a
+        download
+        href={url.href}
+        title="Save this session as a file that plays back as a scenario"
+        onClick={(event) => {
+          if (status === "open") return;
+          // A download that fails tells the page nothing.
+          event.preventDefault();
+          setRefused(true);
+        }}
+      >
+        Export
+      </a>
+      {refused && <p role="alert">Cannot export while the server is out of reach.</p>}
+    </>
   );
 }
 

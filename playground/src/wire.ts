@@ -5,14 +5,22 @@ export interface WireEvent {
   /** Which pane's client: "A" or "B". */
   client: string;
   kind: "sent" | "received" | "socket";
+  /** The heartbeat or its answer. Any answer proves life, and servers give "Method not found". */
+  heartbeat: boolean;
   text: string;
 }
 
+const PING = '"method":"_tantra_acp/ping"';
 const KEPT_EVENTS = 200;
 /** A stream can bring hundreds of frames a second, and nobody reads that fast. */
 const PUBLISH_MS = 100;
 /** In the range that applications may use. */
 const DROPPED = 4000;
+
+function answers(frame: string, requestId: unknown): boolean {
+  if (requestId === undefined || frame.includes('"method":')) return false;
+  return JSON.parse(frame)?.id === requestId;
+}
 
 /** The SDK's `webSocketFactory` seam, used to watch the sockets and to break them. */
 export class Wire {
@@ -28,8 +36,13 @@ export class Wire {
   dial(client: string, url: string): WebSocketLike {
     if (this.#offline) throw new Error("The playground is set to offline.");
     const socket = new WebSocket(url);
-    const record = (kind: WireEvent["kind"], text: string): void =>
-      this.#record({ id: this.#nextId++, client, kind, text });
+    let pingId: unknown;
+    const record = (kind: WireEvent["kind"], text: string): void => {
+      const ping = kind === "sent" && text.includes(PING);
+      if (ping) pingId = JSON.parse(text).id;
+      const heartbeat = ping || (kind === "received" && answers(text, pingId));
+      this.#record({ id: this.#nextId++, client, kind, heartbeat, text });
+    };
     this.#sockets.add(socket);
     socket.addEventListener("open", () => record("socket", "opened"));
     socket.addEventListener("message", ({ data }) => record("received", String(data)));

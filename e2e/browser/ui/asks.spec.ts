@@ -90,3 +90,42 @@ test("on a phone, a huge approval leaves its buttons and Stop in view", async ({
   await expect(button(page, "Allow")).toBeInViewport({ ratio: 1 });
   await expect(button(page, "Stop")).toBeInViewport({ ratio: 1 });
 });
+
+test("whatever crowds an approval, its subject and buttons are in view", async ({ page, acp }) => {
+  const always = `Always allow ${"commands that start with npm run deploy, ".repeat(6)}`;
+  const options = [
+    { optionId: "always", name: always, kind: "allow_always" },
+    { optionId: "once", name: "Allow", kind: "allow_once" },
+    { optionId: "no", name: "Deny", kind: "reject_once" },
+  ] as const;
+  await acp.use(
+    scenario(async (t) => {
+      await t.plan([{ content: "Build" }, { content: "Ship" }, { content: "Check" }]);
+      for (let count = 1; count <= 7; count++) await t.notice(`Warning ${count}`, "warning");
+      const input = { command: "rm -rf build", notes: "word ".repeat(200) };
+      await t.tool({ name: "shell", input, approval: { options: [...options] } });
+    }),
+  );
+  await page.goto(acp.playgroundUrl);
+  await send(page, "go");
+  await expect(button(page, "Allow")).toBeEnabled();
+  await send(page, "queued");
+  await field(page).fill("a long\ndraft\n".repeat(5));
+
+  const dialog = page.getByRole("alertdialog");
+  for (const [width, height] of [
+    [1280, 720],
+    [844, 390],
+    [390, 664],
+    [320, 568],
+  ] as const) {
+    await page.setViewportSize({ width, height });
+    for (const control of [
+      ...(await dialog.locator(".acp-ask-options button").all()),
+      button(page, "Stop"),
+    ])
+      await expect(control, `${width}×${height}`).toBeInViewport({ ratio: 0.99 });
+    const subject = await dialog.getByRole("group", { name: "Details" }).boundingBox();
+    expect(subject?.height, `${width}×${height}`).toBeGreaterThanOrEqual(50);
+  }
+});

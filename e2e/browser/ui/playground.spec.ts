@@ -101,3 +101,55 @@ test("the room demo names the author of each reply", async ({ page, acp }) => {
   await button(page, "@reviewer").click();
   await expect(authors.last()).toHaveText(/reviewer/i);
 });
+
+test("behind a proxy, the page dials under the same path", async ({ page, acp }) => {
+  const mounted = new URL("tools/chat/", acp.playgroundUrl).href;
+  await page.route(`${mounted}**`, async (route) => {
+    const url = route.request().url().replace("/tools/chat", "");
+    await route.fulfill({ response: await route.fetch({ url }) });
+  });
+  await page.goto(mounted);
+  const socket = acp.url.replace("/acp", "/tools/chat/acp");
+  await expect(page.getByRole("textbox", { name: "Server" })).toHaveValue(socket);
+});
+
+test("offline, Export says why not, and the second client's prompt stays in sight", async ({
+  page,
+  acp,
+}) => {
+  await page.setViewportSize({ width: 320, height: 1200 });
+  await page.goto(acp.playgroundUrl);
+  await send(page, "one");
+  const link = page.getByRole("link", { name: "Export" });
+  await expect(link).toBeInViewport({ ratio: 1 });
+  await button(page, "Second client").click();
+  const second = page.getByRole("region", { name: "Client B" });
+  await expect(second.getByRole("log")).toContainText("You said: one");
+
+  await acp.refuseConnections();
+  await acp.dropSockets();
+  await expect(second.getByRole("status")).toContainText("Reconnecting");
+  await link.click();
+  await expect(page.getByRole("alert")).toContainText("Cannot export");
+  await send(second, "two");
+  await page.reload();
+  await expect(second.getByRole("log")).toContainText("two");
+});
+
+test("the inspector filters, and does not take the heartbeat for an error", async ({
+  page,
+  acp,
+}) => {
+  await page.clock.install();
+  await page.goto(acp.playgroundUrl);
+  await button(page, "Wire").click();
+  const frames = page.getByRole("region", { name: "Wire inspector" }).getByRole("listitem");
+  await expect(async () => {
+    await page.clock.runFor(2000);
+    expect(await frames.filter({ hasText: "pong" }).count()).toBeGreaterThan(0);
+  }).toPass({ intervals: [50] });
+  await expect(frames.filter({ hasText: "error" })).toHaveCount(0);
+  await page.getByRole("searchbox", { name: "Filter frames" }).fill("session/LIST");
+  await expect(frames.first()).toContainText("session/list");
+  await expect(frames.filter({ hasNotText: "session/list" })).toHaveCount(0);
+});

@@ -1,5 +1,5 @@
-import { useState, type ComponentProps, type ComponentType, type ReactElement } from "react";
-import { useRoster, useSession } from "tantra-acp/react";
+import type { ComponentProps, ComponentType, MouseEvent, ReactElement } from "react";
+import { useSession } from "tantra-acp/react";
 import { AskDialog } from "./ask/ask-dialog.js";
 import { Composer } from "./composer/composer.js";
 import { ConfigPicker } from "./composer/config-picker.js";
@@ -10,11 +10,13 @@ import { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
 import { Plan } from "./panels/plan.js";
 import { Roster } from "./panels/roster.js";
 import { SessionList } from "./panels/session-list.js";
+import { focusComposer, handFocusOn } from "./shared/focus.js";
 import { IconButton } from "./shared/icon.js";
 import { override } from "./shared/override.js";
 import { Part } from "./shared/part.js";
 import { Transcript, type TranscriptProps } from "./transcript/transcript.js";
 import { useOpenSession } from "./use-open-session.js";
+import { useSubagent } from "./use-subagent.js";
 
 const PARTS = {
   AskDialog,
@@ -41,6 +43,10 @@ export interface AgentChatProps extends UiOptions, Pick<TranscriptProps, "empty"
   sessionId?: string | null;
   /** Called when the user opens, creates, leaves or deletes a session. */
   onSessionChange?: (sessionId: string | null) => void;
+  /** The subagent that is shown, or null for the session itself. Leave it out, and the chat keeps it. */
+  subagentId?: string | null;
+  /** Called when the user opens or leaves a subagent. */
+  onSubagentChange?: (subagentId: string | null) => void;
   components?: Partial<ChatParts>;
   /** Default: the system's. */
   theme?: "light" | "dark";
@@ -68,14 +74,23 @@ export function AgentChat(props: AgentChatProps): ReactElement {
 function Chat(props: AgentChatProps): ReactElement {
   const [ownId, setOwnId] = useOpenSession(props.sessionId === undefined);
   const sessionId = props.sessionId === undefined ? ownId : props.sessionId;
-  const [childId, setChildId] = useState<string | null>(null);
-  const child = useRoster(sessionId ?? undefined).find((agent) => agent.sessionId === childId);
+  const [child, showChild] = useSubagent(sessionId, props.subagentId, props.onSubagentChange);
   const shownId = child?.sessionId ?? sessionId;
   const labels = useLabels();
-  const title = useSession(sessionId ?? undefined, (session) => session.title);
+  const title = useSession(sessionId ?? undefined, ({ phase, title: own }) =>
+    phase === "not_found" ? labels.notFoundTitle : own || labels.untitled,
+  );
   const part: ChatParts = override<ChatParts>(PARTS, props.components);
 
-  const showRoot = (): void => setChildId(null);
+  const showRoot = (): void => showChild(null);
+  function leaveChild({ currentTarget }: MouseEvent): void {
+    const chat = currentTarget.closest(".acp-chat");
+    const opener = chat?.querySelector<HTMLElement>(".acp-roster [aria-current]");
+    handFocusOn(chat);
+    opener?.focus();
+    showRoot();
+  }
+
   function open(next: string | null): void {
     showRoot();
     setOwnId(next);
@@ -85,12 +100,21 @@ function Chat(props: AgentChatProps): ReactElement {
   return (
     <div className={`acp acp-chat ${props.className ?? ""}`} data-acp-theme={props.theme}>
       <div className="acp-layout">
+        <button
+          type="button"
+          className="acp-button acp-skip"
+          onClick={({ currentTarget }) => focusComposer(currentTarget)}
+        >
+          {labels.skipToComposer}
+        </button>
         <Part as={part.SessionList} sessionId={sessionId} onSessionChange={open} />
         <div className="acp-head">
-          {child && <IconButton icon="arrowLeft" label={labels.backToSession} onClick={showRoot} />}
+          {child && (
+            <IconButton icon="arrowLeft" label={labels.backToSession} onClick={leaveChild} />
+          )}
           {sessionId && (
-            <h2 className="acp-clip">
-              {child ? (child.title ?? labels.agent) : title || labels.untitled}
+            <h2 className="acp-clip" dir="auto">
+              {child ? (child.title ?? labels.agent) : title}
             </h2>
           )}
         </div>
@@ -100,7 +124,7 @@ function Chat(props: AgentChatProps): ReactElement {
             as={part.Roster}
             sessionId={sessionId}
             selectedId={child?.sessionId}
-            onSelect={setChildId}
+            onSelect={showChild}
           />
         </div>
         <div className="acp-main">
@@ -110,13 +134,21 @@ function Chat(props: AgentChatProps): ReactElement {
             empty={child ? null : props.empty}
             virtualize={props.virtualize}
           />
-          <div className="acp-dock">
-            <Part as={part.ConnectionBanner} />
-            <Part as={part.Notices} sessionId={sessionId} />
-            <Part as={part.TakeControl} sessionId={sessionId} />
-            <Part as={part.PromptQueue} sessionId={sessionId} />
+          <div className="acp-dock acp-slot">
+            <div className="acp-notes acp-slot">
+              <Part as={part.ConnectionBanner} />
+              <Part as={part.TakeControl} sessionId={sessionId} />
+              <Part as={part.Notices} sessionId={sessionId} />
+              <Part as={part.PromptQueue} sessionId={sessionId} />
+            </div>
             <Part as={part.AskDialog} sessionId={sessionId} />
-            <Part as={part.Composer} sessionId={sessionId} onSessionChange={open} onSend={showRoot}>
+            <Part
+              as={part.Composer}
+              sessionId={sessionId}
+              onSessionChange={open}
+              onSend={showRoot}
+              note={child && labels.toMainAgent}
+            >
               <Part as={part.ConfigPicker} sessionId={sessionId} />
               <Part as={part.ContextMeter} sessionId={shownId} />
             </Part>

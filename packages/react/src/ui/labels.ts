@@ -84,7 +84,7 @@ const requiredLabels = {
   showAsk: "Review",
   askOffline: "You can answer once the connection is back.",
   readOnly: "This tab is only watching.",
-  needsControl: "This session is waiting for a tab to be in control.",
+  needsControl: "This tab is only watching. Take control to answer or send from here.",
   takeControl: "Take control",
 
   // Composer
@@ -118,6 +118,8 @@ const requiredLabels = {
 /** The words that a translation may leave out. New words go here. */
 const optionalLabels = {
   // Sessions
+  notFoundTitle: "Session not found",
+  skipToComposer: "Skip to the prompt field",
 
   // Transcript
 
@@ -126,6 +128,12 @@ const optionalLabels = {
   // Asks
 
   // Composer
+  toMainAgent: "This goes to the main agent.",
+  droppedPrompts: "Removed prompts",
+  dropped: "Removed",
+  restore: "Restore",
+  forgetDropped: "Clear",
+  context: "Context",
 };
 
 /** Every word that the components show or announce, in English. */

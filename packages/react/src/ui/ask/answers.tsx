@@ -1,9 +1,10 @@
-import { useState, type ReactElement } from "react";
+import type { ReactElement } from "react";
 import type { PermissionOption } from "tantra-acp/client";
 import type { PendingAsk } from "tantra-acp/react";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { isSubmitKey } from "../shared/keys.js";
+import { useDraft } from "../shared/use-draft.js";
 import { useDeliberate } from "./use-deliberate.js";
 
 interface AnswersProps {
@@ -30,6 +31,7 @@ export function Options({ ask, enabled }: AnswersProps): ReactElement {
           key={index}
           type="button"
           className="acp-button"
+          dir="auto"
           data-primary={value === suggested?.optionId || undefined}
           {...deliberate(() => ask.respond(value))}
         >
@@ -48,7 +50,7 @@ function nameOf({ optionId, name }: PermissionOption, labels: Labels): string {
 
 export function FreeText({ ask, enabled }: AnswersProps): ReactElement {
   const labels = useLabels();
-  const [draft, setDraft] = useState("");
+  const [draft, setDraft] = useDraft(ask.askId);
   const ready = enabled && draft.trim() !== "";
   const submit = (): void => {
     if (ready) ask.respond(draft);
@@ -61,13 +63,13 @@ export function FreeText({ ask, enabled }: AnswersProps): ReactElement {
         aria-label={labels.yourAnswer}
         placeholder={labels.yourAnswer}
         rows={1}
-        dir="auto"
+        dir={draft ? "auto" : undefined}
         value={draft}
         onChange={(event) => setDraft(event.target.value)}
         onKeyDown={(event) => {
           if (!isSubmitKey(event)) return;
           event.preventDefault();
-          submit();
+          if (!event.repeat) submit();
         }}
       />
       <button

@@ -1,17 +1,18 @@
-import { useEffect, useId, useRef, useState, type ReactElement, type RefObject } from "react";
+import { useId, useRef, useState, type ReactElement } from "react";
 import { useAcpStore, usePendingAsk, useRoster, type PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { Boundary } from "../shared/boundary.js";
 import { Icon } from "../shared/icon.js";
-import { isComposing } from "../shared/keys.js";
+import { isEscape } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
 import { revealInvisible } from "../shared/text.js";
 import { FreeText, Options } from "./answers.js";
 import { Subject } from "./subject.js";
+import { useAskFocus } from "./use-ask-focus.js";
 
 /**
  * The oldest pending approval or question of a session and its subagents, as a non-modal
- * `alertdialog`. It never takes the focus. Putting it off folds it, and answers nothing.
+ * `alertdialog`. It never takes the focus from the composer. Putting it off folds it, and answers nothing.
  *
  * @example
  * <AskDialog sessionId={id} />
@@ -19,8 +20,10 @@ import { Subject } from "./subject.js";
 export function AskDialog({ sessionId }: SessionProps): ReactElement {
   const labels = useLabels();
   const ask = usePendingAsk(sessionId ?? undefined);
+  const slot = useRef<HTMLDivElement>(null);
+  useAskFocus(slot, ask);
   return (
-    <div className="acp acp-ask-slot">
+    <div ref={slot} className="acp acp-ask-slot">
       {/* Screen readers announce a dialog when it takes the focus, and this one does not. */}
       <div className="acp-sr" aria-live="assertive">
         {ask && <span key={ask.askId}>{labels.askAnnouncement}</span>}
@@ -36,14 +39,12 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
   const { claimWriter } = useAcpStore().session(rootId);
   const asker = useRoster(rootId).find((agent) => agent.sessionId === ask.sessionId)?.title;
   const [folded, setFolded] = useState(false);
-  const card = useRef<HTMLDivElement>(null);
   const toggle = useRef<HTMLButtonElement>(null);
-  useFocusReturn(card);
 
   const approval = ask.kind === "approval";
   const enabled = ask.status === "answerable" && !folded;
   return (
-    <div ref={card} className="acp-ask" data-kind={ask.kind}>
+    <div className="acp-ask" data-kind={ask.kind} data-folded={folded}>
       <div className="acp-ask-head">
         <Icon name={approval ? "shield" : "question"} />
         <span>
@@ -70,13 +71,14 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         aria-labelledby={`${id}-title`}
         aria-describedby={`${id}-subject`}
         hidden={folded}
+        tabIndex={-1}
         onKeyDown={(event) => {
-          if (event.key !== "Escape" || isComposing(event)) return;
+          if (!isEscape(event)) return;
           toggle.current?.focus();
           setFolded(true);
         }}
       >
-        <p id={`${id}-title`} className="acp-ask-title">
+        <p id={`${id}-title`} className="acp-ask-title" dir="auto">
           {approval
             ? revealInvisible(ask.title) || labels.approvalNeeded
             : ask.title || labels.question}
@@ -96,7 +98,14 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         {ask.status === "read_only" && (
           <div className="acp-ask-note">
             {labels.readOnly}
-            <button type="button" className="acp-button" onClick={claimWriter}>
+            <button
+              type="button"
+              className="acp-button"
+              onClick={() => {
+                document.getElementById(id)?.focus();
+                claimWriter();
+              }}
+            >
               {labels.takeControl}
             </button>
           </div>
@@ -104,23 +113,4 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
       </div>
     </div>
   );
-}
-
-/** When the card goes with the focus in it, the focus returns to where it came from. */
-function useFocusReturn(card: RefObject<HTMLElement | null>): void {
-  useEffect(() => {
-    const element = card.current;
-    let origin: HTMLElement | undefined;
-    const remember = ({ relatedTarget }: FocusEvent): void => {
-      // Only a field: on a button, a key that is still down would press it.
-      const outside =
-        relatedTarget instanceof HTMLTextAreaElement && !element?.contains(relatedTarget);
-      if (outside) origin = relatedTarget;
-    };
-    element?.addEventListener("focusin", remember);
-    return () => {
-      element?.removeEventListener("focusin", remember);
-      if (document.activeElement === document.body) origin?.focus({ preventScroll: true });
-    };
-  }, [card]);
 }

@@ -1,83 +1,92 @@
-import { useEffect, useRef, useState } from "react";
+import { useId, useRef, useState } from "react";
 import type { KeyboardEvent, ReactElement, ReactNode } from "react";
 import { useSession } from "tantra-acp/react";
 import { useLabels } from "../options.js";
+import { handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
 import { isSubmitKey } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
-import { useMentions } from "./mentions.js";
-import { useDraft } from "./use-draft.js";
-import { useSend } from "./use-send.js";
+import { joinDrafts } from "../shared/text.js";
+import { offerMembers } from "./completions.js";
+import { usePicker } from "./use-picker.js";
+import { usePromptDraft } from "./use-prompt-draft.js";
+import { useSend, type BeforeSend } from "./use-send.js";
 
 export interface ComposerProps extends SessionProps {
   /** Called with the session that was created for a prompt, when none was open. */
   onSessionChange?: (sessionId: string) => void;
+  /** Turns the text into the prompt. False, or a throw, sends nothing and keeps the text. */
+  beforeSend?: BeforeSend;
   /** Called after each prompt that is sent. */
   onSend?: () => void;
+  /** A line above the field, such as whom it addresses. */
+  note?: ReactNode;
+  /** Buttons of your own, beside Send. */
+  actions?: ReactNode;
   /** Controls for the bar under the field, such as `ConfigPicker`. */
   children?: ReactNode;
 }
 
 /**
  * The prompt field, with Send and Stop. Enter sends, and Shift+Enter starts a new line.
- * In a room, `@` offers the members.
+ * In a room, `@` offers the members. Its text is `useDraft(sessionId)`.
  *
  * @example
  * <Composer sessionId={id} onSessionChange={setId}><ConfigPicker sessionId={id} /></Composer>
  */
-export function Composer(props: ComposerProps): ReactElement {
+export function Composer(props: ComposerProps): ReactElement | null {
   const id = props.sessionId ?? undefined;
   const labels = useLabels();
+  const noteId = useId();
+  const gone = useSession(id, (session) => session.phase === "not_found");
   const running = useSession(id, (session) => session.running);
   const members = useSession(id, (session) => session.members);
   const cancel = useSession(id, (session) => session.cancel);
-  const [draft, setDraft] = useDraft(id);
-  const [caret, setCaret] = useState<number | null>(null);
   const field = useRef<HTMLTextAreaElement>(null);
-  const { send, waiting, error } = useSend(id, props.onSessionChange, (text) =>
-    setDraft((later) => (later ? `${text}\n${later}` : text)),
-  );
+  const [typing, setTyping] = useState(false);
+  const [draft, setDraft] = usePromptDraft(id, typing);
+  const { send, waiting, error } = useSend({
+    sessionId: id,
+    beforeSend: props.beforeSend,
+    onCreated: props.onSessionChange,
+    giveBack: (text) => setDraft((later) => joinDrafts(text, later)),
+  });
 
-  const pickedCaret = useRef<number | null>(null);
-  useEffect(() => {
-    const at = pickedCaret.current;
-    if (at !== null) field.current?.setSelectionRange(at, at);
-    pickedCaret.current = null;
-  });
-  const mentions = useMentions({
-    members,
-    text: draft,
-    caret,
-    onPick: (text, at) => {
-      setDraft(() => text);
-      setCaret(at);
-      pickedCaret.current = at;
-    },
-  });
+  // At 0 while the field does not have the focus, so that nothing is offered then.
+  const [caret, setCaret] = useState(0);
+  const beforeCaret = draft.slice(0, caret);
+  const picker = usePicker(field, beforeCaret, offerMembers(members, beforeCaret, labels));
 
   const blank = draft.trim() === "";
   function submit(): void {
     if (blank) return;
-    setDraft(() => "");
+    setDraft("");
     send(draft);
     props.onSend?.();
     field.current?.focus();
   }
 
   function handleKey(event: KeyboardEvent): void {
-    if (mentions.handleKey(event)) event.preventDefault();
+    if (picker.handleKey(event)) event.preventDefault();
     else if (isSubmitKey(event)) {
       event.preventDefault();
-      submit();
+      // A key that is still down was pressed for something else, such as the picker or a button.
+      if (!event.repeat) submit();
     }
   }
 
+  if (gone) return blank ? null : <OrphanedDraft text={draft} />;
   return (
     <div className="acp acp-composer">
-      {mentions.list}
+      {picker.list}
+      {props.note && (
+        <p id={noteId} className="acp-composer-note">
+          {props.note}
+        </p>
+      )}
       {waiting.map((text, index) => (
         <p key={index} className="acp-composer-note acp-late">
-          {labels.held}: {text}
+          {labels.held}: <bdi>{text}</bdi>
         </p>
       ))}
       {error && (
@@ -88,30 +97,34 @@ export function Composer(props: ComposerProps): ReactElement {
       <textarea
         ref={field}
         aria-label={labels.message}
+        aria-describedby={props.note ? noteId : undefined}
         placeholder={members.length > 0 ? labels.roomPlaceholder : labels.placeholder}
         rows={draft.split("\n", 8).length}
-        dir="auto"
+        dir={draft ? "auto" : undefined}
         value={draft}
         onChange={({ target }) => {
-          const { value } = target;
-          setDraft(() => value);
+          setDraft(target.value);
           setCaret(target.selectionStart);
+          setTyping(true);
         }}
         onSelect={(event) => setCaret(event.currentTarget.selectionStart)}
-        onBlur={() => setCaret(null)}
+        onBlur={() => {
+          setCaret(0);
+          setTyping(false);
+        }}
         onKeyDown={handleKey}
-        {...mentions.fieldProps}
+        {...picker.fieldProps}
       />
       <div className="acp-composer-bar">
-        <div className="acp-composer-controls">{props.children}</div>
+        <div className="acp-composer-controls acp-slot">{props.children}</div>
+        {props.actions && <div className="acp-composer-actions acp-slot">{props.actions}</div>}
         {running && (
           <button
             type="button"
             className="acp-button"
-            onClick={({ detail: clicks }) => {
+            onClick={({ currentTarget }) => {
+              handFocusOn(currentTarget);
               cancel();
-              // The button is about to go, and would take the keyboard's focus with it.
-              if (clicks === 0) field.current?.focus();
             }}
           >
             <Icon name="square" />
@@ -131,5 +144,14 @@ export function Composer(props: ComposerProps): ReactElement {
         </button>
       </div>
     </div>
+  );
+}
+
+/** A session can be deleted elsewhere in mid-sentence. The text stays where it can be copied. */
+function OrphanedDraft({ text }: { text: string }): ReactElement {
+  return (
+    <p className="acp acp-orphaned acp-plain">
+      <span className="acp-tag">{useLabels().notSent}</span> <bdi>{text}</bdi>
+    </p>
   );
 }

@@ -15,16 +15,19 @@ export function ContextMeter({ sessionId }: SessionProps): ReactElement | null {
   const tokens = labels.tokens(usage.used, usage.size);
   return (
     <div className="acp acp-usage" title={`${labels.contextUsed}: ${tokens}`}>
-      <meter
-        aria-label={labels.contextUsed}
-        aria-valuetext={tokens}
-        max={usage.size}
-        high={usage.size * NEARLY_FULL}
-        optimum={0}
-        value={usage.used}
-      />
-      <span>{percent}%</span>
-      {usage.cost && <span>{labels.cost(usage.cost.amount, usage.cost.currency)}</span>}
+      <span aria-hidden="true">{labels.context}</span>
+      <span className="acp-usage-figures">
+        <meter
+          aria-label={labels.contextUsed}
+          aria-valuetext={tokens}
+          max={usage.size}
+          high={usage.size * NEARLY_FULL}
+          optimum={0}
+          value={usage.used}
+        />
+        <span>{percent}%</span>
+        {usage.cost && <span>{labels.cost(usage.cost.amount, usage.cost.currency)}</span>}
+      </span>
     </div>
   );
 }

@@ -1,28 +1,83 @@
 import type { ReactElement } from "react";
 import { useConnection, useSession } from "tantra-acp/react";
 import { useLabels } from "../options.js";
-import { IconButton } from "../shared/icon.js";
+import { focusComposer } from "../shared/focus.js";
+import { RemoveButton } from "../shared/icon.js";
+import { onSingleClick } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
-import { contentText } from "../shared/text.js";
+import { contentText, joinDrafts } from "../shared/text.js";
+import { useDraft } from "../shared/use-draft.js";
+import { useDropped } from "./use-dropped.js";
 
-/** The prompts that wait for their turn. Each can be withdrawn, if the server has the extensions. */
-export function PromptQueue({ sessionId }: SessionProps): ReactElement | null {
+/**
+ * The prompts that wait for their turn. Each can be withdrawn, if the server has the extensions.
+ * One that was withdrawn, or dropped by Stop, can be restored to the composer.
+ */
+export function PromptQueue({ sessionId }: SessionProps): ReactElement {
+  const id = sessionId ?? undefined;
+  return (
+    <>
+      <Queued sessionId={id} />
+      <NotSent sessionId={id} />
+    </>
+  );
+}
+
+function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement | null {
   const labels = useLabels();
   const { extensions } = useConnection();
-  const queue = useSession(sessionId ?? undefined, (session) => session.queue);
-  const withdraw = useSession(sessionId ?? undefined, (session) => session.withdraw);
+  const queue = useSession(sessionId, (session) => session.queue);
+  const withdraw = useSession(sessionId, (session) => session.withdraw);
   if (queue.length === 0) return null;
   return (
     <ol className="acp acp-queue" aria-label={labels.queue}>
       {queue.map(({ commandId, content }) => (
         <li key={commandId}>
-          <span className="acp-tag">{labels.queued}</span>
-          <span className="acp-clip">{contentText(content, labels)}</span>
+          <Prompt tag={labels.queued} text={contentText(content, labels)} />
           {extensions && (
-            <IconButton icon="close" label={labels.withdraw} onClick={() => withdraw(commandId)} />
+            <RemoveButton label={labels.withdraw} onRemove={() => withdraw(commandId)} />
           )}
         </li>
       ))}
     </ol>
+  );
+}
+
+function NotSent({ sessionId }: { sessionId: string | undefined }): ReactElement | null {
+  const labels = useLabels();
+  const [dropped, forget] = useDropped(sessionId);
+  const [, setDraft] = useDraft(sessionId);
+  if (dropped.length === 0) return null;
+  return (
+    <ol className="acp acp-queue" aria-label={labels.droppedPrompts} data-dropped>
+      {dropped.map(([commandId, text]) => (
+        <li key={commandId}>
+          <Prompt tag={labels.dropped} text={text} />
+          <button
+            type="button"
+            className="acp-text-button"
+            onClick={onSingleClick((button) => {
+              focusComposer(button);
+              setDraft((draft) => joinDrafts(draft, text));
+              forget(commandId);
+            })}
+          >
+            {labels.restore}
+          </button>
+          <RemoveButton label={labels.forgetDropped} onRemove={() => forget(commandId)} />
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Prompt({ tag, text }: { tag: string; text: string }): ReactElement {
+  return (
+    <>
+      <span className="acp-tag">{tag}</span>
+      <bdi className="acp-clip" title={text}>
+        {text}
+      </bdi>
+    </>
   );
 }

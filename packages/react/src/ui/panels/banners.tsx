@@ -1,7 +1,8 @@
 import { useEffect, useState, type ReactElement } from "react";
 import { useConnection, useSession } from "tantra-acp/react";
 import { useLabels } from "../options.js";
-import { Icon, IconButton } from "../shared/icon.js";
+import { handFocusOn } from "../shared/focus.js";
+import { Icon, RemoveButton } from "../shared/icon.js";
 import type { SessionProps } from "../shared/session.js";
 
 /** Says that the connection is down and when the next try is, and offers to try now. */
@@ -25,14 +26,26 @@ export function ConnectionBanner(): ReactElement {
             {!failed && (retrying ? labels.reconnecting : labels.connecting)}{" "}
             {nextRetryAt !== null && <Countdown key={nextRetryAt} until={nextRetryAt} />}
           </p>
-          {(failed || retrying) && (
-            <button type="button" className="acp-button" onClick={retry}>
-              {labels.retryNow}
-            </button>
-          )}
+          {(failed || retrying) && <BannerButton label={labels.retryNow} onClick={retry} />}
         </div>
       )}
     </div>
+  );
+}
+
+/** Its banner goes once it has worked. */
+function BannerButton({ label, onClick }: { label: string; onClick: () => void }): ReactElement {
+  return (
+    <button
+      type="button"
+      className="acp-button"
+      onClick={({ currentTarget }) => {
+        handFocusOn(currentTarget);
+        onClick();
+      }}
+    >
+      {label}
+    </button>
   );
 }
 
@@ -64,9 +77,7 @@ export function TakeControl({ sessionId }: SessionProps): ReactElement | null {
     <div className="acp acp-banner" data-level="warning" role="alert">
       <Icon name="alert" />
       <p>{labels.needsControl}</p>
-      <button type="button" className="acp-button" onClick={claimWriter}>
-        {labels.takeControl}
-      </button>
+      <BannerButton label={labels.takeControl} onClick={claimWriter} />
     </div>
   );
 }
@@ -81,10 +92,10 @@ export function Notices({ sessionId }: SessionProps): ReactElement {
       {notices.map(({ id, level, message, description }) => (
         <div key={id} className="acp acp-banner" data-level={level} role="alert">
           <Icon name="alert" />
-          <p>
+          <p dir="auto">
             {message} {description && <span>{description}</span>}
           </p>
-          <IconButton icon="close" label={labels.dismiss} onClick={() => dismiss(id)} />
+          <RemoveButton label={labels.dismiss} onRemove={() => dismiss(id)} />
         </div>
       ))}
     </>

@@ -19,7 +19,7 @@ export function Plan({ sessionId }: SessionProps): ReactElement | null {
       <ol className="acp-plan" aria-label={labels.plan}>
         {plan.map((step, index) => (
           <li key={index} data-status={step.status}>
-            <Status name={statusOf(step, running)} iconOnly /> <span>{step.content}</span>
+            <Status name={statusOf(step, running)} iconOnly /> <bdi>{step.content}</bdi>
           </li>
         ))}
       </ol>

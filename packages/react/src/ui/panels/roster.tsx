@@ -49,7 +49,7 @@ function Branch({ parentId, label, ...tree }: BranchProps): ReactElement | null 
             aria-current={agent.sessionId === tree.selectedId || undefined}
             onClick={() => tree.onSelect?.(agent.sessionId)}
           >
-            <span className="acp-clip">{agent.title ?? labels.agent}</span>{" "}
+            <bdi className="acp-clip">{agent.title ?? labels.agent}</bdi>{" "}
             <Status name={statusOf(agent)} />
           </button>
           <Branch parentId={agent.sessionId} {...tree} />

@@ -2,17 +2,20 @@ import { useEffect, useRef, useState, type ReactElement } from "react";
 import type { SessionInfo } from "tantra-acp/client";
 import { useLabels } from "../options.js";
 import { IconButton } from "../shared/icon.js";
-import { isComposing, isSubmitKey } from "../shared/keys.js";
+import { isComposing, isEscape, onSingleClick } from "../shared/keys.js";
 
 const MAX_TITLE_LENGTH = 200;
 
 interface SessionItemProps {
   info: SessionInfo;
   current: boolean;
+  /** Tab stops at one row of the list, and the arrows reach the others. */
+  tabbable: boolean;
+  onFocus: () => void;
   onOpen: () => void;
   /** Undefined when the server cannot rename. */
   onRename: ((title: string) => void) | undefined;
-  onDelete: () => void;
+  onDelete: (button: Element) => void;
 }
 
 export function SessionItem(props: SessionItemProps): ReactElement {
@@ -20,6 +23,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
   const labels = useLabels();
   const [mode, setMode] = useState<"shown" | "renaming" | "deleting">();
   const item = useRef<HTMLLIElement>(null);
+  const tabIndex = props.tabbable ? undefined : -1;
   const title = info.title || labels.untitled;
 
   // Each mode replaces the control that had the focus, so the focus moves to its first control.
@@ -41,13 +45,14 @@ export function SessionItem(props: SessionItemProps): ReactElement {
         <input
           className="acp-field"
           aria-label={labels.sessionTitle}
+          dir="auto"
           defaultValue={info.title}
           maxLength={MAX_TITLE_LENGTH}
           onFocus={(event) => event.target.select()}
           onBlur={(event) => rename(event.target.value)}
           onKeyDown={(event) => {
-            const cancels = event.key === "Escape" && !isComposing(event);
-            if (!cancels && !isSubmitKey(event)) return;
+            const cancels = isEscape(event);
+            if (!cancels && (event.key !== "Enter" || isComposing(event))) return;
             event.preventDefault();
             if (cancels) event.currentTarget.value = "";
             event.currentTarget.blur();
@@ -55,12 +60,27 @@ export function SessionItem(props: SessionItemProps): ReactElement {
         />
       )}
       {mode === "deleting" && (
-        <fieldset className="acp-confirm" aria-label={title}>
-          <span className="acp-clip">{labels.confirmDelete}</span>
+        // oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- Escape
+        <fieldset
+          className="acp-confirm"
+          aria-label={title}
+          onKeyDown={(event) => {
+            if (!isEscape(event)) return;
+            event.preventDefault();
+            setMode("shown");
+          }}
+        >
+          <bdi className="acp-clip">{title}</bdi>
+          <span>{labels.confirmDelete}</span>
           <button type="button" className="acp-button" onClick={() => setMode("shown")}>
             {labels.keep}
           </button>
-          <button type="button" className="acp-button" data-danger onClick={onDelete}>
+          <button
+            type="button"
+            className="acp-button"
+            data-danger
+            onClick={onSingleClick(onDelete)}
+          >
             {labels.delete}
           </button>
         </fieldset>
@@ -71,16 +91,28 @@ export function SessionItem(props: SessionItemProps): ReactElement {
             type="button"
             className="acp-item"
             aria-current={current || undefined}
-            onClick={onOpen}
+            tabIndex={tabIndex}
+            onFocus={props.onFocus}
+            onClick={onSingleClick(onOpen)}
           >
-            <span className="acp-clip">{title}</span>{" "}
+            <bdi className="acp-clip">{title}</bdi>{" "}
             <time dateTime={info.updatedAt}>{labels.updatedAt(new Date(info.updatedAt))}</time>
           </button>
           <fieldset className="acp-session-actions" aria-label={title}>
             {onRename && (
-              <IconButton icon="pencil" label={labels.rename} onClick={() => setMode("renaming")} />
+              <IconButton
+                icon="pencil"
+                label={labels.rename}
+                tabIndex={tabIndex}
+                onClick={() => setMode("renaming")}
+              />
             )}
-            <IconButton icon="trash" label={labels.delete} onClick={() => setMode("deleting")} />
+            <IconButton
+              icon="trash"
+              label={labels.delete}
+              tabIndex={tabIndex}
+              onClick={onSingleClick(() => setMode("deleting"))}
+            />
           </fieldset>
         </>
       )}

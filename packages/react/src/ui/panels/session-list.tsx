@@ -1,10 +1,13 @@
-import { useState, type ReactElement } from "react";
+import { useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactElement } from "react";
 import { useAcpStore, useConnection, useSessions } from "tantra-acp/react";
 import { useLabels } from "../options.js";
+import { focusComposer, handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
+import { isEscape } from "../shared/keys.js";
 import { createSession, type SessionProps } from "../shared/session.js";
 import { useLatest } from "../shared/use-latest.js";
 import { SessionItem } from "./session-item.js";
+import { useBlankSession } from "./use-blank-session.js";
 
 export interface SessionListProps extends SessionProps {
   /** Called with the session to open, or with null when the open one is left or deleted. */
@@ -26,33 +29,66 @@ export function SessionList(props: SessionListProps): ReactElement {
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
 
-  function open(sessionId: string | null): void {
+  const nav = useRef<HTMLElement>(null);
+  const toggle = useRef<HTMLButtonElement>(null);
+  const [blankId, noteCreated] = useBlankSession(props.sessionId ?? undefined);
+  const [focusedId, setFocusedId] = useState<string>();
+  const ids = list.sessions.map((info) => info.sessionId);
+  const tabStop = [focusedId, props.sessionId].find((id) => id && ids.includes(id)) ?? ids[0];
+
+  // After the render, because until then the unfolded list may hide the composer.
+  const [arrival, setArrival] = useState<{ focus: (from: Element | null) => void }>();
+  useLayoutEffect(() => arrival?.focus(nav.current), [arrival]);
+
+  function open(sessionId: string | null, focus = handFocusOn): void {
     setUnfolded(false);
     props.onSessionChange(sessionId);
+    setArrival({ focus });
   }
 
   function create(): void {
     // Left at once, so that nothing typed from now on goes to the old session.
-    open(null);
+    open(blankId ?? null, focusComposer);
+    if (blankId) return;
     createSession(store).then((sessionId) => {
+      noteCreated(sessionId);
       if (!latest.current.sessionId) latest.current.onSessionChange(sessionId);
     }, shownByList);
   }
 
-  function remove(sessionId: string): void {
+  function handleKey(event: KeyboardEvent): void {
+    if (event.defaultPrevented) return;
+    if (isEscape(event) && unfolded) {
+      setUnfolded(false);
+      toggle.current?.focus();
+    } else if (moveBetweenRows(event)) event.preventDefault();
+  }
+
+  function remove(sessionId: string, button: Element): void {
+    const row = button.closest("li");
+    const neighbour = row?.nextElementSibling ?? row?.previousElementSibling ?? nav.current;
+    neighbour?.querySelector("button")?.focus();
     list.delete(sessionId).then(() => {
       if (latest.current.sessionId === sessionId) latest.current.onSessionChange(null);
     }, shownByList);
   }
 
   return (
-    <nav className="acp acp-sessions" aria-label={labels.sessions} data-unfolded={unfolded}>
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- Escape and arrows
+    <nav
+      ref={nav}
+      className="acp acp-sessions"
+      aria-label={labels.sessions}
+      data-unfolded={unfolded}
+      onKeyDown={handleKey}
+    >
       <div className="acp-sessions-head">
         <button type="button" className="acp-button" onClick={create}>
           <Icon name="plus" />
           <span>{labels.newSession}</span>
         </button>
         <button
+          ref={toggle}
           type="button"
           className="acp-button acp-sessions-toggle"
           aria-expanded={unfolded}
@@ -77,9 +113,11 @@ export function SessionList(props: SessionListProps): ReactElement {
               key={info.sessionId}
               info={info}
               current={info.sessionId === props.sessionId}
+              tabbable={info.sessionId === tabStop}
+              onFocus={() => setFocusedId(info.sessionId)}
               onOpen={() => open(info.sessionId)}
               onRename={extensions ? (title) => void list.rename(info.sessionId, title) : undefined}
-              onDelete={() => remove(info.sessionId)}
+              onDelete={(button) => remove(info.sessionId, button)}
             />
           ))}
         </ul>
@@ -94,6 +132,19 @@ export function SessionList(props: SessionListProps): ReactElement {
       </div>
     </nav>
   );
+}
+
+/** The arrows, Home and End. Returns whether the key was one of them. */
+function moveBetweenRows({ key, target }: KeyboardEvent): boolean {
+  const row = target instanceof HTMLButtonElement ? target.closest("li") : null;
+  const rows: Record<string, Element | null | undefined> = {
+    ArrowDown: row?.nextElementSibling,
+    ArrowUp: row?.previousElementSibling,
+    Home: row?.parentElement?.firstElementChild,
+    End: row?.parentElement?.lastElementChild,
+  };
+  rows[key]?.querySelector("button")?.focus();
+  return rows[key] !== undefined;
 }
 
 /** The failure is in `useSessions().error`, which the list shows. */

@@ -1,4 +1,6 @@
-import type { ReactElement } from "react";
+import type { MouseEvent, ReactElement } from "react";
+import { handFocusOn } from "./focus.js";
+import { onSingleClick } from "./keys.js";
 
 const RING = "M14 8A6 6 0 1 1 2 8a6 6 0 0 1 12 0Z";
 
@@ -44,19 +46,23 @@ export function Icon({ name }: { name: IconName }): ReactElement {
 interface IconButtonProps {
   icon: IconName;
   label: string;
-  onClick: () => void;
+  onClick: (event: MouseEvent) => void;
+  tabIndex?: number;
 }
 
-export function IconButton({ icon, label, onClick }: IconButtonProps): ReactElement {
+export function IconButton({ icon, label, ...button }: IconButtonProps): ReactElement {
   return (
-    <button
-      type="button"
-      className="acp-icon-button"
-      aria-label={label}
-      title={label}
-      onClick={onClick}
-    >
+    <button type="button" className="acp-icon-button" aria-label={label} title={label} {...button}>
       <Icon name={icon} />
     </button>
   );
+}
+
+/** The × of a row that goes away with it. */
+export function RemoveButton(props: { label: string; onRemove: () => void }): ReactElement {
+  function remove(event: MouseEvent): void {
+    handFocusOn(event.currentTarget);
+    onSingleClick(props.onRemove)(event);
+  }
+  return <IconButton icon="close" label={props.label} onClick={remove} />;
 }

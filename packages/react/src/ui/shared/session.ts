@@ -7,11 +7,23 @@ export interface SessionProps {
 }
 
 const creations = new WeakMap<AcpStore, Promise<string>>();
+const newest = new WeakMap<AcpStore, string>();
 
 /** Shares a creation that is under way, so "New session" and a quick first prompt make one. */
 export function createSession(store: AcpStore): Promise<string> {
-  const creation =
-    creations.get(store) ?? store.list.create().finally(() => creations.delete(store));
+  const creation = creations.get(store) ?? create(store);
   creations.set(store, creation);
   return creation;
+}
+
+async function create(store: AcpStore): Promise<string> {
+  const sessionId = await store.list.create().finally(() => creations.delete(store));
+  newest.set(store, sessionId);
+  return sessionId;
+}
+
+/** Whether this is the last session that the chat has created, and nothing has run in it yet. */
+export function wasJustCreated(store: AcpStore, sessionId: string): boolean {
+  const begun = store.getState().sessions.get(sessionId)?.entryKeys.length;
+  return newest.get(store) === sessionId && !begun;
 }

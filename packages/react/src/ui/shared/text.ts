@@ -40,3 +40,7 @@ export function revealInvisible(text: string): string {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function joinDrafts(first: string, second: string): string {
+  return first && second ? `${first}\n${second}` : first || second;
+}

@@ -1,0 +1,127 @@
+import { scenario } from "tantra-acp/server";
+import { expect, test } from "../../support/chat.js";
+import { button, field } from "./page.js";
+
+const sessions = (page) => page.getByRole("navigation").getByRole("listitem");
+
+test("a mention is inserted, takes no other word, and can be undone", async ({ page, chat }) => {
+  await chat.button("New session").click();
+  await expect(page.getByPlaceholder("or @ an agent")).toBeFocused();
+  for (const [text, before, typed, result] of [
+    ["don't delete the tests", 0, "@", "@coder don't delete the tests"],
+    ["请检查测试", 1, "＠ｒ", "请 @reviewer 检查测试"],
+    ["ask @coder now", 6, "o", "ask @coder oder now"],
+  ] as const) {
+    await field(page).fill(text);
+    await field(page).evaluate(
+      (box: HTMLTextAreaElement, at) => box.setSelectionRange(at, at),
+      before,
+    );
+    await page.keyboard.type(typed);
+    await page.keyboard.press("Enter");
+    await expect(field(page)).toHaveValue(result);
+    await page.keyboard.press("ControlOrMeta+z");
+    await expect(field(page)).toHaveValue(text.slice(0, before) + typed + text.slice(before));
+  }
+});
+
+test("New session puts the focus in the composer, and is not made twice", async ({
+  page,
+  chat,
+}) => {
+  await chat.button("New session").dblclick();
+  await page.keyboard.type("a whole sentence");
+  await expect(sessions(page)).toHaveCount(1);
+  await chat.button("New session").click();
+  await expect(field(page)).toHaveValue("a whole sentence");
+  await page.keyboard.press("Enter");
+  await expect(chat.prompts).toHaveText(["a whole sentence"]);
+
+  await chat.button("New session").click();
+  await expect(sessions(page)).toHaveCount(2);
+  const empty = page.url();
+  await page.getByRole("button", { name: /^a whole sentence/ }).click();
+  await chat.button("New session").click();
+  await expect(page).toHaveURL(empty);
+  await expect(sessions(page)).toHaveCount(2);
+});
+
+test("after an answer, the next question has the focus", async ({ page, chat }) => {
+  await chat.send("survey");
+  await chat.button("large").click();
+  await expect(page.getByRole("textbox", { name: "Your answer" })).toBeFocused();
+  await page.keyboard.type("Ada\n");
+  await expect(chat.log).toContainText("One large for Ada.");
+  await expect(field(page)).toBeFocused();
+});
+
+test("a question leaves the focus with a user who has gone on typing", async ({
+  page,
+  acp,
+  chat,
+}) => {
+  await acp.use(
+    scenario(async (t) => {
+      await t.approve("Go on?");
+      await t.gate("between");
+      await t.ask("Name?");
+    }),
+  );
+  await chat.send("go");
+  await chat.allow();
+  await expect(field(page)).toBeFocused();
+  await page.keyboard.type("also ");
+  await acp.release("between");
+  await expect(page.getByRole("textbox", { name: "Your answer" })).toBeVisible();
+  await page.keyboard.type("this");
+  await expect(field(page)).toHaveValue("also this");
+});
+
+test("a double click removes one prompt, and what is dropped can be restored", async ({
+  page,
+  chat,
+}) => {
+  for (const text of ["slow", "one", "two", "three"]) await chat.send(text);
+  await expect(chat.queue).toHaveCount(3);
+  await button(chat.queue.last(), "Remove from queue").dblclick({ delay: 150 });
+  const removed = page.getByRole("list", { name: "Removed prompts" }).getByRole("listitem");
+  await expect(removed).toContainText(["three"]);
+  await expect(chat.queue).toContainText(["one", "two"]);
+  await expect(field(page)).toBeFocused();
+
+  await page.keyboard.type("draft");
+  await chat.stop();
+  await expect(removed).toContainText(["three", "one", "two"]);
+  await button(removed.nth(1), "Restore").click();
+  await expect(field(page)).toHaveValue("draft\none");
+  await expect(removed).toHaveCount(2);
+});
+
+test.describe("on a phone", () => {
+  test.use({ hasTouch: true, isMobile: true, viewport: { width: 390, height: 664 } });
+
+  test("Return starts a line, and every control is big enough for a finger", async ({
+    page,
+    chat,
+  }) => {
+    await field(page).tap();
+    await page.keyboard.type("survey\nplease");
+    await expect(field(page)).toHaveValue("survey\nplease");
+    await chat.button("Send").tap();
+    await chat.button("small").tap();
+    const answer = page.getByRole("textbox", { name: "Your answer" });
+    await answer.pressSequentially("Ada\nLovelace");
+    await expect(answer).toHaveValue("Ada\nLovelace");
+
+    await chat.send("queued");
+    await expect(chat.queue).toHaveCount(1);
+    const small = await page
+      .locator(".acp-chat :is(button, select, summary, textarea):not(.pg-chips *)")
+      .evaluateAll((controls) =>
+        controls
+          .map((one) => ({ html: one.outerHTML, ...one.getBoundingClientRect().toJSON() }))
+          .filter(({ width, height }) => width > 0 && Math.min(width, height) < 44),
+      );
+    expect(small).toEqual([]);
+  });
+});

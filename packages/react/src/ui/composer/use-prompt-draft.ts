@@ -1,0 +1,32 @@
+import { useLayoutEffect, useState } from "react";
+import { useAcpStore } from "tantra-acp/react";
+import { wasJustCreated } from "../shared/session.js";
+import { joinDrafts } from "../shared/text.js";
+import { useDraft, type SetDraft } from "../shared/use-draft.js";
+
+/**
+ * The draft of the open session. One that was begun with no session moves to the session that is
+ * created for it, or that opens while the user is `typing`. Going to any other leaves it behind.
+ */
+export function usePromptDraft(sessionId: string | undefined, typing: boolean): [string, SetDraft] {
+  const store = useAcpStore();
+  const [draft, setDraft] = useDraft(sessionId);
+  const [early, setEarly] = useDraft(undefined);
+  const [shown, setShown] = useState({ sessionId, moving: false });
+  if (shown.sessionId !== sessionId) {
+    const arrives = shown.sessionId === undefined && sessionId !== undefined;
+    const follows = arrives && early !== "" && (typing || wasJustCreated(store, sessionId));
+    setShown({ sessionId, moving: follows });
+  } else if (shown.moving && early === "") {
+    setShown({ sessionId, moving: false });
+  }
+
+  useLayoutEffect(() => {
+    if (!shown.moving || early === "") return;
+    setDraft((own) => joinDrafts(own, early));
+    setEarly("");
+  }, [shown.moving, early, setDraft, setEarly]);
+
+  // The field must not be empty even for one commit, which would cost its caret and its undo.
+  return [shown.moving ? joinDrafts(draft, early) : draft, setDraft];
+}

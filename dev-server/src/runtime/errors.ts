@@ -53,6 +53,12 @@ export class TurnEndedError extends Error {
   override readonly message = "The turn has ended";
 }
 
+/** The user declined a question. If the agent does not catch it, the turn ends without failing. */
+export class AskDeclinedError extends Error {
+  override readonly name = "AskDeclinedError";
+  override readonly message = "The user declined to answer";
+}
+
 /** A spawn, send, status or finish broke a rule. The transcript shows it as a failed call. */
 export class FamilyCallError extends Error {
   override readonly name = "FamilyCallError";

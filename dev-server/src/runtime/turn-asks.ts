@@ -2,6 +2,7 @@ import type { AskResponse, EventOf } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { deferred, unlessAborted, type Deferred } from "../support/timing.js";
 import type { Recorder } from "./recorder.js";
+import { heard } from "./responses.js";
 
 interface Waiter {
   askId: string;
@@ -46,7 +47,7 @@ export class TurnAsks {
     const response = await this.#readAnswer(waiter);
     this.#turnSignal.throwIfAborted();
     if (!response) throw new Error(`Ask ${askId} ended without an answer`);
-    return response;
+    return heard(response);
   }
 
   observe(session: SessionHeader): void {

@@ -1,13 +1,32 @@
+import type { FormSchema, FormValues } from "./forms.js";
+
 export interface PermissionOption {
   optionId: string;
   name: string;
   kind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
 }
 
+/** With the `answers` feature, every ask has these, if only as an empty object. */
+export interface AskExtras {
+  /** The answer may replace the input of the call. */
+  editable?: boolean;
+  /** The page that the user is asked to go to. */
+  url?: string;
+  /** How a dialog that cannot show this form starts on it. */
+  firstQuestion?: { kind: "choice" | "free_text"; title: string; options: string[] };
+}
+
+export interface AnswerExtras {
+  reason?: string;
+  input?: unknown;
+  /** The content answers `firstQuestion`, and not the form. */
+  firstQuestion?: true;
+}
+
 interface AskParams {
   /** The session that asks: the root, or one of its descendants. */
   sessionId: string;
-  _meta?: { tantra?: { askId?: string } };
+  _meta?: { tantra?: { askId?: string }; "tantra-acp"?: AskExtras };
 }
 
 export interface PermissionParams extends AskParams {
@@ -21,11 +40,7 @@ export interface ElicitationParams extends AskParams {
   mode: "form";
   message: string;
   toolCallId?: string;
-  requestedSchema: {
-    type: "object";
-    properties: Record<string, { type: "string"; title?: string; enum?: string[] }>;
-    required?: string[];
-  };
+  requestedSchema: FormSchema;
 }
 
 /** A question from the agent, as the request that carries it. */
@@ -33,7 +48,8 @@ export type AskMessage =
   | { method: "session/request_permission"; params: PermissionParams }
   | { method: "elicitation/create"; params: ElicitationParams };
 
-export type AskResult =
+export type AskResult = (
   | { outcome: { outcome: "selected"; optionId: string } | { outcome: "cancelled" } }
-  | { action: "accept"; content: Record<string, string> }
-  | { action: "decline" | "cancel" };
+  | { action: "accept"; content: FormValues }
+  | { action: "decline" | "cancel" }
+) & { _meta?: { "tantra-acp"?: AnswerExtras } };

@@ -61,6 +61,8 @@ export type ToolOutput = {
   callId: string;
   /** The session that the call is about. Hiding that session hides the call. */
   targetId?: string;
+  /** The agent's own note on the call, which `turn.messages()` gives back. No client is sent it. */
+  memo?: unknown;
 } & (
   | ({
       type: "tool_call_requested";
@@ -68,7 +70,12 @@ export type ToolOutput = {
       /** The agent may run it without a `tool_call_started`, so silence does not prove it unrun. */
       unannounced?: boolean;
     } & ToolDetails)
-  | ({ type: "tool_call_revised"; result?: unknown } & ToolDetails)
+  | ({
+      type: "tool_call_revised";
+      result?: unknown;
+      /** From here on it waits for a browser to run it. `turn.runInClient` sets this. */
+      client?: true;
+    } & ToolDetails)
   | { type: "tool_call_started" }
   | { type: "tool_progress"; message: string }
   | {
@@ -104,10 +111,15 @@ export type TurnEnding =
   | { type: "turn_completed"; stopReason: CompletionReason }
   | { type: "turn_failed"; error: string }
   | { type: "turn_cancelled" }
-  | { type: "turn_interrupted"; reason: "runtime_closed" | "process_stopped" };
+  | {
+      type: "turn_interrupted";
+      reason: "runtime_closed" | "process_stopped";
+      /** Why a durable turn could not go on. */
+      detail?: string;
+    };
 
 type TurnEvent =
-  | { type: "turn_started"; turnId: string; agent: string; input: Input }
+  | { type: "turn_started"; turnId: string; agent: string; input: Input; durable?: true }
   | ((TextOutput | ToolOutput) & InSample)
   | ({ type: "text_part"; text: string } & InSample)
   | ({ type: "reasoning_part"; text: string } & InSample)
@@ -169,4 +181,18 @@ export interface LoggedEvent {
   /** When it was committed, in ISO 8601. Events stored in format 1 have no time. */
   at?: string;
   event: JournalEvent;
+}
+
+/** A call id is unique only within its sample. */
+export function callKey({ sampleId, callId }: CallRef): string {
+  return `${sampleId} ${callId}`;
+}
+
+/** What an event passes on to those that follow from it. */
+export function stampsOf({ author, visibleTo, standalone }: Stamps): Stamps {
+  return {
+    ...(author && { author }),
+    ...(visibleTo && { visibleTo }),
+    ...(standalone && { standalone }),
+  };
 }

@@ -1,9 +1,42 @@
 import type { ConfigOption, Usage } from "#protocol";
-import type { JournalEvent, TurnEnding } from "./events.js";
+import {
+  callKey,
+  stampsOf,
+  type CallRef,
+  type JournalEvent,
+  type Stamps,
+  type TurnEnding,
+} from "./events.js";
 
 export type SessionStatus = "idle" | "queued" | "running" | "awaiting_input";
 
 export type ConfigValue = string | boolean;
+
+/** A turn that outlives the process that runs it. */
+export interface DurableTurn {
+  /** One that is `waiting` for an answer is in no worker's memory. The answer makes it `ready`. */
+  state: "running" | "waiting" | "ready";
+  /** How often it has been cut off since it last stored anything new. */
+  cutOffs: number;
+  model: string | null;
+}
+
+/** A tool call that a browser is to run. */
+export interface ClientCall extends CallRef {
+  stamps: Stamps;
+  /** Set once a tab has taken it. The tab's connection renews it for as long as it lasts. */
+  run?: { id: string; renewals: number };
+}
+
+export interface OpenTurn {
+  id: string;
+  seq: number;
+  cancelled: boolean;
+  /** The first event of each unfinished text and tool call: recovery reads from there. */
+  open: Record<string, number>;
+  durable?: DurableTurn;
+  clientCalls?: ClientCall[];
+}
 
 /** What is true of a session now. It is stored with each commit, so nobody has to fold a journal. */
 export interface SessionHeader {
@@ -39,8 +72,7 @@ export interface SessionHeader {
   /** The last event that changed the state. */
   stateSeq: number | null;
   inbox: { commandId: string; seq: number; length: number }[];
-  /** `open` has the first event of each unfinished text and tool call: recovery reads from there. */
-  turn: { id: string; seq: number; cancelled: boolean; open: Record<string, number> } | null;
+  turn: OpenTurn | null;
   turnCount: number;
   lastTurn: TurnEnding | null;
   /** `revision` orders the asks of different sessions. */
@@ -79,10 +111,23 @@ export function newHeader(origins: Origins & Partial<SessionHeader>): SessionHea
   };
 }
 
+/** Whether a worker has anything to do for the session. */
+export function isDue({ status, turn }: SessionHeader): boolean {
+  return status !== "idle" && (turn?.durable?.state !== "waiting" || turn.cancelled);
+}
+
+export function isOpenCall({ turn }: SessionHeader, call: CallRef): boolean {
+  return turn?.open[`call ${callKey(call)}`] !== undefined;
+}
+
 /** Brings a header up to date with the next event of its journal. */
 export function advanceHeader(header: SessionHeader, event: JournalEvent): void {
   const seq = ++header.lastSeq;
-  if (header.turn && !event.late) trackOpenWork(header.turn.open, event, seq);
+  if (header.turn && !event.late) {
+    trackOpenWork(header.turn.open, event, seq);
+    trackClientCalls(header.turn, event);
+    if (header.turn.durable) trackProgress(header.turn.durable, event);
+  }
   switch (event.type) {
     case "input_queued":
       header.inbox.push({ commandId: event.commandId, seq, length: event.input.text.length });
@@ -93,6 +138,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
     case "turn_started":
       header.inbox.shift();
       header.turn = { id: event.turnId, seq, cancelled: false, open: {} };
+      if (event.durable) header.turn.durable = { state: "running", cutOffs: 0, model: null };
       header.turnCount++;
       header.stateSeq = seq;
       break;
@@ -143,13 +189,29 @@ function trackOpenWork(open: Record<string, number>, event: JournalEvent, seq: n
       delete open[`text ${event.sampleId}`];
       break;
     case "tool_call_requested":
-      open[`call ${event.sampleId} ${event.callId}`] ??= seq;
+      open[`call ${callKey(event)}`] ??= seq;
       break;
     case "tool_call_completed":
-      delete open[`call ${event.sampleId} ${event.callId}`];
+      delete open[`call ${callKey(event)}`];
       break;
     default:
   }
+}
+
+function trackClientCalls(turn: OpenTurn, event: JournalEvent): void {
+  if (event.type === "tool_call_revised" && event.client) {
+    const { sampleId, callId } = event;
+    (turn.clientCalls ??= []).push({ sampleId, callId, stamps: stampsOf(event) });
+  } else if (event.type === "tool_call_completed" && turn.clientCalls) {
+    turn.clientCalls = turn.clientCalls.filter((call) => callKey(call) !== callKey(event));
+  }
+}
+
+function trackProgress(durable: DurableTurn, event: JournalEvent): void {
+  const answers = event.type === "ask_answered" || event.type === "tool_call_started";
+  if (answers && durable.state === "waiting") durable.state = "ready";
+  // A report, such as a plan, is no progress: an agent may repeat it at the start of each run.
+  if (answers || "sampleId" in event || "askId" in event) durable.cutOffs = 0;
 }
 
 function statusOf({ turn, pendingAsks, inbox }: SessionHeader): SessionStatus {

@@ -1,5 +1,5 @@
 import type { LoggedEvent } from "./events.js";
-import type { SessionHeader } from "./header.js";
+import { isDue, type SessionHeader } from "./header.js";
 import { LocalStore, type Tables } from "./local-store.js";
 import { MemoryOutline } from "./memory-outline.js";
 import type { OutlineQuery } from "./outline.js";
@@ -97,12 +97,13 @@ class MemoryTables implements Tables {
     tree.record = JSON.stringify(record);
     if (record.deleted) return this.#empty(tree);
 
-    for (const [{ id, revision, status }, header] of headerRows) {
+    for (const [fields, header] of headerRows) {
+      const { id, revision } = fields;
       const journal = this.#sessions.get(id) ?? { events: [], outline: new MemoryOutline() };
       const session = { ...journal, rootId, revision, header };
       this.#sessions.set(id, session);
       tree.sessions.set(id, session);
-      if (status === "idle") this.#busy.delete(id);
+      if (!isDue(fields)) this.#busy.delete(id);
       else this.#busy.set(id, { rootId, sessionId: id });
     }
     events.forEach(({ sessionId, seq }, index) => {

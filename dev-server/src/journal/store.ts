@@ -1,5 +1,5 @@
 import type { LoggedEvent } from "./events.js";
-import type { SessionHeader } from "./header.js";
+import { isDue, type SessionHeader } from "./header.js";
 import { outlineKeyOf, type OutlineKey, type OutlineQuery } from "./outline.js";
 
 /** Who may prompt, answer and cancel. Each claim and each release raises the epoch. */
@@ -80,7 +80,7 @@ export interface SessionRef {
 /** Word of a commit. It may come late, twice or never: it only saves waiting for the next sweep. */
 export interface CommitHint {
   rootId: string;
-  /** The sessions that got an input. */
+  /** The sessions that got an input, or what their suspended turn was waiting for. */
   queued: string[];
 }
 
@@ -107,7 +107,7 @@ export interface Store {
   listRoots(query: RootQuery): Promise<SessionHeader[]>;
   /** The current revision of each of these trees that exists. */
   revisions(rootIds: string[]): Promise<Map<string, number>>;
-  /** The sessions that are not idle, in trees that no other living worker runs. */
+  /** The sessions with work to do, in trees that no other living worker runs. */
   dueSessions(workerId: string): Promise<SessionRef[]>;
   watch(listener: (hint: CommitHint) => void): () => void;
 
@@ -125,9 +125,14 @@ export class UnavailableError extends Error {
   override readonly name: string = "UnavailableError";
 }
 
-export function hintOf({ tree, events }: Commit): CommitHint {
+export function hintOf({ tree, events, headers }: Commit): CommitHint {
   const inputs = events.filter(({ event }) => event.type === "input_queued");
-  return { rootId: tree.rootId, queued: [...new Set(inputs.map(({ sessionId }) => sessionId))] };
+  const queued = new Set(inputs.map(({ sessionId }) => sessionId));
+  for (const header of headers) {
+    const state = header.turn?.durable?.state ?? "running";
+    if (state !== "running" && isDue(header)) queued.add(header.id);
+  }
+  return { rootId: tree.rootId, queued: [...queued] };
 }
 
 /** How each of a commit's events is indexed, if it is. */

@@ -2,6 +2,7 @@ import { TurnEndedError } from "../runtime/index.js";
 import type { Agent, AgentOutput, Input, LoggedEvent, Turn } from "../runtime/index.js";
 import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
+import { messagesFor } from "./member-messages.js";
 import { isVisibleTo } from "./messages.js";
 import { Reply } from "./reply.js";
 import type { Seat } from "./seat.js";
@@ -68,8 +69,11 @@ export async function runMember(
         callId: options.callId === undefined ? undefined : seat.qualify(options.callId),
         signal: options.signal ? AbortSignal.any([signal, options.signal]) : signal,
       }),
+    runTool: (callId, effect) => turn.runTool(seat.qualify(callId), effect),
+    runInClient: (callId) => turn.runInClient(seat.qualify(callId)),
     spawn: (agent, text, name = agent) => turn.spawn(seat.qualify(agent), text, name),
-    history: (afterSeq) => visibleHistory(turn.history(afterSeq), seat.id),
+    history: (...range) => visibleHistory(turn.history(...range), seat.id),
+    messages: async () => messagesFor(seat, await turn.messages()),
   });
 
   try {

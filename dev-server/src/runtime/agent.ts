@@ -12,6 +12,7 @@ import type {
 import type { ConfigValue, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
 import type { HeaderPatch } from "./commands.js";
+import type { CallEnding, Message } from "./messages.js";
 
 /**
  * Whatever answers a prompt. It only has to run one turn: the Runtime queues the inputs,
@@ -23,6 +24,12 @@ import type { HeaderPatch } from "./commands.js";
 export interface Agent {
   /** Throwing fails the turn, with the error's message. `cancelled` is for one that gave up. */
   run(turn: Turn): Promise<Exclude<CompletionReason, "finished"> | "cancelled" | void>;
+  /**
+   * Its turns outlive the process: `run` is called again after a restart, and once what a turn
+   * waited for has come. It must then go on from where `turn.messages()` ends.
+   * A function decides for each input.
+   */
+  readonly durable?: boolean | ((input: Input) => boolean);
   /** The agents that it may spawn, by name. */
   readonly subagents?: Readonly<Record<string, Agent>>;
   /** How long a cancelled turn may go on emitting before it is ended. By default, not at all. */
@@ -71,6 +78,11 @@ export interface AskOptions {
   callId?: string;
   /** Withdraws the ask. */
   signal?: AbortSignal;
+  /**
+   * Names the ask within a durable turn: asking under the same key again gives the same answer.
+   * Without one, an ask is known by its call or else its wording, and by how often this run has asked it.
+   */
+  key?: string;
 }
 
 /** How time passes for scripted agents. A test takes control of it. */
@@ -88,9 +100,11 @@ export interface Turn {
   /** Counts the session's turns from 1. */
   readonly number: number;
   readonly input: Input;
-  /** As it was when the turn started. A child has its root's model. */
+  /** This is not the first run of a durable turn. */
+  readonly resumed: boolean;
+  /** As it was when this run started. A child has its root's model. */
   readonly session: SessionHeader;
-  /** Aborts when the turn is cancelled, or ends in any other way. */
+  /** Aborts when the turn is cancelled, or this run of it ends in any other way. */
   readonly signal: AbortSignal;
   readonly pacing: Pacing;
   readonly logger: Logger;
@@ -107,8 +121,20 @@ export interface Turn {
   flush(): Promise<SessionHeader>;
   /** Reports changes to the session, from any worker, until the turn ends. A throw is logged. */
   watch(listener: (session: SessionHeader) => unknown): void;
-  /** Waits for the writer's answer, through any number of reconnects. */
+  /**
+   * Waits for the writer's answer, through any number of reconnects. A durable turn that has
+   * nothing else to do is suspended: this never settles, and the next run gets the answer.
+   */
   ask(request: AskRequest, options?: AskOptions): Promise<AskResponse>;
+  /**
+   * Runs a requested call, and stores what `effect` returns or throws. A call that has ended is
+   * not run again, and gives its stored outcome: `unknown`, if a restart cut it off.
+   */
+  runTool(callId: string, effect: () => unknown): Promise<CallEnding>;
+  /** As `runTool`, in the tab that is in control, by its `useClientTool`. It waits as `ask` does. */
+  runInClient(callId: string): Promise<CallEnding>;
+  /** Keeps a durable turn from being suspended while `work`, such as a stream, goes on beside an ask. */
+  keepInMemory<T>(work: Promise<T>): Promise<T>;
   /** Changes this session's header. It also works after the turn has ended. */
   patch(changes: HeaderPatch): Promise<void>;
 
@@ -121,6 +147,8 @@ export interface Turn {
   /** Hands the parent a result, ends the turn, and closes this child for good. */
   finish(result: unknown): Promise<void>;
 
-  /** This session's journal; in a room, what this member may see of it. */
-  history(afterSeq?: number): AsyncIterable<LoggedEvent>;
+  /** This session's journal; in a room, what this member may see of it. `chunks: false` skips the deltas. */
+  history(afterSeq?: number, options?: { chunks?: boolean }): AsyncIterable<LoggedEvent>;
+  /** The conversation as whole messages, calls and results, this turn's included. It reads no chunks. */
+  messages(): Promise<Message[]>;
 }

@@ -3,7 +3,7 @@ import type { SessionRef } from "../journal/store.js";
 import { nextTask } from "../support/timing.js";
 import type { Agents } from "./agents.js";
 import { LeaseLostError, SessionNotFoundError } from "./errors.js";
-import { startNextTurn } from "./lifecycle.js";
+import { startNextTurn } from "./next-turn.js";
 import { RunningTurn, type TurnHost } from "./running-turn.js";
 import { Worker } from "./worker.js";
 
@@ -42,11 +42,11 @@ export class Executor {
     actor.done ??= this.#work(session, actor);
   }
 
-  /** Interrupts the running turns. Queued inputs stay, for the next worker. */
+  /** Interrupts the running turns. Durable ones and queued inputs stay, for the next worker. */
   async stop(ending: TurnEnding = SHUT_DOWN): Promise<void> {
     this.worker.stop();
     const actors = [...this.#actors.values()];
-    for (const { turn } of actors) turn?.end(ending);
+    for (const { turn } of actors) turn?.cutOff(ending);
     for (const { done } of actors) await done;
   }
 
@@ -55,15 +55,14 @@ export class Executor {
       while (actor.woken && !this.stopped) {
         actor.woken = false;
         const started = await this.worker.commit(rootId, async (draft) =>
-          this.stopped ? undefined : startNextTurn(draft, sessionId),
+          this.stopped ? undefined : startNextTurn(draft, sessionId, this.#agents),
         );
         if (!started) continue;
         // Agents that keep answering each other must not starve the sockets.
         if (started.input.origin !== "user") await nextTask();
-        const agent = this.#agents.resolve(started.lineage);
-        this.#agents.engage(agent, started.session);
-        actor.turn = new RunningTurn(this.#host, this.worker, started, agent);
-        if (this.stopped) actor.turn.end(SHUT_DOWN);
+        this.#agents.engage(started.agent, started.session);
+        actor.turn = new RunningTurn(this.#host, this.worker, started);
+        if (this.stopped) actor.turn.cutOff(SHUT_DOWN);
         await actor.turn.run();
         actor.woken = true;
       }

@@ -1,23 +1,10 @@
 import type { SessionHeader } from "../journal/header.js";
-import type { Agent, Turn } from "./agent.js";
+import type { Turn } from "./agent.js";
 import { canonicalJson } from "./agent-input.js";
 import { FamilyCallError, TurnEndedError } from "./errors.js";
 import * as family from "./family.js";
 import { endTurn } from "./lifecycle.js";
-import type { Recorder } from "./recorder.js";
-import type { Samples } from "./samples.js";
-
-interface TurnParts {
-  turnId: string;
-  agent: Agent;
-  maxDepth: number;
-  visibleTo: string[] | undefined;
-  signal: AbortSignal;
-  recorder: Recorder;
-  samples: Samples;
-  emit: Turn["emit"];
-  onFinished: () => void;
-}
+import type { TurnParts } from "./turn-parts.js";
 
 interface CallShown {
   name: string;
@@ -27,9 +14,12 @@ interface CallShown {
 
 /** The methods by which a turn reaches its parent and its children. */
 export function familyMethods(
-  parts: TurnParts,
+  { started, signal, recorder, samples, emit }: TurnParts,
+  maxDepth: number,
+  onFinished: () => void,
 ): Pick<Turn, "spawn" | "send" | "status" | "finish"> {
-  const { turnId, agent, maxDepth, visibleTo, signal, recorder, samples, emit } = parts;
+  const { id: turnId, agent } = started;
+  const { visibleTo } = started.input;
 
   /** Commits a call, or its refusal. A turn that was cancelled meanwhile reaches nobody. */
   async function attempt<T>(
@@ -81,7 +71,7 @@ export function familyMethods(
         const ending = { type: "turn_completed", stopReason: "finished" } as const;
         await endTurn(call.draft, call.caller, samples.closing("ended"), ending);
       });
-      parts.onFinished();
+      onFinished();
     },
 
     async status(targetId) {
@@ -110,6 +100,8 @@ export function familyMethods(
         ...ref,
         outcome: "served",
         result: summary(child),
+        // A script that is run again must be given the same header.
+        memo: started.durable ? child : undefined,
       });
       return child;
     },

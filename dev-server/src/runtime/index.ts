@@ -9,6 +9,9 @@ export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./comma
 export { PAGE_BYTES, PAGE_SIZE } from "./draft.js";
 export * from "./errors.js";
 export type { Post, Task } from "./host-commands.js";
+export type { ClientResult, ClientRun } from "./client-calls.js";
+export type { AgentReply, CallEnding, CallRecord, InputMessage, Message } from "./messages.js";
+export { TurnInterruptedError } from "./recovery.js";
 export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";
 export type { TreeListener } from "./tree-feeds.js";
 export type { ClaimOptions, Writer } from "./writer.js";

@@ -1,3 +1,4 @@
+import { callKey, stampsOf } from "../journal/events.js";
 import type { CallRef, EventOf, JournalEvent, Stamps } from "../journal/events.js";
 
 export const UNFINISHED = "the turn ended before the tool reported a result";
@@ -16,15 +17,6 @@ interface OpenCall {
   started: boolean;
   /** The approval that it waits for. */
   askId?: string;
-}
-
-/** What an event passes on to those that follow from it. */
-export function stampsOf({ author, visibleTo, standalone }: Stamps): Stamps {
-  return {
-    ...(author && { author }),
-    ...(visibleTo && { visibleTo }),
-    ...(standalone && { standalone }),
-  };
 }
 
 /**
@@ -79,6 +71,20 @@ export class OpenWork {
     for (const call of this.#calls.values()) if (call.askId === askId) delete call.askId;
   }
 
+  stateOf(ref: CallRef): "requested" | "started" | "closed" {
+    const call = this.#calls.get(callKey(ref));
+    return !call ? "closed" : call.started ? "started" : "requested";
+  }
+
+  stampsOf(ref: CallRef): Stamps {
+    return stampsOf(this.#calls.get(callKey(ref))?.ref ?? {});
+  }
+
+  /** Whether the agent has a tool running, which would be lost with its memory. */
+  get runsTool(): boolean {
+    return [...this.#calls.values()].some((call) => mayHaveRun(call, "ended"));
+  }
+
   /** Whether a call is open, and cannot have run. */
   isUnrun(ref: CallRef): boolean {
     const call = this.#calls.get(callKey(ref));
@@ -98,11 +104,6 @@ export class OpenWork {
   #change(ref: CallRef, changes: Partial<OpenCall>): void {
     Object.assign(this.#calls.get(callKey(ref)) ?? {}, changes);
   }
-}
-
-/** A call id is unique only within its sample. */
-export function callKey({ sampleId, callId }: CallRef): string {
-  return `${sampleId} ${callId}`;
 }
 
 function mayHaveRun({ started, unannounced, askId }: OpenCall, why: CutShort): boolean {

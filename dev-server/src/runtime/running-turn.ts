@@ -1,23 +1,28 @@
-import type { AskRequest, AskResponse, LoggedEvent, TurnEnding } from "../journal/events.js";
+import { stampsOf, type TurnEnding } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { UnavailableError, type TreeChange } from "../journal/store.js";
 import { deriveId } from "../support/ids.js";
 import { messageOf, type Logger } from "../support/logger.js";
-import { quietIfDropped } from "../support/quiet.js";
+import { mapPromises, quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
-import type { Agent, AgentOutput, AskOptions, Pacing, Turn } from "./agent.js";
+import type { AgentOutput, Pacing, Turn } from "./agent.js";
 import { patch } from "./commands.js";
-import { pagedEvents } from "./draft.js";
 import { TurnEndedError } from "./errors.js";
 import { familyMethods } from "./family-methods.js";
 import type { Journal } from "./journal.js";
-import { endTurn, type StartedTurn } from "./lifecycle.js";
-import { stampsOf } from "./open-work.js";
+import { endTurn } from "./lifecycle.js";
+import { messagesOf } from "./messages.js";
+import type { StartedTurn } from "./next-turn.js";
 import { Recorder } from "./recorder.js";
-import { Samples, snapshot } from "./samples.js";
-import { AskShape, PatchShape, requireShape } from "./shapes.js";
+import { TurnInterruptedError } from "./recovery.js";
+import { Samples } from "./samples.js";
+import { PatchShape, requireShape } from "./shapes.js";
 import type { TreeFeeds } from "./tree-feeds.js";
-import { TurnAsks } from "./turn-asks.js";
+import { TurnAsks } from "./asking.js";
+import { TurnCalls } from "./turn-calls.js";
+import type { TurnParts } from "./turn-parts.js";
+import { TurnReads } from "./turn-reads.js";
+import { TurnWaits, type Condition } from "./turn-waits.js";
 import type { Worker } from "./worker.js";
 
 export interface TurnHost {
@@ -26,6 +31,7 @@ export interface TurnHost {
   pacing: Pacing;
   logger: Logger;
   maxDepth: number;
+  clientToolGraceMs: number;
 }
 
 type Watcher = (session: SessionHeader) => unknown;
@@ -35,33 +41,32 @@ const EARLY_STOPS = ["max_steps", "max_tokens", "refusal"] as const;
 /** Runs an agent for one turn, and ends the turn whatever the agent does. */
 export class RunningTurn {
   readonly #host: TurnHost;
-  readonly #worker: Worker;
   readonly #started: StartedTurn;
-  readonly #agent: Agent;
   readonly #abort = new AbortController();
   readonly #done = deferred();
   readonly #recorder: Recorder;
   readonly #samples: Samples;
-  readonly #asks: TurnAsks;
+  readonly #reads: TurnReads;
+  readonly #waits: TurnWaits;
   readonly #watchers: Watcher[] = [];
   #ids = 0;
   #ended = false;
+  #suspended = false;
   #grace: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(host: TurnHost, worker: Worker, started: StartedTurn, agent: Agent) {
+  constructor(host: TurnHost, worker: Worker, started: StartedTurn) {
     const { id: sessionId, rootId } = started.session;
     this.#host = host;
-    this.#worker = worker;
     this.#started = started;
-    this.#agent = agent;
     this.#recorder = new Recorder(worker, { rootId, sessionId, turnId: started.id }, (error) =>
       this.abandon(error),
     );
     this.#samples = new Samples(() => this.#newId(), stampsOf(started.input));
-    this.#asks = new TurnAsks(this.#recorder, started.id, this.#abort.signal);
+    this.#reads = new TurnReads(host.journal.store, worker, sessionId);
+    this.#waits = new TurnWaits(this.#abort.signal, (awaited) => this.#suspend(awaited));
   }
 
-  /** Resolves once the turn's end is stored. Rejects if it cannot be. */
+  /** Resolves once the turn's end, or its suspension, is stored. Rejects if it cannot be. */
   async run(): Promise<void> {
     const { feeds } = this.#host;
     const unwatch = feeds.watch(this.#started.session.rootId, {
@@ -85,9 +90,32 @@ export class RunningTurn {
       .then(this.#done.resolve, this.#done.reject);
   }
 
-  /** Stops the agent without writing. Whoever runs the session next interrupts the turn. */
+  /** The worker is stopping. A durable turn stores what it has, and stays open for the next worker. */
+  cutOff(ending: TurnEnding): void {
+    if (!this.#started.durable) this.end(ending);
+    else if (this.#stop()) this.#flush().then(() => this.#done.resolve(), this.#done.reject);
+  }
+
+  /** Stops the agent without writing. Whoever runs the session next recovers the turn. */
   abandon(error: unknown): void {
     if (this.#stop()) this.#done.reject(error);
+  }
+
+  /** Drops a durable turn that only waits. Whatever ends one of its waits has it run again. */
+  #suspend(awaited: Condition[]): void {
+    if (!this.#started.durable || this.#samples.open.runsTool || this.#ended) return;
+    this.#suspended = true;
+    this.#stop();
+    const finalText = this.#samples.open.finalText();
+    this.#recorder
+      .commit(async (draft, session) => {
+        const durable = session.turn?.id === this.#started.id && session.turn.durable;
+        if (!durable) return;
+        for (const event of finalText) draft.append(session, event);
+        durable.state = awaited.some((isMet) => isMet(session)) ? "ready" : "waiting";
+        draft.update(session, {});
+      })
+      .then(this.#done.resolve, this.#done.reject);
   }
 
   #stop(): boolean {
@@ -100,15 +128,29 @@ export class RunningTurn {
 
   async #runAgent(): Promise<void> {
     try {
+      const {
+        agent,
+        input,
+        resumed,
+        session: { turn },
+      } = this.#started;
+      if (resumed)
+        for await (const { event } of this.#reads.outline(turn!.seq)) this.#samples.restore(event);
       // A cancel can land between the commit that started the turn and the watch.
       await this.#recorder.commit(async (_draft, session) => this.#observeSession(session));
       this.#abort.signal.throwIfAborted();
-      const forNoAgent = this.#started.input.visibleTo?.length === 0;
-      const returned = forNoAgent ? undefined : await this.#agent.run(this.#turn());
+      const forNoAgent = input.visibleTo?.length === 0;
+      const returned = forNoAgent ? undefined : await agent.run(this.#turn());
       const stopReason = EARLY_STOPS.find((reason) => reason === returned) ?? "completed";
       if (returned === "cancelled") this.end({ type: "turn_cancelled" });
       else this.end({ type: "turn_completed", stopReason });
     } catch (error) {
+      if (error instanceof TurnInterruptedError)
+        return this.end({
+          type: "turn_interrupted",
+          reason: "process_stopped",
+          detail: error.message,
+        });
       const { id } = this.#started.session;
       const stopped = this.#abort.signal.aborted || error instanceof TurnEndedError;
       if (!stopped) this.#host.logger.error(`A turn of ${id} failed:`, error);
@@ -126,10 +168,10 @@ export class RunningTurn {
     if (session.turn?.id !== this.#started.id || this.#abort.signal.aborted) return;
     if (!session.turn.cancelled) {
       for (const watcher of this.#watchers) void this.#tell(watcher, session);
-      return this.#asks.observe(session);
+      return this.#waits.observe(session);
     }
     const end = (): void => this.end({ type: "turn_cancelled" });
-    const { cancelGraceMs } = this.#agent;
+    const { cancelGraceMs } = this.#started.agent;
     if (!cancelGraceMs) return end();
     this.#grace = setTimeout(end, cancelGraceMs);
     this.#abort.abort(new TurnEndedError());
@@ -145,20 +187,34 @@ export class RunningTurn {
 
   /** Derived, not drawn, so that a seeded run has the same ids however its turns interleave. */
   #newId(): string {
-    const { id, turnCount } = this.#started.session;
-    return deriveId(id, "turn", turnCount, ++this.#ids);
+    const { id, turnCount, lastSeq } = this.#started.session;
+    const run = this.#started.resumed ? `turn after ${lastSeq}` : "turn";
+    return deriveId(id, run, turnCount, ++this.#ids);
   }
 
   #turn(): Turn {
-    const { pacing, logger, maxDepth } = this.#host;
-    const { id, input, session } = this.#started;
+    const { pacing, logger, maxDepth, clientToolGraceMs } = this.#host;
+    const { id, input, session, resumed, durable } = this.#started;
     const { signal } = this.#abort;
     const recorder = this.#recorder;
     const emit = (output: AgentOutput): Promise<void> => this.#emit(output);
+    const parts: TurnParts = {
+      started: this.#started,
+      signal,
+      recorder,
+      samples: this.#samples,
+      waits: this.#waits,
+      emit,
+      newId: () => this.#newId(),
+      read: (topic) => this.#reads.outline(session.turn!.seq, topic),
+    };
+    const asks = new TurnAsks(parts, stampsOf(input));
+    const calls = new TurnCalls(parts, clientToolGraceMs);
     const turn: Turn = {
       id,
       number: session.turnCount,
       input,
+      resumed,
       session,
       signal,
       pacing,
@@ -170,63 +226,54 @@ export class RunningTurn {
           this.#samples.eventsFor(output).map((event) => ({ ...event, late: true })),
         );
       },
-      flush: () => recorder.commit(async (_draft, header) => header),
+      flush: () => this.#flush(),
       watch: (listener) => void this.#watchers.push(listener),
-      ask: (request, options) => this.#ask(request, options),
+      ask: (request, options) => asks.ask(request, options),
+      runTool: (callId, effect) => calls.run(callId, effect),
+      runInClient: (callId) => calls.runInClient(callId),
+      keepInMemory: async (work) => work,
       patch: async (changes) => {
         requireShape(PatchShape, changes, "A patch");
         JSON.stringify(changes); // Throws here, for this caller alone, if it cannot be stored.
         await recorder.commit(async (draft, header) => patch(draft, header, changes));
       },
-      history: (afterSeq = 0) => this.#history(afterSeq),
-      ...familyMethods({
-        turnId: id,
-        agent: this.#agent,
-        maxDepth,
-        visibleTo: input.visibleTo,
-        signal,
-        recorder,
-        samples: this.#samples,
-        emit,
-        onFinished: () => this.end({ type: "turn_completed", stopReason: "finished" }),
-      }),
+      history: (afterSeq = 0, { chunks = true } = {}) =>
+        chunks ? this.#reads.events(afterSeq) : this.#reads.outline(afterSeq),
+      messages: async () => {
+        await this.#flush();
+        return messagesOf(this.#reads.outline(0));
+      },
+      ...familyMethods(parts, maxDepth, () =>
+        this.end({ type: "turn_completed", stopReason: "finished" }),
+      ),
     };
-    return quietIfDropped(turn, (error) => {
+    return quietIfDropped(durable ? this.#tracked(turn) : turn, (error) => {
       // Nothing else would tell of it, if the call was not awaited.
       if (error instanceof TypeError)
         logger.warn(`A turn of ${session.id} made a bad call:`, error);
     });
   }
 
-  /** Ends where the journal did at the start, so that an agent can emit as it reads. */
-  async *#history(afterSeq: number): AsyncGenerator<LoggedEvent> {
-    const { store } = this.#host.journal;
-    const { id } = this.#started.session;
-    const header = await this.#worker.persistently(() => store.readHeader(id));
-    yield* pagedEvents(
-      (...range) => this.#worker.persistently(() => store.readEvents(id, ...range)),
-      afterSeq,
-      header?.lastSeq ?? 0,
-    );
-  }
-
   async #emit(output: AgentOutput): Promise<void> {
     if (this.#ended) throw new TurnEndedError();
     await this.#recorder.write(this.#samples.eventsFor(output));
+    if (!this.#started.durable || output.type !== "tool_call_started") return;
+    // The tool runs only once its start is stored, so that no later run can start it too.
+    this.#observeSession(await this.#flush());
+    if (this.#ended) throw new TurnEndedError();
   }
 
-  async #ask(request: AskRequest, { callId, signal }: AskOptions = {}): Promise<AskResponse> {
-    this.#abort.signal.throwIfAborted();
-    signal?.throwIfAborted();
-    requireShape(AskShape, request, "An ask");
-    const call = callId === undefined ? undefined : this.#samples.call(callId);
-    const askId = this.#newId();
-    const raised = { askId, request: snapshot(request), call, ...stampsOf(this.#started.input) };
-    const event = { type: "ask_raised", ...raised } as const;
-    this.#samples.open.note(event);
-    return this.#asks.ask(event, signal).finally(() => {
-      // An approval that the turn's end cut off was never given, so its call stays unrun.
-      if (!this.#abort.signal.aborted) this.#samples.open.settleAsk(askId);
-    });
+  #flush(): Promise<SessionHeader> {
+    return this.#recorder.commit(async (_draft, header) => header);
+  }
+
+  /** Counts each call as work under way. After a suspension none settles, as if the process had ended. */
+  #tracked(turn: Turn): Turn {
+    return mapPromises(turn, (result) =>
+      this.#waits.track(result).catch((error: unknown) => {
+        if (this.#suspended) return new Promise(() => {});
+        throw error;
+      }),
+    );
   }
 }

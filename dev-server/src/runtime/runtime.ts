@@ -8,6 +8,7 @@ import { messageOf, type Logger } from "../support/logger.js";
 import type { Agent, AgentSession, Pacing } from "./agent.js";
 import { Agents } from "./agents.js";
 import { deleteIdleTrees } from "./cleanup.js";
+import * as clientCalls from "./client-calls.js";
 import * as commands from "./commands.js";
 import { PAGE_SIZE } from "./draft.js";
 import {
@@ -33,6 +34,8 @@ export interface RuntimeOptions {
   maxDepth?: number;
   /** How long a silent worker keeps its trees in a coordinated store. By default 15 s. */
   leaseMs?: number;
+  /** How long a tab that runs a tool may be out of touch before the outcome is unknown. By default 4 s. */
+  clientToolGraceMs?: number;
   pacing?: Partial<Pacing>;
   logger?: Logger;
   /** Makes the UUIDs of root sessions. All other ids are derived. */
@@ -59,6 +62,7 @@ const DEFAULT_PACING: Pacing = { wordMs: 25, gate: async () => {} };
  */
 export class Runtime {
   readonly logger: Logger;
+  readonly clientToolGraceMs: number;
   readonly #agents: Agents;
   readonly #newId: () => string;
   readonly #journal: Journal;
@@ -71,21 +75,29 @@ export class Runtime {
   constructor(options: RuntimeOptions) {
     const { store = new MemoryStore(), maxDepth = 3, leaseMs = 15_000, logger = console } = options;
     this.logger = logger;
+    this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
     this.#newId = options.newId ?? v4;
     this.#journal = new Journal(store, options.now ?? (() => new Date()));
     this.#feeds = new TreeFeeds(store, logger);
     this.#agents = new Agents(options.agents, this.#feeds, logger);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };
-    const turnHost = { journal: this.#journal, feeds: this.#feeds, pacing, logger, maxDepth };
+    const turnHost = {
+      journal: this.#journal,
+      feeds: this.#feeds,
+      pacing,
+      logger,
+      maxDepth,
+      clientToolGraceMs: this.clientToolGraceMs,
+    };
     this.#supervisor = new Supervisor(turnHost, this.#agents, leaseMs);
   }
 
-  /** Interrupts the turns that a crash left open, and runs what is queued. */
+  /** Resumes or interrupts the turns that a crash left open, and runs what is queued. */
   start(): Promise<void> {
     return (this.#starting ??= this.#supervisor.start());
   }
 
-  /** Interrupts the running turns. Queued inputs stay, and run at the next start. */
+  /** Interrupts the running turns. Durable ones and queued inputs stay, and run at the next start. */
   close(): Promise<void> {
     return (this.#closing ??= (async () => {
       await this.#starting?.catch(() => {});
@@ -198,6 +210,25 @@ export class Runtime {
   /** False if the ask is no longer pending, or the response does not fit it. */
   async answer(writer: Writer, command: commands.AnswerCommand): Promise<boolean> {
     return this.#fence.commit(writer, (draft) => commands.answer(draft, command));
+  }
+
+  /** Takes a call that waits for a browser. False if another run has it, or it has ended. */
+  async startClientRun(writer: Writer, run: clientCalls.ClientRun): Promise<boolean> {
+    return this.#fence.commit(writer, (draft) => clientCalls.startClientRun(draft, run));
+  }
+
+  /** Keeps a run from being given up. It needs no writer, and is false once the run is over. */
+  async renewClientRun(rootId: string, run: clientCalls.ClientRun): Promise<boolean> {
+    return this.#running.commit(rootId, (draft) => clientCalls.renewClientRun(draft, run));
+  }
+
+  /** Stores a run's result. False if it comes too late, or has come before. */
+  async finishClientRun(
+    rootId: string,
+    run: clientCalls.ClientRun,
+    ending: clientCalls.ClientResult,
+  ): Promise<boolean> {
+    return this.#running.commit(rootId, (draft) => clientCalls.finishClientRun(draft, run, ending));
   }
 
   /** Stops every turn in the tree, and drops the queued inputs. */

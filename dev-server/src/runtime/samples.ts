@@ -6,6 +6,13 @@ import { OutputShape, requireShape } from "./shapes.js";
 /** A sample only moves forward through these. Going back starts the next one. */
 const SamplePhase = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
 
+const FAMILY_CALL = "family_";
+
+/** Whether a call is one of the Runtime's own, such as a spawn. */
+export function isFamilyCall({ callId }: CallRef): boolean {
+  return callId.startsWith(FAMILY_CALL);
+}
+
 /** Turns an agent's outputs into events, by working out which sample each belongs to. */
 export class Samples {
   readonly open = new OpenWork();
@@ -65,6 +72,19 @@ export class Samples {
     }
   }
 
+  /** Takes in an event that an earlier run of the turn stored. */
+  restore(event: JournalEvent): void {
+    if (event.late) return;
+    // Recovery has closed every started call but those in a browser, which are not the agent's to lose.
+    if (event.type !== "tool_call_started") this.open.note(event);
+    if (event.type === "tool_call_requested") this.#sampleOfCall.set(event.callId, event.sampleId);
+    if ("callId" in event && isFamilyCall(event))
+      this.#ownCalls = Math.max(
+        this.#ownCalls,
+        Number(event.callId.slice(FAMILY_CALL.length)) || 0,
+      );
+  }
+
   call(callId: string): CallRef {
     const sampleId = this.#sampleOfCall.get(callId);
     if (sampleId === undefined)
@@ -75,7 +95,7 @@ export class Samples {
   /** Makes room for a call of the Runtime's own, such as a spawn. */
   openCall(): { call: CallRef; events: JournalEvent[] } {
     const events = this.#reach(SamplePhase.calls);
-    return { call: { sampleId: this.#sampleId, callId: `family_${++this.#ownCalls}` }, events };
+    return { call: { sampleId: this.#sampleId, callId: FAMILY_CALL + ++this.#ownCalls }, events };
   }
 
   /** The events that would leave nothing open. */

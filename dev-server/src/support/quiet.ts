@@ -6,16 +6,26 @@ export function quietIfDropped<T extends object>(
   members: T,
   onRejected: (error: unknown) => void = () => {},
 ): T {
-  const quiet =
+  return mapPromises(members, (result) => {
+    result.catch(onRejected);
+    return result;
+  });
+}
+
+/** The same object, with each promise that a method returns passed through `map`. */
+export function mapPromises<T extends object>(
+  members: T,
+  map: (result: Promise<unknown>) => Promise<unknown>,
+): T {
+  const mapped =
     (method: Function) =>
     (...args: unknown[]): unknown => {
       const result: unknown = method(...args);
-      if (result instanceof Promise) result.catch(onRejected);
-      return result;
+      return result instanceof Promise ? map(result) : result;
     };
   const pairs = Object.entries(members).map(([name, member]) => [
     name,
-    typeof member === "function" ? quiet(member) : member,
+    typeof member === "function" ? mapped(member) : member,
   ]);
   return Object.fromEntries(pairs);
 }

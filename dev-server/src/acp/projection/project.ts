@@ -136,8 +136,10 @@ export function restingState(ending: TurnEnding): AgentState {
   if (ending.type === "turn_completed")
     return { state: "idle", stopReason: STOP_REASONS[ending.stopReason] };
   if (ending.type === "turn_cancelled") return { state: "idle", stopReason: "cancelled" };
-  if (ending.type === "turn_interrupted")
-    return { state: "idle", stopReason: "_tantra_interrupted" };
+  if (ending.type === "turn_interrupted") {
+    const reason = ending.detail && { error: { code: RpcCode.internal, message: ending.detail } };
+    return { state: "idle", stopReason: "_tantra_interrupted", ...reason };
+  }
   return {
     state: "idle",
     stopReason: "error",

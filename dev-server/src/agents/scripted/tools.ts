@@ -1,5 +1,4 @@
 import type { Turn } from "../../runtime/index.js";
-import { messageOf } from "../../support/logger.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
@@ -80,8 +79,11 @@ async function refuse(
   result: string,
   cause?: "not_run",
 ): Promise<void> {
-  await turn.emit({ type: "tool_call_started", callId });
-  await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", cause, result });
+  // Emitted together, the two share a commit, so that no crash leaves a refused call started.
+  await Promise.all([
+    turn.emit({ type: "tool_call_started", callId }),
+    turn.emit({ type: "tool_call_completed", callId, outcome: "refused", cause, result }),
+  ]);
 }
 
 async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {
@@ -91,20 +93,14 @@ async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | 
     progress: (message) => turn.emit({ type: "tool_progress", callId, message }),
     revise: (details) => turn.emit({ type: "tool_call_revised", callId, ...details }),
   });
-  await turn.emit({ type: "tool_call_started", callId });
-  try {
+  const ending = await turn.runTool(callId, async () => {
     for (const message of call.progress ?? []) {
       await tool.progress(message);
       if (turn.pacing.wordMs > 0) await sleep(turn.pacing.wordMs * WORDS_PER_PROGRESS, turn.signal);
     }
     if (call.error !== undefined) throw new Error(call.error);
-    const result: unknown = call.run ? await call.run(tool) : call.result;
-    await turn.emit({ type: "tool_call_completed", callId, outcome: "served", result });
-    return { result };
-  } catch (cause) {
-    turn.signal.throwIfAborted();
-    const error = messageOf(cause);
-    await turn.emit({ type: "tool_call_completed", callId, outcome: "failed", result: error });
-    return { error };
-  }
+    return call.run ? call.run(tool) : call.result;
+  });
+  const { outcome, result } = ending;
+  return outcome === "succeeded" ? { result } : { error: String(result) };
 }

@@ -1,3 +1,4 @@
+import { isDue } from "../header.js";
 import { toKey } from "../keys.js";
 import { outlineKeysOf, type Commit } from "../store.js";
 import type { Statement } from "./database.js";
@@ -44,7 +45,7 @@ export function statementFor(commit: Commit): Statement {
     headers.map(({ agent }) => toKey(agent)),
     headers.map(({ metadata }) => labelDigests(metadata).join(" ")),
     headers.map(({ revision }) => revision),
-    headers.map(({ status }) => status !== "idle"),
+    headers.map(isDue),
     headers.map((header) => JSON.stringify(header)),
     events.map(({ sessionId }) => toKey(sessionId)),
     events.map(({ seq }) => seq),

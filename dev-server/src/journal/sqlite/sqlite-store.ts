@@ -1,6 +1,6 @@
 import type { Statement } from "libsql";
 import type { LoggedEvent } from "../events.js";
-import type { SessionHeader } from "../header.js";
+import { isDue, type SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
 import { LocalStore, type Tables } from "../local-store.js";
 import type { OutlineQuery } from "../outline.js";
@@ -189,7 +189,7 @@ class SqliteTables implements Tables {
         toKey(header.agent),
         JSON.stringify(labelsOf(header.metadata)),
         header.revision,
-        Number(header.status !== "idle"),
+        Number(isDue(header)),
         JSON.stringify(header),
       );
     }

@@ -70,6 +70,8 @@ export interface AcpServerOptions<Principal = unknown> {
   view?: (event: LoggedEvent) => Awaitable<LoggedEvent | null | undefined>;
   /** Offers a model picker, with the first as the default. Without it, the agent's own `models` count. */
   models?: readonly string[];
+  /** The entries in each page of a session that a client opens at its recent part. By default 50. */
+  pageEntries?: number;
   /** Whether to offer the extensions, which the Python server lacks. By default true. */
   extensions?: boolean;
 }

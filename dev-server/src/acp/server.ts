@@ -28,6 +28,9 @@ export class AcpServer<Principal = unknown> {
       if (typeof options[hook] !== "function")
         throw new TypeError(`AcpServer needs a ${hook} function`);
     }
+    const { pageEntries = 1 } = options;
+    if (!Number.isInteger(pageEntries) || pageEntries < 1)
+      throw new TypeError(`pageEntries must be a whole number above 0, not ${pageEntries}`);
     const redactor = new EventRedactor(runtime, options);
     // Only `connect` supplies principals, and it takes none of another type.
     this.#host = {

@@ -1,52 +1,10 @@
-import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { apply, empty } from "tantra-acp/client";
 import { describe, expect, test } from "vitest";
-import { censor, play, prompts } from "./support/generated.js";
-import { drained, family, serve } from "./support/serve.js";
+import { censor, perform, prompts } from "./support/generated.js";
 import { after, cursorOf, START } from "./support/wire-client.js";
 
 const RUNS = { seed: 20_260_101, numRuns: 25 };
-
-/** Plays the prompts, answering each ask in turn with yes and no, and cancelling at a stall. */
-async function perform(texts, view) {
-  const served = await serve({ agent: family(play, { onChild: (t) => t.say("Noted") }), view });
-  const { client, id } = await served.open();
-  const plain = await served.join(id, {}, "plain");
-  const driver = await served.runtime.claimWriter(id);
-  let answers = 0;
-  for (const words of texts)
-    await served.runtime.prompt(driver, { commandId: randomUUID(), text: words });
-
-  // Through the Runtime, since the view hides some asks from every client.
-  for (;;) {
-    await drained();
-    const { headers } = await served.runtime.readTree(id);
-    if (headers.every(({ status }) => status === "idle")) break;
-    const session = headers.find(({ pendingAsks }) => pendingAsks.length > 0);
-    if (!session) continue;
-    const [{ event }] = await served.runtime.readEvents(
-      session.id,
-      session.pendingAsks[0].seq - 1,
-      1,
-    );
-    const response = {
-      kind: event.request.kind,
-      allow: answers++ % 2 === 0,
-      selected: "m",
-      text: "Ada",
-    };
-    const command = {
-      commandId: randomUUID(),
-      sessionId: session.id,
-      askId: event.askId,
-      response,
-    };
-    await served.runtime[event.request.title === "Stall" ? "cancel" : "answer"](driver, command);
-  }
-  await drained();
-  return { ...served, client, plain, id };
-}
 
 /** What a client shows. An upsert cannot say that a message is unfinished, so `final` is left out. */
 function reduced(client) {

@@ -1,5 +1,6 @@
 import type { Dialect } from "../projection/pages.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
+import { loadEarlier } from "./history.js";
 import { initialize } from "./initialize.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
 import type { Method } from "./method.js";
@@ -25,6 +26,7 @@ const extended = new Map([
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],
   ["_tantra_acp/session/rename", renameSession],
+  ["_tantra_acp/session/load_earlier", loadEarlier],
 ]);
 
 export const METHODS: Record<Dialect, ReadonlyMap<string, Method>> = { plain, profile, extended };

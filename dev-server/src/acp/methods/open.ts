@@ -1,10 +1,12 @@
-import type { Cursor, ResumeResult } from "#protocol";
+import type { ResumeResult } from "#protocol";
 import type { SessionHeader, Writer } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
 import { modeOf, Params, parse, replayCursorOf } from "../params.js";
 import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
+import type { ReplayRequest } from "../stream/tail.js";
+import { historyModeOf } from "./history.js";
 import type { Method, RequestContext } from "./method.js";
 
 export const newSession: Method = async (context, params) => {
@@ -38,12 +40,14 @@ export const resumeSession: Method = async (context, params) => {
 
   return sessions.inOrder(sessionId, exchange.signal, async () => {
     const session = await peer.load(sessionId);
-    const cursor = (): Cursor | undefined =>
-      replayCursorOf(replayFrom, session.lastSeq, peer.profile);
-    if (session.parentId !== null) return resumeChild(context, session, { meta, writes, cursor });
+    const replay = (): ReplayRequest => ({
+      after: replayCursorOf(replayFrom, session.lastSeq, peer.profile),
+      history: historyModeOf(peer, meta),
+    });
+    if (session.parentId !== null) return resumeChild(context, session, { meta, writes, replay });
 
     await peer.authorize("resume", sessionId, meta);
-    const after = cursor();
+    const asked = replay();
     const open = await sessions.reserving(sessionId, async (fill) => {
       exchange.signal.throwIfAborted();
       if (!writes()) return fill(sessionId);
@@ -53,7 +57,7 @@ export const resumeSession: Method = async (context, params) => {
       // The session that is being replaced must not take our own claim for a rival's.
       return sessions.find(sessionId)?.follower.holding(claimAndSwap) ?? claimAndSwap();
     });
-    return start(context, open, { after, resumed: true });
+    return start(context, open, { ...asked, resumed: true });
   });
 };
 
@@ -96,13 +100,13 @@ async function start(
 interface ChildRequest {
   meta: RequestMeta;
   writes: () => boolean;
-  cursor: () => Cursor | undefined;
+  replay: () => ReplayRequest;
 }
 
 async function resumeChild(
   { peer, sessions, exchange }: RequestContext,
   child: SessionHeader,
-  { meta, writes, cursor }: ChildRequest,
+  { meta, writes, replay }: ChildRequest,
 ): Promise<ResumeResult> {
   if (!peer.profile) sessions.refuseChild(child.id);
   const open = sessions.find(child.rootId);
@@ -115,10 +119,10 @@ async function resumeChild(
     meta,
   });
   if (writes()) throw Refusal.readOnly;
-  const after = cursor();
+  const asked = replay();
   if (open.closed) throw Refusal.notFound;
   exchange.signal.throwIfAborted();
   sessions.checkRoomFor(child.id);
-  await open.children.resume(child, after, exchange);
+  await open.children.resume(child, asked, exchange);
   return {};
 }

@@ -14,6 +14,16 @@ export type Dialect = "plain" | "profile" | "extended";
 export interface Audience {
   readonly dialect: Dialect;
   readonly features: readonly Feature[];
+  /** It may lack a session's earlier entries, so it is told where each entry began. */
+  readonly paged?: boolean;
+}
+
+/** A journaled update, with what its event says of it. */
+export interface Journaled extends Cursor {
+  update: SessionUpdate;
+  author?: string;
+  /** When its event was committed. */
+  at?: string;
 }
 
 type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
@@ -21,6 +31,8 @@ type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 /** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
 const FEATURE_OF: Record<Exclude<keyof Extras, "author">, Feature> = {
   outcome: "tool_outcomes",
+  progress: "history",
+  entrySeq: "history",
 };
 
 type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
@@ -43,18 +55,30 @@ export class Framer {
     this.#features = features;
   }
 
-  frame(update: SessionUpdate, { seq, index }: Cursor, author: string | undefined): string {
-    const cursor = this.#dialect === "plain" ? undefined : `${seq}.${index}`;
+  frame(journaled: Journaled): string {
+    const { update, author } = journaled;
     const signed = this.#dialect === "extended" && author !== undefined;
     // Most of a journal is chunks, and serialising each one whole would be a replay's largest cost.
-    if (isChunk(update) && isTextBlock(update.content) && !signed) {
+    if (isChunk(update) && isTextBlock(update.content) && !signed && !update._meta) {
+      const cursor = this.#cursorOf(journaled);
       const meta = cursor ? `,"_meta":{"tantra":{"cursor":"${cursor}"}}` : "";
       return `${this.#headOf(update)}${JSON.stringify(update.content.text)}}${meta}}}}`;
     }
+    return updateFrame(this.#sessionId, this.stamp(journaled));
+  }
+
+  /** The update as its frame holds it. */
+  stamp(journaled: Journaled): SessionUpdate {
+    const { update, author } = journaled;
+    const cursor = this.#cursorOf(journaled);
     const tantra = cursor ? { ...update._meta?.tantra, cursor } : update._meta?.tantra;
-    const extras = this.#extrasOf(update, signed ? author : undefined);
+    const extras = this.#extrasOf(update, this.#dialect === "extended" ? author : undefined);
     const _meta = (tantra ?? extras) && { tantra, "tantra-acp": extras };
-    return updateFrame(this.#sessionId, Object.assign({}, update, { _meta }));
+    return Object.assign({}, update, { _meta });
+  }
+
+  #cursorOf({ seq, index }: Cursor): string | undefined {
+    return this.#dialect === "plain" ? undefined : `${seq}.${index}`;
   }
 
   #extrasOf({ _meta }: SessionUpdate, author: string | undefined): Extras | undefined {

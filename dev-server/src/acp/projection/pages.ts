@@ -1,9 +1,10 @@
 import type { Cursor, QueuedPrompt, SessionUpdate } from "#protocol";
-import { PAGE_BYTES, PAGE_SIZE, SessionNotFoundError } from "../../runtime/index.js";
+import { PAGE_SIZE } from "../../runtime/index.js";
 import type { LoggedEvent, Runtime } from "../../runtime/index.js";
+import { markEntrySeqs } from "../history/entry-seqs.js";
+import { JournalReader } from "../history/journal-reader.js";
 import { burstsOf } from "./bursts.js";
 import { Framer, type Audience } from "./framer.js";
-import { project } from "./project.js";
 import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 
 export { updateFrame, type Dialect } from "./framer.js";
@@ -56,7 +57,8 @@ export class Pages {
   /** The next page after `afterSeq`, reaching `toSeq` at most. */
   read(sessionId: string, afterSeq: number, toSeq: number, audience: Audience): Promise<Page> {
     const count = Math.min(PAGE_SIZE, toSeq - afterSeq);
-    const key = `${sessionId} ${afterSeq} ${count} ${audience.dialect} ${audience.features.join()}`;
+    const { dialect, features, paged = false } = audience;
+    const key = `${sessionId} ${afterSeq} ${count} ${dialect} ${paged} ${features.join()}`;
     let page = this.#building.get(key);
     if (!page) {
       page = this.#build(sessionId, afterSeq, count, audience).finally(() =>
@@ -73,21 +75,25 @@ export class Pages {
     count: number,
     audience: Audience,
   ): Promise<Page> {
-    const events = await this.#runtime.readEvents(sessionId, afterSeq, count, PAGE_BYTES);
-    if (events.length === 0) throw new SessionNotFoundError(sessionId);
+    const reader = new JournalReader(
+      { runtime: this.#runtime, redactor: this.#redactor },
+      sessionId,
+    );
+    const events = await reader.eventsPage(afterSeq, count);
+    const projected = await reader.project(events);
+    if (audience.paged) await markEntrySeqs(reader, projected);
     const framer = new Framer(sessionId, audience);
     const items: PageItem[] = [];
     const frames: string[] = [];
     for (const logged of events) {
-      const seen = this.#redactor.passes(logged) ? logged : await this.#redactor.see(logged);
-      const { seq } = logged;
-      (seen ? project(seen) : []).forEach((update, index) => {
-        if (!update) return;
-        const frame = framer.frame(update, { seq, index }, seen?.event.author);
-        items.push({ seq, index, update, frame });
+      while (projected[frames.length]?.logged === logged) {
+        const next = projected[frames.length]!;
+        const frame = framer.frame(next);
+        items.push({ seq: next.seq, index: next.index, update: next.update, frame });
         frames.push(frame);
-      });
-      const change = queueChangeOf(logged, seen);
+      }
+      const queued = logged.event.type === "input_queued" ? await reader.see(logged) : undefined;
+      const change = queueChangeOf(logged, queued);
       if (change) addChange(items, change);
     }
     const bursts = [...burstsOf(frames)];

@@ -1,4 +1,3 @@
-import type { Cursor } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import type { Exchange } from "../dispatcher.js";
 import { Refusal } from "../errors.js";
@@ -8,7 +7,7 @@ import { childUpdate } from "../projection/project.js";
 import { lastStateUpdate, mirroredState } from "../projection/state.js";
 import type { Children } from "./children.js";
 import type { Follower } from "./follower.js";
-import { Tail } from "./tail.js";
+import { Tail, type ReplayRequest } from "./tail.js";
 
 /** For profile clients: every child's state is mirrored, and a transcript is sent only on request. */
 export class LazyChildren implements Children {
@@ -48,14 +47,21 @@ export class LazyChildren implements Children {
   }
 
   /** Opens a child's transcript, in place of the one that is open. */
-  async resume(child: SessionHeader, after: Cursor | undefined, exchange: Exchange): Promise<void> {
+  async resume(
+    child: SessionHeader,
+    { after, history }: ReplayRequest,
+    exchange: Exchange,
+  ): Promise<void> {
     const { id, lastSeq } = child;
-    const open = { tail: new Tail(this.#peer, id, after ?? Tail.endOf(lastSeq)), live: false };
+    const open = {
+      tail: new Tail(this.#peer, id, after ?? Tail.endOf(lastSeq), history),
+      live: false,
+    };
     const isCurrent = (): boolean => this.#open.get(id) === open;
     this.detach(id);
     this.#open.set(id, open);
     try {
-      await open.tail.replay(lastSeq, exchange.signal);
+      await open.tail.replay(child, exchange.signal);
       const state = await lastStateUpdate(this.#peer.host.redactor, child);
       if (!isCurrent()) throw Refusal.notFound;
       exchange.commit();

@@ -1,4 +1,4 @@
-import type { Cursor, NoticeCode, SessionUpdate } from "#protocol";
+import type { NoticeCode, SessionUpdate } from "#protocol";
 import { SessionNotFoundError } from "../../runtime/index.js";
 import type { SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
 import type { Exchange } from "../dispatcher.js";
@@ -11,12 +11,10 @@ import { HeaderNews, infoUpdate } from "./header-news.js";
 import { LazyChildren } from "./lazy-children.js";
 import { PromptQueue } from "./prompt-queue.js";
 import { PushedChildren } from "./pushed-children.js";
-import { Tail } from "./tail.js";
+import { Tail, type ReplayRequest } from "./tail.js";
 import { WriterRole } from "./writer-role.js";
 
-export interface Opening {
-  /** Where the replay starts. Without it there is none. */
-  after?: Cursor;
+export interface Opening extends ReplayRequest {
   resumed: boolean;
 }
 
@@ -60,15 +58,20 @@ export class OpenRoot {
   }
 
   /** Sends what precedes the response, and arranges what follows it. Returns the root's header. */
-  async open({ after, resumed }: Opening, exchange: Exchange): Promise<SessionHeader> {
+  async open({ after, history, resumed }: Opening, exchange: Exchange): Promise<SessionHeader> {
     const { redactor } = this.#peer.host;
     const { tree, headers } = await this.follower.load();
     const [root, ...descendants] = headers;
     if (!root || this.closed) throw new SessionNotFoundError(this.id);
 
-    const tail = (this.#tail = new Tail(this.#peer, this.id, after ?? Tail.endOf(root.lastSeq)));
+    const tail = (this.#tail = new Tail(
+      this.#peer,
+      this.id,
+      after ?? Tail.endOf(root.lastSeq),
+      history,
+    ));
     if (this.children instanceof PushedChildren) tail.follow = this.children.follow(this.id);
-    await tail.replay(root.lastSeq, exchange.signal);
+    await tail.replay(root, exchange.signal);
     await this.children.replay(exchange.signal);
 
     const state = await lastStateUpdate(redactor, root);

@@ -44,7 +44,8 @@ export class PushedChildren implements Children {
   async replay(signal: AbortSignal): Promise<void> {
     // Replaying a child adds its own children to the map, and the loop reaches those too.
     for (const [id, tail] of this.#tails) {
-      await tail.replay(this.#follower.sessions.get(id)?.lastSeq ?? 0, signal);
+      const child = this.#follower.sessions.get(id);
+      if (child) await tail.replay(child, signal);
     }
   }
 

@@ -1,28 +1,48 @@
-import { isAfter, type Cursor, type SessionUpdate } from "#protocol";
+import { isAfter, type Cursor, type HistoryMode, type SessionUpdate } from "#protocol";
+import type { SessionHeader } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
+import { EntryPages } from "../history/entry-pages.js";
+import { JournalReader } from "../history/journal-reader.js";
+import { settledSeqOf, wholeReplay } from "../history/whole-replay.js";
 import type { Peer } from "../peer.js";
 import { burstsOf } from "../projection/bursts.js";
 import { Coalescer } from "../projection/coalescer.js";
-import { isLandmark, updateFrame, type Page, type PageItem } from "../projection/pages.js";
+import { Framer, type Audience } from "../projection/framer.js";
+import { isLandmark, type Page, type PageItem } from "../projection/pages.js";
 
 /** May return a frame to send after a landmark, such as the queue that it has changed. */
 export type Follow = (item: PageItem) => string | undefined;
 
 type Rewrite = (update: SessionUpdate) => string[];
 
+/** What a resume asked for. */
+export interface ReplayRequest {
+  /** Where the replay starts. Without it there is none. */
+  after?: Cursor;
+  history?: HistoryMode;
+}
+
 /** How far one connection has got in one session's journal. */
 export class Tail {
   readonly #peer: Peer;
   readonly #sessionId: string;
   readonly #after: Cursor;
+  readonly #history: HistoryMode | undefined;
+  readonly #audience: Audience;
   #seq: number;
   #closed = false;
   follow: Follow | undefined;
 
-  constructor(peer: Peer, sessionId: string, after: Cursor) {
+  constructor(peer: Peer, sessionId: string, after: Cursor, history?: HistoryMode) {
     this.#peer = peer;
     this.#sessionId = sessionId;
     this.#after = after;
+    this.#history = history;
+    this.#audience = {
+      dialect: peer.dialect,
+      features: peer.features,
+      paged: history === "recent",
+    };
     // A cursor can fall inside an event, so that event is read again.
     this.#seq = after.index === Infinity ? after.seq : Math.max(0, after.seq - 1);
   }
@@ -32,10 +52,14 @@ export class Tail {
     return { seq, index: Infinity };
   }
 
-  async replay(toSeq: number, signal: AbortSignal): Promise<void> {
+  async replay(session: SessionHeader, signal: AbortSignal): Promise<void> {
+    const toSeq = session.lastSeq;
+    if (this.#history && this.#seq < toSeq) return this.#replayWhole(session, signal);
     if (this.#peer.profile) return this.advance(toSeq, signal);
     const coalescer = new Coalescer();
-    const frameOf = (update: SessionUpdate): string => updateFrame(this.#sessionId, update);
+    const framer = new Framer(this.#sessionId, this.#audience);
+    // A plain client is shown no cursor, so any will do.
+    const frameOf = (update: SessionUpdate): string => framer.frame({ ...this.#after, update });
     await this.advance(toSeq, signal, (update) => coalescer.push(update).map(frameOf));
     await this.#send(burstsOf(coalescer.end().map(frameOf)), signal);
   }
@@ -44,7 +68,7 @@ export class Tail {
   async advance(toSeq: number, signal?: AbortSignal, rewrite?: Rewrite): Promise<void> {
     const { host } = this.#peer;
     while (this.#seq < toSeq && !this.#closed) {
-      const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, this.#peer);
+      const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, this.#audience);
       const asItIs = !rewrite && !page.hasLandmark && this.#seq >= this.#after.seq;
       await this.#send(asItIs ? page.bursts : burstsOf(this.#framesOf(page, rewrite)), signal);
       this.#seq = page.lastSeq;
@@ -54,6 +78,21 @@ export class Tail {
 
   close(): void {
     this.#closed = true;
+  }
+
+  async #replayWhole(session: SessionHeader, signal: AbortSignal): Promise<void> {
+    const reader = new JournalReader(this.#peer.host, session.id);
+    let after = this.#after;
+    if (this.#history === "recent" && after.seq === 0) {
+      const recent = await new EntryPages(this.#peer, session.id).recent(settledSeqOf(session));
+      await this.#send([[recent.frame]], signal);
+      after = recent.cursor;
+    }
+    for await (const frame of wholeReplay(reader, this.#audience, session, after)) {
+      await this.#send([[frame]], signal);
+      if (this.#closed) return;
+    }
+    this.#seq = session.lastSeq;
   }
 
   /** Lazy, because each change of the queue is a frame that holds all of it. */

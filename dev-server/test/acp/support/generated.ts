@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { FamilyCallError } from "tantra-acp/server";
+import { drained, family, serve } from "./serve.js";
 
 const words = fc.array(fc.string({ unit: "grapheme", minLength: 1, maxLength: 3 }), {
   minLength: 1,
@@ -70,4 +72,47 @@ export function censor(logged) {
   if (event.type === "text_delta" || event.type === "text_part")
     event.text = event.text.replaceAll(/[a-m]/g, "*");
   return logged;
+}
+
+export const player = () => family(play, { onChild: (t) => t.say("Noted") });
+
+/** Plays the prompts to a profile client and a plain one. */
+export async function perform(texts, view) {
+  const served = await serve({ agent: player(), view });
+  const { client, id } = await served.open();
+  const plain = await served.join(id, {}, "plain");
+  await drive(served.runtime, id, texts);
+  return { ...served, client, plain, id };
+}
+
+/** Plays the prompts, answering each ask in turn with yes and no, and cancelling at a stall. */
+export async function drive(runtime, id, texts, betweenSteps = async () => {}) {
+  const driver = await runtime.claimWriter(id);
+  let answers = 0;
+  for (const words of texts) await runtime.prompt(driver, { commandId: randomUUID(), text: words });
+
+  // Through the Runtime, since the view hides some asks from every client.
+  for (;;) {
+    await drained();
+    await betweenSteps();
+    const { headers } = await runtime.readTree(id);
+    if (headers.every(({ status }) => status === "idle")) break;
+    const session = headers.find(({ pendingAsks }) => pendingAsks.length > 0);
+    if (!session) continue;
+    const [{ event }] = await runtime.readEvents(session.id, session.pendingAsks[0].seq - 1, 1);
+    const response = {
+      kind: event.request.kind,
+      allow: answers++ % 2 === 0,
+      selected: "m",
+      text: "Ada",
+    };
+    const command = {
+      commandId: randomUUID(),
+      sessionId: session.id,
+      askId: event.askId,
+      response,
+    };
+    await runtime[event.request.title === "Stall" ? "cancel" : "answer"](driver, command);
+  }
+  await drained();
 }

@@ -4,6 +4,7 @@ export * from "./content.js";
 export * from "./cursor.js";
 export * from "./features.js";
 export * from "./forms.js";
+export * from "./history.js";
 export * from "./methods.js";
 export * from "./socket.js";
 export * from "./updates.js";

@@ -7,6 +7,7 @@ import type {
   ToolLocation,
   Usage,
 } from "./content.js";
+import type { HistoryPage } from "./history.js";
 
 /** The listed values, and any that a later release adds. */
 type OpenEnum<Known extends string> = Known | (string & {});
@@ -62,7 +63,14 @@ export type NoticeCode = OpenEnum<
 
 export interface UpdateMeta {
   tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
-  "tantra-acp"?: { author?: string; outcome?: ToolOutcome };
+  "tantra-acp"?: {
+    author?: string;
+    outcome?: ToolOutcome;
+    /** On a call that is replayed whole: the pieces of text that it sent while it ran. */
+    progress?: string[];
+    /** On an update that revises an entry: the seq at which that entry began. */
+    entrySeq?: number;
+  };
 }
 
 /** A field that is absent keeps its value, and null clears it. */
@@ -116,6 +124,7 @@ interface UpdateFields {
   _tantra_acp_writer: { held: boolean };
   _tantra_acp_duplicate: { commandId: string };
   _tantra_acp_asks: { asks: AskMessage[] };
+  _tantra_acp_replay: HistoryPage;
   _tantra_acp_room: { members: RoomMember[] };
 }
 

@@ -28,7 +28,9 @@ export function mergeTool(
   // An outcome belongs to the status that it came with, so the next status clears it.
   const { outcome = update.status === undefined ? undefined : null } =
     update._meta?.["tantra-acp"] ?? {};
-  return revise(id, tool, { toolKind: update.kind, ...update, outcome }, progressOf(tool));
+  const pieces = listOf(update._meta?.["tantra-acp"]?.progress);
+  const progress = pieces.reduce(withPiece, progressOf(tool));
+  return revise(id, tool, { toolKind: update.kind, ...update, outcome }, progress);
 }
 
 /**
@@ -56,7 +58,11 @@ export function appendToTool(
     return revise(id, tool, { content: [...listOf(tool?.content), content] }, progress);
   }
   const text = textOf(content.content);
-  return text ? revise(id, tool, {}, progress.set(`${progress.size}`, text)) : tool;
+  return text ? revise(id, tool, {}, withPiece(progress, text)) : tool;
+}
+
+function withPiece(progress: Table<string>, text: string): Table<string> {
+  return progress.set(`${progress.size}`, text);
 }
 
 function progressOf(tool: ToolEntry | undefined): Table<string> {

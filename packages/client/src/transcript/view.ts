@@ -1,4 +1,4 @@
-import { joinText, listOf, textOf, type SessionUpdate } from "#protocol";
+import { isCutShort, joinText, listOf, textOf, type SessionUpdate } from "#protocol";
 import { entriesField, entryKey } from "./entries.js";
 import { Table } from "./table.js";
 import { appendToTool, mergeTool } from "./tool.js";
@@ -10,7 +10,6 @@ type Fields = Omit<SessionView, "entries">;
 type View = SessionView | undefined;
 
 const THOUGHT_BREAK = "\n\n";
-const CUT_SHORT: unknown[] = ["cancelled", "_tantra_interrupted", "error"];
 
 /** Folds one update into a session's view, and returns that same view if nothing changes. */
 export function applyToView(view: View, update: SessionUpdate): View {
@@ -106,7 +105,7 @@ function applyState(view: View, update: SessionUpdate<"state_update">): View {
   const { ask, cursor } = update._meta?.tantra ?? {};
   const failure = error && { error };
   // The snapshot after a resume repeats the last state without a cursor, and so adds no entry.
-  if (state === "idle" && stopReason && CUT_SHORT.includes(stopReason)) {
+  if (stopReason && isCutShort(update)) {
     view = upsert(view, "status", cursor, (id, old) =>
       keepIfSame(old, { kind: "status", id, stopReason, ...failure }),
     );

@@ -1,0 +1,163 @@
+import { isAfter, isCutShort, type Cursor, type HistoryPage, type SessionUpdate } from "#protocol";
+import { callTopic, entryTopicOf, isDelta } from "../../runtime/index.js";
+import type { CallRef, JournalEvent, LoggedEvent } from "../../runtime/index.js";
+import { nextTask } from "../../support/timing.js";
+import type { Peer } from "../peer.js";
+import { Framer } from "../projection/framer.js";
+import { collect, inOrder, isAboutEntry, JournalReader, type Projected } from "./journal-reader.js";
+import { mergeUpdates } from "./merge.js";
+
+/** More than fill a tall screen. */
+const PAGE_ENTRIES = 50;
+/** A page of large entries has fewer of them. */
+const PAGE_CHARACTERS = 256 * 1024;
+
+/** The last event of each of these types says something of the whole session. */
+const SUMMARIES: JournalEvent["type"][] = ["commands_listed", "plan_updated", "usage_reported"];
+
+/**
+ * Reads a session backwards, in pages. An entry belongs to the page in which it began, and comes
+ * whole, however far on its later events are.
+ */
+export class EntryPages {
+  readonly #reader: JournalReader;
+  readonly #framer: Framer;
+  readonly #pageEntries: number;
+
+  constructor(peer: Peer, sessionId: string) {
+    this.#reader = new JournalReader(peer.host, sessionId);
+    this.#framer = new Framer(sessionId, peer);
+    this.#pageEntries = peer.host.options.pageEntries ?? PAGE_ENTRIES;
+  }
+
+  /** The frame that opens a session at its last entries up to `toSeq`, and the cursor it ends at. */
+  async recent(toSeq: number): Promise<{ frame: string; cursor: Cursor }> {
+    const { updates, earlier } = await this.before(toSeq, { seq: toSeq, index: Infinity });
+    const last = await this.#reader.eventsPage(toSeq - 1, 1);
+    // The cursor is that of the last event, even if the page has nothing of it.
+    const cursor = { seq: toSeq, index: (await this.#reader.project(last)).at(-1)?.index ?? 0 };
+    const summaries = await this.#summaries(toSeq);
+    const update: SessionUpdate = {
+      sessionUpdate: "_tantra_acp_replay",
+      updates: [...summaries, ...updates],
+      earlier,
+    };
+    return { frame: this.#framer.frame({ ...cursor, at: last[0]?.at, update }), cursor };
+  }
+
+  /** The last entries that began up to `toSeq`, as they were at `asOf`. */
+  async before(toSeq: number, asOf: Cursor): Promise<HistoryPage> {
+    const passed: SessionUpdate[][] = [];
+    for (let count = this.#pageEntries; ; await nextTask()) {
+      const { afterSeq, projected } = await this.#read(toSeq, count, asOf);
+      const updates = this.#whole(projected);
+      const excess = JSON.stringify(updates).length / PAGE_CHARACTERS;
+      if (excess > 1 && count > 1) {
+        count = Math.max(1, Math.floor(count / excess));
+        continue;
+      }
+      passed.push(updates);
+      // With `view`, all that was found may belong to entries that began earlier still.
+      if (afterSeq === 0 || updates.some(isEntry))
+        return { updates: passed.toReversed().flat(), earlier: afterSeq || undefined };
+      toSeq = afterSeq;
+    }
+  }
+
+  /** A call as it was at `toSeq`. */
+  async call(call: CallRef, toSeq: number): Promise<SessionUpdate[]> {
+    const events = this.#reader.outline({ afterSeq: 0, toSeq, topics: [callTopic(call)] });
+    return this.#whole(await this.#reader.project(await collect(events)));
+  }
+
+  #whole(projected: Projected[]): SessionUpdate[] {
+    return mergeUpdates(projected.map((item) => this.#framer.stamp(item)));
+  }
+
+  async #read(
+    toSeq: number,
+    count: number,
+    asOf: Cursor,
+  ): Promise<{ afterSeq: number; projected: Projected[] }> {
+    const scanned = await this.#scan(toSeq, count);
+    let { afterSeq } = scanned;
+    let events = await this.#withTheirTopics(scanned.beginnings, asOf.seq);
+    // A message's chunks are not indexed, so the page grows until it splits none.
+    for (let split; (split = events.find((logged) => splitsMessage(logged, afterSeq)));) {
+      const query = { afterSeq: split.seq - 1, toSeq: afterSeq };
+      const more = await collect(this.#reader.beginnings(query));
+      events = merged(events, await this.#withTheirTopics(more, asOf.seq));
+      afterSeq = query.afterSeq;
+    }
+    const all = await this.#reader.project(await this.#reader.withNeededChunks(events, afterSeq));
+    const entrySeqs = new Map<string, number>();
+    const projected = all.filter((item) => {
+      const { topic, seq } = item;
+      if (topic !== undefined && !entrySeqs.has(topic)) entrySeqs.set(topic, seq);
+      const entrySeq = topic === undefined ? seq : entrySeqs.get(topic)!;
+      const inPage = entrySeq > afterSeq && entrySeq <= toSeq && !isAfter(item, asOf);
+      return inPage && (isAboutEntry(item.update) || delimitsTurn(item));
+    });
+    return { afterSeq, projected };
+  }
+
+  /** Walks back over `count` entries. `afterSeq` is 0 unless it has seen that there is another. */
+  async #scan(
+    toSeq: number,
+    count: number,
+  ): Promise<{ afterSeq: number; beginnings: LoggedEvent[] }> {
+    const query = {
+      afterSeq: 0,
+      toSeq,
+      newestFirst: true,
+      limit: 4 * count,
+      maxBytes: PAGE_CHARACTERS,
+    };
+    const beginnings: LoggedEvent[] = [];
+    const entries = new Set<string | number>();
+    for await (const logged of this.#reader.beginnings(query)) {
+      const shown = (await this.#reader.project([logged])).find(({ update }) => isEntry(update));
+      if (shown && entries.add(shown.topic ?? shown.seq).size > count)
+        return { afterSeq: logged.seq, beginnings };
+      beginnings.push(logged);
+    }
+    return { afterSeq: 0, beginnings };
+  }
+
+  async #withTheirTopics(events: LoggedEvent[], toSeq: number): Promise<LoggedEvent[]> {
+    const topics = [...new Set(events.flatMap(({ event }) => entryTopicOf(event) ?? []))];
+    return merged(await collect(this.#reader.outline({ afterSeq: 0, toSeq, topics })), events);
+  }
+
+  async #summaries(toSeq: number): Promise<SessionUpdate[]> {
+    const found = await Promise.all(SUMMARIES.map((type) => this.#lastShown(type, toSeq)));
+    return this.#whole(found.flat());
+  }
+
+  async #lastShown(type: string, toSeq: number): Promise<Projected[]> {
+    const query = { afterSeq: 0, toSeq, topics: [type], newestFirst: true, limit: 16 };
+    for await (const logged of this.#reader.outline(query)) {
+      const projected = await this.#reader.project([logged]);
+      if (projected.length > 0) return projected;
+    }
+    return [];
+  }
+}
+
+/** A turn that was cut short leaves an entry too. */
+function isEntry(update: SessionUpdate): boolean {
+  return update.sessionUpdate === "state_update" ? isCutShort(update) : isAboutEntry(update);
+}
+
+/** The other states tell a client nothing of a page's entries, and there can be very many. */
+function delimitsTurn({ update, logged }: Projected): boolean {
+  return update.sessionUpdate === "state_update" && logged.event.type.startsWith("turn_");
+}
+
+function splitsMessage({ seq, event }: LoggedEvent, afterSeq: number): boolean {
+  return seq <= afterSeq && isDelta(event) && !event.late;
+}
+
+function merged(...lists: LoggedEvent[][]): LoggedEvent[] {
+  return inOrder(new Map(lists.flat().map((logged) => [logged.seq, logged])).values());
+}

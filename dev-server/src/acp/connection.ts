@@ -31,7 +31,7 @@ export function openConnection(
       return method({ peer, sessions, exchange }, params);
     },
     response: (response) => peer.calls.settle(response),
-    send: (frame) => void peer.send([frame]),
+    send: (frame) => peer.send([frame]),
     explain,
   });
 

@@ -1,10 +1,13 @@
 import { classify, errorFrame, isRecord, resultFrame } from "#rpc";
 import type { RequestId, RpcError, RpcResponse } from "#rpc";
+import { isNestedTooDeep } from "../support/nesting.js";
 import { unlessAborted } from "../support/timing.js";
 import { Refusal } from "./errors.js";
+import { RequestSlots } from "./request-slots.js";
 
-/** A batch is handled all at once, so its size bounds what one frame can cost. */
 const MAX_BATCH = 1000;
+/** A batch is answered in one frame. Once that is this long, its remaining requests do not run. */
+const MAX_BATCH_ANSWER_CHARACTERS = 8 * 1024 * 1024;
 
 /** A handler's side of one request. */
 export class Exchange {
@@ -40,7 +43,8 @@ export class Exchange {
 export interface Endpoint {
   request(method: string, params: unknown, exchange: Exchange): Promise<unknown>;
   response(response: RpcResponse): void;
-  send(frame: string): void;
+  /** While the client is behind, it returns a promise for when it has caught up. */
+  send(frame: string): Promise<void> | void;
   /** Decides what a client may know of an error. */
   explain(error: unknown): RpcError;
 }
@@ -51,9 +55,16 @@ interface Reply {
   exchange?: Exchange;
 }
 
+/** Takes the reply to one message of a frame. */
+interface Answer {
+  readonly full: boolean;
+  add(reply: Reply): Promise<void> | void;
+}
+
 /** The server's half of JSON-RPC: requests run concurrently, and each is answered exactly once. */
 export class Dispatcher {
   readonly #endpoint: Endpoint;
+  readonly #slots = new RequestSlots();
   readonly #inFlight = new Map<Exchange, RequestId | undefined>();
 
   constructor(endpoint: Endpoint) {
@@ -68,40 +79,79 @@ export class Dispatcher {
     } catch {
       return this.#endpoint.send(errorFrame(null, Refusal.parseError));
     }
-    const messages: unknown[] = Array.isArray(value) ? value : [value];
-    if (messages.length === 0 || messages.length > MAX_BATCH) {
+    if (!Array.isArray(value)) {
+      return this.#handle(value, { full: false, add: (reply) => this.#send(reply.frame, [reply]) });
+    }
+    if (value.length === 0 || value.length > MAX_BATCH) {
       return this.#endpoint.send(errorFrame(null, Refusal.invalidRequest));
     }
-    const replies = await Promise.all(messages.map((message) => this.#handle(message)));
-    const frames = replies.flatMap(({ frame: reply }) => reply ?? []).join();
-    if (frames) this.#endpoint.send(Array.isArray(value) ? `[${frames}]` : frames);
-    for (const { exchange } of replies) exchange?.responded();
+    return this.#handleBatch(value);
   }
 
   cancelAll(): void {
     for (const exchange of this.#inFlight.keys()) exchange.cancel();
   }
 
-  async #handle(value: unknown): Promise<Reply> {
+  async #handleBatch(messages: unknown[]): Promise<void> {
+    const replies: Reply[] = [];
+    let characters = 0;
+    const answerAt = (index: number): Answer => ({
+      get full() {
+        return characters > MAX_BATCH_ANSWER_CHARACTERS;
+      },
+      add(reply) {
+        replies[index] = reply;
+        characters += reply.frame?.length ?? 0;
+      },
+    });
+    await Promise.all(messages.map((message, index) => this.#handle(message, answerAt(index))));
+    const frames = replies.flatMap(({ frame }) => frame ?? []).join();
+    await this.#send(frames && `[${frames}]`, replies);
+  }
+
+  #send(frame: string | undefined, replies: Reply[]): Promise<void> | void {
+    const caughtUp = frame ? this.#endpoint.send(frame) : undefined;
+    for (const { exchange } of replies) exchange?.responded();
+    return caughtUp;
+  }
+
+  async #handle(value: unknown, answer: Answer): Promise<void> {
     const message = classify(value);
     const id = message.type === "notification" ? undefined : message.id;
     // A fraction is no id in ACP, and a larger number could not be sent back unchanged.
     if (typeof id === "number" && !Number.isSafeInteger(id))
-      return { frame: errorFrame(null, Refusal.invalidRequest) };
+      return answer.add({ frame: errorFrame(null, Refusal.invalidRequest) });
     if (message.type === "invalid")
-      return { frame: errorFrame(message.id, Refusal.invalidRequest) };
-    if (message.type === "response") this.#endpoint.response(message);
-    else if (id === undefined && message.method === "$/cancel_request")
-      this.#cancel(message.params);
-    else return this.#call(id, message.method, message.params);
-    return {};
-  }
+      return answer.add({ frame: errorFrame(message.id, Refusal.invalidRequest) });
+    if (message.type === "response") {
+      const tooDeep = isNestedTooDeep(message.result);
+      return this.#endpoint.response(tooDeep ? { ...message, error: Refusal.tooDeep } : message);
+    }
+    if (id === undefined && message.method === "$/cancel_request")
+      return this.#cancel(message.params);
 
-  async #call(id: RequestId | undefined, method: string, params: unknown): Promise<Reply> {
     const exchange = new Exchange();
     this.#inFlight.set(exchange, id);
+    // The slot is held until the reply is sent, so a client that does not read is not served more.
+    await this.#slots.run(async () => {
+      const refusal = answer.full
+        ? Refusal.batchTooLarge
+        : isNestedTooDeep(message.params) && Refusal.tooDeep;
+      const handle = async (): Promise<unknown> => {
+        exchange.signal.throwIfAborted();
+        if (refusal) throw refusal;
+        return this.#endpoint.request(message.method, message.params, exchange);
+      };
+      await answer.add(await this.#replyOf(id, exchange, handle()));
+    });
+  }
+
+  async #replyOf(
+    id: RequestId | undefined,
+    exchange: Exchange,
+    handling: Promise<unknown>,
+  ): Promise<Reply> {
     try {
-      const handling = this.#endpoint.request(method, params, exchange);
       const result = await unlessAborted(handling, exchange.signal);
       return { frame: id === undefined ? undefined : resultFrame(id, result), exchange };
     } catch (error) {

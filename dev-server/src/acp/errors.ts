@@ -20,6 +20,8 @@ function refusal(code: number, message: string, profileCode?: ProfileErrorCode):
 export const Refusal = {
   parseError: refusal(RpcCode.parseError, "Parse error"),
   invalidRequest: refusal(RpcCode.invalidRequest, "Invalid request"),
+  tooDeep: refusal(RpcCode.invalidRequest, "Params are nested too deeply"),
+  batchTooLarge: refusal(RpcCode.invalidRequest, "The answer to the batch is too large"),
   methodNotFound: refusal(RpcCode.methodNotFound, "Method not found"),
   cancelled: refusal(RpcCode.cancelled, "Request cancelled"),
   notFound: refusal(RpcCode.notFound, "Session not found"),

@@ -7,12 +7,13 @@ import { Refusal } from "./errors.js";
 import type { RequestMeta } from "./hooks.js";
 
 const ABSOLUTE_PATH = /^(\/|\\\\|[A-Za-z]:[\\/])/;
+const MAX_PATH_CHARACTERS = 4096;
 
 const meta = z
   .record(z.string(), z.unknown())
   .nullish()
   .transform((value) => value ?? {});
-const cwd = z.string().regex(ABSOLUTE_PATH);
+const cwd = z.string().max(MAX_PATH_CHARACTERS).regex(ABSOLUTE_PATH);
 const request = z.object({ _meta: meta });
 const placement = { cwd, mcpServers: z.array(z.unknown()).nullish() };
 const block = z

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
 import { basename, join, resolve } from "node:path";
-import sirv from "sirv";
+import serveStatic from "serve-static";
 import { messageOf } from "../support/logger.js";
 import { AcpWebSocket, type AcpWebSocketOptions } from "../transports/websocket.js";
 import type { SocketServer } from "../transports/socket.js";
@@ -27,15 +27,20 @@ export class Site {
     this.url = `http://${authority}`;
     this.webSocketUrl = `ws://${authority}/acp`;
     this.#http = http;
-    const files = sirv(PLAYGROUND, {
-      dev: true,
+    const files = serveStatic(PLAYGROUND, {
       // Framed by another site, the playground could be made to take a click on Allow.
       setHeaders: (response) =>
         response.setHeader("Content-Security-Policy", "frame-ancestors 'self'"),
     });
     http.on("request", (request, response) => {
-      if (this.#route) this.#route(request, response, () => files(request, response));
-      else files(request, response);
+      const sendFile = (): void =>
+        files(request, response, (error) => refuse(response, error ? error.status : 404));
+      try {
+        if (this.#route) this.#route(request, response, sendFile);
+        else sendFile();
+      } catch {
+        refuse(response, 500);
+      }
     });
   }
 
@@ -64,4 +69,9 @@ export class Site {
     await this.#endpoint?.close();
     this.#http.closeAllConnections();
   }
+}
+
+function refuse(response: ServerResponse, status: number): void {
+  if (response.headersSent) response.destroy();
+  else response.writeHead(status, { "Content-Length": 0 }).end();
 }

@@ -4,6 +4,12 @@ export interface Logger {
   error(message: string, ...details: unknown[]): void;
 }
 
+/** Never throws, whatever was thrown. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    const message: unknown = error instanceof Error ? error.message : error;
+    return String(message);
+  } catch {
+    return "An error that cannot be shown as text";
+  }
 }

@@ -1,5 +1,6 @@
 import { MAX_FRAME_BYTES } from "#protocol";
 import type { AcpAuth, AcpServer } from "../acp/index.js";
+import { InFlight } from "./in-flight.js";
 
 const NEWLINE = 0x0a;
 
@@ -36,17 +37,17 @@ export async function serveLines<Principal>(
     },
     auth,
   );
-  const handling = new Set<Promise<void>>();
+  const inFlight = new InFlight();
   stdout.on("error", hangUp);
   try {
     for await (const line of linesOf(stdin)) {
       if (line.trim() === "") continue;
-      const handled = connection.receive(line).finally(() => handling.delete(handled));
-      handling.add(handled);
+      void inFlight.add(line, connection.receive(line));
+      await inFlight.room();
       // A client that does not read its responses cannot make us produce more of them.
       if (stdout.writableNeedDrain) await written;
     }
-    await Promise.all(handling);
+    await inFlight.empty();
   } finally {
     connection.close();
     await written;

@@ -3,13 +3,12 @@ import type { WebSocket } from "ws";
 import type { AcpAuth, Connection } from "../acp/index.js";
 import { deferred, type Deferred } from "../support/timing.js";
 import { CloseCode, type SocketServer, type SocketTransport } from "./socket.js";
+import { InFlight } from "./in-flight.js";
 import { textFrames } from "./text-frames.js";
 
 const SEND_DEADLINE_MS = 10_000;
 /** How long a peer has to acknowledge a close before the socket is cut. */
 const CLOSE_DEADLINE_MS = 10_000;
-/** With this many frames being handled, no more are read. */
-const MAX_IN_FLIGHT = 64;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Timer = ReturnType<typeof setTimeout>;
@@ -23,7 +22,7 @@ export class WebSocketLink<Principal> implements SocketTransport {
   readonly #timers = new Set<Timer>();
   /** The sends that the kernel has not taken yet. */
   readonly #backlog = new Set<Deferred<void>>();
-  #inFlight = 0;
+  readonly #inFlight = new InFlight();
   #answeredPing = true;
   #closing = false;
 
@@ -79,10 +78,9 @@ export class WebSocketLink<Principal> implements SocketTransport {
   }
 
   async #receive(frame: string): Promise<void> {
-    this.#inFlight++;
+    const handled = this.#inFlight.add(frame, this.#connection.receive(frame));
     this.#regulate();
-    await this.#connection.receive(frame);
-    this.#inFlight--;
+    await handled;
     this.#regulate();
   }
 
@@ -103,7 +101,7 @@ export class WebSocketLink<Principal> implements SocketTransport {
 
   /** A client that does not read its responses cannot make us produce more of them. */
   #regulate(): void {
-    const busy = !this.#closing && (this.#backlog.size > 0 || this.#inFlight >= MAX_IN_FLIGHT);
+    const busy = !this.#closing && (this.#backlog.size > 0 || this.#inFlight.full);
     if (busy === this.#socket.isPaused) return;
     if (busy) return this.#socket.pause();
     // A pong may be waiting behind what was not read.

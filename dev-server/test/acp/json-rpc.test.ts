@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { nextTask } from "../../src/support/timing.js";
 import { violationsOf } from "./support/schema.js";
 import { CANCELLED, drained, INTERNAL, latch, serve } from "./support/serve.js";
 
@@ -48,6 +49,47 @@ test("a batch of 1,000 is answered", async () => {
   const client = (await serve()).attach();
   client.send(Array.from({ length: 1000 }, (_, id) => call(id, "session/list")));
   expect(await client.frame({})).toHaveLength(1000);
+});
+
+test("a batch whose answer grows too large has its remaining requests refused", async () => {
+  const { runtime, attach } = await serve();
+  const metadata = { acp_cwd: "/".repeat(4000) };
+  for (let count = 0; count < 20; count++) await runtime.create({ agent: "assistant", metadata });
+  const client = attach();
+  client.send(Array.from({ length: 1000 }, (_, id) => call(id, "session/list")));
+  const answers = await client.frame({});
+  expect(answers.map(({ id }) => id)).toEqual([...Array(1000).keys()]);
+  expect(answers[99].result.sessions).toHaveLength(20);
+  expect(answers[200]).toEqual(refusal(200, -32600, "The answer to the batch is too large"));
+});
+
+test("another client is served in the midst of a long batch", async () => {
+  let served = 0;
+  const { attach } = await serve({ scope: () => (served++, {}) });
+  const [greedy, other] = [attach(), attach()];
+  greedy.send(Array.from({ length: 1000 }, (_, id) => call(id, "session/list")));
+  await nextTask();
+  await other.request("session/list");
+  expect(served).toBeLessThan(100);
+});
+
+test("a client that reads no answers is served no further, until it does", async () => {
+  const client = (await serve()).attach();
+  const reading = latch();
+  client.backlog = reading.pass();
+  for (let id = 0; id < 100; id++) client.send(call(id, "session/list"));
+  await client.frame({ id: 63 });
+  for (let tasks = 0; tasks < 5; tasks++) await nextTask();
+  expect(client.frames).toHaveLength(64);
+  reading.open();
+  await client.frame({ id: 99 });
+});
+
+test("params nested 30,000 deep are refused", async () => {
+  const client = (await serve()).attach();
+  const deep = "[".repeat(30_000) + "]".repeat(30_000);
+  client.sendText(`{"jsonrpc":"2.0","id":1,"method":"session/list","params":{"_meta":${deep}}}`);
+  expect(await client.frame({})).toEqual(refusal(1, -32600, "Params are nested too deeply"));
 });
 
 test("the snapshot of a session made in a batch follows the batch's response", async () => {

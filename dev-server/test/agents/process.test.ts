@@ -89,11 +89,11 @@ describe("starting", () => {
     expect(isRunning(starts()[0].pid)).toBe(false);
   });
 
-  test("no answer to initialize is a timeout that names the command", async () => {
+  test("no answer to initialize is a timeout that names the program", async () => {
     const character = { holds: { initialize: "never" } };
     const { play, failure, starts } = await startPuppet(character, { timeoutMs: 200 });
     await play();
-    expect(await failure()).toMatch(/puppet\.mjs.* did not answer initialize within 0\.2 s/);
+    expect(await failure()).toMatch(/^The agent `node` did not answer initialize within 0\.2 s/);
     expect(starts().filter(({ pid }) => isRunning(pid))).toEqual([]);
   });
 });

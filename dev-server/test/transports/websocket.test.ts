@@ -68,7 +68,7 @@ describe("inbound frames", () => {
     const client = await connect();
     const padding = "x".repeat(70_000);
     const requests = Array.from({ length: 80 }, () => client.request("session/list", { padding }));
-    await until(() => streams[0].isPaused());
+    await until(() => streams[0].isPaused() && scope.mock.calls.length >= 64);
     expect(scope).toHaveBeenCalledTimes(64);
     slow.open();
     await Promise.all(requests);

@@ -9,6 +9,8 @@ import type { OpenRoot } from "../stream/open-root.js";
 import type { Method, RequestContext } from "./method.js";
 
 const LIST_PAGE = 50;
+/** Earlier releases stored paths and titles of any length. */
+const LIST_PAGE_CHARACTERS = 1024 * 1024;
 /** A list cursor is the id of the last root, spelt as the Python server spells it. */
 const UNDASHED_UUID = /^(.{8})(.{4})(.{4})(.{4})(.{12})$/;
 
@@ -29,7 +31,15 @@ export const listSessions: Method = async ({ peer }, params): Promise<SessionPag
     beforeId,
     limit: LIST_PAGE,
   });
-  return { sessions: roots.map(infoOf), nextCursor: roots[LIST_PAGE - 1]?.id.replaceAll("-", "") };
+  let room = LIST_PAGE_CHARACTERS;
+  const sessions = roots.map(infoOf).filter(({ cwd: path, title = "" }) => {
+    const fits = room > 0;
+    room -= path.length + title.length;
+    return fits;
+  });
+  const more = roots.length === LIST_PAGE || sessions.length < roots.length;
+  const last = more ? sessions.at(-1) : undefined;
+  return { sessions, nextCursor: last?.sessionId.replaceAll("-", "") };
 };
 
 function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo {

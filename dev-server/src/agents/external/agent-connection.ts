@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { client, RequestError } from "@agentclientprotocol/sdk";
 import type * as acp from "@agentclientprotocol/sdk";
@@ -10,6 +11,7 @@ import { Inbound } from "./inbound.js";
 import type { Options } from "./options.js";
 import { involvesPeople } from "./policy.js";
 import { AgentProcess } from "./process.js";
+import { Secrets } from "./secrets.js";
 import { SessionInvalidatedError, type AgentTransport } from "./transport.js";
 
 /** Today's agents also speak a draft of version 2, to a client that asks for it. */
@@ -27,6 +29,7 @@ export class AgentConnection {
   hello: acp.InitializeResponse | undefined;
   readonly #options: Options;
   readonly #logger: Logger;
+  readonly #secrets: Secrets;
   readonly #closed = new AbortController();
   readonly #predecessorClosed: Promise<void> | undefined;
   #link: acp.ClientConnection | undefined;
@@ -37,7 +40,8 @@ export class AgentConnection {
   constructor(options: Options, logger: Logger, predecessor: AgentConnection | undefined) {
     this.#options = options;
     this.#logger = logger;
-    this.transport = options.transport ?? new AgentProcess(options, logger);
+    this.#secrets = new Secrets(options);
+    this.transport = options.transport ?? new AgentProcess(options, logger, this.#secrets);
     this.#predecessorClosed = predecessor?.close();
     this.ready = this.#start().catch(async (error: unknown) => {
       await this.close();
@@ -60,6 +64,7 @@ export class AgentConnection {
     method: M,
     params: acp.AgentRequestParamsByMethod[M],
   ): Promise<acp.AgentRequestResponsesByMethod[M]> {
+    this.#secrets.addFrom((params as { mcpServers?: acp.McpServer[] }).mcpServers ?? []);
     return this.#explained(method, () => this.#inTime(method, this.#agent.request(method, params)));
   }
 
@@ -135,7 +140,7 @@ export class AgentConnection {
       return stream;
     })();
     return this.#inTime("its transport", unlessAborted(opening, signal)).catch((error: unknown) => {
-      throw this.#failure(`could not be started: ${messageOf(error)}`, error);
+      throw this.#failure(`could not be started: ${messageOf(error)}`);
     });
   }
 
@@ -155,27 +160,29 @@ export class AgentConnection {
       // Lets in what the agent wrote to stderr just before.
       await setImmediate();
       if (error instanceof RequestError) throw this.#refusal(error, method);
-      if (!this.#link?.signal.aborted) throw this.#failure(messageOf(error), error);
+      if (!this.#link?.signal.aborted) throw this.#failure(messageOf(error));
       await this.close();
       const lost = `lost its connection: ${messageOf(this.#link.signal.reason)}`;
-      throw this.#failure(this.#process?.fate ?? lost, error);
+      throw this.#failure(this.#process?.fate ?? lost);
     } finally {
       this.#pending--;
     }
   }
 
   #refusal(error: RequestError, method: Method): Error {
-    const failure = this.#failure(refusalOf(error, method, this.hello?.authMethods ?? []), error);
+    const failure = this.#failure(refusalOf(error, method, this.hello?.authMethods ?? []));
     if (!needsSignIn(error)) return failure;
     if (this.#login === "unknown") this.#login = "missing";
-    return new Error(`Sign in needed. ${failure.message}`, { cause: error });
+    return new Error(`Sign in needed. ${failure.message}`);
   }
 
-  #failure(what: string, cause?: unknown): Error {
-    const name = this.#options.command?.join(" ") ?? this.transport.name;
+  /** It goes to the page, the log and recordings, so it has no `cause` that could hold a secret. */
+  #failure(what: string): Error {
+    const [program] = this.#options.command ?? [];
+    const name = program === undefined ? this.transport.name : basename(program);
     const tail = this.#process?.stderrTail;
-    const message = `The agent \`${name}\` ${what}${tail ? `\n\nIts stderr ends:\n${tail}` : ""}`;
-    return new Error(message, { cause });
+    const stderr = tail ? `\n\nIts stderr ends:\n${tail}` : "";
+    return new Error(`The agent \`${name}\` ${this.#secrets.mask(what)}${stderr}`);
   }
 
   get #process(): AgentProcess | undefined {

@@ -40,7 +40,7 @@ export class Exchange {
   constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
     this.#prompt = prompt;
     this.#options = options;
-    const output = new TurnOutput(prompt.turn);
+    const output = new TurnOutput(prompt.turn, previous?.transcriber.output);
     previous?.transcriber.settle();
     this.transcriber = new Transcriber(output, prompt.text, options, previous?.transcriber);
   }

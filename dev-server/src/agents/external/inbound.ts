@@ -1,4 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
+import { HeldUpdates } from "./held-updates.js";
 
 /** What an agent sends to one of its sessions. */
 export interface SessionListener {
@@ -11,6 +12,8 @@ export interface SessionListener {
     request: acp.CreateElicitationRequest,
     signal: AbortSignal,
   ): Promise<acp.CreateElicitationResponse>;
+  /** Resolves when it can take more. */
+  ready(): Promise<void>;
   /** Nothing more will come. */
   end(): void;
 }
@@ -41,16 +44,10 @@ const KNOWN_UPDATES: Record<acp.SessionUpdate["sessionUpdate"], true> = {
 export class Inbound {
   readonly #listeners = new Map<string, SessionListener>();
   /** An agent may speak of a new session before it answers with that session's id. */
-  #early: acp.SessionNotification[] = [];
+  readonly #early = new HeldUpdates<acp.SessionNotification>();
   #opening = 0;
 
   connect(app: acp.ClientApp, { readable, writable }: acp.Stream): acp.ClientConnection {
-    // The SDK would print an error for each update of a kind that is newer than it is.
-    const known = new TransformStream<acp.AnyMessage, acp.AnyMessage>({
-      transform(message, controller) {
-        if (!isUnknownUpdate(message)) controller.enqueue(message);
-      },
-    });
     return app
       .onNotification("session/update", ({ params }) => this.#deliver(params))
       .onRequest("session/request_permission", ({ params, signal }) => {
@@ -61,7 +58,7 @@ export class Inbound {
         const listener = "sessionId" in params && this.#listeners.get(String(params.sessionId));
         return listener ? listener.question(params, signal) : { action: "decline" };
       })
-      .connect({ writable, readable: readable.pipeThrough(known) });
+      .connect({ writable, readable: this.#paced(readable) });
   }
 
   /** Keeps updates for sessions that nobody listens to yet, while `open` runs. */
@@ -70,7 +67,7 @@ export class Inbound {
     try {
       return await open();
     } finally {
-      if (--this.#opening === 0) this.#early = [];
+      if (--this.#opening === 0) this.#early.take();
     }
   }
 
@@ -83,7 +80,7 @@ export class Inbound {
       throw new Error(`The agent answered with session ${sessionId}, which is already open`);
     }
     this.#listeners.set(sessionId, listener);
-    for (const notification of this.#early.splice(0)) this.#deliver(notification);
+    for (const notification of this.#early.take()) this.#deliver(notification);
   }
 
   forget(sessionId: string): void {
@@ -96,15 +93,37 @@ export class Inbound {
     for (const sessionId of this.#listeners.keys()) this.forget(sessionId);
   }
 
+  /**
+   * The SDK reads as fast as it is given. This gives it a message only when that message's session
+   * can take it, so an agent that outruns the store fills its pipe and waits.
+   */
+  #paced(messages: acp.Stream["readable"]): acp.Stream["readable"] {
+    const reader = messages.getReader();
+    return new ReadableStream({
+      pull: async (controller) => {
+        let next = await reader.read();
+        // The SDK would print an error for each update of a kind that is newer than it is.
+        while (!next.done && isUnknownUpdate(next.value)) next = await reader.read();
+        if (next.done) return controller.close();
+        const { params } = next.value as { params?: { sessionId?: string } };
+        await this.#listeners.get(params?.sessionId ?? "")?.ready();
+        controller.enqueue(next.value);
+      },
+      cancel: (reason) => reader.cancel(reason),
+    });
+  }
+
   #deliver(notification: acp.SessionNotification): void {
     const listener = this.#listeners.get(notification.sessionId);
     if (listener) listener.update(notification.update);
-    else if (this.#opening > 0) this.#early.push(notification);
+    else if (this.#opening > 0) this.#early.add(notification);
   }
 }
 
 function isUnknownUpdate(message: acp.AnyMessage): boolean {
   const { method, params } = message as { method?: string; params?: acp.SessionNotification };
   const kind = params?.update?.sessionUpdate;
-  return method === "session/update" && kind !== undefined && !Object.hasOwn(KNOWN_UPDATES, kind);
+  return (
+    method === "session/update" && typeof kind === "string" && !Object.hasOwn(KNOWN_UPDATES, kind)
+  );
 }

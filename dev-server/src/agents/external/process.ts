@@ -10,11 +10,15 @@ import { settlesWithin } from "./deadline.js";
 import { environmentOf } from "./environment.js";
 import { messagesIn } from "./frames.js";
 import type { Options } from "./options.js";
+import type { Secrets } from "./secrets.js";
 import type { AgentTransport } from "./transport.js";
 
 const STDERR_TAIL_LINES = 20;
 const STDERR_TAIL_LENGTH = 4000;
 const NOISE_LENGTH = 500;
+const MAX_NOISE_LINES = 100;
+/** An agent that asks and asks, and reads no answer, would otherwise fill our memory with them. */
+const MAX_UNREAD_INPUT = 128 * 1024 * 1024;
 /** How long each step of a shutdown gets before the next. */
 const STEP_MS = 2000;
 
@@ -25,17 +29,22 @@ export class AgentProcess implements AgentTransport {
   fate: string | undefined;
   readonly #options: Options;
   readonly #logger: Logger;
+  readonly #secrets: Secrets;
   readonly #exited = deferred();
   readonly #drained = deferred();
   #child: ChildProcess | undefined;
   #stderr = "";
   #delivered = 0;
+  /** False while its reader holds it back, as during an outage of the store. */
+  #awaitingOutput = false;
+  #discarding = false;
   #alive = true;
   #closing: Promise<void> | undefined;
 
-  constructor(options: Options, logger: Logger) {
+  constructor(options: Options, logger: Logger, secrets: Secrets) {
     this.#options = options;
     this.#logger = logger;
+    this.#secrets = secrets;
   }
 
   get stderrTail(): string {
@@ -68,25 +77,27 @@ export class AgentProcess implements AgentTransport {
     );
     child.on("close", () => this.#drained.resolve());
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL_LENGTH);
+      // Masked before it is cut, which could leave half of a secret.
+      this.#stderr = this.#secrets.mask(this.#stderr + text).slice(-STDERR_TAIL_LENGTH);
     });
     // A failed write does not end the stream: what the agent wrote before it died is still read.
     child.stdin?.on("error", () => void this.close());
 
     const messages = this.#read(child.stdout as Readable);
     return {
-      writable: new WritableStream({
-        write: (message) => void child.stdin?.write(`${JSON.stringify(message)}\n`),
-      }),
+      writable: new WritableStream({ write: (message) => this.#write(message) }),
       readable: new ReadableStream({
         pull: async (controller) => {
+          this.#awaitingOutput = true;
           const next = await messages.next();
+          this.#awaitingOutput = false;
           this.#delivered++;
           if (next.done) controller.close();
           else controller.enqueue(next.value);
         },
         // An agent cannot exit while it is blocked on a write.
-        async cancel() {
+        cancel: async () => {
+          this.#discarding = true;
           while (!(await messages.next()).done);
         },
       }),
@@ -99,9 +110,23 @@ export class AgentProcess implements AgentTransport {
     return (this.#closing ??= this.#child ? this.#stop(this.#child) : Promise.resolve());
   }
 
+  #write(message: AnyMessage): void {
+    const stdin = this.#child?.stdin;
+    if (!stdin) return;
+    if (stdin.writableLength <= MAX_UNREAD_INPUT)
+      return void stdin.write(`${JSON.stringify(message)}\n`);
+    this.fate ??= "does not read its input";
+    void this.close();
+  }
+
   async *#read(stdout: Readable): AsyncGenerator<AnyMessage> {
-    const skip = (line: string): void =>
-      this.#logger.warn(`Skipped an agent's line that is not ACP: ${line.slice(0, NOISE_LENGTH)}`);
+    let skipped = 0;
+    const skip = (line: string): void => {
+      if (++skipped > MAX_NOISE_LINES) return;
+      const shown = this.#secrets.mask(line).slice(0, NOISE_LENGTH);
+      const last = skipped === MAX_NOISE_LINES ? " (no more of these are logged)" : "";
+      this.#logger.warn(`Skipped an agent's line that is not ACP: ${shown}${last}`);
+    };
     try {
       yield* messagesIn(stdout, skip);
     } catch (error) {
@@ -127,9 +152,11 @@ export class AgentProcess implements AgentTransport {
     process.off("exit", this.#kill);
     // Its last words are read to the end, but a process that has left the group can hold the
     // pipes open for ever.
-    let seen: number;
-    do seen = this.#delivered;
-    while (!(await settlesWithin(this.#drained.promise, STEP_MS)) && this.#delivered > seen);
+    for (let seen = this.#delivered; !(await settlesWithin(this.#drained.promise, STEP_MS));) {
+      const silent = this.#awaitingOutput && this.#delivered === seen;
+      if (silent || this.#discarding) break;
+      seen = this.#delivered;
+    }
     child.stdout?.destroy();
     child.stderr?.destroy();
   }

@@ -1,9 +1,10 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { AgentSession, Turn } from "../../runtime/index.js";
+import type { AgentSession } from "../../runtime/index.js";
 import { sleep, unlessAborted } from "../../support/timing.js";
 import { PROTOCOL_VERSION, type AgentConnection } from "./agent-connection.js";
 import { settlesWithin } from "./deadline.js";
 import { Exchange, type Prompt } from "./exchange.js";
+import { HeldUpdates } from "./held-updates.js";
 import type { SessionListener } from "./inbound.js";
 import { retitle } from "./memory.js";
 import type { Options } from "./options.js";
@@ -35,7 +36,7 @@ export class Session implements SessionListener {
   readonly #meter: UsageMeter;
   #exchange: Exchange | undefined;
   /** What came before the first prompt, when there was no turn to show it in. */
-  readonly #backlog: acp.SessionUpdate[] = [];
+  readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
   #replay: { heardAt?: number } | undefined;
   #titling: Promise<void> = Promise.resolve();
   #ended = false;
@@ -102,7 +103,7 @@ export class Session implements SessionListener {
     const { turn, text, signal } = prompt;
     signal.throwIfAborted();
     const exchange = (this.#exchange = new Exchange(prompt, this.#options, this.#exchange));
-    for (const update of this.#backlog.splice(0)) this.#transcribe(exchange, update);
+    for (const update of this.#backlog.take()) this.#transcribe(exchange, update);
     const started = { eventId: turn.id, modelAtStart: this.settings.current("model") };
     const startedAt = performance.now();
     try {
@@ -153,7 +154,7 @@ export class Session implements SessionListener {
     }
     exchange?.heard(update);
     if (exchange) this.#transcribe(exchange, update);
-    else this.#backlog.push(update);
+    else this.#backlog.add(update);
     const { session, seat } = this.#host;
     tellHost(this.#host, this.#options.onUpdate, {
       roomId: session.id,
@@ -177,6 +178,10 @@ export class Session implements SessionListener {
     return this.#exchange?.question(request, signal) ?? { action: "cancel" };
   }
 
+  async ready(): Promise<void> {
+    await this.#exchange?.transcriber.output.ready();
+  }
+
   end(): void {
     this.#ended = true;
     this.#exchange?.transcriber.settle();
@@ -195,6 +200,7 @@ export class Session implements SessionListener {
   }
 
   #transcribe({ transcriber }: Exchange, update: acp.SessionUpdate): void {
+    if (transcriber.output.full) return;
     transcriber.note(update);
     if (this.#scope === "turn") return;
     const { output } = transcriber;
@@ -213,23 +219,14 @@ export class Session implements SessionListener {
       }
       case "config_option_update":
       case "current_mode_update":
-        return this.#store(
-          output.turn,
-          output.turn.patch({ configOptions: this.settings.options }),
-        );
+        return output.track(output.turn.patch({ configOptions: this.settings.options }));
       case "session_info_update": {
         const { title } = update;
         if (!title) return;
         const next = (): Promise<void> => retitle(output.turn, title);
-        return this.#store(output.turn, (this.#titling = this.#titling.then(next, next)));
+        return output.track((this.#titling = this.#titling.then(next, next)));
       }
       default:
     }
-  }
-
-  #store(turn: Turn, storing: Promise<void>): void {
-    storing.catch((error: unknown) => {
-      turn.logger.warn("An agent's news of its session was not stored:", error);
-    });
   }
 }

@@ -1,4 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
+import { MAX_OUTPUT_CHARACTERS } from "../../runtime/limits.js";
 import type { TurnOutput } from "./turn-output.js";
 import type { HostCallbacks } from "./reports.js";
 import { hasNews, ToolCall } from "./tool-call.js";
@@ -13,6 +14,7 @@ export class Transcriber {
   readonly #calls: Map<string, ToolCall>;
   readonly #summaries = new Map<string, string>();
   #message: { kind: string; id: string } | undefined;
+  #summaryCharacters = 0;
   #attachments = 0;
 
   constructor(
@@ -78,7 +80,10 @@ export class Transcriber {
       }
       case "compaction_summary_chunk": {
         const known = this.#summaries.get(update.compactionId) ?? "";
-        this.#summaries.set(update.compactionId, known + (textOf(update.content) ?? ""));
+        const more = textOf(update.content) ?? "";
+        this.#summaryCharacters += update.compactionId.length + more.length;
+        if (this.#summaryCharacters <= MAX_OUTPUT_CHARACTERS)
+          this.#summaries.set(update.compactionId, known + more);
         return;
       }
       case "compaction_update": {

@@ -1,29 +1,77 @@
 import { TurnEndedError, type AgentOutput, type Turn } from "../../runtime/index.js";
+import { OversizeError, storable, TurnLimitError } from "../../runtime/limits.js";
+
+/** The parts of a tool call's update that can be of any size. */
+const NO_PAYLOAD = { args: undefined, content: undefined, result: undefined };
 
 /** Writes to a turn for as long as the agent speaks of it, which can be long after its end. */
 export class TurnOutput {
   readonly turn: Turn;
+  /** Shared with earlier turns, on whose calls the agent may still report. */
+  readonly #writes: Set<Promise<void>>;
   #late = false;
+  #full = false;
 
-  constructor(turn: Turn) {
+  constructor(turn: Turn, previous?: TurnOutput) {
     this.turn = turn;
+    this.#writes = previous ? previous.#writes : new Set();
   }
 
   get late(): boolean {
     return this.#late;
   }
 
+  /** The turn has reached its limit, and takes nothing more. */
+  get full(): boolean {
+    return this.#full;
+  }
+
+  /** An output that cannot be stored becomes a notice. A tool call keeps its card. */
   send(output: AgentOutput): void {
-    const { turn } = this;
-    (this.#late ? turn.emitLate(output) : turn.emit(output))
+    const problem = "text" in output ? undefined : problemWith(output);
+    if (problem === undefined) return this.#emit(output);
+    if (output.type.startsWith("tool_call_")) this.#emit({ ...output, ...NO_PAYLOAD });
+    const title = "Part of what the agent sent cannot be shown";
+    this.#emit({ type: "notice_raised", severity: "warning", title, body: problem });
+  }
+
+  /** Makes `ready` wait for a write to the turn, and logs its failure. */
+  track(write: Promise<void>): void {
+    const settled: Promise<void> = write
       .catch((error: unknown) => {
-        if (error instanceof TurnEndedError) return turn.emitLate(output);
-        throw error;
+        if (error instanceof TurnLimitError) this.#full = true;
+        else this.turn.logger.error("An agent's update was not stored:", error);
       })
-      .catch((error: unknown) => turn.logger.error("An agent's update was not stored:", error));
+      .finally(() => this.#writes.delete(settled));
+    this.#writes.add(settled);
+  }
+
+  /** Resolves when the store has room for more. */
+  async ready(): Promise<void> {
+    await Promise.all(this.#writes);
   }
 
   endTurn(): void {
     this.#late = true;
+  }
+
+  #emit(output: AgentOutput): void {
+    const { turn } = this;
+    this.track(
+      (this.#late ? turn.emitLate(output) : turn.emit(output)).catch((error: unknown) => {
+        if (error instanceof TurnEndedError) return turn.emitLate(output);
+        throw error;
+      }),
+    );
+  }
+}
+
+function problemWith(output: AgentOutput): string | undefined {
+  try {
+    storable(output, "callId" in output ? "A tool call's input or output" : "An update");
+    return undefined;
+  } catch (error) {
+    if (error instanceof OversizeError) return `${error.message}.`;
+    throw error;
   }
 }

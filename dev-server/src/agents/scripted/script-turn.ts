@@ -86,9 +86,14 @@ export function scriptTurn(
 }
 
 function chunksOf(words: string | readonly string[]): Iterable<string> {
-  if (typeof words === "string") return words.split(/(?<=\s)(?=\S)/);
+  if (typeof words === "string") return wordsOf(words);
   if (Symbol.iterator in Object(words)) return words;
   throw new TypeError("What is said or thought must be a string, or an array of strings");
+}
+
+/** Each with the space that follows it. One at a time, because the text can be of any length. */
+function* wordsOf(text: string): Generator<string> {
+  for (const [word] of text.matchAll(/\S+\s*|\s+/g)) yield word;
 }
 
 /** A call made while text is still being said comes after that text, and does not cut it. */

@@ -1,0 +1,104 @@
+import { isNestedTooDeep, MAX_NESTING } from "../support/nesting.js";
+import type { AgentOutput } from "./agent.js";
+
+// Sizes are in characters of JSON, which is how a value is stored and sent.
+const MI = 1024 * 1024;
+
+/** One message, thought, tool result, ask or other output. It is read and sent in one piece. */
+export const MAX_OUTPUT_CHARACTERS = 16 * MI;
+const MAX_TURN_CHARACTERS = 256 * MI;
+/** What an event takes beyond its content, so that a flood of tiny ones reaches the limit too. */
+const EVENT_OVERHEAD = 200;
+
+// These are in a session's header, which is stored again with each commit.
+export const MAX_HEADER_CHARACTERS = MI;
+export const MAX_TITLE_CHARACTERS = 1000;
+export const MAX_ERROR_CHARACTERS = 16_000;
+export const MAX_PENDING_ASKS = 1000;
+export const MAX_UNFINISHED_CHILDREN = 10_000;
+const MAX_OPEN_CALLS = 20_000;
+
+/** One value is past a limit, and was not stored. Like any bad argument, it fails only its call. */
+export class OversizeError extends TypeError {
+  override readonly name = "OversizeError";
+}
+
+/** A turn has written more than a turn may, and fails. */
+export class TurnLimitError extends Error {
+  override readonly name = "TurnLimitError";
+}
+
+const count = (value: number): string => value.toLocaleString("en");
+
+/** A copy of `value` as it will be read back. It throws if that cannot be stored or sent. */
+export function storable<T extends object>(
+  value: T,
+  what: string,
+  maxCharacters: number = MAX_OUTPUT_CHARACTERS,
+): T {
+  let json: string;
+  try {
+    json = JSON.stringify(value);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new OversizeError(`${what} is too large or too deeply nested to be stored`);
+  }
+  if (json.length > maxCharacters)
+    throw new OversizeError(`${what} is larger than ${count(maxCharacters)} characters`);
+  const copy = JSON.parse(json);
+  if (isNestedTooDeep(copy))
+    throw new OversizeError(`${what} is nested more than ${MAX_NESTING} levels deep`);
+  return copy;
+}
+
+export function clip(text: string, maxCharacters: number): string {
+  if (text.length <= maxCharacters) return text;
+  return `${text.slice(0, maxCharacters - 1).toWellFormed()}…`;
+}
+
+/** Counts what one turn writes. Once it has refused an output, it refuses all later ones. */
+export class TurnBudget {
+  readonly #openCalls = new Set<string>();
+  #total = 0;
+  #message = { kind: "", characters: 0 };
+  #exceeded: TurnLimitError | undefined;
+
+  /** Throws `TurnLimitError` if the turn has no room for `output`. */
+  charge(output: AgentOutput): void {
+    if (!this.#exceeded) this.#count(output);
+    const problem = this.#problem();
+    if (problem) throw (this.#exceeded ??= new TurnLimitError(problem));
+  }
+
+  #count(output: AgentOutput): void {
+    if (output.type === "text_delta" || output.type === "reasoning_delta") {
+      const kind = `${output.type} ${output.author}`;
+      if (kind !== this.#message.kind) this.#message = { kind, characters: 0 };
+      const characters = textSize(output.text);
+      this.#message.characters += characters;
+      // Text is stored twice: as it streams, and whole at its end.
+      this.#total += EVENT_OVERHEAD + 2 * characters;
+      return;
+    }
+    if (output.type === "tool_call_requested") this.#openCalls.add(output.callId);
+    if (output.type === "tool_call_completed") this.#openCalls.delete(output.callId);
+    if (output.type === "tool_call_requested" || output.type === "sample_completed")
+      this.#message = { kind: "", characters: 0 };
+    this.#total += EVENT_OVERHEAD + JSON.stringify(output).length;
+  }
+
+  #problem(): string | undefined {
+    if (this.#message.characters > MAX_OUTPUT_CHARACTERS)
+      return `The agent's message is longer than ${count(MAX_OUTPUT_CHARACTERS)} characters`;
+    if (this.#total > MAX_TURN_CHARACTERS)
+      return `The agent wrote more than ${count(MAX_TURN_CHARACTERS)} characters in one turn`;
+    if (this.#openCalls.size > MAX_OPEN_CALLS)
+      return `The agent has more than ${count(MAX_OPEN_CALLS)} tool calls open at once`;
+    return undefined;
+  }
+}
+
+/** Text that is too long in any case is not copied to be measured. */
+function textSize(text: string): number {
+  return text.length > MAX_OUTPUT_CHARACTERS ? text.length : JSON.stringify(text).length - 2;
+}

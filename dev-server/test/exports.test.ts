@@ -11,7 +11,8 @@ const PUBLIC = {
     defaultRenderers useLabels`,
   server: `AccessDeniedError AcpServer CommandConflictError ConfigRefusedError FamilyCallError
     InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
-    SessionNotFoundError TurnEndedError UnavailableError WriterRequiredError createTestServer demo
+    SessionNotFoundError TurnEndedError TurnInterruptedError
+    UnavailableError WriterRequiredError createTestServer demo
     replay room scenario`,
   "server/node": `AcpWebSocket PostgresStore SessionInvalidatedError SqliteStore externalAgent
     serveStdio startDevServer`,

@@ -2,6 +2,7 @@ import type { AskRequest, AskResponse, CallRef, EventOf, Stamps } from "../journ
 import type { SessionHeader } from "../journal/header.js";
 import { deriveId, fingerprint } from "../support/ids.js";
 import type { AskOptions } from "./agent.js";
+import { heard } from "./responses.js";
 import { snapshot } from "./samples.js";
 import { AskShape, requireShape } from "./shapes.js";
 import type { TurnParts } from "./turn-parts.js";
@@ -41,7 +42,7 @@ export class TurnAsks {
     const { response } = await this.#stored(askId);
     turnSignal.throwIfAborted();
     if (!response) throw new Error(`Ask ${askId} ended without an answer`);
-    return response;
+    return heard(response);
   }
 
   /** An ask about a call is known by that call, so that a deploy may reword it. */

@@ -8,8 +8,9 @@ export function askFor<Request extends AskRequest>(
   turn: Turn,
   request: Request,
   callId?: string,
+  key?: string,
 ): Promise<ResponseTo<Request>> {
-  return turn.ask(request, { callId }) as Promise<ResponseTo<Request>>;
+  return turn.ask(request, { callId, key }) as Promise<ResponseTo<Request>>;
 }
 
 export function asksOf(turn: Turn, callId?: string): Asks {

@@ -1,5 +1,6 @@
 import { KeyedQueue } from "../support/keyed-queue.js";
 import type { LoggedEvent } from "./events.js";
+import type { FileStore } from "./files.js";
 import type { SessionHeader } from "./header.js";
 import type { OutlineQuery } from "./outline.js";
 import {
@@ -18,6 +19,7 @@ import {
 
 /** Synchronous storage that only this process can touch. */
 export interface Tables {
+  readonly files: FileStore;
   tree(rootId: string): TreeRecord | undefined;
   header(sessionId: string): SessionHeader | undefined;
   headers(rootId: string, afterRevision: number): SessionHeader[];
@@ -36,6 +38,7 @@ export interface Tables {
  */
 export class LocalStore implements Store {
   readonly coordinated: boolean = false;
+  readonly files: FileStore;
   readonly #locks = new KeyedQueue();
   readonly #workers = new Set<string>();
   readonly #listeners = new Set<(hint: CommitHint) => void>();
@@ -43,6 +46,7 @@ export class LocalStore implements Store {
 
   protected constructor(tables: Tables) {
     this.#open = tables;
+    this.files = tables.files;
   }
 
   get #tables(): Tables {

@@ -1,6 +1,7 @@
 import type { LoggedEvent } from "./events.js";
 import { isDue, type SessionHeader } from "./header.js";
 import { LocalStore, type Tables } from "./local-store.js";
+import { MemoryFiles } from "./memory-files.js";
 import { MemoryOutline } from "./memory-outline.js";
 import type { OutlineQuery } from "./outline.js";
 import { outlineKeysOf } from "./store.js";
@@ -29,6 +30,7 @@ interface StoredTree {
 }
 
 class MemoryTables implements Tables {
+  readonly files = new MemoryFiles();
   readonly #trees = new Map<string, StoredTree>();
   readonly #sessions = new Map<string, StoredSession>();
   readonly #busy = new Map<string, SessionRef>();
@@ -90,6 +92,7 @@ class MemoryTables implements Tables {
     const headerRows = headers.map((header) => [header, JSON.stringify(header)] as const);
     const eventRows = events.map((event) => JSON.stringify(event));
     const outlineKeys = outlineKeysOf(commit);
+    this.files.hold(commit.files ?? []);
 
     const { rootId } = record;
     const tree = this.#trees.get(rootId) ?? emptyTree();
@@ -117,6 +120,7 @@ class MemoryTables implements Tables {
 
   #empty(tree: StoredTree): void {
     for (const id of tree.sessions.keys()) {
+      this.files.release(id);
       this.#sessions.delete(id);
       this.#busy.delete(id);
     }
@@ -125,6 +129,7 @@ class MemoryTables implements Tables {
   }
 
   close(): void {
+    this.files.clear();
     this.#trees.clear();
     this.#sessions.clear();
     this.#busy.clear();

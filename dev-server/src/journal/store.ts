@@ -1,4 +1,5 @@
 import type { LoggedEvent } from "./events.js";
+import type { FileHold, FileStore } from "./files.js";
 import { isDue, type SessionHeader } from "./header.js";
 import { outlineKeyOf, type OutlineKey, type OutlineQuery } from "./outline.js";
 
@@ -39,6 +40,8 @@ export interface Commit {
   /** Those of the events that are no part of the outline. */
   chunks?: ReadonlySet<LoggedEvent>;
   commands: CommandRecord[];
+  /** Files that sessions of the tree hold from now on. */
+  files?: FileHold[];
 }
 
 /**
@@ -91,6 +94,8 @@ export interface CommitHint {
 export interface Store {
   /** Whether workers in other processes can share it. */
   readonly coordinated: boolean;
+  /** Without it, nothing can be uploaded. */
+  readonly files?: FileStore;
 
   /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
   transact(

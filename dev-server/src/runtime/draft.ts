@@ -1,4 +1,5 @@
 import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../journal/events.js";
+import type { FileHold } from "../journal/files.js";
 import { advanceHeader, type SessionHeader } from "../journal/header.js";
 import { isChunk } from "../journal/outline.js";
 import type { CommandRecord, Commit, TreeReader, TreeRecord } from "../journal/store.js";
@@ -33,6 +34,7 @@ export class Draft {
   readonly #events: LoggedEvent[] = [];
   readonly #chunks = new Set<LoggedEvent>();
   readonly #commands: CommandRecord[] = [];
+  readonly #files: FileHold[] = [];
   #tree: TreeRecord;
   #treeChanged = false;
 
@@ -52,7 +54,7 @@ export class Draft {
 
   /** Whether there is anything to store. */
   get changed(): boolean {
-    return this.#treeChanged || this.#changed.size > 0 || this.#commands.length > 0;
+    return this.#treeChanged || this.#changed.size + this.#commands.length + this.#files.length > 0;
   }
 
   async find(sessionId: string): Promise<SessionHeader | undefined> {
@@ -121,6 +123,11 @@ export class Draft {
     this.#changed.add(header);
   }
 
+  /** The session keeps these stored files, and its readers may read them. The caller vouches for that. */
+  holdFiles(sessionId: string, fileIds: string[]): void {
+    for (const fileId of fileIds) this.#files.push({ sessionId, fileId });
+  }
+
   updateTree(changes: Partial<Pick<TreeRecord, "writer" | "lease" | "deleted">>): void {
     this.#tree = { ...this.#tree, ...changes };
     this.#treeChanged = true;
@@ -135,6 +142,7 @@ export class Draft {
       events: this.#events,
       chunks: this.#chunks,
       commands: this.#commands,
+      files: this.#files,
     };
   }
 

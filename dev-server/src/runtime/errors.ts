@@ -63,3 +63,17 @@ export class AskDeclinedError extends Error {
 export class FamilyCallError extends Error {
   override readonly name = "FamilyCallError";
 }
+
+/** A file breaks a rule. The message is for the person who attached it. */
+export class FileRefusedError extends Error {
+  override readonly name = "FileRefusedError";
+}
+
+/** A file has expired, was deleted, or is another session's. Nobody is told which. */
+export class FileNotFoundError extends Error {
+  override readonly name = "FileNotFoundError";
+
+  constructor(fileName = "The file") {
+    super(`${fileName} is no longer on the server.`);
+  }
+}

@@ -21,8 +21,18 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       hooks.check(purpose);
       return operation(...args);
     };
+  const { files } = store;
   return {
     coordinated: store.coordinated,
+    files: files && {
+      create: checked(files.create.bind(files)),
+      find: checked(files.find.bind(files)),
+      append: checked(files.append.bind(files)),
+      read: checked(files.read.bind(files)),
+      isHeld: checked(files.isHeld.bind(files)),
+      discard: checked(files.discard.bind(files)),
+      removeExpired: checked(files.removeExpired.bind(files), "housekeeping"),
+    },
     transact: checked(async (rootId, plan) => {
       let commit: Commit | undefined;
       await store.transact(rootId, async (reader) => {

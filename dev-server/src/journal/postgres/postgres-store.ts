@@ -1,6 +1,7 @@
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import { messageOf } from "../../support/logger.js";
 import type { LoggedEvent } from "../events.js";
+import type { FileStore } from "../files.js";
 import type { SessionHeader } from "../header.js";
 import type { OutlineQuery } from "../outline.js";
 import {
@@ -17,6 +18,7 @@ import {
 import { describeAddress } from "./address.js";
 import { Database, loadDriver, type Driver, type Query } from "./database.js";
 import { Hints } from "./hints.js";
+import { commitFiles, PostgresFiles } from "./postgres-files.js";
 import {
   listRoots,
   readEvents,
@@ -30,8 +32,8 @@ import { evictStalledHolders, lockTree } from "./tree-lock.js";
 import { Workers } from "./workers.js";
 import { statementFor } from "./writes.js";
 
-/** Three pools, so that commits which wait for locks hold up neither readers nor renewals. */
-const CONNECTIONS = { commits: 8, reads: 4, leases: 2 };
+/** Separate pools, so that commits which wait for locks, and files, hold up neither readers nor renewals. */
+const CONNECTIONS = { commits: 8, reads: 4, leases: 2, files: 2 };
 
 /**
  * Keeps sessions in PostgreSQL, in the schema `tantra_acp`, which it creates. Runtimes on one
@@ -42,9 +44,11 @@ const CONNECTIONS = { commits: 8, reads: 4, leases: 2 };
  */
 export class PostgresStore implements Store {
   readonly coordinated: boolean = true;
+  readonly files: FileStore;
   readonly #commits: Database;
   readonly #reads: Database;
   readonly #leases: Database;
+  readonly #pieces: Database;
   readonly #workers: Workers;
   readonly #hints: Hints;
   /** One connection per tree: a paused process would stall the tree once for each that waits. */
@@ -55,6 +59,8 @@ export class PostgresStore implements Store {
     this.#commits = new Database(driver, url, CONNECTIONS.commits);
     this.#reads = new Database(driver, url, CONNECTIONS.reads);
     this.#leases = new Database(driver, url, CONNECTIONS.leases);
+    this.#pieces = new Database(driver, url, CONNECTIONS.files);
+    this.files = new PostgresFiles(this.#pieces);
     this.#workers = new Workers(this.#leases);
     this.#hints = new Hints(driver, url);
   }
@@ -84,6 +90,7 @@ export class PostgresStore implements Store {
         await this.#commits.transaction(async (query) => {
           const commit = await plan(await lockTree(this.#commits, query, this.#workers, rootId));
           if (!commit) return "ROLLBACK";
+          await commitFiles(query, commit);
           await query(statementFor(commit));
           written = commit;
           return "COMMIT";
@@ -141,7 +148,8 @@ export class PostgresStore implements Store {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#commits.close(), this.#reads.close(), this.#leases.close()]);
+    const pools = [this.#commits, this.#reads, this.#leases, this.#pieces];
+    await Promise.all(pools.map((pool) => pool.close()));
     await this.#hints.close();
   }
 }

@@ -66,6 +66,7 @@ export const MIGRATIONS = [
      bytes bytea NOT NULL,
      PRIMARY KEY (file_id, start)
    );
+   ALTER TABLE tantra_acp.file_pieces ALTER bytes SET STORAGE EXTERNAL;
    CREATE TABLE tantra_acp.file_holders (
      session_id text COLLATE "C" NOT NULL,
      file_id text COLLATE "C" NOT NULL REFERENCES tantra_acp.files,

@@ -47,6 +47,9 @@ const FORMAT_2 = `
     bytes BLOB NOT NULL,
     UNIQUE (file_id, start)
   );
+  CREATE TRIGGER removed_file AFTER DELETE ON files BEGIN
+    DELETE FROM file_pieces WHERE file_id = old.id;
+  END;
   CREATE TABLE file_holders (
     session_id TEXT NOT NULL,
     file_id TEXT NOT NULL,

@@ -1,4 +1,3 @@
-import type { Statement } from "libsql";
 import type { LoggedEvent } from "../events.js";
 import { isDue, type SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
@@ -14,6 +13,8 @@ import {
   type TreeRecord,
 } from "../store.js";
 import { openStoreFile, type StoreFile } from "./file.js";
+import { SqliteFiles } from "./sqlite-files.js";
+import { Statements, type Parameter } from "./statements.js";
 
 /**
  * Keeps sessions in one file, which one process at a time can open.
@@ -35,7 +36,6 @@ const IN_RANGE = `id > ${FIRST_ID} + CAST(? AS INTEGER) AND id <= ${FIRST_ID} + 
 const MAX_SEQ = 2 ** 32 - 1;
 
 type Entry = [seq: number, version: number, event: LoggedEvent["event"], at?: string | null];
-type Parameter = string | number | null;
 
 /** Consecutive events of one session. */
 interface Run {
@@ -65,23 +65,26 @@ function eventsOf(sessionId: string, entries: Entry[]): LoggedEvent[] {
 }
 
 class SqliteTables implements Tables {
+  readonly files: SqliteFiles;
   readonly #file: StoreFile;
-  readonly #statements = new Map<string, Statement>();
+  readonly #sql: Statements;
 
   constructor(file: StoreFile) {
     this.#file = file;
+    this.#sql = new Statements(file.database);
+    this.files = new SqliteFiles(this.#sql);
   }
 
   tree(rootId: string): TreeRecord | undefined {
-    return this.#one("SELECT record FROM trees WHERE root_id = ?", toKey(rootId));
+    return this.#sql.one("SELECT record FROM trees WHERE root_id = ?", toKey(rootId));
   }
 
   header(sessionId: string): SessionHeader | undefined {
-    return this.#one("SELECT header FROM sessions WHERE id = ?", toKey(sessionId));
+    return this.#sql.one("SELECT header FROM sessions WHERE id = ?", toKey(sessionId));
   }
 
   headers(rootId: string, afterRevision: number): SessionHeader[] {
-    return this.#all(
+    return this.#sql.all(
       "SELECT header AS item FROM sessions WHERE root_id = ? AND revision > ? ORDER BY position",
       toKey(rootId),
       afterRevision,
@@ -93,13 +96,13 @@ class SqliteTables implements Tables {
     const range = (count: number): Parameter[] => [key, afterSeq, key, afterSeq + count];
     // SQLite knows a value's size without loading it.
     const bytesOf = (count: number): number =>
-      this.#one(
+      this.#sql.one(
         `SELECT json(total(octet_length(entry))) FROM events WHERE ${IN_RANGE}`,
         ...range(count),
       ) ?? 0;
     let count = Math.min(limit, MAX_SEQ - afterSeq);
     while (count > 1 && bytesOf(count) > maxBytes) count = Math.floor(count / 2);
-    const entries = this.#all<Entry>(
+    const entries = this.#sql.all<Entry>(
       `SELECT entry AS item FROM events WHERE ${IN_RANGE} ORDER BY id`,
       ...range(count),
     );
@@ -117,7 +120,7 @@ class SqliteTables implements Tables {
       ${query.withoutFollowUps ? "AND NOT follow_up" : ""} ${order} LIMIT ?`;
     const sized = `SELECT id, octet_length(entry) AS size FROM events WHERE id IN (${ids})`;
     const summed = `SELECT id, size, sum(size) OVER (${order}) AS bytes FROM (${sized})`;
-    const entries = this.#all<Entry>(
+    const entries = this.#sql.all<Entry>(
       `SELECT entry AS item FROM events
        WHERE id IN (SELECT id FROM (${summed}) WHERE bytes <= ? OR bytes = size)`,
       ...(topics ? [JSON.stringify(topics.map(toKey))] : []),
@@ -133,7 +136,7 @@ class SqliteTables implements Tables {
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {
-    const fingerprint = this.#one<string>(
+    const fingerprint = this.#sql.one<string>(
       "SELECT json_quote(fingerprint) FROM commands WHERE root_id = ? AND command_id = ?",
       toKey(rootId),
       toKey(commandId),
@@ -142,7 +145,7 @@ class SqliteTables implements Tables {
   }
 
   roots({ agent, metadata, beforeId, limit }: RootQuery): SessionHeader[] {
-    return this.#all(
+    return this.#sql.all(
       `SELECT header AS item FROM sessions
        WHERE id = root_id AND agent = coalesce(?, agent)
          AND NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))
@@ -156,31 +159,25 @@ class SqliteTables implements Tables {
   }
 
   busySessions(): SessionRef[] {
-    return this.#all<[string, string]>(
-      "SELECT json_array(root_id, id) AS item FROM sessions WHERE busy = 1",
-    ).map(([root, session]) => ({ rootId: fromKey(root), sessionId: fromKey(session) }));
+    return this.#sql
+      .all<[string, string]>("SELECT json_array(root_id, id) AS item FROM sessions WHERE busy = 1")
+      .map(([root, session]) => ({ rootId: fromKey(root), sessionId: fromKey(session) }));
   }
 
   write(commit: Commit): void {
-    const { database } = this.#file;
     const { tree } = commit;
     const rootKey = toKey(tree.rootId);
-    database.exec("BEGIN");
-    try {
-      this.#run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
+    this.#sql.transaction(() => {
+      this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
       if (tree.deleted) this.#empty(rootKey);
       else this.#add(rootKey, commit);
-      database.exec("COMMIT");
-    } catch (error) {
-      if (database.inTransaction) database.exec("ROLLBACK");
-      throw error;
-    }
+    });
   }
 
   #add(rootKey: string, commit: Commit): void {
     const { headers, commands } = commit;
     for (const header of headers) {
-      this.#run(
+      this.#sql.run(
         `INSERT INTO sessions (id, root_id, agent, labels, revision, busy, header)
          VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET labels = excluded.labels,
            revision = excluded.revision, busy = excluded.busy, header = excluded.header`,
@@ -195,7 +192,7 @@ class SqliteTables implements Tables {
     }
     // One statement for many rows, because each call into libsql costs more than an insert.
     for (const { sessionId, firstSeq, rows } of runsOf(commit)) {
-      this.#run(
+      this.#sql.run(
         `INSERT INTO events SELECT ${FIRST_ID} + CAST(? AS INTEGER) + key,
            value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)`,
         toKey(sessionId),
@@ -205,43 +202,24 @@ class SqliteTables implements Tables {
     }
     for (const { commandId, fingerprint } of commands) {
       const sql = "INSERT OR REPLACE INTO commands VALUES (?, ?, ?)";
-      this.#run(sql, rootKey, toKey(commandId), toKey(fingerprint));
+      this.#sql.run(sql, rootKey, toKey(commandId), toKey(fingerprint));
     }
+    this.files.hold(commit.files ?? []);
   }
 
   #empty(rootKey: string): void {
-    this.#run(
+    this.files.release(rootKey);
+    this.#sql.run(
       `DELETE FROM events WHERE id IN (
          SELECT events.id FROM sessions CROSS JOIN events
          WHERE root_id = ? AND events.id BETWEEN position << 32 AND (position << 32) + ${MAX_SEQ})`,
       rootKey,
     );
-    this.#run("DELETE FROM sessions WHERE root_id = ?", rootKey);
-    this.#run("DELETE FROM commands WHERE root_id = ?", rootKey);
+    this.#sql.run("DELETE FROM sessions WHERE root_id = ?", rootKey);
+    this.#sql.run("DELETE FROM commands WHERE root_id = ?", rootKey);
   }
 
   close(): void {
     this.#file.close();
-  }
-
-  #prepared(sql: string): Statement {
-    let statement = this.#statements.get(sql);
-    if (!statement) this.#statements.set(sql, (statement = this.#file.database.prepare(sql)));
-    return statement;
-  }
-
-  #run(sql: string, ...parameters: Parameter[]): void {
-    this.#prepared(sql).run(parameters);
-  }
-
-  /** The JSON value that a query selects, if it finds a row. */
-  #one<T>(sql: string, ...parameters: Parameter[]): T | undefined {
-    const row = this.#prepared(sql).raw().get(parameters) as [string | null] | undefined;
-    return row?.[0] ? JSON.parse(row[0]) : undefined;
-  }
-
-  /** The JSON values that a query selects as `item`, fetched as one: each row from libsql is costly. */
-  #all<T>(sql: string, ...parameters: Parameter[]): T[] {
-    return this.#one(`SELECT '[' || group_concat(item) || ']' FROM (${sql})`, ...parameters) ?? [];
   }
 }

@@ -1,0 +1,127 @@
+import { fromBase64 } from "./base64.js";
+import type { ContentBlock } from "./content.js";
+
+/** Every piece of an upload but the last has at least this many bytes. */
+export const MIN_PIECE_BYTES = 16 * 1024;
+/** As base64, this leaves a frame well under its limit. */
+export const MAX_PIECE_BYTES = 512 * 1024;
+
+export const UNKNOWN_TYPE = "application/octet-stream";
+const SCHEME = "tantra-file:";
+
+export interface FileInfo {
+  name: string;
+  mimeType: string;
+  /** In bytes. A link to an app's own storage may not say. */
+  size?: number;
+}
+
+/** ACP's reference to a file: one in the session's store, or one at an address of the app's own. */
+export type ResourceLink = {
+  type: "resource_link";
+  uri: string;
+  name: string;
+  mimeType?: string;
+  size?: number;
+};
+
+/** What a server takes with a prompt. */
+export interface FileLimits {
+  /** Media types, such as `application/pdf` or `image/*`. */
+  accepts: readonly string[];
+  maxFileBytes: number;
+  maxFiles: number;
+}
+
+/** JSON that goes to the agent with a prompt, and is never shown. */
+export type PromptContext = Record<string, unknown>;
+
+export function linkTo(fileId: string, { name, mimeType, size }: FileInfo): ResourceLink {
+  return { type: "resource_link", uri: SCHEME + fileId, name, mimeType, size };
+}
+
+/** The id of the file that a block links to, if that is in the session's store. */
+export function storedFileId(block: ContentBlock): string | undefined {
+  const { type, uri } = block as Partial<ResourceLink>;
+  const stored = type === "resource_link" && typeof uri === "string" && uri.startsWith(SCHEME);
+  return stored ? uri.slice(SCHEME.length) : undefined;
+}
+
+/** Describes the file that a block holds or links to. Text, and a malformed block, is no file. */
+export function fileOf(block: ContentBlock): FileInfo | undefined {
+  const { uri, name, mimeType, size, base64, text } = fieldsOf(block);
+  if ((block.type === "resource_link" ? uri : (base64 ?? text)) === undefined) return undefined;
+  return {
+    name: name || uri?.split("/").at(-1) || block.type,
+    mimeType: mimeType || (text === undefined ? UNKNOWN_TYPE : "text/plain"),
+    size: base64 === undefined ? size : Math.floor((base64.replace(/==?$/, "").length * 3) / 4),
+  };
+}
+
+/** The bytes that an `image`, `audio` or `resource` block carries in itself. */
+export function inlineBytes(block: ContentBlock): Uint8Array<ArrayBuffer> | undefined {
+  const { base64, text } = fieldsOf(block);
+  if (base64 !== undefined) return fromBase64(base64);
+  return text === undefined ? undefined : new TextEncoder().encode(text);
+}
+
+interface Fields extends Partial<FileInfo> {
+  uri?: string;
+  base64?: string;
+  text?: string;
+}
+
+/** Blocks come from the wire and from agents, so any field may have any type. */
+function fieldsOf(block: ContentBlock): Fields {
+  const outer = block as Record<string, unknown>;
+  const fields: typeof outer = block.type === "resource" ? Object(outer.resource) : outer;
+  const string = (key: string): string | undefined =>
+    typeof fields[key] === "string" ? fields[key] : undefined;
+  const common = { uri: string("uri"), mimeType: string("mimeType") };
+  switch (block.type) {
+    case "resource_link": {
+      const size = typeof fields.size === "number" ? fields.size : undefined;
+      return { ...common, name: string("name"), size };
+    }
+    case "resource":
+      return { ...common, base64: string("blob"), text: string("text") };
+    case "image":
+    case "audio":
+      return { ...common, base64: string("data") };
+    default:
+      return {};
+  }
+}
+
+/** `Text/HTML; charset=utf-8` is `text/html`. */
+export function essenceOf(mimeType: string): string {
+  return mimeType.split(";", 1)[0]!.trim().toLowerCase();
+}
+
+export function isAccepted(accepts: readonly string[], mimeType: string): boolean {
+  const essence = essenceOf(mimeType);
+  const patterns = [essence, `${essence.split("/", 1)[0]}/*`, "*/*"];
+  return accepts.some((accepted) => patterns.includes(accepted.toLowerCase()));
+}
+
+/**
+ * Why a file cannot be a prompt's `position`th, counting from 1, in words for the person who
+ * attached it. Client and server both ask, so that they give the same answer.
+ */
+export function objectionTo(file: FileInfo, limits: FileLimits, position = 1): string | undefined {
+  const { name, mimeType, size } = file;
+  const { accepts, maxFileBytes, maxFiles } = limits;
+  if (accepts.length === 0) return `${name} cannot be attached: this agent takes no files.`;
+  if (!isAccepted(accepts, mimeType))
+    return `${name} is of type ${mimeType}, and this agent accepts only ${accepts.join(", ")}.`;
+  if (size === 0) return `${name} is empty.`;
+  if (size !== undefined && size > maxFileBytes)
+    return `${name} is too large: the limit is ${formatBytes(maxFileBytes)}.`;
+  if (position > maxFiles) return `${name} is one too many: the limit is ${maxFiles} files.`;
+  return undefined;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = [3, 2, 1].find((exponent) => bytes >= 1024 ** exponent) ?? 0;
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KB", "MB", "GB"][power]}`;
+}

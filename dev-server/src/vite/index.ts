@@ -1,4 +1,4 @@
-import type { Plugin } from "vite";
+import type { Plugin, ProxyOptions } from "vite";
 import { devAccess } from "../dev/access.js";
 import { Mount, type AcpDevServerOptions } from "./mount.js";
 
@@ -27,6 +27,7 @@ export function acpDevServer(options: AcpDevServerOptions = {}): Plugin {
         const reason = "in middleware mode, Vite has no HTTP server. Use startDevServer instead.";
         return vite.config.logger.warn(`[tantra-acp] Not mounted: ${reason}`);
       }
+      refuseRivalProxy(vite.config.server.proxy, options.path ?? "/acp");
       const mount = new Mount(vite, options, access);
       // On a restart, Vite sets up the new server while the old one still holds the store.
       vite.httpServer.once("listening", () => (live = mount).start());
@@ -34,4 +35,19 @@ export function acpDevServer(options: AcpDevServerOptions = {}): Plugin {
 
     closeBundle: () => live?.close(),
   };
+}
+
+/** Vite's proxy would answer the same upgrade, and the browser would get two servers' frames. */
+function refuseRivalProxy(proxies: Record<string, string | ProxyOptions> = {}, path: string): void {
+  for (const [context, proxy] of Object.entries(proxies)) {
+    const matches = context.startsWith("^")
+      ? new RegExp(context).test(path)
+      : path.startsWith(context);
+    // Vite turns a bare address into a proxy with no `ws`, whose target can still be a socket's.
+    const { ws, target } = typeof proxy === "string" ? { ws: false, target: proxy } : proxy;
+    if (!matches || !(ws || (typeof target === "string" && /^wss?:/.test(target)))) continue;
+    throw new Error(
+      `[tantra-acp] server.proxy["${context}"] also takes WebSockets at ${path}. Give acpDevServer another path, or leave this one out of the proxy, as in "^(?!${path})${context.replace(/^\^/, "")}".`,
+    );
+  }
 }

@@ -18,7 +18,7 @@ const FILES = {
   "scenario.ts": script('await t.gate("passes"); await t.say(`First ${word}.`);'),
 };
 
-async function startVite(options, files = FILES) {
+async function startVite(options, files = FILES, proxy = {}) {
   const root = await tempFolder();
   for (const [name, text] of Object.entries(files)) await writeFile(join(root, name), text);
   const logged = [];
@@ -30,7 +30,7 @@ async function startVite(options, files = FILES) {
     resolve: {
       alias: { "tantra-acp/server": resolve("dev-server/src/agents/scripted/scenario.ts") },
     },
-    server: { host: "127.0.0.1", port: 0, cors: true },
+    server: { host: "127.0.0.1", port: 0, cors: true, proxy },
     plugins: [acpDevServer(typeof options === "function" ? options(root) : options)],
   });
   onTestFinished(() => vite.close());
@@ -129,4 +129,15 @@ test("sessions in a file outlive a restart of Vite", async () => {
   await chat.untilSaid("You said: ping");
   await app.vite.restart();
   expect((await app.open(chat.id)).said()[0]).toContain("You said: ping");
+});
+
+test("a proxy that would take the same socket is refused, with a pattern that works", async () => {
+  const backend = { target: "http://127.0.0.1:1", ws: true };
+  await expect(startVite({ path: "/api/acp" }, FILES, { "/api": backend })).rejects.toThrow(
+    /server\.proxy\["\/api"\] also takes WebSockets at \/api\/acp.*"\^\(\?!\/api\/acp\)\/api"/,
+  );
+  const { open } = await startVite({ path: "/api/acp" }, FILES, { "^(?!/api/acp)/api": backend });
+  const chat = await open(undefined, "/api/acp");
+  chat.send("stream 2");
+  await chat.untilSaid("1 2");
 });

@@ -1,7 +1,7 @@
 import type { Agent } from "tantra-acp/server";
 import { MemoryStore } from "../../dev-server/src/journal/memory-store.js";
 import type { Store } from "../../dev-server/src/journal/store.js";
-import { Rig } from "../../dev-server/src/testing/test-server.js";
+import { InProcessServer } from "../../dev-server/src/testing/test-server.js";
 import type { Ledger } from "./ledger.js";
 import type { Random } from "./random.js";
 import { CALM, remoteStore, type Weather } from "./remote-store.js";
@@ -35,7 +35,10 @@ export async function simulatedWorld(
     ledger.fault(`The server logged: ${String(message)} ${String(cause)}`);
   };
   const options = { scenario: counted, extensions, logger: { warn: complain, error: complain } };
-  const servers = Array.from({ length: random.pick([1, 1, 1, 2]) }, () => new Rig(options, store));
+  const servers = Array.from(
+    { length: random.pick([1, 1, 1, 2]) },
+    () => new InProcessServer(options, store),
+  );
   for (const acp of servers) await acp.ready();
 
   function lasting(begin: "refuseConnections" | "makeStoreUnavailable"): void {

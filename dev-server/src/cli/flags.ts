@@ -7,6 +7,8 @@ export const HELP = `Usage: tantra-acp [options] [-- AGENT_COMMAND ARG…]
                                    serve one client on stdin and stdout
        tantra-acp export [SESSION_ID] [--store STORE] [--out FILE]
                                    write a session, by default the newest, as a recording
+       tantra-acp faults [options] -- TEST_COMMAND ARG…
+                                   run tests with each connection fault (see faults --help)
 
 What runs (one of these; default: the demo):
   --scenario FILE         a TypeScript or JavaScript file whose default export is a

@@ -11,6 +11,7 @@ import { messageOf } from "../support/logger.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
 import { agentOf } from "./agent.js";
 import { exportSession } from "./export.js";
+import { faults } from "./faults/index.js";
 import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -66,16 +67,23 @@ function stdio(invocation: Invocation): Promise<void> {
   });
 }
 
-try {
-  const invocation = parseCommandLine(process.argv.slice(2));
+async function run(invocation: Invocation): Promise<void> {
   const { command, flags, sessionId } = invocation;
   if (flags.help) console.log(HELP);
   else if (flags.version) console.log(PACKAGE_VERSION);
   else if (command === "export") await exportSession({ ...flags, sessionId });
   else await (command === "stdio" ? stdio(invocation) : serve(invocation));
+}
+
+try {
+  const line = process.argv.slice(2);
+  if (line[0] === "faults") process.exitCode = (await faults(line.slice(1))) ? 0 : 1;
+  else await run(parseCommandLine(line));
 } catch (error) {
   console.error(`tantra-acp: ${messageOf(error).replaceAll(/\s*\n\s*/g, " ")}`);
   process.exitCode = 1;
 }
+// A pipe takes a long report slowly, and exiting would cut it off.
+await new Promise((flushed) => process.stdout.write("", flushed));
 // A scenario may have left timers or sockets of its own open.
 process.exit();

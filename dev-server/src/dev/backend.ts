@@ -1,4 +1,4 @@
-import { AcpServer } from "../acp/index.js";
+import { AcpServer, type AcpServerOptions } from "../acp/index.js";
 import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
 import { demo } from "./demo.js";
 
@@ -14,6 +14,10 @@ export interface BackendOptions extends Omit<RuntimeOptions, "agents"> {
   models?: readonly string[];
   /** Whether to offer the extensions, which the Python server lacks. */
   extensions?: boolean;
+  /** By default, anybody may do anything. */
+  hooks?: Partial<
+    Pick<AcpServerOptions, "scope" | "policy" | "encodePrompt" | "decodeInput" | "view">
+  >;
 }
 
 export interface Backend {
@@ -21,16 +25,17 @@ export interface Backend {
   server: AcpServer;
 }
 
-/** A started Runtime and a server for one trusted user, who may do anything. */
+/** A started Runtime, and a server in front of it. */
 export async function startBackend(options: BackendOptions): Promise<Backend> {
-  const { scenario = demo, models, extensions, ...runtimeOptions } = options;
+  const { scenario = demo, models, extensions, hooks, ...runtimeOptions } = options;
   const runtime = new Runtime({ ...runtimeOptions, agents: { [AGENT_NAME]: scenario } });
   const server = new AcpServer(runtime, {
     agent: AGENT_NAME,
     // The playground offers its one-click prompts only to the demo: a real agent would act on them.
     name: scenario === demo ? "tantra-acp demo" : "tantra-acp",
-    scope: () => ({}),
-    policy: () => true,
+    ...hooks,
+    scope: hooks?.scope ?? (() => ({})),
+    policy: hooks?.policy ?? (() => true),
     models,
     extensions,
   });

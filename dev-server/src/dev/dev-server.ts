@@ -10,7 +10,7 @@ export const DEFAULT_PORT = 4780;
 export const DEFAULT_HOST = "127.0.0.1";
 export const DEFAULT_STORE = ".tantra-acp/sessions.db";
 
-export interface StoredBackendOptions extends Omit<BackendOptions, "store"> {
+export interface StoredBackendOptions extends Omit<BackendOptions, "store" | "hooks"> {
   /** As `--store` takes it, or a store of your own, which stays yours to close. */
   store?: string | Store;
 }

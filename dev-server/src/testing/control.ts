@@ -1,10 +1,24 @@
 import type { WebSocketLike } from "#protocol";
+import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
 import type { Agent, AskResponse, Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
 import type { Recording } from "./recording/format.js";
 
+/** As a method's type, a hook also accepts one that was written for a team's own principal. */
+type Hook<Name extends "scope" | "policy" | "encodePrompt"> = {
+  hook(
+    ...args: Parameters<Required<AcpServerOptions>[Name]>
+  ): ReturnType<Required<AcpServerOptions>[Name]>;
+}["hook"];
+
 /** How a test's server starts. The same in every environment. */
-export interface TestServerOptions {
+export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" | "view"> {
+  /** These three, `decodeInput` and `view` are those of `AcpServer`. By default all is allowed. */
+  scope?: Hook<"scope">;
+  policy?: Hook<"policy">;
+  encodePrompt?: Hook<"encodePrompt">;
+  /** Who connects, or a function of the socket's URL that says so. It throws to refuse. */
+  user?: AcpAuth | ((url: URL) => AcpAuth);
   /** By default the demo. */
   scenario?: Agent;
   /** In place of the scenario's own. */
@@ -24,6 +38,8 @@ export interface TestServerOptions {
 /** A session's history, which the current scenario makes by running. */
 export interface SeedOptions {
   title?: string;
+  /** Whose session it is, for `scope`. By default the server's `user`. */
+  user?: AcpAuth;
   /** Each runs to its end, subagents included, before the next is sent. */
   prompts?: readonly string[];
   /**

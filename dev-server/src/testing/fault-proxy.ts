@@ -3,10 +3,12 @@ import type { AcpAuth, AcpServer, Connection } from "../acp/index.js";
 import { sleep } from "../support/timing.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { WireFrame } from "./control.js";
+import { currentProbe } from "./fault-run/current-probe.js";
+import type { FaultPoint, HarshFault } from "./fault-run/protocol.js";
 import type { Seeded } from "./seeded.js";
 import { parseFrame, type WireLog } from "./wire-log.js";
 
-interface ProxiedSocket {
+interface ProxiedClient {
   number: number;
   socket: SocketTransport;
   connection: Connection;
@@ -22,29 +24,39 @@ export class FaultProxy {
   latencyMs = 0;
   readonly #log: WireLog | undefined;
   readonly #seeded: Seeded | undefined;
-  readonly #lines = new Set<ProxiedSocket>();
+  readonly #inflict: ((fault: HarshFault) => void) | undefined;
+  readonly #clients = new Set<ProxiedClient>();
   readonly #methodsToLose: string[] = [];
   #count = 0;
 
-  constructor(log: WireLog | undefined, seeded: Seeded | undefined) {
+  /** With `inflict`, it also takes part in a run of `tantra-acp faults`. */
+  constructor(
+    log: WireLog | undefined,
+    seeded: Seeded | undefined,
+    inflict?: (fault: HarshFault) => void,
+  ) {
+    this.#inflict = inflict;
     this.#log = log;
     this.#seeded = seeded;
   }
 
   get sockets(): { ever: number; working: number } {
-    return { ever: this.#count, working: [...this.#lines].filter(({ silent }) => !silent).length };
+    return {
+      ever: this.#count,
+      working: [...this.#clients].filter(({ silent }) => !silent).length,
+    };
   }
 
   connect(server: AcpServer, socket: SocketTransport, auth: AcpAuth): Connection {
     const connection = server.connect(
       {
-        send: (frames) => this.#carry(line, "server", () => this.#toClient(line, frames)),
-        abort: () => void this.#carry(line, "server", () => this.#drop(line, CloseCode.failed)),
+        send: (frames) => this.#carry(client, "server", () => this.#toClient(client, frames)),
+        abort: () => void this.#carry(client, "server", () => this.#drop(client, CloseCode.failed)),
       },
       auth,
     );
     const number = ++this.#count;
-    const line: ProxiedSocket = {
+    const client: ProxiedClient = {
       number,
       socket,
       connection,
@@ -52,71 +64,111 @@ export class FaultProxy {
       doomed: new Set(),
       delayed: {},
     };
-    this.#lines.add(line);
+    this.#clients.add(client);
     this.#log?.note(`#${number} opened`);
+    currentProbe()?.socketOpened();
     return {
-      receive: async (frame) => this.#carry(line, "client", () => this.#toServer(line, frame)),
-      // On a half-open line the server never hears that the client has gone.
-      close: () => void this.#carry(line, "client", () => this.#drop(line, CloseCode.normal)),
+      receive: async (frame) => this.#carry(client, "client", () => this.#toServer(client, frame)),
+      // On a half-open socket the server never hears that the client has gone.
+      close: () => void this.#carry(client, "client", () => this.#drop(client, CloseCode.normal)),
     };
   }
 
   dropAll(code: number): void {
-    for (const line of this.#lines) this.#drop(line, code);
+    for (const client of this.#clients) this.#drop(client, code);
   }
 
   silenceAll(): void {
-    for (const line of this.#lines) line.silent = true;
+    for (const client of this.#clients) client.silent = true;
   }
 
   loseResponseTo(method: string): void {
     this.#methodsToLose.push(method);
   }
 
-  #drop(line: ProxiedSocket, code: number): void {
-    if (!this.#lines.delete(line)) return;
-    this.#log?.note(`#${line.number} closed (${code})`);
-    line.silent = true;
-    line.socket.close(code);
-    line.connection.close();
+  #drop(client: ProxiedClient, code: number): void {
+    if (!this.#clients.delete(client)) return;
+    this.#log?.note(`#${client.number} closed (${code})`);
+    client.silent = true;
+    client.socket.close(code);
+    client.connection.close();
   }
 
-  /** Delivers in order, after the latency, unless the line has gone silent by then. */
+  /** Delivers in order, after the latency, unless the socket has gone silent by then. */
   #carry(
-    line: ProxiedSocket,
+    client: ProxiedClient,
     from: WireFrame["from"],
     deliver: () => Promise<void> | void,
   ): Promise<void> | void {
-    const arrive = (): Promise<void> | void => (line.silent ? undefined : deliver());
-    if (this.latencyMs === 0 && !line.delayed[from]) return arrive();
-    const due = Promise.all([line.delayed[from], this.latencyMs > 0 && sleep(this.latencyMs)]);
-    line.delayed[from] = due.then(() => void arrive());
+    const arrive = (): Promise<void> | void => (client.silent ? undefined : deliver());
+    if (this.latencyMs === 0 && !client.delayed[from]) return arrive();
+    const due = Promise.all([client.delayed[from], this.latencyMs > 0 && sleep(this.latencyMs)]);
+    client.delayed[from] = due.then(() => void arrive());
   }
 
-  #toServer(line: ProxiedSocket, sent: string): Promise<void> {
+  async #toServer(client: ProxiedClient, sent: string): Promise<void> {
     const text = this.#seeded?.toServer(sent) ?? sent;
-    this.#log?.frame(line.number, "client", text);
+    const fault = this.#plannedAt(client, "client", text);
+    if (fault?.frame === "lost") return this.#lose(client, text, fault);
+    this.#log?.frame(client.number, "client", text);
     const message = classify(parseFrame(text));
     if (message.type === "request" && this.#methodsToLose.includes(message.method)) {
       this.#methodsToLose.splice(this.#methodsToLose.indexOf(message.method), 1);
-      line.doomed.add(message.id);
+      client.doomed.add(message.id);
     }
-    return line.connection.receive(text);
+    // The server gets to act on the frame, and the client hears nothing of that.
+    if (fault) client.silent = true;
+    await client.connection.receive(text);
+    if (fault) this.#strike(client, fault);
   }
 
-  #toClient(line: ProxiedSocket, frames: readonly string[]): Promise<void> | void {
-    const lost = line.doomed.size === 0 ? -1 : frames.findIndex((text) => isDoomed(text, line));
-    const delivered = lost === -1 ? frames : frames.slice(0, lost);
-    for (const text of delivered) this.#log?.frame(line.number, "server", text);
-    const sent = line.socket.send(delivered.map((text) => this.#seeded?.toClient(text) ?? text));
-    if (lost === -1) return sent;
-    // A socket never skips a frame: a response is lost because the socket dies before it.
-    this.#log?.note(`#${line.number} lost ${frames[lost]}`);
-    this.#drop(line, CloseCode.abnormal);
+  #toClient(client: ProxiedClient, frames: readonly string[]): Promise<void> | void {
+    let fault: FaultPoint | undefined;
+    const at = frames.findIndex(
+      (text) => (fault = this.#plannedAt(client, "server", text)) ?? isDoomed(text, client),
+    );
+    if (at === -1) return this.#deliver(client, frames);
+    // A socket never skips a frame: one is lost because the socket dies before it.
+    void this.#deliver(client, frames.slice(0, at));
+    if (fault?.frame !== "delivered") return this.#lose(client, frames[at]!, fault);
+    // Another tab's taking the writer is the one fault that leaves the socket open.
+    void this.#deliver(
+      client,
+      frames.slice(at, fault.harsh === "stolen-writer" ? undefined : at + 1),
+    );
+    this.#strike(client, fault);
+  }
+
+  #deliver(client: ProxiedClient, frames: readonly string[]): Promise<void> | void {
+    for (const text of frames) this.#log?.frame(client.number, "server", text);
+    return client.socket.send(frames.map((text) => this.#seeded?.toClient(text) ?? text));
+  }
+
+  #plannedAt(
+    { number }: ProxiedClient,
+    from: WireFrame["from"],
+    text: string,
+  ): FaultPoint | undefined {
+    return (
+      this.#inflict &&
+      currentProbe()?.inspect({ connection: number, from, message: parseFrame(text) })
+    );
+  }
+
+  #lose(client: ProxiedClient, text: string, fault: FaultPoint | undefined): void {
+    this.#log?.note(`#${client.number} lost ${text}`);
+    this.#strike(client, fault);
+  }
+
+  #strike(client: ProxiedClient, fault: FaultPoint | undefined): void {
+    if (fault) this.#log?.note(`FAULT: ${fault.title}`);
+    if (fault?.harsh) this.#inflict?.(fault.harsh);
+    else this.#drop(client, CloseCode.abnormal);
   }
 }
 
-function isDoomed(text: string, { doomed }: ProxiedSocket): boolean {
+function isDoomed(text: string, { doomed }: ProxiedClient): boolean {
+  if (doomed.size === 0) return false;
   const message = classify(parseFrame(text));
   return message.type === "response" && doomed.has(message.id);
 }

@@ -1,12 +1,13 @@
 import { ws, type WebSocketHandler, type WebSocketLink } from "msw";
 import type { Connection } from "../acp/index.js";
-import { LOCAL_USER, startBackend, type Backend } from "../dev/backend.js";
+import { startBackend, type Backend } from "../dev/backend.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { TestServer, TestServerOptions } from "./control.js";
 import { transportOver } from "./intercepted.js";
 import { Seeded } from "./seeded.js";
 import { FaultProxy } from "./fault-proxy.js";
-import { rigOf } from "./test-server.js";
+import { serverOptionsIn, userAt } from "./team-options.js";
+import { inProcessServerOf } from "./test-server.js";
 
 /** For a server that no test controls: its gates pass through, and words come every 25 ms. */
 export type AcpHandlersOptions = Omit<TestServerOptions, "gateTimeoutMs">;
@@ -41,7 +42,7 @@ export function acpHandlers(
   const handler = link.addEventListener("connection", ({ client }) => {
     if (served.has(client)) return;
     served.add(client);
-    const accepted = accept(transportOver(client), client.url.href);
+    const accepted = accept(transportOver(client), client.url.href).catch(console.error);
     void accepted.then((connection) => connection ?? client.close(CloseCode.abnormal));
     client.addEventListener("message", ({ data }) => {
       if (typeof data === "string") void accepted.then((connection) => connection?.receive(data));
@@ -52,8 +53,8 @@ export function acpHandlers(
 }
 
 function controlled(server: TestServer): Accept {
-  const rig = rigOf(server);
-  return async (socket, url) => rig.accept(socket, url);
+  const testServer = inProcessServerOf(server);
+  return async (socket, url) => testServer.accept(socket, url);
 }
 
 /** It starts with the first socket, so a list of handlers that goes unused costs nothing. */
@@ -61,9 +62,15 @@ function standalone({ pace, seed, ...options }: AcpHandlersOptions): Accept {
   const seeded = seed === undefined ? undefined : new Seeded(seed);
   const pacing = pace === undefined ? {} : { wordMs: pace };
   let started: Promise<Backend> | undefined;
-  return async (socket) => {
-    started ??= startBackend({ ...options, pacing, newId: seeded?.newSessionId, now: seeded?.now });
+  return async (socket, url) => {
+    started ??= startBackend({
+      ...options,
+      ...serverOptionsIn(options),
+      pacing,
+      newId: seeded?.newSessionId,
+      now: seeded?.now,
+    });
     const { server } = await started;
-    return new FaultProxy(undefined, seeded).connect(server, socket, LOCAL_USER);
+    return new FaultProxy(undefined, seeded).connect(server, socket, userAt(options, url));
   };
 }

@@ -1,19 +1,23 @@
 import { writeFile } from "node:fs/promises";
 import { test as base } from "@playwright/test";
 import type { BrowserContext, Page, TestInfo, WebSocketRoute } from "@playwright/test";
-import { AccessDeniedError } from "../acp/index.js";
+import { AccessDeniedError, type AcpAuth } from "../acp/index.js";
 import { devAccess } from "../dev/access.js";
 import { Site } from "../dev/site.js";
 import { CloseCode } from "../transports/socket.js";
 import type { TestServer, TestServerOptions } from "./control.js";
+import { beginTest, currentProbe, inFaultRun } from "./fault-run/current-probe.js";
 import { transportOver } from "./intercepted.js";
 import { recordingRoute } from "./recording/route.js";
-import { Rig } from "./test-server.js";
+import { InProcessServer } from "./test-server.js";
 
 export { expect } from "@playwright/test";
 
 /** Half of Playwright's default for a test: a page has to load before a gate can be reached. */
 const GATE_TIMEOUT_MS = 15_000;
+
+/** How long an app gets, once its test is over, to finish recovering from a planned fault. */
+const RECOVERY_MS = 5000;
 
 /** A glob, a pattern or a predicate, as `routeWebSocket` takes it. */
 export type SocketUrl = string | RegExp | ((url: URL) => boolean);
@@ -24,8 +28,11 @@ export interface AcpFixture extends TestServer {
   readonly url: string;
   /** The playground, connected to it. */
   readonly playgroundUrl: string;
-  /** As the `acpRoute` option, for one page or for a further context. Call it before `goto`. */
-  route(target: Page | BrowserContext, url: SocketUrl): Promise<void>;
+  /**
+   * As the `acpRoute` option, for one page or for a further context. Call it before `goto`.
+   * Its sockets connect as `user`, if one is given.
+   */
+  route(target: Page | BrowserContext, url: SocketUrl, user?: AcpAuth): Promise<void>;
 }
 
 /** For `test.use`, or for `use` in `defineConfig<AcpTestOptions>`. */
@@ -50,50 +57,75 @@ export const test = base.extend<AcpTestOptions & { acp: AcpFixture }>({
   acpRoute: [undefined, { option: true }],
 
   async acp({ acpOptions }, provide, testInfo) {
-    const rig = new Rig({ gateTimeoutMs: GATE_TIMEOUT_MS, ...acpOptions });
-    await rig.ready();
-    const site = await listen(rig);
-    const route: AcpFixture["route"] = async (target, url) => {
-      await target.routeWebSocket(url, (socket) => serveRouted(rig, socket));
+    if (inFaultRun) joinFaultRun(testInfo);
+    const testServer = new InProcessServer({ gateTimeoutMs: GATE_TIMEOUT_MS, ...acpOptions });
+    await testServer.ready();
+    const site = await listen(testServer);
+    const route: AcpFixture["route"] = async (target, url, user) => {
+      await target.routeWebSocket(url, (socket) => serveRouted(testServer, socket, user));
     };
-    await provide(Object.assign(rig, { url: site.webSocketUrl, playgroundUrl: site.url, route }));
-    if (testInfo.status !== testInfo.expectedStatus) await attachWireLog(rig, testInfo);
-    await rig.close();
+    await provide(
+      Object.assign(testServer, { url: site.webSocketUrl, playgroundUrl: site.url, route }),
+    );
+    const passed = testInfo.status === testInfo.expectedStatus;
+    currentProbe()?.output.observe({ type: "ended", passed, error: testInfo.error?.message });
+    if (!passed) await attachWireLog(testServer, testInfo);
+    await testServer.close();
     await site.close();
   },
 
   // Here and not in `acp`, so that a test which never names `acp` cannot reach the real backend.
   async context({ context, acp, acpRoute }, provide) {
     if (acpRoute !== undefined) await acp.route(context, acpRoute);
+    const probe = currentProbe();
+    if (probe) probe.announceOnline = () => Promise.allSettled(context.pages().map(announceOnline));
     await provide(context);
+    await probe?.completion(RECOVERY_MS);
   },
 });
 
-async function listen(rig: Rig): Promise<Site> {
+function joinFaultRun(testInfo: TestInfo): void {
+  const { file, project, titlePath, repeatEachIndex } = testInfo;
+  const place = project.name ? `${file} [${project.name}]` : file;
+  const name = titlePath.slice(1).join(" > ");
+  const probe = beginTest({ runner: "playwright", file: place, name }, repeatEachIndex);
+  testInfo.skip(!probe, "It has no fault in this repeat");
+}
+
+function announceOnline(page: Page): Promise<boolean> {
+  return page.evaluate(() => dispatchEvent(new Event("online")));
+}
+
+async function listen(testServer: InProcessServer): Promise<Site> {
   const site = await Site.listen(0, "127.0.0.1");
   site.serve(
     {
       logger: console,
       // Never refused here, since `bind` has just asked, within the same task.
-      connect: (socket, { principal }) => rig.accept(socket, String(principal))!,
+      connect: (socket, auth) => testServer.accept(socket, undefined, auth)!,
     },
     {
       ...devAccess({ allowMissingOrigin: true }),
       bind({ url }) {
-        if (!rig.admits(url)) throw new AccessDeniedError();
-        return { principal: url };
+        const auth = testServer.admit(url);
+        if (!auth) throw new AccessDeniedError();
+        return auth;
       },
     },
-    recordingRoute(() => rig.runtime, {}),
+    recordingRoute(() => testServer.runtime, {}),
   );
   return site;
 }
 
-function serveRouted(rig: Rig, socket: WebSocketRoute): void {
+function serveRouted(
+  testServer: InProcessServer,
+  socket: WebSocketRoute,
+  user: AcpAuth | undefined,
+): void {
   // The page may be gone by then.
   const close = (code: number): void => void socket.close({ code }).catch(() => {});
   const transport = transportOver({ send: (frame) => socket.send(frame), close });
-  const connection = rig.accept(transport, socket.url());
+  const connection = testServer.accept(transport, socket.url(), user);
   if (!connection) return close(CloseCode.abnormal);
   socket.onMessage((frame) => typeof frame === "string" && connection.receive(frame));
   socket.onClose((code = CloseCode.normal) => {
@@ -102,8 +134,8 @@ function serveRouted(rig: Rig, socket: WebSocketRoute): void {
   });
 }
 
-async function attachWireLog(rig: Rig, testInfo: TestInfo): Promise<void> {
-  const log = await rig.wireLog();
+async function attachWireLog(testServer: InProcessServer, testInfo: TestInfo): Promise<void> {
+  const log = await testServer.wireLog();
   if (log === "") return;
   const path = testInfo.outputPath("acp-wire.log");
   await writeFile(path, log);

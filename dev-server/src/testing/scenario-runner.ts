@@ -3,16 +3,16 @@ import type { Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, TestServerOptions } from "./control.js";
 import { diagnose, quote, type Situation } from "./diagnosis.js";
+import { currentProbe } from "./fault-run/current-probe.js";
 import { Gates } from "./gates.js";
 import { ServerProcess } from "./process.js";
+import { clearRealTimeout, setRealTimeout } from "./real-clock.js";
 import type { Seeded } from "./seeded.js";
 import { Seeding } from "./seeding.js";
+import { serverOptionsIn } from "./team-options.js";
 
 /** Under the 5 s of Vitest and Jest, so that the error which explains itself comes first. */
 const GATE_TIMEOUT_MS = 4000;
-
-// Taken now, so that a deadline still passes in a test that fakes the clock.
-const { setTimeout: setRealTimeout, clearTimeout: clearRealTimeout } = globalThis;
 
 /** Runs the scenario for a test: holds it at gates, seeds with it, and notes what it is sent. */
 export class ScenarioRunner {
@@ -26,18 +26,19 @@ export class ScenarioRunner {
   readonly #timeoutMs: number;
 
   constructor(
-    { scenario, models, extensions, logger, pace = 0, gateTimeoutMs }: TestServerOptions,
+    options: TestServerOptions,
     seeded: Seeded | undefined,
     sockets: () => Situation["sockets"],
     store: Store | undefined,
   ) {
+    const { scenario, logger, pace = 0, gateTimeoutMs } = options;
     this.#seeded = seeded;
     this.#sockets = sockets;
     this.#timeoutMs = gateTimeoutMs ?? GATE_TIMEOUT_MS;
     const pacing = { wordMs: pace, gate: this.#arrive.bind(this) };
     const repeatable = { newId: seeded?.newSessionId, now: seeded?.now };
     this.process = new ServerProcess(
-      { scenario, models, extensions, logger, pacing, store, ...repeatable },
+      { ...serverOptionsIn(options), scenario, logger, pacing, store, ...repeatable },
       (commit) => this.#note(commit),
     );
   }
@@ -51,8 +52,8 @@ export class ScenarioRunner {
     }
   }
 
-  async seed(history: SeedOptions): Promise<string> {
-    const seeding = new Seeding((await this.process.running()).runtime, history);
+  async seed(history: SeedOptions, scope: Record<string, string>): Promise<string> {
+    const seeding = new Seeding((await this.process.running()).runtime, history, scope);
     this.#seedings.add(seeding);
     try {
       return await this.#inTime((signal) => seeding.run(signal));
@@ -65,7 +66,7 @@ export class ScenarioRunner {
   }
 
   async #arrive(gate: string, turn: Turn): Promise<void> {
-    if ([...this.#seedings].some((seeding) => seeding.waves(gate, turn))) return;
+    if ([...this.#seedings].some((seeding) => seeding.letsThrough(gate, turn))) return;
     await this.gates.arrive(gate, turn);
   }
 
@@ -75,9 +76,12 @@ export class ScenarioRunner {
       if (event.type === "input_queued" && event.input.origin === "user") {
         const { commandId, input } = event;
         this.#seeded?.tick();
-        if (fromClient) this.prompts.push({ sessionId, commandId, text: input.text });
+        if (!fromClient) continue;
+        this.prompts.push({ sessionId, commandId, text: input.text });
+        currentProbe()?.accepted(`the prompt ${JSON.stringify(input.text)}`);
       } else if (event.type === "ask_answered" && fromClient) {
         this.answers.push({ sessionId, askId: event.askId, response: event.response });
+        currentProbe()?.accepted(`the answer ${JSON.stringify(event.response)}`);
       }
     }
   }

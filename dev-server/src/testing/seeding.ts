@@ -10,19 +10,21 @@ export class Seeding {
   rootId: string | undefined;
   readonly #runtime: Runtime;
   readonly #options: SeedOptions;
+  readonly #scope: Record<string, string>;
   readonly #answers: (boolean | string)[];
   #changed = deferred();
   #atLastPrompt = false;
   #held = false;
 
-  constructor(runtime: Runtime, options: SeedOptions) {
+  constructor(runtime: Runtime, options: SeedOptions, scope: Record<string, string>) {
+    this.#scope = scope;
     this.#runtime = runtime;
     this.#options = options;
     this.#answers = [...(options.answers ?? [])];
   }
 
   /** Whether a turn that has come to this gate goes straight on. */
-  waves(gate: string, turn: Turn): boolean {
+  letsThrough(gate: string, turn: Turn): boolean {
     if (turn.session.rootId !== this.rootId) return false;
     if (!this.#atLastPrompt || gate !== this.#options.holdAt) return true;
     this.#held = true;
@@ -33,7 +35,11 @@ export class Seeding {
   async run(signal: AbortSignal): Promise<string> {
     const runtime = this.#runtime;
     const { title, prompts = [], holdAt } = this.#options;
-    const { id } = await runtime.create({ agent: AGENT_NAME, title, metadata: { acp_cwd: "/" } });
+    const { id } = await runtime.create({
+      agent: AGENT_NAME,
+      title,
+      metadata: { ...this.#scope, acp_cwd: "/" },
+    });
     this.rootId = id;
     const newId = idSeries(id);
     const wake = (): void => this.#changed.resolve();

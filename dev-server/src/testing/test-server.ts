@@ -1,9 +1,9 @@
 import type { WebSocketLike } from "#protocol";
-import type { Connection } from "../acp/index.js";
+import type { AcpAuth, Connection } from "../acp/index.js";
 import { METHODS } from "../acp/methods/index.js";
-import { LOCAL_USER } from "../dev/backend.js";
 import type { Store } from "../journal/store.js";
 import type { Agent, Runtime } from "../runtime/index.js";
+import { messageOf } from "../support/logger.js";
 import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, WireFrame } from "./control.js";
@@ -14,6 +14,9 @@ import { newestSessionId, record } from "./recording/record.js";
 import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
 import { FaultProxy } from "./fault-proxy.js";
+import { currentProbe } from "./fault-run/current-probe.js";
+import type { HarshFault } from "./fault-run/protocol.js";
+import { userAt } from "./team-options.js";
 import { WireLog } from "./wire-log.js";
 
 export type { TestServer, TestServerOptions };
@@ -29,16 +32,17 @@ const REQUESTS = [...METHODS.extended.keys()].filter((method) => method !== "ses
  * const store = createAcpStore({ url: "ws://test/acp", webSocketFactory: acp.webSocketFactory });
  */
 export async function createTestServer(options: TestServerOptions = {}): Promise<TestServer> {
-  const server = new Rig(options);
+  const server = new InProcessServer(options);
   await server.ready();
   return server;
 }
 
 /** A `TestServer`, and the members beyond it that the environments are built on. */
-export class Rig implements TestServer {
+export class InProcessServer implements TestServer {
   /** Wraps the calls that take time, for an environment that must know of them. */
   waiting: <T>(work: Promise<T>) => Promise<T> = (work) => work;
   readonly seedValue: TestServerOptions["seed"];
+  readonly #options: TestServerOptions;
   readonly #log = new WireLog();
   readonly #admission = new SocketAdmission();
   readonly #proxy: FaultProxy;
@@ -46,9 +50,10 @@ export class Rig implements TestServer {
 
   constructor(options: TestServerOptions, store?: Store) {
     if (options.scenario !== undefined) checkScenario(options.scenario);
+    this.#options = options;
     this.seedValue = options.seed;
     const seeded = options.seed === undefined ? undefined : new Seeded(options.seed);
-    this.#proxy = new FaultProxy(this.#log, seeded);
+    this.#proxy = new FaultProxy(this.#log, seeded, (fault) => void this.#inflict(fault));
     this.#runner = new ScenarioRunner(options, seeded, () => this.#proxy.sockets, store);
   }
 
@@ -65,20 +70,29 @@ export class Rig implements TestServer {
   readonly webSocketFactory = (url?: string): WebSocketLike =>
     new MemorySocket((socket) => this.accept(socket, url));
 
-  /** Whether a socket to `url` would get in. */
-  admits(url = ""): boolean {
-    const objection = this.#runner.process.backend
-      ? this.#admission.objection(url)
-      : "the server is down";
-    if (objection) this.#log.note(`A socket was turned away: ${objection}`);
-    return !objection;
+  /** Who a socket to `url` gets in as, if it does. `user` stands in for the server's own. */
+  admit(url = "", user = this.#options.user): AcpAuth | undefined {
+    try {
+      const objection = this.#runner.process.backend
+        ? this.#admission.objection(url)
+        : "the server is down";
+      if (objection) throw new Error(objection);
+      return userAt({ user }, url);
+    } catch (error) {
+      this.#log.note(`A socket was turned away: ${messageOf(error)}`);
+      return undefined;
+    }
   }
 
   /** Serves a socket of any kind, or returns nothing to refuse it. */
-  accept(socket: SocketTransport, url?: string): Connection | undefined {
+  accept(
+    socket: SocketTransport,
+    url?: string,
+    user?: TestServerOptions["user"],
+  ): Connection | undefined {
     const { backend } = this.#runner.process;
-    if (!this.admits(url) || !backend) return undefined;
-    return this.#proxy.connect(backend.server, socket, LOCAL_USER);
+    const auth = this.admit(url, user);
+    return auth && backend && this.#proxy.connect(backend.server, socket, auth);
   }
 
   async use(scenario: Agent): Promise<void> {
@@ -91,12 +105,13 @@ export class Rig implements TestServer {
   }
 
   async release(gate: string): Promise<void> {
-    this.#note("release", gate);
+    this.#log.note(`acp.release(${JSON.stringify(gate)})`);
     this.#runner.gates.release(gate);
   }
 
-  seed(history: SeedOptions = {}): Promise<string> {
-    return this.waiting(this.#runner.seed(history));
+  async seed(history: SeedOptions = {}): Promise<string> {
+    const scope = await this.#options.scope?.(history.user ?? userAt(this.#options), {});
+    return this.waiting(this.#runner.seed(history, scope ?? {}));
   }
 
   async prompts(): Promise<ReceivedPrompt[]> {
@@ -123,69 +138,69 @@ export class Rig implements TestServer {
     const defined = code >= 1000 && code <= 1014 && code !== 1004 && code !== 1005;
     if (!Number.isInteger(code) || !(defined || (code >= 3000 && code <= 4999)))
       throw new RangeError(`${code} is no close code: use 1000-1003, 1006-1014 or 3000-4999`);
-    this.#note("dropSockets", code);
+    this.#noteFault("dropSockets", code);
     this.#proxy.dropAll(code);
   }
 
   async goHalfOpen(): Promise<void> {
-    this.#note("goHalfOpen");
+    this.#noteFault("goHalfOpen");
     this.#proxy.silenceAll();
   }
 
   async refuseConnections(): Promise<void> {
-    this.#note("refuseConnections");
+    this.#noteFault("refuseConnections");
     this.#admission.shut();
   }
 
   async acceptConnections(): Promise<void> {
-    this.#note("acceptConnections");
+    this.#noteFault("acceptConnections");
     this.#admission.open();
   }
 
   async loseResponse(method: string): Promise<void> {
     if (!REQUESTS.includes(method))
       throw new RangeError(`${method} gets no response. These do: ${REQUESTS.join(", ")}`);
-    this.#note("loseResponse", method);
+    this.#noteFault("loseResponse", method);
     this.#proxy.loseResponseTo(method);
   }
 
   async addLatency(ms: number): Promise<void> {
     if (!Number.isFinite(ms) || ms < 0)
       throw new RangeError(`addLatency takes 0 or more milliseconds, not ${ms}`);
-    this.#note("addLatency", ms);
+    this.#noteFault("addLatency", ms);
     this.#proxy.latencyMs = ms;
   }
 
   async restart(): Promise<void> {
-    this.#note("restart");
+    this.#noteFault("restart");
     await this.#runner.process.restart(() => this.#proxy.dropAll(CloseCode.abnormal));
   }
 
   async expireCredentials(): Promise<void> {
-    this.#note("expireCredentials");
+    this.#noteFault("expireCredentials");
     this.#admission.expire();
     this.#proxy.dropAll(CloseCode.denied);
   }
 
   async stealWriter(sessionId?: string): Promise<void> {
     const id = sessionId ?? (await newestSessionId(this.#runner.process.store));
-    this.#note("stealWriter", id);
+    this.#noteFault("stealWriter", id);
     await (await this.ready()).claimWriter(id);
   }
 
   async deleteSession(sessionId?: string): Promise<void> {
     const id = sessionId ?? (await newestSessionId(this.#runner.process.store));
-    this.#note("deleteSession", id);
+    this.#noteFault("deleteSession", id);
     await (await this.ready()).delete(id);
   }
 
   async makeStoreUnavailable(): Promise<void> {
-    this.#note("makeStoreUnavailable");
+    this.#noteFault("makeStoreUnavailable");
     this.#runner.process.storeDown = true;
   }
 
   async restoreStore(): Promise<void> {
-    this.#note("restoreStore");
+    this.#noteFault("restoreStore");
     this.#runner.process.storeDown = false;
   }
 
@@ -193,14 +208,21 @@ export class Rig implements TestServer {
     return this.#runner.process.close(() => this.#proxy.dropAll(CloseCode.abnormal));
   }
 
-  #note(call: string, argument?: string | number): void {
-    this.#log.note(`acp.${call}(${JSON.stringify(argument) ?? ""})`);
+  #noteFault(call: string, argument?: string | number): void {
+    const line = `acp.${call}(${JSON.stringify(argument) ?? ""})`;
+    this.#log.note(line);
+    currentProbe()?.output.observe({ type: "own_fault", call: line });
+  }
+
+  #inflict(fault: HarshFault): Promise<void> {
+    if (fault === "restart") return this.restart();
+    return fault === "stolen-writer" ? this.stealWriter() : this.expireCredentials();
   }
 }
 
-/** The rig behind a server that a user hands back to us. */
-export function rigOf(server: TestServer): Rig {
-  if (server instanceof Rig) return server;
+/** The whole of a server that a user hands back to us. */
+export function inProcessServerOf(server: TestServer): InProcessServer {
+  if (server instanceof InProcessServer) return server;
   throw new TypeError("Expected the server that `await createTestServer()` gives");
 }
 

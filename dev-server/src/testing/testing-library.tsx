@@ -1,12 +1,38 @@
-import { act, render, type RenderOptions, type RenderResult } from "@testing-library/react";
+import {
+  act,
+  configure,
+  getConfig,
+  render,
+  type RenderOptions,
+  type RenderResult,
+} from "@testing-library/react";
 import { Fragment, useEffect, type ReactElement, type ReactNode } from "react";
 import { AcpProvider, createAcpStore, type AcpStore, type AcpStoreOptions } from "tantra-acp/react";
+import { MemorySocket } from "../transports/memory.js";
 import type { TestServer, TestServerOptions } from "./control.js";
+import { currentProbe, inFaultRun } from "./fault-run/current-probe.js";
 import { idSeries } from "./seeded.js";
-import { Rig, rigOf } from "./test-server.js";
+import { InProcessServer, inProcessServerOf } from "./test-server.js";
 
 /** A redial comes well within the second that `findBy` waits. */
 const QUICK_REDIALS = { reconnectBaseMs: 20, reconnectCapMs: 500, reconnectStableMs: 0 };
+
+/** How long a wait for the page may be drawn out by the recovery from a planned fault. */
+const RECOVERY_MS = 1000;
+
+// Playwright waits for a button to be enabled before it clicks, and Testing Library does not. So
+// under `tantra-acp faults` its waits also last until the app is back, as a person's would.
+if (inFaultRun) {
+  const { asyncWrapper } = getConfig();
+  configure({
+    asyncWrapper: (wait) =>
+      asyncWrapper(async () => {
+        const found: unknown = await wait();
+        await currentProbe()?.recovery(RECOVERY_MS);
+        return found;
+      }),
+  });
+}
 
 export interface RenderWithAcpOptions extends TestServerOptions, Omit<RenderOptions, "queries"> {
   /** A server of your own, to seed before rendering or to share between tabs. You close it. */
@@ -21,7 +47,7 @@ export interface RenderWithAcpResult extends RenderResult {
 }
 
 /** How many stores each server has had, so that two tabs never share a seeded id. */
-const tabs = new WeakMap<Rig, number>();
+const tabs = new WeakMap<InProcessServer, number>();
 
 /**
  * Renders `ui` in an `AcpProvider` whose store talks to the real server in memory.
@@ -36,12 +62,12 @@ export function renderWithAcp(
   ui: ReactNode,
   options: RenderWithAcpOptions = {},
 ): RenderWithAcpResult {
-  const { acp: given, storeOptions, wrapper: Inner = Fragment } = options;
+  const { acp: given, wrapper: Inner = Fragment } = options;
   if (given && options.scenario)
     throw new TypeError("With a server of your own, give it the scenario: acp.use(scenario)");
-  const acp = given ? rigOf(given) : new Rig(options);
+  const acp = given ? inProcessServerOf(given) : new InProcessServer(options);
   acp.waiting = outsideAct;
-  const store = storeOn(acp, storeOptions);
+  const store = storeOn(acp, options);
   let mounted = false;
 
   function closeIfGone(): void {
@@ -70,7 +96,10 @@ export function renderWithAcp(
   return { ...render(ui, renderOptions), acp, store };
 }
 
-function storeOn(acp: Rig, options: RenderWithAcpOptions["storeOptions"] = {}): AcpStore {
+function storeOn(
+  acp: InProcessServer,
+  { storeOptions: options = {}, user }: RenderWithAcpOptions,
+): AcpStore {
   const { url = "ws://test/acp", timing } = options;
   const tab = (tabs.get(acp) ?? 0) + 1;
   tabs.set(acp, tab);
@@ -81,7 +110,7 @@ function storeOn(acp: Rig, options: RenderWithAcpOptions["storeOptions"] = {}): 
     ...options,
     url: () => acp.ready().then(() => (typeof url === "function" ? url() : url)),
     timing: { ...QUICK_REDIALS, ...timing },
-    webSocketFactory: acp.webSocketFactory,
+    webSocketFactory: (address) => new MemorySocket((socket) => acp.accept(socket, address, user)),
     // A microtask, so that the page also follows the server under a fake clock.
     scheduler: (publish) => queueMicrotask(() => act(publish)),
   });

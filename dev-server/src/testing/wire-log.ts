@@ -1,4 +1,5 @@
 import type { WireFrame } from "./control.js";
+import { currentProbe } from "./fault-run/current-probe.js";
 
 type Frame = Omit<WireFrame, "message"> & { text: string };
 
@@ -7,11 +8,11 @@ export class WireLog {
   readonly #entries: (Frame | string)[] = [];
 
   frame(connection: number, from: WireFrame["from"], text: string): void {
-    this.#entries.push({ connection, from, text });
+    this.#add({ connection, from, text });
   }
 
   note(text: string): void {
-    this.#entries.push(text);
+    this.#add(text);
   }
 
   frames(): WireFrame[] {
@@ -22,6 +23,11 @@ export class WireLog {
 
   toString(): string {
     return this.#entries.map((entry) => `${lineOf(entry)}\n`).join("");
+  }
+
+  #add(entry: Frame | string): void {
+    this.#entries.push(entry);
+    currentProbe()?.output.logLine(lineOf(entry));
   }
 }
 

@@ -1,0 +1,134 @@
+import { join, relative } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { keyOf } from "../../testing/fault-run/protocol.js";
+import type { Baseline, Case, Verdict } from "./cases.js";
+import type { FaultsOptions } from "./flags.js";
+
+export const LOG_FOLDER = join(".tantra-acp", "faults");
+const REASON_LINES = 8;
+
+interface CaseReport {
+  point: string;
+  title: string;
+  verdict: Verdict;
+  reason?: string;
+  wireLog?: string;
+  rerun?: string;
+}
+
+interface TestReport {
+  file: string;
+  name: string;
+  verdict: "passed" | "failed" | "not tried" | NonNullable<Baseline["excluded"]>["verdict"];
+  reason?: string;
+  cases: CaseReport[];
+}
+
+export interface FaultsReport {
+  version: 1;
+  /** Whether the command exits with 0. */
+  ok: boolean;
+  /** What went wrong with the run as a whole. */
+  problem?: string;
+  tests: TestReport[];
+}
+
+export function wireLogOf({ number, point }: Case): string {
+  return join(LOG_FOLDER, `${number}-${point.id}.log`);
+}
+
+export function reportOf(
+  baselines: Baseline[],
+  cases: Case[],
+  options: FaultsOptions,
+  problem?: string,
+): FaultsReport {
+  const tests = baselines.map((baseline): TestReport => {
+    const own = cases.filter((one) => one.baseline === baseline);
+    const tried = (["failed", "passed"] as const).find((wanted) =>
+      own.some(({ verdict }) => verdict === wanted),
+    );
+    return {
+      file: relative(".", baseline.test.file),
+      name: baseline.test.name,
+      verdict: baseline.excluded?.verdict ?? tried ?? "not tried",
+      reason: plain(baseline.excluded?.reason),
+      cases: own.map((one) => caseReport(one, options)),
+    };
+  });
+  const has = (wanted: TestReport["verdict"]): boolean =>
+    tests.some(({ verdict }) => verdict === wanted);
+  problem ??= has("passed") || has("failed") ? undefined : "No fault was tried to its end.";
+  return {
+    version: 1,
+    ok: !problem && !has("failed") && !has("fails without faults"),
+    problem,
+    tests,
+  };
+}
+
+function caseReport(one: Case, { command }: FaultsOptions): CaseReport {
+  const { point, verdict, reason, baseline } = one;
+  const report = { point: point.id, title: point.title, verdict, reason: plain(reason) };
+  if (verdict !== "failed") return report;
+  const { runner, name } = baseline.test;
+  const flags = [`--runner=${runner}`, `--test=${name}`, `--point=${point.id}`];
+  const rerun = ["npx", "tantra-acp", "faults", ...flags, "--", ...command]
+    .map(shellWord)
+    .join(" ");
+  return { ...report, wireLog: wireLogOf(one), rerun };
+}
+
+function plain(text: string | undefined): string | undefined {
+  return text && stripVTControlCharacters(text);
+}
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** The table of tests and points, then each failure, then the totals. */
+export function textOf({ tests, problem }: FaultsReport): string {
+  const cases = tests.flatMap((test) => test.cases.map((one) => ({ ...one, test })));
+  const width = (cells: string[]): number => Math.max(0, ...cells.map(({ length }) => length));
+  const verdictWidth = width(cases.map(({ verdict }) => verdict));
+  const pointWidth = width(cases.map(({ point }) => point));
+  const table = tests.map((test) =>
+    [
+      keyOf(test),
+      ...(test.cases.length === 0 ? [`  ${test.verdict}`, ...indented(test.reason)] : []),
+      ...test.cases.map(({ verdict, point, title }) => {
+        const shown = verdict === "failed" ? "FAILED" : verdict;
+        return `  ${shown.padEnd(verdictWidth)}  ${point.padEnd(pointWidth)}  ${title}`;
+      }),
+    ].join("\n"),
+  );
+  const failures = cases
+    .filter(({ verdict }) => verdict === "failed")
+    .map(({ test, title, reason, wireLog, rerun }) =>
+      [
+        `FAILED ${keyOf(test)}`,
+        `  when ${title}`,
+        ...indented(reason),
+        `  Wire log: ${wireLog}`,
+        `  Rerun:    ${rerun}`,
+      ].join("\n"),
+    );
+  const totals = [
+    `Tests: ${tally(tests.map(({ verdict }) => verdict))}`,
+    `Cases: ${tally(cases.map(({ verdict }) => verdict))}`,
+  ];
+  return [...table, ...failures, totals.join("\n"), ...(problem ? [problem] : [])].join("\n\n");
+}
+
+function indented(reason = ""): string[] {
+  const lines = reason.split("\n").filter((line) => line.trim() !== "");
+  return lines.slice(0, REASON_LINES).map((line) => `    ${line}`);
+}
+
+function tally(verdicts: string[]): string {
+  const counts = [...new Set(verdicts)].map(
+    (verdict) => `${verdicts.filter((other) => other === verdict).length} ${verdict}`,
+  );
+  return counts.join(", ") || "none";
+}

@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import spawn from "cross-spawn";
+import { messageOf } from "../../support/logger.js";
+import {
+  FINDINGS_FILE,
+  FOLDER_VARIABLE,
+  keyOf,
+  PLAN_FILE,
+} from "../../testing/fault-run/protocol.js";
+import type { Finding, Plan, Runner } from "../../testing/fault-run/protocol.js";
+import type { FaultsOptions } from "./flags.js";
+import { DRIVERS, type TestEnding } from "./runners.js";
+
+const PROGRESS_MS = 1000;
+
+export interface RunRequest {
+  /** Without it, the command runs as it was given. */
+  only?: { runner: Runner; names: string[] };
+  plan?: Plan;
+  /** Hears how many tests have ended, where the runner lets the kit see that. */
+  onProgress?: (ended: number) => void;
+}
+
+export interface RunResult {
+  succeeded: boolean;
+  /** All that the command printed. */
+  output: string;
+  findings: Finding[];
+}
+
+/** Runs the team's command once, and collects what the kit saw inside it. */
+export async function runTests(
+  command: FaultsOptions["command"],
+  request: RunRequest,
+): Promise<RunResult> {
+  const { only, plan, onProgress } = request;
+  const folder = mkdtempSync(join(tmpdir(), "tantra-acp-faults-"));
+  const [findingsPath, outputPath] = [join(folder, FINDINGS_FILE), join(folder, "output.txt")];
+  writeFileSync(findingsPath, "");
+  if (plan) writeFileSync(join(folder, PLAN_FILE), JSON.stringify(plan));
+  const repeats = Math.max(1, ...Object.values(plan ?? {}).map((faults) => faults.length));
+  const driver = only && DRIVERS[only.runner];
+  const [program, ...args] = withArguments(
+    command,
+    driver?.args(only?.names ?? [], repeats, folder) ?? [],
+  );
+
+  const ended = (): number =>
+    readFindings(findingsPath).filter(({ type }) => type === "ended").length;
+  const progress = onProgress && setInterval(() => onProgress(ended()), PROGRESS_MS);
+  const output = openSync(outputPath, "w");
+  try {
+    const env = { ...process.env, [FOLDER_VARIABLE]: folder };
+    const child = spawn(program, args, { env, stdio: ["ignore", output, output] });
+    const [code] = await once(child, "exit").catch((cause: unknown) => {
+      throw new Error(`Cannot run ${program}: ${messageOf(cause)}`, { cause });
+    });
+    const findings = withEndings(readFindings(findingsPath), driver?.endings?.(folder));
+    return { succeeded: code === 0, output: readFileSync(outputPath, "utf8"), findings };
+  } finally {
+    clearInterval(progress);
+    closeSync(output);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** npm would take the arguments for its own, unless they follow a `--`. */
+function withArguments(
+  command: FaultsOptions["command"],
+  extra: string[],
+): FaultsOptions["command"] {
+  const needsSeparator = /^npm(\.cmd)?$/.test(basename(command[0])) && !command.includes("--");
+  return [...command, ...(needsSeparator ? ["--"] : []), ...extra];
+}
+
+function readFindings(path: string): Finding[] {
+  // What follows the last line break is empty, or still being written.
+  const lines = readFileSync(path, "utf8").split("\n").slice(0, -1);
+  return lines.map((line) => JSON.parse(line) as Finding);
+}
+
+function withEndings(findings: Finding[], endings?: Map<string, TestEnding>): Finding[] {
+  const tests = new Map(findings.map((finding) => [keyOf(finding.test), finding]));
+  const ends = [...tests].flatMap(([key, { test, caseNumber }]): Finding[] => {
+    const ending = endings?.get(key);
+    return ending ? [{ type: "ended", ...ending, test, caseNumber }] : [];
+  });
+  return [...findings, ...ends];
+}

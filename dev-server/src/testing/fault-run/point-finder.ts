@@ -1,0 +1,170 @@
+import { isRecord } from "#rpc";
+import type { WireFrame } from "../control.js";
+import type { FaultPoint, HarshFault } from "./protocol.js";
+
+/** What a user does. Each one is a point, since a test makes the same ones on every run. */
+const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
+  "session/new": ["new-session", "request for a new session"],
+  "session/prompt": ["prompt", "prompt"],
+  "session/cancel": ["stop", "Stop"],
+  "session/delete": ["delete", "delete"],
+  "session/fork": ["fork", "fork"],
+  "session/set_config_option": ["option", "change of an option"],
+  "_tantra_acp/session/rename": ["rename", "rename"],
+  "_tantra_acp/session/withdraw_prompt": ["withdraw", "withdrawal of a prompt"],
+};
+
+const HARSH_TITLES: Record<HarshFault, string> = {
+  restart: "the server restarts",
+  "stolen-writer": "another tab takes the writer",
+  "expired-credentials": "the credentials expire",
+};
+
+const ASKS: Record<string, string | undefined> = {
+  "session/request_permission": "approval",
+  "elicitation/create": "question",
+};
+
+const ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"];
+
+/** One of several things of a kind, such as the second prompt. */
+interface Subject {
+  id: string;
+  name: string;
+  isFirstOfKind: boolean;
+  /** False when it crosses the wire again, in a replay or a retry. */
+  isNew: boolean;
+}
+
+/** The members of a JSON-RPC message that decide a point. */
+interface Message {
+  id?: string | number;
+  method?: string;
+  params?: {
+    update?: { sessionUpdate: string; messageId?: string; stopReason?: string; _meta?: Meta };
+    _meta?: Meta;
+  };
+}
+
+interface Meta {
+  tantra?: { commandId?: string; askId?: string; cursor?: string };
+}
+
+/** Reads one test's traffic, and names the fault points that each frame stands for. */
+export class PointFinder {
+  /** By kind, the number that each subject was given. */
+  readonly #numbers = new Map<string, Map<unknown, number>>();
+  /** By sender, socket and request id: the points that the response will stand for. */
+  readonly #awaited = new Map<string, FaultPoint[]>();
+
+  pointsAt({ connection, from, message }: WireFrame): FaultPoint[] {
+    if (!isRecord(message)) return [];
+    const { id, method, params }: Message = message;
+    if (method === undefined) {
+      const requester = from === "client" ? "server" : "client";
+      return this.#awaited.get(`${requester} ${connection} ${id}`) ?? [];
+    }
+    const [now, atResponse] =
+      from === "client" ? this.#fromClient(method, params) : this.#fromServer(method, params);
+    if (id !== undefined) this.#awaited.set(`${from} ${connection} ${id}`, atResponse);
+    return now;
+  }
+
+  #fromClient(method: string, params: Message["params"]): [FaultPoint[], FaultPoint[]] {
+    const command = COMMANDS[method];
+    // How often a client lists, resumes or claims depends on timing, so only the first one counts.
+    const [kind, noun] = command ?? [
+      method.replace(/.*\//, "").replaceAll("_", "-"),
+      `${method} request`,
+    ];
+    const subject = this.#subject(kind, noun, command && (params?._meta?.tantra?.commandId ?? {}));
+    if (!subject.isNew || /^(\$\/|.*ping$)/.test(method)) return [[], []];
+
+    const request = lost(`${subject.id}-request`, `${subject.name} is lost`);
+    if (method === "session/cancel") {
+      return [
+        [
+          request,
+          delivered(
+            `${subject.id}-response`,
+            `the socket drops just after ${subject.name} arrives`,
+          ),
+        ],
+        [],
+      ];
+    }
+    const response = lost(`${subject.id}-response`, `the response to ${subject.name} is lost`);
+    const repeats = method === "session/prompt" && subject.isFirstOfKind;
+    return [[request], repeats ? [response, twice(response)] : [response]];
+  }
+
+  #fromServer(method: string, params: Message["params"]): [FaultPoint[], FaultPoint[]] {
+    const noun = ASKS[method];
+    if (!noun) return [params?.update ? this.#inStream(params.update) : [], []];
+    const ask = this.#subject(noun, noun, params?._meta?.tantra?.askId ?? {});
+    const asked = [
+      lost(`${ask.id}-request`, `${ask.name} is lost on its way to the page`),
+      ...during(ask, "waiting", `while ${ask.name} waits`),
+    ];
+    const answered = [
+      lost(`${ask.id}-answer`, `the answer to ${ask.name} is lost`),
+      delivered(
+        `${ask.id}-answered`,
+        `the socket drops just after the answer to ${ask.name} arrives`,
+      ),
+    ];
+    return [ask.isNew ? asked : [], answered];
+  }
+
+  #inStream(update: NonNullable<NonNullable<Message["params"]>["update"]>): FaultPoint[] {
+    const { sessionUpdate, messageId, stopReason, _meta: meta } = update;
+    if (sessionUpdate === "agent_message_chunk") {
+      const reply = this.#subject("reply", "reply", messageId);
+      if (!reply.isNew) return during(reply, "middle", `in the middle of ${reply.name}`);
+      return [lost(`${reply.id}-start`, `the socket drops at the start of ${reply.name}`)];
+    }
+    // A message that was never streamed here is history, which the resume's own points cover.
+    if (sessionUpdate === "agent_message" && this.#numbers.get("reply")?.has(messageId)) {
+      const { id, name } = this.#subject("reply", "reply", messageId);
+      return [lost(`${id}-end`, `the socket drops at the end of ${name}`)];
+    }
+    const cursor = meta?.tantra?.cursor;
+    if (sessionUpdate !== "state_update" || !stopReason || !cursor) return [];
+    const turn = this.#subject("turn", "turn", cursor);
+    return turn.isNew ? [lost(`${turn.id}-end`, `the end of ${turn.name} is lost`)] : [];
+  }
+
+  #subject(kind: string, noun: string, identity: unknown): Subject {
+    const numbers = this.#numbers.get(kind) ?? new Map<unknown, number>();
+    const isNew = !numbers.has(identity);
+    const number = numbers.get(identity) ?? numbers.size + 1;
+    this.#numbers.set(kind, numbers.set(identity, number));
+    const ordinal = ORDINALS[number - 1];
+    const name = ordinal ? `the ${ordinal} ${noun}` : `${noun} number ${number}`;
+    return { id: `${kind}-${number}`, name, isFirstOfKind: number === 1, isNew };
+  }
+}
+
+function lost(id: string, title: string): FaultPoint {
+  return { id, title, frame: "lost" };
+}
+
+function delivered(id: string, title: string): FaultPoint {
+  return { id, title, frame: "delivered" };
+}
+
+function twice(point: FaultPoint): FaultPoint {
+  const title = `${point.title}, and the socket drops again during the recovery`;
+  return { ...point, id: `${point.id}-twice`, title, twice: true };
+}
+
+/** A drop while something is under way. The first of its kind also gets the rarer faults. */
+function during(subject: Subject, moment: string, when: string): FaultPoint[] {
+  const drop = delivered(`${subject.id}-${moment}`, `the socket drops ${when}`);
+  if (!subject.isFirstOfKind) return [drop];
+  const harsh = Object.entries(HARSH_TITLES).map(([fault, title]): FaultPoint => ({
+    ...delivered(`${drop.id}-${fault}`, `${title} ${when}`),
+    harsh: fault as HarshFault,
+  }));
+  return [drop, twice(drop), ...harsh];
+}

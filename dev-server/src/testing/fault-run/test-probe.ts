@@ -1,0 +1,111 @@
+import { isRecord } from "#rpc";
+import type { WireFrame } from "../control.js";
+import { realSleep } from "../real-clock.js";
+import { PointFinder } from "./point-finder.js";
+import type { FaultPoint, Observation, PlannedFault } from "./protocol.js";
+
+const NUDGE_MS = 25;
+/** Long enough for what a client sends as soon as it is back to have been sent. */
+const QUIET_MS = 50;
+
+export interface ProbeOutput {
+  observe(observation: Observation): void;
+  logLine(line: string): void;
+}
+
+/** Watches one run of one test: it notes the points that it passes, or strikes the planned one. */
+export class TestProbe {
+  /** Tells the app that the network is back, so that a test need not wait out its backoff. */
+  announceOnline: () => unknown = () => globalThis.dispatchEvent?.(new Event("online"));
+  readonly output: ProbeOutput;
+  readonly #finder = new PointFinder();
+  readonly #fault: PlannedFault | undefined;
+  #phase: "waiting" | "second drop due" | "struck" = "waiting";
+  #passages = 0;
+  #accepted = 0;
+  #connected = true;
+  #frames = 0;
+  /** The resume whose response the second drop takes. */
+  #resume: { connection: number; id: unknown } | undefined;
+
+  constructor(output: ProbeOutput, fault: PlannedFault | undefined) {
+    this.output = output;
+    this.#fault = fault;
+  }
+
+  /** The fault that this frame sets off, if any. */
+  inspect(frame: WireFrame): FaultPoint | undefined {
+    this.#frames++;
+    if (this.#phase === "struck") return undefined;
+    if (this.#phase === "second drop due") return this.#secondDrop(frame);
+    const points = this.#finder.pointsAt(frame);
+    if (!this.#fault) {
+      for (const point of points) this.output.observe({ type: "point", point });
+      return undefined;
+    }
+    const { pointId, passage } = this.#fault;
+    const point = points.find(({ id }) => id === pointId);
+    return point && ++this.#passages === passage ? this.#strike(point) : undefined;
+  }
+
+  socketOpened(): void {
+    if (this.#connected) return;
+    this.#connected = true;
+    if (this.#phase === "struck") this.output.observe({ type: "reconnected" });
+  }
+
+  accepted(what: string): void {
+    this.#accepted++;
+    this.output.observe({ type: "accepted", what });
+  }
+
+  /** Resolves when the app is back and has gone quiet, or after `limitMs`. */
+  recovery(limitMs: number): Promise<void> {
+    return this.#phase === "waiting" ? Promise.resolve() : this.#quietAnd(() => true, limitMs);
+  }
+
+  /** As `recovery`, and also for the commands of the clean run: a test may end before they are in. */
+  completion(limitMs: number): Promise<void> {
+    const expected = this.#fault?.expectedCount ?? 0;
+    if (this.#phase === "waiting") return Promise.resolve();
+    return this.#quietAnd(() => this.#accepted >= expected, limitMs);
+  }
+
+  async #quietAnd(isDone: () => boolean, limitMs: number): Promise<void> {
+    for (let waited = 0; waited < limitMs; waited += QUIET_MS) {
+      const before = this.#frames;
+      await realSleep(QUIET_MS);
+      if (this.#connected && this.#frames === before && isDone()) return;
+    }
+  }
+
+  #secondDrop({ connection, from, message }: WireFrame): FaultPoint | undefined {
+    if (!isRecord(message)) return undefined;
+    const { id, method } = message;
+    if (from === "client" && method === "session/resume") this.#resume = { connection, id };
+    const answersResume =
+      from === "server" &&
+      !method &&
+      connection === this.#resume?.connection &&
+      id === this.#resume.id;
+    if (!answersResume) return undefined;
+    return this.#strike({ id: "second-drop", title: "the socket drops again", frame: "lost" });
+  }
+
+  #strike(point: FaultPoint): FaultPoint {
+    if (this.#phase === "waiting") this.output.observe({ type: "fired" });
+    this.#phase = point.twice ? "second drop due" : "struck";
+    if (point.harsh === "stolen-writer") return point;
+    this.#connected = false;
+    void this.#hurryRedial();
+    return point;
+  }
+
+  async #hurryRedial(): Promise<void> {
+    for (let tries = 0; tries < 40; tries++) {
+      await realSleep(NUDGE_MS);
+      if (this.#connected) return;
+      this.announceOnline();
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { screen, within } from "@testing-library/react";
+import { useSessions } from "tantra-acp/react";
+import { InvalidPromptError, scenario } from "tantra-acp/server";
+import { renderWithAcp } from "tantra-acp/testing";
+import { expect, test } from "vitest";
+import { openChat, startServer } from "./support.js";
+
+const owned = {
+  scope: ({ principal }) => ({ owner: principal }),
+  policy: ({ auth, root }) => root.metadata.owner === auth.principal,
+};
+const echo = scenario((t) => t.say(t.text, { pace: 0 }));
+
+function Titles() {
+  const { sessions, loading } = useSessions();
+  return <p>{loading ? "Loading" : sessions.map(({ title }) => title).join()}</p>;
+}
+
+test("encodePrompt, decodeInput and view apply, also after a restart", async () => {
+  const acp = await startServer({
+    scenario: echo,
+    user: { principal: "ada" },
+    encodePrompt({ principal }, [{ text }]) {
+      if (text === "") throw new InvalidPromptError("Say something");
+      return `${principal}:${text}`;
+    },
+    decodeInput: (input) => [{ type: "text", text: input.split(":")[1] }],
+    view: (logged) => (logged.event.type === "text_delta" ? undefined : logged),
+  });
+  await acp.restart();
+  const chat = await openChat(acp);
+  chat.send("hello");
+  await chat.until({ entries: [{ content: [{ text: "hello" }] }, { text: "ada:hello" }] });
+  expect(await acp.wireLog()).not.toContain("agent_message_chunk");
+});
+
+test("a function of the URL tells users apart, and refuses by throwing", async () => {
+  const acp = await startServer({
+    ...owned,
+    user({ searchParams }) {
+      if (!searchParams.has("user")) throw new Error("nobody is signed in");
+      return { principal: searchParams.get("user") };
+    },
+  });
+  const as = (name) => ({
+    url: `ws://test/acp?user=${name}`,
+    webSocketFactory: acp.webSocketFactory,
+  });
+  const ada = await openChat(as("ada"));
+  const grace = await openChat(as("grace"));
+  grace.store.retain(ada.id);
+  await expect.poll(() => grace.store.getState().sessions.get(ada.id)?.phase).toBe("not_found");
+
+  acp.webSocketFactory("ws://test/acp");
+  await expect.poll(() => acp.wireLog()).toContain("turned away: nobody is signed in");
+});
+
+test("each tab and each seeded session can have a user of its own", async () => {
+  const acp = await startServer({ ...owned, user: { principal: "ada" } });
+  await acp.seed({ title: "First's" });
+  await acp.seed({ title: "Second's", user: { principal: "grace" } });
+  renderWithAcp(<Titles />, { acp });
+  const second = renderWithAcp(<Titles />, { acp, user: { principal: "grace" } });
+  expect(await within(second.container).findByText("Second's")).toBeDefined();
+  expect(await screen.findAllByText("First's")).toHaveLength(1);
+});

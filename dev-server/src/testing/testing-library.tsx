@@ -23,10 +23,10 @@ const RECOVERY_MS = 1000;
 // Playwright waits for a button to be enabled before it clicks, and Testing Library does not. So
 // under `tantra-acp faults` its waits also last until the app is back, as a person's would.
 if (inFaultRun) {
-  const { asyncWrapper } = getConfig();
+  const before = { ...getConfig() };
   configure({
     asyncWrapper: (wait) =>
-      asyncWrapper(async () => {
+      before.asyncWrapper(async () => {
         const found: unknown = await wait();
         await currentProbe()?.recovery(RECOVERY_MS);
         return found;

@@ -20,7 +20,10 @@ inBothDialects((extensions) => {
     await chat.send("deploy");
     await chat.deny();
     await expect(chat.replies.last()).toHaveText("Skipped. Production is unchanged.");
-    await expect(tools).toHaveText([/Completed.*1\.4\.2 is live/s, /Failed.*denied by user/s]);
+    await expect(tools).toHaveText([
+      /Completed.*1\.4\.2 is live/s,
+      extensions ? /Denied.*denied by user/s : /Failed.*denied by user/s,
+    ]);
   });
 
   test("a team appears in the roster, with each agent's state", async ({ chat, page }) => {

@@ -1,3 +1,4 @@
+import type { Command, DataPart, Source } from "#protocol";
 import type { PermissionOption, PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
 
 export const EVENT_VERSION = 1;
@@ -55,7 +56,13 @@ export interface ToolDetails {
 }
 
 export type TextOutput =
-  { type: "text_delta"; text: string } | { type: "reasoning_delta"; text: string };
+  | {
+      type: "text_delta";
+      text: string;
+      /** What the message draws on. They can come with any of its deltas, an empty one too. */
+      sources?: Source[];
+    }
+  | { type: "reasoning_delta"; text: string };
 
 export type ToolOutput = {
   callId: string;
@@ -94,7 +101,7 @@ export type ReportOutput =
   | ({ type: "usage_reported" } & Usage)
   | { type: "plan_updated"; entries: PlanEntry[] }
   /** The slash commands that the agent takes. `hint` says what follows the name. */
-  | { type: "commands_listed"; commands: { name: string; description: string; hint?: string }[] }
+  | { type: "commands_listed"; commands: Command[] }
   | { type: "compaction_applied"; summary: string }
   | { type: "notice_raised"; severity: "info" | "warning" | "error"; title: string; body?: string };
 
@@ -108,7 +115,12 @@ export interface CallRef extends InSample {
 }
 
 export type TurnEnding =
-  | { type: "turn_completed"; stopReason: CompletionReason }
+  | {
+      type: "turn_completed";
+      stopReason: CompletionReason;
+      /** What the user might send next. */
+      suggestions?: string[];
+    }
   | { type: "turn_failed"; error: string }
   | { type: "turn_cancelled" }
   | {
@@ -121,7 +133,13 @@ export type TurnEnding =
 type TurnEvent =
   | { type: "turn_started"; turnId: string; agent: string; input: Input; durable?: true }
   | ((TextOutput | ToolOutput) & InSample)
-  | ({ type: "text_part"; text: string } & InSample)
+  | ({
+      type: "text_part";
+      text: string;
+      sources?: Source[];
+      /** Makes it a message of JSON, with no text and no deltas. Each revision repeats its sample. */
+      part?: DataPart & { id?: string };
+    } & InSample)
   | ({ type: "reasoning_part"; text: string } & InSample)
   | ReportOutput
   | (TurnEnding & { turnId: string; withdrawnAsks: string[] });

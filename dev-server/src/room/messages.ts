@@ -39,6 +39,7 @@ export function isVisibleTo(seat: string | undefined, event: JournalEvent): bool
 export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
   // What is said after a turn is made final only by its author's next, so it is read in pieces.
   if ((event.type === "text_part" && !event.late) || (event.type === "text_delta" && event.late)) {
+    if (event.text === "") return undefined;
     const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
     return { seq, speaker, text: event.text, sampleId: event.sampleId };
   }

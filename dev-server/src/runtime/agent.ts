@@ -1,4 +1,4 @@
-import type { ConfigOption, RoomMember } from "#protocol";
+import type { Command, ConfigOption, DataPart, RoomMember } from "#protocol";
 import type {
   AskRequest,
   AskResponse,
@@ -38,6 +38,10 @@ export interface Agent {
   readonly models?: readonly string[];
   /** The options that a new session starts with. */
   readonly configOptions?: readonly ConfigOption[];
+  /** The `/` menu of a session, until the agent emits a list of its own there. */
+  readonly commands?: readonly Command[];
+  /** The prompts to offer on an empty chat. */
+  readonly suggestions?: readonly string[];
   /** How it is presented in a room. */
   readonly identity?: { name?: string; role?: string; description?: string };
   /** Makes its sessions rooms. */
@@ -67,7 +71,14 @@ export interface AgentSession {
 
 /** Deltas join the current message until a tool call or `sample_completed` ends it. */
 export type AgentOutput = (
-  TextOutput | ToolOutput | ReportOutput | { type: "sample_completed" }
+  | TextOutput
+  | ToolOutput
+  | ReportOutput
+  | { type: "sample_completed" }
+  /** JSON for the app to render. An `id` that this turn has used revises that part in its place. */
+  | ({ type: "part_updated"; id?: string } & DataPart)
+  /** Offered once the turn has completed. The last list counts. */
+  | { type: "prompts_suggested"; prompts: string[] }
 ) & {
   /** The member of a room that wrote it. */
   author?: string;

@@ -73,7 +73,7 @@ class Conversation {
         this.#reply(event).reasoning = event.text;
         break;
       case "text_part":
-        this.#reply(event).text = event.text;
+        if (event.text !== "") this.#reply(event).text = event.text;
         break;
 
       case "tool_call_requested":

@@ -1,3 +1,4 @@
+import { mergeSources } from "#protocol";
 import { callKey, stampsOf } from "../journal/events.js";
 import type { CallRef, EventOf, JournalEvent, Stamps } from "../journal/events.js";
 
@@ -33,9 +34,16 @@ export class OpenWork {
       case "text_delta": {
         const { sampleId, text } = event;
         const type = event.type === "text_delta" ? "text_part" : "reasoning_part";
-        const part = this.#parts.get(type + sampleId);
-        if (part) part.text += text;
-        else this.#parts.set(type + sampleId, { type, sampleId, text, ...stampsOf(event) });
+        const part: Part = this.#parts.get(type + sampleId) ?? {
+          type,
+          sampleId,
+          text: "",
+          ...stampsOf(event),
+        };
+        this.#parts.set(type + sampleId, part);
+        part.text += text;
+        if (event.type === "text_delta" && event.sources && part.type === "text_part")
+          part.sources = mergeSources(part.sources, event.sources);
         break;
       }
       case "reasoning_part":

@@ -142,8 +142,9 @@ export class RunningTurn {
       const forNoAgent = input.visibleTo?.length === 0;
       const returned = forNoAgent ? undefined : await agent.run(this.#turn());
       const stopReason = EARLY_STOPS.find((reason) => reason === returned) ?? "completed";
+      const { suggestions } = this.#samples;
       if (returned === "cancelled") this.end({ type: "turn_cancelled" });
-      else this.end({ type: "turn_completed", stopReason });
+      else this.end({ type: "turn_completed", stopReason, ...(suggestions && { suggestions }) });
     } catch (error) {
       if (error instanceof TurnInterruptedError)
         return this.end({

@@ -1,7 +1,9 @@
-import type { CallRef, JournalEvent, Stamps } from "../journal/events.js";
+import { mergeSources } from "#protocol";
+import type { CallRef, EventOf, JournalEvent, Stamps } from "../journal/events.js";
+import { stampsOf } from "../journal/events.js";
 import type { AgentOutput } from "./agent.js";
 import { OpenWork, type CutShort } from "./open-work.js";
-import { OutputShape, requireShape } from "./shapes.js";
+import { OutputShape, requireShape, SourcesShape } from "./shapes.js";
 
 /** A sample only moves forward through these. Going back starts the next one. */
 const SamplePhase = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
@@ -16,9 +18,12 @@ export function isFamilyCall({ callId }: CallRef): boolean {
 /** Turns an agent's outputs into events, by working out which sample each belongs to. */
 export class Samples {
   readonly open = new OpenWork();
+  /** For the end of the turn. */
+  suggestions: string[] | undefined;
   readonly #newId: () => string;
   readonly #stamps: Stamps;
   readonly #sampleOfCall = new Map<string, string>();
+  readonly #sampleOfPart = new Map<string, string>();
   #sampleId = "";
   #phase: number = SamplePhase.completed;
   #author: string | undefined;
@@ -35,12 +40,21 @@ export class Samples {
       case "reasoning_delta":
       case "text_delta": {
         if (typeof output.text !== "string") throw new TypeError("A delta's text must be a string");
-        if (output.text === "") return [];
+        if (output.type === "text_delta" && output.sources !== undefined) {
+          requireShape(SourcesShape, output.sources, "The list of sources");
+          output.sources = output.sources.length > 0 ? mergeSources([], output.sources) : undefined;
+        }
+        if (output.text === "" && !("sources" in output && output.sources)) return [];
         const phase = output.type === "text_delta" ? SamplePhase.text : SamplePhase.reasoning;
         const ended = this.#reach(phase, output.author !== this.#author);
         this.#author = output.author;
         return [...ended, ...this.#noted([{ ...output, sampleId: this.#sampleId }])];
       }
+      case "part_updated":
+        return this.#partEvents(checked(output));
+      case "prompts_suggested":
+        this.suggestions = checked(output).prompts;
+        return [];
       case "sample_completed":
         return this.#reach(SamplePhase.completed);
       case "tool_call_requested": {
@@ -78,6 +92,7 @@ export class Samples {
     // Recovery has closed every started call but those in a browser, which are not the agent's to lose.
     if (event.type !== "tool_call_started") this.open.note(event);
     if (event.type === "tool_call_requested") this.#sampleOfCall.set(event.callId, event.sampleId);
+    if (event.type === "text_part") this.#notePart(event);
     if ("callId" in event && isFamilyCall(event))
       this.#ownCalls = Math.max(
         this.#ownCalls,
@@ -109,6 +124,23 @@ export class Samples {
     return this.#noted(this.closing(why));
   }
 
+  #partEvents(output: Extract<AgentOutput, { type: "part_updated" }>): JournalEvent[] {
+    const { name, id, data, author } = output;
+    const known = id === undefined ? undefined : this.#sampleOfPart.get(partKey(id, author));
+    // A new part ends the message before it, so that what is said next shows below it.
+    const ended =
+      known || this.#phase >= SamplePhase.calls ? [] : this.#reach(SamplePhase.completed);
+    const sampleId = known ?? this.#newId();
+    const part = { name, id, data };
+    const event = { type: "text_part", sampleId, text: "", part, ...stampsOf(output) } as const;
+    this.#notePart(event);
+    return [...ended, event];
+  }
+
+  #notePart({ part, author, sampleId }: EventOf<"text_part">): void {
+    if (part?.id !== undefined) this.#sampleOfPart.set(partKey(part.id, author), sampleId);
+  }
+
   #reach(phase: number, apart = false): JournalEvent[] {
     const restarts = apart || phase < this.#phase;
     if (restarts) this.#sampleId = this.#newId();
@@ -120,6 +152,11 @@ export class Samples {
     for (const event of events) this.open.note(event);
     return events;
   }
+}
+
+/** Each member of a room has ids of its own. */
+function partKey(id: string, author = ""): string {
+  return `${author} ${id}`;
 }
 
 function checked<T extends AgentOutput>(output: T): T {

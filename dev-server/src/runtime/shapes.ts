@@ -20,6 +20,10 @@ const details = {
   locations: z.array(z.object({ path: z.string(), line: z.number().nullish() })).optional(),
 };
 
+export const SourcesShape = z.array(
+  z.object({ url: z.string().min(1), title: z.string().optional() }),
+);
+
 export const AskShape = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("approval"),
@@ -85,6 +89,22 @@ export const OutputShape = z.discriminatedUnion("type", [
     commands: z.array(
       z.object({ name: z.string(), description: z.string(), hint: z.string().optional() }),
     ),
+  }),
+  z.object({
+    type: z.literal("part_updated"),
+    name: z
+      .string()
+      .min(1)
+      .refine((name) => name.isWellFormed(), "Invalid input: half a character"),
+    id: z.string().optional(),
+    data: z
+      .unknown()
+      .refine((data) => JSON.stringify(data) !== undefined, "Invalid input: expected JSON"),
+    author,
+  }),
+  z.object({
+    type: z.literal("prompts_suggested"),
+    prompts: z.array(z.string().regex(/\S/, "Invalid input: a prompt cannot be blank")),
   }),
   z.object({ type: z.literal("compaction_applied"), summary: z.string() }),
   z.object({

@@ -138,7 +138,7 @@ class Stretch {
     if (isDelta(event)) this.#openMessages.add(topic);
     else if (event.type === "tool_call_requested") this.#openCalls.add(topic);
     else if (event.type === "tool_call_completed") this.#openCalls.delete(topic);
-    else if (isPart(event) && event.text !== "") {
+    else if (isPart(event) && (event.text !== "" || "sources" in event)) {
       this.#openMessages.delete(topic);
       this.#openMessages.delete(EARLIER_MESSAGE);
     }

@@ -5,6 +5,7 @@ import { initialize } from "./initialize.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
 import type { Method } from "./method.js";
 import { closeSession, newSession, resumeSession } from "./open.js";
+import { sessionOptions } from "./options.js";
 import { claimWriter, tryClaimWriter } from "./writer.js";
 
 const plain = new Map<string, Method>([
@@ -23,6 +24,7 @@ const profile = new Map([...plain, ["_tantra/session/claim_writer", claimWriter]
 
 const extended = new Map([
   ...profile,
+  ["session/options", sessionOptions],
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],
   ["_tantra_acp/session/rename", renameSession],

@@ -17,7 +17,12 @@ export const initialize: Method = async ({ peer }, params) => {
   return {
     protocolVersion: PROTOCOL_VERSION,
     capabilities: {
-      session: { prompt: {}, mcp: {}, delete: {} },
+      session: {
+        prompt: {},
+        mcp: {},
+        delete: {},
+        options: peer.has("suggestions") ? {} : undefined,
+      },
       _meta: {
         tantra: { version: PROFILE_VERSION },
         "tantra-acp": extension && {

@@ -6,7 +6,7 @@ export const MODEL = "model";
 
 /** The options that a client is shown: the model picker, and with the extensions the agent's own. */
 export function configOptionsOf(
-  root: SessionHeader,
+  root: Pick<SessionHeader, "configOptions" | "model">,
   models: readonly string[],
   dialect: Dialect,
 ): ConfigOption[] {

@@ -30,6 +30,7 @@ type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 
 /** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
 const FEATURE_OF: Record<Exclude<keyof Extras, "author">, Feature> = {
+  at: "times",
   outcome: "tool_outcomes",
   progress: "history",
   entrySeq: "history",
@@ -48,6 +49,7 @@ export class Framer {
   readonly #features: readonly Feature[];
   #lastChunk: Chunk | undefined;
   #chunkHead = "";
+  #timedChunk: Chunk | undefined;
 
   constructor(sessionId: string, { dialect, features }: Audience) {
     this.#sessionId = sessionId;
@@ -59,7 +61,13 @@ export class Framer {
     const { update, author } = journaled;
     const signed = this.#dialect === "extended" && author !== undefined;
     // Most of a journal is chunks, and serialising each one whole would be a replay's largest cost.
-    if (isChunk(update) && isTextBlock(update.content) && !signed && !update._meta) {
+    if (
+      isChunk(update) &&
+      isTextBlock(update.content) &&
+      !signed &&
+      !update._meta &&
+      !this.#needsTime(update)
+    ) {
       const cursor = this.#cursorOf(journaled);
       const meta = cursor ? `,"_meta":{"tantra":{"cursor":"${cursor}"}}` : "";
       return `${this.#headOf(update)}${JSON.stringify(update.content.text)}}${meta}}}}`;
@@ -69,12 +77,20 @@ export class Framer {
 
   /** The update as its frame holds it. */
   stamp(journaled: Journaled): SessionUpdate {
-    const { update, author } = journaled;
+    const { update, author, at } = journaled;
     const cursor = this.#cursorOf(journaled);
     const tantra = cursor ? { ...update._meta?.tantra, cursor } : update._meta?.tantra;
-    const extras = this.#extrasOf(update, this.#dialect === "extended" ? author : undefined);
+    let extras = this.#extrasOf(update, this.#dialect === "extended" ? author : undefined);
+    if (at !== undefined && this.#needsTime(update)) extras = { ...extras, at };
+    if (isChunk(update)) this.#timedChunk = update;
     const _meta = (tantra ?? extras) && { tantra, "tantra-acp": extras };
     return Object.assign({}, update, { _meta });
+  }
+
+  /** Of a message's many chunks, only the first here says when it was stored. */
+  #needsTime(update: SessionUpdate): boolean {
+    const repeats = isChunk(update) && continues(this.#timedChunk, update);
+    return !repeats && this.#features.includes("times");
   }
 
   #cursorOf({ seq, index }: Cursor): string | undefined {
@@ -92,8 +108,7 @@ export class Framer {
   /** A chunk's frame up to its text, which is the same for a whole message. */
   #headOf(chunk: Chunk): string {
     const { sessionUpdate, messageId } = chunk;
-    const last = this.#lastChunk;
-    if (last?.messageId !== messageId || last.sessionUpdate !== sessionUpdate) {
+    if (!continues(this.#lastChunk, chunk)) {
       const content = { type: "text", text: "" } as const;
       const empty = updateFrame(this.#sessionId, { sessionUpdate, messageId, content });
       this.#chunkHead = empty.slice(0, empty.lastIndexOf('""'));
@@ -106,4 +121,8 @@ export class Framer {
 function isChunk(update: SessionUpdate): update is Chunk {
   const kind = update.sessionUpdate;
   return kind === "agent_message_chunk" || kind === "agent_thought_chunk";
+}
+
+function continues(earlier: Chunk | undefined, chunk: Chunk): boolean {
+  return earlier?.messageId === chunk.messageId && earlier.sessionUpdate === chunk.sessionUpdate;
 }

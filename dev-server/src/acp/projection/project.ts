@@ -1,8 +1,21 @@
-import { textBlock } from "#protocol";
-import type { AgentState, AskMark, SessionUpdate, StopReason, ToolContent } from "#protocol";
+import { partBlock, sourceBlock, textBlock, type AvailableCommand, type Command } from "#protocol";
+import type {
+  AgentState,
+  AskMark,
+  ContentBlock,
+  SessionUpdate,
+  StopReason,
+  ToolContent,
+} from "#protocol";
 import { RpcCode } from "#rpc";
 import { outcomeOf } from "../../runtime/index.js";
-import type { CallRef, CompletionReason, JournalEvent, TurnEnding } from "../../runtime/index.js";
+import type {
+  CallRef,
+  CompletionReason,
+  EventOf,
+  JournalEvent,
+  TurnEnding,
+} from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
 import { spacedJson } from "../../support/spaced-json.js";
 import type { SeenEvent, SeenInput } from "./event-redactor.js";
@@ -30,12 +43,16 @@ export function project({ sessionId, seq, event, input }: SeenEvent): Projection
     case "text_delta":
     case "reasoning_delta": {
       const kind = event.type === "text_delta" ? "agent_message_chunk" : "agent_thought_chunk";
-      return [{ sessionUpdate: kind, messageId: event.sampleId, content: textBlock(event.text) }];
+      return blocksOf(event).map((content) => ({
+        sessionUpdate: kind,
+        messageId: event.sampleId,
+        content,
+      }));
     }
     case "text_part":
     case "reasoning_part": {
       const kind = event.type === "text_part" ? "agent_message" : "agent_thought";
-      return [{ sessionUpdate: kind, messageId: event.sampleId, content: [textBlock(event.text)] }];
+      return [{ sessionUpdate: kind, messageId: event.sampleId, content: blocksOf(event) }];
     }
     case "turn_started":
       return input ? turnStart(sessionId, event.turnId, input) : [];
@@ -93,14 +110,13 @@ export function project({ sessionId, seq, event, input }: SeenEvent): Projection
           plan: { type: "items", planId: "plan", entries: event.entries },
         },
       ];
-    case "commands_listed": {
-      const availableCommands = event.commands.map(({ hint, ...command }) => ({
-        type: "command" as const,
-        ...command,
-        input: hint === undefined ? undefined : { type: "text" as const, hint },
-      }));
-      return [{ sessionUpdate: "available_commands_update", availableCommands }];
-    }
+    case "commands_listed":
+      return [
+        {
+          sessionUpdate: "available_commands_update",
+          availableCommands: availableCommands(event.commands),
+        },
+      ];
     case "notice_raised":
       return [
         {
@@ -154,6 +170,20 @@ export function childUpdate(sessionId: string, state: AgentState, title?: string
 
 export function callIdOf(sessionId: string, { sampleId, callId }: CallRef): string {
   return deriveId(sessionId, sampleId, callId);
+}
+
+export function availableCommands(commands: readonly Command[]): AvailableCommand[] {
+  return commands.map(({ name, description, hint }) => ({
+    type: "command",
+    name,
+    description,
+    input: hint === undefined ? undefined : { type: "text", hint },
+  }));
+}
+
+function blocksOf({ text, sources, part }: Omit<EventOf<"text_part">, "type">): ContentBlock[] {
+  if (part) return [partBlock(part)];
+  return sources ? [textBlock(text), ...sources.map(sourceBlock)] : [textBlock(text)];
 }
 
 function turnStart(sessionId: string, turnId: string, input: SeenInput): Projection {

@@ -11,6 +11,7 @@ import { HeaderNews, infoUpdate } from "./header-news.js";
 import { LazyChildren } from "./lazy-children.js";
 import { PromptQueue } from "./prompt-queue.js";
 import { PushedChildren } from "./pushed-children.js";
+import { Suggestions } from "./suggestions.js";
 import { Tail, type ReplayRequest } from "./tail.js";
 import { WriterRole } from "./writer-role.js";
 
@@ -26,6 +27,7 @@ export class OpenRoot {
   readonly follower: Follower;
   readonly #peer: Peer;
   readonly #asks: AskDelivery;
+  readonly #suggestions: Suggestions;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
@@ -49,6 +51,7 @@ export class OpenRoot {
       this.follower.wake();
     });
     this.#asks = new AskDelivery(peer, this.role);
+    this.#suggestions = new Suggestions(peer);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
   }
@@ -81,6 +84,7 @@ export class OpenRoot {
       tail.follow = (item) => ("update" in item ? undefined : queue.apply(item));
       snapshot.push(queue.frame());
     }
+    snapshot.push(...(await this.#suggestions.frames(root)));
     snapshot.push(...(await this.children.snapshot(descendants)));
     await this.#asks.update(headers);
     this.news.knows(root);
@@ -143,7 +147,11 @@ export class OpenRoot {
     this.role.observe(tree);
     const root = headers[0]?.id === this.id ? headers[0] : undefined;
     if (root) await this.#tail?.advance(root.lastSeq);
-    if (root && !this.closed) this.news.tell(root);
+    const suggested = root ? await this.#suggestions.frames(root) : [];
+    if (root && !this.closed) {
+      this.news.tell(root);
+      void this.#peer.send(suggested);
+    }
     await this.children.advance(root ? headers.slice(1) : headers);
     await this.#asks.update(headers);
     if (this.closed) return;

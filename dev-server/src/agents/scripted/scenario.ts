@@ -13,6 +13,10 @@ export interface ScenarioOptions {
   identity?: Agent["identity"];
   /** The models to offer. The first is the default. */
   models?: readonly string[];
+  /** The `/` menu that each session starts with. */
+  commands?: Agent["commands"];
+  /** The prompts to offer on an empty chat. */
+  suggestions?: readonly string[];
   /** How many steps a turn may take; each batch of calls ends one. By default 40. */
   maxSteps?: number;
   /** Reports usage after every step, as a model would. */
@@ -37,6 +41,8 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     subagents,
     identity,
     models,
+    commands: options.commands,
+    suggestions: options.suggestions,
     async run(turn) {
       const message = agentMessageOf(turn.input);
       const steps = new Steps(turn, maxSteps, usage);

@@ -36,6 +36,10 @@ export function scriptTurn(
 
   const actions: Actions = {
     ...asksOf(turn),
+    cite: (...sources) => turn.emit({ type: "text_delta", text: "", sources }),
+    part: (name, data, id) => turn.emit({ type: "part_updated", name, data, id }),
+    commands: (commands) => turn.emit({ type: "commands_listed", commands: [...commands] }),
+    suggest: (prompts) => turn.emit({ type: "prompts_suggested", prompts: [...prompts] }),
     endMessage: () => turn.emit({ type: "sample_completed" }),
 
     tool: async (spec) => (await runTools(turn, steps, [spec]))[0] as ToolResult,

@@ -1,4 +1,4 @@
-import type { PermissionOption, PlanEntry, ToolLocation, Usage } from "#protocol";
+import type { Command, PermissionOption, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
 import type { SessionHeader, ToolDetails } from "../../runtime/index.js";
 import type { FileEdit } from "../git-diff.js";
 
@@ -71,6 +71,10 @@ export interface ScriptTurn extends Asks {
   /** Streams a string word by word, or an array chunk by chunk. Calls in a row extend one message. */
   say(text: string | readonly string[], options?: SpeechOptions): Promise<void>;
   think(text: string | readonly string[], options?: SpeechOptions): Promise<void>;
+  /** Adds sources to the message that is being said. */
+  cite(...sources: Source[]): Promise<void>;
+  /** Shows JSON through the app's renderer for `name`. An `id` used earlier in the turn revises it. */
+  part(name: string, data: unknown, id?: string): Promise<void>;
   /** Makes what is said next a message of its own. */
   endMessage(): Promise<void>;
 
@@ -88,6 +92,10 @@ export interface ScriptTurn extends Asks {
 
   /** Replaces the plan. */
   plan(entries: readonly (Pick<PlanEntry, "content"> & Partial<PlanEntry>)[]): Promise<void>;
+  /** Replaces the session's `/` menu. */
+  commands(commands: readonly Command[]): Promise<void>;
+  /** Offers these prompts once the turn has completed. */
+  suggest(prompts: readonly string[]): Promise<void>;
   usage(usage: Usage): Promise<void>;
   compact(summary: string): Promise<void>;
   title(title: string): Promise<void>;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { AskShape, OutputShape } from "../../runtime/shapes.js";
+import { AskShape, OutputShape, SourcesShape } from "../../runtime/shapes.js";
 
 export const FORMAT = "tantra-acp/recording";
 export const VERSION = 1;
@@ -11,7 +11,12 @@ export const PARENT = "parent";
 const author = z.string().optional();
 
 const Step = z.discriminatedUnion("type", [
-  z.object({ type: z.enum(["say", "think"]), chunks: z.array(z.string()), author }),
+  z.object({
+    type: z.enum(["say", "think"]),
+    chunks: z.array(z.string()),
+    sources: SourcesShape.optional(),
+    author,
+  }),
   z.object({
     type: z.literal("ask"),
     request: AskShape,

@@ -1,3 +1,4 @@
+import { mergeSources } from "#protocol";
 import type { Store } from "../../journal/store.js";
 import { pagedEvents } from "../../runtime/draft.js";
 import { agentMessageOf, SessionNotFoundError } from "../../runtime/index.js";
@@ -80,6 +81,7 @@ class Scribe {
         this.#turn.error = event.error;
         return;
       case "turn_completed":
+        if (event.suggestions) this.#add({ type: "prompts_suggested", prompts: event.suggestions });
         if (event.stopReason !== "completed" && event.stopReason !== "finished")
           this.#turn.stopReason = event.stopReason;
         return;
@@ -93,9 +95,14 @@ class Scribe {
           this.#messages.get(key) ??
           this.#add<StepOf<"say" | "think">>({ type, chunks: [], author });
         this.#messages.set(key, message);
-        message.chunks.push(event.text);
+        if (event.text !== "") message.chunks.push(event.text);
+        if (event.type === "text_delta" && event.sources)
+          message.sources = mergeSources(message.sources, event.sources);
         return;
       }
+      case "text_part":
+        if (event.part) this.#add({ type: "part_updated", ...event.part, author: event.author });
+        return;
 
       case "tool_call_requested":
       case "tool_call_revised":

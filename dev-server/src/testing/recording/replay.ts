@@ -119,7 +119,7 @@ class Playback {
     }
   }
 
-  async #speak({ type, chunks, author }: StepOf<"say" | "think">): Promise<void> {
+  async #speak({ type, chunks, sources, author }: StepOf<"say" | "think">): Promise<void> {
     const { pacing, signal } = this.#turn;
     for (const text of chunks) {
       await this.#turn.emit({
@@ -129,6 +129,7 @@ class Playback {
       });
       if (pacing.wordMs > 0) await sleep(pacing.wordMs, signal);
     }
+    if (sources) await this.#turn.emit({ type: "text_delta", text: "", sources, author });
     await this.#turn.emit({ type: "sample_completed" });
   }
 

@@ -2,7 +2,12 @@
  * The named extensions of this release. Each side lists those that it has in `initialize`, and one
  * is in force only if both did, so that any client works with any server.
  */
-export const FEATURES = ["tool_outcomes", "history"] as const satisfies readonly string[];
+export const FEATURES = [
+  "tool_outcomes",
+  "times",
+  "suggestions",
+  "history",
+] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];
 

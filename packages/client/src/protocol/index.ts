@@ -6,5 +6,7 @@ export * from "./features.js";
 export * from "./forms.js";
 export * from "./history.js";
 export * from "./methods.js";
+export * from "./reply.js";
 export * from "./socket.js";
+export * from "./suggestions.js";
 export * from "./updates.js";

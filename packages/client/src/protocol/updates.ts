@@ -8,6 +8,7 @@ import type {
   Usage,
 } from "./content.js";
 import type { HistoryPage } from "./history.js";
+import type { AvailableCommand, PromptSuggestion } from "./suggestions.js";
 
 /** The listed values, and any that a later release adds. */
 type OpenEnum<Known extends string> = Known | (string & {});
@@ -65,6 +66,8 @@ export interface UpdateMeta {
   tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
   "tantra-acp"?: {
     author?: string;
+    /** When it was stored, in ISO 8601. */
+    at?: string;
     outcome?: ToolOutcome;
     /** On a call that is replayed whole: the pieces of text that it sent while it ran. */
     progress?: string[];
@@ -104,14 +107,8 @@ interface UpdateFields {
   plan_update: { plan: { type: "items"; planId: string; entries: PlanEntry[] } };
   plan_removed: { planId: string };
   usage_update: Usage;
-  available_commands_update: {
-    availableCommands: {
-      type: "command";
-      name: string;
-      description: string;
-      input?: { type: "text"; hint: string };
-    }[];
-  };
+  available_commands_update: { availableCommands: AvailableCommand[] };
+  prompt_suggestions_update: { suggestions: PromptSuggestion[] };
   compaction_update: { compactionId: string; status?: string; summary?: ContentBlock[] };
   compaction_summary_chunk: { compactionId: string; content: ContentBlock };
   session_info_update: { title?: string | null; updatedAt?: string | null };

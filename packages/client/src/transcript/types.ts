@@ -5,7 +5,9 @@ import type {
   AskResult,
   ConfigOption,
   ContentBlock,
+  DataPart,
   QueuedPrompt,
+  Source,
   StopReason,
   ToolContent,
   ToolLocation,
@@ -28,6 +30,10 @@ export interface TextEntry {
   text: string;
   /** False while it streams, and for good if its turn was cut short. */
   final: boolean;
+  /** What a reply draws on. */
+  sources?: readonly Source[];
+  /** Set on a reply that is JSON for the app to render. It has no text. */
+  part?: DataPart;
 }
 
 /** A tool call, with every update to it merged. */

@@ -1,4 +1,5 @@
 import { isCutShort, joinText, listOf, textOf, type SessionUpdate } from "#protocol";
+import { mergeSources, partIn, sourcesIn } from "#protocol";
 import { entriesField, entryKey } from "./entries.js";
 import { Table } from "./table.js";
 import { appendToTool, mergeTool } from "./tool.js";
@@ -62,10 +63,24 @@ function appendText(
   update: SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">,
 ): View {
   const piece = textOf(update.content);
-  if (!piece) return view;
+  if (!piece) return appendSources(view, kind, update);
   return upsert<TextEntry>(view, kind, update.messageId, (id, old) => {
     const gap = kind === "thought" && old?.final ? THOUGHT_BREAK : "";
-    return { kind, id, text: old ? old.text + gap + piece : piece, final: false };
+    const entry = { kind, id, text: old ? old.text + gap + piece : piece, final: false };
+    return old?.sources ? { ...entry, sources: old.sources } : entry;
+  });
+}
+
+function appendSources(
+  view: View,
+  kind: TextEntry["kind"],
+  { messageId, content }: SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">,
+): View {
+  const added = sourcesIn([content]);
+  if (added.length === 0) return view;
+  return upsert<TextEntry>(view, kind, messageId, (id, old) => {
+    const sources = mergeSources(old?.sources, added);
+    return { kind, id, text: old?.text ?? "", final: false, sources };
   });
 }
 
@@ -76,8 +91,13 @@ function replaceText(
 ): View {
   return upsert<TextEntry>(view, kind, messageId, (id, old) => {
     const gap = kind === "thought" ? THOUGHT_BREAK : "";
-    const text = old && content === undefined ? old.text : joinText(content, gap);
-    return old?.final && old.text === text ? old : { kind, id, text, final: true };
+    if (old && content === undefined) return keepIfSame(old, { ...old, final: true });
+    const entry: TextEntry = { kind, id, text: joinText(content, gap), final: true };
+    const sources = sourcesIn(content);
+    const part = partIn(content);
+    if (sources.length > 0) entry.sources = mergeSources([], sources);
+    if (part) entry.part = part;
+    return keepIfSame(old, entry);
   });
 }
 

@@ -63,9 +63,8 @@ export interface AgentChatProps extends UiOptions, Pick<TranscriptProps, "empty"
  * <AcpProvider url="ws://localhost:4780/acp"><AgentChat /></AcpProvider>
  */
 export function AgentChat(props: AgentChatProps): ReactElement {
-  const { labels, renderers, tools, allowImage } = props;
   return (
-    <UiProvider labels={labels} renderers={renderers} tools={tools} allowImage={allowImage}>
+    <UiProvider {...props}>
       <Chat {...props} />
     </UiProvider>
   );

@@ -13,6 +13,7 @@ export {
   useLabels,
   type EntryProps,
   type EntryRenderers,
+  type PartProps,
   type UiOptions,
 } from "./options.js";
 export { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";

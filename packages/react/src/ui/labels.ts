@@ -122,8 +122,26 @@ const optionalLabels = {
   skipToComposer: "Skip to the prompt field",
 
   // Transcript
+  sources: "Sources",
+  /** Today's entries show the hour alone, and only those of other years their year. */
+  entryTime: (date: Date): string => {
+    const now = new Date();
+    const day = date.toDateString() === now.toDateString() ? undefined : "numeric";
+    const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
+    return date.toLocaleString(undefined, {
+      year,
+      month: day && "short",
+      day,
+      hour: "numeric",
+      minute: "2-digit",
+    });
+  },
 
   // Tools, tasks and agents
+  denied: "Denied",
+  notRun: "Not run",
+  unknown: "Outcome unknown",
+  unknownHint: "It may have taken effect. Check before running it again.",
 
   // Asks
 

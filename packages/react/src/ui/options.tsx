@@ -19,6 +19,12 @@ export interface EntryProps<Shown extends Entry = Entry> {
   turnEnded: boolean;
 }
 
+/** What the renderer of a JSON part is given. */
+export interface PartProps<Data = unknown> extends EntryProps<TextEntry> {
+  /** As the agent last sent it. */
+  data: Data;
+}
+
 /** One component per kind of entry. */
 export interface EntryRenderers {
   user: ComponentType<EntryProps<UserEntry>>;
@@ -38,6 +44,11 @@ export interface UiOptions {
   tools?: Record<string, ComponentType<EntryProps<ToolEntry>>>;
   /** Whether an image in Markdown may load. By default none does: a request can leak text. */
   allowImage?: (url: URL) => boolean;
+  /** Renderers of the agent's JSON parts, by name. A part that has none shows nothing. */
+  // oxlint-disable-next-line typescript/no-explicit-any -- each renderer names the type of its own data
+  parts?: Record<string, ComponentType<PartProps<any>>>;
+  /** Buttons of your own under each finished reply, beside Copy. */
+  replyActions?: ComponentType<EntryProps<TextEntry>> | null;
 }
 
 const OptionsContext = createContext<Required<UiOptions>>({
@@ -45,6 +56,8 @@ const OptionsContext = createContext<Required<UiOptions>>({
   renderers: {},
   tools: {},
   allowImage: () => false,
+  parts: {},
+  replyActions: null,
 });
 const LabelsContext = createContext<Labels>(defaultLabels);
 
@@ -58,7 +71,7 @@ const LabelsContext = createContext<Labels>(defaultLabels);
  * </UiProvider>
  */
 export function UiProvider(props: UiOptions & { children: ReactNode }): ReactElement {
-  const { labels, renderers, tools, allowImage, children } = props;
+  const { labels, renderers, tools, allowImage, parts, replyActions, children } = props;
   const outer = useContext(OptionsContext);
   const options = useMemo(
     () => ({
@@ -66,8 +79,10 @@ export function UiProvider(props: UiOptions & { children: ReactNode }): ReactEle
       renderers: override(outer.renderers, renderers),
       tools: override(outer.tools, tools),
       allowImage: allowImage ?? outer.allowImage,
+      parts: override(outer.parts, parts),
+      replyActions: replyActions === undefined ? outer.replyActions : replyActions,
     }),
-    [outer, labels, renderers, tools, allowImage],
+    [outer, labels, renderers, tools, allowImage, parts, replyActions],
   );
   const words = useMemo(() => ({ ...defaultLabels, ...options.labels }), [options.labels]);
   return (

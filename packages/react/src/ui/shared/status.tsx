@@ -11,6 +11,9 @@ const ICONS = {
   finished: "done",
   failed: "alert",
   stopped: "slash",
+  denied: "slash",
+  notRun: "ring",
+  unknown: "question",
 } satisfies Record<string, IconName>;
 
 export type StatusName = keyof typeof ICONS;

@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from "react";
-import type { ToolEntry } from "tantra-acp/client";
+import { outcomeOf, type ToolEntry, type ToolOutcome } from "tantra-acp/client";
 import { useLabels, type EntryProps } from "../options.js";
 import { Icon, type IconName } from "../shared/icon.js";
 import { Status, type StatusName } from "../shared/status.js";
@@ -19,6 +19,15 @@ const KIND_ICONS = new Map<unknown, IconName>([
   ["fetch", "globe"],
 ]);
 
+const OUTCOME_STATUSES: Record<ToolOutcome, StatusName> = {
+  succeeded: "completed",
+  failed: "failed",
+  denied: "denied",
+  not_run: "notRun",
+  stopped: "stopped",
+  unknown: "unknown",
+};
+
 /**
  * A tool call: its status, input, progress, diffs and a preview of its result.
  * `children` take the place of the last three.
@@ -37,7 +46,7 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
   const head = (
     <>
       <Icon name={KIND_ICONS.get(entry.toolKind) ?? "tool"} />
-      <span className="acp-tool-title">{entry.title || entry.name || labels.tool}</span>
+      <bdi className="acp-tool-title">{entry.title || entry.name || labels.tool}</bdi>
       <span className="acp-tool-summary">{inputSummary(entry.rawInput) || places[0]}</span>
       <Status name={status} />
     </>
@@ -57,10 +66,11 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
         </Disclosure>
       )}
       {children === undefined ? (
-        <Outcome tool={entry} running={status === "running"} />
+        <Outcome tool={withoutPlaceholder(entry)} running={status === "running"} />
       ) : (
         <div className="acp-tool-body acp-slot">{children}</div>
       )}
+      {status === "unknown" && <p className="acp-tool-note">{labels.unknownHint}</p>}
     </div>
   );
 }
@@ -81,9 +91,16 @@ function Outcome({ tool, running }: { tool: ToolEntry; running: boolean }): Reac
   );
 }
 
-function statusOf({ status }: ToolEntry, turnEnded: boolean): StatusName {
-  if (status === "completed") return "completed";
-  if (status === "failed") return "failed";
-  if (status === "cancelled" || turnEnded) return "stopped";
-  return status === "in_progress" ? "running" : "pending";
+function statusOf(call: ToolEntry, turnEnded: boolean): StatusName {
+  const outcome = outcomeOf(call);
+  // A later server may tell of outcomes that have no word here.
+  if (outcome) return OUTCOME_STATUSES[outcome] ?? "failed";
+  if (turnEnded) return "stopped";
+  return call.status === "in_progress" ? "running" : "pending";
+}
+
+/** A call that never ran, or never reported, has a placeholder where its result would be. */
+function withoutPlaceholder(call: ToolEntry): ToolEntry {
+  const outcome = outcomeOf(call);
+  return outcome === "not_run" || outcome === "unknown" ? { ...call, rawOutput: undefined } : call;
 }

@@ -3,11 +3,12 @@ import type { MessageEntry, StatusEntry, TextEntry, UserEntry } from "tantra-acp
 import { useRoster, useSession } from "tantra-acp/react";
 import type { Labels } from "../labels.js";
 import { Markdown } from "../markdown/markdown.js";
-import { useLabels, type EntryProps, type EntryRenderers } from "../options.js";
+import { useLabels, useOptions, type EntryProps, type EntryRenderers } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import { contentText, parseJson } from "../shared/text.js";
 import { ToolCard } from "../tools/tool-card.js";
 import { Disclosure } from "./disclosure.js";
+import { Sources } from "./sources.js";
 
 function Prompt({ entry }: EntryProps<UserEntry>): ReactElement {
   const labels = useLabels();
@@ -22,7 +23,20 @@ function Prompt({ entry }: EntryProps<UserEntry>): ReactElement {
 }
 
 function Reply({ entry }: EntryProps<TextEntry>): ReactElement {
-  return <Markdown text={entry.text} />;
+  return (
+    <>
+      <Markdown text={entry.text} />
+      {entry.sources && <Sources sources={entry.sources} />}
+    </>
+  );
+}
+
+/** Hands a reply that is a JSON part to the app's renderer for its name. */
+export function DataPart(props: EntryProps<TextEntry>): ReactElement | null {
+  const { parts } = useOptions();
+  const { name = "", data } = props.entry.part ?? {};
+  const Renderer = Object.hasOwn(parts, name) ? parts[name] : undefined;
+  return Renderer ? <Renderer {...props} data={data} /> : null;
 }
 
 function Thought({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {

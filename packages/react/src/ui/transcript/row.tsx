@@ -8,7 +8,8 @@ import { useLabels, useOptions, type EntryProps, type UiOptions } from "../optio
 import { Avatar } from "../shared/avatar.js";
 import { Boundary } from "../shared/boundary.js";
 import { Disclosure } from "./disclosure.js";
-import { defaultRenderers } from "./entries.js";
+import { DataPart, defaultRenderers } from "./entries.js";
+import { EntryFooter } from "./entry-footer.js";
 
 interface Beside {
   outbox: readonly OutboxItem[];
@@ -39,6 +40,7 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
     <div
       className="acp-row"
       data-kind={entry.kind}
+      data-key={entryKey}
       data-delivery={unsent?.status}
       // A screen reader reads the text once it is whole, and not chunk by chunk.
       aria-busy={streaming || undefined}
@@ -47,6 +49,7 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
       <Boundary subject={entry} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
         {createElement(rendererOf(entry, options), { sessionId, entry, turnEnded })}
       </Boundary>
+      <EntryFooter sessionId={sessionId} entry={entry} turnEnded={turnEnded} at={undefined} />
       {unsent && <Delivery sessionId={sessionId} item={unsent} />}
       <Compactions afterKey={entryKey} />
     </div>
@@ -56,7 +59,9 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
 function rendererOf(entry: Entry, options: Required<UiOptions>): ComponentType<EntryProps> {
   const name = entry.kind === "tool" ? entry.name : undefined;
   const byName = name && Object.hasOwn(options.tools, name) ? options.tools[name] : undefined;
-  const renderer = byName ?? options.renderers[entry.kind] ?? defaultRenderers[entry.kind];
+  const ofPart = "part" in entry && entry.part ? DataPart : undefined;
+  const renderer =
+    ofPart ?? byName ?? options.renderers[entry.kind] ?? defaultRenderers[entry.kind];
   // Chosen by this entry's kind, which the compiler cannot follow.
   return renderer as ComponentType<EntryProps>;
 }

@@ -17,6 +17,7 @@ const PUBLIC = {
   "server/node": `AcpWebSocket PostgresStore SessionInvalidatedError SqliteStore externalAgent
     serveStdio startDevServer`,
   playwright: "expect test",
+  jest: "withAcp",
   msw: "acpHandlers",
   testing: "renderWithAcp",
   vite: "acpDevServer",

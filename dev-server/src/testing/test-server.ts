@@ -11,6 +11,7 @@ import type { TestServer, TestServerOptions } from "./control.js";
 import { SocketAdmission } from "./socket-admission.js";
 import type { Recording } from "./recording/format.js";
 import { newestSessionId, record } from "./recording/record.js";
+import { requireGlobals } from "./required-globals.js";
 import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
 import { FaultProxy } from "./fault-proxy.js";
@@ -49,6 +50,7 @@ export class InProcessServer implements TestServer {
   readonly #runner: ScenarioRunner;
 
   constructor(options: TestServerOptions, store?: Store) {
+    requireGlobals();
     if (options.scenario !== undefined) checkScenario(options.scenario);
     this.#options = options;
     this.seedValue = options.seed;

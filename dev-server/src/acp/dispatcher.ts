@@ -93,7 +93,7 @@ export class Dispatcher {
   }
 
   async #handleBatch(messages: unknown[]): Promise<void> {
-    const replies: Reply[] = [];
+    const replies = messages.map((): Reply => ({}));
     let characters = 0;
     const answerAt = (index: number): Answer => ({
       get full() {

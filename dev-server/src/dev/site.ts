@@ -39,7 +39,8 @@ export class Site {
         if (this.#route) this.#route(request, response, sendFile);
         else sendFile();
       } catch {
-        refuse(response, 500);
+        // A target that is no URL makes the parser throw.
+        refuse(response, 400);
       }
     });
   }

@@ -130,6 +130,11 @@ export class UnavailableError extends Error {
   override readonly name: string = "UnavailableError";
 }
 
+/** Part of the store cannot be read, and trying again will not help. The rest of it still works. */
+export class StoreDamagedError extends Error {
+  override readonly name: string = "StoreDamagedError";
+}
+
 export function hintOf({ tree, events, headers }: Commit): CommitHint {
   const inputs = events.filter(({ event }) => event.type === "input_queued");
   const queued = new Set(inputs.map(({ sessionId }) => sessionId));

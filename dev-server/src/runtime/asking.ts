@@ -2,8 +2,8 @@ import type { AskRequest, AskResponse, CallRef, EventOf, Stamps } from "../journ
 import type { SessionHeader } from "../journal/header.js";
 import { deriveId, fingerprint } from "../support/ids.js";
 import type { AskOptions } from "./agent.js";
+import { PendingAsks, storable } from "./limits.js";
 import { heard } from "./responses.js";
-import { snapshot } from "./samples.js";
 import { AskShape, requireShape } from "./shapes.js";
 import type { TurnParts } from "./turn-parts.js";
 
@@ -13,19 +13,25 @@ export class TurnAsks {
   readonly #stamps: Stamps;
   /** How often this run has asked each question. */
   readonly #counts = new Map<string, number>();
+  readonly #pending = new PendingAsks();
 
   constructor(parts: TurnParts, stamps: Stamps) {
     this.#parts = parts;
     this.#stamps = stamps;
   }
 
-  async ask(request: AskRequest, { callId, signal, key }: AskOptions = {}): Promise<AskResponse> {
+  async ask(given: AskRequest, options: AskOptions = {}): Promise<AskResponse> {
+    this.#parts.signal.throwIfAborted();
+    options.signal?.throwIfAborted();
+    requireShape(AskShape, given, "An ask");
+    const request = storable(given, "An ask");
+    return this.#pending.during(request, () => this.#ask(request, options));
+  }
+
+  async #ask(request: AskRequest, { callId, signal, key }: AskOptions): Promise<AskResponse> {
     const { samples, started, newId, signal: turnSignal } = this.#parts;
-    turnSignal.throwIfAborted();
-    signal?.throwIfAborted();
-    requireShape(AskShape, request, "An ask");
     const call = callId === undefined ? undefined : samples.call(callId);
-    const asked = { request: snapshot(request), call, ...this.#stamps };
+    const asked = { request, call, ...this.#stamps };
     const { askId, raised } = started.durable
       ? await this.#find(key ?? this.#keyOf(asked.request, call))
       : { askId: newId(), raised: false };

@@ -1,3 +1,4 @@
+import type { JournalEvent } from "../journal/events.js";
 import { isNestedTooDeep, MAX_NESTING } from "../support/nesting.js";
 import type { AgentOutput } from "./agent.js";
 
@@ -14,7 +15,7 @@ const EVENT_OVERHEAD = 200;
 export const MAX_HEADER_CHARACTERS = MI;
 export const MAX_TITLE_CHARACTERS = 1000;
 export const MAX_ERROR_CHARACTERS = 16_000;
-export const MAX_PENDING_ASKS = 1000;
+const MAX_PENDING_ASKS = 1000;
 export const MAX_UNFINISHED_CHILDREN = 10_000;
 const MAX_OPEN_CALLS = 20_000;
 
@@ -51,9 +52,39 @@ export function storable<T extends object>(
   return copy;
 }
 
+/** About what an event takes. Most are chunks of text, which are not serialised for this. */
+export function sizeOf(event: JournalEvent): number {
+  const isChunk = event.type === "text_delta" || event.type === "reasoning_delta";
+  return isChunk ? EVENT_OVERHEAD + event.text.length : JSON.stringify(event).length;
+}
+
 export function clip(text: string, maxCharacters: number): string {
   if (text.length <= maxCharacters) return text;
   return `${text.slice(0, maxCharacters - 1).toWellFormed()}…`;
+}
+
+/** Counts a turn's pending asks, which every connection to its session holds and is sent at once. */
+export class PendingAsks {
+  #count = 0;
+  #characters = 0;
+
+  /** Counts `request` for as long as `asking` runs. */
+  async during<T>(request: object, asking: () => Promise<T>): Promise<T> {
+    const { length } = JSON.stringify(request);
+    if (this.#count === MAX_PENDING_ASKS || this.#characters + length > MAX_OUTPUT_CHARACTERS) {
+      throw new OversizeError(
+        `A turn may have ${count(MAX_PENDING_ASKS)} asks pending, of ${count(MAX_OUTPUT_CHARACTERS)} characters in all`,
+      );
+    }
+    this.#count++;
+    this.#characters += length;
+    try {
+      return await asking();
+    } finally {
+      this.#count--;
+      this.#characters -= length;
+    }
+  }
 }
 
 /** Counts what one turn writes. Once it has refused an output, it refuses all later ones. */
@@ -74,7 +105,8 @@ export class TurnBudget {
     if (output.type === "text_delta" || output.type === "reasoning_delta") {
       const kind = `${output.type} ${output.author}`;
       if (kind !== this.#message.kind) this.#message = { kind, characters: 0 };
-      const characters = textSize(output.text);
+      const sources = "sources" in output ? (JSON.stringify(output.sources) ?? "") : "";
+      const characters = textSize(output.text) + sources.length;
       this.#message.characters += characters;
       // Text is stored twice: as it streams, and whole at its end.
       this.#total += EVENT_OVERHEAD + 2 * characters;

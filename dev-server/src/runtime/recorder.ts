@@ -3,9 +3,12 @@ import type { SessionHeader } from "../journal/header.js";
 import type { SessionRef } from "../journal/store.js";
 import { nextTask } from "../support/timing.js";
 import { PAGE_SIZE, type Draft } from "./draft.js";
+import { sizeOf } from "./limits.js";
 import type { Worker } from "./worker.js";
 
 const READY = Promise.resolve();
+/** A commit is copied several times on its way to the store, so a large backlog goes in parts. */
+const COMMIT_CHARACTERS = 2 * 1024 * 1024;
 
 interface TurnRef extends SessionRef {
   turnId: string;
@@ -16,7 +19,10 @@ export class Recorder {
   readonly #worker: Worker;
   readonly #turn: TurnRef;
   readonly #onFailure: (error: unknown) => void;
+  /** Parts that have reached the size of a commit, and wait ahead of `#buffer`. */
+  #fullParts: JournalEvent[][] = [];
   #buffer: JournalEvent[] = [];
+  #characters = 0;
   #draining = false;
   #nextDrain: Promise<unknown> = READY;
   #failure: { error: unknown } | undefined;
@@ -30,9 +36,9 @@ export class Recorder {
   /** Resolves at once, unless a full page is waiting for the store. Never rejects. */
   write(events: JournalEvent[]): Promise<void> {
     if (this.#failure) return READY;
-    this.#buffer.push(...events);
+    for (const event of events) this.#add(event);
     if (!this.#draining) void this.#drain();
-    return this.#buffer.length < PAGE_SIZE ? READY : this.#room();
+    return this.#full ? this.#room() : READY;
   }
 
   /** Runs `work` in one commit with what is buffered. If that fails, nothing more is written. */
@@ -43,9 +49,34 @@ export class Recorder {
     return result;
   }
 
-  async #commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
-    const events = this.#buffer;
-    this.#buffer = [];
+  get #full(): boolean {
+    const { length } = this.#buffer;
+    return (
+      length >= PAGE_SIZE || this.#characters >= COMMIT_CHARACTERS || this.#fullParts.length > 0
+    );
+  }
+
+  #add(event: JournalEvent): void {
+    if (this.#characters >= COMMIT_CHARACTERS) {
+      this.#fullParts.push(this.#buffer);
+      [this.#buffer, this.#characters] = [[], 0];
+    }
+    this.#buffer.push(event);
+    this.#characters += sizeOf(event);
+  }
+
+  #commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
+    const [parts, last] = [this.#fullParts, this.#buffer];
+    [this.#fullParts, this.#buffer, this.#characters] = [[], [], 0];
+    // The worker keeps them in order, and after one has failed the others fail too.
+    for (const part of parts) this.#store(part, async () => {}).catch(() => {});
+    return this.#store(last, work);
+  }
+
+  async #store<T>(
+    events: JournalEvent[],
+    work: (draft: Draft, session: SessionHeader) => Promise<T>,
+  ): Promise<T> {
     try {
       return await this.#worker.commit(this.#turn.rootId, async (draft) => {
         if (this.#failure) throw this.#failure.error;
@@ -76,6 +107,6 @@ export class Recorder {
   }
 
   async #room(): Promise<void> {
-    while (this.#draining && this.#buffer.length >= PAGE_SIZE) await this.#nextDrain;
+    while (this.#draining && this.#full) await this.#nextDrain;
   }
 }

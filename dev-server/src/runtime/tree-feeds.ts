@@ -61,11 +61,17 @@ export class TreeFeeds {
     if (!feed.reading) void this.#read(rootId, feed);
   }
 
-  /** Catches up with commits whose hints were lost. */
+  /** Catches up with commits whose hints were lost, and ends the feeds of trees that went back. */
   async sweep(): Promise<void> {
     if (this.#feeds.size === 0) return;
-    for (const [rootId, revision] of await this.#store.revisions([...this.#feeds.keys()])) {
-      if (revision > (this.#feeds.get(rootId)?.revision ?? revision)) this.refresh(rootId);
+    const seen = [...this.#feeds].map(([rootId, feed]) => [rootId, feed, feed.revision] as const);
+    const stored = await this.#store.revisions([...this.#feeds.keys()]);
+    for (const [rootId, feed, seenRevision] of seen) {
+      const revision = stored.get(rootId) ?? 0;
+      if (revision > feed.revision) this.refresh(rootId);
+      if (revision >= seenRevision) continue;
+      const lost = new Error(`Session ${rootId} has lost commits; was a backup restored?`);
+      this.#report(rootId, feed, lost);
     }
   }
 

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import { UnavailableError } from "../store.js";
+import { StoreDamagedError, UnavailableError } from "../store.js";
 
 export type Driver = typeof pg;
 
@@ -25,6 +25,8 @@ export const STATEMENT_TIMEOUT_MS = 30_000;
  * and a primary that has become a standby (25006).
  */
 const TRANSIENT = /^(08|40|53|57|58|25P03|55P03|25006)/;
+/** Corrupt data, or a corrupt index. */
+const DAMAGED = /^XX00[12]/;
 
 export async function loadDriver(): Promise<Driver> {
   try {
@@ -116,11 +118,10 @@ export class Database {
   }
 
   #translate(error: unknown): Error {
-    const refused =
-      error instanceof this.#driver.DatabaseError && !TRANSIENT.test(error.code ?? "");
-    return refused
-      ? new Error(`PostgreSQL refused: ${error.message} (${error.code})`)
-      : unavailable(error);
+    if (!(error instanceof this.#driver.DatabaseError) || TRANSIENT.test(error.code ?? ""))
+      return unavailable(error);
+    const message = `PostgreSQL refused: ${error.message} (${error.code})`;
+    return DAMAGED.test(error.code ?? "") ? new StoreDamagedError(message) : new Error(message);
   }
 }
 

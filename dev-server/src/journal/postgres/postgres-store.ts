@@ -28,6 +28,7 @@ import {
   readTree,
 } from "./reads.js";
 import { migrate } from "./schema.js";
+import { refuseTransactionPooling, withAdvice } from "./setup-checks.js";
 import { evictStalledHolders, lockTree } from "./tree-lock.js";
 import { Workers } from "./workers.js";
 import { statementFor } from "./writes.js";
@@ -71,10 +72,13 @@ export class PostgresStore implements Store {
     const address = describeAddress(driver, url);
     const store = new PostgresStore(driver, url);
     try {
+      await refuseTransactionPooling(store.#reads);
       await migrate(store.#commits);
     } catch (cause) {
       await store.close();
-      throw new Error(`Cannot open the store ${address}: ${messageOf(cause)}`, { cause });
+      throw new Error(`Cannot open the store ${address}: ${withAdvice(messageOf(cause))}`, {
+        cause,
+      });
     }
     await store.#hints.listen();
     return store;

@@ -6,6 +6,7 @@ import type { OutlineQuery } from "../outline.js";
 import {
   labelsOf,
   outlineKeysOf,
+  StoreDamagedError,
   type CommandRecord,
   type Commit,
   type RootQuery,
@@ -167,11 +168,18 @@ class SqliteTables implements Tables {
   write(commit: Commit): void {
     const { tree } = commit;
     const rootKey = toKey(tree.rootId);
-    this.#sql.transaction(() => {
-      this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
-      if (tree.deleted) this.#empty(rootKey);
-      else this.#add(rootKey, commit);
-    });
+    const store = (change: () => void): void =>
+      this.#sql.transaction(() => {
+        this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
+        change();
+      });
+    if (!tree.deleted) return store(() => this.#add(rootKey, commit));
+    try {
+      store(() => this.#empty(rootKey));
+    } catch (error) {
+      if (!(error instanceof StoreDamagedError)) throw error;
+      store(() => this.#abandon(rootKey));
+    }
   }
 
   #add(rootKey: string, commit: Commit): void {
@@ -216,6 +224,20 @@ class SqliteTables implements Tables {
       rootKey,
     );
     this.#sql.run("DELETE FROM sessions WHERE root_id = ?", rootKey);
+    this.#sql.run("DELETE FROM commands WHERE root_id = ?", rootKey);
+  }
+
+  /**
+   * Deletes a tree whose events are on a damaged page, and so cannot be removed. Blank rows keep
+   * its positions taken, or a new session would inherit those events.
+   */
+  #abandon(rootKey: string): void {
+    this.files.release(rootKey);
+    this.#sql.run(
+      `UPDATE sessions SET id = 'damaged ' || position, root_id = '', labels = '[]', busy = 0,
+         header = '{}' WHERE root_id = ?`,
+      rootKey,
+    );
     this.#sql.run("DELETE FROM commands WHERE root_id = ?", rootKey);
   }
 

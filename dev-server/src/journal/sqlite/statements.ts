@@ -1,8 +1,9 @@
 import type { Database, Statement } from "libsql";
+import { storeErrorOf } from "./failures.js";
 
 export type Parameter = string | number | Uint8Array | null;
 
-/** Runs SQL on one database, and prepares each statement only once. */
+/** Runs SQL on one database, and prepares each statement only once. It throws what a `Store` may. */
 export class Statements {
   readonly #database: Database;
   readonly #prepared = new Map<string, Statement>();
@@ -13,18 +14,22 @@ export class Statements {
 
   /** Returns how many rows it changed. */
   run(sql: string, ...parameters: Parameter[]): number {
-    return this.#statement(sql).run(parameters).changes;
+    return this.#using(sql, (statement) => statement.run(parameters).changes);
   }
 
   /** The first column of the first row that a query selects. */
   value(sql: string, ...parameters: Parameter[]): unknown {
-    return (this.#statement(sql).raw().get(parameters) as unknown[] | undefined)?.[0];
+    return this.#using(sql, (statement) => (statement.raw().get(parameters) as unknown[])?.[0]);
   }
 
   /** The JSON value that a query selects, if it finds a row. */
   one<T>(sql: string, ...parameters: Parameter[]): T | undefined {
     const json = this.value(sql, ...parameters) as string | null | undefined;
-    return json ? JSON.parse(json) : undefined;
+    try {
+      return json ? JSON.parse(json) : undefined;
+    } catch (error) {
+      throw storeErrorOf(error);
+    }
   }
 
   /** The JSON values that a query selects as `item`, fetched as one: each row from libsql is costly. */
@@ -39,15 +44,21 @@ export class Statements {
       this.#database.exec("COMMIT");
     } catch (error) {
       if (this.#database.inTransaction) this.#database.exec("ROLLBACK");
-      throw error;
+      throw storeErrorOf(error);
     }
   }
 
-  #statement(sql: string): Statement {
+  #using<T>(sql: string, run: (statement: Statement) => T): T {
     // libsql would go on running a closed database's statements.
     if (!this.#database.open) throw new Error("The store is closed");
-    let statement = this.#prepared.get(sql);
-    if (!statement) this.#prepared.set(sql, (statement = this.#database.prepare(sql)));
-    return statement;
+    try {
+      let statement = this.#prepared.get(sql);
+      if (!statement) this.#prepared.set(sql, (statement = this.#database.prepare(sql)));
+      return run(statement);
+    } catch (error) {
+      // libsql does not reset a statement that has failed, so it would fail for every session.
+      this.#prepared.delete(sql);
+      throw storeErrorOf(error);
+    }
   }
 }

@@ -7,16 +7,13 @@ import {
   type SessionPage,
   type WriterMode,
 } from "#protocol";
-import { Connection } from "./connection/connection.js";
+import { ClientSession, type PromptResult } from "./client-session.js";
+import { rename, setOption, withdraw } from "./connection/methods.js";
 import { errorAbout, type Peer } from "./connection/peer.js";
 import { notConnected, notOpen, TantraAcpError } from "./errors.js";
-import type { ClientOptions, ClientState, ConnectionStatus } from "./options.js";
+import type { ClientOptions, ClientState } from "./options.js";
 import { Reporter } from "./reporter.js";
-import type { Host } from "./session/host.js";
-import { Lifecycle } from "./session/lifecycle.js";
-import { Registry } from "./session/registry.js";
-import type { PromptResult, Session } from "./session/session.js";
-import { receiveUpdate } from "./session/updates.js";
+import { Engine } from "./session/engine.js";
 import { recordOf } from "./transcript/table.js";
 
 /** Resolves once the server has stored the prompt. Its command id is known at once. */
@@ -39,9 +36,7 @@ type Empty = Record<string, never>;
  * await client.prompt(sessionId, [{ type: "text", text: "deploy" }]);
  */
 export class TantraAcpClient {
-  readonly #connection: Connection;
-  readonly #registry: Registry;
-  readonly #lifecycle: Lifecycle;
+  readonly #engine: Engine<ClientSession>;
   readonly #reporter: Reporter;
 
   /** Nothing happens until `connect()`. */
@@ -52,28 +47,18 @@ export class TantraAcpClient {
         "url must be a ws:// or wss:// URL, or return one",
       );
     }
-    const host: Host = {
-      options,
-      openPeer: () => (this.#connection.status === "open" ? this.#connection.peer : undefined),
+    let { clientId } = options;
+    const engine: Engine<ClientSession> = (this.#engine = new Engine({
+      ...options,
+      clientId: () => (clientId ??= newCommandId()),
+      createSession: (id) => new ClientSession(id, engine, options, this.#reporter),
       publish: () => this.#reporter.publish(),
-      publishSoon: () => this.#reporter.publishSoon(),
+      cursorMoved: () => this.#reporter.publishSoon(),
       report: (error) => this.#reporter.report(error),
-      // A handler can still throw after `disconnect()`, which stays in force.
-      fail: (error) =>
-        this.#connection.status === "closed" ? host.report(error) : this.#connection.fail(error),
-    };
-    const registry = (this.#registry = new Registry(host));
-    this.#lifecycle = new Lifecycle(registry, host);
-    this.#connection = new Connection(options, {
-      ...host,
-      onRequest: options.onRequest,
-      update: (sessionId, update) => receiveUpdate(registry, host, sessionId, update),
-      restore: (peer) => this.#lifecycle.restore(peer),
-      entered: (status, lostPeer) => this.#follow(status, lostPeer),
-    });
+    }));
     this.#reporter = new Reporter(options, () => ({
-      ...this.#connection.state,
-      sessions: recordOf([...registry.sessions].map(([id, { status }]) => [id, status])),
+      ...engine.connection.state,
+      sessions: recordOf(engine.sessions.all().map(({ id, status }) => [id, status])),
     }));
   }
 
@@ -84,12 +69,12 @@ export class TantraAcpClient {
 
   /** Dials and resumes every open session. It keeps trying, and rejects once the client fails. */
   connect(): Promise<void> {
-    return this.#connection.connect();
+    return this.#engine.connection.connect();
   }
 
   /** Closes the socket and rejects outstanding calls. Sessions and cursors stay for `connect()`. */
   disconnect(): void {
-    this.#connection.disconnect();
+    this.#engine.connection.disconnect();
   }
 
   /**
@@ -97,12 +82,12 @@ export class TantraAcpClient {
    * checks that an open socket is alive. After `disconnect()` it does nothing.
    */
   retryNow(): void {
-    this.#connection.retryNow();
+    this.#engine.connection.retryNow();
   }
 
   /** Creates a session and opens it, with this client as its writer. */
   async newSession(): Promise<NewSessionResult> {
-    return this.#lifecycle.create(this.#peer());
+    return this.#engine.lifecycle.create(this.#peer());
   }
 
   /** One page of sessions, newest first. Pass its `nextCursor` for the next. */
@@ -115,19 +100,19 @@ export class TantraAcpClient {
    * the cursor if the session is open already. If the server refuses, the session is closed.
    */
   async resume(sessionId: string, options?: { mode?: WriterMode }): Promise<ResumeResult> {
-    return this.#lifecycle.resume(this.#peer(sessionId), sessionId, options?.mode ?? "read");
+    return this.#engine.lifecycle.resume(this.#peer(sessionId), sessionId, options?.mode ?? "read");
   }
 
   /** Stops following a session, and a root's descendants. It cancels no work. */
   async close(sessionId: string): Promise<Empty> {
-    await this.#lifecycle.close(this.#connection.peer, sessionId);
+    await this.#engine.lifecycle.close(sessionId);
     return {};
   }
 
   /** Deletes a session and its descendants for every client. */
   async delete(sessionId: string): Promise<Empty> {
-    const forget = (): void => this.#registry.forget(sessionId);
-    return this.#peer(sessionId).call("session/delete", { sessionId }, forget);
+    await this.#engine.lifecycle.delete(this.#peer(sessionId), sessionId);
+    return {};
   }
 
   /** Queues a prompt. One whose response is lost is sent again under the same command id. */
@@ -137,9 +122,9 @@ export class TantraAcpClient {
     options?: { commandId?: string },
   ): PendingPrompt {
     const commandId = options?.commandId ?? newCommandId();
-    const params = { sessionId, prompt: blocks, _meta: { tantra: { commandId } } };
+    const params = this.#engine.dialect.promptParams(sessionId, commandId, blocks);
     const send = async (): Promise<PromptResult> => {
-      const { status } = this.#connection;
+      const { status } = this.#engine.connection;
       if (status === "closed" || status === "failed") throw notConnected();
       return this.#session(sessionId).prompt(params);
     };
@@ -152,20 +137,20 @@ export class TantraAcpClient {
     const commandId = options?.commandId ?? newCommandId();
     const peer = this.#peer(sessionId);
     // Until its resume is sent, the server would drop the notification without a word.
-    if (this.#registry.tails.get(sessionId)?.session.dropped !== false) throw notOpen(sessionId);
-    peer.notify("session/cancel", { sessionId, _meta: { tantra: { commandId } } });
+    if (this.#engine.lifecycle.tails.get(sessionId)?.subscription.ended !== false)
+      throw notOpen(sessionId);
+    peer.notify("session/cancel", this.#engine.dialect.cancelParams(sessionId, commandId));
   }
 
   /** Takes the writer from whoever has it. Pending asks come here, and held prompts are sent. */
   async claimWriter(sessionId: string): Promise<Empty> {
-    await this.#claim(sessionId, "_tantra/session/claim_writer");
+    await this.#claim(sessionId, false);
     return {};
   }
 
   /** Takes the writer only if no other client has it. Needs the extensions. */
   async tryClaimWriter(sessionId: string): Promise<boolean> {
-    const { writer } = await this.#claim(sessionId, "_tantra_acp/session/try_claim_writer");
-    return writer === true;
+    return this.#claim(sessionId, true);
   }
 
   /**
@@ -174,16 +159,13 @@ export class TantraAcpClient {
    */
   async withdrawPrompt(sessionId: string, commandId: string): Promise<boolean> {
     if (this.#session(sessionId).withdraw(commandId)) return true;
-    const { withdrawn } = await this.#peer(sessionId).call<{ withdrawn?: boolean }>(
-      "_tantra_acp/session/withdraw_prompt",
-      { sessionId, commandId },
-    );
-    return withdrawn === true;
+    return withdraw(this.#peer(sessionId), sessionId, commandId);
   }
 
   /** Sets a session's title. Needs the extensions. */
   async rename(sessionId: string, title: string): Promise<Empty> {
-    return this.#peer(sessionId).call("_tantra_acp/session/rename", { sessionId, title });
+    await rename(this.#peer(sessionId), sessionId, title);
+    return {};
   }
 
   /** Chooses the model for the next turn. */
@@ -197,38 +179,23 @@ export class TantraAcpClient {
     configId: string,
     value: string | boolean,
   ): Promise<{ configOptions: ConfigOption[] }> {
-    const params = {
-      sessionId,
-      configId,
-      type: typeof value === "boolean" ? "boolean" : "id",
-      value,
-    };
-    return this.#peer(sessionId).call("session/set_config_option", params);
+    return setOption(this.#peer(sessionId), { sessionId, configId, value });
   }
 
-  #claim(sessionId: string, method: string): Promise<{ writer?: boolean }> {
-    return this.#lifecycle.claim(this.#peer(sessionId), this.#session(sessionId), method);
+  #claim(sessionId: string, conditional: boolean): Promise<boolean> {
+    const peer = this.#peer(sessionId);
+    return this.#engine.lifecycle.claim(peer, this.#session(sessionId), conditional);
   }
 
   #peer(sessionId?: string): Peer {
-    const { peer } = this.#connection;
+    const { peer } = this.#engine.connection;
     if (!peer) throw errorAbout({ sessionId }, notConnected());
     return peer;
   }
 
-  #session(sessionId: string): Session {
-    const session = this.#registry.sessions.get(sessionId);
+  #session(sessionId: string): ClientSession {
+    const session = this.#engine.sessions.get(sessionId);
     if (!session) throw notOpen(sessionId);
     return session;
-  }
-
-  #follow(status: ConnectionStatus, lostPeer: boolean): void {
-    if (lostPeer) this.#registry.tails.clear();
-    for (const session of this.#registry.sessions.values()) {
-      if (status === "closed") session.setPaused(false);
-      else if (lostPeer && session.status.writer) session.setPaused(true);
-      if (status === "closed" || status === "failed") session.abandonPrompts();
-      else session.flush();
-    }
   }
 }

@@ -8,7 +8,7 @@ export type {
   Timing,
 } from "./options.js";
 export { isTextBlock } from "#protocol";
-export type { PromptResult } from "./session/session.js";
+export type { PromptResult } from "./client-session.js";
 export { askOf, type Ask } from "./transcript/ask.js";
 export {
   addRequest,

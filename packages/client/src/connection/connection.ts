@@ -1,11 +1,10 @@
-import { newCommandId } from "#protocol";
 import { hasCode, notConnected, TantraAcpError } from "../errors.js";
 import type { ClientOptions, ClientState, ConnectionStatus, Timing } from "../options.js";
 import { Chain } from "./chain.js";
-import { initializeParams, negotiate, type InitializeResult } from "./handshake.js";
+import { Dialect, initializeParams, negotiate, type InitializeResult } from "./dialect.js";
 import { Peer, type PeerHandlers } from "./peer.js";
 
-type Timer = ReturnType<typeof setTimeout>;
+export type Timer = ReturnType<typeof setTimeout>;
 
 /** Each phase owns its socket and its timer, and leaving the phase ends them. */
 type Link = (
@@ -17,11 +16,19 @@ type Link = (
   | { phase: "failed"; error: TantraAcpError }
 ) & { peer?: Peer; timer?: Timer; error?: TantraAcpError };
 
+export interface ConnectionOptions extends Pick<
+  ClientOptions,
+  "url" | "webSocketFactory" | "timing"
+> {
+  /** Asked at each dial, and always the same. */
+  clientId(): string;
+}
+
 export interface ConnectionHandlers extends PeerHandlers {
   /** The connection is open once this resolves. If it rejects, the dial has failed. */
   restore(peer: Peer): Promise<void>;
   /** Brings the sessions in line with a new phase, before any handler of the app hears of it. */
-  entered(status: ConnectionStatus, lostPeer: boolean): void;
+  entered(lostSocket: boolean): void;
   publish(): void;
 }
 
@@ -38,7 +45,7 @@ const MAX_FAILED_DIALS = 10;
 
 /** Keeps one socket open: dials, backs off, and gives up. */
 export class Connection {
-  readonly #options: ClientOptions;
+  readonly #options: ConnectionOptions;
   readonly #handlers: ConnectionHandlers;
   readonly #timing: Timing;
   /**
@@ -47,16 +54,14 @@ export class Connection {
    */
   readonly #chain = new Chain();
   #link: Link = { phase: "closed" };
-  #clientId: string | undefined;
-  #extensions = false;
+  #dialect = new Dialect();
   #failures = 0;
   #redials = 0;
   #connecting: { resolve(): void; reject(error: Error): void }[] = [];
 
-  constructor(options: ClientOptions, handlers: ConnectionHandlers) {
+  constructor(options: ConnectionOptions, handlers: ConnectionHandlers) {
     this.#options = options;
     this.#handlers = handlers;
-    this.#clientId = options.clientId;
     const chosen = Object.entries(options.timing ?? {}).filter(([, ms]) => ms !== undefined);
     this.#timing = { ...DEFAULT_TIMING, ...Object.fromEntries(chosen) };
   }
@@ -70,11 +75,16 @@ export class Connection {
     const link = this.#link;
     return {
       connection: this.status,
-      extensions: this.#extensions,
+      extensions: this.#dialect.extensions,
       attempt: this.status === "connecting" ? this.#redials : 0,
       nextRetryAt: link.phase === "waiting" ? link.until : null,
       error: link.error ?? null,
     };
+  }
+
+  /** That of the server that was last reached. */
+  get dialect(): Dialect {
+    return this.#dialect;
   }
 
   /** It takes calls from the handshake on, so that `onResumed` can make them. */
@@ -102,17 +112,14 @@ export class Connection {
     else this.peer?.heartbeat.probe();
   }
 
+  /** A handler can still throw after `disconnect()`, which stays in force. */
   fail(error: TantraAcpError): void {
-    this.#enter({ phase: "failed", error });
+    if (this.#link.phase !== "closed") this.#enter({ phase: "failed", error });
     this.#handlers.report(error);
   }
 
   async #dial(error?: TantraAcpError): Promise<void> {
     const { url, webSocketFactory } = this.#options;
-    if (!webSocketFactory && typeof WebSocket === "undefined") {
-      const message = "There is no global WebSocket: pass webSocketFactory";
-      return this.fail(new TantraAcpError("dial_failed", message));
-    }
     // The deadline queues behind an answer that came in time and waits for a slow handler.
     let answered = false;
     const expire = (): void => {
@@ -122,6 +129,10 @@ export class Connection {
     const timer = setTimeout(() => this.#chain.push(expire), this.#timing.dialTimeoutMs);
     let link: Link = { phase: "dialing", timer, error };
     this.#enter(link);
+    if (!webSocketFactory && typeof WebSocket === "undefined") {
+      const message = "There is no global WebSocket: pass webSocketFactory";
+      return this.fail(new TantraAcpError("dial_failed", message));
+    }
     try {
       const address = typeof url === "function" ? await url() : url;
       if (this.#link !== link) return;
@@ -129,14 +140,14 @@ export class Connection {
       const lost = (why: TantraAcpError): void => this.#redial(why);
       const peer = (link.peer = new Peer(socket, this.#chain, this.#timing, this.#handlers, lost));
       await peer.opened;
-      const hello = initializeParams((this.#clientId ??= newCommandId()));
+      const hello = initializeParams(this.#options.clientId());
       const result = await peer.call<InitializeResult>(
         "initialize",
         hello,
         () => (answered = true),
       );
       if (this.#link !== link) return;
-      this.#extensions = negotiate(result);
+      this.#dialect = negotiate(result);
       const restored = this.#handlers.restore(peer);
       link = { phase: "resuming", peer, error } as Link;
       this.#enter(link);
@@ -182,7 +193,7 @@ export class Connection {
         else caller.reject(link.error ?? notConnected());
       }
     }
-    this.#handlers.entered(this.status, lostPeer !== undefined);
+    this.#handlers.entered(lostPeer !== undefined);
     lostPeer?.close();
     this.#handlers.publish();
   }

@@ -13,14 +13,9 @@ export interface PeerHandlers extends RequestHandlers {
 
 export interface Params {
   sessionId?: string;
-  _meta?: { tantra: { commandId?: string; mode?: string } };
+  _meta?: { tantra?: { commandId?: string; mode?: string }; "tantra-acp"?: object };
   [name: string]: unknown;
 }
-
-type Result = Record<string, unknown>;
-
-/** No server has this method, and its refusal is as good a sign of life as any. */
-const PROBE = "_tantra_acp/ping";
 
 /** JSON-RPC over one socket. Once it has closed, nothing that the socket does has any effect. */
 export class Peer {
@@ -48,7 +43,7 @@ export class Peer {
     this.#requests = new Requests((frame) => this.#send(frame), handlers);
     this.heartbeat = new Heartbeat(
       timing,
-      () => void this.call(PROBE, {}).catch(() => {}),
+      () => void this.ping().catch(() => {}),
       () => lost("The server stopped answering"),
     );
     this.opened = new Promise((resolve) => socket.addEventListener("open", resolve));
@@ -62,32 +57,27 @@ export class Peer {
     });
   }
 
-  /** Calls back inside the chain, so what it changes is in place before the next frame. */
-  start(
-    method: string,
-    params: Params,
-    resolve: (result: Result) => void,
-    reject: (error: TantraAcpError) => void,
-  ): void {
-    const fail = (error: unknown): void => reject(errorAbout(params, error));
-    try {
-      this.#calls.start(method, params, {
-        resolve: (result) => resolve(isRecord(result) ? result : {}),
-        reject: fail,
-      });
-    } catch (error) {
-      fail(error);
-    }
-  }
-
-  /** `apply` runs inside the chain, like the callbacks of `start`. */
+  /** `apply` runs inside the chain, so what it changes is in place before the next frame. */
   call<Shape>(method: string, params: Params, apply?: (result: Shape) => void): Promise<Shape> {
     return new Promise((resolve, reject) => {
-      const succeed = (result: Result): void => {
-        apply?.(result as Shape);
-        resolve(result as Shape);
+      const fail = (error: unknown): void => reject(errorAbout(params, error));
+      const succeed = (answer: unknown): void => {
+        const result = (isRecord(answer) ? answer : {}) as Shape;
+        apply?.(result);
+        resolve(result);
       };
-      this.start(method, params, succeed, reject);
+      try {
+        this.#calls.start(method, params, { resolve: succeed, reject: fail });
+      } catch (error) {
+        fail(error);
+      }
+    });
+  }
+
+  /** No server has this method. Its refusal is as good an answer as any, so only a drop rejects. */
+  async ping(): Promise<void> {
+    await this.call("_tantra_acp/ping", {}).catch((error: TantraAcpError) => {
+      if (error.code === "closed") throw error;
     });
   }
 
@@ -114,7 +104,7 @@ export class Peer {
     if (message.type === "invalid") return this.#handlers.report(malformedFrame("not JSON-RPC"));
     const { method, params } = message;
     if (message.type === "request") return void this.#requests.receive(message.id, method, params);
-    const { sessionId, update, requestId } = isRecord(params) ? params : ({} as Result);
+    const { sessionId, update, requestId } = isRecord(params) ? params : {};
     if (method === "$/cancel_request") return this.#requests.cancel(requestId as RequestId);
     if (method !== "session/update") return;
     if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
@@ -142,7 +132,7 @@ export function checkSize(frame: string): string {
 
 /** Names the session and the command in whatever made a call fail. */
 export function errorAbout({ sessionId, _meta }: Params, error: unknown): TantraAcpError {
-  const details = { sessionId, commandId: _meta?.tantra.commandId };
+  const details = { sessionId, commandId: _meta?.tantra?.commandId };
   if (error instanceof RpcError) return serverError(error, details);
   return error instanceof TantraAcpError
     ? new TantraAcpError(error.code, error.message, { rpcCode: error.rpcCode, ...details })

@@ -1,175 +1,177 @@
 import type { NewSessionResult, ResumeResult, WriterMode } from "#protocol";
 import { Chain } from "../connection/chain.js";
+import type { Connection } from "../connection/connection.js";
 import type { Peer } from "../connection/peer.js";
-import { handlerFailed, hasCode, notOpen, TantraAcpError } from "../errors.js";
-import type { Host } from "./host.js";
-import { Tail, type Registry } from "./registry.js";
-import type { Session } from "./session.js";
-
-/** The server's two fixed messages for it. Its code, -32602, has other causes too. */
-const REJECTED_CURSOR = /^(Unsupported replayFrom|Cursor beyond)/;
+import { hasCode, notOpen, TantraAcpError } from "../errors.js";
+import type { Policy } from "./engine.js";
+import type { Registry } from "./registry.js";
+import type { Ending, Session } from "./session.js";
+import { Tail, type Subscription } from "./subscription.js";
 
 /**
  * Opens, claims and closes sessions, one request at a time. The server runs requests concurrently,
  * so a close could otherwise overtake the resume before it, or a child's resume its root's.
  */
 export class Lifecycle {
-  readonly #lane = new Chain();
-  readonly #registry: Registry;
-  readonly #host: Host;
+  /** The sessions that the server has open on the current socket. */
+  readonly tails = new Map<string, Tail>();
+  readonly #queue = new Chain();
+  readonly #connection: Connection;
+  readonly #sessions: Registry;
+  readonly #policy: Policy<Session>;
   readonly #cwd: string;
 
-  constructor(registry: Registry, host: Host) {
-    this.#registry = registry;
-    this.#host = host;
-    this.#cwd = host.options.cwd ?? "/";
+  constructor(connection: Connection, sessions: Registry, policy: Policy<Session>) {
+    this.#connection = connection;
+    this.#sessions = sessions;
+    this.#policy = policy;
+    this.#cwd = policy.cwd ?? "/";
   }
 
   create(peer: Peer): Promise<NewSessionResult> {
-    return this.#lane.run(async () => {
-      const result = await peer.call<NewSessionResult>(
-        "session/new",
-        { cwd: this.#cwd },
-        (made) => {
-          if (!made.sessionId) return;
-          const session = this.#registry.open(made.sessionId);
-          this.#registry.tails.set(session.id, new Tail(session));
-          this.#opened(session, "write", made);
-        },
-      );
+    const open = (made: NewSessionResult): void => {
+      if (!made.sessionId) return;
+      const subscription = this.#sessions.open(made.sessionId);
+      this.tails.set(made.sessionId, new Tail(subscription));
+      subscription.session.resumed(true, made);
+    };
+    return this.#queue.run(async () => {
+      const result = await peer.call("session/new", { cwd: this.#cwd }, open);
       if (!result.sessionId) throw new TantraAcpError("internal", "The server named no session");
       return result;
     });
   }
 
   async resume(peer: Peer, id: string, mode: WriterMode): Promise<ResumeResult> {
-    const session = this.#registry.open(id);
-    session.pendingResumes++;
-    const resumed = this.#lane.run(() => this.#reopen(peer, session, mode));
-    this.#host.publish();
+    const subscription = this.#sessions.open(id);
+    subscription.pendingResumes++;
+    const resumed = this.#queue.run(() => this.#reopen(peer, subscription, mode));
+    this.#policy.publish();
     try {
       const result = await resumed;
-      if (session.dropped) throw notOpen(id);
+      if (subscription.ended) throw notOpen(id);
       return result;
     } finally {
-      session.pendingResumes--;
-      session.flush();
+      subscription.pendingResumes--;
+      subscription.session.changed();
     }
   }
 
-  /** Resumes every session on a new socket. One that is gone is dropped and reported. */
+  /** Resumes every open session on a new socket. One that is gone is reported. */
   restore(peer: Peer): Promise<void> {
-    const sessions = [...this.#registry.sessions.values()];
-    return this.#lane.run(async () => {
-      for (const session of sessions) {
+    const subscriptions = this.#sessions.all().flatMap((session) => session.subscription ?? []);
+    return this.#queue.run(async () => {
+      for (const subscription of subscriptions) {
         try {
-          await this.#attach(peer, session, "read");
+          await this.#attach(peer, subscription, "read");
         } catch (error) {
-          if (session.dropped) continue;
+          if (subscription.ended) continue;
           if (!hasCode(error, "not_found")) throw error;
-          this.#registry.forget(session.id);
-          this.#host.report(error);
+          this.markMissing(subscription.session.id);
+          this.#policy.report(error);
         }
       }
     });
   }
 
-  /** A claim that may fail answers with `writer`. */
-  claim(peer: Peer, session: Session, method: string): Promise<{ writer?: boolean }> {
-    return this.#lane.run(async () => {
-      if (session.dropped) throw notOpen(session.id);
-      return peer.call<{ writer?: boolean }>(method, { sessionId: session.id }, ({ writer }) => {
-        if (writer !== false) session.setWriter(true);
-        this.#host.publish();
-      });
+  /** Says whether it won. A conditional claim wins only if no other client has the writer. */
+  claim(peer: Peer, session: Session, conditional: boolean): Promise<boolean> {
+    const { id, subscription } = session;
+    const method = conditional
+      ? "_tantra_acp/session/try_claim_writer"
+      : "_tantra/session/claim_writer";
+    const grant = ({ writer }: { writer?: boolean }): void => {
+      if (writer !== false && !subscription?.ended) session.moveWriter("granted");
+      this.#policy.publish();
+    };
+    return this.#queue.run(async () => {
+      if (!subscription || subscription.ended) throw notOpen(id);
+      return (await peer.call(method, { sessionId: id }, grant)).writer !== false;
     });
   }
 
-  async close(peer: Peer | undefined, id: string): Promise<void> {
-    const waits = this.#host.openPeer() && !this.#registry.sessions.get(id)?.pendingResumes;
-    const family = this.#registry.drop(id);
-    const closed = peer && this.#lane.run(() => this.#detach(peer, id, family));
-    this.#host.publish();
+  /** Ends a session and its family here at once, and on the server in its turn. */
+  async close(id: string, ending: Ending = "closed"): Promise<void> {
+    const { peer, status } = this.#connection;
+    const waits = status === "open" && !this.#sessions.get(id)?.subscription?.pendingResumes;
+    const family = this.#end(id, ending);
+    const closed = peer && this.#queue.run(() => this.#detach(peer, id, family));
+    this.#policy.publish();
     if (waits) await closed;
-    else closed?.catch((error: TantraAcpError) => this.#host.report(error));
+    else closed?.catch((error: TantraAcpError) => this.#policy.report(error));
   }
 
-  async #reopen(peer: Peer, session: Session, mode: WriterMode): Promise<ResumeResult> {
-    const { tails } = this.#registry;
-    const { id } = session;
-    const wasAttached = tails.has(id);
+  delete(peer: Peer, sessionId: string): Promise<object> {
+    return peer.call("session/delete", { sessionId }, () => this.markMissing(sessionId));
+  }
+
+  /** Ends a session that the server has closed already. */
+  markMissing(id: string): void {
+    for (const member of this.#end(id, "missing")) this.tails.delete(member);
+    this.#policy.publish();
+  }
+
+  #end(id: string, ending: Ending): string[] {
+    const family = this.#sessions.family(id);
+    for (const member of family) this.#sessions.get(member)?.end(ending);
+    return family;
+  }
+
+  async #reopen(peer: Peer, subscription: Subscription, mode: WriterMode): Promise<ResumeResult> {
+    const { id } = subscription.session;
+    const wasAttached = this.tails.has(id);
     let result: ResumeResult;
     try {
-      result = await this.#attach(peer, session, mode);
+      result = await this.#attach(peer, subscription, mode);
     } catch (error) {
       // If only the socket failed, the session keeps its cursor and the reconnect goes on from it.
       if (hasCode(error, "closed")) throw error;
-      if (!wasAttached) tails.delete(id);
-      if (!session.dropped) this.close(peer, id).catch(() => {});
+      if (!wasAttached) this.tails.delete(id);
+      const ending = hasCode(error, "not_found") ? "missing" : "refused";
+      if (!subscription.ended) this.close(id, ending).catch(() => {});
       throw error;
     }
     // The server closes a root's children when the root is resumed. They go on from their cursors.
-    for (const member of session.dropped ? [] : this.#registry.family(id)) {
-      const child = member !== id && tails.get(member)?.session;
+    for (const member of subscription.ended ? [] : this.#sessions.family(id).slice(1)) {
+      const child = this.tails.get(member)?.subscription;
       if (!child) continue;
       await this.#reopen(peer, child, "read").catch((error: TantraAcpError) => {
-        if (error.code !== "closed") this.#host.report(error);
+        if (error.code !== "closed") this.#policy.report(error);
       });
     }
     return result;
   }
 
-  async #attach(peer: Peer, session: Session, mode: WriterMode): Promise<ResumeResult> {
-    const { id } = session;
-    const { cursor } = session.status;
-    const { tails } = this.#registry;
-    const { onReset } = this.#host.options;
-    if (session.dropped || peer.closed) throw notOpen(id);
-    const tail = new Tail(session, tails.get(id));
-    tails.set(id, tail);
-    const replayFrom = cursor ? { type: "_tantra_after", cursor } : { type: "start" };
-    const params = { sessionId: id, cwd: this.#cwd, replayFrom, _meta: { tantra: { mode } } };
+  async #attach(peer: Peer, subscription: Subscription, mode: WriterMode): Promise<ResumeResult> {
+    const { session, cursor } = subscription;
+    const { dialect } = this.#connection;
+    if (subscription.ended || peer.closed) throw notOpen(session.id);
+    const tail = new Tail(subscription, this.tails.get(session.id));
+    this.tails.set(session.id, tail);
+    const params = { sessionId: session.id, cwd: this.#cwd, ...dialect.resumeParams(cursor, mode) };
     try {
       return await peer.call<ResumeResult>("session/resume", params, (result) => {
         tail.replayed();
-        this.#opened(session, mode, result);
+        if (!subscription.ended) session.resumed(mode === "write", result);
       });
     } catch (error) {
-      const rejected = hasCode(error, "invalid_params") && REJECTED_CURSOR.test(error.message);
-      if (!rejected || !cursor || !onReset || session.dropped) throw error;
+      const stale = cursor && !subscription.ended && dialect.rejectsCursor(error);
+      if (!stale || !session.reset()) throw error;
     }
-    try {
-      onReset(id);
-    } catch (cause) {
-      // A replay onto text that the app still holds would double it.
-      throw handlerFailed("onReset", cause, id);
-    }
-    session.moveTo(undefined, null);
-    this.#host.publish();
-    return this.#attach(peer, session, mode);
+    subscription.moveTo(undefined, null);
+    this.#policy.publish();
+    return this.#attach(peer, subscription, mode);
   }
 
-  #opened(session: Session, mode: WriterMode, result: ResumeResult): void {
-    if (session.dropped) return;
-    session.setWriter(mode === "write");
-    this.#host.publish();
-    try {
-      if (!session.dropped) this.#host.options.onResumed?.(session.id, result);
-    } catch (cause) {
-      this.#host.report(handlerFailed("onResumed", cause, session.id));
-    }
-  }
-
-  async #detach(peer: Peer, id: string, family: Set<string>): Promise<void> {
-    const { sessions, tails } = this.#registry;
+  async #detach(peer: Peer, id: string, family: string[]): Promise<void> {
     // A session that was opened again is replaced by its resume, which comes next.
-    if (!tails.has(id) || sessions.has(id)) return;
+    if (!this.tails.has(id) || this.#sessions.get(id)?.subscription) return;
     try {
       await peer.call("session/close", { sessionId: id });
     } catch (error) {
       // Either way the server no longer has it open.
       if (!hasCode(error, "closed") && !hasCode(error, "not_found")) throw error;
     }
-    for (const member of family) tails.delete(member);
+    for (const member of family) this.tails.delete(member);
   }
 }

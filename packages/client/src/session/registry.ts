@@ -1,79 +1,62 @@
-import { isAfter, type Cursor } from "#protocol";
-import { Session, type SessionHost } from "./session.js";
+import type { Subscription } from "./subscription.js";
+import type { Session } from "./session.js";
 
-/** A stream of updates that the server keeps for us on the current socket. */
-export class Tail {
-  /** The session that asked for it, which may have been dropped since. */
-  readonly session: Session;
-  #last: Cursor | undefined;
-  #awaitsRestart: boolean;
+/** The one object that each session has, and which tree each belongs to. */
+export class Registry<Kind extends Session = Session> {
+  /** In the order that they were opened, so an open root comes before its children. */
+  readonly #sessions = new Map<string, Kind>();
+  /** By descendant, whether or not it has an object. */
+  readonly #rootIds = new Map<string, string>();
+  readonly #create: (id: string) => Kind;
 
-  constructor(session: Session, replaced?: Tail) {
-    this.session = session;
-    this.#last = session.applied ?? (replaced && replaced.#last);
-    this.#awaitsRestart = !session.applied;
+  constructor(create: (id: string) => Kind) {
+    this.#create = create;
   }
 
-  /**
-   * When a replay from the start replaces a live stream, the end of that stream can still be on
-   * its way. Applying it would move the cursor past the whole replay, so nothing counts until the
-   * cursors step back.
-   */
-  admits(cursor: Cursor): boolean {
-    if (this.#awaitsRestart && this.#last && isAfter(cursor, this.#last)) return false;
-    this.#awaitsRestart = false;
-    this.#last = cursor;
-    return true;
+  all(): Kind[] {
+    return [...this.#sessions.values()];
   }
 
-  replayed(): void {
-    this.#awaitsRestart = false;
-  }
-}
-
-/** Which sessions are open here, which are open on the server, and how they are related. */
-export class Registry {
-  /** In the order that they were opened, so a root comes before its children. */
-  readonly sessions = new Map<string, Session>();
-  readonly tails = new Map<string, Tail>();
-  /** By child. The server announces a parent before its children. */
-  readonly parents = new Map<string, string>();
-  readonly #host: SessionHost;
-
-  constructor(host: SessionHost) {
-    this.#host = host;
+  get(id: string): Kind | undefined {
+    return this.#sessions.get(id);
   }
 
-  open(id: string): Session {
-    const session = this.sessions.get(id) ?? new Session(id, this.#host);
-    this.sessions.set(id, session);
+  obtain(id: string): Kind {
+    const session = this.#sessions.get(id) ?? this.#create(id);
+    this.#sessions.set(id, session);
     return session;
   }
 
-  /** What closes with a session: itself and, for a root, its known descendants. */
-  family(id: string): Set<string> {
-    const family = new Set([id]);
-    if (this.parents.has(id)) return family;
-    for (const [child, parent] of this.parents) if (family.has(parent)) family.add(child);
-    return family;
+  open(id: string): Subscription {
+    const session = this.obtain(id);
+    if (!session.subscription) this.#sessions.delete(id);
+    this.#sessions.set(id, session);
+    return session.open();
   }
 
-  /** Closes a session on this side only, and returns its family. */
-  drop(id: string): Set<string> {
-    const family = this.family(id);
-    for (const member of family) {
-      const session = this.sessions.get(member);
-      if (session) session.dropped = true;
-      session?.abandonPrompts();
-      this.sessions.delete(member);
-      if (member !== id) this.parents.delete(member);
-    }
-    return family;
+  remove(id: string): void {
+    this.#sessions.delete(id);
+    for (const member of this.family(id).slice(1)) this.#rootIds.delete(member);
   }
 
-  /** Drops a session that the server has closed already. */
-  forget(id: string): void {
-    for (const member of this.drop(id)) this.tails.delete(member);
-    this.#host.publish();
+  link(childId: string, parentId: string): void {
+    const rootId = this.rootIdOf(parentId);
+    if (childId === rootId || this.isChild(childId)) return;
+    this.#rootIds.set(childId, rootId);
+    // It was asked for before its root was open, which is why the server did not find it.
+    if (this.get(childId)?.phase === "missing") this.get(childId)!.end("closed");
+  }
+
+  isChild(id: string): boolean {
+    return this.#rootIds.has(id);
+  }
+
+  rootIdOf(id: string): string {
+    return this.#rootIds.get(id) ?? id;
+  }
+
+  /** What closes with a session: itself and then, for a root, its known descendants. */
+  family(id: string): string[] {
+    return [id, ...[...this.#rootIds].flatMap(([child, root]) => (root === id ? child : []))];
   }
 }

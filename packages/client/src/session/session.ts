@@ -1,121 +1,96 @@
-import type { Cursor } from "#protocol";
-import { requestFrame } from "#rpc";
-import { checkSize, errorAbout, type Params, type Peer } from "../connection/peer.js";
-import { TantraAcpError } from "../errors.js";
-import type { SessionStatus } from "../options.js";
+import type { ResumeResult, SessionUpdate } from "#protocol";
+import type { Peer } from "../connection/peer.js";
+import type { TantraAcpError } from "../errors.js";
+import { Outbox, type Command, type Pending, type Stage } from "./outbox.js";
+import { Subscription } from "./subscription.js";
+import { nextWriter, UNKNOWN_WRITER, type WriterEvent, type WriterState } from "./writer.js";
 
-const PROMPT = "session/prompt";
+/** Why a session is not open: nobody asked, the server refused for now, or it does not exist. */
+export type Ending = "closed" | "refused" | "missing";
 
-export interface PromptResult {
-  /** The id of the user entry that the prompt becomes. */
-  messageId: string;
-}
+/** It stays `open` through a reconnect. */
+type Link =
+  | { phase: "opening" | "open"; subscription: Subscription }
+  | { phase: Ending; subscription?: undefined };
 
-interface Prompt {
-  params: Params;
-  /** From then on the server may have accepted it, whatever we hear. */
-  sent: boolean;
-  resolve(result: PromptResult): void;
-  reject(error: TantraAcpError): void;
-}
-
-export interface SessionHost {
-  /** The peer of a connection that is open. */
-  openPeer(): Peer | undefined;
-  publish(): void;
-}
-
-/** What outlives a socket for one open session: its cursor, its writer state and its outbox. */
-export class Session {
+/**
+ * What every client keeps of a session: whether it is open, its cursor, its writer and its outbox.
+ * A subclass decides what becomes of its updates, and when its commands go.
+ */
+export abstract class Session<Kind extends Command = Command> {
   readonly id: string;
-  readonly #host: SessionHost;
-  /** In order. The first is the one in flight, if any is. */
-  readonly #outbox = new Set<Prompt>();
-  #inFlight = false;
-  status: SessionStatus = { writer: false, cursor: null, paused: false };
-  /** `status.cursor`, parsed. */
-  applied: Cursor | undefined;
-  /** Prompts wait for these resumes, because they decide who writes. */
-  pendingResumes = 0;
-  dropped = false;
+  readonly outbox = new Outbox<Kind>();
+  #link: Link = { phase: "closed" };
+  #writer = UNKNOWN_WRITER;
 
-  constructor(id: string, host: SessionHost) {
+  constructor(id: string) {
     this.id = id;
-    this.#host = host;
   }
 
-  moveTo(applied: Cursor | undefined, cursor: string | null): void {
-    const { writer, paused } = this.status;
-    this.applied = applied;
-    this.status = { writer, cursor, paused };
+  get phase(): Link["phase"] {
+    return this.#link.phase;
   }
 
-  setWriter(writer: boolean): void {
-    this.status = { ...this.status, writer, paused: this.status.paused && !writer };
-    this.flush();
+  get subscription(): Subscription | undefined {
+    return this.#link.subscription;
   }
 
-  setPaused(paused: boolean): void {
-    this.status = { ...this.status, writer: false, paused };
+  get writer(): WriterState {
+    return this.#writer;
   }
 
-  prompt(params: Params): Promise<PromptResult> {
-    return new Promise((resolve, reject) => {
-      // The copy keeps a retry identical, whatever the caller does to its blocks.
-      const copy = JSON.parse(checkSize(requestFrame(0, PROMPT, params))) as { params: Params };
-      this.#outbox.add({ params: copy.params, sent: false, resolve, reject });
-      this.flush();
-    });
+  /** Something has happened that may let a command go. */
+  abstract changed(): void;
+
+  /**
+   * Takes each update once. `sessionId` is a descendant's when a grandchild is mirrored. A promise
+   * holds back the frames that follow.
+   */
+  abstract receive(sessionId: string, update: SessionUpdate): unknown;
+
+  /** The server rejected the cursor. True if the session has made ready for a replay. */
+  abstract reset(): boolean;
+
+  abstract connectionChanged(lostSocket: boolean): void;
+
+  /** A session that is not open replays from its start. */
+  open(): Subscription {
+    const subscription = this.subscription ?? new Subscription(this);
+    if (!this.subscription) this.#link = { phase: "opening", subscription };
+    return subscription;
   }
 
-  /** Takes back a prompt that the server has never seen. */
-  withdraw(commandId: string): boolean {
-    const prompt = [...this.#outbox].find(
-      ({ params, sent }) => !sent && params._meta?.tantra.commandId === commandId,
+  /** Called between the replay and the live updates, after a reconnect too. */
+  resumed(writes: boolean, _result: ResumeResult): void {
+    this.#link = { phase: "open", subscription: this.subscription! };
+    this.moveWriter(writes ? "granted" : "detached");
+  }
+
+  end(ending: Ending): void {
+    this.#link = { phase: ending };
+    this.#writer = nextWriter(this.#writer, "detached");
+  }
+
+  moveWriter(event: WriterEvent): void {
+    this.#writer = nextWriter(this.#writer, event);
+    this.changed();
+  }
+
+  protected dispatch({ command, sent: isRetry }: Pending<Kind>, peer: Peer): void {
+    const { outbox, writer } = this;
+    const conclude = (outcome: () => Stage): void => {
+      // The session may have shown its effect, or given it up, in the meantime.
+      if (outbox.get(command.id)?.stage === "sending") outbox.move(command.id, outcome());
+      this.changed();
+    };
+    outbox.move(command.id, "sending");
+    command.send(peer).then(
+      (stage) => conclude(() => stage),
+      (error: TantraAcpError) => {
+        if (error.code === "writer_required" && writer.name === "writing" && this.writer === writer)
+          this.moveWriter("replaced");
+        conclude(() => (error.code === "closed" ? "waiting" : command.refused(error, isRetry)));
+      },
     );
-    if (prompt) this.#abandon(prompt);
-    return prompt !== undefined;
-  }
-
-  abandonPrompts(): void {
-    for (const prompt of this.#outbox) this.#abandon(prompt);
-  }
-
-  flush(): void {
-    const [prompt] = this.#outbox;
-    const peer = this.#host.openPeer();
-    if (!prompt || !peer || this.#inFlight || this.status.paused || this.pendingResumes) return;
-    const isRetry = prompt.sent;
-    const wasWriter = this.status.writer;
-    const accepted = (result: object): void => {
-      this.#inFlight = false;
-      this.#outbox.delete(prompt);
-      prompt.resolve(result as PromptResult);
-      this.flush();
-    };
-    const failed = (error: TantraAcpError): void => {
-      this.#inFlight = false;
-      // The socket dropped. The prompt keeps its place for the next one.
-      if (error.code === "closed") return;
-      if (!isRetry || error.code !== "writer_required") {
-        this.#outbox.delete(prompt);
-        prompt.reject(error);
-      } else if (wasWriter || !this.status.writer) {
-        // The first attempt's outcome is still unknown. Only a claim since this one lets it go on.
-        this.setPaused(true);
-        this.#host.publish();
-      }
-      this.flush();
-    };
-    this.#inFlight = prompt.sent = true;
-    peer.start(PROMPT, prompt.params, accepted, failed);
-  }
-
-  #abandon(prompt: Prompt): void {
-    this.#outbox.delete(prompt);
-    const error = prompt.sent
-      ? new TantraAcpError("uncertain", "The prompt got no answer, and may have been accepted")
-      : new TantraAcpError("closed", "The prompt was not sent");
-    prompt.reject(errorAbout(prompt.params, error));
   }
 }

@@ -1,5 +1,5 @@
 import { useCallback, useEffect } from "react";
-import type { Connection, ConnectionState, SessionList, SessionListState } from "../store/types.js";
+import type { AcpState, Connection, SessionList } from "../store/types.js";
 import { useAcpStore } from "./provider.js";
 import { useDerived, useRetain } from "./select.js";
 
@@ -10,10 +10,13 @@ import { useDerived, useRetain } from "./select.js";
  * const { status, retry } = useConnection();
  * if (status === "failed") return <button onClick={retry}>Reconnect</button>;
  */
-export function useConnection(): Connection {
+export function useConnection(): Required<Connection> {
   const store = useAcpStore();
   useRetain(store);
-  const join = useCallback((state: ConnectionState) => ({ ...state, retry: store.retry }), [store]);
+  const join = useCallback(
+    (state: AcpState["connection"]) => ({ ...state, retry: store.retry }),
+    [store],
+  );
   return useDerived(store, (state) => state.connection, join);
 }
 
@@ -24,10 +27,10 @@ export function useConnection(): Connection {
  * const { sessions, create } = useSessions();
  * return <button onClick={() => void create().then(open)}>New session</button>;
  */
-export function useSessions(): SessionList {
+export function useSessions(): Required<SessionList> {
   const store = useAcpStore();
   useRetain(store);
   useEffect(() => store.list.refresh(), [store]);
-  const join = useCallback((state: SessionListState) => ({ ...state, ...store.list }), [store]);
+  const join = useCallback((state: AcpState["list"]) => ({ ...state, ...store.list }), [store]);
   return useDerived(store, (state) => state.list, join);
 }

@@ -1,23 +1,34 @@
-import { useCallback, useMemo, useSyncExternalStore } from "react";
+import { useCallback, useState, useSyncExternalStore } from "react";
 import type { Entry } from "tantra-acp/client";
-import { rowsOf, type Rows } from "../store/rows.js";
-import type { EntryInfo } from "../store/types.js";
+import { BLANK_SNAPSHOT, entryInfoOf, keep, type EntryInfo, type Snapshot } from "#engine";
+import { entryOf } from "#entries";
+import { internalsOf } from "../store/store.js";
 import { useAcpStore } from "./provider.js";
 import { useRetain } from "./select.js";
 
+/** `read` must return the same value for as long as nothing has changed. */
 function useRow<Value>(
   sessionId: string | undefined,
   key: string,
-  read: (rows: Rows, sessionId: string) => Value,
-  initial: Value,
+  read: (snapshot: Snapshot, key: string) => Value,
 ): Value {
-  const rows = rowsOf(useAcpStore());
-  const subscribe = useCallback((listener: () => void) => rows.watch(key, listener), [rows, key]);
+  const store = useAcpStore();
+  const { publisher } = internalsOf(store);
+  useRetain(store, sessionId);
   return useSyncExternalStore(
-    subscribe,
-    () => read(rows, sessionId ?? ""),
-    () => initial,
+    useCallback((listener: () => void) => publisher.watchRow(key, listener), [publisher, key]),
+    () => read(publisher.snapshotOf(sessionId ?? ""), key),
+    () => read(BLANK_SNAPSHOT, key),
   );
+}
+
+function readEntry({ view }: Snapshot, key: string): Entry | undefined {
+  return view && entryOf(view, key);
+}
+
+function entryInfoReader(): typeof entryInfoOf {
+  let last: Required<EntryInfo> | undefined;
+  return (snapshot, key) => (last = keep(last!, entryInfoOf(snapshot, key)));
 }
 
 /**
@@ -30,14 +41,11 @@ function useRow<Value>(
  * });
  */
 export function useEntry(sessionId: string | undefined, key: string): Entry | undefined {
-  useRetain(useAcpStore(), sessionId);
-  return useRow(sessionId, key, (rows, id) => rows.entry(id, key), undefined);
+  return useRow(sessionId, key, readEntry);
 }
 
 /** Who wrote an entry, and whether its turn is over. */
-export function useEntryInfo(sessionId: string | undefined, key: string): EntryInfo {
-  useRetain(useAcpStore(), sessionId);
-  const author = useRow(sessionId, key, (rows, id) => rows.author(id, key), undefined);
-  const turnEnded = useRow(sessionId, key, (rows, id) => rows.turnEnded(id, key), false);
-  return useMemo(() => ({ author, turnEnded }), [author, turnEnded]);
+export function useEntryInfo(sessionId: string | undefined, key: string): Required<EntryInfo> {
+  const [read] = useState(entryInfoReader);
+  return useRow(sessionId, key, read);
 }

@@ -1,6 +1,6 @@
 import { createContext, useContext, useEffect, useInsertionEffect, useMemo, useState } from "react";
 import type { ReactElement, ReactNode } from "react";
-import { adopt, createAcpStore } from "../store/store.js";
+import { createAcpStore, internalsOf } from "../store/store.js";
 import type { AcpStore, AcpStoreOptions } from "../store/types.js";
 
 /** Either a `url`, or a store of your own, which takes more options. */
@@ -10,19 +10,19 @@ export type AcpProviderProps = { children?: ReactNode } & (
 
 const StoreContext = createContext<AcpStore | null>(null);
 
-interface Minter {
+interface LatestUrl {
   follow: (url: AcpProviderProps["url"]) => void;
   /** Calls the last function that it was given. */
-  mint: () => string | Promise<string>;
+  get: () => string | Promise<string>;
 }
 
-function createMinter(): Minter {
-  let latest: Minter["mint"];
+function trackLatestUrl(): LatestUrl {
+  let latest: LatestUrl["get"];
   return {
     follow(url) {
       if (typeof url === "function") latest = url;
     },
-    mint: () => latest(),
+    get: () => latest(),
   };
 }
 
@@ -34,15 +34,19 @@ function createMinter(): Minter {
  */
 export function AcpProvider({ url, store, children }: AcpProviderProps): ReactElement {
   // An inline function is new on each render, and must not cost the connection.
-  const [minter] = useState(createMinter);
-  useInsertionEffect(() => minter.follow(url));
-  const address = typeof url === "function" ? minter.mint : url;
+  const [latestUrl] = useState(trackLatestUrl);
+  useInsertionEffect(() => latestUrl.follow(url));
+  const address = typeof url === "function" ? latestUrl.get : url;
   const value = useMemo(() => {
     if (store) return store;
     if (address) return createAcpStore({ url: address });
     throw new Error("<AcpProvider> needs a url or a store.");
   }, [store, address]);
-  useEffect(() => (store ? undefined : adopt(value)), [store, value]);
+  useEffect(() => {
+    if (store) return undefined;
+    internalsOf(value).setAbandoned(false);
+    return () => internalsOf(value).setAbandoned(true);
+  }, [store, value]);
   return <StoreContext.Provider value={value}>{children}</StoreContext.Provider>;
 }
 

@@ -1,18 +1,18 @@
 import { useMemo } from "react";
-import { BLANK_SESSION } from "../store/snapshot.js";
-import type { PendingAsk, RosterItem, Session, SessionState } from "../store/types.js";
+import { BLANK_SNAPSHOT, type PendingAsk, type RosterItem, type SessionSnapshot } from "#engine";
+import type { SessionHandle } from "../store/types.js";
 import { useAcpStore } from "./provider.js";
 import { rememberLast, useDerived, useRetain } from "./select.js";
 
 function useSessionState<Value>(
   sessionId: string | undefined,
-  derive: (state: SessionState) => Value,
+  derive: (state: SessionSnapshot) => Value,
 ): Value {
   const store = useAcpStore();
   useRetain(store, sessionId);
   return useDerived(
     store,
-    ({ sessions }) => sessions.get(sessionId ?? "") ?? BLANK_SESSION,
+    ({ sessions }) => sessions.get(sessionId ?? "") ?? BLANK_SNAPSHOT.state,
     derive,
   );
 }
@@ -25,19 +25,19 @@ function useSessionState<Value>(
  * const { entries, running, send, cancel } = useSession(id);
  * const title = useSession(id, (session) => session.title);
  */
-export function useSession(sessionId: string | undefined): Session;
+export function useSession(sessionId: string | undefined): SessionHandle;
 export function useSession<Value>(
   sessionId: string | undefined,
-  selector: (session: Session) => Value,
+  selector: (session: SessionHandle) => Value,
 ): Value;
 export function useSession(
   sessionId: string | undefined,
-  selector?: (session: Session) => unknown,
+  selector?: (session: SessionHandle) => unknown,
 ): unknown {
   const store = useAcpStore();
   const join = useMemo(() => {
     const actions = store.session(sessionId ?? "");
-    return rememberLast((state: SessionState): Session => ({
+    return rememberLast((state: SessionSnapshot): SessionHandle => ({
       ...state,
       ...actions,
       get entries() {
@@ -46,7 +46,7 @@ export function useSession(
     }));
   }, [store, sessionId]);
   const derive = useMemo(
-    () => (selector ? (state: SessionState) => selector(join(state)) : join),
+    () => (selector ? (state: SessionSnapshot) => selector(join(state)) : join),
     [join, selector],
   );
   return useSessionState(sessionId, derive);
@@ -59,7 +59,7 @@ export function useSession(
  * const ask = usePendingAsk(id);
  * if (ask?.kind === "approval") return <button onClick={() => ask.respond(true)}>Allow</button>;
  */
-export function usePendingAsk(sessionId: string | undefined): PendingAsk | undefined {
+export function usePendingAsk(sessionId: string | undefined): Required<PendingAsk> | undefined {
   return useSessionState(sessionId, (state) => state.ask);
 }
 

@@ -1,28 +1,34 @@
-import type { TantraAcpError } from "tantra-acp/client";
+import type { SessionPage, TantraAcpError } from "tantra-acp/client";
+import { deleteCommand, renameCommand } from "#engine";
+import type { Conversation, ConversationHost, Outcome, UserCommand } from "#engine";
 import type { SessionInfo } from "#protocol";
-import type { Uplink } from "./connection.js";
-import { isOpen, wasCutOff, type Core } from "./core.js";
-import { markMissing, type Retention } from "./retention.js";
 import type { SessionListActions, SessionListState } from "./types.js";
 
+/** What the list needs of the store. */
+export interface ListHost extends ConversationHost {
+  conversation(sessionId: string): Conversation;
+  /** Makes a session, once connected. */
+  create(): Promise<string>;
+}
+
 export interface List {
-  actions: SessionListActions;
-  state(): SessionListState;
+  actions: Required<SessionListActions>;
+  state(): Required<SessionListState>;
   /** Loads the list again, if anyone has asked for it. */
   invalidate(): void;
   retitle(sessionId: string, title: string): void;
   remove(sessionId: string): void;
-  reconcile(): void;
+  update(): void;
 }
 
-export const UNLOADED: SessionListState = {
+export const UNLOADED: Required<SessionListState> = {
   sessions: [],
   loading: true,
   error: null,
   hasMore: false,
 };
 
-export function createList(core: Core, uplink: Uplink, retention: Retention): List {
+export function createList(host: ListHost): List {
   let { sessions, error } = UNLOADED;
   let nextCursor: string | undefined;
   let inUse = false;
@@ -35,12 +41,15 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
   async function load(): Promise<void> {
     const found = new Map<string, SessionInfo>();
     const count = sessions.length + (wantsMore ? 1 : 0);
+    const peer = host.engine.openPeer!;
     let cursor = outdated ? undefined : nextCursor;
     let page = outdated ? [] : sessions;
     outdated = wantsMore = false;
     for (const info of page) found.set(info.sessionId, info);
     do {
-      ({ sessions: page, nextCursor: cursor } = await core.client.listSessions(cursor));
+      ({ sessions: page, nextCursor: cursor } = await peer.call<SessionPage>("session/list", {
+        cursor,
+      }));
       for (const info of page) found.set(info.sessionId, info);
     } while (cursor && page.length && found.size < count);
     sessions = [...found.values()];
@@ -48,8 +57,8 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
     if (error === loadFailure || error?.code === "dial_failed") error = null;
   }
 
-  function reconcile(): void {
-    if (!isOpen(core)) outdated = true;
+  function update(): void {
+    if (!host.engine.openPeer) outdated = true;
     else if (inUse && !busy && (outdated || wantsMore)) {
       const paging = !outdated;
       busy = true;
@@ -57,32 +66,41 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
         .catch((failure: TantraAcpError) => {
           // A cursor is rejected once the session that it points at is deleted.
           if (paging && failure.code === "invalid_params") outdated = wantsMore = true;
-          else if (!wasCutOff(failure)) fail((loadFailure = failure));
+          else if (failure.code !== "closed") fail((loadFailure = failure));
         })
         .finally(() => {
           busy = false;
-          core.changed();
+          host.changed();
         });
     }
   }
 
   function fail(failure: TantraAcpError): void {
     error = failure;
-    core.changed();
-    core.report(failure);
+    host.changed();
+    host.report(failure);
   }
 
   function invalidate(): void {
     outdated = true;
-    core.changed();
+    host.changed();
   }
 
   /** The result has a handler, so a caller may ignore it. */
-  function mutate<Result>(call: () => Promise<Result>): Promise<Result> {
+  function mutate<Result>(result: Promise<Result>): Promise<Result> {
     error = null;
-    const result = uplink.whenOpen(call);
     void result.catch(fail).finally(invalidate);
     return result;
+  }
+
+  function submit(
+    sessionId: string,
+    commandFor: (session: Conversation, outcome: Outcome) => UserCommand,
+  ): Promise<void> {
+    const session = host.conversation(sessionId);
+    return new Promise((resolve, reject) =>
+      session.submit(commandFor(session, (failure) => (failure ? reject(failure) : resolve()))),
+    );
   }
 
   function retitle(sessionId: string, title: string): void {
@@ -97,13 +115,13 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
   }
 
   return {
-    reconcile,
+    update,
     invalidate,
     retitle,
     remove,
     state: () => ({
       sessions,
-      loading: core.state.connection !== "failed" && (busy || outdated || wantsMore),
+      loading: host.engine.connection.status !== "failed" && (busy || outdated || wantsMore),
       error,
       hasMore: nextCursor !== undefined,
     }),
@@ -116,20 +134,16 @@ export function createList(core: Core, uplink: Uplink, retention: Retention): Li
       loadMore() {
         wantsMore = nextCursor !== undefined;
         error = null;
-        core.changed();
+        host.changed();
       },
-      create: () => mutate(() => retention.create()),
+      create: () => mutate(host.create()),
       rename: (sessionId, title) =>
-        mutate(async () => {
-          await core.client.rename(sessionId, title);
-          retitle(sessionId, title);
-        }),
-      delete: (sessionId) =>
-        mutate(async () => {
-          await core.client.delete(sessionId);
-          remove(sessionId);
-          markMissing(core, sessionId);
-        }),
+        mutate(
+          submit(sessionId, (session, outcome) => renameCommand(session, title, outcome)).then(() =>
+            retitle(sessionId, title),
+          ),
+        ),
+      delete: (sessionId) => mutate(submit(sessionId, deleteCommand).then(() => remove(sessionId))),
     },
   };
 }

@@ -1,27 +1,9 @@
-import { viewIn, type Core } from "./core.js";
-import { createRows, type Rows, type RowSource } from "./rows.js";
-import type { Slot } from "./slot.js";
-import { BLANK_SUMMARY, withEntries, type Summary } from "./snapshot.js";
-import type { SessionState } from "./types.js";
+import { BLANK_SNAPSHOT, entryInfoDiffers, idOf, takeSnapshot } from "#engine";
+import type { Conversation, Snapshot } from "#engine";
+import type { AcpState } from "./types.js";
 
 /** A hidden tab gets no animation frames. */
 const HIDDEN_TAB_MS = 100;
-
-interface Published extends RowSource {
-  summary: Summary;
-  state: SessionState;
-}
-
-/** Turns the slots into immutable snapshots, and shares what did not change with the last ones. */
-export interface Publisher {
-  rows: Rows;
-  touch(entryId: string): void;
-  /** Without `summarize`, only text has streamed since the last call. */
-  publish(
-    commit: (sessions: ReadonlyMap<string, SessionState> | undefined) => void,
-    summarize?: (slot: Slot, old: Summary) => Summary,
-  ): void;
-}
 
 export function nextFrame(publish: () => void): void {
   if (typeof requestAnimationFrame !== "function") return void setTimeout(publish);
@@ -34,39 +16,55 @@ export function nextFrame(publish: () => void): void {
   const frame = requestAnimationFrame(run);
 }
 
-export function createPublisher({ slots }: Core): Publisher {
-  const published = new Map<string, Published>();
-  const rows = createRows((sessionId) => published.get(sessionId));
-  let touched = new Set<string>();
+/**
+ * Holds the last published snapshot of each session. Rows subscribe here by entry, because through
+ * the store's own subscription each chunk would wake every row.
+ */
+export class Publisher {
+  #snapshots = new Map<string, Snapshot>();
+  readonly #rows = new Map<string, Set<() => void>>();
+  #touched = new Set<string>();
 
-  return {
-    rows,
-    touch: (entryId) => touched.add(entryId),
-    publish(commit, summarize) {
-      let changed = false;
-      let everyRow = false;
-      for (const id of published.keys()) {
-        if (!slots.has(id)) changed = everyRow = published.delete(id);
-      }
-      for (const slot of slots.values()) {
-        const old = published.get(slot.id);
-        const oldSummary = old?.summary ?? BLANK_SUMMARY;
-        const summary = summarize?.(slot, oldSummary) ?? oldSummary;
-        const view = viewIn(slot);
-        const { origins, turn } = slot.feed;
-        const { members } = summary;
-        const same = old?.summary === summary && old.view === view;
-        const state = same ? old.state : withEntries(summary, view);
-        changed ||= !same;
-        everyRow ||= old?.origins !== origins || old.turn !== turn || old.members !== members;
-        published.set(slot.id, { summary, state, view, origins, turn, members });
-      }
-      const ids = touched;
-      touched = new Set();
-      commit(
-        changed ? new Map(Array.from(published, ([id, { state }]) => [id, state])) : undefined,
-      );
-      rows.wake(everyRow ? undefined : ids);
-    },
-  };
+  snapshotOf(sessionId: string): Snapshot {
+    return this.#snapshots.get(sessionId) ?? BLANK_SNAPSHOT;
+  }
+
+  watchRow(key: string, listener: () => void): () => void {
+    const id = idOf(key);
+    const listeners = this.#rows.get(id) ?? new Set();
+    this.#rows.set(id, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && !listeners.size) this.#rows.delete(id);
+    };
+  }
+
+  touch(entryId: string): void {
+    this.#touched.add(entryId);
+  }
+
+  /** `commit` gets the sessions only if one has changed. The rows are woken after it. */
+  publish(
+    sessions: Conversation[],
+    onlyText: boolean,
+    commit: (changed: AcpState["sessions"] | undefined) => void,
+  ): void {
+    const before = this.#snapshots;
+    const touched = this.#touched;
+    let changed = before.size !== sessions.length;
+    let everyRow = changed;
+    this.#touched = new Set();
+    this.#snapshots = new Map();
+    for (const session of sessions) {
+      const old = before.get(session.id);
+      const next = takeSnapshot(session, old ?? BLANK_SNAPSHOT, onlyText);
+      changed ||= old?.state !== next.state;
+      everyRow ||= !old || entryInfoDiffers(old, next);
+      this.#snapshots.set(session.id, next);
+    }
+    const states = Array.from(this.#snapshots, ([id, { state }]) => [id, state] as const);
+    commit(changed ? new Map(states) : undefined);
+    for (const id of everyRow ? this.#rows.keys() : touched) {
+      this.#rows.get(id)?.forEach((listener) => listener());
+    }
+  }
 }

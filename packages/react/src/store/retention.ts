@@ -1,128 +1,102 @@
 import { TantraAcpError } from "tantra-acp/client";
+import type { Conversation, ConversationHost, Timer } from "#engine";
 import { MAX_OPEN_SESSIONS } from "#protocol";
-import { isLive, isOpen, rootIdOf, showFailure, slotOf, wasCutOff, type Core } from "./core.js";
-import { emptyFeed } from "./feed.js";
-import type { Slot } from "./slot.js";
 
-/** Decides which sessions are open. */
-export interface Retention {
-  /** `busy` names the sessions that hold a prompt or an ask. */
-  reconcile(busy: string[]): void;
-  /** Creates a session, in place of one that nothing needs if the connection is full. */
-  create(): Promise<string>;
-  dropAll(): void;
-}
+/** Decides which sessions are open: those that are retained or busy, and those that just were. */
+export class Retention {
+  readonly #host: ConversationHost;
+  readonly #graceMs: number;
+  readonly #retainers = new Map<string, number>();
+  /** The sessions that nothing needs, least recently needed first. */
+  readonly #idle = new Map<Conversation, Timer>();
+  /** Those that were released, and are kept only for the prompts in their outbox. */
+  readonly #dormant = new WeakSet<Conversation>();
+  #creating = 0;
 
-/** If the session is still needed, it opens again and replays from its start. */
-export function closeSession(core: Core, slot: Slot): void {
-  if (clientHas(core, slot)) core.client.close(slot.id).catch(core.report);
-}
-
-function clientHas({ state }: Core, { id }: Slot): boolean {
-  return Object.hasOwn(state.sessions, id);
-}
-
-export function forgetContent(slot: Slot): void {
-  slot.feed = emptyFeed();
-  slot.synced = false;
-}
-
-export function markMissing(core: Core, id: string): void {
-  for (const slot of core.slots.values()) {
-    if (slot.id !== id && rootIdOf(core, slot.id) !== id) continue;
-    forgetContent(slot);
-    slot.link = "missing";
+  constructor(host: ConversationHost, graceMs: number) {
+    this.#host = host;
+    this.#graceMs = graceMs;
   }
-  core.changed();
-}
 
-export function createRetention(core: Core): Retention {
-  const { slots, roots, timing } = core;
-  let creating = 0;
+  /** The sessions that are needed, or were a moment ago. */
+  get sessions(): Conversation[] {
+    return this.#host.engine.sessions.all().filter((session) => !this.#dormant.has(session));
+  }
 
-  function reconcile(busy: string[]): void {
-    const wanted = [...slots.values()].filter((slot) => slot.retainers || slot.tasks.length);
-    const ids = [...wanted.map(({ id }) => id), ...busy];
-    const needed = new Set(ids.flatMap((id) => [rootIdOf(core, id), id]));
-    for (const slot of Array.from(slots.values())) {
-      // The client lets go of a session whose resume the server refuses.
-      if (slot.link === "open" && !clientHas(core, slot)) slot.link = "closed";
-      if (needed.has(slot.id)) stopGrace(slot);
-      else if (!slot.grace) startGrace(slot);
+  count(sessionId: string, change: 1 | -1): void {
+    const count = (this.#retainers.get(sessionId) ?? 0) + change;
+    if (count > 0) this.#retainers.set(sessionId, count);
+    else this.#retainers.delete(sessionId);
+    if (count <= 1) this.#host.changed();
+  }
+
+  update(): void {
+    const { sessions, openPeer } = this.#host.engine;
+    const busy = sessions
+      .all()
+      .flatMap(({ id, unanswered, asks }) =>
+        unanswered.some(({ needsWriter }) => needsWriter)
+          ? [id, ...asks.sessionIds]
+          : asks.sessionIds,
+      );
+    const ids = [...this.#retainers.keys(), ...busy].flatMap((id) => [sessions.rootIdOf(id), id]);
+    const needed = new Set(ids.map((id) => sessions.obtain(id)));
+    for (const session of needed) this.#dormant.delete(session);
+    for (const session of this.sessions) {
+      if (needed.has(session)) this.#cancelGrace(session);
+      else if (!this.#idle.has(session)) {
+        const timer = setTimeout(() => this.#release(session), this.#graceMs);
+        this.#idle.set(session, timer);
+      }
     }
-    for (const id of needed) {
-      const slot = slotOf(core, id);
-      const root = slotOf(core, rootIdOf(core, id));
-      if (slot.link !== "closed") continue;
-      if (root.link === "missing") slot.link = "missing";
-      else if ((root === slot ? isOpen(core) : isLive(core, root)) && makeRoom()) open(slot);
+    for (const session of needed) {
+      const { root } = session;
+      if (session.phase !== "closed") continue;
+      if (root.phase === "missing") session.end("missing");
+      else if ((root === session ? openPeer : root.isLive) && this.#makeRoom()) session.load();
     }
   }
 
-  function startGrace(slot: Slot): void {
-    slots.delete(slot.id);
-    slots.set(slot.id, slot);
-    slot.grace = setTimeout(drop, timing.sessionGraceMs, slot);
-  }
-
-  function stopGrace(slot: Slot): void {
-    clearTimeout(slot.grace);
-    slot.grace = undefined;
-  }
-
-  function makeRoom(): boolean {
-    if (Object.keys(core.state.sessions).length + creating < MAX_OPEN_SESSIONS) return true;
-    const spare = [...slots.values()].find((slot) => slot.grace && clientHas(core, slot));
-    if (spare) drop(spare);
-    return spare !== undefined;
-  }
-
-  async function create(): Promise<string> {
-    if (!makeRoom()) {
+  /** Opens a new session, in place of one that nothing needs if the connection is full. */
+  async create<Result>(request: () => Promise<Result>): Promise<Result> {
+    if (!this.#makeRoom()) {
       const message = `All ${MAX_OPEN_SESSIONS} sessions that a connection can hold are in use`;
       throw new TantraAcpError("invalid_params", message);
     }
-    creating++;
+    this.#creating++;
     try {
-      return (await core.client.newSession()).sessionId;
+      return await request();
     } finally {
-      creating--;
-      core.changed();
+      this.#creating--;
+      this.#host.changed();
     }
   }
 
-  function open(slot: Slot): void {
-    if (!clientHas(core, slot)) forgetContent(slot);
-    slot.link = "opening";
-    core.client.resume(slot.id).catch((error: TantraAcpError) => {
-      slot.link = "closed";
-      if (error.code === "not_found") markMissing(core, slot.id);
-      else if (!wasCutOff(error)) retryLater(slot, error);
-      core.changed();
-    });
+  releaseAll(): void {
+    for (const session of this.#host.engine.sessions.all()) this.#release(session);
   }
 
-  function retryLater(slot: Slot, error: TantraAcpError): void {
-    slot.link = "refused";
-    showFailure(core, slot, error);
-    setTimeout(() => {
-      if (slot.link === "refused") slot.link = "closed";
-      core.changed();
-    }, timing.settleMs);
+  #makeRoom(): boolean {
+    const open = this.#host.engine.sessions.all().filter(({ subscription }) => subscription);
+    if (open.length + this.#creating < MAX_OPEN_SESSIONS) return true;
+    const spare = [...this.#idle.keys()].find(({ subscription }) => subscription);
+    if (spare) this.#release(spare);
+    return spare !== undefined;
   }
 
-  function drop(slot: Slot): void {
-    stopGrace(slot);
-    slots.delete(slot.id);
-    closeSession(core, slot);
-    for (const [childId, rootId] of roots) {
-      if (rootId !== slot.id) continue;
-      roots.delete(childId);
-      const child = slots.get(childId);
-      if (child) drop(child);
+  #release({ id }: Conversation): void {
+    const { sessions, lifecycle } = this.#host.engine;
+    const family = sessions.family(id).flatMap((member) => sessions.get(member) ?? []);
+    lifecycle.close(id).catch((error: TantraAcpError) => this.#host.report(error));
+    for (const session of family) {
+      this.#cancelGrace(session);
+      if (session.outbox.items.length === 0) sessions.remove(session.id);
+      else this.#dormant.add(session);
     }
-    core.changed();
   }
 
-  return { reconcile, create, dropAll: () => slots.forEach(drop) };
+  #cancelGrace(session: Conversation): void {
+    clearTimeout(this.#idle.get(session));
+    this.#idle.delete(session);
+  }
 }

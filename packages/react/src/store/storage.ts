@@ -1,17 +1,8 @@
-import type { TantraAcpError } from "tantra-acp/client";
-import type { ContentBlock } from "#protocol";
+import type { SavedPrompt } from "#engine";
 import { isRecord } from "#rpc";
 import type { AcpStoreOptions } from "./types.js";
 
 const VERSION = 1;
-
-export interface StoredPrompt {
-  sessionId: string;
-  commandId: string;
-  content: ContentBlock[];
-  /** Why it failed. It then waits for its user, who may have sent the text anew since. */
-  refusal?: Pick<TantraAcpError, "code" | "message">;
-}
 
 export interface Stored {
   /**
@@ -19,14 +10,16 @@ export interface Stored {
    * id it would pass for the original and take its writer.
    */
   clientId?: string;
-  prompts: StoredPrompt[];
+  prompts: SavedPrompt[];
 }
 
-/**
- * Revises what is stored, and returns what was there before. It reads anew each time, because two
- * stores on one page may share a key. It never throws.
- */
-export type TabStorage = (revise: (stored: Stored) => Partial<Stored>) => Stored;
+/** What waits out a reload. No method throws. */
+export interface TabStorage {
+  /** Returns what was stored. */
+  takeClientId(): Stored;
+  leaveClientId(clientId: string | undefined): void;
+  savePrompt(commandId: string, prompt: SavedPrompt | undefined): void;
+}
 
 export function createTabStorage(
   { url, storage, storageKey }: AcpStoreOptions,
@@ -37,20 +30,35 @@ export function createTabStorage(
   const complain = (cause: unknown): void =>
     report(new Error(`Cannot use "${key}" in the storage: ${String(cause)}`, { cause }));
 
-  return (revise) => {
+  /** It reads anew each time, because two stores on one page may share a key. */
+  function revise(changes: (stored: Stored) => Partial<Stored>): Stored {
     let before: Stored = { prompts: [] };
     try {
       // Where storage is blocked, even naming it throws.
       const area = storage ?? (globalThis.sessionStorage as Storage | undefined);
       if (!area) return before;
       before = parse(area.getItem(key)) ?? before;
-      const after = { version: VERSION, ...before, ...revise(before) };
+      const after = { version: VERSION, ...before, ...changes(before) };
       if (after.clientId || after.prompts.length) area.setItem(key, JSON.stringify(after));
       else area.removeItem(key);
     } catch (cause) {
       complain(cause);
     }
     return before;
+  }
+
+  return {
+    takeClientId: () => revise(() => ({ clientId: undefined })),
+    leaveClientId: (clientId) => void revise(() => ({ clientId })),
+    savePrompt: (commandId, prompt) =>
+      void revise(({ prompts }) => {
+        // It keeps its place, which is its turn after a reload.
+        const place = prompts.findIndex((other) => other.commandId === commandId);
+        const saved = prompt ? [prompt] : [];
+        return {
+          prompts: place < 0 ? [...prompts, ...saved] : prompts.toSpliced(place, 1, ...saved),
+        };
+      }),
   };
 }
 
@@ -65,7 +73,7 @@ function parse(text: string | null): Stored | undefined {
   return { clientId, prompts: data.prompts.filter(isPrompt) };
 }
 
-function isPrompt(value: unknown): value is StoredPrompt {
+function isPrompt(value: unknown): value is SavedPrompt {
   return (
     isRecord(value) &&
     typeof value.sessionId === "string" &&

@@ -1,22 +1,14 @@
 import { createStore } from "zustand/vanilla";
-import { TantraAcpClient } from "tantra-acp/client";
+import { TantraAcpError } from "tantra-acp/client";
+import { Conversation, Engine, keep, sessionActions } from "#engine";
 import { newCommandId } from "#protocol";
-import { sessionActions } from "./actions.js";
-import { createAsks } from "./asks.js";
-import { connectionOf, createUplink, differsBeyondCursors, DISCONNECTED } from "./connection.js";
-import { slotOf, type Core } from "./core.js";
-import { inboundHandlers } from "./inbound.js";
-import { createList, UNLOADED } from "./list.js";
-import { createOutbox } from "./outbox.js";
-import { watchPage } from "./page.js";
-import { createPublisher, nextFrame } from "./publisher.js";
-import { createRetention } from "./retention.js";
-import { ROWS } from "./rows.js";
-import { keep, summarize } from "./snapshot.js";
-import { reconcileStop } from "./stop.js";
-import { createTabStorage, type Stored } from "./storage.js";
+import { createList, UNLOADED, type ListHost } from "./list.js";
+import { pageIsHidden, watchPage } from "./page.js";
+import { nextFrame, Publisher } from "./publisher.js";
+import { Retention } from "./retention.js";
+import { createTabStorage } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
-import { reconcileWriter } from "./writer.js";
+import { Uplink } from "./uplink.js";
 
 const TIMING: StoreTiming = {
   sessionGraceMs: 30_000,
@@ -25,19 +17,21 @@ const TIMING: StoreTiming = {
   answerMs: 10_000,
 };
 
-const orphans = new WeakSet<AcpStore>();
+/** What the hooks use of a store, and an app does not. */
+interface Internals {
+  publisher: Publisher;
+  /**
+   * A store whose provider has unmounted does not stay connected for its prompts. The next store
+   * takes them from the storage, and the user may discard them there.
+   */
+  setAbandoned(abandoned: boolean): void;
+}
 
-/**
- * Ties a store to its owner until the result is called. An orphan does not stay connected for its
- * prompts: the next store takes them from the storage, and the user may discard them there.
- */
-export function adopt(store: AcpStore): () => void {
-  orphans.delete(store);
-  return () => {
-    orphans.add(store);
-    // A release makes the store look again at what keeps it connected.
-    store.retain()();
-  };
+const internals = new WeakMap<AcpStore["getState"], Internals>();
+
+/** Found by a member, so that a copy of a store with an action replaced still works. */
+export function internalsOf(store: AcpStore): Internals {
+  return internals.get(store.getState)!;
 }
 
 /**
@@ -51,101 +45,122 @@ export function adopt(store: AcpStore): () => void {
  * store.session(id).send("hello");
  */
 export function createAcpStore(options: AcpStoreOptions): AcpStore {
-  const { url, cwd, webSocketFactory, timing, scheduler = nextFrame } = options;
-  const { setState, ...state } = createStore<AcpState>(() => ({
-    connection: connectionOf(DISCONNECTED),
-    sessions: new Map(),
-    list: UNLOADED,
-  }));
-
-  let client: TantraAcpClient | undefined;
+  const { scheduler = nextFrame } = options;
+  const timing = { ...TIMING, ...options.timing };
   let clientId: string | undefined;
-
-  let reconcileDue = false;
-  let summariesDue = false;
+  let retainers = 0;
+  let abandoned = false;
+  let updateDue = false;
   let publishDue = false;
+  let onlyText = true;
 
-  const core: Core = {
-    get client() {
-      return (client ??= makeClient());
+  const engine: Engine<Conversation> = new Engine({
+    ...options,
+    clientId: () => clientId!,
+    createSession: (id) => new Conversation(id, host),
+    onRequest: (request) =>
+      engine.sessions.get(engine.sessions.rootIdOf(request.sessionId))?.asks.receive(request),
+    publish: changed,
+    report(error) {
+      if (error.code === "not_found" && error.sessionId) list.remove(error.sessionId);
+      host.report(error);
     },
-    state: DISCONNECTED,
-    timing: { ...TIMING, ...timing },
-    slots: new Map(),
-    roots: new Map(),
-    changed() {
-      if (!reconcileDue) queueMicrotask(reconcile);
-      reconcileDue = true;
+  });
+  const host: ListHost = {
+    engine,
+    timing,
+    pageIsHidden,
+    changed,
+    conversation,
+    create,
+    newPromptId: options.newCommandId ?? newCommandId,
+    savePrompt: (commandId, prompt) => storage.savePrompt(commandId, prompt),
+    heard(sessionId, update, entryId) {
+      if (update.sessionUpdate === "session_info_update" && update.title)
+        list.retitle(sessionId, update.title);
+      if (entryId === undefined) return;
+      publisher.touch(entryId);
+      schedulePublish();
     },
     // Later, so that a handler that throws or acts finds no part halfway through its work.
     report: (error) => queueMicrotask(() => options.onError?.(error)),
   };
-  const storage = createTabStorage(options, core.report);
-  const retention = createRetention(core);
-  const outbox = createOutbox(core, storage, options.newCommandId);
-  const asks = createAsks(core);
-  const uplink = createUplink(core, start);
-  const list = createList(core, uplink, retention);
-  const publisher = createPublisher(core);
+  const storage = createTabStorage(options, (error) => host.report(error));
+  const retention = new Retention(host, timing.sessionGraceMs);
+  const uplink = new Uplink(engine, timing.connectionGraceMs, start);
+  const list = createList(host);
+  const publisher = new Publisher();
+  const { setState, ...state } = createStore<AcpState>(() => ({
+    connection: connectionState(),
+    sessions: new Map(),
+    list: UNLOADED,
+  }));
 
-  const takeClientId = (): Stored => storage(() => ({ clientId: undefined }));
-  const leaveClientId = (): void => void storage(() => ({ clientId }));
+  function connectionState(): AcpState["connection"] {
+    const { connection: status, ...rest } = engine.connection.state;
+    return { status, ...rest };
+  }
 
-  function makeClient(): TantraAcpClient {
-    const stored = takeClientId();
+  /** Takes over what the last page left. It waits for the first use, which may never come. */
+  function readStorage(): void {
+    if (clientId) return;
+    const stored = storage.takeClientId();
     clientId = stored.clientId ?? newCommandId();
-    outbox.restore(stored.prompts);
-    return new TantraAcpClient({
-      ...inboundHandlers(core, asks, list, (entryId) => {
-        publisher.touch(entryId);
-        schedulePublish();
-      }),
-      url,
-      cwd,
-      webSocketFactory,
-      timing,
-      clientId,
-      onState(next) {
-        if (differsBeyondCursors(core.state, next)) core.changed();
-        core.state = next;
-      },
-    });
+    for (const saved of stored.prompts) conversation(saved.sessionId).prompts.restore(saved);
+  }
+
+  function conversation(sessionId: string): Conversation {
+    readStorage();
+    return engine.sessions.obtain(sessionId);
+  }
+
+  async function create(): Promise<string> {
+    const release = retain();
+    try {
+      changed();
+      const peer = await uplink.whenOpen();
+      return (await retention.create(() => engine.lifecycle.create(peer))).sessionId;
+    } finally {
+      release();
+    }
   }
 
   function start(): () => void {
-    if (client) takeClientId();
+    if (clientId) storage.takeClientId();
+    else readStorage();
     const unwatch = watchPage({
       wake() {
-        uplink.retry();
+        engine.connection.retryNow();
         list.invalidate();
+        // A page that is shown again may take a writer that it had left alone.
+        for (const session of engine.sessions.all()) session.changed();
       },
-      leave: leaveClientId,
-      resume: takeClientId,
+      leave: () => storage.leaveClientId(clientId),
+      resume: () => storage.takeClientId(),
     });
     return () => {
       unwatch();
-      if (orphans.has(store)) leaveClientId();
-      retention.dropAll();
+      if (abandoned) storage.leaveClientId(clientId);
+      retention.releaseAll();
     };
   }
 
-  function reconcile(): void {
-    if (!reconcileDue) return;
-    reconcileDue = false;
-    for (const slot of core.slots.values()) outbox.settle(slot);
-    asks.reconcile();
-    const prompting = outbox.waitingSessions();
-    retention.reconcile([...prompting, ...asks.busySessions()]);
-    let busy = prompting.length > 0;
-    for (const slot of core.slots.values()) {
-      if (!core.roots.has(slot.id)) reconcileWriter(core, slot, prompting.includes(slot.id));
-      reconcileStop(slot);
-      outbox.sendNext(slot);
-      busy ||= slot.tasks.length > 0;
+  function changed(): void {
+    if (!updateDue) queueMicrotask(update);
+    updateDue = true;
+  }
+
+  function update(): void {
+    if (!updateDue) return;
+    updateDue = onlyText = false;
+    const busy = engine.sessions.all().filter(({ unanswered }) => unanswered.length > 0);
+    if (!uplink.closed) retention.update();
+    for (const session of uplink.closed ? busy : []) {
+      session.giveUp(new TantraAcpError("closed", "The store is closed"), () => true);
     }
-    uplink.reconcile(busy && !orphans.has(store));
-    list.reconcile();
-    summariesDue = true;
+    const awaited = busy.some(({ unanswered }) => unanswered.some((each) => !each.needsWriter));
+    uplink.update(retainers > 0 || (abandoned ? awaited : busy.length > 0));
+    list.update();
     schedulePublish();
   }
 
@@ -156,46 +171,52 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   }
 
   function publish(): void {
-    reconcile();
-    const whole = summariesDue;
-    publishDue = summariesDue = false;
-    publisher.publish(
-      (sessions) => {
-        const old = state.getState();
-        const next = {
-          sessions: sessions ?? old.sessions,
-          connection: whole ? keep(old.connection, connectionOf(core.state)) : old.connection,
-          list: whole ? keep(old.list, list.state()) : old.list,
-        };
-        setState(sessions ? next : keep(old, next), true);
-      },
-      whole ? (slot, old) => summarize(core, slot, outbox, asks, old) : undefined,
-    );
+    for (const session of engine.sessions.all()) session.advance();
+    update();
+    const textAlone = onlyText;
+    publishDue = false;
+    onlyText = true;
+    publisher.publish(retention.sessions, textAlone, (sessions) => {
+      const old = state.getState();
+      const next = {
+        sessions: sessions ?? old.sessions,
+        connection: textAlone ? old.connection : keep(old.connection, connectionState()),
+        list: textAlone ? old.list : keep(old.list, list.state()),
+      };
+      setState(keep(old, next), true);
+    });
   }
 
   function retain(sessionId?: string): () => void {
-    const slot = sessionId ? slotOf(core, sessionId) : undefined;
-    const releaseUplink = uplink.retain();
-    if (slot && slot.retainers++ === 0) core.changed();
+    const count = (change: 1 | -1): void => {
+      if (sessionId) retention.count(sessionId, change);
+      if ((retainers += change) <= 1) changed();
+    };
     let retained = true;
+    count(1);
     return () => {
-      if (!retained) return;
+      if (retained) count(-1);
       retained = false;
-      releaseUplink();
-      if (slot && --slot.retainers === 0) core.changed();
     };
   }
 
-  const store: AcpStore = {
+  internals.set(state.getState, {
+    publisher,
+    setAbandoned(value) {
+      abandoned = value;
+      changed();
+    },
+  });
+  return {
     ...state,
     retain,
-    session: (sessionId) => sessionActions(core, uplink, outbox, sessionId),
+    session: (sessionId) => sessionActions(() => (sessionId ? conversation(sessionId) : undefined)),
     list: list.actions,
-    retry: () => uplink.retry(),
+    retry: () => engine.connection.retryNow(),
     close() {
-      if (client) leaveClientId();
+      if (clientId) storage.leaveClientId(clientId);
       uplink.close();
+      changed();
     },
   };
-  return Object.assign(store, { [ROWS]: publisher.rows });
 }

@@ -44,16 +44,16 @@ describe.each([true, false])("with extensions %s", (extensions) => {
 
   test("a Stop that arrived unconfirmed spares a turn that another tab started since", async () => {
     const { acp, tab, session } = await setUp(extensions);
-    tab.tap.swallow = ({ method }) => method === WITHDRAW;
+    tab.tap.mute = (message) => !("method" in message);
     session.cancel();
     const other = await openTab(acp).open(session.id);
     await other.until({ running: false });
     other.send("deploy");
     await other.until({ ask: { status: "answerable" } });
 
-    tab.tap.swallow = () => false;
+    tab.tap.mute = () => false;
     tab.tap.cut();
-    await expect.poll(() => tab.tap.count(WITHDRAW)).toBe(2);
+    await expect.poll(() => tab.tap.count("session/cancel")).toBe(2);
     await session.until({ ask: { status: "answerable" } });
     session.now().ask.respond(true);
     await session.untilSaid("Deployed.");

@@ -1,0 +1,113 @@
+import {
+  EXTENSION_VERSION,
+  FEATURES,
+  PACKAGE_VERSION,
+  PROFILE_VERSION,
+  PROTOCOL_VERSION,
+  sharedFeatures,
+  type ContentBlock,
+  type Feature,
+  type WriterMode,
+} from "#protocol";
+import { hasCode, TantraAcpError } from "../errors.js";
+import type { Params, Peer } from "./peer.js";
+
+export interface InitializeResult {
+  protocolVersion?: number;
+  capabilities?: { _meta?: Record<string, { version?: number; features?: unknown } | undefined> };
+}
+
+/** The profile fixes these two messages, and gives their code, -32602, other causes too. */
+const REJECTED_CURSOR = /^(Unsupported replayFrom|Cursor beyond)/;
+
+export function initializeParams(clientId: string): Params {
+  return {
+    protocolVersion: PROTOCOL_VERSION,
+    info: { name: "tantra-acp", version: PACKAGE_VERSION },
+    capabilities: {
+      elicitation: { form: {} },
+      _meta: {
+        tantra: { version: PROFILE_VERSION },
+        "tantra-acp": { version: EXTENSION_VERSION, clientId, features: FEATURES },
+      },
+    },
+  };
+}
+
+/** Reads the server's answer to `initialize`, and throws if it lacks even the profile. */
+export function negotiate({ protocolVersion, capabilities }: InitializeResult): Dialect {
+  const meta = capabilities?._meta;
+  if (protocolVersion !== PROTOCOL_VERSION || meta?.tantra?.version !== PROFILE_VERSION) {
+    const message = "The server does not speak ACP v2 with the tantra profile";
+    throw new TantraAcpError("profile_unsupported", message);
+  }
+  const extension = meta["tantra-acp"];
+  return extension?.version === EXTENSION_VERSION
+    ? new ExtendedDialect(sharedFeatures(extension.features))
+    : new Dialect();
+}
+
+/**
+ * All that differs between servers: what one can do, and how it is asked. This one is the tantra
+ * profile, and the others say where they depart from it.
+ */
+export class Dialect {
+  /** For an app to read. The engine asks the narrower questions below. */
+  readonly extensions: boolean = false;
+  readonly features: readonly Feature[] = [];
+  /** It lists the pending asks of a tree, to readers too. */
+  readonly listsAsks: boolean = false;
+  /** It says when the writer is free, and has a claim that displaces nobody. */
+  readonly tellsVacancy: boolean = false;
+  /** It says so when a repeated prompt will never show. */
+  readonly namesDuplicates: boolean = false;
+  /** It can take one prompt out of the queue. */
+  readonly withdraws: boolean = false;
+  /** When `stop` resolves, the server has acted on it, or has sent a notice of why not. */
+  readonly confirmsStop: boolean = false;
+
+  has(feature: Feature): boolean {
+    return this.features.includes(feature);
+  }
+
+  resumeParams(cursor: string | null, mode: WriterMode): Params {
+    const replayFrom = cursor ? { type: "_tantra_after", cursor } : { type: "start" };
+    return { replayFrom, _meta: { tantra: { mode } } };
+  }
+
+  rejectsCursor(error: unknown): boolean {
+    return hasCode(error, "invalid_params") && REJECTED_CURSOR.test(error.message);
+  }
+
+  promptParams(sessionId: string, commandId: string, prompt: readonly ContentBlock[]): Params {
+    return { sessionId, prompt, _meta: { tantra: { commandId } } };
+  }
+
+  cancelParams(sessionId: string, commandId: string): Params {
+    return { sessionId, _meta: { tantra: { commandId } } };
+  }
+
+  /** A cancel gets no response. The answer to a ping behind it shows that it has arrived. */
+  async stop(peer: Peer, params: Params): Promise<unknown> {
+    peer.notify("session/cancel", params);
+    return peer.ping();
+  }
+}
+
+class ExtendedDialect extends Dialect {
+  override readonly extensions = true;
+  override readonly listsAsks = true;
+  override readonly tellsVacancy = true;
+  override readonly namesDuplicates = true;
+  override readonly withdraws = true;
+  override readonly confirmsStop = true;
+
+  constructor(override readonly features: readonly Feature[]) {
+    super();
+  }
+
+  /** Our server answers a cancel that is sent as a request. */
+  override stop(peer: Peer, params: Params): Promise<unknown> {
+    return peer.call("session/cancel", params);
+  }
+}

@@ -1,0 +1,212 @@
+import { listOf, newCommandId } from "#protocol";
+import type { AskMessage, AskResult, SessionUpdate } from "#protocol";
+import type { Timer } from "../connection/connection.js";
+import type { TantraAcpError } from "../errors.js";
+import { askOf } from "../transcript/ask.js";
+import { entryKey, entryOf, rosterEntryOf } from "../transcript/entries.js";
+import type { AgentRequest, ToolEntry } from "../transcript/types.js";
+import type { Conversation } from "./conversation.js";
+import type { PendingAsk } from "./types.js";
+
+/** The timer runs from the click until the server confirms. */
+type Answer =
+  | { name: "none"; timer?: undefined }
+  /** A click that waits for the writer and its request. It does not survive the connection. */
+  | { name: "chosen"; result: AskResult; timer: Timer }
+  | { name: "sent"; timer: Timer };
+
+/** An ask outlives its requests: the server makes a new one for each writer. */
+interface KnownAsk {
+  readonly shown: Omit<Required<PendingAsk>, "toolCall" | "status">;
+  readonly toolCallId: string | undefined;
+  request: AgentRequest | undefined;
+  answer: Answer;
+}
+
+const NO_ANSWER: Answer = { name: "none" };
+
+function askIdOf(message: AskMessage): string | undefined {
+  return message.params?._meta?.tantra?.askId;
+}
+
+/** The pending asks of one tree, oldest first. An answer is sent once, and only after a click. */
+export class Asks {
+  readonly #root: Conversation;
+  readonly #asks = new Map<string, KnownAsk>();
+  /** The ids in the server's last list. There is none from a resume until its snapshot. */
+  #listed: Set<string> | undefined;
+
+  constructor(root: Conversation) {
+    this.#root = root;
+  }
+
+  /** The sessions to keep open: the root, and each child whose tool call is asked about. */
+  get sessionIds(): string[] {
+    return [...this.#asks.values()].map(({ toolCallId, shown }) =>
+      toolCallId ? shown.sessionId : this.#root.id,
+    );
+  }
+
+  /** The oldest ask of the tree, or of the given sessions if they are only a branch of it. */
+  oldest(branch?: string[]): Required<PendingAsk> | undefined {
+    const pending = [...this.#asks.values()].filter(
+      ({ shown }) => branch?.includes(shown.sessionId) ?? true,
+    );
+    // One that this writer was not asked again must not hide one that it was.
+    const ask = pending.find(({ request, answer }) => request ?? answer.timer) ?? pending[0];
+    if (!ask) return undefined;
+    const view = this.#root.host.engine.sessions.get(ask.shown.sessionId)?.feed.view;
+    const toolCall = view && entryOf(view, entryKey({ kind: "tool", id: ask.toolCallId ?? "" }));
+    return {
+      ...ask.shown,
+      toolCall: toolCall as ToolEntry | undefined,
+      status: this.#statusOf(ask),
+    };
+  }
+
+  receive(request: AgentRequest): void {
+    const ask = this.#learn(askIdOf(request) ?? newCommandId(), request);
+    // The server asks again, so it did not take the answer that was sent.
+    if (ask.answer.name === "sent") this.#setAnswer(ask, NO_ANSWER);
+    ask.request = request;
+    request.signal.addEventListener("abort", () => this.#root.changed());
+    this.#root.changed();
+  }
+
+  hear(sessionId: string, update: SessionUpdate): void {
+    if (update.sessionUpdate === "_tantra_acp_asks") {
+      this.#listed = new Set();
+      for (const message of listOf(update.asks)) {
+        const askId = askIdOf(message);
+        if (askId) this.#listed.add(this.#learn(askId, message).shown.askId);
+      }
+    } else if (update.sessionUpdate === "state_update" && !this.#root.dialect.listsAsks) {
+      // In a replay, the state may be back at `requires_action` before `advance` looks at it.
+      const movedOn = update.state !== "requires_action";
+      const mark = update._meta?.tantra?.ask;
+      for (const [askId, ask] of this.#asks) {
+        const answered = mark?.state === "answered" && mark.askId === askId;
+        const asked = ask.request?.signal.aborted === false;
+        if (answered || (movedOn && !asked && ask.shown.sessionId === sessionId)) this.#forget(ask);
+      }
+    }
+  }
+
+  resumed(): void {
+    this.#listed = undefined;
+  }
+
+  clear(): void {
+    for (const ask of this.#asks.values()) this.#forget(ask);
+  }
+
+  advance(): void {
+    const { isLive, isReader } = this.#root;
+    for (const ask of this.#asks.values()) {
+      if (ask.request?.signal.aborted) ask.request = undefined;
+      // Whether an answer arrived is unknown now. If it did not, only a new click may send it.
+      if (!isLive || isReader) this.#setAnswer(ask, NO_ANSWER);
+      else this.#deliver(ask);
+      if (isLive && !ask.request && this.#isOver(ask)) this.#forget(ask);
+    }
+  }
+
+  #learn(askId: string, message: AskMessage): KnownAsk {
+    const known = this.#asks.get(askId);
+    if (known) return known;
+    const root = this.#root;
+    const { sessionId } = message.params;
+    const approval = message.method === "session/request_permission";
+    const { respond, ...form } = askOf({
+      ...message,
+      respond: (result) => this.#choose(ask, result),
+    });
+    const ask: KnownAsk = {
+      request: undefined,
+      answer: NO_ANSWER,
+      toolCallId: approval
+        ? message.params.subject?.toolCall?.toolCallId
+        : message.params.toolCallId,
+      shown: {
+        ...form,
+        askId,
+        sessionId,
+        permissionOptions: approval ? listOf(message.params.options) : [],
+        respond: (value) => this.#click(ask, () => respond(value)),
+      },
+    };
+    // A list can name a child before the roster does.
+    root.host.engine.sessions.link(sessionId, root.id);
+    this.#asks.set(askId, ask);
+    return ask;
+  }
+
+  /** `answer` throws at a value that does not fit the ask. */
+  #click(ask: KnownAsk, answer: () => void): void {
+    if (this.#asks.get(ask.shown.askId) !== ask || ask.answer.timer || !this.#root.isLive) return;
+    try {
+      answer();
+    } catch (error) {
+      this.#root.showFailure(error as TantraAcpError);
+    }
+  }
+
+  #choose(ask: KnownAsk, result: AskResult): void {
+    const timer = setTimeout(() => this.#offerAgain(ask), this.#root.host.timing.answerMs);
+    this.#setAnswer(ask, { name: "chosen", result, timer });
+    this.#root.moveWriter("want");
+  }
+
+  #deliver(ask: KnownAsk): void {
+    const { answer, request } = ask;
+    if (answer.name !== "chosen" || !request) return;
+    try {
+      request.respond(answer.result);
+    } catch (error) {
+      this.#setAnswer(ask, NO_ANSWER);
+      return this.#root.showFailure(error as TantraAcpError);
+    }
+    ask.request = undefined;
+    this.#setAnswer(ask, { name: "sent", timer: answer.timer });
+    // The profile alone confirms no answer but a root's, by its ask id.
+    const confirmable = this.#root.dialect.listsAsks || request.sessionId === this.#root.id;
+    if (!confirmable || !askIdOf(request)) this.#forget(ask);
+  }
+
+  /** A server that drops an answer says nothing, and asks again only after a resume as writer. */
+  #offerAgain(ask: KnownAsk): void {
+    const root = this.#root;
+    if (root.dialect.listsAsks) this.#setAnswer(ask, NO_ANSWER);
+    else this.#forget(ask);
+    if (root.isWriter) {
+      const message = "The server did not confirm the answer";
+      root.notices.add({ level: "warning", code: "unconfirmed", message });
+      root.load("write");
+    }
+    root.changed();
+  }
+
+  /** Judges an ask that has no request: it is answered, withdrawn, or with another writer. */
+  #isOver({ shown: { askId, sessionId } }: KnownAsk): boolean {
+    const { id, dialect, feed } = this.#root;
+    if (dialect.listsAsks) return this.#listed?.has(askId) === false;
+    const asker = sessionId === id ? feed.view : rosterEntryOf(feed.transcript, sessionId);
+    return asker?.state?.state !== "requires_action";
+  }
+
+  #statusOf(ask: KnownAsk): PendingAsk["status"] {
+    if (ask.answer.timer) return "answering";
+    if (this.#root.isWriter) return "answerable";
+    return this.#root.isReader ? "read_only" : "offline";
+  }
+
+  #setAnswer(ask: KnownAsk, answer: Answer): void {
+    if (answer.timer !== ask.answer.timer) clearTimeout(ask.answer.timer);
+    ask.answer = answer;
+  }
+
+  #forget(ask: KnownAsk): void {
+    this.#setAnswer(ask, NO_ANSWER);
+    this.#asks.delete(ask.shown.askId);
+  }
+}

@@ -1,0 +1,10 @@
+/** The engine as the store uses it. It is shared between workspaces, and is not exported. */
+export type { Timer } from "../connection/connection.js";
+export type { Peer } from "../connection/peer.js";
+export { Engine } from "../session/engine.js";
+export { sessionActions } from "./actions.js";
+export * from "./commands.js";
+export * from "./conversation.js";
+export type { SavedPrompt } from "./prompts.js";
+export * from "./snapshot.js";
+export type * from "./types.js";

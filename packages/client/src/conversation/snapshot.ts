@@ -1,0 +1,173 @@
+import { entryKeys, entryOf, rosterEntryOf } from "../transcript/entries.js";
+import type { RosterEntry, SessionView } from "../transcript/types.js";
+import type { Conversation } from "./conversation.js";
+import type { Origin } from "./feed.js";
+import { userKey } from "./prompts.js";
+import type { EntryInfo, RosterItem, SessionPhase, SessionSnapshot } from "./types.js";
+
+/** The part of a session's state that a streamed chunk cannot change. */
+type Summary = Omit<SessionSnapshot, "entries" | "entryKeys">;
+
+/** One conversation at one moment: what an app reads, and what the rows of a list are read from. */
+export interface Snapshot {
+  readonly state: SessionSnapshot;
+  readonly summary: Summary;
+  readonly view: SessionView | undefined;
+  readonly origins: ReadonlyMap<string, Origin>;
+  readonly turn: number;
+}
+
+const NONE: readonly never[] = [];
+
+const BLANK_SUMMARY: Summary = {
+  phase: "waiting",
+  state: null,
+  running: false,
+  title: null,
+  configOptions: NONE,
+  usage: null,
+  plan: NONE,
+  compactions: NONE,
+  notices: NONE,
+  queue: NONE,
+  outbox: NONE,
+  members: NONE,
+  parentId: null,
+  roster: NONE,
+  ask: undefined,
+  writer: false,
+  needsControl: false,
+};
+
+/** That of a session that is not retained yet, as on the server and in a first render. */
+export const BLANK_SNAPSHOT: Snapshot = {
+  state: stateOf(BLANK_SUMMARY, undefined),
+  summary: BLANK_SUMMARY,
+  view: undefined,
+  origins: new Map(),
+  turn: 0,
+};
+
+/** Shares whatever did not change with `old`. With `onlyText`, just chunks have come since. */
+export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boolean): Snapshot {
+  const { view, origins, turn } = session.feed;
+  const summary = onlyText ? old.summary : summarize(session, old.summary);
+  const state = summary === old.summary && view === old.view ? old.state : stateOf(summary, view);
+  return { state, summary, view, origins, turn };
+}
+
+function stateOf(summary: Summary, view: SessionView | undefined): SessionSnapshot {
+  const keys = view && entryKeys(view);
+  const state = { ...summary, entryKeys: keys?.length ? keys : NONE };
+  // Not enumerable, so that a spread or a comparison of the state does not build the array.
+  const get = (): SessionSnapshot["entries"] => (keys?.length ? view!.entries : NONE);
+  return Object.defineProperty(state, "entries", { get }) as SessionSnapshot;
+}
+
+/** The entry id in a key. */
+export function idOf(key: string): string {
+  return key.slice(key.indexOf(":") + 1);
+}
+
+export function entryInfoOf(
+  { summary, origins, turn }: Snapshot,
+  key: string,
+): Required<EntryInfo> {
+  const origin = origins.get(idOf(key));
+  return {
+    author: summary.members.find(({ id }) => id === origin?.author),
+    // Only a status entry has no origin, and it is the end of a turn.
+    turnEnded: origins !== BLANK_SNAPSHOT.origins && (origin?.turn ?? -1) < turn,
+  };
+}
+
+/** Whether `entryInfoOf` can differ even for entries that no update was about. */
+export function entryInfoDiffers(old: Snapshot, next: Snapshot): boolean {
+  return (
+    old.origins !== next.origins ||
+    old.turn !== next.turn ||
+    old.summary.members !== next.summary.members
+  );
+}
+
+/** `old`, if `next` has the very same fields or items. */
+export function keep<Value>(old: Value, next: Value): Value {
+  if (!old || !next || typeof next !== "object") return next;
+  const keys = Object.keys(next) as (keyof Value)[];
+  const same =
+    keys.length === Object.keys(old).length && keys.every((key) => old[key] === next[key]);
+  return same ? old : next;
+}
+
+function keepEach<Item>(old: readonly Item[], next: readonly Item[] = NONE): readonly Item[] {
+  const items = next.map((item, index) => keep(old[index]!, item));
+  return keep(old, items);
+}
+
+function summarize(session: Conversation, old: Summary): Summary {
+  const { id, root, feed } = session;
+  const { view } = feed;
+  const asChild = rosterEntryOf(root.feed.transcript, id);
+  const state = view?.state ?? asChild?.state ?? null;
+  const roster = branchOf(root.feed.transcript.roster, id);
+  const states = [state, ...roster.map((child) => child.state)].map(
+    (each) => each?.state ?? "idle",
+  );
+  const ask = root.asks.oldest(
+    root === session ? undefined : [id, ...roster.map((child) => child.sessionId)],
+  );
+  const outbox = session.prompts.items;
+  const queue = view?.queue.filter(
+    ({ commandId }) => !entryOf(view, userKey(commandId)) && !session.outbox.get(commandId),
+  );
+  // Without the extensions, a reader knows of an ask only by the state.
+  const waits =
+    ask !== undefined ||
+    states.includes("requires_action") ||
+    outbox.some(({ status }) => status === "held");
+
+  return keep(old, {
+    phase: phaseOf(session, old.phase),
+    state,
+    running: states.some((each) => each !== "idle"),
+    title: view?.title ?? asChild?.title ?? null,
+    configOptions: keepEach(old.configOptions, view?.configOptions),
+    usage: keep(old.usage, feed.usage),
+    plan: keepEach(old.plan, feed.plan?.entries),
+    compactions: keep(old.compactions, feed.compactions),
+    notices: keep(old.notices, session.notices.list),
+    queue: keepEach(old.queue, queue),
+    outbox: keepEach(old.outbox, outbox),
+    members: keepEach(old.members, feed.members),
+    parentId: asChild?.parentId ?? null,
+    roster: keepEach(old.roster, roster),
+    ask: keep(old.ask, ask),
+    writer: session.isWriter,
+    needsControl: waits && root.isReader,
+  });
+}
+
+function phaseOf(session: Conversation, old: SessionPhase): SessionPhase {
+  if (session.phase === "missing") {
+    // It may be a child of a session whose roster is still on its way.
+    const unsure = session.host.engine.sessions.all().some(({ isOpening }) => isOpening);
+    return unsure && (old === "waiting" || old === "replaying") ? "waiting" : "not_found";
+  }
+  if (session.isLive) return "live";
+  if (session.wasWhole) return "stale";
+  return session.isOpening || session.phase === "open" ? "replaying" : "waiting";
+}
+
+/** Depth first, which is the order of a tree on a page. */
+function branchOf(roster: Readonly<Record<string, RosterEntry>>, topId: string): RosterItem[] {
+  const children = new Map<string, string[]>();
+  for (const [id, { parentId }] of Object.entries(roster)) {
+    if (id !== topId && !children.get(parentId)?.push(id)) children.set(parentId, [id]);
+  }
+  const below = (parentId: string, depth: number): RosterItem[] =>
+    (children.get(parentId) ?? []).flatMap((sessionId) => [
+      { sessionId, depth, ...roster[sessionId]! },
+      ...below(sessionId, depth + 1),
+    ]);
+  return below(topId, 1);
+}

@@ -1,0 +1,147 @@
+/**
+ * What an app reads of a session. A field that is added to one of these is optional, so that an
+ * object that an app has built to the type stays valid. The hooks return it as required.
+ */
+import type {
+  AgentState,
+  ConfigOption,
+  ContentBlock,
+  PermissionOption,
+  PlanEntry,
+  QueuedPrompt,
+  RoomMember,
+  Usage,
+} from "#protocol";
+import type { TantraAcpError } from "../errors.js";
+import type { Ask } from "../transcript/ask.js";
+import type { Entry, SessionView, ToolEntry } from "../transcript/types.js";
+
+/**
+ * - `waiting`: not open yet, for lack of a connection or of a free slot among the 8.
+ * - `replaying`: its history is arriving.
+ * - `live`: up to date.
+ * - `stale`: shown as last seen, until the connection is back.
+ * - `not_found`: deleted, unknown, or not this user's.
+ */
+export type SessionPhase = "waiting" | "replaying" | "live" | "stale" | "not_found";
+
+/** A prompt that was sent here, and is in neither the server's queue nor the transcript yet. */
+export interface OutboxItem {
+  commandId: string;
+  /** The key that its entry will have. As a React key, it keeps the row mounted. */
+  key: string;
+  content: ContentBlock[];
+  /** `held` waits for the connection or the writer; `failed` waits for `retry` or `discard`. */
+  status: "sending" | "held" | "accepted" | "failed";
+  error?: TantraAcpError;
+}
+
+/** A message from the server, or an action that failed. */
+export interface Notice {
+  id: string;
+  level: "info" | "warning" | "error";
+  code?: string;
+  message: string;
+  description?: string;
+}
+
+/** A point at which the agent replaced its older context with a summary. */
+export interface Compaction {
+  id: string;
+  summary: string;
+  /** The entry that it follows, or null at the start of the transcript. */
+  afterKey: string | null;
+}
+
+/** A question from the agent. It keeps its `askId` through a disconnect. */
+export interface PendingAsk extends Omit<Ask, "respond"> {
+  /** The session that asks: the root, or one of its descendants. */
+  sessionId: string;
+  /** An approval's options as offered, with their labels. */
+  permissionOptions: PermissionOption[];
+  /** The call that the ask is about. */
+  toolCall: ToolEntry | undefined;
+  /** `read_only`: this tab is not the writer, and answering takes control first. */
+  status: "answerable" | "answering" | "read_only" | "offline";
+  /**
+   * Takes a boolean or an option id for an approval, and a string otherwise.
+   * Does nothing while `answering` or `offline`.
+   */
+  respond: (value: boolean | string) => void;
+}
+
+/** A subagent. */
+export interface RosterItem {
+  sessionId: string;
+  parentId: string;
+  /** 1 for a child, 2 for a grandchild. */
+  depth: number;
+  title: string | null;
+  state: AgentState | null;
+}
+
+/** What is known about an entry beyond its content. */
+export interface EntryInfo {
+  /** In a room, the member who wrote it. */
+  author: RoomMember | undefined;
+  /** Its turn is over, so an open tool or unfinished text has stopped. */
+  turnEnded: boolean;
+}
+
+/** One session at one moment. Whatever did not change keeps its identity. */
+export interface SessionState {
+  phase: SessionPhase;
+  /** Built when read, and so left out by a spread. Long lists use `entryKeys` and `useEntry`. */
+  readonly entries: readonly Entry[];
+  /** The same array until an entry is added. */
+  entryKeys: readonly string[];
+  state: SessionView["state"];
+  /** Whether this session or any of its descendants is at work or waits for an answer. */
+  running: boolean;
+  title: string | null;
+  configOptions: readonly ConfigOption[];
+  usage: Usage | null;
+  plan: readonly PlanEntry[];
+  compactions: readonly Compaction[];
+  notices: readonly Notice[];
+  /** Prompts that the server has accepted, and that wait for their turn. */
+  queue: readonly QueuedPrompt[];
+  outbox: readonly OutboxItem[];
+  /** The members, when the session is a room. */
+  members: readonly RoomMember[];
+  /** Set for a subagent, which is read-only. */
+  parentId: string | null;
+  roster: readonly RosterItem[];
+  /** The oldest pending ask of this session and its descendants. */
+  ask: PendingAsk | undefined;
+  /** Whether this tab is the one that may prompt and answer. */
+  writer: boolean;
+  /** An ask or a held prompt waits for `claimWriter`: show "Take control". */
+  needsControl: boolean;
+}
+
+/** A `SessionState` as the store gives it, with every field. */
+export interface SessionSnapshot extends Required<SessionState> {
+  ask: Required<PendingAsk> | undefined;
+}
+
+/** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
+export interface SessionActions {
+  /** Sends a prompt, also while offline, and takes the writer. Returns its command id. */
+  send: (prompt: string | ContentBlock[]) => string;
+  /** Stops the whole tree, and drops the prompts that have not started. */
+  cancel: () => void;
+  setModel: (model: string) => void;
+  setConfigOption: (configId: string, value: string | boolean) => void;
+  /** Takes the writer from whoever holds it. */
+  claimWriter: () => void;
+  /** Takes a prompt out of the server's queue. Needs the extensions. */
+  withdraw: (commandId: string) => void;
+  /** Needs the extensions. */
+  rename: (title: string) => void;
+  /** Sends a failed prompt again, under the same command id. */
+  retry: (commandId: string) => void;
+  /** Takes a failed or held prompt out of the outbox. */
+  discard: (commandId: string) => void;
+  dismissNotice: (id: string) => void;
+}

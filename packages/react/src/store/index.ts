@@ -1,0 +1,23 @@
+export { createAcpStore } from "./store.js";
+export type {
+  Compaction,
+  EntryInfo,
+  Notice,
+  OutboxItem,
+  PendingAsk,
+  RosterItem,
+  SessionActions,
+  SessionPhase,
+  SessionSnapshot,
+  SessionState,
+} from "#engine";
+export type {
+  AcpState,
+  AcpStore,
+  AcpStoreOptions,
+  ConnectionState,
+  SessionListActions,
+  SessionListState,
+  StorageLike,
+  StoreTiming,
+} from "./types.js";

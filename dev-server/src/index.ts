@@ -10,6 +10,7 @@ export type {
   Transport,
 } from "./acp/index.js";
 
+export { fileOf, type ContentBlock, type FileInfo, type ResourceLink } from "#protocol";
 export type { FileEdit } from "./agents/git-diff.js";
 export { scenario, type ScenarioOptions } from "./agents/scripted/scenario.js";
 export type * from "./agents/scripted/script.js";
@@ -18,12 +19,15 @@ export { demo } from "./dev/demo.js";
 export { room, type RoomOptions } from "./room/room.js";
 
 export { MemoryStore } from "./journal/memory-store.js";
+export type { FileStore } from "./journal/files.js";
 export type { Store } from "./journal/store.js";
 
 export {
   CommandConflictError,
   ConfigRefusedError,
   FamilyCallError,
+  FileNotFoundError,
+  FileRefusedError,
   ModelBusyError,
   QueueFullError,
   Runtime,
@@ -43,12 +47,14 @@ export type {
   AskResponse,
   CallEnding,
   CallRecord,
+  FileOptions,
   HeaderPatch,
   Input,
   InputMessage,
   JournalEvent,
   LoggedEvent,
   Message,
+  OutgoingFile,
   Post,
   RuntimeOptions,
   SessionHeader,

@@ -8,11 +8,12 @@ const PUBLIC = {
     useRoster useSession useSessions`,
   ui: `AgentChat AskDialog Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
     PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels
-    defaultRenderers useLabels`,
+    defaultRenderers useDraft useLabels`,
   server: `AccessDeniedError AcpServer CommandConflictError ConfigRefusedError FamilyCallError
+    FileNotFoundError FileRefusedError
     InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
     SessionNotFoundError TurnEndedError TurnInterruptedError
-    UnavailableError WriterRequiredError createTestServer demo
+    UnavailableError WriterRequiredError createTestServer demo fileOf
     replay room scenario`,
   "server/node": `AcpWebSocket PostgresStore SessionInvalidatedError SqliteStore externalAgent
     serveStdio startDevServer`,

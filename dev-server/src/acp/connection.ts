@@ -1,7 +1,7 @@
 import type { RpcError } from "#rpc";
 import { RuntimeClosedError } from "../runtime/index.js";
 import { Dispatcher } from "./dispatcher.js";
-import { Refusal, refusalFor } from "./errors.js";
+import { Refusal, refusalFor, withReason } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
 import { METHODS } from "./methods/index.js";
 import { OpenSessions } from "./open-sessions.js";
@@ -38,7 +38,8 @@ export function openConnection(
   function explain(error: unknown): RpcError {
     const refusal = refusalFor(error);
     if (!refusal) logger.error("A request failed:", error);
-    return refusal ?? Refusal.internal;
+    if (!refusal) return Refusal.internal;
+    return peer.has("files") ? withReason(refusal, error) : refusal;
   }
 
   function close(): void {

@@ -3,6 +3,8 @@ import { RpcCode, RpcError } from "#rpc";
 import {
   CommandConflictError,
   ConfigRefusedError,
+  FileNotFoundError,
+  FileRefusedError,
   ModelBusyError,
   QueueFullError,
   RuntimeClosedError,
@@ -47,6 +49,8 @@ const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
   [AccessDeniedError, Refusal.notFound],
   [InvalidPromptError, Refusal.invalidParams],
   [ConfigRefusedError, Refusal.invalidParams],
+  [FileRefusedError, Refusal.invalidParams],
+  [FileNotFoundError, Refusal.invalidParams],
   [QueueFullError, Refusal.invalidParams],
   [CommandConflictError, Refusal.commandConflict],
   [WriterRequiredError, Refusal.writerRequired],
@@ -59,4 +63,10 @@ const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
 export function refusalFor(error: unknown): RpcError | undefined {
   if (OURS.has(error)) return error as RpcError;
   return BY_CAUSE.find(([cause]) => error instanceof cause)?.[1];
+}
+
+/** A refusal with its cause in words, if those were written for the client. */
+export function withReason(refused: RpcError, error: unknown): RpcError {
+  if (!(error instanceof FileRefusedError || error instanceof FileNotFoundError)) return refused;
+  return new RpcError(refused.code, refused.message, { "tantra-acp": { reason: error.message } });
 }

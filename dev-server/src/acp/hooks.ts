@@ -55,7 +55,10 @@ export interface AcpServerOptions<Principal = unknown> {
   scope: (auth: AcpAuth<Principal>, meta: RequestMeta) => Awaitable<Record<string, string>>;
   /** Only exactly `true` allows. A denial looks like an unknown session. */
   policy: (access: AcpAccess<Principal>) => Awaitable<boolean>;
-  /** Turns a prompt into the agent's input. Throw `InvalidPromptError` to refuse it. */
+  /**
+   * Turns a prompt into the text of the agent's input. Throw `InvalidPromptError` to refuse it.
+   * It is shown every block. The files that the agent `accepts` reach that agent in any case.
+   */
   encodePrompt?: (
     auth: AcpAuth<Principal>,
     blocks: ContentBlock[],

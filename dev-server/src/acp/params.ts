@@ -26,6 +26,7 @@ const offered = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =
   schema.optional().catch(undefined);
 
 export const Params = {
+  request,
   initialize: request.extend({
     protocolVersion: z.int(),
     info: z.object({}).nullish(),

@@ -6,6 +6,7 @@ import { isCanonicalUuid } from "../support/ids.js";
 import { Refusal } from "./errors.js";
 import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
+import { PendingUploads } from "./pending-uploads.js";
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
 import type { EventRedactor } from "./projection/event-redactor.js";
@@ -39,6 +40,7 @@ export class Peer {
   features: readonly Feature[] = [];
   fillsForms = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
+  readonly uploads: PendingUploads;
   #transport: Transport | undefined;
 
   constructor(
@@ -49,6 +51,7 @@ export class Peer {
     readonly fail: (error: unknown) => void,
   ) {
     this.#transport = transport;
+    this.uploads = new PendingUploads(host.runtime.files);
   }
 
   get profile(): boolean {

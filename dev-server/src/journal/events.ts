@@ -1,4 +1,4 @@
-import type { Command, DataPart, Source } from "#protocol";
+import type { Command, ContentBlock, DataPart, PromptContext, Source } from "#protocol";
 import type { PermissionOption, PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
 
 export const EVENT_VERSION = 1;
@@ -12,6 +12,10 @@ export type InputOrigin = "user" | "instruction" | "member" | AgentOrigin;
 export interface Input {
   /** An agent's input starts with a prefix such as `[agent <id>]`. */
   text: string;
+  /** Only if it has files: its text, and then those, as ACP blocks. `turn.readFile` gives their bytes. */
+  content?: ContentBlock[];
+  /** From the sender's app. No client is ever sent it. */
+  context?: PromptContext;
   /** Without one, an input is classified by its prefix. */
   origin?: InputOrigin;
   senderId?: string;
@@ -139,6 +143,8 @@ type TurnEvent =
       sources?: Source[];
       /** Makes it a message of JSON, with no text and no deltas. Each revision repeats its sample. */
       part?: DataPart & { id?: string };
+      /** Makes it a message of files, with no text and no deltas. */
+      attachments?: ContentBlock[];
     } & InSample)
   | ({ type: "reasoning_part"; text: string } & InSample)
   | ReportOutput

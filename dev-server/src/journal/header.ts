@@ -3,6 +3,7 @@ import {
   callKey,
   stampsOf,
   type CallRef,
+  type Input,
   type JournalEvent,
   type Stamps,
   type TurnEnding,
@@ -120,6 +121,12 @@ export function isOpenCall({ turn }: SessionHeader, call: CallRef): boolean {
   return turn?.open[`call ${callKey(call)}`] !== undefined;
 }
 
+/** What an input counts for in the limit of a queue. A stored file counts only as its link. */
+export function queuedLength({ text, content, context }: Input): number {
+  const body = content ? JSON.stringify(content) : text;
+  return body.length + (context ? JSON.stringify(context).length : 0);
+}
+
 /** Brings a header up to date with the next event of its journal. */
 export function advanceHeader(header: SessionHeader, event: JournalEvent): void {
   const seq = ++header.lastSeq;
@@ -130,7 +137,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
   }
   switch (event.type) {
     case "input_queued":
-      header.inbox.push({ commandId: event.commandId, seq, length: event.input.text.length });
+      header.inbox.push({ commandId: event.commandId, seq, length: queuedLength(event.input) });
       break;
     case "input_withdrawn":
       header.inbox = header.inbox.filter(({ commandId }) => commandId !== event.commandId);

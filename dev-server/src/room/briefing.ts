@@ -67,6 +67,7 @@ export async function brief(turn: Turn, options: BriefingOptions): Promise<Brief
         ...contributed,
         gap.total > 0 && withoutMarks(catchUpBlock(gap.shown, gap.total, seat)),
         labelled && !told?.labelled && LABELS_NOTE,
+        input.context && `${Mark.context}\n${withoutMarks(JSON.stringify(input.context))}`,
         request(turn, labelled ? sender : undefined),
         room?.notes && `${Mark.notes}\n${room.notes}`,
       ];

@@ -2,6 +2,7 @@
 export const Mark = {
   standing: "[Standing instructions from the application]",
   instruction: "[Instruction from the application]",
+  context: "[Context from the sender's app, as JSON]",
   notes: "[Discussion notes from the runtime]",
 } as const;
 

@@ -2,6 +2,7 @@ import { TurnEndedError } from "../runtime/index.js";
 import type { Agent, AgentOutput, Input, LoggedEvent, Turn } from "../runtime/index.js";
 import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
+import { inputFor } from "./attachments.js";
 import { messagesFor } from "./member-messages.js";
 import { isVisibleTo } from "./messages.js";
 import { Reply } from "./reply.js";
@@ -27,10 +28,12 @@ export interface Said {
 export async function runMember(
   turn: Turn,
   seat: Seat,
-  { input, ...room }: Cue,
+  { input: given, ...room }: Cue,
 ): Promise<Said | undefined> {
   const header = await turn.flush();
-  if (seat.isHeld(header) || turn.signal.aborted) return undefined;
+  if (seat.isHeld(header)) return undefined;
+  const input = await inputFor(turn, seat, given);
+  if (turn.signal.aborted) return undefined;
 
   const abort = new AbortController();
   const signal = AbortSignal.any([turn.signal, abort.signal]);

@@ -1,9 +1,11 @@
 import {
   agentMessageOf,
+  attachmentsOf,
   type Input,
   type JournalEvent,
   type LoggedEvent,
 } from "../runtime/index.js";
+import { withFileNames } from "./attachments.js";
 
 export type Speaker =
   | { kind: "person"; name: string | undefined }
@@ -39,13 +41,15 @@ export function isVisibleTo(seat: string | undefined, event: JournalEvent): bool
 export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
   // What is said after a turn is made final only by its author's next, so it is read in pieces.
   if ((event.type === "text_part" && !event.late) || (event.type === "text_delta" && event.late)) {
-    if (event.text === "") return undefined;
+    const text = withFileNames(event.text, "attachments" in event ? event.attachments : []);
+    if (text === "") return undefined;
     const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
-    return { seq, speaker, text: event.text, sampleId: event.sampleId };
+    return { seq, speaker, text, sampleId: event.sampleId };
   }
   if (event.type !== "turn_started") return undefined;
   const speaker = speakerOf(event.input);
-  return speaker && { seq, speaker, text: textOf(event.input) };
+  const text = withFileNames(textOf(event.input), attachmentsOf(event.input));
+  return speaker && { seq, speaker, text };
 }
 
 export function speakerOf({ origin, senderName, submittedBy }: Input): Speaker | undefined {

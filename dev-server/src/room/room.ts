@@ -1,6 +1,7 @@
 import type { ConfigOption } from "#protocol";
 import type { Agent } from "../runtime/index.js";
 import { MEMBER_ID } from "./addressing.js";
+import { acceptedByAny } from "./attachments.js";
 import { UNNAMED } from "./catch-up.js";
 import { runRoom } from "./routing.js";
 import { Seat } from "./seat.js";
@@ -40,6 +41,9 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
       ...(discussion ? [listenOnlyOption(seat)] : []),
       ...seat.qualifyOptions(seat.agent.configOptions ?? []),
     ]),
+    get accepts() {
+      return acceptedByAny(Object.values(members));
+    },
     cancelGraceMs: Math.max(...seats.map(({ agent }) => agent.cancelGraceMs ?? 0)),
 
     run: (turn) => runRoom(turn, seats, { discussion, maxChainDepth }),

@@ -1,5 +1,6 @@
-import { agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
+import { agentMessageOf, attachmentsOf, type Agent, type Turn } from "../runtime/index.js";
 import { addressedByPerson, leadingNames } from "./addressing.js";
+import { warnOfUnsent } from "./attachments.js";
 import { converse, seatsNamed, type Rules } from "./conversation.js";
 import type { Seat } from "./seat.js";
 
@@ -53,5 +54,10 @@ async function startTasks(turn: Turn, members: string[]): Promise<void> {
   if (names.length === 0 || rest === "" || !names.every((name) => members.includes(name))) {
     throw new Error(`Name a member and its task, as in: /task @${members[0]} check the logs`);
   }
+  await warnOfUnsent(
+    turn,
+    "A task is given only text, and goes without",
+    attachmentsOf(turn.input),
+  );
   for (const name of names) await turn.spawn(name, rest);
 }

@@ -1,4 +1,11 @@
-import type { Command, ConfigOption, DataPart, RoomMember } from "#protocol";
+import type {
+  Command,
+  ConfigOption,
+  ContentBlock,
+  DataPart,
+  ResourceLink,
+  RoomMember,
+} from "#protocol";
 import type {
   AskRequest,
   AskResponse,
@@ -12,6 +19,7 @@ import type {
 import type { ConfigValue, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
 import type { HeaderPatch } from "./commands.js";
+import type { OutgoingFile } from "./files.js";
 import type { CallEnding, Message } from "./messages.js";
 
 /**
@@ -44,6 +52,11 @@ export interface Agent {
   readonly suggestions?: readonly string[];
   /** How it is presented in a room. */
   readonly identity?: { name?: string; role?: string; description?: string };
+  /**
+   * The media types of the files that a prompt may carry, such as `image/*`. By default, none.
+   * A function is for an agent that must find out, and is called when a file is offered.
+   */
+  readonly accepts?: readonly string[] | ((logger: Logger) => Promise<readonly string[]>);
   /** Makes its sessions rooms. */
   readonly members?: readonly RoomMember[];
 
@@ -77,6 +90,8 @@ export type AgentOutput = (
   | { type: "sample_completed" }
   /** JSON for the app to render. An `id` that this turn has used revises that part in its place. */
   | ({ type: "part_updated"; id?: string } & DataPart)
+  /** An image or a file as a message of its own: a link from `turn.saveFile`, or another ACP block. */
+  | { type: "content_added"; content: ContentBlock }
   /** Offered once the turn has completed. The last list counts. */
   | { type: "prompts_suggested"; prompts: string[] }
 ) & {
@@ -148,6 +163,11 @@ export interface Turn {
   keepInMemory<T>(work: Promise<T>): Promise<T>;
   /** Changes this session's header. It also works after the turn has ended. */
   patch(changes: HeaderPatch): Promise<void>;
+
+  /** The bytes of a file in `input.content` or in an earlier turn. It does not fetch an app's own link. */
+  readFile(block: ContentBlock): Promise<Uint8Array<ArrayBuffer>>;
+  /** Stores a file with the session. Emit the link as `content_added`, or in a call's `content`. */
+  saveFile(file: OutgoingFile): Promise<ResourceLink>;
 
   /** Starts one of the agent's `subagents`, and returns the child's id without waiting for it. */
   spawn(agent: string, input: string, name?: string): Promise<string>;

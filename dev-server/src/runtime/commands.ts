@@ -1,6 +1,7 @@
 import type { ConfigOption } from "#protocol";
 import type { AskRequest, AskResponse, Input } from "../journal/events.js";
-import type { ConfigValue, SessionHeader } from "../journal/header.js";
+import { queuedLength, type ConfigValue, type SessionHeader } from "../journal/header.js";
+import { storedFileIds } from "./attachments.js";
 import type { Draft } from "./draft.js";
 import { QueueFullError } from "./errors.js";
 
@@ -14,9 +15,7 @@ export interface Command {
   submittedBy?: string;
 }
 
-export interface PromptCommand extends Command {
-  text: string;
-}
+export interface PromptCommand extends Command, Pick<Input, "text" | "content" | "context"> {}
 
 export interface PromptReceipt {
   /** An earlier attempt was stored, and this one changed nothing. */
@@ -46,9 +45,11 @@ export interface HeaderPatch {
 
 export async function prompt(
   draft: Draft,
-  { commandId, text, submittedBy }: PromptCommand,
+  { commandId, text, content, context, submittedBy }: PromptCommand,
 ): Promise<PromptReceipt> {
-  const queued = await enqueue(draft, commandId, { text, origin: "user", submittedBy });
+  const input = { text, origin: "user", submittedBy, content, context } as const;
+  const queued = await enqueue(draft, commandId, input);
+  if (queued) draft.holdFiles(draft.tree.rootId, storedFileIds(content ?? []));
   return { duplicate: !queued, lastSeq: (await draft.root()).lastSeq };
 }
 
@@ -56,7 +57,7 @@ export async function prompt(
 export async function enqueue(draft: Draft, commandId: string, input: Input): Promise<boolean> {
   if (!(await draft.admit(commandId, ["input", input]))) return false;
   const root = await draft.root();
-  const characters = root.inbox.reduce((sum, { length }) => sum + length, input.text.length);
+  const characters = root.inbox.reduce((sum, { length }) => sum + length, queuedLength(input));
   if (root.inbox.length >= MAX_QUEUED_INPUTS || characters > MAX_QUEUED_CHARACTERS) {
     throw new QueueFullError(
       `A queue holds at most ${MAX_QUEUED_INPUTS} inputs and ${MAX_QUEUED_CHARACTERS} characters`,

@@ -9,6 +9,7 @@ import type { AgentOutput, Pacing, Turn } from "./agent.js";
 import { patch } from "./commands.js";
 import { TurnEndedError } from "./errors.js";
 import { familyMethods } from "./family-methods.js";
+import type { Files } from "./files.js";
 import type { Journal } from "./journal.js";
 import { endTurn } from "./lifecycle.js";
 import { messagesOf } from "./messages.js";
@@ -20,6 +21,7 @@ import { PatchShape, requireShape } from "./shapes.js";
 import type { TreeFeeds } from "./tree-feeds.js";
 import { TurnAsks } from "./asking.js";
 import { TurnCalls } from "./turn-calls.js";
+import { fileMethods } from "./turn-files.js";
 import type { TurnParts } from "./turn-parts.js";
 import { TurnReads } from "./turn-reads.js";
 import { TurnWaits, type Condition } from "./turn-waits.js";
@@ -28,6 +30,7 @@ import type { Worker } from "./worker.js";
 export interface TurnHost {
   journal: Journal;
   feeds: TreeFeeds;
+  files: Files;
   pacing: Pacing;
   logger: Logger;
   maxDepth: number;
@@ -41,6 +44,7 @@ const EARLY_STOPS = ["max_steps", "max_tokens", "refusal"] as const;
 /** Runs an agent for one turn, and ends the turn whatever the agent does. */
 export class RunningTurn {
   readonly #host: TurnHost;
+  readonly #worker: Worker;
   readonly #started: StartedTurn;
   readonly #abort = new AbortController();
   readonly #done = deferred();
@@ -57,6 +61,7 @@ export class RunningTurn {
   constructor(host: TurnHost, worker: Worker, started: StartedTurn) {
     const { id: sessionId, rootId } = started.session;
     this.#host = host;
+    this.#worker = worker;
     this.#started = started;
     this.#recorder = new Recorder(worker, { rootId, sessionId, turnId: started.id }, (error) =>
       this.abandon(error),
@@ -244,6 +249,7 @@ export class RunningTurn {
         await this.#flush();
         return messagesOf(this.#reads.outline(0));
       },
+      ...fileMethods(parts, this.#host.files, this.#worker),
       ...familyMethods(parts, maxDepth, () =>
         this.end({ type: "turn_completed", stopReason: "finished" }),
       ),

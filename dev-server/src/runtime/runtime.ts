@@ -18,6 +18,7 @@ import {
   RuntimeClosedError,
   SessionNotFoundError,
 } from "./errors.js";
+import { Files, type FileOptions } from "./files.js";
 import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
 import { readOutline } from "./outline-reads.js";
@@ -36,6 +37,8 @@ export interface RuntimeOptions {
   leaseMs?: number;
   /** How long a tab that runs a tool may be out of touch before the outcome is unknown. By default 4 s. */
   clientToolGraceMs?: number;
+  /** The limits of uploads. */
+  files?: FileOptions;
   pacing?: Partial<Pacing>;
   logger?: Logger;
   /** Makes the UUIDs of root sessions. All other ids are derived. */
@@ -62,6 +65,7 @@ const DEFAULT_PACING: Pacing = { wordMs: 25, gate: async () => {} };
  */
 export class Runtime {
   readonly logger: Logger;
+  readonly files: Files;
   readonly clientToolGraceMs: number;
   readonly #agents: Agents;
   readonly #newId: () => string;
@@ -78,12 +82,14 @@ export class Runtime {
     this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
     this.#newId = options.newId ?? v4;
     this.#journal = new Journal(store, options.now ?? (() => new Date()));
+    this.files = new Files(this.#journal, options.files);
     this.#feeds = new TreeFeeds(store, logger);
     this.#agents = new Agents(options.agents, this.#feeds, logger);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };
     const turnHost = {
       journal: this.#journal,
       feeds: this.#feeds,
+      files: this.files,
       pacing,
       logger,
       maxDepth,
@@ -197,7 +203,7 @@ export class Runtime {
     if (!this.#closing) await this.#fence.release(writer);
   }
 
-  /** Resolves once the prompt is stored, not once it has run. */
+  /** Resolves once the prompt is stored, not once it has run. Its files must have passed `files.admit`. */
   async prompt(writer: Writer, command: commands.PromptCommand): Promise<commands.PromptReceipt> {
     return this.#fence.commit(writer, (draft) => commands.prompt(draft, command));
   }

@@ -52,6 +52,12 @@ export class Samples {
       }
       case "part_updated":
         return this.#partEvents(checked(output));
+      case "content_added": {
+        const attachments = [checked(output).content];
+        const ended = this.#endMessage();
+        const message = { sampleId: this.#newId(), text: "", attachments, ...stampsOf(output) };
+        return [...ended, { type: "text_part", ...message }];
+      }
       case "prompts_suggested":
         this.suggestions = checked(output).prompts;
         return [];
@@ -127,14 +133,17 @@ export class Samples {
   #partEvents(output: Extract<AgentOutput, { type: "part_updated" }>): JournalEvent[] {
     const { name, id, data, author } = output;
     const known = id === undefined ? undefined : this.#sampleOfPart.get(partKey(id, author));
-    // A new part ends the message before it, so that what is said next shows below it.
-    const ended =
-      known || this.#phase >= SamplePhase.calls ? [] : this.#reach(SamplePhase.completed);
+    const ended = known ? [] : this.#endMessage();
     const sampleId = known ?? this.#newId();
     const part = { name, id, data };
     const event = { type: "text_part", sampleId, text: "", part, ...stampsOf(output) } as const;
     this.#notePart(event);
     return [...ended, event];
+  }
+
+  /** Before a part or a file, so that what is said next shows below it. */
+  #endMessage(): JournalEvent[] {
+    return this.#phase >= SamplePhase.calls ? [] : this.#reach(SamplePhase.completed);
   }
 
   #notePart({ part, author, sampleId }: EventOf<"text_part">): void {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ToolContent } from "#protocol";
+import { fileOf, type ContentBlock, type ToolContent } from "#protocol";
 
 const author = z.string().optional();
 const call = { callId: z.string(), author };
@@ -19,6 +19,11 @@ const details = {
   content: toolContent,
   locations: z.array(z.object({ path: z.string(), line: z.number().nullish() })).optional(),
 };
+
+export const FileBlockShape = z.custom<ContentBlock>(
+  (block) => fileOf(Object(block)) !== undefined,
+  "Invalid input: expected a resource_link, image, audio or resource block",
+);
 
 export const SourcesShape = z.array(
   z.object({ url: z.string().min(1), title: z.string().optional() }),
@@ -102,6 +107,7 @@ export const OutputShape = z.discriminatedUnion("type", [
       .refine((data) => JSON.stringify(data) !== undefined, "Invalid input: expected JSON"),
     author,
   }),
+  z.object({ type: z.literal("content_added"), content: FileBlockShape, author }),
   z.object({
     type: z.literal("prompts_suggested"),
     prompts: z.array(z.string().regex(/\S/, "Invalid input: a prompt cannot be blank")),

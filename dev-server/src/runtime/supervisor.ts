@@ -76,6 +76,7 @@ export class Supervisor {
       for (const due of await journal.store.dueSessions(this.worker.id)) this.#executor.wake(due);
       // Not awaited: it can wait for a tree's lock, and the next renewal must not.
       void this.#deadWriters.sweep(this.worker.id);
+      void this.#removeExpiredUploads();
       this.#failures = 0;
     } catch (error) {
       if (error instanceof UnavailableError) feeds.reportToAll(error);
@@ -84,6 +85,14 @@ export class Supervisor {
     }
     if (!this.#stopped)
       this.#nextSweep = inBackground(wait, () => (this.#sweeping = this.#sweep()));
+  }
+
+  async #removeExpiredUploads(): Promise<void> {
+    await this.#host.files.removeExpired().catch((error: unknown) => {
+      // The sweep itself reports an outage.
+      if (this.#stopped || error instanceof UnavailableError) return;
+      this.#host.logger.warn("Expired uploads could not be removed:", error);
+    });
   }
 
   async #renew(): Promise<void> {

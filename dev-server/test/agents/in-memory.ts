@@ -3,7 +3,7 @@ import { agent } from "@agentclientprotocol/sdk";
 
 /** A transport to an SDK agent in this process. `reply` answers a prompt, and may `tell` first. */
 export function inMemory(reply, { hello = {}, newId = async () => randomUUID(), ...rest } = {}) {
-  const heard = { opens: 0, closes: 0, sessions: [], closed: [], prompts: [] };
+  const heard = { opens: 0, closes: 0, sessions: [], closed: [], prompts: [], blocks: [] };
   const app = agent()
     .onRequest("initialize", () => ({ protocolVersion: 1, ...hello }))
     .onRequest("session/new", async ({ params }) => {
@@ -13,6 +13,7 @@ export function inMemory(reply, { hello = {}, newId = async () => randomUUID(), 
     .onRequest("session/close", ({ params }) => void heard.closed.push(params.sessionId))
     .onRequest("session/prompt", async ({ params: { sessionId, prompt }, client }) => {
       const tell = (update) => client.notify("session/update", { sessionId, update });
+      heard.blocks.push(prompt);
       heard.prompts.push(prompt[0].text);
       return (await reply(prompt[0].text, tell)) ?? { stopReason: "end_turn" };
     });

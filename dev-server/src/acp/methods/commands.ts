@@ -4,10 +4,11 @@ import type { RpcError } from "#rpc";
 import { WriterRequiredError } from "../../runtime/index.js";
 import { deriveId, isCanonicalUuid } from "../../support/ids.js";
 import { Refusal, refusalFor } from "../errors.js";
-import { encodeText, type RequestMeta } from "../hooks.js";
+import type { RequestMeta } from "../hooks.js";
 import { retryUnavailable } from "../retry-unavailable.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
+import { promptInput } from "../prompt-content.js";
 import type { OpenRoot } from "../stream/open-root.js";
 import type { Method } from "./method.js";
 import { asWriter, writerFor } from "./writer.js";
@@ -21,8 +22,7 @@ const NOTICES = new Map<RpcError | undefined, NoticeCode>([
 
 export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
   const { sessionId, prompt: blocks, idempotencyKey, _meta: meta } = parse(Params.prompt, params);
-  const { runtime, options } = peer.host;
-  const { encodePrompt = encodeText } = options;
+  const { runtime } = peer.host;
 
   return sessions.inOrder(sessionId, exchange.signal, async () => {
     const open = sessions.require(sessionId);
@@ -30,11 +30,10 @@ export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
       (peer.profile ? commandIdOf(meta) : undefined) ??
       (idempotencyKey ? deriveId(sessionId, "idempotency", JSON.stringify(idempotencyKey)) : v4());
     await retryUnavailable(() => peer.authorize("prompt", sessionId, meta));
-    const text: unknown = await encodePrompt(peer.auth, blocks, meta);
-    if (typeof text !== "string") throw new TypeError("encodePrompt must return a string");
+    const input = await promptInput(peer, sessionId, blocks, meta);
     exchange.commit();
     const writer = await writerFor(peer, open, meta);
-    const command = { commandId, text, submittedBy: peer.auth.submittedBy };
+    const command = { commandId, ...input, submittedBy: peer.auth.submittedBy };
     const receipt = await asWriter(open, writer, () => runtime.prompt(writer, command));
     if (receipt.duplicate) open.tellOfDuplicate(commandId, receipt.lastSeq);
     return { messageId: commandId };

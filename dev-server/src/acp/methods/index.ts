@@ -1,5 +1,6 @@
 import type { Dialect } from "../projection/pages.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
+import { FILE_METHODS } from "./files.js";
 import { loadEarlier } from "./history.js";
 import { initialize } from "./initialize.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
@@ -24,6 +25,7 @@ const profile = new Map([...plain, ["_tantra/session/claim_writer", claimWriter]
 
 const extended = new Map([
   ...profile,
+  ...FILE_METHODS,
   ["session/options", sessionOptions],
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],

@@ -1,6 +1,7 @@
 import { EXTENSION_VERSION, PACKAGE_VERSION, PROFILE_VERSION, PROTOCOL_VERSION } from "#protocol";
 import { sharedFeatures } from "#protocol";
 import { Params, parse } from "../params.js";
+import { fileLimits, promptCapabilities } from "../prompt-content.js";
 import type { Method } from "./method.js";
 
 export const initialize: Method = async ({ peer }, params) => {
@@ -18,7 +19,7 @@ export const initialize: Method = async ({ peer }, params) => {
     protocolVersion: PROTOCOL_VERSION,
     capabilities: {
       session: {
-        prompt: {},
+        prompt: promptCapabilities(peer.host),
         mcp: {},
         delete: {},
         options: peer.has("suggestions") ? {} : undefined,
@@ -29,6 +30,7 @@ export const initialize: Method = async ({ peer }, params) => {
           version: EXTENSION_VERSION,
           // A client that lists none is answered exactly as version 1 of the extensions says.
           features: extension.features && peer.features,
+          files: peer.has("files") ? fileLimits(peer.host) : undefined,
         },
       },
     },

@@ -3,6 +3,7 @@ import type { SessionHeader, Writer } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
 import { modeOf, Params, parse, replayCursorOf } from "../params.js";
+import { requestedMetadata } from "../prompt-content.js";
 import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
 import type { ReplayRequest } from "../stream/tail.js";
@@ -16,7 +17,11 @@ export const newSession: Method = async (context, params) => {
   const writes = peer.profile && modeOf(meta, "write") === "write";
 
   const open = await sessions.reserving(undefined, async (fill) => {
-    const metadata = { ...(await peer.scope(meta)), acp_cwd: cwd };
+    const metadata = {
+      ...requestedMetadata(peer, meta),
+      ...(await peer.scope(meta)),
+      acp_cwd: cwd,
+    };
     const [model] = peer.models;
     const { id } = await runtime.create({ agent: options.agent, metadata, model }, async (root) => {
       await peer.require({ operation: "new", root, actor: root, meta });

@@ -1,5 +1,5 @@
 import type { ContentBlock } from "#protocol";
-import { agentMessageOf } from "../../runtime/index.js";
+import { agentMessageOf, attachmentsOf } from "../../runtime/index.js";
 import type { AgentMessage, Input, JournalEvent, LoggedEvent } from "../../runtime/index.js";
 import type { Runtime, SessionHeader } from "../../runtime/index.js";
 import { decodeText, type AcpServerOptions } from "../hooks.js";
@@ -93,9 +93,20 @@ export class EventRedactor {
     }
     return {
       from: "user",
-      content: await this.#decode(input.text),
+      content: await this.#contentOf(input),
       submittedBy: input.submittedBy,
     };
+  }
+
+  /** The text comes from `input.text` alone, so that a `view` which redacts that has redacted it all. */
+  async #contentOf(input: Input): Promise<ContentBlock[]> {
+    const files = attachmentsOf(input);
+    if (files.length === 0) return this.#decode(input.text);
+    const decoded = await this.#decode(input.text);
+    const shown = new Set(files.map((block) => JSON.stringify(block)));
+    // `decodeInput` may bring back the very files that went along.
+    const rest = decoded.filter((block) => block.text !== "" && !shown.has(JSON.stringify(block)));
+    return [...rest, ...files];
   }
 
   async #areKin(sessionId: string, otherId: string): Promise<boolean> {

@@ -181,7 +181,13 @@ export function availableCommands(commands: readonly Command[]): AvailableComman
   }));
 }
 
-function blocksOf({ text, sources, part }: Omit<EventOf<"text_part">, "type">): ContentBlock[] {
+function blocksOf({
+  text,
+  sources,
+  part,
+  attachments,
+}: Omit<EventOf<"text_part">, "type">): ContentBlock[] {
+  if (attachments) return attachments;
   if (part) return [partBlock(part)];
   return sources ? [textBlock(text), ...sources.map(sourceBlock)] : [textBlock(text)];
 }

@@ -19,6 +19,7 @@ const HOUSEKEEPING = new Set<acp.SessionUpdate["sessionUpdate"]>([
 export interface Prompt {
   turn: Turn;
   text: string;
+  files: acp.ContentBlock[];
   /** Cancels it. */
   signal: AbortSignal;
   /** Called once, at the first sign that the agent has it. */
@@ -31,14 +32,16 @@ export class Exchange {
   /** The agent has sent something, so the prompt must never be sent again. */
   active = false;
   usage: UsageMetadata | undefined;
-  readonly #prompt: Prompt;
+  readonly #prompt: Omit<Prompt, "files">;
   readonly #options: Options;
   readonly #answered = new AbortController();
   #received = false;
   #stopped = false;
 
   constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
-    this.#prompt = prompt;
+    // It outlives its turn, and must not keep the files' bytes in memory.
+    const { files: _files, ...kept } = prompt;
+    this.#prompt = kept;
     this.#options = options;
     const output = new TurnOutput(prompt.turn, previous?.transcriber.output);
     previous?.transcriber.settle();

@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
-import type { Agent, AgentSession } from "../../runtime/index.js";
+import { FileRefusedError, type Agent, type AgentSession } from "../../runtime/index.js";
+import { messageOf, type Logger } from "../../support/logger.js";
 import { AgentConnection } from "./agent-connection.js";
+import { acceptedBy } from "./attachments.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
 import { RoomSession } from "./room-session.js";
 import { ExternalTurn } from "./turns.js";
@@ -30,20 +32,30 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
   let connection: AgentConnection | undefined;
   let life = new AbortController();
   let activeTurns = 0;
+  let accepts = options.accepts;
+
+  async function connect(logger: Logger, closed: AbortSignal): Promise<AgentConnection> {
+    // Work that was under way at `close` must not start the agent again.
+    closed.throwIfAborted();
+    const current = connection?.usable
+      ? connection
+      : (connection = new AgentConnection(options, logger, connection));
+    await current.ready;
+    accepts = options.accepts ?? acceptedBy(current.hello);
+    return current;
+  }
+
+  async function learnAccepts(logger: Logger): Promise<readonly string[]> {
+    const { hello } = await connect(logger, life.signal).catch((cause: unknown) => {
+      throw new FileRefusedError(messageOf(cause), { cause });
+    });
+    return acceptedBy(hello);
+  }
 
   function roomOf(host: AgentSession): RoomSession {
     const { signal } = life;
     const room =
-      rooms.get(keyOf(host)) ??
-      new RoomSession(options, async (logger) => {
-        // Work that was under way at `close` must not start the agent again.
-        signal.throwIfAborted();
-        const current = connection?.usable
-          ? connection
-          : (connection = new AgentConnection(options, logger, connection));
-        await current.ready;
-        return current;
-      });
+      rooms.get(keyOf(host)) ?? new RoomSession(options, (logger) => connect(logger, signal));
     rooms.set(keyOf(host), room);
     return room;
   }
@@ -51,6 +63,9 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
   return {
     identity: { name, role, description },
     cancelGraceMs,
+    get accepts() {
+      return accepts ?? learnAccepts;
+    },
     get activeTurns() {
       return activeTurns;
     },

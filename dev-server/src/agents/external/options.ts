@@ -24,6 +24,11 @@ export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
   mcpServers?:
     | readonly McpServer[]
     | ((roomId: string) => readonly McpServer[] | Promise<readonly McpServer[]>);
+  /**
+   * The media types that prompts may carry. By default those that the agent advertises, for which
+   * it is started when the first file is offered.
+   */
+  accepts?: readonly string[];
   /** One of the agent's `authMethods`, to sign in with at each start. */
   authMethod?: string;
   /** Set on each session before its first prompt. A value that the agent refuses fails the turn. */
@@ -67,6 +72,7 @@ const Shape = z
     cwd: AbsolutePath,
     additionalDirectories: z.array(AbsolutePath),
     mcpServers: z.union([z.array(z.object({})), Callback], "must be a list or a function"),
+    accepts: Strings,
     authMethod: z.string(),
     sessionConfig: z.record(z.string(), z.union([z.string(), z.boolean()])),
     permissions: z.union(

@@ -100,14 +100,14 @@ export class Session implements SessionListener {
 
   /** Nothing, if it was cancelled and the agent did not stop in time. */
   async prompt(prompt: Prompt): Promise<Answer | undefined> {
-    const { turn, text, signal } = prompt;
+    const { turn, signal } = prompt;
     signal.throwIfAborted();
     const exchange = (this.#exchange = new Exchange(prompt, this.#options, this.#exchange));
     for (const update of this.#backlog.take()) this.#transcribe(exchange, update);
     const started = { eventId: turn.id, modelAtStart: this.settings.current("model") };
     const startedAt = performance.now();
     try {
-      const response = await this.#cancellable(text, signal);
+      const response = await this.#cancellable(prompt);
       if (!response) return undefined;
       exchange.heard();
       const { segments, toolCalls } = exchange.transcriber;
@@ -187,9 +187,10 @@ export class Session implements SessionListener {
     this.#exchange?.transcriber.settle();
   }
 
-  async #cancellable(text: string, signal: AbortSignal): Promise<acp.PromptResponse | undefined> {
+  async #cancellable({ text, files, signal }: Prompt): Promise<acp.PromptResponse | undefined> {
     const { id: sessionId, connection } = this;
-    const answer = connection.prompt({ sessionId, prompt: [{ type: "text", text }] });
+    const words = text === "" && files.length > 0 ? [] : [{ type: "text", text } as const];
+    const answer = connection.prompt({ sessionId, prompt: [...words, ...files] });
     try {
       return await unlessAborted(answer, signal);
     } catch (error) {

@@ -46,6 +46,8 @@ export class Transcriber {
       case "agent_thought_chunk":
         return this.#chunk(update);
       case "user_message_chunk": {
+        // It only repeats one of the prompt's own files.
+        if (update.content.type !== "text" && output.turn.input.content) return;
         const body = textOf(update.content) ?? `[${update.content.type}]`;
         if (this.#prompt.includes(body)) return;
         const title = "The agent added to your message";

@@ -30,7 +30,8 @@ export class TurnOutput {
   send(output: AgentOutput): void {
     const problem = "text" in output ? undefined : problemWith(output);
     if (problem === undefined) return this.#emit(output);
-    if (output.type.startsWith("tool_call_")) this.#emit({ ...output, ...NO_PAYLOAD });
+    if ("callId" in output && output.type !== "tool_progress")
+      this.#emit({ ...output, ...NO_PAYLOAD });
     const title = "Part of what the agent sent cannot be shown";
     this.#emit({ type: "notice_raised", severity: "warning", title, body: problem });
   }

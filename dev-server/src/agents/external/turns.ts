@@ -1,6 +1,7 @@
 import { brief, type Briefing } from "../../room/briefing.js";
 import type { Agent, Turn } from "../../runtime/index.js";
 import { unlessAborted } from "../../support/timing.js";
+import { attachmentBlocks } from "./attachments.js";
 import type { Options } from "./options.js";
 import { allowsEverything } from "./policy.js";
 import { originOf, tellHost } from "./reports.js";
@@ -121,7 +122,8 @@ export class ExternalTurn {
     onReceived: () => void,
   ): Promise<Answer | undefined> {
     if (!session.prompted) await this.#warnOfMode(session.settings.current("mode") ?? "");
-    return session.prompt({ turn: this.#turn, text, signal: this.#signal, onReceived });
+    const files = await attachmentBlocks(this.#turn, session.connection.hello);
+    return session.prompt({ turn: this.#turn, text, files, signal: this.#signal, onReceived });
   }
 
   async #warnOfMode(mode: string): Promise<void> {

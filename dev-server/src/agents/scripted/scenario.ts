@@ -13,6 +13,8 @@ export interface ScenarioOptions {
   identity?: Agent["identity"];
   /** The models to offer. The first is the default. */
   models?: readonly string[];
+  /** The media types of the files that a prompt may carry, such as `image/*`. By default, none. */
+  accepts?: readonly string[];
   /** The `/` menu that each session starts with. */
   commands?: Agent["commands"];
   /** The prompts to offer on an empty chat. */
@@ -41,6 +43,7 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     subagents,
     identity,
     models,
+    accepts: options.accepts,
     commands: options.commands,
     suggestions: options.suggestions,
     async run(turn) {

@@ -1,4 +1,4 @@
-import type { Turn } from "../../runtime/index.js";
+import { attachmentsOf, contentOf, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
 import { asksOf } from "./asks.js";
@@ -8,7 +8,16 @@ import { runTools } from "./tools.js";
 
 type Actions = Omit<
   ScriptTurn,
-  "text" | "turn" | "model" | "session" | "signal" | "say" | "think" | "sleep"
+  | "text"
+  | "content"
+  | "context"
+  | "turn"
+  | "model"
+  | "session"
+  | "signal"
+  | "say"
+  | "think"
+  | "sleep"
 >;
 
 /** The `t` of a script, and a way to wait for text that it started and did not await. */
@@ -41,6 +50,9 @@ export function scriptTurn(
     commands: (commands) => turn.emit({ type: "commands_listed", commands: [...commands] }),
     suggest: (prompts) => turn.emit({ type: "prompts_suggested", prompts: [...prompts] }),
     endMessage: () => turn.emit({ type: "sample_completed" }),
+    attach: async (file) =>
+      turn.emit({ type: "content_added", content: await turn.saveFile(file) }),
+    readFile: (block) => turn.readFile(block),
 
     tool: async (spec) => (await runTools(turn, steps, [spec]))[0] as ToolResult,
     tools: (specs) => runTools(turn, steps, specs),
@@ -77,6 +89,8 @@ export function scriptTurn(
 
   const t = quietIfDropped<ScriptTurn>({
     text,
+    content: contentOf(text, attachmentsOf(turn.input)),
+    context: turn.input.context ?? {},
     turn: turn.number,
     model: session.model,
     session,

@@ -1,5 +1,6 @@
 import type { Command, PermissionOption, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
-import type { SessionHeader, ToolDetails } from "../../runtime/index.js";
+import type { ContentBlock, PromptContext } from "#protocol";
+import type { OutgoingFile, SessionHeader, ToolDetails } from "../../runtime/index.js";
 import type { FileEdit } from "../git-diff.js";
 
 export interface SpeechOptions {
@@ -26,6 +27,8 @@ export interface Asks {
 export interface ToolRun extends Asks {
   progress(message: string): Promise<void>;
   revise(details: ToolDetails): Promise<void>;
+  /** Shows an image or a file with the call. */
+  attach(file: OutgoingFile): Promise<void>;
 }
 
 export interface ToolSpec {
@@ -42,6 +45,8 @@ export interface ToolSpec {
   /** Reported one by one while the call runs. */
   progress?: readonly string[];
   result?: unknown;
+  /** Images and files that it gives back, beside its result. */
+  files?: readonly OutgoingFile[];
   /** Fails the call with this text. The turn goes on. */
   error?: string;
   /** Works out the result, in place of `result`. Throwing fails the call. */
@@ -61,6 +66,10 @@ export interface ToolResult {
 export interface ScriptTurn extends Asks {
   /** The prompt; in a child, what its parent said. */
   readonly text: string;
+  /** The prompt as ACP blocks: its text, and then its files. */
+  readonly content: ContentBlock[];
+  /** What the app sent with the prompt, or an empty object. */
+  readonly context: PromptContext;
   /** Counts the session's turns from 1. */
   readonly turn: number;
   readonly model: string | null;
@@ -77,6 +86,10 @@ export interface ScriptTurn extends Asks {
   part(name: string, data: unknown, id?: string): Promise<void>;
   /** Makes what is said next a message of its own. */
   endMessage(): Promise<void>;
+  /** Sends an image or a file, as a message of its own. */
+  attach(file: OutgoingFile): Promise<void>;
+  /** The bytes of one of the files in `content`. */
+  readFile(block: ContentBlock): Promise<Uint8Array<ArrayBuffer>>;
 
   tool(spec: ToolSpec): Promise<ToolResult>;
   /** Asks for the approvals one by one, then runs the allowed calls in parallel. */

@@ -1,3 +1,4 @@
+import type { ToolContent } from "#protocol";
 import type { Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
@@ -88,10 +89,18 @@ async function refuse(
 
 async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {
   const { callId } = call;
-  const tool = quietIfDropped<ToolRun>({
+  let content: ToolContent[] = call.diff ? [diffContent(call.diff)] : [];
+  const tool: ToolRun = quietIfDropped<ToolRun>({
     ...asksOf(turn, callId),
     progress: (message) => turn.emit({ type: "tool_progress", callId, message }),
-    revise: (details) => turn.emit({ type: "tool_call_revised", callId, ...details }),
+    revise(details) {
+      content = details?.content ?? content;
+      return turn.emit({ type: "tool_call_revised", callId, ...details });
+    },
+    async attach(file) {
+      const link = await turn.saveFile(file);
+      await tool.revise({ content: [...content, { type: "content", content: link }] });
+    },
   });
   const ending = await turn.runTool(callId, async () => {
     for (const message of call.progress ?? []) {
@@ -99,6 +108,7 @@ async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | 
       if (turn.pacing.wordMs > 0) await sleep(turn.pacing.wordMs * WORDS_PER_PROGRESS, turn.signal);
     }
     if (call.error !== undefined) throw new Error(call.error);
+    for (const file of call.files ?? []) await tool.attach(file);
     return call.run ? call.run(tool) : call.result;
   });
   const { outcome, result } = ending;

@@ -7,6 +7,8 @@ export const FEATURES = [
   "times",
   "suggestions",
   "history",
+  "files",
+  "context",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

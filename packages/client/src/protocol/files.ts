@@ -1,5 +1,6 @@
 import { fromBase64 } from "./base64.js";
-import type { ContentBlock } from "./content.js";
+import { listOf, type ContentBlock } from "./content.js";
+import { roleOf } from "./reply.js";
 
 /** Every piece of an upload but the last has at least this many bytes. */
 export const MIN_PIECE_BYTES = 16 * 1024;
@@ -56,6 +57,11 @@ export function fileOf(block: ContentBlock): FileInfo | undefined {
     mimeType: mimeType || (text === undefined ? UNKNOWN_TYPE : "text/plain"),
     size: base64 === undefined ? size : Math.floor((base64.replace(/==?$/, "").length * 3) / 4),
   };
+}
+
+/** The files among a message's blocks. A reply's sources and JSON parts are none. */
+export function filesIn(blocks: ContentBlock[] | null | undefined): ContentBlock[] {
+  return listOf(blocks).filter((block) => !roleOf(block) && fileOf(block));
 }
 
 /** The bytes that an `image`, `audio` or `resource` block carries in itself. */

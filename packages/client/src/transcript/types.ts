@@ -34,6 +34,8 @@ export interface TextEntry {
   sources?: readonly Source[];
   /** Set on a reply that is JSON for the app to render. It has no text. */
   part?: DataPart;
+  /** The images and files of a reply. `fileOf` describes each. */
+  files?: readonly ContentBlock[];
 }
 
 /** A tool call, with every update to it merged. */

@@ -1,5 +1,5 @@
 import { isCutShort, joinText, listOf, textOf, type SessionUpdate } from "#protocol";
-import { mergeSources, partIn, sourcesIn } from "#protocol";
+import { filesIn, mergeSources, partIn, sourcesIn } from "#protocol";
 import { entriesField, entryKey } from "./entries.js";
 import { Table } from "./table.js";
 import { appendToTool, mergeTool } from "./tool.js";
@@ -97,6 +97,8 @@ function replaceText(
     const part = partIn(content);
     if (sources.length > 0) entry.sources = mergeSources([], sources);
     if (part) entry.part = part;
+    const files = filesIn(content);
+    if (files.length > 0) entry.files = files;
     return keepIfSame(old, entry);
   });
 }

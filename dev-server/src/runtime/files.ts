@@ -1,0 +1,226 @@
+import { v4, v5 } from "uuid";
+import { fileOf, inlineBytes, linkTo, MAX_PIECE_BYTES, MIN_PIECE_BYTES } from "#protocol";
+import { objectionTo, storedFileId, UNKNOWN_TYPE } from "#protocol";
+import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
+import type { FileStore, StoredFile, StoredInfo } from "../journal/files.js";
+import type { SessionHeader } from "../journal/header.js";
+import { deriveId } from "../support/ids.js";
+import { FileNotFoundError, FileRefusedError } from "./errors.js";
+import type { Journal } from "./journal.js";
+
+export interface FileOptions {
+  /** The largest file that a prompt may carry. By default 20 MB. */
+  maxFileBytes?: number;
+  /** How many files a prompt may carry. By default 10. */
+  maxFiles?: number;
+  /** How long an upload that no prompt has used is kept after its last piece. By default an hour. */
+  uploadTtlMs?: number;
+}
+
+/** A file that an agent sends. A string is stored as UTF-8. */
+export interface OutgoingFile {
+  name: string;
+  mimeType?: string;
+  data: Uint8Array | string;
+}
+
+type Holder = Pick<SessionHeader, "id" | "rootId">;
+
+/**
+ * The rules of a Runtime's files. An upload's id is a secret of whoever began it, until a prompt
+ * makes a session hold the file. From then on, the file is reached only through such a session.
+ */
+export class Files {
+  readonly maxFileBytes: number;
+  readonly maxFiles: number;
+  readonly #ttlMs: number;
+  readonly #journal: Journal;
+
+  constructor(journal: Journal, options: FileOptions = {}) {
+    const { maxFileBytes = 20 * 1024 * 1024, maxFiles = 10, uploadTtlMs = 3_600_000 } = options;
+    for (const [name, value] of Object.entries({ maxFileBytes, maxFiles, uploadTtlMs })) {
+      if (!Number.isSafeInteger(value) || value < 1)
+        throw new TypeError(`files.${name} must be a whole number, 1 or more`);
+    }
+    this.maxFileBytes = maxFileBytes;
+    this.maxFiles = maxFiles;
+    this.#ttlMs = uploadTtlMs;
+    this.#journal = journal;
+  }
+
+  /** False on a store of the app's own that keeps no files. */
+  get available(): boolean {
+    return this.#journal.store.files !== undefined;
+  }
+
+  limitsFor(accepts: readonly string[]): FileLimits {
+    return { accepts, maxFileBytes: this.maxFileBytes, maxFiles: this.maxFiles };
+  }
+
+  /** Returns the upload's id. */
+  async beginUpload(info: StoredInfo, accepts: readonly string[]): Promise<string> {
+    refuseIf(objectionTo(info, this.limitsFor(accepts)));
+    const fileId = v4();
+    await this.#store.create(fileId, info, this.#expiry());
+    return fileId;
+  }
+
+  /**
+   * Returns how many bytes the upload has now. A piece that does not start there is ignored,
+   * so that a sender who lost a reply can repeat itself, and learns where to go on.
+   */
+  async continueUpload(fileId: string, start: number, bytes: Uint8Array): Promise<number> {
+    const { info, received } = await this.#existing(fileId);
+    if (start !== received || bytes.length === 0) return received;
+    const missing = info.size - start;
+    if (bytes.length > missing)
+      throw new FileRefusedError(`${info.name} has more than the ${info.size} bytes announced.`);
+    if (bytes.length < Math.min(missing, MIN_PIECE_BYTES) || bytes.length > MAX_PIECE_BYTES)
+      throw new FileRefusedError(`A piece has ${MIN_PIECE_BYTES} to ${MAX_PIECE_BYTES} bytes.`);
+    await this.#store.append(fileId, start, bytes, this.#expiry());
+    return (await this.#existing(fileId)).received;
+  }
+
+  /** Whether it is stored, and no prompt has used it yet. */
+  async isPendingUpload(fileId: string): Promise<boolean> {
+    return typeof (await this.#store.find(fileId))?.expiresAt === "number";
+  }
+
+  discardUpload(fileId: string): Promise<void> {
+    return this.#store.discard(fileId);
+  }
+
+  async removeExpired(): Promise<void> {
+    await this.#journal.store.files?.removeExpired(this.#journal.now().getTime());
+  }
+
+  /**
+   * Checks the files of a prompt for a root. Links to stored files come back as the store
+   * describes them, since a sender could claim any name, type and size.
+   */
+  async admit(
+    rootId: string,
+    content: ContentBlock[],
+    accepts: readonly string[],
+  ): Promise<ContentBlock[]> {
+    const admitted: ContentBlock[] = [];
+    let position = 0;
+    for (const given of content) {
+      const block = await this.#verified(rootId, given);
+      const file = fileOf(block);
+      if (file) refuseIf(objectionTo(file, this.limitsFor(accepts), ++position));
+      admitted.push(block);
+    }
+    return admitted;
+  }
+
+  /** Up to `length` bytes of a file that the session or its root holds, and the file's size. */
+  async readPiece(
+    session: Holder,
+    fileId: string,
+    start: number,
+    length: number,
+  ): Promise<{ bytes: Uint8Array; size: number }> {
+    const { size } = await this.#held(session, fileId);
+    const bytes =
+      start < size ? await readStored(this.#store, fileId, start, length) : new Uint8Array();
+    return { bytes, size };
+  }
+
+  /** All the bytes of a block: those in it, or those of the stored file that it links to. */
+  async read(session: Holder, block: ContentBlock): Promise<Uint8Array<ArrayBuffer>> {
+    const fileId = storedFileId(block);
+    if (fileId === undefined) {
+      const inline = inlineBytes(block);
+      if (inline) return inline;
+      throw new TypeError(`This ${block.type} block holds no file, and links to none in the store`);
+    }
+    await this.#held(session, fileId);
+    return readWhole(this.#store, fileId);
+  }
+
+  /** Stores a file, which expires like an upload unless a commit has the session hold it. */
+  async write(sessionId: string, file: OutgoingFile): Promise<ResourceLink> {
+    const { name, data } = file;
+    const isText = typeof data === "string";
+    if (typeof name !== "string" || !(isText || ArrayBuffer.isView(data)))
+      throw new TypeError("A file needs a name, and data that is a string or a Uint8Array");
+    const bytes = isText ? new TextEncoder().encode(data) : data;
+    const { mimeType = isText ? "text/plain" : UNKNOWN_TYPE } = file;
+    const info = { name, mimeType, size: bytes.length };
+    // From the content, so that writing it again changes nothing, and nobody can guess it.
+    const fileId = v5(bytes, deriveId(sessionId, "file", JSON.stringify(info)));
+    await this.#store.create(fileId, info, this.#expiry());
+    for (let start = 0; start < bytes.length; start += MAX_PIECE_BYTES) {
+      const piece = bytes.subarray(start, start + MAX_PIECE_BYTES);
+      await this.#store.append(fileId, start, piece, this.#expiry());
+    }
+    return linkTo(fileId, info);
+  }
+
+  get #store(): FileStore {
+    const { files } = this.#journal.store;
+    if (!files) throw new FileRefusedError("This server's store keeps no files.");
+    return files;
+  }
+
+  #expiry(): number {
+    return this.#journal.now().getTime() + this.#ttlMs;
+  }
+
+  async #existing(fileId: string): Promise<StoredFile> {
+    const file = await this.#store.find(fileId);
+    if (!file) throw new FileNotFoundError();
+    return file;
+  }
+
+  async #held({ id, rootId }: Holder, fileId: string): Promise<StoredInfo> {
+    for (const sessionId of new Set([id, rootId])) {
+      if (await this.#store.isHeld({ sessionId, fileId }))
+        return (await this.#existing(fileId)).info;
+    }
+    throw new FileNotFoundError();
+  }
+
+  async #verified(sessionId: string, block: ContentBlock): Promise<ContentBlock> {
+    const fileId = storedFileId(block);
+    if (fileId === undefined) return block;
+    const file = await this.#store.find(fileId);
+    // Knowing the id of another session's file must not be a way to get at it.
+    if (!file || (file.expiresAt === null && !(await this.#store.isHeld({ sessionId, fileId }))))
+      throw new FileNotFoundError(fileOf(block)?.name);
+    if (file.received < file.info.size)
+      throw new FileRefusedError(`${file.info.name} has not been uploaded in full.`);
+    return linkTo(fileId, file.info);
+  }
+}
+
+/** Checks nobody's right to the file. */
+export async function readWhole(
+  store: FileStore,
+  fileId: string,
+): Promise<Uint8Array<ArrayBuffer>> {
+  const file = await store.find(fileId);
+  if (!file) throw new FileNotFoundError();
+  const bytes = new Uint8Array(file.info.size);
+  for (let start = 0; start < bytes.length;) {
+    const piece = await readStored(store, fileId, start, MAX_PIECE_BYTES);
+    bytes.set(piece, start);
+    start += piece.length;
+  }
+  return bytes;
+}
+
+/** Within a file, no bytes means that it has just been deleted. */
+async function readStored(
+  store: FileStore,
+  ...range: Parameters<FileStore["read"]>
+): Promise<Uint8Array> {
+  const bytes = await store.read(...range);
+  if (bytes.length === 0) throw new FileNotFoundError();
+  return bytes;
+}
+
+function refuseIf(objection: string | undefined): void {
+  if (objection) throw new FileRefusedError(objection);
+}

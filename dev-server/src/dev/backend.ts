@@ -1,5 +1,6 @@
 import { AcpServer, type AcpServerOptions } from "../acp/index.js";
 import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
+import { playsRecording } from "../testing/recording/replay.js";
 import { demo } from "./demo.js";
 
 /** Every development server uses this one name, so that sessions outlive a change of scenario. */
@@ -31,8 +32,7 @@ export async function startBackend(options: BackendOptions): Promise<Backend> {
   const runtime = new Runtime({ ...runtimeOptions, agents: { [AGENT_NAME]: scenario } });
   const server = new AcpServer(runtime, {
     agent: AGENT_NAME,
-    // The playground offers its one-click prompts only to the demo: a real agent would act on them.
-    name: scenario === demo ? "tantra-acp demo" : "tantra-acp",
+    name: serverNameFor(scenario),
     ...hooks,
     scope: hooks?.scope ?? (() => ({})),
     policy: hooks?.policy ?? (() => true),
@@ -41,4 +41,10 @@ export async function startBackend(options: BackendOptions): Promise<Backend> {
   });
   await runtime.start();
   return { runtime, server };
+}
+
+/** Tells the playground what to offer on its empty page. A real agent would act on a demo prompt. */
+function serverNameFor(agent: Agent): string {
+  if (agent === demo) return "tantra-acp demo";
+  return playsRecording(agent) ? "tantra-acp recording" : "tantra-acp";
 }

@@ -1,4 +1,4 @@
-import type { ConfigOption, Usage } from "#protocol";
+import type { ConfigOption, RoomMember, Usage } from "#protocol";
 import {
   callKey,
   stampsOf,
@@ -58,6 +58,8 @@ export interface SessionHeader {
   usage: Usage | null;
   /** The options that the agent advertises. */
   configOptions: ConfigOption[];
+  /** A room's members when it was made, for what reads a store with no Runtime, as an export does. */
+  members?: RoomMember[];
   /** The values chosen for those options. */
   config: Record<string, ConfigValue>;
   /** What the agent keeps between turns. Never sent to a client. */

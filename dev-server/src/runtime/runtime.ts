@@ -144,6 +144,7 @@ export class Runtime {
       model,
       title,
       configOptions,
+      ...(known.members && { members: [...known.members] }),
       createdAt,
     });
     await admit?.(structuredClone(root));

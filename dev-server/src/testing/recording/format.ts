@@ -41,6 +41,8 @@ export const Recording = z.object({
   format: z.literal(FORMAT),
   version: z.literal(VERSION),
   title: z.string().optional(),
+  /** The members of a room that speak in it. */
+  members: z.array(z.object({ id: z.string(), name: z.string(), description: z.string().optional() })).optional(),
   turns: z.array(Turn),
   children: z
     .array(z.object({ id: z.string(), title: z.string(), turns: z.array(Turn) }))
@@ -55,4 +57,10 @@ export type StepOf<Type extends Step["type"]> = Step & { type: Type };
 
 export function stringify(recording: Recording): string {
   return `${JSON.stringify(recording, null, 2)}\n`;
+}
+
+/** The ids of the room's members who speak in these turns. */
+export function authorsIn(turns: RecordedTurn[]): string[] {
+  const steps = turns.flatMap((turn) => turn.steps);
+  return [...new Set(steps.flatMap((step) => ("author" in step && step.author) || []))];
 }

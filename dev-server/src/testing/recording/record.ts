@@ -3,7 +3,7 @@ import type { Store } from "../../journal/store.js";
 import { pagedEvents } from "../../runtime/draft.js";
 import { agentMessageOf, SessionNotFoundError } from "../../runtime/index.js";
 import type { AskResponse, Input, JournalEvent, SessionHeader } from "../../runtime/index.js";
-import { FORMAT, PARENT, USER, VERSION } from "./format.js";
+import { authorsIn, FORMAT, PARENT, USER, VERSION } from "./format.js";
 import type { RecordedTurn, Recording, Step, StepOf } from "./format.js";
 
 const LOCAL_FIELDS = new Set(["sampleId", "targetId", "late", "visibleTo", "standalone"]);
@@ -25,7 +25,7 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
   const names = new Map(children.map(({ id, agent }, index) => [id, `${agent}-${index + 1}`]));
 
   async function turnsOf(session: SessionHeader): Promise<RecordedTurn[]> {
-    const scribe = new Scribe((id) => (id === session.parentId ? PARENT : (names.get(id) ?? id)));
+    const recorder = new TurnRecorder((id) => (id === session.parentId ? PARENT : (names.get(id) ?? id)));
     const events = pagedEvents(
       (...range) => journals.readEvents(session.id, ...range),
       0,
@@ -34,9 +34,9 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
     for await (const { seq, event } of events) {
       // A session that is still running is recorded up to the instant at which its tree was read.
       if (seq > session.lastSeq) break;
-      scribe.note(event);
+      recorder.note(event);
     }
-    return scribe.turns;
+    return recorder.turns;
   }
 
   const recorded = children.map(async (child) => ({
@@ -45,17 +45,20 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
     turns: await turnsOf(child),
   }));
   const [turns, ...rest] = await Promise.all([turnsOf(root), ...recorded]);
+  const authors = authorsIn(turns);
+  const members = root.members?.filter(({ id }) => authors.includes(id));
   return {
     format: FORMAT,
     version: VERSION,
     title: root.title ?? undefined,
+    members: members?.length ? members : undefined,
     turns,
     children: rest,
   };
 }
 
 /** Folds one session's events into turns of steps. */
-class Scribe {
+class TurnRecorder {
   readonly turns: RecordedTurn[] = [];
   readonly #nameOf: (sessionId: string) => string;
   readonly #messages = new Map<string, StepOf<"say" | "think">>();

@@ -1,7 +1,7 @@
 import { agentMessageOf, FamilyCallError, type Agent, type Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { sleep } from "../../support/timing.js";
-import { PARENT, USER, type RecordedTurn, type Recording, type StepOf } from "./format.js";
+import { authorsIn, PARENT, USER, type RecordedTurn, type Recording, type Step, type StepOf } from "./format.js";
 import { parseRecording } from "./parse.js";
 
 /** Where one session stands in the recording. It is stored, so playback outlives a restart. */
@@ -41,10 +41,28 @@ export function playerOf(recording: Recording): Agent {
   const subagents: Record<string, Agent> = Object.fromEntries(
     recording.children.map(({ id, turns }) => [id, agentOf(turns)]),
   );
-  const steps = recording.turns.flatMap((turn) => turn.steps);
-  const authors = new Set(steps.flatMap((step) => ("author" in step && step.author) || []));
-  const members = authors.size > 0 ? [...authors].map((id) => ({ id, name: id })) : undefined;
-  return { ...agentOf(recording.turns), members };
+  const members = authorsIn(recording.turns).map(
+    (id) => recording.members?.find((member) => member.id === id) ?? { id, name: id },
+  );
+  const firstPrompt = recording.turns[0]?.prompt;
+  const player = {
+    ...agentOf(recording.turns),
+    members: members.length > 0 ? members : undefined,
+    suggestions: firstPrompt ? [firstPrompt] : undefined,
+  };
+  players.add(player);
+  return player;
+}
+
+const players = new WeakSet<Agent>();
+
+export function playsRecording(agent: Agent): boolean {
+  return players.has(agent);
+}
+
+/** Whether a step shows the turn going on, and not just its calls being closed as it was cut off. */
+function goesOn(step: Step): boolean {
+  return step.type !== "tool_call_completed" || step.outcome !== "cancelled";
 }
 
 /** Plays one turn. */
@@ -74,9 +92,11 @@ class Playback {
     await this.#save({ played: [...played.set(from, index + 1)] });
     if (from === USER && turn.session.title === null) await turn.patch({ title: this.#title });
 
-    for (const step of recorded?.steps ?? []) {
+    const steps = recorded?.steps ?? [];
+    const lastProgress = steps.findLastIndex(goesOn);
+    for (const [at, step] of steps.entries()) {
       if (step.type !== "ask") await this.#play(step);
-      else if (!(await this.#ask(step))) return undefined;
+      else if (!(await this.#ask(step, at === lastProgress))) return undefined;
     }
     if (recorded?.error !== undefined) throw new Error(recorded.error);
     const { finishing } = this.#place;
@@ -133,16 +153,18 @@ class Playback {
     await this.#turn.emit({ type: "sample_completed" });
   }
 
-  /** False if an approval went the other way: a denied tool must not be shown to run. */
-  async #ask({ request, callId, answer }: StepOf<"ask">): Promise<boolean> {
+  /** False if the recording does not go on from this answer: a denied tool must not be shown to run. */
+  async #ask({ request, callId, answer }: StepOf<"ask">, isLast: boolean): Promise<boolean> {
     const turn = this.#turn;
     const response = await turn.ask(request, { callId });
-    if (response.kind !== "approval" || response.allow === (answer ?? true)) return true;
-    if (callId !== undefined && !response.allow) {
+    const allowed = response.kind === "approval" ? response.allow : undefined;
+    const neverAnswered = answer === undefined && isLast;
+    if (!neverAnswered && (allowed === undefined || allowed === (answer ?? true))) return true;
+    if (callId !== undefined && allowed === false) {
       const denied = { callId, outcome: "refused", result: "denied by user" } as const;
       await turn.emit({ type: "tool_call_completed", ...denied });
     }
-    const verdict = response.allow ? "allowed" : "denied";
+    const verdict = allowed === undefined ? "answered" : allowed ? "allowed" : "denied";
     const title = `The recording does not show what happens when this is ${verdict}.`;
     await turn.emit({ type: "notice_raised", severity: "warning", title });
     return false;

@@ -4,7 +4,7 @@ import { sleep } from "../support/timing.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { WireFrame } from "./control.js";
 import { currentProbe } from "./fault-run/current-probe.js";
-import type { FaultPoint, HarshFault } from "./fault-run/protocol.js";
+import type { FaultPoint, ServerFault } from "./fault-run/protocol.js";
 import type { Seeded } from "./seeded.js";
 import { parseFrame, type WireLog } from "./wire-log.js";
 
@@ -24,7 +24,7 @@ export class FaultProxy {
   latencyMs = 0;
   readonly #log: WireLog | undefined;
   readonly #seeded: Seeded | undefined;
-  readonly #inflict: ((fault: HarshFault) => void) | undefined;
+  readonly #inflict: ((fault: ServerFault) => void) | undefined;
   readonly #clients = new Set<ProxiedClient>();
   readonly #methodsToLose: string[] = [];
   #count = 0;
@@ -33,7 +33,7 @@ export class FaultProxy {
   constructor(
     log: WireLog | undefined,
     seeded: Seeded | undefined,
-    inflict?: (fault: HarshFault) => void,
+    inflict?: (fault: ServerFault) => void,
   ) {
     this.#inflict = inflict;
     this.#log = log;
@@ -134,7 +134,7 @@ export class FaultProxy {
     // Another tab's taking the writer is the one fault that leaves the socket open.
     void this.#deliver(
       client,
-      frames.slice(at, fault.harsh === "stolen-writer" ? undefined : at + 1),
+      frames.slice(at, fault.optIn === "stolen-writer" ? undefined : at + 1),
     );
     this.#strike(client, fault);
   }
@@ -162,7 +162,7 @@ export class FaultProxy {
 
   #strike(client: ProxiedClient, fault: FaultPoint | undefined): void {
     if (fault) this.#log?.note(`FAULT: ${fault.title}`);
-    if (fault?.harsh) this.#inflict?.(fault.harsh);
+    if (fault?.optIn && fault.optIn !== "lost-answer") this.#inflict?.(fault.optIn);
     else this.#drop(client, CloseCode.abnormal);
   }
 }

@@ -16,7 +16,7 @@ import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
 import { FaultProxy } from "./fault-proxy.js";
 import { currentProbe } from "./fault-run/current-probe.js";
-import type { HarshFault } from "./fault-run/protocol.js";
+import type { ServerFault } from "./fault-run/protocol.js";
 import { userAt } from "./team-options.js";
 import { WireLog } from "./wire-log.js";
 
@@ -216,7 +216,7 @@ export class InProcessServer implements TestServer {
     currentProbe()?.output.observe({ type: "own_fault", call: line });
   }
 
-  #inflict(fault: HarshFault): Promise<void> {
+  #inflict(fault: ServerFault): Promise<void> {
     if (fault === "restart") return this.restart();
     return fault === "stolen-writer" ? this.stealWriter() : this.expireCredentials();
   }

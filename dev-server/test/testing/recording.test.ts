@@ -161,17 +161,23 @@ test.each([
   ["deploy", true, "allowed"],
   ["deploy", false, "denied"],
   ["survey", "small", "answered"],
-])("%s, recorded with no answer, says that it ends when it is given %j", async (prompt, answer, word) => {
-  const { acp, id, recording: waiting } = await recordingOf({ prompts: [prompt] });
-  await acp.restart();
-  await (await openChat(acp, id)).until({ running: false });
-  for (const recording of [waiting, await acp.record(id)]) {
-    const player = await startServer({ scenario: replay(recording) });
-    const chat = await openChat(player, await player.seed({ prompts: [prompt], answers: [answer] }));
-    const message = `The recording does not show what happens when this is ${word}.`;
-    expect(chat.now().notices).toMatchObject([{ message }]);
-  }
-});
+])(
+  "%s, recorded with no answer, says that it ends when it is given %j",
+  async (prompt, answer, word) => {
+    const { acp, id, recording: waiting } = await recordingOf({ prompts: [prompt] });
+    await acp.restart();
+    await (await openChat(acp, id)).until({ running: false });
+    for (const recording of [waiting, await acp.record(id)]) {
+      const player = await startServer({ scenario: replay(recording) });
+      const chat = await openChat(
+        player,
+        await player.seed({ prompts: [prompt], answers: [answer] }),
+      );
+      const message = `The recording does not show what happens when this is ${word}.`;
+      expect(chat.now().notices).toMatchObject([{ message }]);
+    }
+  },
+);
 
 test("a room's members keep their names", async () => {
   const { recording } = await recordingOf({ prompts: ["@coder write a greeting"] });

@@ -56,8 +56,8 @@ export function baselinesOf(findings: Finding[]): Baseline[] {
 }
 
 export function casesOf(baselines: Baseline[], options: FaultsOptions): Case[] {
-  const isWanted = ({ id, harsh }: FaultPoint): boolean =>
-    options.point === undefined ? !harsh || options.include.includes(harsh) : id === options.point;
+  const isWanted = ({ id, optIn }: FaultPoint): boolean =>
+    options.point === undefined ? !optIn || options.include.includes(optIn) : id === options.point;
   return baselines
     .filter(({ excluded }) => !excluded)
     .flatMap((baseline) =>

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { HARSH_FAULTS, RUNNERS } from "../../testing/fault-run/protocol.js";
-import type { HarshFault, Runner } from "../../testing/fault-run/protocol.js";
+import { OPT_IN_FAULTS, RUNNERS } from "../../testing/fault-run/protocol.js";
+import type { OptInFault, Runner } from "../../testing/fault-run/protocol.js";
 
 export const FAULTS_HELP = `Usage: tantra-acp faults [options] -- TEST_COMMAND ARG…
 
@@ -8,7 +8,8 @@ Runs a Playwright, Vitest or Jest command once, and then each of its tests again
 each point at which its connection could fail.
 
   --budget CASES     try at most this many, shared evenly among the tests
-  --include FAULT    also try ${HARSH_FAULTS.join(", ")}; repeatable
+  --include FAULT    also try one of these; repeatable:
+                     ${OPT_IN_FAULTS.join(", ")}
   --json FILE        also write the report as JSON
   --test TEXT        only the tests whose name holds this text
   --point ID         only this point, such as prompt-1-response
@@ -18,7 +19,7 @@ each point at which its connection could fail.
 export interface FaultsOptions {
   command: [program: string, ...args: string[]];
   budget: number;
-  include: HarshFault[];
+  include: OptInFault[];
   json?: string;
   test?: string;
   point?: string;
@@ -53,7 +54,7 @@ export function parseFaultsLine(line: string[]): FaultsOptions | "help" {
     budget: Number(budget ?? Infinity),
     include: include
       .flatMap((list) => list.split(","))
-      .map((name) => oneOf(HARSH_FAULTS, name, "--include")),
+      .map((name) => oneOf(OPT_IN_FAULTS, name, "--include")),
     runner: runner === undefined ? undefined : oneOf(RUNNERS, runner, "--runner"),
   };
 }

@@ -1,6 +1,6 @@
 import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
-import type { FaultPoint, HarshFault } from "./protocol.js";
+import type { FaultPoint, ServerFault } from "./protocol.js";
 
 /** What a user does. Each one is a point, since a test makes the same ones on every run. */
 const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
@@ -14,7 +14,15 @@ const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
   "_tantra_acp/session/withdraw_prompt": ["withdraw", "withdrawal of a prompt"],
 };
 
-const HARSH_TITLES: Record<HarshFault, string> = {
+/** What the client does by itself. How often depends on timing, so only the first is a point. */
+const UPKEEP: typeof COMMANDS = {
+  initialize: ["handshake", "handshake"],
+  "session/resume": ["open", "request to open a session"],
+  "session/list": ["list", "request for the session list"],
+  "_tantra_acp/session/try_claim_writer": ["claim", "request for control"],
+};
+
+const SERVER_FAULT_TITLES: Record<ServerFault, string> = {
   restart: "the server restarts",
   "stolen-writer": "another tab takes the writer",
   "expired-credentials": "the credentials expire",
@@ -72,11 +80,8 @@ export class PointFinder {
 
   #fromClient(method: string, params: Message["params"]): [FaultPoint[], FaultPoint[]] {
     const command = COMMANDS[method];
-    // How often a client lists, resumes or claims depends on timing, so only the first one counts.
-    const [kind, noun] = command ?? [
-      method.replace(/.*\//, "").replaceAll("_", "-"),
-      `${method} request`,
-    ];
+    const [kind, noun] = command ??
+      UPKEEP[method] ?? [method.replace(/.*\//, "").replaceAll("_", "-"), `${method} request`];
     const subject = this.#subject(kind, noun, command && (params?._meta?.tantra?.commandId ?? {}));
     if (!subject.isNew || /^(\$\/|.*ping$)/.test(method)) return [[], []];
 
@@ -106,8 +111,9 @@ export class PointFinder {
       lost(`${ask.id}-request`, `${ask.name} is lost on its way to the page`),
       ...during(ask, "waiting", `while ${ask.name} waits`),
     ];
-    const answered = [
-      lost(`${ask.id}-answer`, `the answer to ${ask.name} is lost`),
+    const answered: FaultPoint[] = [
+      // The store sends an answer once for each click, so this one takes a second click.
+      { ...lost(`${ask.id}-answer`, `the answer to ${ask.name} is lost`), optIn: "lost-answer" },
       delivered(
         `${ask.id}-answered`,
         `the socket drops just after the answer to ${ask.name} arrives`,
@@ -162,9 +168,9 @@ function twice(point: FaultPoint): FaultPoint {
 function during(subject: Subject, moment: string, when: string): FaultPoint[] {
   const drop = delivered(`${subject.id}-${moment}`, `the socket drops ${when}`);
   if (!subject.isFirstOfKind) return [drop];
-  const harsh = Object.entries(HARSH_TITLES).map(([fault, title]): FaultPoint => ({
+  const rarer = Object.entries(SERVER_FAULT_TITLES).map(([fault, title]): FaultPoint => ({
     ...delivered(`${drop.id}-${fault}`, `${title} ${when}`),
-    harsh: fault as HarshFault,
+    optIn: fault as ServerFault,
   }));
-  return [drop, twice(drop), ...harsh];
+  return [drop, twice(drop), ...rarer];
 }

@@ -11,8 +11,15 @@ export const RUNNERS = ["playwright", "vitest", "jest"] as const;
 export type Runner = (typeof RUNNERS)[number];
 
 /** Faults that a correct app may need its user or a long wait to get over. */
-export const HARSH_FAULTS = ["restart", "stolen-writer", "expired-credentials"] as const;
-export type HarshFault = (typeof HARSH_FAULTS)[number];
+export const OPT_IN_FAULTS = [
+  "lost-answer",
+  "restart",
+  "stolen-writer",
+  "expired-credentials",
+] as const;
+export type OptInFault = (typeof OPT_IN_FAULTS)[number];
+/** These happen in place of a dropped socket. */
+export type ServerFault = Exclude<OptInFault, "lost-answer">;
 
 export interface TestIdentity {
   runner: Runner;
@@ -31,8 +38,7 @@ export interface FaultPoint {
   frame: "lost" | "delivered";
   /** The socket drops once more, in place of the response to the resume that follows. */
   twice?: boolean;
-  /** What happens in place of a dropped socket. */
-  harsh?: HarshFault;
+  optIn?: OptInFault;
 }
 
 export interface PlannedFault {

@@ -59,9 +59,9 @@ export class TestProbe {
     this.output.observe({ type: "accepted", what });
   }
 
-  /** Resolves when the app is back and has gone quiet, or after `limitMs`. */
+  /** Resolves when the app is connected and has gone quiet, or after `limitMs`. */
   recovery(limitMs: number): Promise<void> {
-    return this.#phase === "waiting" ? Promise.resolve() : this.#quietAnd(() => true, limitMs);
+    return this.#fault ? this.#quietAnd(() => true, limitMs) : Promise.resolve();
   }
 
   /** As `recovery`, and also for the commands of the clean run: a test may end before they are in. */
@@ -95,7 +95,7 @@ export class TestProbe {
   #strike(point: FaultPoint): FaultPoint {
     if (this.#phase === "waiting") this.output.observe({ type: "fired" });
     this.#phase = point.twice ? "second drop due" : "struck";
-    if (point.harsh === "stolen-writer") return point;
+    if (point.optIn === "stolen-writer") return point;
     this.#connected = false;
     void this.#hurryRedial();
     return point;

@@ -42,7 +42,9 @@ export const Recording = z.object({
   version: z.literal(VERSION),
   title: z.string().optional(),
   /** The members of a room that speak in it. */
-  members: z.array(z.object({ id: z.string(), name: z.string(), description: z.string().optional() })).optional(),
+  members: z
+    .array(z.object({ id: z.string(), name: z.string(), description: z.string().optional() }))
+    .optional(),
   turns: z.array(Turn),
   children: z
     .array(z.object({ id: z.string(), title: z.string(), turns: z.array(Turn) }))

@@ -25,7 +25,9 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
   const names = new Map(children.map(({ id, agent }, index) => [id, `${agent}-${index + 1}`]));
 
   async function turnsOf(session: SessionHeader): Promise<RecordedTurn[]> {
-    const recorder = new TurnRecorder((id) => (id === session.parentId ? PARENT : (names.get(id) ?? id)));
+    const recorder = new TurnRecorder((id) =>
+      id === session.parentId ? PARENT : (names.get(id) ?? id),
+    );
     const events = pagedEvents(
       (...range) => journals.readEvents(session.id, ...range),
       0,

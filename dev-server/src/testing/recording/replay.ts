@@ -1,7 +1,15 @@
 import { agentMessageOf, FamilyCallError, type Agent, type Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { sleep } from "../../support/timing.js";
-import { authorsIn, PARENT, USER, type RecordedTurn, type Recording, type Step, type StepOf } from "./format.js";
+import {
+  authorsIn,
+  PARENT,
+  USER,
+  type RecordedTurn,
+  type Recording,
+  type Step,
+  type StepOf,
+} from "./format.js";
 import { parseRecording } from "./parse.js";
 
 /** Where one session stands in the recording. It is stored, so playback outlives a restart. */

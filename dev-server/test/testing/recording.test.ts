@@ -42,11 +42,11 @@ test("subagents are played too, each from its own part", async () => {
   expect(texts(seen)).toEqual(texts(original));
 });
 
-test("a room's replies keep their authors", async () => {
+test("a room's replies keep their authors, and those their names", async () => {
   const { recording } = await recordingOf({ prompts: ["@reviewer hi"] });
   const player = await startServer({ scenario: replay(recording) });
   const chat = await openChat(player, await player.seed({ prompts: ["hi"] }));
-  expect(chat.now().members).toContainEqual({ id: "reviewer", name: "reviewer" });
+  expect(chat.now().members).toMatchObject([{ id: "reviewer", name: "Reviewer" }]);
   expect(await player.wireLog()).toContain('"author":"reviewer"');
 });
 
@@ -178,9 +178,3 @@ test.each([
     }
   },
 );
-
-test("a room's members keep their names", async () => {
-  const { recording } = await recordingOf({ prompts: ["@coder write a greeting"] });
-  const chat = await openChat(await startServer({ scenario: replay(JSON.stringify(recording)) }));
-  await chat.until({ members: [{ id: "coder", name: "Coder" }] });
-});

@@ -5,8 +5,7 @@ import { Refusal } from "../errors.js";
 import { Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import { accepts, MODEL } from "../projection/config.js";
-import type { OpenRoot } from "../stream/open-root.js";
-import type { Method, RequestContext } from "./method.js";
+import type { Method } from "./method.js";
 
 const LIST_PAGE = 50;
 /** Earlier releases stored paths and titles of any length. */
@@ -46,16 +45,18 @@ function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo 
   return { sessionId: id, cwd: metadata.acp_cwd ?? "/", title: title ?? undefined, updatedAt };
 }
 
-export const deleteSession: Method = async (context, params) => {
-  const { peer, sessions, exchange } = context;
+export const deleteSession: Method = async ({ peer, sessions, exchange }, params) => {
   const { sessionId, _meta: meta } = parse(Params.session, params);
   sessions.refuseChild(sessionId);
   await peer.authorize("delete", sessionId, meta);
   exchange.commit();
-  await quietly(context, sessionId, async (open) => {
+  const open = sessions.find(sessionId);
+  const remove = async (): Promise<void> => {
     await peer.host.runtime.delete(sessionId);
     open?.close();
-  });
+  };
+  // This connection learns of it from the response, and not from its stream too.
+  await (open ? open.follower.holding(remove) : remove());
   return {};
 };
 
@@ -68,8 +69,7 @@ export const renameSession: Method = async ({ peer, sessions, exchange }, params
   return {};
 };
 
-export const setConfigOption: Method = async (context, params) => {
-  const { peer, sessions, exchange } = context;
+export const setConfigOption: Method = async ({ peer, sessions, exchange }, params) => {
   const { sessionId, configId, value, _meta: meta } = parse(Params.setConfigOption, params);
   const modelChange = modelChangeOf(peer, configId, value);
   sessions.refuseChild(sessionId);
@@ -77,14 +77,22 @@ export const setConfigOption: Method = async (context, params) => {
   const option = peer.configOptions(root).find((offered) => offered.configId === configId);
   if (!option || !accepts(option, value)) throw Refusal.invalidParams;
   exchange.commit();
-  return quietly(context, sessionId, async (open) => {
-    const { runtime } = peer.host;
-    const changed = await (modelChange
+  const { runtime } = peer.host;
+  const change = (): Promise<SessionHeader> =>
+    modelChange
       ? runtime.patchHeader(sessionId, modelChange)
-      : runtime.configure(sessionId, configId, value));
-    open?.news.knowsOptions(changed);
+      : runtime.configure(sessionId, configId, value);
+  const open = sessions.find(sessionId);
+  // An agent can take long over an option, and the stream goes on meanwhile.
+  const tellWhatWasWithheld = (): void => open?.follower.wake(sessionId);
+  try {
+    const changed = await (open ? open.news.withholdingOptions(change) : change());
+    exchange.afterResponse(tellWhatWasWithheld);
     return { configOptions: peer.configOptions(changed) };
-  });
+  } catch (error) {
+    tellWhatWasWithheld();
+    throw error;
+  }
 };
 
 /** What can be refused without looking at the session is refused first. */
@@ -94,14 +102,4 @@ function modelChangeOf(peer: Peer, configId: string, value: ConfigValue): Header
   if (configId !== MODEL || models.length === 0) return undefined;
   if (typeof value !== "string" || !models.includes(value)) throw Refusal.invalidParams;
   return { model: value };
-}
-
-/** Makes a change that this connection learns of from the response, and not from its stream too. */
-function quietly<T>(
-  { sessions }: RequestContext,
-  rootId: string,
-  change: (open: OpenRoot | undefined) => Promise<T>,
-): Promise<T> {
-  const open = sessions.find(rootId);
-  return open ? open.follower.holding(() => change(open)) : change(undefined);
 }

@@ -24,6 +24,7 @@ export class Follower {
   #tree: TreeRecord | undefined;
   #due = false;
   #stepping = false;
+  #stopped = false;
   /** Starts at one, which `start` takes away. */
   #holds = 1;
 
@@ -38,7 +39,7 @@ export class Follower {
   }
 
   get stopped(): boolean {
-    return this.#holds === Infinity;
+    return this.#stopped;
   }
 
   /** Reads the state from which the steps go on. */
@@ -73,7 +74,7 @@ export class Follower {
   }
 
   stop(): void {
-    this.#holds = Infinity;
+    this.#stopped = true;
     this.#unwatch();
   }
 
@@ -93,7 +94,7 @@ export class Follower {
   async #run(): Promise<void> {
     this.#stepping = true;
     let failures = 0;
-    while (this.#due && this.#holds === 0 && this.#tree) {
+    while (this.#due && this.#holds === 0 && !this.#stopped && this.#tree) {
       this.#due = false;
       const headers = [...this.#changed.values()]
         .filter(({ id, revision }) => revision >= (this.sessions.get(id)?.revision ?? 0))

@@ -15,6 +15,7 @@ export class HeaderNews {
   #title: string | null = null;
   #options = "";
   #optionsRevision = 0;
+  #ownChanges = 0;
 
   constructor(peer: Peer) {
     this.#peer = peer;
@@ -32,12 +33,24 @@ export class HeaderNews {
     this.#optionsRevision = root.revision;
   }
 
+  /** The client learns of its own change from the response, so no options are told until then. */
+  async withholdingOptions(change: () => Promise<SessionHeader>): Promise<SessionHeader> {
+    this.#ownChanges++;
+    try {
+      const changed = await change();
+      this.knowsOptions(changed);
+      return changed;
+    } finally {
+      this.#ownChanges--;
+    }
+  }
+
   tell(root: SessionHeader): void {
     if (root.title !== this.#title) {
       this.#title = root.title;
       this.#peer.update(root.id, { ...infoUpdate(root), title: root.title });
     }
-    if (root.revision <= this.#optionsRevision) return;
+    if (this.#ownChanges > 0 || root.revision <= this.#optionsRevision) return;
     const before = this.#options;
     this.knowsOptions(root);
     if (this.#options === before) return;

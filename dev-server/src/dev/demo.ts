@@ -128,6 +128,42 @@ const DEMOS: Record<string, Demo> = {
     },
   },
 
+  sources: {
+    about: "a reply that cites its sources",
+    async play(t) {
+      await t.say("You can return any item within **30 days**, and we pay the postage.");
+      await t.cite(
+        { url: "https://example.com/help/returns", title: "Returns and refunds" },
+        { url: "https://example.org/postage", title: "Postage" },
+      );
+    },
+  },
+
+  card: {
+    about: "JSON for the app to render, revised as it goes",
+    async play(t) {
+      const steps = ["Ordered", "Packed", "Shipped", "Delivered"];
+      for (const done of [1, 2, 3]) {
+        await t.part("order", { id: "A-17", steps, done }, "A-17");
+        if (done < 3) await t.sleep(400);
+      }
+      await t.say("Order A-17 has shipped, and should arrive tomorrow.");
+    },
+  },
+
+  suggest: {
+    about: "prompts to send next",
+    async play(t) {
+      await t.say("Here are some ways to go on.");
+      await t.suggest(["Card for order A-17", "Sources for the return policy", "Plan the fix"]);
+    },
+  },
+
+  commands: {
+    about: "the `/` menu",
+    play: (t) => t.say("Type `/` to see my commands. Each runs the script of that name."),
+  },
+
   fail: {
     about: "a turn that fails",
     async play(t) {
@@ -196,7 +232,7 @@ async function echo(t: ScriptTurn): Promise<void> {
 const scripts = scenario(
   async (t) => {
     const [first = "", argument] = t.text.trim().split(/\s+/, 2);
-    const word = first.toLowerCase().replace(/[!,.:?]$/, "");
+    const word = first.toLowerCase().replace(/^\/|[!,.:?]$/g, "");
     const chosen = Object.hasOwn(DEMOS, word) ? DEMOS[word] : undefined;
     await t.usage({ used: Math.min(CONTEXT_WINDOW, 3200 * t.turn), size: CONTEXT_WINDOW });
     await (chosen ? chosen.play(t, argument) : echo(t));
@@ -212,6 +248,11 @@ const scripts = scenario(
 /** What the server runs when it is given no agent. The prompt's first word picks the script. */
 export const demo: Agent = {
   models: ["demo-fast", "demo-smart"],
+  commands: Object.entries(DEMOS).map(([name, { about }]) => ({
+    name,
+    description: about.replaceAll("`", ""),
+  })),
+  suggestions: ["Card for order A-17", "Sources for the return policy", "Suggest what to try"],
   members: demoRoom.members,
   subagents: { ...scripts.subagents, ...demoRoom.subagents },
   async run(turn) {

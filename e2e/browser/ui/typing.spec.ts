@@ -46,6 +46,33 @@ test("New session puts the focus in the composer, and is not made twice", async 
   await expect(sessions(page)).toHaveCount(2);
 });
 
+test("each draft stays with what it was typed for, through switches and reloads", async ({
+  page,
+  chat,
+}) => {
+  const answer = page.getByRole("textbox", { name: "Your answer" });
+  const survey = page.getByRole("navigation").getByRole("button", { name: /^survey/ });
+  const blankPage = page.url();
+  await chat.send("survey");
+  await chat.button("small").click();
+  await answer.fill("Ada Lov");
+  await field(page).fill("for the survey");
+
+  await page.goto(blankPage);
+  await field(page).fill("for a new chat");
+  await survey.click();
+  await page.reload();
+  await expect(answer).toHaveValue("Ada Lov");
+  await expect(field(page)).toHaveValue("for the survey");
+  await page.goBack();
+  await expect(field(page)).toHaveValue("for a new chat");
+
+  await survey.click();
+  await chat.button("Submit").click();
+  await expect(chat.log).toContainText("One small for Ada Lov.");
+  expect(await page.evaluate(() => Object.values(sessionStorage))).not.toContain("Ada Lov");
+});
+
 test("after an answer, the next question has the focus", async ({ page, chat }) => {
   await chat.send("survey");
   await chat.button("large").click();

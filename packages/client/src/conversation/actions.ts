@@ -47,7 +47,6 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
     setModel: (model) => setConfigOption("model", model),
     setConfigOption,
     rename: (title) => onSession((session) => session.submit(renameCommand(session, title))),
-    dismissNotice: (noticeId) =>
-      onSession(({ notices }) => notices.remove(({ id }) => id === noticeId)),
+    dismissNotice: (noticeId) => onSession(({ notices }) => notices.dismiss(noticeId)),
   };
 }

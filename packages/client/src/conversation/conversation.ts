@@ -9,6 +9,7 @@ import { claimIfDue } from "./claims.js";
 import type { UserCommand } from "./commands.js";
 import { Feed } from "./feed.js";
 import { Notices } from "./notices.js";
+import type { Offers } from "./offers.js";
 import { Prompts, type SavedPrompt } from "./prompts.js";
 
 /** What conversations need of the store around them. */
@@ -18,6 +19,9 @@ export interface ConversationHost {
   newPromptId(): string;
   /** Keeps a prompt through a reload. With no prompt, it forgets that one. */
   savePrompt(commandId: string, prompt?: SavedPrompt): void;
+  /** Texts that are kept through a reload, by name. One that was never set is empty. */
+  readonly notes: { get(name: string): string; set(name: string, text: string): void };
+  initialOffers(): Offers | undefined;
   pageIsHidden(): boolean;
   /** An update was folded in. `entryId` is that of the entry that it is about. */
   heard(sessionId: string, update: SessionUpdate, entryId: string | undefined): void;
@@ -33,7 +37,7 @@ export interface ConversationHost {
  */
 export class Conversation extends Session<UserCommand> {
   readonly host: ConversationHost;
-  readonly notices = new Notices();
+  readonly notices: Notices = new Notices(this);
   readonly prompts: Prompts = new Prompts(this);
   /** A root's are those of its whole tree. */
   readonly asks: Asks = new Asks(this);

@@ -5,6 +5,8 @@ export { Engine } from "../session/engine.js";
 export { sessionActions } from "./actions.js";
 export * from "./commands.js";
 export * from "./conversation.js";
+export { idOf } from "./feed.js";
+export { InitialOffers } from "./offers.js";
 export type { SavedPrompt } from "./prompts.js";
 export * from "./snapshot.js";
 export type * from "./types.js";

@@ -1,27 +1,51 @@
-import { newCommandId, type SessionUpdate } from "#protocol";
+import { newCommandId, parseCursor, type SessionUpdate } from "#protocol";
+import type { Conversation } from "./conversation.js";
 import type { Notice } from "./types.js";
 
 const MAX_NOTICES = 20;
+const MAX_DISMISSED = 200;
 
 /** What a session has to tell its user: the server's messages, and the acts that failed. */
 export class Notices {
+  readonly #session: Conversation;
   #list: readonly Notice[] = [];
+
+  constructor(session: Conversation) {
+    this.#session = session;
+  }
 
   get list(): readonly Notice[] {
     return this.#list;
   }
 
   /** A notice that repeats takes the place of the earlier one. */
-  add(notice: Omit<Notice, "id">): void {
+  add(notice: Omit<Notice, "id">, id = newCommandId()): void {
     this.remove(
       ({ message, description }) =>
         message === notice.message && description === notice.description,
     );
-    this.#list = [...this.#list, { ...notice, id: newCommandId() }].slice(-MAX_NOTICES);
+    if (parseCursor(id) && this.#dismissed.includes(id)) return;
+    this.#list = [...this.#list, { ...notice, id }].slice(-MAX_NOTICES);
   }
 
   remove(matches: (notice: Notice) => boolean): void {
     if (this.#list.some(matches)) this.#list = this.#list.filter((notice) => !matches(notice));
+  }
+
+  /** An agent's notice has its cursor for an id, by which a later replay leaves it out. */
+  dismiss(noticeId: string): void {
+    this.remove(({ id }) => id === noticeId);
+    if (!parseCursor(noticeId)) return;
+    const ids = [...this.#dismissed, noticeId].slice(-MAX_DISMISSED);
+    this.#session.host.notes.set(this.#noteName, ids.join(" "));
+  }
+
+  get #noteName(): string {
+    return `dismissed:${this.#session.id}`;
+  }
+
+  get #dismissed(): string[] {
+    return this.#session.host.notes.get(this.#noteName).split(" ").filter(Boolean);
   }
 
   hear(update: SessionUpdate, replaying: boolean): void {
@@ -30,7 +54,10 @@ export class Notices {
       this.add({ level, code, message });
     } else if (update.sessionUpdate === "notice") {
       const { severity, title, description } = update;
-      this.add({ level: severity, message: title, ...(description && { description }) });
+      this.add(
+        { level: severity, message: title, ...(description && { description }) },
+        update._meta?.tantra?.cursor,
+      );
     } else if (update.sessionUpdate === "user_message" && replaying) {
       // Of a replay, only the last turn's notices are news. An agent's have no code.
       this.remove(({ code }) => !code);

@@ -1,7 +1,9 @@
 import { entryKeys, entryOf, rosterEntryOf } from "../transcript/entries.js";
+import { outcomeOf } from "../transcript/tool.js";
 import type { RosterEntry, SessionView } from "../transcript/types.js";
 import type { Conversation } from "./conversation.js";
-import type { Origin } from "./feed.js";
+import { idOf, type Origin } from "./feed.js";
+import type { Offers } from "./offers.js";
 import { userKey } from "./prompts.js";
 import type { EntryInfo, RosterItem, SessionPhase, SessionSnapshot } from "./types.js";
 
@@ -32,6 +34,8 @@ const BLANK_SUMMARY: Summary = {
   queue: NONE,
   outbox: NONE,
   members: NONE,
+  commands: NONE,
+  suggestions: NONE,
   parentId: null,
   roster: NONE,
   ask: undefined,
@@ -56,6 +60,11 @@ export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boo
   return { state, summary, view, origins, turn };
 }
 
+/** What a chat shows while it has no session. */
+export function withoutSession(offers: Offers): SessionSnapshot {
+  return stateOf({ ...BLANK_SUMMARY, ...offers }, undefined);
+}
+
 function stateOf(summary: Summary, view: SessionView | undefined): SessionSnapshot {
   const keys = view && entryKeys(view);
   const state = { ...summary, entryKeys: keys?.length ? keys : NONE };
@@ -64,19 +73,17 @@ function stateOf(summary: Summary, view: SessionView | undefined): SessionSnapsh
   return Object.defineProperty(state, "entries", { get }) as SessionSnapshot;
 }
 
-/** The entry id in a key. */
-export function idOf(key: string): string {
-  return key.slice(key.indexOf(":") + 1);
-}
-
 export function entryInfoOf(
-  { summary, origins, turn }: Snapshot,
+  { summary, view, origins, turn }: Snapshot,
   key: string,
 ): Required<EntryInfo> {
   const origin = origins.get(idOf(key));
+  const entry = view && entryOf(view, key);
   return {
+    at: origin?.at ?? null,
+    outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,
+    stopReason: origin?.ending?.key === key ? origin.ending.stopReason : null,
     author: summary.members.find(({ id }) => id === origin?.author),
-    // Only a status entry has no origin, and it is the end of a turn.
     turnEnded: origins !== BLANK_SNAPSHOT.origins && (origin?.turn ?? -1) < turn,
   };
 }
@@ -120,6 +127,8 @@ function summarize(session: Conversation, old: Summary): Summary {
   const queue = view?.queue.filter(
     ({ commandId }) => !entryOf(view, userKey(commandId)) && !session.outbox.get(commandId),
   );
+  const offers = root === session ? session.host.initialOffers() : undefined;
+  const unprompted = feed.isIdle && outbox.length === 0 && !queue?.length;
   // Without the extensions, a reader knows of an ask only by the state.
   const waits =
     ask !== undefined ||
@@ -133,18 +142,28 @@ function summarize(session: Conversation, old: Summary): Summary {
     title: view?.title ?? asChild?.title ?? null,
     configOptions: keepEach(old.configOptions, view?.configOptions),
     usage: keep(old.usage, feed.usage),
-    plan: keepEach(old.plan, feed.plan?.entries),
+    plan: keepEach(old.plan, feed.plan.steps),
     compactions: keep(old.compactions, feed.compactions),
     notices: keep(old.notices, session.notices.list),
     queue: keepEach(old.queue, queue),
     outbox: keepEach(old.outbox, outbox),
     members: keepEach(old.members, feed.members),
+    commands: keepEach(old.commands, feed.commands ?? offers?.commands),
+    suggestions: keep(old.suggestions, unprompted ? suggestionsOf(session, offers) : NONE),
     parentId: asChild?.parentId ?? null,
     roster: keepEach(old.roster, roster),
     ask: keep(old.ask, ask),
     writer: session.isWriter,
     needsControl: waits && root.isReader,
   });
+}
+
+function suggestionsOf(
+  { feed, wasWhole }: Conversation,
+  offers: Offers | undefined,
+): readonly string[] {
+  if (feed.view && entryKeys(feed.view).length > 0) return feed.suggestions;
+  return (wasWhole && offers?.suggestions) || NONE;
 }
 
 function phaseOf(session: Conversation, old: SessionPhase): SessionPhase {

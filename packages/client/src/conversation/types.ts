@@ -4,12 +4,15 @@
  */
 import type {
   AgentState,
+  Command,
   ConfigOption,
   ContentBlock,
   PermissionOption,
   PlanEntry,
   QueuedPrompt,
   RoomMember,
+  StopReason,
+  ToolOutcome,
   Usage,
 } from "#protocol";
 import type { TantraAcpError } from "../errors.js";
@@ -86,6 +89,12 @@ export interface EntryInfo {
   author: RoomMember | undefined;
   /** Its turn is over, so an open tool or unfinished text has stopped. */
   turnEnded: boolean;
+  /** When the server stored it, in ISO 8601. Null if the server has no time for it. */
+  at?: string | null;
+  /** How a tool call ended. Null while it is open, and for any other entry. */
+  outcome?: ToolOutcome | null;
+  /** On the last entry of a turn that ended with `max_tokens`, `max_turn_requests` or `refusal`. */
+  stopReason?: StopReason | null;
 }
 
 /** One session at one moment. Whatever did not change keeps its identity. */
@@ -109,6 +118,10 @@ export interface SessionState {
   outbox: readonly OutboxItem[];
   /** The members, when the session is a room. */
   members: readonly RoomMember[];
+  /** What the agent takes after a `/`. */
+  commands?: readonly Command[];
+  /** Prompts to offer: the agent's first ones on an empty chat, and then those of its last turn. */
+  suggestions?: readonly string[];
   /** Set for a subagent, which is read-only. */
   parentId: string | null;
   roster: readonly RosterItem[];

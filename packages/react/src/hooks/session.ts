@@ -12,7 +12,8 @@ function useSessionState<Value>(
   useRetain(store, sessionId);
   return useDerived(
     store,
-    ({ sessions }) => sessions.get(sessionId ?? "") ?? BLANK_SNAPSHOT.state,
+    ({ sessions, newSession }) =>
+      (sessionId ? sessions.get(sessionId) : newSession) ?? BLANK_SNAPSHOT.state,
     derive,
   );
 }

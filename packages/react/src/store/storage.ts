@@ -1,6 +1,6 @@
 import type { SavedPrompt } from "#engine";
 import { isRecord } from "#rpc";
-import type { AcpStoreOptions } from "./types.js";
+import type { AcpStoreOptions, StorageLike } from "./types.js";
 
 const VERSION = 1;
 
@@ -19,6 +19,9 @@ export interface TabStorage {
   takeClientId(): Stored;
   leaveClientId(clientId: string | undefined): void;
   savePrompt(commandId: string, prompt: SavedPrompt | undefined): void;
+  /** Each note has a key of its own, so that a keystroke costs only its draft. Empty is none. */
+  readNote(name: string): string;
+  writeNote(name: string, text: string): void;
 }
 
 export function createTabStorage(
@@ -30,24 +33,39 @@ export function createTabStorage(
   const complain = (cause: unknown): void =>
     report(new Error(`Cannot use "${key}" in the storage: ${String(cause)}`, { cause }));
 
-  /** It reads anew each time, because two stores on one page may share a key. */
-  function revise(changes: (stored: Stored) => Partial<Stored>): Stored {
-    let before: Stored = { prompts: [] };
+  const noteKey = (name: string): string => `${key}:v${VERSION}:${name}`;
+
+  function inStorage<Result>(act: (area: StorageLike) => Result): Result | undefined {
     try {
       // Where storage is blocked, even naming it throws.
       const area = storage ?? (globalThis.sessionStorage as Storage | undefined);
-      if (!area) return before;
+      return area ? act(area) : undefined;
+    } catch (cause) {
+      complain(cause);
+      return undefined;
+    }
+  }
+
+  /** It reads anew each time, because two stores on one page may share a key. */
+  function revise(changes: (stored: Stored) => Partial<Stored>): Stored {
+    let before: Stored = { prompts: [] };
+    inStorage((area) => {
       before = parse(area.getItem(key)) ?? before;
       const after = { version: VERSION, ...before, ...changes(before) };
       if (after.clientId || after.prompts.length) area.setItem(key, JSON.stringify(after));
       else area.removeItem(key);
-    } catch (cause) {
-      complain(cause);
-    }
+    });
     return before;
   }
 
   return {
+    readNote: (name) => inStorage((area) => area.getItem(noteKey(name))) ?? "",
+    writeNote: (name, text) =>
+      inStorage((area) => {
+        // First, so that a full storage is left with no draft rather than an old one.
+        area.removeItem(noteKey(name));
+        if (text) area.setItem(noteKey(name), text);
+      }),
     takeClientId: () => revise(() => ({ clientId: undefined })),
     leaveClientId: (clientId) => void revise(() => ({ clientId })),
     savePrompt: (commandId, prompt) =>

@@ -1,8 +1,9 @@
 import { createStore } from "zustand/vanilla";
 import { TantraAcpError } from "tantra-acp/client";
-import { Conversation, Engine, keep, sessionActions } from "#engine";
+import { Conversation, Engine, InitialOffers, keep, sessionActions, withoutSession } from "#engine";
 import { newCommandId } from "#protocol";
 import { createList, UNLOADED, type ListHost } from "./list.js";
+import { draftName, TabNotes } from "./notes.js";
 import { pageIsHidden, watchPage } from "./page.js";
 import { nextFrame, Publisher } from "./publisher.js";
 import { Retention } from "./retention.js";
@@ -20,6 +21,7 @@ const TIMING: StoreTiming = {
 /** What the hooks use of a store, and an app does not. */
 interface Internals {
   publisher: Publisher;
+  notes: TabNotes;
   /**
    * A store whose provider has unmounted does not stay connected for its prompts. The next store
    * takes them from the storage, and the user may discard them there.
@@ -66,7 +68,11 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       host.report(error);
     },
   });
+  const storage = createTabStorage(options, (error) => host.report(error));
+  const notes = new TabNotes(storage);
   const host: ListHost = {
+    notes,
+    initialOffers: () => offers.current,
     engine,
     timing,
     pageIsHidden,
@@ -78,6 +84,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     heard(sessionId, update, entryId) {
       if (update.sessionUpdate === "session_info_update" && update.title)
         list.retitle(sessionId, update.title);
+      const { ask } = update._meta?.tantra ?? {};
+      if (ask?.state === "answered") notes.set(draftName(ask.askId), "");
       if (entryId === undefined) return;
       publisher.touch(entryId);
       schedulePublish();
@@ -85,7 +93,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     // Later, so that a handler that throws or acts finds no part halfway through its work.
     report: (error) => queueMicrotask(() => options.onError?.(error)),
   };
-  const storage = createTabStorage(options, (error) => host.report(error));
+  const offers = new InitialOffers(host, options.cwd);
   const retention = new Retention(host, timing.sessionGraceMs);
   const uplink = new Uplink(engine, timing.connectionGraceMs, start);
   const list = createList(host);
@@ -161,6 +169,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     const awaited = busy.some(({ unanswered }) => unanswered.some((each) => !each.needsWriter));
     uplink.update(retainers > 0 || (abandoned ? awaited : busy.length > 0));
     list.update();
+    offers.update();
     schedulePublish();
   }
 
@@ -182,6 +191,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
         sessions: sessions ?? old.sessions,
         connection: textAlone ? old.connection : keep(old.connection, connectionState()),
         list: textAlone ? old.list : keep(old.list, list.state()),
+        ...(offers.current && { newSession: keep(old.newSession, withoutSession(offers.current)) }),
       };
       setState(keep(old, next), true);
     });
@@ -202,6 +212,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
 
   internals.set(state.getState, {
     publisher,
+    notes,
     setAbandoned(value) {
       abandoned = value;
       changed();

@@ -54,6 +54,8 @@ export interface AcpState {
   /** The sessions that are retained, or were a moment ago. */
   sessions: ReadonlyMap<string, SessionSnapshot>;
   list: Required<SessionListState>;
+  /** What a chat with no session shows: the agent's commands and suggestions, if it has any. */
+  newSession?: SessionSnapshot;
 }
 
 /** The part of the standard `Storage` that the store uses. */
@@ -72,7 +74,7 @@ export interface StoreTiming {
 
 export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "webSocketFactory"> {
   timing?: ClientOptions["timing"] & Partial<StoreTiming>;
-  /** Where unanswered prompts wait out a reload. Default: `sessionStorage`. */
+  /** Where unanswered prompts and drafts wait out a reload. Default: `sessionStorage`. */
   storage?: StorageLike | false;
   /** Tells this store's data from another's. Default: a string `url` without its query. */
   storageKey?: string;

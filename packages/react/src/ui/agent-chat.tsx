@@ -1,7 +1,7 @@
 import type { ComponentProps, ComponentType, MouseEvent, ReactElement } from "react";
 import { useSession } from "tantra-acp/react";
 import { AskDialog } from "./ask/ask-dialog.js";
-import { Composer } from "./composer/composer.js";
+import { Composer, type ComposerProps } from "./composer/composer.js";
 import { ConfigPicker } from "./composer/config-picker.js";
 import { ContextMeter } from "./composer/context-meter.js";
 import { PromptQueue } from "./composer/prompt-queue.js";
@@ -38,7 +38,11 @@ export type ChatParts = {
   [Name in keyof typeof PARTS]: ComponentType<ComponentProps<(typeof PARTS)[Name]>> | null;
 };
 
-export interface AgentChatProps extends UiOptions, Pick<TranscriptProps, "empty" | "virtualize"> {
+export interface AgentChatProps
+  extends
+    UiOptions,
+    Pick<TranscriptProps, "empty" | "virtualize">,
+    Pick<ComposerProps, "suggestions"> {
   /** The open session, or null for none. Leave it out, and the chat keeps it, through reloads too. */
   sessionId?: string | null;
   /** Called when the user opens, creates, leaves or deletes a session. */
@@ -146,6 +150,7 @@ function Chat(props: AgentChatProps): ReactElement {
               sessionId={sessionId}
               onSessionChange={open}
               onSend={showRoot}
+              suggestions={props.suggestions}
               note={child && labels.toMainAgent}
             >
               <Part as={part.ConfigPicker} sessionId={sessionId} />

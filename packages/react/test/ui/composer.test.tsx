@@ -1,5 +1,7 @@
 import { fireEvent } from "@testing-library/react";
 import { scenario } from "tantra-acp/server";
+import { useDraft } from "tantra-acp/react";
+import { Composer } from "tantra-acp/ui";
 import { describe, expect, test } from "vitest";
 import { openChat, startChat, startServer } from "./chat.js";
 
@@ -107,6 +109,28 @@ test("every select and boolean option has a control that sets it", async () => {
   await chat.findByRole("checkbox", { checked: true });
   await chat.send("second");
   await chat.untilLogged("large auto true");
+});
+
+test("an app adds a button that writes, and changes or refuses what is sent", async () => {
+  async function beforeSend(text) {
+    if (text.startsWith("card")) throw new Error("No card numbers");
+    return text.toUpperCase();
+  }
+  function Own(props) {
+    const [, setDraft] = useDraft(props.sessionId);
+    const quote = <button onClick={() => setDraft((text) => `${text} a-17`)}>Quote</button>;
+    return <Composer {...props} actions={quote} beforeSend={beforeSend} />;
+  }
+  const { chat } = await startChat(echo, { components: { Composer: Own } });
+  await chat.user.type(chat.field(), "order");
+  await chat.click("Quote");
+  await chat.click("Send");
+  await chat.untilLogged("Heard ORDER A-17.");
+
+  await chat.send("card 4242");
+  await chat.findByText("Not sent: No card numbers");
+  expect(chat.field().value).toBe("card 4242");
+  expect(chat.log()).not.toContain("4242");
 });
 
 describe("in a room", () => {

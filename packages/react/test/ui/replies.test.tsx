@@ -78,3 +78,80 @@ test("a finished reply has Copy, and the app's own actions", async () => {
   expect(await navigator.clipboard.readText()).toBe("**Bold** words");
   await chat.findByText("Copied");
 });
+
+const assistant = scenario(
+  async (t) => {
+    await t.say(`Heard ${t.text}.`);
+    if (t.text === "Track it") await t.suggest(["Return it", "Secret"]);
+    if (t.text === "/upgrade") await t.commands([{ name: "refund", description: "Pay back" }]);
+  },
+  {
+    suggestions: ["Track it"],
+    commands: [
+      { name: "backtrack", description: "Go back" },
+      { name: "track", description: "Find a parcel", hint: "order" },
+      { name: "upgrade", description: "More commands" },
+    ],
+  },
+);
+const offered = (chat) => () => chat.queryByRole("group", { name: "Suggestions" })?.textContent;
+
+test("suggestions start a chat, follow a turn through `view` and a reload, and end with the next", async () => {
+  const view = ({ event, ...logged }) => ({
+    ...logged,
+    event: { ...event, suggestions: event.suggestions?.filter((text) => text !== "Secret") },
+  });
+  const acp = await startServer({ scenario: assistant, view });
+  let sessionId;
+  const chat = openChat(acp, { onSessionChange: (id) => (sessionId = id) });
+  await chat.user.type(chat.field(), "draft");
+  await chat.click("Track it");
+  await expect.poll(offered(chat)).toBe("Return it");
+  expect(chat.field().value).toBe("draft");
+
+  const reloaded = openChat(acp, { sessionId });
+  await reloaded.click("Return it");
+  await chat.untilLogged("Heard Return it.");
+  await expect.poll(offered(chat)).toBeUndefined();
+  expect(offered(reloaded)()).toBeUndefined();
+});
+
+test("an app's own suggestions work without the extensions", async () => {
+  const acp = await startServer({ scenario: assistant, extensions: false });
+  const chat = openChat(acp, { suggestions: ["Hi there"] });
+  await chat.click("Hi there");
+  await chat.untilLogged("Heard Hi there.");
+  expect(offered(chat)()).toBeUndefined();
+  expect(chat.getByRole("log").querySelector("time")).toBeNull();
+});
+
+test("/ offers the commands before there is a session, and later those that the agent lists", async () => {
+  const { chat } = await startChat(assistant);
+  const options = () => chat.queryAllByRole("option").map((option) => option.textContent);
+  await chat.user.type(chat.field(), "/TR");
+  await expect.poll(options).toEqual(["/track order Find a parcel", "/backtrack  Go back"]);
+  await chat.user.keyboard("{Enter}A/17{Enter}");
+  await chat.untilLogged("Heard /track A/17.");
+
+  await chat.send("/upgrade");
+  await chat.untilLogged("Heard /upgrade.");
+  await chat.user.keyboard("/");
+  await expect.poll(options).toContain("/refund  Pay back");
+  expect(options().join()).not.toContain("track");
+});
+
+test("an entry has the same time live and after a reload", async () => {
+  let sessionId;
+  const speak = scenario((t) => t.say("One two three.", { pace: 5 }));
+  const { acp, chat } = await startChat(speak, { onSessionChange: (id) => (sessionId = id) });
+  const times = (tab) => () =>
+    Array.from(
+      tab.getByRole("log").querySelectorAll("time"),
+      (time: HTMLTimeElement) => time.dateTime,
+    );
+  await chat.send("go");
+  await expect.poll(times(chat)).toHaveLength(2);
+  const [asked, answered] = times(chat)().map(Date.parse);
+  expect(answered).toBeGreaterThan(asked);
+  await expect.poll(times(openChat(acp, { sessionId }))).toEqual(times(chat)());
+});

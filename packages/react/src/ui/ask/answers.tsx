@@ -1,10 +1,9 @@
 import type { ReactElement } from "react";
 import type { PermissionOption } from "tantra-acp/client";
-import type { PendingAsk } from "tantra-acp/react";
+import { useDraft, type PendingAsk } from "tantra-acp/react";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { isSubmitKey } from "../shared/keys.js";
-import { useDraft } from "../shared/use-draft.js";
 import { useDeliberate } from "./use-deliberate.js";
 
 interface AnswersProps {

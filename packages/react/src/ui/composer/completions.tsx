@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
-import type { RoomMember } from "tantra-acp/client";
+import type { Command, RoomMember } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 import { Avatar } from "../shared/avatar.js";
 
 export interface Completion {
   /** What goes into the field, with its `@` or `/`. */
   word: string;
+  /** It has been typed out and needs nothing after it, so Enter sends. */
+  isWhole?: boolean;
   row: ReactNode;
 }
 
@@ -41,6 +43,34 @@ export function offerMembers(
       ),
     }));
   return { label: labels.members, start: match.index, completions };
+}
+
+/** Only the first word can be a command. */
+const COMMAND = /^[/／]([^\s/]*)$/;
+
+export function offerCommands(
+  commands: readonly Command[],
+  beforeCaret: string,
+  _labels: Labels,
+): Offer | undefined {
+  const typed = COMMAND.exec(beforeCaret)?.[1];
+  if (typed === undefined) return undefined;
+  const query = folded(typed);
+  const rank = ({ name }: Command): number => (name === typed ? -1 : folded(name).indexOf(query));
+  const completions = commands
+    .filter(({ name }) => folded(name).includes(query))
+    .toSorted((a, b) => rank(a) - rank(b))
+    .map(({ name, hint, description }) => ({
+      word: `/${name}`,
+      isWhole: beforeCaret === `/${name}` && !hint,
+      row: (
+        <>
+          <strong dir="ltr">/{name}</strong> {hint && <bdi className="acp-tag">{hint}</bdi>}{" "}
+          <bdi>{description}</bdi>
+        </>
+      ),
+    }));
+  return { label: "Commands", start: 0, completions };
 }
 
 /** Without case, accents or wide letters. */

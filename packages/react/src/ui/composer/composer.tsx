@@ -7,7 +7,8 @@ import { Icon } from "../shared/icon.js";
 import { isSubmitKey } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
 import { joinDrafts } from "../shared/text.js";
-import { offerMembers } from "./completions.js";
+import { offerCommands, offerMembers } from "./completions.js";
+import { Suggestions } from "./suggestions.js";
 import { usePicker } from "./use-picker.js";
 import { usePromptDraft } from "./use-prompt-draft.js";
 import { useSend, type BeforeSend } from "./use-send.js";
@@ -21,6 +22,8 @@ export interface ComposerProps extends SessionProps {
   onSend?: () => void;
   /** A line above the field, such as whom it addresses. */
   note?: ReactNode;
+  /** The prompts to offer on an empty chat, in place of the agent's. */
+  suggestions?: readonly string[];
   /** Buttons of your own, beside Send. */
   actions?: ReactNode;
   /** Controls for the bar under the field, such as `ConfigPicker`. */
@@ -29,7 +32,7 @@ export interface ComposerProps extends SessionProps {
 
 /**
  * The prompt field, with Send and Stop. Enter sends, and Shift+Enter starts a new line.
- * In a room, `@` offers the members. Its text is `useDraft(sessionId)`.
+ * `/` offers the agent's commands, and `@` a room's members. Its text is `useDraft(sessionId)`.
  *
  * @example
  * <Composer sessionId={id} onSessionChange={setId}><ConfigPicker sessionId={id} /></Composer>
@@ -41,6 +44,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const gone = useSession(id, (session) => session.phase === "not_found");
   const running = useSession(id, (session) => session.running);
   const members = useSession(id, (session) => session.members);
+  const commands = useSession(id, (session) => session.commands);
   const cancel = useSession(id, (session) => session.cancel);
   const field = useRef<HTMLTextAreaElement>(null);
   const [typing, setTyping] = useState(false);
@@ -55,14 +59,22 @@ export function Composer(props: ComposerProps): ReactElement | null {
   // At 0 while the field does not have the focus, so that nothing is offered then.
   const [caret, setCaret] = useState(0);
   const beforeCaret = draft.slice(0, caret);
-  const picker = usePicker(field, beforeCaret, offerMembers(members, beforeCaret, labels));
+  const picker = usePicker(
+    field,
+    beforeCaret,
+    offerCommands(commands, beforeCaret, labels) ?? offerMembers(members, beforeCaret, labels),
+  );
 
   const blank = draft.trim() === "";
+  function sendText(text: string): void {
+    send(text);
+    props.onSend?.();
+  }
+
   function submit(): void {
     if (blank) return;
     setDraft("");
-    send(draft);
-    props.onSend?.();
+    sendText(draft);
     field.current?.focus();
   }
 
@@ -77,73 +89,78 @@ export function Composer(props: ComposerProps): ReactElement | null {
 
   if (gone) return blank ? null : <OrphanedDraft text={draft} />;
   return (
-    <div className="acp acp-composer">
-      {picker.list}
-      {props.note && (
-        <p id={noteId} className="acp-composer-note">
-          {props.note}
-        </p>
+    <>
+      {waiting.length === 0 && (
+        <Suggestions sessionId={id} starters={props.suggestions} onPick={sendText} />
       )}
-      {waiting.map((text, index) => (
-        <p key={index} className="acp-composer-note acp-late">
-          {labels.held}: <bdi>{text}</bdi>
-        </p>
-      ))}
-      {error && (
-        <p className="acp-composer-note" role="alert">
-          {labels.notSent}: {error}
-        </p>
-      )}
-      <textarea
-        ref={field}
-        aria-label={labels.message}
-        aria-describedby={props.note ? noteId : undefined}
-        placeholder={members.length > 0 ? labels.roomPlaceholder : labels.placeholder}
-        rows={draft.split("\n", 8).length}
-        dir={draft ? "auto" : undefined}
-        value={draft}
-        onChange={({ target }) => {
-          setDraft(target.value);
-          setCaret(target.selectionStart);
-          setTyping(true);
-        }}
-        onSelect={(event) => setCaret(event.currentTarget.selectionStart)}
-        onBlur={() => {
-          setCaret(0);
-          setTyping(false);
-        }}
-        onKeyDown={handleKey}
-        {...picker.fieldProps}
-      />
-      <div className="acp-composer-bar">
-        <div className="acp-composer-controls acp-slot">{props.children}</div>
-        {props.actions && <div className="acp-composer-actions acp-slot">{props.actions}</div>}
-        {running && (
+      <div className="acp acp-composer">
+        {picker.list}
+        {props.note && (
+          <p id={noteId} className="acp-composer-note">
+            {props.note}
+          </p>
+        )}
+        {waiting.map((text, index) => (
+          <p key={index} className="acp-composer-note acp-late">
+            {labels.held}: <bdi>{text}</bdi>
+          </p>
+        ))}
+        {error && (
+          <p className="acp-composer-note" role="alert">
+            {labels.notSent}: {error}
+          </p>
+        )}
+        <textarea
+          ref={field}
+          aria-label={labels.message}
+          aria-describedby={props.note ? noteId : undefined}
+          placeholder={members.length > 0 ? labels.roomPlaceholder : labels.placeholder}
+          rows={draft.split("\n", 8).length}
+          dir={draft ? "auto" : undefined}
+          value={draft}
+          onChange={({ target }) => {
+            setDraft(target.value);
+            setCaret(target.selectionStart);
+            setTyping(true);
+          }}
+          onSelect={(event) => setCaret(event.currentTarget.selectionStart)}
+          onBlur={() => {
+            setCaret(0);
+            setTyping(false);
+          }}
+          onKeyDown={handleKey}
+          {...picker.fieldProps}
+        />
+        <div className="acp-composer-bar">
+          <div className="acp-composer-controls acp-slot">{props.children}</div>
+          {props.actions && <div className="acp-composer-actions acp-slot">{props.actions}</div>}
+          {running && (
+            <button
+              type="button"
+              className="acp-button"
+              onClick={({ currentTarget }) => {
+                handFocusOn(currentTarget);
+                cancel();
+              }}
+            >
+              <Icon name="square" />
+              {labels.stop}
+            </button>
+          )}
           <button
             type="button"
-            className="acp-button"
-            onClick={({ currentTarget }) => {
-              handFocusOn(currentTarget);
-              cancel();
-            }}
+            className="acp-button acp-send"
+            data-primary
+            aria-label={labels.send}
+            title={labels.send}
+            disabled={blank}
+            onClick={submit}
           >
-            <Icon name="square" />
-            {labels.stop}
+            <Icon name="arrowUp" />
           </button>
-        )}
-        <button
-          type="button"
-          className="acp-button acp-send"
-          data-primary
-          aria-label={labels.send}
-          title={labels.send}
-          disabled={blank}
-          onClick={submit}
-        >
-          <Icon name="arrowUp" />
-        </button>
+        </div>
       </div>
-    </div>
+    </>
   );
 }
 

@@ -1,12 +1,11 @@
 import type { ReactElement } from "react";
-import { useConnection, useSession } from "tantra-acp/react";
+import { useConnection, useSession, useDraft } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { focusComposer } from "../shared/focus.js";
 import { RemoveButton } from "../shared/icon.js";
 import { onSingleClick } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
 import { contentText, joinDrafts } from "../shared/text.js";
-import { useDraft } from "../shared/use-draft.js";
 import { useDropped } from "./use-dropped.js";
 
 /**

@@ -1,8 +1,7 @@
 import { useEffect, useMemo, useRef } from "react";
-import { useAcpStore, useSession, type SessionState } from "tantra-acp/react";
+import { useAcpStore, useSession, type SessionState, useDraft } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { contentText, parseJson } from "../shared/text.js";
-import { useDraft } from "../shared/use-draft.js";
 
 export type Dropped = [commandId: string, text: string];
 

@@ -37,6 +37,7 @@ export function usePicker(
     if (!active || event.shiftKey || isComposing(event)) return false;
     const step = (by: number): void =>
       setMoved({ ...moved, index: (moved.index + by + completions.length) % completions.length });
+    if (event.key === "Enter" && active.isWhole) return false;
     if (event.key === "ArrowDown") step(1);
     else if (event.key === "ArrowUp") step(-1);
     else if (event.key === "Enter" || event.key === "Tab") pick(active);

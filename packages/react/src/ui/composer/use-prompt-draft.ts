@@ -1,8 +1,7 @@
 import { useLayoutEffect, useState } from "react";
-import { useAcpStore } from "tantra-acp/react";
+import { useAcpStore, useDraft, type SetDraft } from "tantra-acp/react";
 import { wasJustCreated } from "../shared/session.js";
 import { joinDrafts } from "../shared/text.js";
-import { useDraft, type SetDraft } from "../shared/use-draft.js";
 
 /**
  * The draft of the open session. One that was begun with no session moves to the session that is

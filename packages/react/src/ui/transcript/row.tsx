@@ -8,7 +8,7 @@ import { useLabels, useOptions, type EntryProps, type UiOptions } from "../optio
 import { Avatar } from "../shared/avatar.js";
 import { Boundary } from "../shared/boundary.js";
 import { Disclosure } from "./disclosure.js";
-import { DataPart, defaultRenderers } from "./entries.js";
+import { DataPart, defaultRenderers, turnEndLabel } from "./entries.js";
 import { EntryFooter } from "./entry-footer.js";
 
 interface Beside {
@@ -30,7 +30,7 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
   const options = useOptions();
   const unsent = useContext(BesideContext).outbox.find((item) => item.key === entryKey);
   const stored = useEntry(sessionId, entryKey);
-  const { author, turnEnded } = useEntryInfo(sessionId, entryKey);
+  const { author, turnEnded, at, stopReason } = useEntryInfo(sessionId, entryKey);
   const entry: Entry | undefined =
     stored ?? (unsent && { kind: "user", id: unsent.commandId, content: unsent.content });
   if (!entry) return null;
@@ -49,7 +49,8 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
       <Boundary subject={entry} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
         {createElement(rendererOf(entry, options), { sessionId, entry, turnEnded })}
       </Boundary>
-      <EntryFooter sessionId={sessionId} entry={entry} turnEnded={turnEnded} at={undefined} />
+      <EntryFooter sessionId={sessionId} entry={entry} turnEnded={turnEnded} at={at ?? undefined} />
+      {stopReason && <p className="acp-turn-end">{turnEndLabel(stopReason, labels)}</p>}
       {unsent && <Delivery sessionId={sessionId} item={unsent} />}
       <Compactions afterKey={entryKey} />
     </div>

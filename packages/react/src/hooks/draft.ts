@@ -1,0 +1,29 @@
+import { useCallback, useSyncExternalStore } from "react";
+import { draftName } from "../store/notes.js";
+import { internalsOf } from "../store/store.js";
+import { useAcpStore } from "./provider.js";
+
+export type SetDraft = (next: string | ((draft: string) => string)) => void;
+
+/**
+ * Text that the user is writing, kept through switches and reloads under the id of the session or
+ * ask that it is for. With no id, it is the draft of a chat that has no session yet.
+ *
+ * @example
+ * const [draft, setDraft] = useDraft(sessionId);
+ * return <textarea value={draft} onChange={(event) => setDraft(event.target.value)} />;
+ */
+export function useDraft(id: string | null | undefined): [draft: string, setDraft: SetDraft] {
+  const { notes } = internalsOf(useAcpStore());
+  const name = draftName(id ?? "");
+  const draft = useSyncExternalStore(
+    notes.subscribe,
+    () => notes.get(name),
+    () => "",
+  );
+  const setDraft = useCallback<SetDraft>(
+    (next) => notes.set(name, typeof next === "string" ? next : next(notes.get(name))),
+    [notes, name],
+  );
+  return [draft, setDraft];
+}

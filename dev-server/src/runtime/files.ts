@@ -6,7 +6,6 @@ import type { FileStore, StoredFile, StoredInfo } from "../journal/files.js";
 import type { SessionHeader } from "../journal/header.js";
 import { deriveId } from "../support/ids.js";
 import { FileNotFoundError, FileRefusedError } from "./errors.js";
-import type { Journal } from "./journal.js";
 
 export interface FileOptions {
   /** The largest file that a prompt may carry. By default 20 MB. */
@@ -34,9 +33,10 @@ export class Files {
   readonly maxFileBytes: number;
   readonly maxFiles: number;
   readonly #ttlMs: number;
-  readonly #journal: Journal;
+  readonly #kept: FileStore | undefined;
+  readonly #now: () => Date;
 
-  constructor(journal: Journal, options: FileOptions = {}) {
+  constructor(store: FileStore | undefined, now = () => new Date(), options: FileOptions = {}) {
     const { maxFileBytes = 20 * 1024 * 1024, maxFiles = 10, uploadTtlMs = 3_600_000 } = options;
     for (const [name, value] of Object.entries({ maxFileBytes, maxFiles, uploadTtlMs })) {
       if (!Number.isSafeInteger(value) || value < 1)
@@ -45,12 +45,13 @@ export class Files {
     this.maxFileBytes = maxFileBytes;
     this.maxFiles = maxFiles;
     this.#ttlMs = uploadTtlMs;
-    this.#journal = journal;
+    this.#kept = store;
+    this.#now = now;
   }
 
   /** False on a store of the app's own that keeps no files. */
   get available(): boolean {
-    return this.#journal.store.files !== undefined;
+    return this.#kept !== undefined;
   }
 
   limitsFor(accepts: readonly string[]): FileLimits {
@@ -91,7 +92,7 @@ export class Files {
   }
 
   async removeExpired(): Promise<void> {
-    await this.#journal.store.files?.removeExpired(this.#journal.now().getTime());
+    await this.#kept?.removeExpired(this.#now().getTime());
   }
 
   /**
@@ -108,7 +109,10 @@ export class Files {
     for (const given of content) {
       const block = await this.#verified(rootId, given);
       const file = fileOf(block);
-      if (file) refuseIf(objectionTo(file, this.limitsFor(accepts), ++position));
+      // A file in the app's own storage costs this server nothing, whatever its size.
+      const isElsewhere = block.type === "resource_link" && storedFileId(block) === undefined;
+      const limits = { ...this.limitsFor(accepts), ...(isElsewhere && { maxFileBytes: Infinity }) };
+      if (file) refuseIf(objectionTo(file, limits, ++position));
       admitted.push(block);
     }
     return admitted;
@@ -135,8 +139,13 @@ export class Files {
       if (inline) return inline;
       throw new TypeError(`This ${block.type} block holds no file, and links to none in the store`);
     }
-    await this.#held(session, fileId);
-    return readWhole(this.#store, fileId);
+    const bytes = new Uint8Array((await this.#held(session, fileId)).size);
+    for (let start = 0; start < bytes.length;) {
+      const piece = await readStored(this.#store, fileId, start, MAX_PIECE_BYTES);
+      bytes.set(piece, start);
+      start += piece.length;
+    }
+    return bytes;
   }
 
   /** Stores a file, which expires like an upload unless a commit has the session hold it. */
@@ -159,13 +168,12 @@ export class Files {
   }
 
   get #store(): FileStore {
-    const { files } = this.#journal.store;
-    if (!files) throw new FileRefusedError("This server's store keeps no files.");
-    return files;
+    if (!this.#kept) throw new FileRefusedError("This server's store keeps no files.");
+    return this.#kept;
   }
 
   #expiry(): number {
-    return this.#journal.now().getTime() + this.#ttlMs;
+    return this.#now().getTime() + this.#ttlMs;
   }
 
   async #existing(fileId: string): Promise<StoredFile> {
@@ -193,22 +201,6 @@ export class Files {
       throw new FileRefusedError(`${file.info.name} has not been uploaded in full.`);
     return linkTo(fileId, file.info);
   }
-}
-
-/** Checks nobody's right to the file. */
-export async function readWhole(
-  store: FileStore,
-  fileId: string,
-): Promise<Uint8Array<ArrayBuffer>> {
-  const file = await store.find(fileId);
-  if (!file) throw new FileNotFoundError();
-  const bytes = new Uint8Array(file.info.size);
-  for (let start = 0; start < bytes.length;) {
-    const piece = await readStored(store, fileId, start, MAX_PIECE_BYTES);
-    bytes.set(piece, start);
-    start += piece.length;
-  }
-  return bytes;
 }
 
 /** Within a file, no bytes means that it has just been deleted. */

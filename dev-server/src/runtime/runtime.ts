@@ -82,7 +82,7 @@ export class Runtime {
     this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
     this.#newId = options.newId ?? v4;
     this.#journal = new Journal(store, options.now ?? (() => new Date()));
-    this.files = new Files(this.#journal, options.files);
+    this.files = new Files(store.files, this.#journal.now, options.files);
     this.#feeds = new TreeFeeds(store, logger);
     this.#agents = new Agents(options.agents, this.#feeds, logger);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };

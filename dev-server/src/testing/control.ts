@@ -1,6 +1,6 @@
-import type { WebSocketLike } from "#protocol";
+import type { ContentBlock, PromptContext, WebSocketLike } from "#protocol";
 import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
-import type { Agent, AskResponse, Runtime } from "../runtime/index.js";
+import type { Agent, AskResponse, FileOptions, OutgoingFile, Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
 import type { Recording } from "./recording/format.js";
 
@@ -25,6 +25,8 @@ export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" 
   models?: readonly string[];
   /** Whether to offer the extensions, which the Python server lacks. */
   extensions?: boolean;
+  /** The limits of uploads, as a Runtime takes them. */
+  files?: FileOptions;
   /** Makes ids and timestamps the same on every run. */
   seed?: number | string;
   /** The pause after each word, in ms. By default none. */
@@ -41,7 +43,7 @@ export interface SeedOptions {
   /** Whose session it is, for `scope`. By default the server's `user`. */
   user?: AcpAuth;
   /** Each runs to its end, subagents included, before the next is sent. */
-  prompts?: readonly string[];
+  prompts?: readonly (string | SeedPrompt)[];
   /**
    * For the asks, in order: a boolean or an option's id for an approval, else a string.
    * An ask of the last prompt that gets none is left pending.
@@ -51,10 +53,19 @@ export interface SeedOptions {
   holdAt?: string;
 }
 
+export interface SeedPrompt {
+  text: string;
+  files?: readonly OutgoingFile[];
+  context?: PromptContext;
+}
+
 export interface ReceivedPrompt {
   sessionId: string;
   commandId: string;
   text: string;
+  /** Only if it had any. A scenario reads their bytes with `t.readFile`. */
+  files?: ContentBlock[];
+  context?: PromptContext;
 }
 
 export interface ReceivedAnswer {

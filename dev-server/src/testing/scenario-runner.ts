@@ -1,5 +1,5 @@
 import type { Commit, Store } from "../journal/store.js";
-import type { Turn } from "../runtime/index.js";
+import { attachmentsOf, type Input, type Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, TestServerOptions } from "./control.js";
 import { diagnose, quote, type Situation } from "./diagnosis.js";
@@ -31,14 +31,14 @@ export class ScenarioRunner {
     sockets: () => Situation["sockets"],
     store: Store | undefined,
   ) {
-    const { scenario, logger, pace = 0, gateTimeoutMs } = options;
+    const { scenario, logger, files, pace = 0, gateTimeoutMs } = options;
     this.#seeded = seeded;
     this.#sockets = sockets;
     this.#timeoutMs = gateTimeoutMs ?? GATE_TIMEOUT_MS;
     const pacing = { wordMs: pace, gate: this.#arrive.bind(this) };
     const repeatable = { newId: seeded?.newSessionId, now: seeded?.now };
     this.process = new ServerProcess(
-      { ...serverOptionsIn(options), scenario, logger, pacing, store, ...repeatable },
+      { ...serverOptionsIn(options), scenario, logger, files, pacing, store, ...repeatable },
       (commit) => this.#note(commit),
     );
   }
@@ -77,7 +77,7 @@ export class ScenarioRunner {
         const { commandId, input } = event;
         this.#seeded?.tick();
         if (!fromClient) continue;
-        this.prompts.push({ sessionId, commandId, text: input.text });
+        this.prompts.push({ sessionId, commandId, ...receivedOf(input) });
         currentProbe()?.accepted(`the prompt ${JSON.stringify(input.text)}`);
       } else if (event.type === "ask_answered" && fromClient) {
         this.answers.push({ sessionId, askId: event.askId, response: event.response });
@@ -98,4 +98,9 @@ export class ScenarioRunner {
     const clients = { sockets: this.#sockets(), prompts: this.prompts.length };
     return diagnose({ store, storeDown, gates: this.gates, ...clients }, rootId);
   }
+}
+
+function receivedOf(input: Input): Pick<ReceivedPrompt, "text" | "files" | "context"> {
+  const { text, content, context } = input;
+  return { text, ...(content && { files: attachmentsOf(input) }), ...(context && { context }) };
 }

@@ -1,7 +1,8 @@
 import { AGENT_NAME } from "../dev/backend.js";
+import { contentOf } from "../runtime/index.js";
 import type { AskRequest, AskResponse, Runtime, Turn, Writer } from "../runtime/index.js";
 import { deferred, unlessAborted } from "../support/timing.js";
-import type { SeedOptions } from "./control.js";
+import type { SeedOptions, SeedPrompt } from "./control.js";
 import { describeAsk, pendingAsk, quote } from "./diagnosis.js";
 import { idSeries } from "./seeded.js";
 
@@ -46,9 +47,16 @@ export class Seeding {
     const writer = await runtime.claimWriter(id);
     const unwatch = runtime.watchTree(id, { onChange: wake, onError: wake });
     try {
-      for (const [index, text] of prompts.entries()) {
+      for (const [index, prompt] of prompts.entries()) {
         this.#atLastPrompt = index === prompts.length - 1;
-        await runtime.prompt(writer, { commandId: newId(), text });
+        const {
+          text,
+          files = [],
+          context,
+        }: SeedPrompt = typeof prompt === "string" ? { text: prompt } : prompt;
+        const links = await Promise.all(files.map((file) => runtime.files.write(id, file)));
+        const content = links.length > 0 ? contentOf(text, links) : undefined;
+        await runtime.prompt(writer, { commandId: newId(), text, content, context });
         while (await this.#advance(writer, newId)) {
           await unlessAborted(this.#changed.promise, signal);
           this.#changed = deferred();

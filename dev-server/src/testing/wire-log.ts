@@ -3,6 +3,9 @@ import { currentProbe } from "./fault-run/current-probe.js";
 
 type Frame = Omit<WireFrame, "message"> & { text: string };
 
+/** An upload would otherwise bury the rest of the log. */
+const FILE_PIECE = /(?<="data":")[\w+/=]{200}[\w+/=]*/g;
+
 /** All that happened between the clients and the server, in order. */
 export class WireLog {
   readonly #entries: (Frame | string)[] = [];
@@ -33,7 +36,8 @@ export class WireLog {
 
 function lineOf(entry: Frame | string): string {
   if (typeof entry === "string") return entry;
-  return `#${entry.connection} ${entry.from === "client" ? "-->" : "<--"} ${entry.text}`;
+  const text = entry.text.replace(FILE_PIECE, ({ length }) => `(${length} characters of base64)`);
+  return `#${entry.connection} ${entry.from === "client" ? "-->" : "<--"} ${text}`;
 }
 
 export function parseFrame(text: string): unknown {

@@ -3,11 +3,15 @@ import { AcpProvider, createAcpStore, useSession, type AcpStore } from "tantra-a
 import { AgentChat } from "tantra-acp/ui";
 import { navigate, ownServer, parseServer, useParam, withToken } from "./address.js";
 import { DemoCards, DemoComposer, IsDemo } from "./demos.js";
+import { FaultMenu } from "./fault-menu.js";
 import { Inspector } from "./inspector.js";
+import { socketTo, usePageServer } from "./page-server.js";
+import { RecordingHint, RecordingLoader } from "./recording.js";
 import { ExportLink, Toggle, Toolbar } from "./toolbar.js";
 import { Wire } from "./wire.js";
 
 const DEMO_SERVER = "tantra-acp demo";
+const RECORDING_SERVER = "tantra-acp recording";
 /** The second client comes back after a reload, because it may hold a prompt that is still to run. */
 const SPLIT_KEY = "tantra-acp:playground:second-client";
 const MAIN_PARTS = { Composer: DemoComposer };
@@ -21,15 +25,18 @@ const openSession = (session: string | null): void => navigate({ session, subage
 const openSubagent = (subagent: string | null): void => navigate({ subagent });
 
 export function App(): ReactElement {
-  const server = parseServer(useParam("server") ?? "") ?? ownServer();
+  const named = parseServer(useParam("server") ?? "");
+  const inPage = usePageServer();
+  const server = named ?? inPage?.url ?? ownServer();
   const sessionId = useParam("session");
   const subagentId = useParam("subagent");
   const [offline, setOffline] = useState(false);
   const [split, setSplit] = useState(() => sessionStorage.getItem(SPLIT_KEY) !== null);
   const [inspecting, setInspecting] = useState(false);
+  const serverName = useSyncExternalStore(wire.subscribe, () => wire.serverName(withToken(server)));
   // A real agent would act on a prompt such as "deploy".
-  const isDemo =
-    useSyncExternalStore(wire.subscribe, () => wire.serverName(withToken(server))) === DEMO_SERVER;
+  const isDemo = serverName === DEMO_SERVER;
+  const control = server === inPage?.url ? inPage.acp : undefined;
   const first = storeOf(server, "A");
   const second = split ? storeOf(server, "B") : undefined;
 
@@ -56,13 +63,15 @@ export function App(): ReactElement {
           <Toggle on={offline} onChange={changeOffline} hint="Drop the socket and keep it down">
             Offline
           </Toggle>
+          <FaultMenu wire={wire} control={control} sessionId={sessionId} />
           <Toggle on={split} onChange={changeSplit} hint="Open this session as another tab would">
             Second client
           </Toggle>
           <Toggle on={inspecting} onChange={setInspecting} hint="Show the frames and their cursors">
             Wire
           </Toggle>
-          {sessionId && <ExportLink server={server} sessionId={sessionId} />}
+          <RecordingLoader />
+          {sessionId && !control && <ExportLink server={server} sessionId={sessionId} />}
         </Toolbar>
         <main className="pg-panes">
           <section className="pg-pane" aria-label="Client A">
@@ -74,7 +83,13 @@ export function App(): ReactElement {
                 subagentId={subagentId}
                 onSubagentChange={openSubagent}
                 components={MAIN_PARTS}
-                empty={isDemo ? <DemoCards sessionId={sessionId} /> : undefined}
+                empty={
+                  isDemo ? (
+                    <DemoCards sessionId={sessionId} />
+                  ) : serverName === RECORDING_SERVER ? (
+                    <RecordingHint />
+                  ) : undefined
+                }
               />
             </IsDemo>
           </section>
@@ -104,7 +119,7 @@ function storeOf(server: string, client: string): AcpStore {
     createAcpStore({
       url: withToken(server),
       storageKey: key.split("?")[0],
-      webSocketFactory: (url) => wire.dial(client, url),
+      webSocketFactory: (url) => wire.dial(client, url, socketTo),
     });
   stores.set(key, store);
   return store;

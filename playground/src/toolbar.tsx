@@ -1,6 +1,7 @@
 import { useState, type ReactElement, type ReactNode } from "react";
 import { useConnection } from "tantra-acp/react";
 import { navigate, ownServer, parseServer, withToken } from "./address.js";
+import { stopPageServer } from "./page-server.js";
 
 export function Toolbar(props: { server: string; children: ReactNode }): ReactElement {
   return (
@@ -23,9 +24,10 @@ function ServerField({ server }: { server: string }): ReactElement {
   function connect(): void {
     const next = text.trim() === "" ? ownServer() : parseServer(text);
     setInvalid(!next);
-    if (next === server) setText(server);
-    else if (next)
-      navigate({ server: next === ownServer() ? null : next, session: null, subagent: null });
+    if (next === server) return setText(server);
+    if (!next) return;
+    stopPageServer();
+    navigate({ server: next === ownServer() ? null : next, session: null, subagent: null });
   }
 
   return (

@@ -11,6 +11,8 @@ export type {
 } from "./acp/index.js";
 
 export { fileOf, type ContentBlock, type FileInfo, type ResourceLink } from "#protocol";
+export { askForm, askToVisit } from "./agents/forms/ask-form.js";
+export type { FormSchema, FormValues } from "#protocol";
 export type { FileEdit } from "./agents/git-diff.js";
 export { scenario, type ScenarioOptions } from "./agents/scripted/scenario.js";
 export type * from "./agents/scripted/script.js";
@@ -23,6 +25,7 @@ export type { FileStore } from "./journal/files.js";
 export type { Store } from "./journal/store.js";
 
 export {
+  AskDeclinedError,
   CommandConflictError,
   ConfigRefusedError,
   FamilyCallError,

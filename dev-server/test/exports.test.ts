@@ -9,11 +9,13 @@ const PUBLIC = {
   ui: `AgentChat AskDialog Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
     PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels
     defaultRenderers useDraft useLabels`,
-  server: `AccessDeniedError AcpServer CommandConflictError ConfigRefusedError FamilyCallError
+  server: `AccessDeniedError AcpServer AskDeclinedError
+    CommandConflictError ConfigRefusedError FamilyCallError
     FileNotFoundError FileRefusedError
     InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
     SessionNotFoundError TurnEndedError TurnInterruptedError
-    UnavailableError WriterRequiredError createTestServer demo fileOf
+    UnavailableError WriterRequiredError
+    askForm askToVisit createTestServer demo fileOf
     replay room scenario`,
   "server/node": `AcpWebSocket PostgresStore SessionInvalidatedError SqliteStore externalAgent
     serveStdio startDevServer`,

@@ -32,7 +32,7 @@ export const Params = {
     info: z.object({}).nullish(),
     capabilities: z
       .object({
-        elicitation: offered(z.object({ form: z.object({}) })),
+        elicitation: offered(z.object({ form: offered(z.object({})), url: offered(z.object({})) })),
         _meta: offered(
           z.object({
             tantra: offered(z.object({ version: z.literal(PROFILE_VERSION) })),

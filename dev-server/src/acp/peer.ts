@@ -39,6 +39,7 @@ export class Peer {
   clientId: string | undefined;
   features: readonly Feature[] = [];
   fillsForms = false;
+  opensUrls = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
   readonly uploads: PendingUploads;
   #transport: Transport | undefined;

@@ -1,5 +1,8 @@
 import type { Command, ContentBlock, DataPart, PromptContext, Source } from "#protocol";
-import type { PermissionOption, PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
+import type { AskRequest, AskResponse } from "./asks.js";
+
+export type { AskRequest, AskResponse, Form } from "./asks.js";
+import type { PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
 
 export const EVENT_VERSION = 1;
 
@@ -29,22 +32,6 @@ export interface Input {
   /** An instruction for a blank page: it runs outside the agent's own session for the room. */
   standalone?: true;
 }
-
-export type AskRequest =
-  | {
-      kind: "approval";
-      title: string;
-      body?: string;
-      /** The agent's own answers, where it offers more than a yes and a no. */
-      options?: PermissionOption[];
-    }
-  | { kind: "choice"; title: string; options: string[] }
-  | { kind: "free_text"; prompt: string };
-
-export type AskResponse =
-  | { kind: "approval"; allow: boolean; optionId?: string }
-  | { kind: "choice"; selected: string }
-  | { kind: "free_text"; text: string };
 
 export type ToolOutcome = "served" | "failed" | "refused" | "cancelled";
 
@@ -156,6 +143,8 @@ type AskEvent =
       type: "ask_answered";
       askId: string;
       response: AskResponse;
+      /** Where the ask was raised. Absent in format 1. */
+      raisedSeq?: number;
       commandId: string;
       submittedBy?: string;
       othersPending: boolean;

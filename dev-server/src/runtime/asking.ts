@@ -2,9 +2,10 @@ import type { AskRequest, AskResponse, CallRef, EventOf, Stamps } from "../journ
 import type { SessionHeader } from "../journal/header.js";
 import { deriveId, fingerprint } from "../support/ids.js";
 import type { AskOptions } from "./agent.js";
+import { AskShape } from "./ask-shapes.js";
 import { PendingAsks, storable } from "./limits.js";
 import { heard } from "./responses.js";
-import { AskShape, requireShape } from "./shapes.js";
+import { requireShape } from "./shapes.js";
 import type { TurnParts } from "./turn-parts.js";
 
 /** The asks of one turn. A durable turn that is run again finds those that it raised before. */

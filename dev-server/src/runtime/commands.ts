@@ -1,9 +1,10 @@
 import type { ConfigOption } from "#protocol";
-import type { AskRequest, AskResponse, Input } from "../journal/events.js";
+import { stampsOf, type AskResponse, type Input } from "../journal/events.js";
 import { queuedLength, type ConfigValue, type SessionHeader } from "../journal/header.js";
 import { storedFileIds } from "./attachments.js";
 import type { Draft } from "./draft.js";
 import { QueueFullError } from "./errors.js";
+import { fits } from "./responses.js";
 
 // Clients are sent the whole queue on each change, so it must stay small enough to send.
 const MAX_QUEUED_INPUTS = 1000;
@@ -111,15 +112,13 @@ export async function answer(draft: Draft, command: AnswerCommand): Promise<bool
   if (!(await draft.admit(commandId, ["answer", askId, response, submittedBy]))) return false;
   const othersPending = session.pendingAsks.length > 1;
   const answered = { askId, response, commandId, submittedBy, othersPending };
-  draft.append(session, { type: "ask_answered", ...answered });
-  return true;
-}
-
-function fits(request: AskRequest, response: AskResponse): boolean {
-  if (request.kind === "choice" && response.kind === "choice") {
-    return request.options.length === 0 || request.options.includes(response.selected);
+  draft.append(session, { type: "ask_answered", ...answered, raisedSeq: pending.seq });
+  if (raised.call && response.kind === "approval" && response.input !== undefined) {
+    // In the same commit, so that the transcript never shows an input other than the one that runs.
+    const revision = { ...raised.call, ...stampsOf(raised), args: response.input };
+    draft.append(session, { type: "tool_call_revised", ...revision });
   }
-  return request.kind === response.kind;
+  return true;
 }
 
 export function patch(draft: Draft, session: SessionHeader, changes: HeaderPatch): void {

@@ -17,6 +17,7 @@ export type { ClientResult, ClientRun } from "./client-calls.js";
 export type { AgentReply, CallEnding, CallRecord, InputMessage, Message } from "./messages.js";
 export { TurnInterruptedError } from "./recovery.js";
 export { pagedOutline } from "./outline-reads.js";
+export { declining, filling } from "./responses.js";
 export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";
 export type { TreeListener } from "./tree-feeds.js";
 export type { ClaimOptions, Writer } from "./writer.js";

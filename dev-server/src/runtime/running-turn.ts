@@ -7,7 +7,7 @@ import { mapPromises, quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import type { AgentOutput, Pacing, Turn } from "./agent.js";
 import { patch } from "./commands.js";
-import { TurnEndedError } from "./errors.js";
+import { AskDeclinedError, TurnEndedError } from "./errors.js";
 import { familyMethods } from "./family-methods.js";
 import type { Files } from "./files.js";
 import type { Journal } from "./journal.js";
@@ -151,6 +151,8 @@ export class RunningTurn {
       if (returned === "cancelled") this.end({ type: "turn_cancelled" });
       else this.end({ type: "turn_completed", stopReason, ...(suggestions && { suggestions }) });
     } catch (error) {
+      if (error instanceof AskDeclinedError)
+        return this.end({ type: "turn_completed", stopReason: "completed" });
       if (error instanceof TurnInterruptedError)
         return this.end({
           type: "turn_interrupted",

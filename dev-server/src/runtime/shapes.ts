@@ -29,25 +29,6 @@ export const SourcesShape = z.array(
   z.object({ url: z.string().min(1), title: z.string().optional() }),
 );
 
-export const AskShape = z.discriminatedUnion("kind", [
-  z.object({
-    kind: z.literal("approval"),
-    title: z.string(),
-    body: z.string().optional(),
-    options: z
-      .array(
-        z.object({
-          optionId: z.string(),
-          name: z.string(),
-          kind: z.enum(["allow_once", "allow_always", "reject_once", "reject_always"]),
-        }),
-      )
-      .optional(),
-  }),
-  z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()) }),
-  z.object({ kind: z.literal("free_text"), prompt: z.string() }),
-]);
-
 /** Every output but text, which is too frequent for a schema. */
 export const OutputShape = z.discriminatedUnion("type", [
   z.object({

@@ -212,7 +212,7 @@ describe("an agent's questions", () => {
     const content = { env: "p", name: "Ada", count: 2, sure: false, tags: ["Done"] };
     expect(answers()).toEqual([{ action: "accept", content }]);
     expect((await session.all("ask_raised"))[0].request.title).toBe("Set up\nWhere?");
-    expect(heard("initialize")[0].clientCapabilities.elicitation).toEqual({ form: {} });
+    expect(heard("initialize")[0].clientCapabilities.elicitation).toEqual({ form: {}, url: {} });
   });
 
   test("are cancelled with the turn", async () => {

@@ -25,7 +25,7 @@ export class EntryPages {
   readonly #pageEntries: number;
 
   constructor(peer: Peer, sessionId: string) {
-    this.#reader = new JournalReader(peer.host, sessionId);
+    this.#reader = new JournalReader(peer.host, sessionId, peer);
     this.#framer = new Framer(sessionId, peer);
     this.#pageEntries = peer.host.options.pageEntries ?? PAGE_ENTRIES;
   }

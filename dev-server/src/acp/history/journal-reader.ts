@@ -1,4 +1,4 @@
-import type { SessionUpdate } from "#protocol";
+import type { Feature, SessionUpdate, UpdateKind } from "#protocol";
 import {
   entryTopicOf,
   isDelta,
@@ -12,7 +12,7 @@ import {
 } from "../../runtime/index.js";
 import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import type { EventRedactor, SeenEvent } from "../projection/event-redactor.js";
-import type { Journaled } from "../projection/framer.js";
+import type { Audience, Journaled } from "../projection/framer.js";
 import { project } from "../projection/project.js";
 
 /** An update, with the event that it came from. */
@@ -32,6 +32,9 @@ const SESSION_WIDE = new Set<string>([
   "available_commands_update",
 ]);
 
+/** The kinds of update that only a client with a feature is sent. */
+const FEATURE_OF: Partial<Record<UpdateKind, Feature>> = { _tantra_acp_question: "answers" };
+
 export function isAboutEntry({ sessionUpdate }: SessionUpdate): boolean {
   return !SESSION_WIDE.has(sessionUpdate);
 }
@@ -46,6 +49,7 @@ export class JournalReader {
   constructor(
     { runtime, redactor }: { runtime: Runtime; redactor: EventRedactor },
     readonly sessionId: string,
+    readonly audience: Audience,
   ) {
     this.#runtime = runtime;
     this.#redactor = redactor;
@@ -78,7 +82,8 @@ export class JournalReader {
       if (!seen) continue;
       const { seq, at } = logged;
       project(seen).forEach((update, index) => {
-        if (!update) return;
+        const feature = update && FEATURE_OF[update.sessionUpdate];
+        if (!update || (feature && !this.audience.features.includes(feature))) return;
         const topic = isAboutEntry(update) ? entryTopicOf(logged.event) : undefined;
         projected.push({ seq, index, update, author: seen.event.author, at, logged, topic });
       });

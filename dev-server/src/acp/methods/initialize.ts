@@ -13,7 +13,8 @@ export const initialize: Method = async ({ peer }, params) => {
   peer.dialect = extension ? "extended" : profile ? "profile" : "plain";
   peer.clientId = extension?.clientId;
   peer.features = sharedFeatures(extension?.features);
-  peer.fillsForms = capabilities?.elicitation !== undefined;
+  peer.fillsForms = capabilities?.elicitation?.form !== undefined;
+  peer.opensUrls = capabilities?.elicitation?.url !== undefined;
 
   return {
     protocolVersion: PROTOCOL_VERSION,

@@ -16,6 +16,8 @@ export interface SeenEvent {
   event: JournalEvent;
   /** For an event that holds an input. */
   input?: SeenInput;
+  /** For an answer whose question `view` hides. */
+  answerHidden?: boolean;
 }
 
 function holdsInput(
@@ -49,6 +51,10 @@ export class EventRedactor {
     const { sessionId, seq } = logged;
     const event = this.#view ? await this.#redact(logged) : logged.event;
     if (!event) return undefined;
+    if (this.#view && event.type === "ask_answered") {
+      const raised = event.raisedSeq && (await this.seeAt(sessionId, event.raisedSeq));
+      return { sessionId, seq, event, answerHidden: !raised || raised.event.type !== "ask_raised" };
+    }
     if (!holdsInput(event)) return { sessionId, seq, event };
     const input = await this.#classify(sessionId, event.input);
     return { sessionId, seq, event, input };

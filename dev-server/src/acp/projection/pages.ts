@@ -78,6 +78,7 @@ export class Pages {
     const reader = new JournalReader(
       { runtime: this.#runtime, redactor: this.#redactor },
       sessionId,
+      audience,
     );
     const events = await reader.eventsPage(afterSeq, count);
     const projected = await reader.project(events);

@@ -18,6 +18,7 @@ import type {
 } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
 import { spacedJson } from "../../support/spaced-json.js";
+import { answerUpdate, questionUpdate } from "./ask-updates.js";
 import type { SeenEvent, SeenInput } from "./event-redactor.js";
 
 /**
@@ -38,7 +39,7 @@ const STOP_REASONS: Record<CompletionReason, StopReason> = {
   refusal: "refusal",
 };
 
-export function project({ sessionId, seq, event, input }: SeenEvent): Projection {
+export function project({ sessionId, seq, event, input, answerHidden }: SeenEvent): Projection {
   switch (event.type) {
     case "text_delta":
     case "reasoning_delta": {
@@ -85,10 +86,14 @@ export function project({ sessionId, seq, event, input }: SeenEvent): Projection
       ];
 
     case "ask_raised":
-      return [askState("requires_action", { askId: event.askId, state: "pending" })];
+      return [
+        askState("requires_action", { askId: event.askId, state: "pending" }),
+        questionUpdate(event, event.call && callIdOf(sessionId, event.call)),
+      ];
     case "ask_answered": {
       const state = event.othersPending ? "requires_action" : "running";
-      return [GAP, askState(state, { askId: event.askId, state: "answered" })];
+      const answer = answerUpdate(event, answerHidden);
+      return [answer, askState(state, { askId: event.askId, state: "answered" })];
     }
     case "ask_withdrawn":
       return [

@@ -10,7 +10,7 @@ export async function lastStateUpdate(
 ): Promise<SessionUpdate<"state_update">> {
   const seen =
     session.stateSeq === null ? undefined : await redactor.seeAt(session.id, session.stateSeq);
-  const last = seen && project(seen).at(-1);
+  const last = seen && project(seen).find((update) => update?.sessionUpdate === "state_update");
   if (last?.sessionUpdate === "state_update") return last;
   return { sessionUpdate: "state_update", state: session.turn ? "running" : "idle" };
 }

@@ -63,7 +63,7 @@ export class AskDelivery {
       const { shown, offeredTo } = ask;
       if (!shown || offeredTo === writer) continue;
       const { method, params } = shown.message;
-      const fits = method !== "elicitation/create" || this.#peer.fillsForms;
+      const fits = !("requestedSchema" in params) || this.#peer.fillsForms;
       const allowed = fits && (await this.#allows(writer, ask.located, {}));
       if (this.#role.writer !== writer) return;
       ask.offeredTo = writer;
@@ -97,7 +97,7 @@ export class AskDelivery {
     const hidden = (await redactor.childTitle(session)) === undefined;
     const seen = hidden ? undefined : (await redactor.see(logged))?.event;
     if (seen?.type !== "ask_raised") return { located };
-    const message = askMessage(session.id, { ...seen, askId }, this.#peer.dialect);
+    const message = askMessage(session.id, { ...seen, askId }, this.#peer);
     return { located, shown: { request: seen.request, message } };
   }
 
@@ -126,8 +126,8 @@ export class AskDelivery {
     shown: AskRequest,
     result: unknown,
   ): Promise<void> {
-    const { host, auth, dialect } = this.#peer;
-    const response = responseOf(shown, result, dialect);
+    const { host, auth } = this.#peer;
+    const response = responseOf(shown, result, this.#peer);
     if (!response) return;
     const meta = isRecord(result) && isRecord(result._meta) ? result._meta : {};
     const { sessionId, askId } = ask;

@@ -81,7 +81,7 @@ export class Tail {
   }
 
   async #replayWhole(session: SessionHeader, signal: AbortSignal): Promise<void> {
-    const reader = new JournalReader(this.#peer.host, session.id);
+    const reader = new JournalReader(this.#peer.host, session.id, this.#peer);
     let after = this.#after;
     if (this.#history === "recent" && after.seq === 0) {
       const recent = await new EntryPages(this.#peer, session.id).recent(settledSeqOf(session));

@@ -119,7 +119,7 @@ export class AgentConnection {
         fs: { readTextFile: false, writeTextFile: false },
         terminal: false,
         session: { configOptions: { boolean: {} } },
-        ...(involvesPeople(permissions) && { elicitation: { form: {} } }),
+        ...(involvesPeople(permissions) && { elicitation: { form: {}, url: {} } }),
         _meta: { terminal_output: true },
       },
     });

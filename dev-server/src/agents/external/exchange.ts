@@ -4,7 +4,7 @@ import type { Options } from "./options.js";
 import { TurnOutput } from "./turn-output.js";
 import { CANCELLED, permit } from "./permissions.js";
 import { involvesPeople } from "./policy.js";
-import { answerForm } from "./questions.js";
+import { answerQuestion } from "./questions.js";
 import { Transcriber } from "./transcriber.js";
 import type { UsageMetadata } from "./usage.js";
 
@@ -88,7 +88,7 @@ export class Exchange {
     const callId = this.transcriber.shows(about) ? about : undefined;
     const signal = this.#whileRunning(withdrawn);
     try {
-      return await answerForm(request, (ask) => this.#prompt.turn.ask(ask, { callId, signal }));
+      return await answerQuestion(request, this.#prompt.turn, { callId, signal });
     } catch (error) {
       if (signal.aborted) return { action: "cancel" };
       throw error;

@@ -88,7 +88,9 @@ async function ask(
     ({ optionId, kind }) =>
       optionId === answer.optionId && kind.startsWith("allow") === answer.allow,
   );
-  return { clicked, ...(!answer.allow && refused("The user refused this call.")) };
+  if (answer.allow) return { clicked };
+  const why = answer.reason ? `: ${answer.reason}` : ".";
+  return { clicked, ...refused(`The user refused this call${why}`) };
 }
 
 function refused(reason: string): Verdict {

@@ -1,4 +1,5 @@
 import type { AskRequest, AskResponse, Turn } from "../../runtime/index.js";
+import { askForm, askToVisit } from "../forms/ask-form.js";
 import type { Asks } from "./script.js";
 
 type ResponseTo<Request extends AskRequest> = Extract<AskResponse, { kind: Request["kind"] }>;
@@ -26,5 +27,7 @@ export function asksOf(turn: Turn, callId?: string): Asks {
       return selected as Option;
     },
     ask: async (prompt) => (await askFor(turn, { kind: "free_text", prompt }, callId)).text,
+    form: (message, schema) => askForm(turn, message, schema, { callId }),
+    visit: (message, url) => askToVisit(turn, message, url, { callId }),
   };
 }

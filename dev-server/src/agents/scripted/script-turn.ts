@@ -2,7 +2,7 @@ import { attachmentsOf, contentOf, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
 import { asksOf } from "./asks.js";
-import type { ScriptTurn, SpeechOptions, ToolResult } from "./script.js";
+import type { ScriptTurn, SpeechOptions, ToolSpec } from "./script.js";
 import type { Steps } from "./steps.js";
 import { runTools } from "./tools.js";
 
@@ -54,7 +54,7 @@ export function scriptTurn(
       turn.emit({ type: "content_added", content: await turn.saveFile(file) }),
     readFile: (block) => turn.readFile(block),
 
-    tool: async (spec) => (await runTools(turn, steps, [spec]))[0] as ToolResult,
+    tool: (async (spec: ToolSpec) => (await runTools(turn, steps, [spec]))[0]) as Actions["tool"],
     tools: (specs) => runTools(turn, steps, specs),
 
     spawn: (agent, input, name) => steps.take(() => turn.spawn(agent, input, name)),

@@ -1,5 +1,5 @@
 import type { Command, PermissionOption, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
-import type { ContentBlock, PromptContext } from "#protocol";
+import type { ContentBlock, FormSchema, FormValues, PromptContext } from "#protocol";
 import type { OutgoingFile, SessionHeader, ToolDetails } from "../../runtime/index.js";
 import type { FileEdit } from "../git-diff.js";
 
@@ -13,27 +13,38 @@ export interface Approval {
   body?: string;
   /** Answers of your own, for clients with the extensions. Others see Allow and Deny. */
   options?: PermissionOption[];
+  /** Lets the user change the input before the call runs. */
+  editable?: boolean;
 }
 
-/** The three kinds of ask. Each waits for the user, through any number of reconnects. */
+/**
+ * Each waits for the user, through any number of reconnects. If they decline, `choose` and `ask`
+ * throw `AskDeclinedError`.
+ */
 export interface Asks {
   approve(title: string, body?: string): Promise<boolean>;
   choose<const Option extends string>(title: string, options: readonly Option[]): Promise<Option>;
   /** Asks for free text. */
   ask(prompt: string): Promise<string>;
+  /** Resolves to values that fit the schema, or to nothing if the user declines. */
+  form(message: string, schema: FormSchema): Promise<FormValues | undefined>;
+  /** Asks the user to go to a web page. True once they have opened it. */
+  visit(message: string, url: string): Promise<boolean>;
 }
 
 /** What a tool's `run` can do. Its asks are shown as being about this call. */
-export interface ToolRun extends Asks {
+export interface ToolRun<Input = unknown> extends Asks {
+  /** What the call runs with, after any edit by the user. */
+  readonly input: Input;
   progress(message: string): Promise<void>;
   revise(details: ToolDetails): Promise<void>;
   /** Shows an image or a file with the call. */
   attach(file: OutgoingFile): Promise<void>;
 }
 
-export interface ToolSpec {
+export interface ToolSpec<Input = unknown> {
   name: string;
-  input?: unknown;
+  input?: Input;
   title?: string;
   /** An ACP tool kind, such as `read`, `edit` or `execute`. */
   kind?: string;
@@ -50,14 +61,20 @@ export interface ToolSpec {
   /** Fails the call with this text. The turn goes on. */
   error?: string;
   /** Works out the result, in place of `result`. Throwing fails the call. */
-  run?: (call: ToolRun) => unknown;
+  run?(this: void, call: ToolRun<Input>): unknown;
 }
 
+type EditableToolSpec<Input> = ToolSpec<Input> & { approval: { editable: true } };
+
 export interface ToolResult {
+  /** For a call whose approval is `editable`: its input, after any edit. */
+  input?: unknown;
   /** False if the user denied it. */
   allowed: boolean;
   /** Which of the approval's own options the user picked. */
   optionId?: string;
+  /** Why the user denied it, if they said. */
+  reason?: string;
   result?: unknown;
   error?: string;
 }
@@ -91,6 +108,8 @@ export interface ScriptTurn extends Asks {
   /** The bytes of one of the files in `content`. */
   readFile(block: ContentBlock): Promise<Uint8Array<ArrayBuffer>>;
 
+  /** `input` is what the user let it run with. Nothing checks that an edit keeps to its type. */
+  tool<Input>(spec: EditableToolSpec<Input>): Promise<ToolResult & { input: Input }>;
   tool(spec: ToolSpec): Promise<ToolResult>;
   /** Asks for the approvals one by one, then runs the allowed calls in parallel. */
   tools(specs: readonly ToolSpec[]): Promise<ToolResult[]>;

@@ -48,7 +48,7 @@ export async function runTools(
   for (const call of calls) verdicts.push([call, await approve(turn, call)]);
   return Promise.all(
     verdicts.map(async ([call, verdict]) =>
-      verdict.allowed ? { ...verdict, ...(await run(turn, call)) } : verdict,
+      verdict.allowed ? { ...verdict, ...(await run(turn, { ...call, ...verdict })) } : verdict,
     ),
   );
 }
@@ -62,15 +62,15 @@ async function approve(
     title = `Run ${name}?`,
     body = spacedJson(input),
     options,
+    editable,
   } = approval === true ? {} : approval;
-  const { allow, optionId } = await askFor(
-    turn,
-    { kind: "approval", title, body, options },
-    callId,
-  );
-  if (allow) return { allowed: true, optionId };
-  await refuse(turn, callId, DENIED);
-  return { allowed: false, optionId, error: DENIED };
+  const answer = await askFor(turn, { kind: "approval", title, body, options, editable }, callId);
+  const { allow, optionId, reason, input: final = input } = answer;
+  const verdict = { allowed: allow, optionId, ...(editable && { input: final }) };
+  if (allow) return verdict;
+  const error = reason ? `${DENIED}: ${reason}` : DENIED;
+  await refuse(turn, callId, error);
+  return { ...verdict, ...(reason && { reason }), error };
 }
 
 /** The Python server also reports a call that it refuses as in progress first. */
@@ -92,6 +92,7 @@ async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | 
   let content: ToolContent[] = call.diff ? [diffContent(call.diff)] : [];
   const tool: ToolRun = quietIfDropped<ToolRun>({
     ...asksOf(turn, callId),
+    input: call.input ?? {},
     progress: (message) => turn.emit({ type: "tool_progress", callId, message }),
     revise(details) {
       content = details?.content ?? content;

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { AskShape, OutputShape, SourcesShape } from "../../runtime/shapes.js";
+import { AskShape } from "../../runtime/ask-shapes.js";
+import { OutputShape, SourcesShape } from "../../runtime/shapes.js";
 
 export const FORMAT = "tantra-acp/recording";
 export const VERSION = 1;

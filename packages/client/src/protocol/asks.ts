@@ -53,3 +53,32 @@ export type AskResult = (
   | { action: "accept"; content: FormValues }
   | { action: "decline" | "cancel" }
 ) & { _meta?: { "tantra-acp"?: AnswerExtras } };
+
+/** An ask as the transcript keeps it. */
+export interface Question {
+  kind: "approval" | "choice" | "free_text";
+  title: string;
+  body?: string;
+  /** An approval's own options, if it had any. */
+  options?: PermissionOption[];
+  url?: string;
+  /** The words and the fields of a form. */
+  message?: string;
+  schema?: FormSchema;
+  toolCallId?: string;
+}
+
+/** An approval has `allow`. A question has `text`, `values` or `declined`. */
+export interface Answer {
+  allow?: boolean;
+  optionId?: string;
+  reason?: string;
+  /** The user changed the call's input. */
+  edited?: boolean;
+  /** What was picked or typed. */
+  text?: string;
+  values?: FormValues;
+  declined?: boolean;
+  /** The `submittedBy` of whoever answered. */
+  by?: string;
+}

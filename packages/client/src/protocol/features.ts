@@ -9,6 +9,7 @@ export const FEATURES = [
   "history",
   "files",
   "context",
+  "answers",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

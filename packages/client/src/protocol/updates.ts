@@ -1,4 +1,4 @@
-import type { AskMessage } from "./asks.js";
+import type { Answer, AskMessage, Question } from "./asks.js";
 import type {
   ConfigOption,
   ContentBlock,
@@ -122,6 +122,7 @@ interface UpdateFields {
   _tantra_acp_duplicate: { commandId: string };
   _tantra_acp_asks: { asks: AskMessage[] };
   _tantra_acp_replay: HistoryPage;
+  _tantra_acp_question: { askId: string; question?: Question; answer?: Answer };
   _tantra_acp_room: { members: RoomMember[] };
 }
 

@@ -78,7 +78,7 @@ export default async function (): Promise<Row[]> {
 
   const rows = [
     await row(`Bursts of 10 chunks to ${figure(OBSERVERS)} observers, on SQLite`, 10),
-    await row("The same, one chunk at a time", 1),
+    await row("The same, one chunk at a time", 1, { atMost: 1.3 }),
   ];
   await closeAll([writer, ...ours.observers, ...bare.observers]);
   await Promise.all([ourServer.stop(), bareServer.stop()]);

@@ -8,8 +8,11 @@ import { chunksOf, type Work } from "./workload.js";
 
 const cues = new EventEmitter();
 
+const helper = scenario((t) => t.finish("done"));
+
 const agent = scenario(async (t) => {
-  const { messages = 1, chunks, hang, burst }: Work = JSON.parse(t.text);
+  const { messages = 1, chunks, hang, burst, children = 0 }: Work = JSON.parse(t.text);
+  for (let child = 0; child < children; child++) await t.spawn("helper", "go");
   const words = chunksOf(chunks);
   for (let message = 0; message < messages; message++) {
     if (message > 0) await t.endMessage();
@@ -19,7 +22,7 @@ const agent = scenario(async (t) => {
     }
   }
   if (hang) await once(t.signal, "abort");
-});
+}, { subagents: { helper }, maxSteps: Infinity });
 
 let store: Store | undefined;
 let server: DevServer | undefined;

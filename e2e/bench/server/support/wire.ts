@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { WebSocket } from "ws";
+import { FEATURES, type HistoryMode } from "#protocol";
 import type { Work } from "./workload.js";
 
 /** As much of an update as the benchmarks look at. */
@@ -8,6 +9,8 @@ export interface Update {
   content?: { text?: string };
   state?: string;
   stopReason?: string;
+  updates?: Update[];
+  earlier?: number;
   _meta?: { tantra?: { cursor?: string } };
 }
 
@@ -23,6 +26,8 @@ export const cursorOf = (update: Update): string | undefined => update._meta?.ta
 /** A client that asks for what ours does and only parses, so that a server's speed is what shows. */
 export class Wire {
   onUpdate: ((update: Update) => void) | undefined;
+  /** The bytes of all the frames so far. */
+  received = 0;
   readonly #socket: WebSocket;
   readonly #pending = new Map<number, Pending>();
   #waiter: { matches: (update: Update) => boolean; resolve: () => void } | undefined;
@@ -32,7 +37,10 @@ export class Wire {
 
   private constructor(socket: WebSocket) {
     this.#socket = socket;
-    socket.on("message", (data: Buffer) => this.#receive(data.toString()));
+    socket.on("message", (data: Buffer) => {
+ this.received += data.length;
+ this.#receive(data.toString());
+});
     socket.on("close", (code) => {
       if (!this.#closing) throw new Error(`The server closed a socket with ${code}`);
     });
@@ -50,7 +58,7 @@ export class Wire {
     await wire.request("initialize", {
       protocolVersion: 2,
       info: { name: "bench", version: "1" },
-      capabilities: { _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1 } } },
+      capabilities: { _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } } },
     });
     return wire;
   }
@@ -73,8 +81,9 @@ export class Wire {
     return sessionId;
   }
 
-  async resume(sessionId: string, replayFrom?: ReplayFrom): Promise<void> {
-    await this.request("session/resume", { sessionId, cwd: "/", replayFrom });
+  async resume(sessionId: string, replayFrom?: ReplayFrom, history?: HistoryMode): Promise<void> {
+    const _meta = { "tantra-acp": { history } };
+    await this.request("session/resume", { sessionId, cwd: "/", replayFrom, _meta });
   }
 
   async prompt(sessionId: string, work: Work): Promise<void> {

@@ -7,6 +7,8 @@ export interface Work {
   hang?: boolean;
   /** Waits for a cue before each run of this many chunks. */
   burst?: number;
+  /** Spawns this many children first, each of which finishes at once. */
+  children?: number;
 }
 
 export function chunksOf(length: number): string[] {

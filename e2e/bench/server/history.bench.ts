@@ -70,7 +70,9 @@ async function recentPart(server: Server, wire: Wire, short: string, long: strin
     long: (await open(wire, long, "recent")).bytes,
   };
   const side = (sessionId: string) => () =>
-    serverCpu(server, async () => textsOf((await open(wire, sessionId, "recent")).batches[0]?.updates));
+    serverCpu(server, async () =>
+      textsOf((await open(wire, sessionId, "recent")).batches[0]?.updates),
+    );
   const ms = await compare({ short: side(short), long: side(long) }, ROUNDS);
   const work = `Open ${figure(LONG)} entries at the recent part, against ${figure(SHORT)}`;
   const row = (what: string, cost: typeof ms, show: (value: number) => string): Row => ({

@@ -5,6 +5,26 @@ import { button, nextFrames, send } from "./page.js";
 const scrollTop = (log) => log.evaluate((element) => element.scrollTop);
 const gap = (log) => log.evaluate((box) => box.scrollHeight - box.clientHeight - box.scrollTop);
 
+const topOf = (locator) => locator.evaluate((element) => element.getBoundingClientRect().top);
+
+async function scrollUpTo(log, row) {
+  while (!(await row.isVisible())) {
+    await log.evaluate((box) => box.scrollBy(0, -500));
+    await nextFrames(log.page());
+  }
+  await row.evaluate((element) => element.scrollIntoView({ block: "center" }));
+  await nextFrames(log.page());
+}
+
+/** So many messages, of several heights. */
+const numbered = (count) =>
+  scenario(async (t) => {
+    for (let row = 1; row <= count; row += 1) {
+      await t.say([`Row ${row}.${"\n\nMore.".repeat(row % 4)}`]);
+      await t.endMessage();
+    }
+  });
+
 const parts = scenario(async (t) => {
   for (const part of ["one", "two", "three"]) {
     await t.say(`${"A paragraph.\n\n".repeat(40)}End of ${t.text} ${part}.\n\n`);
@@ -65,14 +85,7 @@ test("10,000 entries keep only the nearby rows in the page, and scroll without j
   acp,
 }) => {
   test.slow();
-  await acp.use(
-    scenario(async (t) => {
-      for (let row = 1; row <= 10_000; row += 1) {
-        await t.say([`Row ${row}.${"\n\nMore.".repeat(row % 4)}`]);
-        await t.endMessage();
-      }
-    }),
-  );
+  await acp.use(numbered(10_000));
   const sessionId = await acp.seed({ prompts: ["start"] });
   await page.goto(`${acp.playgroundUrl}?session=${sessionId}`);
   const log = page.getByRole("log");
@@ -114,4 +127,125 @@ test("in a parent with no height, the chat fills the window and the log scrolls"
   await expect(page.getByText("End of part one.")).toBeInViewport();
   const { height } = page.viewportSize()!;
   expect(await page.getByRole("navigation").boundingBox()).toMatchObject({ y: 0, height });
+});
+
+test("a long result that is opened at the end unfolds downward", async ({ page, acp }) => {
+  const result = Array.from({ length: 80 }, (_, line) => `Line ${line + 1}`).join("\n");
+  await acp.use(
+    scenario(async (t) => {
+      await t.say(["A paragraph.\n\n".repeat(40)]);
+      await t.tool({ name: "read_log", result });
+    }),
+  );
+  await page.goto(`${acp.playgroundUrl}?session=${await acp.seed({ prompts: ["go"] })}`);
+  const log = page.getByRole("log");
+  const card = log.locator('[data-kind="tool"]');
+  await expect(card).toBeInViewport({ ratio: 1 });
+  const before = await topOf(card);
+
+  await card.locator("[aria-expanded=false]").click();
+  await expect(card).toContainText("Line 80");
+  await nextFrames(page);
+  expect(await topOf(card)).toBe(before);
+  expect(await gap(log)).toBeGreaterThan(100);
+});
+
+/** Streams paragraphs until the page has gone. */
+const torrent = scenario(async (t) => {
+  for (let n = 1; ; n += 1) await t.say([`Paragraph ${n}.\n\n`, "And more.\n\n"], { pace: 10 });
+});
+
+test("in a fast stream, End and the wheel each bring the reader back to following", async ({
+  page,
+  acp,
+}) => {
+  await acp.use(torrent);
+  await page.goto(acp.playgroundUrl);
+  await send(page, "go");
+  const log = page.getByRole("log");
+  const jump = button(page, "Jump to latest");
+  await expect(log).toContainText("Paragraph 30.");
+  await log.hover();
+
+  const returns = [() => log.press("End"), () => page.mouse.wheel(0, 100_000)];
+  for (const back of [...returns, ...returns]) {
+    await page.mouse.wheel(0, -300);
+    await expect(jump).toBeVisible();
+    await back();
+    await expect(jump).toBeHidden();
+    const reached = await scrollTop(log);
+    await expect.poll(() => scrollTop(log)).toBeGreaterThan(reached + 200);
+  }
+});
+
+test("a selection stays after its row has scrolled far away", async ({ page, acp }) => {
+  await acp.use(
+    scenario(async (t) => {
+      await t.say(["Keep these words."]);
+      await t.endMessage();
+      await t.gate("selected");
+      await t.tools(Array(300).fill({ name: "read" }));
+      await t.say("Finished.");
+    }),
+  );
+  await page.goto(acp.playgroundUrl);
+  await send(page, "go");
+  const log = page.getByRole("log");
+  await log.getByText("Keep these words").evaluate((block) => {
+    const text = document.createTreeWalker(block, NodeFilter.SHOW_TEXT).nextNode()!;
+    getSelection()!.setBaseAndExtent(text, 5, text, 10);
+  });
+  await acp.release("selected");
+  await expect(log.getByText("Finished.")).toBeInViewport();
+  await expect.poll(() => log.locator(".acp-row").count()).toBeLessThan(150);
+  expect(await page.evaluate(() => String(getSelection()))).toBe("these");
+});
+
+test("text stays put when something above it in the same message grows", async ({ page, acp }) => {
+  await acp.use(parts);
+  await page.goto(acp.playgroundUrl);
+  await send(page, "part");
+  const log = page.getByRole("log");
+  await expect(log.getByText("End of part one.")).toBeInViewport();
+  await log.hover();
+  await page.mouse.wheel(0, -200);
+  await expect.poll(() => gap(log)).toBe(200);
+
+  const paragraphs = log.getByText("A paragraph.");
+  await expect(paragraphs.nth(30)).toBeInViewport();
+  const before = await topOf(paragraphs.nth(30));
+  // As an image does when it has loaded.
+  await paragraphs.first().evaluate((block) => (block.style.height = "333px"));
+  await nextFrames(page);
+  expect(Math.abs((await topOf(paragraphs.nth(30))) - before)).toBeLessThan(1);
+});
+
+test("the reader's place outlasts another session and a reload", async ({ page, acp }) => {
+  await acp.use(numbered(300));
+  const sessionId = await acp.seed({ prompts: ["start"] });
+  await page.goto(`${acp.playgroundUrl}?session=${sessionId}`);
+  const log = page.getByRole("log");
+  await expect(log.getByText("Row 300.")).toBeInViewport();
+  const row = log.getByText("Row 220.");
+  await scrollUpTo(log, row);
+  const before = await topOf(row);
+  const moved = async () => Math.abs((await topOf(row)) - before);
+
+  await button(page, "New session").click();
+  await expect(row).toBeHidden();
+  await page
+    .getByRole("navigation")
+    .getByRole("listitem")
+    .last()
+    .getByRole("button")
+    .first()
+    .click();
+  await expect.poll(moved).toBeLessThan(1);
+  await page.reload();
+  await expect.poll(moved).toBeLessThan(1);
+
+  await button(page, "Jump to latest").click();
+  await expect(log).toBeFocused();
+  await page.reload();
+  await expect(log.getByText("Row 300.")).toBeInViewport();
 });

@@ -10,19 +10,22 @@ const cues = new EventEmitter();
 
 const helper = scenario((t) => t.finish("done"));
 
-const agent = scenario(async (t) => {
-  const { messages = 1, chunks, hang, burst, children = 0 }: Work = JSON.parse(t.text);
-  for (let child = 0; child < children; child++) await t.spawn("helper", "go");
-  const words = chunksOf(chunks);
-  for (let message = 0; message < messages; message++) {
-    if (message > 0) await t.endMessage();
-    for (let said = 0; said < chunks; said += burst ?? chunks) {
-      if (burst) await once(cues, "cue");
-      await t.say(words.slice(said, said + (burst ?? chunks)), { pace: 0 });
+const agent = scenario(
+  async (t) => {
+    const { messages = 1, chunks, hang, burst, children = 0 }: Work = JSON.parse(t.text);
+    for (let child = 0; child < children; child++) await t.spawn("helper", "go");
+    const words = chunksOf(chunks);
+    for (let message = 0; message < messages; message++) {
+      if (message > 0) await t.endMessage();
+      for (let said = 0; said < chunks; said += burst ?? chunks) {
+        if (burst) await once(cues, "cue");
+        await t.say(words.slice(said, said + (burst ?? chunks)), { pace: 0 });
+      }
     }
-  }
-  if (hang) await once(t.signal, "abort");
-}, { subagents: { helper }, maxSteps: Infinity });
+    if (hang) await once(t.signal, "abort");
+  },
+  { subagents: { helper }, maxSteps: Infinity },
+);
 
 let store: Store | undefined;
 let server: DevServer | undefined;

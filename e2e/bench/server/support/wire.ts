@@ -38,9 +38,9 @@ export class Wire {
   private constructor(socket: WebSocket) {
     this.#socket = socket;
     socket.on("message", (data: Buffer) => {
- this.received += data.length;
- this.#receive(data.toString());
-});
+      this.received += data.length;
+      this.#receive(data.toString());
+    });
     socket.on("close", (code) => {
       if (!this.#closing) throw new Error(`The server closed a socket with ${code}`);
     });
@@ -58,7 +58,9 @@ export class Wire {
     await wire.request("initialize", {
       protocolVersion: 2,
       info: { name: "bench", version: "1" },
-      capabilities: { _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } } },
+      capabilities: {
+        _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } },
+      },
     });
     return wire;
   }

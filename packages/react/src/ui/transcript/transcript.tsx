@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useRef, useState, type ReactElement, type ReactNode } from "react";
+import { useEffect, useMemo, useRef, type ReactElement, type ReactNode } from "react";
 import { useSession, type Session } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
@@ -7,7 +7,7 @@ import { OpenedContext } from "./disclosure.js";
 import { turnEndLabel } from "./entries.js";
 import { BesideContext, Compactions } from "./row.js";
 import { Rows } from "./rows.js";
-import { useFollow } from "./use-follow.js";
+import { useScrolling } from "./use-scrolling.js";
 
 export interface TranscriptProps extends SessionProps {
   /** Shown while there is no session, or an empty one. */
@@ -42,14 +42,19 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
   const compactions = useSession(id, (session) => session.compactions);
   const keys = useMemo(() => entryKeys.concat(outbox.map((item) => item.key)), [entryKeys, outbox]);
   const beside = useMemo(() => ({ outbox, compactions }), [outbox, compactions]);
-  const [opened] = useState(() => new Map<string, boolean>());
   const scroller = useRef<HTMLDivElement>(null);
-  const { following, follow } = useFollow(scroller);
+  const { following, follow, opened, returningTo } = useScrolling(scroller, id, keys);
 
   const justSent = outbox.at(-1)?.commandId;
   useEffect(() => {
     if (justSent) follow();
   }, [justSent, follow]);
+
+  function jump(): void {
+    follow();
+    // The button is about to leave the page, and would take the focus with it.
+    scroller.current?.focus({ preventScroll: true });
+  }
 
   const loading = id !== undefined && (phase === "waiting" || phase === "replaying");
   const missing = id !== undefined && phase === "not_found";
@@ -61,7 +66,6 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
         role="log"
         aria-label={labels.transcript}
         aria-busy={loading}
-        data-following={following}
         // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- for scrolling by keyboard
         tabIndex={0}
       >
@@ -70,7 +74,13 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
             <BesideContext.Provider value={beside}>
               <Compactions afterKey={null} />
               {id && (
-                <Rows sessionId={id} keys={keys} scroller={scroller} virtualize={virtualize} />
+                <Rows
+                  sessionId={id}
+                  keys={keys}
+                  scroller={scroller}
+                  virtualize={virtualize}
+                  wanted={returningTo}
+                />
               )}
             </BesideContext.Provider>
           </OpenedContext.Provider>
@@ -89,7 +99,7 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
         </div>
       )}
       {!following && (
-        <button type="button" className="acp-button acp-jump" onClick={follow}>
+        <button type="button" className="acp-button acp-jump" onClick={jump}>
           <Icon name="arrowDown" />
           {labels.jumpToLatest}
         </button>

@@ -1,0 +1,60 @@
+import { useCallback, useEffect, useLayoutEffect, useRef, useState, type RefObject } from "react";
+import { readPlace, savePlace } from "./saved-places.js";
+import { ScrollKeeper } from "./scroll-keeper.js";
+
+interface Scrolling {
+  following: boolean;
+  follow: () => void;
+  /** The cards that the reader has opened or closed. */
+  opened: Map<string, boolean>;
+  /** The row at which the reader left the session, until the log has gone back to it. */
+  returningTo: string | undefined;
+}
+
+/** React 18 warns of a layout effect on a server. */
+const useBeforePaint = typeof document === "undefined" ? useEffect : useLayoutEffect;
+
+/** Keeps a log at its end or at the reader's place, which outlives the component and a reload. */
+export function useScrolling(
+  log: RefObject<HTMLElement | null>,
+  sessionId: string | undefined,
+  keys: readonly string[],
+): Scrolling {
+  const [following, setFollowing] = useState(true);
+  const [saved, setSaved] = useState(() => readPlace(sessionId));
+  const [opened] = useState(() => new Map(saved?.opened));
+  const keeper = useRef<ScrollKeeper>(undefined);
+
+  useBeforePaint(() => {
+    const content = log.current?.firstElementChild;
+    if (!log.current || !content || typeof ResizeObserver === "undefined") return undefined;
+    const created = (keeper.current = new ScrollKeeper(log.current, content, setFollowing));
+    return () => created.close();
+  }, [log]);
+
+  useBeforePaint(() => {
+    if (!saved || keys.length === 0) return;
+    keeper.current?.goTo(saved);
+    setSaved(undefined);
+  }, [saved, keys]);
+
+  // A layout effect is undone while the rows are still in the page, and can be measured.
+  useBeforePaint(() => {
+    if (sessionId === undefined || saved) return undefined;
+    const save = (): void => {
+      const place = keeper.current?.place;
+      savePlace(sessionId, place && { ...place, opened: [...opened] });
+    };
+    addEventListener("pagehide", save);
+    return () => {
+      removeEventListener("pagehide", save);
+      save();
+    };
+  }, [sessionId, saved, opened]);
+
+  const follow = useCallback(() => {
+    setSaved(undefined);
+    keeper.current?.follow();
+  }, []);
+  return { following, follow, opened, returningTo: saved?.key };
+}

@@ -52,6 +52,8 @@ export type TextOutput =
       text: string;
       /** What the message draws on. They can come with any of its deltas, an empty one too. */
       sources?: Source[];
+      /** As on a tool call: the agent's own note on the message. */
+      memo?: unknown;
     }
   | { type: "reasoning_delta"; text: string };
 
@@ -73,6 +75,8 @@ export type ToolOutput = {
       result?: unknown;
       /** From here on it waits for a browser to run it. `turn.runInClient` sets this. */
       client?: true;
+      /** False once the agent knows that the call has not run, and will announce its start. */
+      unannounced?: false;
     } & ToolDetails)
   | { type: "tool_call_started" }
   | { type: "tool_progress"; message: string }
@@ -128,6 +132,7 @@ type TurnEvent =
       type: "text_part";
       text: string;
       sources?: Source[];
+      memo?: unknown;
       /** Makes it a message of JSON, with no text and no deltas. Each revision repeats its sample. */
       part?: DataPart & { id?: string };
       /** Makes it a message of files, with no text and no deltas. */

@@ -18,6 +18,8 @@ export interface AgentReply extends Omit<Stamps, "late"> {
   reasoning: string;
   text: string;
   calls: CallRecord[];
+  /** The agent's own note on the text. */
+  memo?: unknown;
 }
 
 export type Message = InputMessage | AgentReply;
@@ -74,6 +76,7 @@ class Conversation {
         break;
       case "text_part":
         if (event.text !== "") this.#reply(event).text = event.text;
+        if (event.memo !== undefined) this.#reply(event).memo = event.memo;
         break;
 
       case "tool_call_requested":

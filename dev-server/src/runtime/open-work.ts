@@ -42,8 +42,9 @@ export class OpenWork {
         };
         this.#parts.set(type + sampleId, part);
         part.text += text;
-        if (event.type === "text_delta" && event.sources && part.type === "text_part")
-          part.sources = mergeSources(part.sources, event.sources);
+        if (event.type !== "text_delta" || part.type !== "text_part") break;
+        if (event.sources) part.sources = mergeSources(part.sources, event.sources);
+        if (event.memo !== undefined) part.memo = event.memo;
         break;
       }
       case "reasoning_part":
@@ -56,6 +57,9 @@ export class OpenWork {
         this.#calls.set(callKey(event), { ref, unannounced, started: false });
         break;
       }
+      case "tool_call_revised":
+        if (event.unannounced === false) this.#change(event, { unannounced: false });
+        break;
       case "tool_call_started":
       case "tool_progress":
         this.#change(event, { started: true });

@@ -1,7 +1,9 @@
+import { fileOf, isTextBlock } from "#protocol";
 import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
 import { leadingNames } from "../room/addressing.js";
 import type { Agent } from "../runtime/index.js";
+import { acknowledgeFiles, sendFiles, showContext } from "./demo-files.js";
 import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
@@ -115,6 +117,10 @@ const DEMOS: Record<string, Demo> = {
       await t.say("All three steps are done.");
     },
   },
+
+  files: { about: "a picture, and a file from a tool", play: sendFiles },
+
+  context: { about: "what the app sent beside the prompt", play: showContext },
 
   compact: {
     about: "a full context, compacted",
@@ -235,7 +241,9 @@ const scripts = scenario(
     const word = first.toLowerCase().replace(/^\/|[!,.:?]$/g, "");
     const chosen = Object.hasOwn(DEMOS, word) ? DEMOS[word] : undefined;
     await t.usage({ used: Math.min(CONTEXT_WINDOW, 3200 * t.turn), size: CONTEXT_WINDOW });
-    await (chosen ? chosen.play(t, argument) : echo(t));
+    await acknowledgeFiles(t);
+    if (chosen) await chosen.play(t, argument);
+    else if (t.content.some(isTextBlock)) await echo(t);
   },
   {
     subagents: { researcher, writer },
@@ -247,6 +255,7 @@ const scripts = scenario(
 
 /** What the server runs when it is given no agent. The prompt's first word picks the script. */
 export const demo: Agent = {
+  accepts: ["*/*"],
   models: ["demo-fast", "demo-smart"],
   commands: Object.entries(DEMOS).map(([name, { about }]) => ({
     name,
@@ -256,10 +265,11 @@ export const demo: Agent = {
   members: demoRoom.members,
   subagents: { ...scripts.subagents, ...demoRoom.subagents },
   async run(turn) {
-    const { text, origin, senderName } = turn.input;
+    const { text, content, origin, senderName } = turn.input;
     const prompt = origin === "user" ? text.trim() : "";
-    if (prompt && turn.session.title === null)
-      await turn.patch({ title: prompt.slice(0, TITLE_LENGTH).toWellFormed() });
+    const title = prompt || content?.map(fileOf).find(Boolean)?.name;
+    if (title && turn.session.title === null)
+      await turn.patch({ title: title.slice(0, TITLE_LENGTH).toWellFormed() });
     const [name] = leadingNames(prompt.replace(/^\/task\s/, "")).names;
     const forRoom = demoRoom.members?.some(
       ({ id }) => id === (origin === "user" ? name : senderName),

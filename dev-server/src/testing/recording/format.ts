@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { AskShape } from "../../runtime/ask-shapes.js";
-import { OutputShape, SourcesShape } from "../../runtime/shapes.js";
+import { FileBlockShape, OutputShape, SourcesShape } from "../../runtime/shapes.js";
 
 export const FORMAT = "tantra-acp/recording";
-export const VERSION = 1;
+export const VERSION = 2;
 
 /** Who started a turn, when it was not one of the session's children. */
 export const USER = "user";
@@ -33,6 +33,9 @@ const Step = z.discriminatedUnion("type", [
 const Turn = z.object({
   from: z.string(),
   prompt: z.string().optional(),
+  /** What came with the prompt. Like the prompt, these are not played. */
+  attachments: z.array(FileBlockShape).optional(),
+  context: z.record(z.string(), z.unknown()).optional(),
   steps: z.array(Step),
   stopReason: z.enum(["max_steps", "max_tokens", "refusal"]).optional(),
   error: z.string().optional(),
@@ -40,7 +43,8 @@ const Turn = z.object({
 
 export const Recording = z.object({
   format: z.literal(FORMAT),
-  version: z.literal(VERSION),
+  /** Each version only adds to the one before. */
+  version: z.literal([1, VERSION]),
   title: z.string().optional(),
   /** The members of a room that speak in it. */
   members: z
@@ -50,6 +54,8 @@ export const Recording = z.object({
   children: z
     .array(z.object({ id: z.string(), title: z.string(), turns: z.array(Turn) }))
     .default([]),
+  /** The bytes of the files that it links to, in base64, by their ids. */
+  files: z.record(z.string(), z.base64()).optional(),
 });
 
 /** A session and its subagents as plain JSON, with no session ids and no timestamps. */

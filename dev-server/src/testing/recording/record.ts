@@ -1,15 +1,18 @@
 import { mergeSources } from "#protocol";
 import type { Store } from "../../journal/store.js";
 import { pagedEvents } from "../../runtime/draft.js";
-import { agentMessageOf, SessionNotFoundError } from "../../runtime/index.js";
+import { agentMessageOf, attachmentsOf, SessionNotFoundError } from "../../runtime/index.js";
 import type { AskResponse, Input, JournalEvent, SessionHeader } from "../../runtime/index.js";
+import { FileCollector, type FileSource } from "./files.js";
 import { authorsIn, FORMAT, PARENT, USER, VERSION } from "./format.js";
 import type { RecordedTurn, Recording, Step, StepOf } from "./format.js";
 
 const LOCAL_FIELDS = new Set(["sampleId", "targetId", "late", "visibleTo", "standalone"]);
 
 /** A store, or a Runtime. */
-export type Journals = Pick<Store, "listRoots" | "readTree" | "readEvents">;
+export type Journals = Pick<Store, "listRoots" | "readTree" | "readEvents"> & {
+  files?: FileSource;
+};
 
 export async function newestSessionId(journals: Journals): Promise<string> {
   const [newest] = await journals.listRoots({ limit: 1 });
@@ -23,6 +26,7 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
   const [root, ...children] = (await journals.readTree(rootId, 0))?.headers ?? [];
   if (!root) throw new SessionNotFoundError(rootId);
   const names = new Map(children.map(({ id, agent }, index) => [id, `${agent}-${index + 1}`]));
+  const collector = new FileCollector(journals.files);
 
   async function turnsOf(session: SessionHeader): Promise<RecordedTurn[]> {
     const recorder = new TurnRecorder((id) =>
@@ -37,6 +41,7 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
       // A session that is still running is recorded up to the instant at which its tree was read.
       if (seq > session.lastSeq) break;
       recorder.note(event);
+      await collector.note(session, event);
     }
     return recorder.turns;
   }
@@ -56,6 +61,7 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
     members: members?.length ? members : undefined,
     turns,
     children: rest,
+    files: Object.keys(collector.files).length > 0 ? collector.files : undefined,
   };
 }
 
@@ -107,6 +113,8 @@ class TurnRecorder {
       }
       case "text_part":
         if (event.part) this.#add({ type: "part_updated", ...event.part, author: event.author });
+        for (const content of event.attachments ?? [])
+          this.#add({ type: "content_added", content, author: event.author });
         return;
 
       case "tool_call_requested":
@@ -156,8 +164,11 @@ class TurnRecorder {
   #start(input: Input): void {
     const message = agentMessageOf(input);
     if (message) this.turns.push({ from: this.#nameOf(message.senderId), steps: [] });
-    else if (input.origin === "user")
-      this.turns.push({ from: USER, prompt: input.text, steps: [] });
+    else if (input.origin === "user") {
+      const { text: prompt, content, context } = input;
+      const attachments = content && attachmentsOf(input);
+      this.turns.push({ from: USER, prompt, attachments, context, steps: [] });
+    }
   }
 
   #add<Added extends Step>(step: Added): Added {

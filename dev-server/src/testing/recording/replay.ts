@@ -1,6 +1,7 @@
 import { agentMessageOf, FamilyCallError, type Agent, type Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { sleep } from "../../support/timing.js";
+import { withLiveFiles } from "./files.js";
 import {
   authorsIn,
   PARENT,
@@ -44,7 +45,7 @@ export function playerOf(recording: Recording): Agent {
     get subagents() {
       return subagents;
     },
-    run: (turn) => new Playback(turn, titles, recording.title).run(turns),
+    run: (turn) => new Playback(turn, titles, recording).run(turns),
   });
   const subagents: Record<string, Agent> = Object.fromEntries(
     recording.children.map(({ id, turns }) => [id, agentOf(turns)]),
@@ -56,6 +57,7 @@ export function playerOf(recording: Recording): Agent {
   const player = {
     ...agentOf(recording.turns),
     members: members.length > 0 ? members : undefined,
+    accepts: recording.turns.some(({ attachments }) => attachments) ? ["*/*"] : undefined,
     suggestions: firstPrompt ? [firstPrompt] : undefined,
   };
   players.add(player);
@@ -77,13 +79,13 @@ function goesOn(step: Step): boolean {
 class Playback {
   readonly #turn: Turn;
   readonly #titles: Map<string, string>;
-  readonly #title: string | undefined;
+  readonly #recording: Recording;
   readonly #place: Place;
 
-  constructor(turn: Turn, titles: Map<string, string>, title: string | undefined) {
+  constructor(turn: Turn, titles: Map<string, string>, recording: Recording) {
     this.#turn = turn;
     this.#titles = titles;
-    this.#title = title;
+    this.#recording = recording;
     const stored = turn.session.memory.replay as Place | undefined;
     this.#place = { played: [], children: [], ...stored };
   }
@@ -98,7 +100,8 @@ class Playback {
     if (!recorded && from === USER)
       throw new Error(`The recording ends after prompt ${candidates.length}`);
     await this.#save({ played: [...played.set(from, index + 1)] });
-    if (from === USER && turn.session.title === null) await turn.patch({ title: this.#title });
+    if (from === USER && turn.session.title === null)
+      await turn.patch({ title: this.#recording.title });
 
     const steps = recorded?.steps ?? [];
     const lastProgress = steps.findLastIndex(goesOn);
@@ -143,7 +146,7 @@ class Playback {
       case "finish":
         return this.#save({ finishing: { result: step.result } });
       default:
-        return turn.emit(step);
+        return turn.emit(await withLiveFiles(step, this.#recording.files ?? {}, turn));
     }
   }
 

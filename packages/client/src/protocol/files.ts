@@ -104,6 +104,11 @@ export function essenceOf(mimeType: string): string {
   return mimeType.split(";", 1)[0]!.trim().toLowerCase();
 }
 
+/** Whether a browser draws it, and can never run it. An SVG can hold scripts. */
+export function isPicture(mimeType: string): boolean {
+  return /^image\/(png|jpeg|gif|webp|avif)$/.test(essenceOf(mimeType));
+}
+
 export function isAccepted(accepts: readonly string[], mimeType: string): boolean {
   const essence = essenceOf(mimeType);
   const patterns = [essence, `${essence.split("/", 1)[0]}/*`, "*/*"];

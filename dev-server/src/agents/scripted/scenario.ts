@@ -1,10 +1,16 @@
 import type { Usage } from "#protocol";
-import { agentMessageOf, type Agent } from "../../runtime/index.js";
+import { agentMessageOf, type Agent, type Turn } from "../../runtime/index.js";
+import { Rerun } from "./rerun.js";
 import type { ChildReport, ScriptTurn } from "./script.js";
-import { scriptTurn } from "./script-turn.js";
+import { scriptTurn, type Pause } from "./script-turn.js";
 import { MaxStepsError, Steps } from "./steps.js";
 
 export interface ScenarioOptions {
+  /**
+   * Its turns outlive the server. The script is then run again from the top, with its results fed
+   * from the journal, so it must take the same path, and keep its side effects in tools.
+   */
+  durable?: Agent["durable"];
   /** The agents that `t.spawn` can start, by name. */
   subagents?: Record<string, Agent>;
   /** Runs in place of the script when a child wakes this session. By default, that turn is empty. */
@@ -39,6 +45,27 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
   if (typeof script !== "function")
     throw new TypeError("scenario takes a function: scenario(async (t) => { … })");
   const { subagents, onChild, identity, models, maxSteps = 40, usage } = options;
+
+  async function play(turn: Turn, pause: Pause): ReturnType<Agent["run"]> {
+    const message = agentMessageOf(turn.input);
+    const steps = new Steps(turn, maxSteps, usage);
+    const { t, spoken } = scriptTurn(turn, steps, message?.text ?? turn.input.text, pause);
+    try {
+      const end =
+        message && message.origin !== "spawn" && message.senderId !== turn.session.parentId
+          ? await onChild?.(t, { childId: message.senderId, kind: message.origin })
+          : await script(t);
+      await spoken();
+      if (steps.exhausted) return "max_steps";
+      await steps.complete();
+      return end === "max_tokens" || end === "refusal" ? end : "completed";
+    } catch (error) {
+      if (error instanceof MaxStepsError) return "max_steps";
+      await spoken().catch(() => {});
+      throw error;
+    }
+  }
+
   return {
     subagents,
     identity,
@@ -46,24 +73,11 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     accepts: options.accepts,
     commands: options.commands,
     suggestions: options.suggestions,
+    durable: options.durable,
     async run(turn) {
-      const message = agentMessageOf(turn.input);
-      const steps = new Steps(turn, maxSteps, usage);
-      const { t, spoken } = scriptTurn(turn, steps, message?.text ?? turn.input.text);
-      try {
-        const end =
-          message && message.origin !== "spawn" && message.senderId !== turn.session.parentId
-            ? await onChild?.(t, { childId: message.senderId, kind: message.origin })
-            : await script(t);
-        await spoken();
-        if (steps.exhausted) return "max_steps";
-        await steps.complete();
-        return end === "max_tokens" || end === "refusal" ? end : "completed";
-      } catch (error) {
-        if (error instanceof MaxStepsError) return "max_steps";
-        await spoken().catch(() => {});
-        throw error;
-      }
+      if (!turn.resumed) return play(turn, (wait) => wait());
+      const rerun = await Rerun.of(turn);
+      return rerun.follow(play(rerun.turn, (wait) => rerun.pause(wait)));
     },
   };
 }

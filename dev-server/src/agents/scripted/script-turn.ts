@@ -20,15 +20,22 @@ type Actions = Omit<
   | "sleep"
 >;
 
+/** Does a wait of the script's, or skips one that an earlier run of the turn got past. */
+export type Pause = (wait: () => Promise<void>) => Promise<void>;
+
 /** The `t` of a script, and a way to wait for text that it started and did not await. */
 export function scriptTurn(
   turn: Turn,
   steps: Steps,
   text: string,
+  pause: Pause,
 ): { t: ScriptTurn; spoken: () => Promise<void> } {
   const { session, signal, pacing } = turn;
   let speech = Promise.resolve();
   const spoken = (): Promise<void> => speech;
+
+  // A script that is busy beside an ask must not be suspended.
+  const wait: Pause = (work) => turn.keepInMemory(pause(work));
 
   const speak =
     (type: "text_delta" | "reasoning_delta") =>
@@ -39,7 +46,7 @@ export function scriptTurn(
       (speech = speech.then(async () => {
         for (const chunk of chunksOf(words)) {
           await turn.emit({ type, text: chunk });
-          if (pace > 0) await sleep(pace, signal);
+          if (pace > 0) await wait(() => sleep(pace, signal));
         }
       }));
 
@@ -56,6 +63,9 @@ export function scriptTurn(
 
     tool: (async (spec: ToolSpec) => (await runTools(turn, steps, [spec]))[0]) as Actions["tool"],
     tools: (specs) => runTools(turn, steps, specs),
+
+    clientTool: async (name, input) =>
+      (await runTools(turn, steps, [{ name, input, client: true }]))[0]!,
 
     spawn: (agent, input, name) => steps.take(() => turn.spawn(agent, input, name)),
     send: (sessionId, message) => steps.take(() => turn.send(sessionId, message)),
@@ -82,7 +92,7 @@ export function scriptTurn(
     async gate(name) {
       // A test that sees the gate reached can count on all that came before being stored.
       await turn.flush();
-      await pacing.gate(name, turn);
+      await wait(() => pacing.gate(name, turn));
       signal.throwIfAborted();
     },
   };
@@ -97,7 +107,7 @@ export function scriptTurn(
     signal,
     say: speak("text_delta"),
     think: speak("reasoning_delta"),
-    sleep: (ms) => sleep(ms, signal),
+    sleep: (ms) => wait(() => sleep(ms, signal)),
     ...following(spoken, actions),
   });
   return { t, spoken };

@@ -60,6 +60,8 @@ export interface ToolSpec<Input = unknown> {
   files?: readonly OutgoingFile[];
   /** Fails the call with this text. The turn goes on. */
   error?: string;
+  /** The page runs it, by its `useClientTool`, and gives the result. */
+  client?: boolean;
   /** Works out the result, in place of `result`. Throwing fails the call. */
   run?(this: void, call: ToolRun<Input>): unknown;
 }
@@ -77,6 +79,8 @@ export interface ToolResult {
   reason?: string;
   result?: unknown;
   error?: string;
+  /** Set, with an `error`, if a restart or a closed tab cut the call off. It may have had its effect. */
+  outcome?: "unknown";
 }
 
 /** One turn, as a scenario sees it. Once the turn is cancelled, every method throws. */
@@ -113,6 +117,9 @@ export interface ScriptTurn extends Asks {
   tool(spec: ToolSpec): Promise<ToolResult>;
   /** Asks for the approvals one by one, then runs the allowed calls in parallel. */
   tools(specs: readonly ToolSpec[]): Promise<ToolResult[]>;
+
+  /** Has the page run a tool, by its `useClientTool`. It is `tool` with `client: true`. */
+  clientTool(name: string, input?: unknown): Promise<ToolResult>;
 
   /** Starts one of `subagents`, and returns its session id without waiting for it. */
   spawn(agent: string, input: string, name?: string): Promise<string>;

@@ -1,5 +1,5 @@
 import type { ToolContent } from "#protocol";
-import type { Turn } from "../../runtime/index.js";
+import type { CallEnding, Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
@@ -48,7 +48,9 @@ export async function runTools(
   for (const call of calls) verdicts.push([call, await approve(turn, call)]);
   return Promise.all(
     verdicts.map(async ([call, verdict]) =>
-      verdict.allowed ? { ...verdict, ...(await run(turn, { ...call, ...verdict })) } : verdict,
+      verdict.allowed
+        ? { ...verdict, ...resultOf(await run(turn, { ...call, ...verdict })) }
+        : verdict,
     ),
   );
 }
@@ -87,8 +89,9 @@ async function refuse(
   ]);
 }
 
-async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | "error">> {
+async function run(turn: Turn, call: Call): Promise<CallEnding> {
   const { callId } = call;
+  if (call.client) return turn.runInClient(callId);
   let content: ToolContent[] = call.diff ? [diffContent(call.diff)] : [];
   const tool: ToolRun = quietIfDropped<ToolRun>({
     ...asksOf(turn, callId),
@@ -103,7 +106,7 @@ async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | 
       await tool.revise({ content: [...content, { type: "content", content: link }] });
     },
   });
-  const ending = await turn.runTool(callId, async () => {
+  return turn.runTool(callId, async () => {
     for (const message of call.progress ?? []) {
       await tool.progress(message);
       if (turn.pacing.wordMs > 0) await sleep(turn.pacing.wordMs * WORDS_PER_PROGRESS, turn.signal);
@@ -112,6 +115,9 @@ async function run(turn: Turn, call: Call): Promise<Pick<ToolResult, "result" | 
     for (const file of call.files ?? []) await tool.attach(file);
     return call.run ? call.run(tool) : call.result;
   });
-  const { outcome, result } = ending;
-  return outcome === "succeeded" ? { result } : { error: String(result) };
+}
+
+function resultOf({ outcome, result }: CallEnding): Omit<ToolResult, "allowed"> {
+  if (outcome === "succeeded") return { result };
+  return { error: String(result), ...(outcome === "unknown" && { outcome }) };
 }

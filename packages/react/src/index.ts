@@ -3,6 +3,7 @@
 export { AcpProvider, useAcpStore, type AcpProviderProps } from "./hooks/provider.js";
 export { useConnection, useSessions } from "./hooks/connection.js";
 export { useDraft, type SetDraft } from "./hooks/draft.js";
+export { Entries, type EntriesProps, type EntryRowProps } from "./hooks/entries.js";
 export { useEntry, useEntryInfo } from "./hooks/entry.js";
 export { usePendingAsk, useRoster, useSession } from "./hooks/session.js";
 export { createAcpStore } from "./store/store.js";

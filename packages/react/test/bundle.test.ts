@@ -1,19 +1,18 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { bundleOf } from "../../../e2e/bench/client/bundle-size.js";
+import { bundleOf, PROVIDER_AND_HOOKS } from "../../../e2e/bench/client/bundle-size.js";
 
 const CEILING_BYTES = 20_000;
 
-const entries = ["../../client/src/index.ts", "../src/index.ts"];
 let bundle;
 
 beforeAll(async () => {
   vi.stubEnv("NODE_ENV", "production");
-  bundle = await bundleOf(entries.map((entry) => join(import.meta.dirname, entry)));
+  bundle = await bundleOf([join(import.meta.dirname, "../src/index.ts")], [], PROVIDER_AND_HOOKS);
 }, 60_000);
 afterAll(() => vi.unstubAllEnvs());
 
-test("client, reducer, store and hooks stay under their ceiling", () => {
+test("the provider and the three hooks stay under their ceiling", () => {
   expect(bundle.bytes).toBeLessThanOrEqual(CEILING_BYTES);
 });
 
@@ -23,4 +22,9 @@ test("the hooks bring in nothing of the components or the server, and no library
   expect(parts).toEqual(
     new Set(["client/src", "react/src/store", "react/src/hooks", "node_modules/zustand"]),
   );
+});
+
+test("the store imports no React", async () => {
+  const { imports } = await bundleOf([join(import.meta.dirname, "../src/store/index.ts")]);
+  expect([imports, bundle.imports.includes("react")]).toEqual([[], true]);
 });

@@ -1,6 +1,7 @@
-import { hasCode, notConnected, TantraAcpError } from "../errors.js";
+import { notConnected, TantraAcpError } from "../errors.js";
 import type { ClientOptions, ClientState, ConnectionStatus, Timing } from "../options.js";
 import { Chain } from "./chain.js";
+import { setDeadline } from "./deadline.js";
 import { Dialect, initializeParams, negotiate, type InitializeResult } from "./dialect.js";
 import { Peer, type PeerHandlers } from "./peer.js";
 
@@ -9,12 +10,12 @@ export type Timer = ReturnType<typeof setTimeout>;
 /** Each phase owns its socket and its timer, and leaving the phase ends them. */
 type Link = (
   | { phase: "closed" }
-  | { phase: "dialing"; timer: Timer }
+  | { phase: "dialing"; cancel: () => void }
   | { phase: "resuming"; peer: Peer }
   | { phase: "open"; peer: Peer; since: number }
-  | { phase: "waiting"; timer: Timer; until: number }
+  | { phase: "waiting"; cancel: () => void; until: number }
   | { phase: "failed"; error: TantraAcpError }
-) & { peer?: Peer; timer?: Timer; error?: TantraAcpError };
+) & { peer?: Peer; cancel?: () => void; error?: TantraAcpError };
 
 export interface ConnectionOptions extends Pick<
   ClientOptions,
@@ -22,6 +23,8 @@ export interface ConnectionOptions extends Pick<
 > {
   /** Asked at each dial, and always the same. */
   clientId(): string;
+  /** Goes on dialling after it has `failed`, and lets no one session fail a dial. */
+  persistent?: boolean;
 }
 
 export interface ConnectionHandlers extends PeerHandlers {
@@ -42,8 +45,10 @@ const DEFAULT_TIMING: Timing = {
   probeTimeoutMs: 10_000,
 };
 const MAX_FAILED_DIALS = 10;
+/** Another dial would meet the same. */
+const FATAL = ["profile_unsupported", "handler_failed", "unauthorized"];
 
-/** Keeps one socket open: dials, backs off, and gives up. */
+/** Keeps one socket open: dials, backs off, and says when ten dials in a row have failed. */
 export class Connection {
   readonly #options: ConnectionOptions;
   readonly #handlers: ConnectionHandlers;
@@ -57,6 +62,9 @@ export class Connection {
   #dialect = new Dialect();
   #failures = 0;
   #redials = 0;
+  #progressed = false;
+  /** Set while a persistent connection dials on after its tenth failure. */
+  #exhausted: TantraAcpError | undefined;
   #connecting: { resolve(): void; reject(error: Error): void }[] = [];
 
   constructor(options: ConnectionOptions, handlers: ConnectionHandlers) {
@@ -68,7 +76,13 @@ export class Connection {
 
   get status(): ConnectionStatus {
     const { phase } = this.#link;
-    return phase === "open" || phase === "closed" || phase === "failed" ? phase : "connecting";
+    if (phase === "open" || phase === "closed" || phase === "failed") return phase;
+    return this.#exhausted && phase !== "resuming" ? "failed" : "connecting";
+  }
+
+  /** The server has answered, and the open sessions are being resumed. */
+  get catchingUp(): boolean {
+    return this.#link.phase === "resuming";
   }
 
   get state(): Omit<ClientState, "sessions"> {
@@ -78,7 +92,7 @@ export class Connection {
       extensions: this.#dialect.extensions,
       attempt: this.status === "connecting" ? this.#redials : 0,
       nextRetryAt: link.phase === "waiting" ? link.until : null,
-      error: link.error ?? null,
+      error: this.#exhausted ?? link.error ?? null,
     };
   }
 
@@ -94,10 +108,11 @@ export class Connection {
 
   connect(): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.#failures = this.#redials = 0;
+      this.#startCounting();
       if (this.#link.phase === "open") return resolve();
       this.#connecting.push({ resolve, reject });
       if (this.#link.phase !== "dialing" && this.#link.phase !== "resuming") void this.#dial();
+      else this.#handlers.publish();
     });
   }
 
@@ -107,9 +122,14 @@ export class Connection {
 
   retryNow(): void {
     const { phase, error } = this.#link;
-    if (phase === "waiting") void this.#dial(error);
-    else if (phase === "failed") this.connect().catch(() => {});
+    if (this.status === "failed") this.connect().catch(() => {});
+    else if (phase === "waiting") void this.#dial(error);
     else this.peer?.heartbeat.probe();
+  }
+
+  /** This socket has brought something new, so its end is no failed dial, however soon it comes. */
+  noteProgress(): void {
+    this.#progressed = true;
   }
 
   /** A handler can still throw after `disconnect()`, which stays in force. */
@@ -126,8 +146,9 @@ export class Connection {
       if (this.#link !== link || answered) return;
       this.#redial(new TantraAcpError("closed", "The dial timed out"));
     };
-    const timer = setTimeout(() => this.#chain.push(expire), this.#timing.dialTimeoutMs);
-    let link: Link = { phase: "dialing", timer, error };
+    const cancel = setDeadline(this.#timing.dialTimeoutMs, () => this.#chain.push(expire));
+    let link: Link = { phase: "dialing", cancel, error };
+    this.#progressed = false;
     this.#enter(link);
     if (!webSocketFactory && typeof WebSocket === "undefined") {
       const message = "There is no global WebSocket: pass webSocketFactory";
@@ -155,9 +176,7 @@ export class Connection {
       if (this.#link === link) this.#enter({ phase: "open", peer, since: Date.now() });
     } catch (cause) {
       if (this.#link !== link) return;
-      if (hasCode(cause, "profile_unsupported") || hasCode(cause, "handler_failed")) {
-        return this.fail(cause);
-      }
+      if (cause instanceof TantraAcpError && FATAL.includes(cause.code)) return this.fail(cause);
       this.#redial(
         cause instanceof TantraAcpError
           ? cause
@@ -169,28 +188,40 @@ export class Connection {
   #redial(error: TantraAcpError): void {
     const { reconnectBaseMs, reconnectCapMs, reconnectStableMs } = this.#timing;
     const link = this.#link;
-    if (link.phase === "open" && Date.now() - link.since >= reconnectStableMs) {
-      this.#failures = this.#redials = 0;
-    } else if (++this.#failures >= MAX_FAILED_DIALS) {
-      const message = `Gave up after ${MAX_FAILED_DIALS} failed dials. ${error.message}`;
-      return this.fail(new TantraAcpError("dial_failed", message, { cause: error }));
+    const stable = link.phase === "open" && Date.now() - link.since >= reconnectStableMs;
+    if (stable || this.#progressed) this.#startCounting();
+    else if (++this.#failures >= MAX_FAILED_DIALS) {
+      const { persistent } = this.#options;
+      const summary = persistent ? "Still trying after" : "Gave up after";
+      const message = `${summary} ${this.#failures} failed dials. ${error.message}`;
+      const failure = new TantraAcpError("dial_failed", message, { cause: error });
+      if (!persistent) return this.fail(failure);
+      if (!this.#exhausted) this.#handlers.report(failure);
+      this.#exhausted = failure;
     }
     const ceiling = Math.min(reconnectCapMs, reconnectBaseMs * 2 ** this.#redials++);
     const wait = Math.round((ceiling * (1 + Math.random())) / 2);
     const timer = setTimeout(() => void this.#dial(error), wait);
-    this.#enter({ phase: "waiting", timer, until: Date.now() + wait, error });
+    const cancel = (): void => clearTimeout(timer);
+    this.#enter({ phase: "waiting", cancel, until: Date.now() + wait, error });
+  }
+
+  #startCounting(): void {
+    this.#failures = this.#redials = 0;
+    this.#exhausted = undefined;
   }
 
   /** The app's code runs only in the last two steps, so it may call the client from there. */
   #enter(link: Link): void {
-    const { peer, timer } = this.#link;
+    const { peer, cancel } = this.#link;
     const lostPeer = peer === link.peer ? undefined : peer;
     this.#link = link;
-    clearTimeout(timer);
+    cancel?.();
+    if (link.phase !== "waiting" && link.phase !== "dialing") this.#exhausted = undefined;
     if (this.status !== "connecting") {
       for (const caller of this.#connecting.splice(0)) {
         if (link.phase === "open") caller.resolve();
-        else caller.reject(link.error ?? notConnected());
+        else caller.reject(this.state.error ?? notConnected());
       }
     }
     this.#handlers.entered(lostPeer !== undefined);

@@ -65,6 +65,8 @@ export class Dialect {
   readonly withdraws: boolean = false;
   /** When `stop` resolves, the server has acted on it, or has sent a notice of why not. */
   readonly confirmsStop: boolean = false;
+  /** A cancel can name the work that it is for. */
+  readonly scopesStop: boolean = false;
 
   has(feature: Feature): boolean {
     return this.features.includes(feature);
@@ -83,8 +85,9 @@ export class Dialect {
     return { sessionId, prompt, _meta: { tantra: { commandId } } };
   }
 
-  cancelParams(sessionId: string, commandId: string): Params {
-    return { sessionId, _meta: { tantra: { commandId } } };
+  cancelParams(sessionId: string, commandId: string, scope?: StopScope): Params {
+    const extension = scope && this.scopesStop ? { scope } : undefined;
+    return { sessionId, _meta: { tantra: { commandId }, "tantra-acp": extension } };
   }
 
   /** A cancel gets no response. The answer to a ping behind it shows that it has arrived. */
@@ -110,4 +113,16 @@ class ExtendedDialect extends Dialect {
   override stop(peer: Peer, params: Params): Promise<unknown> {
     return peer.call("session/cancel", params);
   }
+}
+
+/** What a cancel may hit, under `_meta["tantra-acp"].scope`. It spares all other work. */
+export interface StopScope {
+  /** The root's turn and inputs that had started or been queued by this cursor. */
+  cursor?: string;
+  /** These prompts, by command id, whenever they arrived. */
+  prompts: string[];
+  /** These sessions, with their descendants. */
+  children: string[];
+  /** Every child, and what children have sent the root, unless another prompt's turn is open. */
+  related: boolean;
 }

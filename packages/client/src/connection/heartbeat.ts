@@ -1,11 +1,12 @@
 import type { Timing } from "../options.js";
+import { setDeadline } from "./deadline.js";
 
 /** Notices a socket that says it is open and delivers nothing, as after a laptop's sleep. */
 export class Heartbeat {
   readonly #timing: Timing;
   readonly #ping: () => void;
   readonly #dead: () => void;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #cancel: (() => void) | undefined;
   #heardAt = 0;
   #probing = false;
 
@@ -18,7 +19,7 @@ export class Heartbeat {
   /** Call it when a frame arrives, not when it is handled: a slow handler is no dead socket. */
   heard(): void {
     this.#heardAt = Date.now();
-    if (this.#timer !== undefined && !this.#probing) return;
+    if (this.#cancel && !this.#probing) return;
     this.#probing = false;
     this.#listen();
   }
@@ -31,7 +32,7 @@ export class Heartbeat {
   }
 
   stop(): void {
-    clearTimeout(this.#timer);
+    this.#cancel?.();
   }
 
   /** A stream of frames moves only a timestamp, which is far cheaper than moving the timer. */
@@ -43,6 +44,6 @@ export class Heartbeat {
 
   #after(delay: number, action: () => void): void {
     this.stop();
-    this.#timer = setTimeout(action, delay);
+    this.#cancel = setDeadline(delay, action);
   }
 }

@@ -43,7 +43,7 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
       ),
     claimWriter: () => onRoot((root) => root.moveWriter("want")),
     retry: (commandId) => onSession(({ prompts }) => prompts.retry(commandId)),
-    discard: (commandId) => onSession(({ prompts }) => prompts.discard(commandId)),
+    discard: (commandId) => onSession((session) => session.discard(commandId)),
     setModel: (model) => setConfigOption("model", model),
     setConfigOption,
     rename: (title) => onSession((session) => session.submit(renameCommand(session, title))),

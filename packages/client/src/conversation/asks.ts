@@ -13,7 +13,11 @@ type Answer =
   | { name: "none"; timer?: undefined }
   /** A click that waits for the writer and its request. It does not survive the connection. */
   | { name: "chosen"; result: AskResult; timer: Timer }
-  | { name: "sent"; timer: Timer };
+  | { name: "sent"; result: AskResult; timer: Timer }
+  /** The server said that it could not store it. It goes again when the server asks again. */
+  | { name: "deferred"; result: AskResult; timer?: undefined }
+  /** Unconfirmed by a server that lists no asks. The ask is hidden unless it is put again. */
+  | { name: "doubted"; timer?: undefined };
 
 /** An ask outlives its requests: the server makes a new one for each writer. */
 interface KnownAsk {
@@ -21,12 +25,23 @@ interface KnownAsk {
   readonly toolCallId: string | undefined;
   request: AgentRequest | undefined;
   answer: Answer;
+  /** The last answer that was clicked, and the last that was sent. */
+  clicked?: AskResult;
+  sent?: AskResult;
 }
 
 const NO_ANSWER: Answer = { name: "none" };
 
 function askIdOf(message: AskMessage): string | undefined {
   return message.params?._meta?.tantra?.askId;
+}
+
+/** An answer in the words that its user saw. */
+function wordsOf({ shown }: KnownAsk, result: AskResult): string {
+  if ("content" in result) return Object.values(result.content ?? {}).join(", ");
+  if ("action" in result || !("optionId" in result.outcome)) return "Decline";
+  const chosen = result.outcome.optionId;
+  return shown.permissionOptions.find(({ optionId }) => optionId === chosen)?.name ?? chosen;
 }
 
 /** The pending asks of one tree, oldest first. An answer is sent once, and only after a click. */
@@ -50,7 +65,8 @@ export class Asks {
   /** The oldest ask of the tree, or of the given sessions if they are only a branch of it. */
   oldest(branch?: string[]): Required<PendingAsk> | undefined {
     const pending = [...this.#asks.values()].filter(
-      ({ shown }) => branch?.includes(shown.sessionId) ?? true,
+      ({ shown, answer }) =>
+        answer.name !== "doubted" && (branch?.includes(shown.sessionId) ?? true),
     );
     // One that this writer was not asked again must not hide one that it was.
     const ask = pending.find(({ request, answer }) => request ?? answer.timer) ?? pending[0];
@@ -67,7 +83,12 @@ export class Asks {
   receive(request: AgentRequest): void {
     const ask = this.#learn(askIdOf(request) ?? newCommandId(), request);
     // The server asks again, so it did not take the answer that was sent.
-    if (ask.answer.name === "sent") this.#setAnswer(ask, NO_ANSWER);
+    const { answer } = ask;
+    if (answer.name === "sent" || answer.name === "doubted") this.#setAnswer(ask, NO_ANSWER);
+    if (answer.name === "deferred") {
+      this.#root.notices.retract("unavailable");
+      this.#choose(ask, answer.result);
+    }
     ask.request = request;
     request.signal.addEventListener("abort", () => this.#root.changed());
     this.#root.changed();
@@ -80,6 +101,12 @@ export class Asks {
         const askId = askIdOf(message);
         if (askId) this.#listed.add(this.#learn(askId, message).shown.askId);
       }
+    } else if (update.sessionUpdate === "_tantra_notice" && update.code === "unavailable") {
+      for (const ask of this.#asks.values()) {
+        const { answer } = ask;
+        if (answer.name === "sent")
+          this.#setAnswer(ask, { name: "deferred", result: answer.result });
+      }
     } else if (update.sessionUpdate === "state_update" && !this.#root.dialect.listsAsks) {
       // In a replay, the state may be back at `requires_action` before `advance` looks at it.
       const movedOn = update.state !== "requires_action";
@@ -87,7 +114,7 @@ export class Asks {
       for (const [askId, ask] of this.#asks) {
         const answered = mark?.state === "answered" && mark.askId === askId;
         const asked = ask.request?.signal.aborted === false;
-        if (answered || (movedOn && !asked && ask.shown.sessionId === sessionId)) this.#forget(ask);
+        if (answered || (movedOn && !asked && ask.shown.sessionId === sessionId)) this.#close(ask);
       }
     }
   }
@@ -101,13 +128,14 @@ export class Asks {
   }
 
   advance(): void {
-    const { isLive, isReader } = this.#root;
+    const { isLive, isReader, feed } = this.#root;
     for (const ask of this.#asks.values()) {
       if (ask.request?.signal.aborted) ask.request = undefined;
+      const outage = ask.answer.name === "deferred" && feed.view?.writerReason !== "replaced";
       // Whether an answer arrived is unknown now. If it did not, only a new click may send it.
-      if (!isLive || isReader) this.#setAnswer(ask, NO_ANSWER);
+      if (!isLive || (isReader && !outage)) this.#setAnswer(ask, NO_ANSWER);
       else this.#deliver(ask);
-      if (isLive && !ask.request && this.#isOver(ask)) this.#forget(ask);
+      if (isLive && !ask.request && this.#isOver(ask)) this.#close(ask);
     }
   }
 
@@ -143,7 +171,8 @@ export class Asks {
 
   /** `answer` throws at a value that does not fit the ask. */
   #click(ask: KnownAsk, answer: () => void): void {
-    if (this.#asks.get(ask.shown.askId) !== ask || ask.answer.timer || !this.#root.isLive) return;
+    const open = this.#asks.get(ask.shown.askId) === ask && ask.answer.name === "none";
+    if (!open || !this.#root.isLive) return;
     try {
       answer();
     } catch (error) {
@@ -154,6 +183,7 @@ export class Asks {
   #choose(ask: KnownAsk, result: AskResult): void {
     const timer = setTimeout(() => this.#offerAgain(ask), this.#root.host.timing.answerMs);
     this.#setAnswer(ask, { name: "chosen", result, timer });
+    ask.clicked = result;
     this.#root.moveWriter("want");
   }
 
@@ -164,10 +194,12 @@ export class Asks {
       request.respond(answer.result);
     } catch (error) {
       this.#setAnswer(ask, NO_ANSWER);
+      ask.clicked = undefined;
       return this.#root.showFailure(error as TantraAcpError);
     }
     ask.request = undefined;
-    this.#setAnswer(ask, { name: "sent", timer: answer.timer });
+    ask.sent = answer.result;
+    this.#setAnswer(ask, { ...answer, name: "sent" });
     // The profile alone confirms no answer but a root's, by its ask id.
     const confirmable = this.#root.dialect.listsAsks || request.sessionId === this.#root.id;
     if (!confirmable || !askIdOf(request)) this.#forget(ask);
@@ -176,11 +208,10 @@ export class Asks {
   /** A server that drops an answer says nothing, and asks again only after a resume as writer. */
   #offerAgain(ask: KnownAsk): void {
     const root = this.#root;
-    if (root.dialect.listsAsks) this.#setAnswer(ask, NO_ANSWER);
-    else this.#forget(ask);
+    this.#setAnswer(ask, root.dialect.listsAsks ? NO_ANSWER : { name: "doubted" });
     if (root.isWriter) {
       const message = "The server did not confirm the answer";
-      root.notices.add({ level: "warning", code: "unconfirmed", message });
+      root.notices.add({ level: "warning", code: "unconfirmed", message }, ask.shown.askId);
       root.load("write");
     }
     root.changed();
@@ -195,7 +226,7 @@ export class Asks {
   }
 
   #statusOf(ask: KnownAsk): PendingAsk["status"] {
-    if (ask.answer.timer) return "answering";
+    if (ask.answer.name !== "none") return "answering";
     if (this.#root.isWriter) return "answerable";
     return this.#root.isReader ? "read_only" : "offline";
   }
@@ -205,7 +236,21 @@ export class Asks {
     ask.answer = answer;
   }
 
+  /** An ask can end while a click on it is still here, and its user must hear that it did not count. */
+  #close(ask: KnownAsk): void {
+    const [late, earlier] = [ask.clicked, ask.sent].map((result) => result && wordsOf(ask, result));
+    this.#forget(ask);
+    if (late === undefined || late === earlier) return;
+    const description =
+      earlier === undefined
+        ? "The question had ended."
+        : `Your earlier answer, “${earlier}”, stands.`;
+    const message = `“${late}” came too late.`;
+    this.#root.notices.add({ level: "warning", code: "too_late", message, description });
+  }
+
   #forget(ask: KnownAsk): void {
+    this.#root.notices.retract(ask.shown.askId);
     this.#setAnswer(ask, NO_ANSWER);
     this.#asks.delete(ask.shown.askId);
   }

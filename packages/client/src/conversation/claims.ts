@@ -7,8 +7,12 @@ export function claimIfDue(root: Conversation, peer: Peer): void {
   const { name } = root.writer;
   if (name === "writing" || name === "claiming") return;
   // A prompt buys its claim when it is written. The rest must get through, so they claim each time.
-  const insists = root.unanswered.some(
-    (command) => command.needsWriter && command.kind !== "prompt" && (command.isReady?.() ?? true),
+  const insists = root.outbox.items.some(
+    ({ command, stage }) =>
+      stage === "waiting" &&
+      command.needsWriter &&
+      command.kind !== "prompt" &&
+      (command.isReady?.() ?? true),
   );
   if (name === "wanted" || insists) void claim(root, peer, false);
   else if (name === "vacant" && root.dialect.tellsVacancy && isInUse(root))
@@ -24,6 +28,7 @@ function isInUse({ host, feed, unanswered }: Conversation): boolean {
 
 async function claim(root: Conversation, peer: Peer, conditional: boolean): Promise<void> {
   const { engine, timing } = root.host;
+  const wasWanted = root.writer.name === "wanted";
   root.moveWriter("claim");
   try {
     if (!(await engine.lifecycle.claim(peer, root, conditional))) root.moveWriter("declined");
@@ -32,7 +37,7 @@ async function claim(root: Conversation, peer: Peer, conditional: boolean): Prom
     root.moveWriter("declined");
     if (error.code === "unavailable") setTimeout(() => root.moveWriter("free"), timing.settleMs);
     if (conditional) return;
-    if (error.code === "closed") return root.moveWriter("want");
+    if (error.code === "closed") return wasWanted ? root.moveWriter("want") : undefined;
     root.giveUp(error, ({ needsWriter }) => needsWriter);
     root.showFailure(error);
   }

@@ -1,14 +1,21 @@
 import { newCommandId } from "#protocol";
 import { rename, setOption, withdraw } from "../connection/methods.js";
-import type { Peer } from "../connection/peer.js";
-import type { TantraAcpError } from "../errors.js";
+import { errorAbout, type Peer } from "../connection/peer.js";
+import { TantraAcpError } from "../errors.js";
 import type { Command, CommandKind, Stage } from "../session/outbox.js";
 import type { Conversation } from "./conversation.js";
+import type { Action } from "./types.js";
 
 /** A command of a conversation. */
 export interface UserCommand extends Command {
   /** It needs the session open, and this client as its writer. The rest need only a connection. */
   readonly needsWriter: boolean;
+  /** How it shows in `pending`. */
+  readonly action?: Action;
+  /** It fails when the connection does. The rest wait for as long as it takes. */
+  readonly expires?: boolean;
+  /** Hears that its user took it back. */
+  takenBack?(): void;
   /** False while it cannot tell what to send. */
   isReady?(): boolean;
   /** Holds it against what the session shows now, and gives its next stage if that has changed. */
@@ -23,19 +30,26 @@ export function simpleCommand(
   session: Conversation,
   kind: CommandKind,
   request: (peer: Peer) => Promise<unknown>,
-  outcome: Outcome = (error) => error && session.showFailure(error),
+  outcome?: Outcome,
 ): UserCommand {
   return {
     id: newCommandId(),
     kind,
     needsWriter: false,
+    // A caller that awaits it must not hang through an outage.
+    expires: outcome !== undefined,
+    takenBack: () =>
+      outcome?.(
+        new TantraAcpError("closed", "Taken back before it was sent", { sessionId: session.id }),
+      ),
     async send(peer) {
       await request(peer);
-      outcome();
+      outcome?.();
       return "gone";
     },
     refused(error) {
-      outcome(error);
+      if (outcome) outcome(errorAbout({ sessionId: session.id }, error));
+      else session.showFailure(error);
       return "gone";
     },
   };
@@ -46,11 +60,13 @@ export function optionCommand(
   configId: string,
   value: string | boolean,
 ): UserCommand {
-  return simpleCommand(session, "option", (peer) =>
-    setOption(peer, { sessionId: session.id, configId, value }, (result) =>
-      session.learnOptions(result),
-    ),
-  );
+  const choice = { sessionId: session.id, configId, value };
+  const request = (peer: Peer): Promise<unknown> =>
+    setOption(peer, choice, (result) => session.learnOptions(result));
+  return {
+    ...simpleCommand(session, "option", request),
+    action: { kind: "option", configId, value },
+  };
 }
 
 export function renameCommand(
@@ -58,18 +74,44 @@ export function renameCommand(
   title: string,
   outcome?: Outcome,
 ): UserCommand {
-  return simpleCommand(session, "rename", (peer) => rename(peer, session.id, title), outcome);
+  return {
+    ...simpleCommand(session, "rename", (peer) => rename(peer, session.id, title), outcome),
+    action: { kind: "rename", title },
+  };
 }
 
 export function deleteCommand(session: Conversation, outcome: Outcome): UserCommand {
   const { lifecycle } = session.host.engine;
-  return simpleCommand(session, "delete", (peer) => lifecycle.delete(peer, session.id), outcome);
+  const command = simpleCommand(
+    session,
+    "delete",
+    (peer) => lifecycle.delete(peer, session.id),
+    outcome,
+  );
+  return {
+    ...command,
+    action: { kind: "delete" },
+    refused(error, isRetry) {
+      if (!isRetry || error.code !== "not_found") return command.refused(error, isRetry);
+      // The first attempt deleted it, and only its answer was lost.
+      lifecycle.markMissing(session.id);
+      outcome();
+      return "gone";
+    },
+  };
 }
 
 export function withdrawCommand(root: Conversation, promptId: string): UserCommand {
+  const hasLeftQueue = ({ everQueued, view } = root.feed): boolean =>
+    everQueued.has(promptId) && !view?.queue.some(({ commandId }) => commandId === promptId);
   return {
     ...simpleCommand(root, "withdraw", (peer) => withdraw(peer, root.id, promptId)),
+    action: { kind: "withdraw", promptId },
     needsWriter: true,
-    review: () => (root.phase === "missing" ? "gone" : undefined),
+    isReady: () => root.isCaughtUp,
+    review(stage) {
+      const pointless = stage === "waiting" && root.isCaughtUp && hasLeftQueue();
+      return pointless || root.phase === "missing" ? "gone" : undefined;
+    },
   };
 }

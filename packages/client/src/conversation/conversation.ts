@@ -11,6 +11,7 @@ import { Feed } from "./feed.js";
 import { Notices } from "./notices.js";
 import type { Offers } from "./offers.js";
 import { Prompts, type SavedPrompt } from "./prompts.js";
+import type { PendingAction } from "./types.js";
 
 /** What conversations need of the store around them. */
 export interface ConversationHost {
@@ -88,6 +89,11 @@ export class Conversation extends Session<UserCommand> {
     return this.phase === "open" && this.host.engine.openPeer !== undefined;
   }
 
+  /** It is live, and the snapshot that follows a resume has told what is queued. */
+  get isCaughtUp(): boolean {
+    return this.isLive && this.#snapshots === this.#resumes;
+  }
+
   get isWriter(): boolean {
     return this.isLive && this.writer.name === "writing";
   }
@@ -104,6 +110,22 @@ export class Conversation extends Session<UserCommand> {
     return this.outbox.items.filter(isUnanswered).map(({ command }) => command);
   }
 
+  get pending(): PendingAction[] {
+    return this.outbox.items.filter(isUnanswered).flatMap(({ command: { id, action }, sent }) => {
+      const status = sent ? "sending" : "held";
+      return action ? { ...action, commandId: id, sessionId: this.id, status } : [];
+    });
+  }
+
+  /** Takes back a prompt that has not been accepted, or an action that has not been sent. */
+  discard(commandId: string): void {
+    const item = this.outbox.get(commandId);
+    if (this.prompts.discard(commandId) || !item?.command.action || item.sent) return;
+    this.outbox.move(commandId, "gone");
+    item.command.takenBack?.();
+    this.changed();
+  }
+
   submit(command: UserCommand): void {
     const { connection } = this.host.engine;
     if (connection.status === "failed") connection.retryNow();
@@ -111,8 +133,8 @@ export class Conversation extends Session<UserCommand> {
     this.changed();
   }
 
-  showFailure(error: TantraAcpError): void {
-    this.notices.add({ level: "error", code: error.code, message: error.message });
+  showFailure(error: TantraAcpError, noticeId?: string): void {
+    this.notices.add({ level: "error", code: error.code, message: error.message }, noticeId);
     this.changed();
     this.host.report(error);
   }
@@ -135,9 +157,11 @@ export class Conversation extends Session<UserCommand> {
     if (!this.#due) return;
     this.#due = false;
     const { connection, openPeer: peer } = this.host.engine;
-    if (connection.status === "failed") this.giveUp(connection.state.error!, () => true);
+    if (connection.status === "failed")
+      this.giveUp(connection.state.error!, ({ expires }) => expires === true);
     for (const { command, stage } of this.outbox.items) {
-      this.outbox.move(command.id, command.review?.(stage) ?? stage);
+      const next = command.review?.(stage);
+      if (next) this.outbox.move(command.id, next);
     }
     this.prompts.withdrawDiscarded();
     this.asks.advance();
@@ -187,7 +211,7 @@ export class Conversation extends Session<UserCommand> {
     const { lifecycle, openPeer: peer } = this.host.engine;
     if (!this.subscription) this.reset();
     lifecycle.resume(peer!, this.id, mode).catch((error: TantraAcpError) => {
-      if (error.code !== "closed" && error.code !== "not_found") this.showFailure(error);
+      if (error.code !== "closed" && error.code !== "not_found") this.showFailure(error, "opening");
     });
   }
 
@@ -195,6 +219,7 @@ export class Conversation extends Session<UserCommand> {
     super.resumed(writes, result);
     this.#wasWhole = true;
     this.#resumes++;
+    this.notices.retract("opening");
     this.asks.resumed();
     this.learnOptions(result);
   }

@@ -18,11 +18,11 @@ export class Notices {
     return this.#list;
   }
 
-  /** A notice that repeats takes the place of the earlier one. */
+  /** A notice that repeats takes the place of the earlier one, and so does one with the same id. */
   add(notice: Omit<Notice, "id">, id = newCommandId()): void {
     this.remove(
-      ({ message, description }) =>
-        message === notice.message && description === notice.description,
+      (old) =>
+        old.id === id || (old.message === notice.message && old.description === notice.description),
     );
     if (parseCursor(id) && this.#dismissed.includes(id)) return;
     this.#list = [...this.#list, { ...notice, id }].slice(-MAX_NOTICES);
@@ -32,9 +32,14 @@ export class Notices {
     if (this.#list.some(matches)) this.#list = this.#list.filter((notice) => !matches(notice));
   }
 
+  /** Removes one that is no longer true. */
+  retract(noticeId: string): void {
+    this.remove(({ id }) => id === noticeId);
+  }
+
   /** An agent's notice has its cursor for an id, by which a later replay leaves it out. */
   dismiss(noticeId: string): void {
-    this.remove(({ id }) => id === noticeId);
+    this.retract(noticeId);
     if (!parseCursor(noticeId)) return;
     const ids = [...this.#dismissed, noticeId].slice(-MAX_DISMISSED);
     this.#session.host.notes.set(this.#noteName, ids.join(" "));
@@ -51,7 +56,7 @@ export class Notices {
   hear(update: SessionUpdate, replaying: boolean): void {
     if (update.sessionUpdate === "_tantra_notice") {
       const { level, code, message } = update;
-      this.add({ level, code, message });
+      this.add({ level, code, message }, code);
     } else if (update.sessionUpdate === "notice") {
       const { severity, title, description } = update;
       this.add(

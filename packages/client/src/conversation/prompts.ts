@@ -139,6 +139,11 @@ export class Prompts {
     }));
   }
 
+  /** Of every prompt from this tab that the server may have, and the session does not show yet. */
+  get ids(): string[] {
+    return [...this.#pending.map(({ command }) => command.id), ...this.#discarded];
+  }
+
   get #pending(): Pending<PromptCommand>[] {
     const { items } = this.#session.outbox;
     return items.filter((item): item is Pending<PromptCommand> => item.command.kind === "prompt");

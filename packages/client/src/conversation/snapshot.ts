@@ -33,6 +33,7 @@ const BLANK_SUMMARY: Summary = {
   notices: NONE,
   queue: NONE,
   outbox: NONE,
+  pending: NONE,
   members: NONE,
   commands: NONE,
   suggestions: NONE,
@@ -42,6 +43,9 @@ const BLANK_SUMMARY: Summary = {
   writer: false,
   needsControl: false,
 };
+
+/** Each state without its `entries`, which a spread would build. */
+const plainFields = new WeakMap<SessionSnapshot, Omit<SessionSnapshot, "entries">>();
 
 /** That of a session that is not retained yet, as on the server and in a first render. */
 export const BLANK_SNAPSHOT: Snapshot = {
@@ -67,10 +71,26 @@ export function withoutSession(offers: Offers): SessionSnapshot {
 
 function stateOf(summary: Summary, view: SessionView | undefined): SessionSnapshot {
   const keys = view && entryKeys(view);
-  const state = { ...summary, entryKeys: keys?.length ? keys : NONE };
-  // Not enumerable, so that a spread or a comparison of the state does not build the array.
-  const get = (): SessionSnapshot["entries"] => (keys?.length ? view!.entries : NONE);
-  return Object.defineProperty(state, "entries", { get }) as SessionSnapshot;
+  const fields = { ...summary, entryKeys: keys?.length ? keys : NONE };
+  const state = {
+    ...fields,
+    get entries() {
+      return keys?.length ? view!.entries : NONE;
+    },
+  };
+  plainFields.set(state, fields);
+  return state;
+}
+
+/** A copy of a state with more fields, whose `entries` is still built only when it is read. */
+export function extendState<Extra>(state: SessionSnapshot, extra: Extra): SessionSnapshot & Extra {
+  return {
+    ...plainFields.get(state)!,
+    ...extra,
+    get entries() {
+      return state.entries;
+    },
+  };
 }
 
 export function entryInfoOf(
@@ -106,7 +126,10 @@ export function keep<Value>(old: Value, next: Value): Value {
   return same ? old : next;
 }
 
-function keepEach<Item>(old: readonly Item[], next: readonly Item[] = NONE): readonly Item[] {
+export function keepEach<Item>(
+  old: readonly Item[],
+  next: readonly Item[] = NONE,
+): readonly Item[] {
   const items = next.map((item, index) => keep(old[index]!, item));
   return keep(old, items);
 }
@@ -147,6 +170,7 @@ function summarize(session: Conversation, old: Summary): Summary {
     notices: keep(old.notices, session.notices.list),
     queue: keepEach(old.queue, queue),
     outbox: keepEach(old.outbox, outbox),
+    pending: keepEach(old.pending, session.pending),
     members: keepEach(old.members, feed.members),
     commands: keepEach(old.commands, feed.commands ?? offers?.commands),
     suggestions: keep(old.suggestions, unprompted ? suggestionsOf(session, offers) : NONE),

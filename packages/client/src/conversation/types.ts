@@ -39,6 +39,22 @@ export interface OutboxItem {
   error?: TantraAcpError;
 }
 
+/** Something other than a prompt that a user has asked of the server. */
+export type Action =
+  | { kind: "stop" }
+  | { kind: "withdraw"; promptId: string }
+  | { kind: "option"; configId: string; value: string | boolean }
+  | { kind: "rename"; title: string }
+  | { kind: "delete" };
+
+/** An action that the server has not answered yet. */
+export type PendingAction = Action & {
+  commandId: string;
+  sessionId: string;
+  /** `held` has not left this tab, and `discard` takes it back. `sending` may have arrived. */
+  status: "held" | "sending";
+};
+
 /** A message from the server, or an action that failed. */
 export interface Notice {
   id: string;
@@ -100,7 +116,7 @@ export interface EntryInfo {
 /** One session at one moment. Whatever did not change keeps its identity. */
 export interface SessionState {
   phase: SessionPhase;
-  /** Built when read, and so left out by a spread. Long lists use `entryKeys` and `useEntry`. */
+  /** Built when read, in linear time. Long lists use `Entries`, or `entryKeys` and `useEntry`. */
   readonly entries: readonly Entry[];
   /** The same array until an entry is added. */
   entryKeys: readonly string[];
@@ -116,6 +132,8 @@ export interface SessionState {
   /** Prompts that the server has accepted, and that wait for their turn. */
   queue: readonly QueuedPrompt[];
   outbox: readonly OutboxItem[];
+  /** The actions that wait for the server, oldest first. */
+  pending?: readonly PendingAction[];
   /** The members, when the session is a room. */
   members: readonly RoomMember[];
   /** What the agent takes after a `/`. */
@@ -142,7 +160,7 @@ export interface SessionSnapshot extends Required<SessionState> {
 export interface SessionActions {
   /** Sends a prompt, also while offline, and takes the writer. Returns its command id. */
   send: (prompt: string | ContentBlock[]) => string;
-  /** Stops the whole tree, and drops the prompts that have not started. */
+  /** Stops the tree and drops its waiting prompts, but spares what other tabs send after this. */
   cancel: () => void;
   setModel: (model: string) => void;
   setConfigOption: (configId: string, value: string | boolean) => void;
@@ -154,7 +172,7 @@ export interface SessionActions {
   rename: (title: string) => void;
   /** Sends a failed prompt again, under the same command id. */
   retry: (commandId: string) => void;
-  /** Takes a failed or held prompt out of the outbox. */
+  /** Takes back a failed or held prompt, or a held action. */
   discard: (commandId: string) => void;
   dismissNotice: (id: string) => void;
 }

@@ -66,9 +66,12 @@ export class Lifecycle {
           await this.#attach(peer, subscription, "read");
         } catch (error) {
           if (subscription.ended) continue;
-          if (!hasCode(error, "not_found")) throw error;
-          this.markMissing(subscription.session.id);
-          this.#policy.report(error);
+          const { id } = subscription.session;
+          const damaged = this.#policy.persistent && hasCode(error, "internal");
+          if (hasCode(error, "not_found")) this.markMissing(id);
+          else if (damaged) void this.close(id, "refused");
+          else throw error;
+          this.#policy.report(error as TantraAcpError);
         }
       }
     });

@@ -8,7 +8,7 @@ import { useRetain } from "./select.js";
 
 /** `read` must return the same value for as long as nothing has changed. */
 function useRow<Value>(
-  sessionId: string | undefined,
+  sessionId: string | null | undefined,
   key: string,
   read: (snapshot: Snapshot, key: string) => Value,
 ): Value {
@@ -40,12 +40,15 @@ function entryInfoReader(): typeof entryInfoOf {
  *   return entry?.kind === "agent" ? <p>{entry.text}</p> : null;
  * });
  */
-export function useEntry(sessionId: string | undefined, key: string): Entry | undefined {
+export function useEntry(sessionId: string | null | undefined, key: string): Entry | undefined {
   return useRow(sessionId, key, readEntry);
 }
 
 /** Who wrote an entry, and whether its turn is over. */
-export function useEntryInfo(sessionId: string | undefined, key: string): Required<EntryInfo> {
+export function useEntryInfo(
+  sessionId: string | null | undefined,
+  key: string,
+): Required<EntryInfo> {
   const [read] = useState(entryInfoReader);
   return useRow(sessionId, key, read);
 }

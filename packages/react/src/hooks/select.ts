@@ -19,8 +19,8 @@ export function useDerived<Part, Value>(
   );
 }
 
-export function useRetain(store: AcpStore, sessionId?: string): void {
-  useEffect(() => store.retain(sessionId), [store, sessionId]);
+export function useRetain(store: AcpStore, sessionId?: string | null): void {
+  useEffect(() => store.retain(sessionId ?? undefined), [store, sessionId]);
 }
 
 export function rememberLast<Input, Output>(

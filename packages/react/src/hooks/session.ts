@@ -1,11 +1,17 @@
 import { useMemo } from "react";
-import { BLANK_SNAPSHOT, type PendingAsk, type RosterItem, type SessionSnapshot } from "#engine";
+import {
+  BLANK_SNAPSHOT,
+  extendState,
+  type PendingAsk,
+  type RosterItem,
+  type SessionSnapshot,
+} from "#engine";
 import type { SessionHandle } from "../store/types.js";
 import { useAcpStore } from "./provider.js";
 import { rememberLast, useDerived, useRetain } from "./select.js";
 
 function useSessionState<Value>(
-  sessionId: string | undefined,
+  sessionId: string | null | undefined,
   derive: (state: SessionSnapshot) => Value,
 ): Value {
   const store = useAcpStore();
@@ -26,25 +32,19 @@ function useSessionState<Value>(
  * const { entries, running, send, cancel } = useSession(id);
  * const title = useSession(id, (session) => session.title);
  */
-export function useSession(sessionId: string | undefined): SessionHandle;
+export function useSession(sessionId: string | null | undefined): SessionHandle;
 export function useSession<Value>(
-  sessionId: string | undefined,
+  sessionId: string | null | undefined,
   selector: (session: SessionHandle) => Value,
 ): Value;
 export function useSession(
-  sessionId: string | undefined,
+  sessionId: string | null | undefined,
   selector?: (session: SessionHandle) => unknown,
 ): unknown {
   const store = useAcpStore();
   const join = useMemo(() => {
     const actions = store.session(sessionId ?? "");
-    return rememberLast((state: SessionSnapshot): SessionHandle => ({
-      ...state,
-      ...actions,
-      get entries() {
-        return state.entries;
-      },
-    }));
+    return rememberLast((state: SessionSnapshot): SessionHandle => extendState(state, actions));
   }, [store, sessionId]);
   const derive = useMemo(
     () => (selector ? (state: SessionSnapshot) => selector(join(state)) : join),
@@ -60,11 +60,13 @@ export function useSession(
  * const ask = usePendingAsk(id);
  * if (ask?.kind === "approval") return <button onClick={() => ask.respond(true)}>Allow</button>;
  */
-export function usePendingAsk(sessionId: string | undefined): Required<PendingAsk> | undefined {
+export function usePendingAsk(
+  sessionId: string | null | undefined,
+): Required<PendingAsk> | undefined {
   return useSessionState(sessionId, (state) => state.ask);
 }
 
 /** A session's subagents, each followed by its own. */
-export function useRoster(sessionId: string | undefined): readonly RosterItem[] {
+export function useRoster(sessionId: string | null | undefined): readonly RosterItem[] {
   return useSessionState(sessionId, (state) => state.roster);
 }

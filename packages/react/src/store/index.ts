@@ -1,9 +1,11 @@
 export { createAcpStore } from "./store.js";
 export type {
+  Action,
   Compaction,
   EntryInfo,
   Notice,
   OutboxItem,
+  PendingAction,
   PendingAsk,
   RosterItem,
   SessionActions,

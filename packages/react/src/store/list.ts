@@ -1,5 +1,5 @@
 import type { SessionPage, TantraAcpError } from "tantra-acp/client";
-import { deleteCommand, renameCommand } from "#engine";
+import { deleteCommand, keepEach, renameCommand } from "#engine";
 import type { Conversation, ConversationHost, Outcome, UserCommand } from "#engine";
 import type { SessionInfo } from "#protocol";
 import type { SessionListActions, SessionListState } from "./types.js";
@@ -26,10 +26,11 @@ export const UNLOADED: Required<SessionListState> = {
   loading: true,
   error: null,
   hasMore: false,
+  pending: [],
 };
 
 export function createList(host: ListHost): List {
-  let { sessions, error } = UNLOADED;
+  let { sessions, error, pending } = UNLOADED;
   let nextCursor: string | undefined;
   let inUse = false;
   let outdated = true;
@@ -54,10 +55,16 @@ export function createList(host: ListHost): List {
     } while (cursor && page.length && found.size < count);
     sessions = [...found.values()];
     nextCursor = cursor;
-    if (error === loadFailure || error?.code === "dial_failed") error = null;
+    // A rename or a deletion that was given up stays undone, and so its error stays.
+    if (error === loadFailure || (error?.code === "dial_failed" && !error.sessionId)) error = null;
   }
 
   function update(): void {
+    const actions = host.engine.sessions.all().flatMap((session) => session.pending);
+    pending = keepEach(
+      pending,
+      actions.filter(({ kind }) => kind === "rename" || kind === "delete"),
+    );
     if (!host.engine.openPeer) outdated = true;
     else if (inUse && !busy && (outdated || wantsMore)) {
       const paging = !outdated;
@@ -89,7 +96,12 @@ export function createList(host: ListHost): List {
   /** The result has a handler, so a caller may ignore it. */
   function mutate<Result>(result: Promise<Result>): Promise<Result> {
     error = null;
-    void result.catch(fail).finally(invalidate);
+    void result
+      .catch((failure: TantraAcpError) => {
+        // Its user took it back, or closed the store.
+        if (failure.code !== "closed" || !failure.sessionId) fail(failure);
+      })
+      .finally(invalidate);
     return result;
   }
 
@@ -123,6 +135,7 @@ export function createList(host: ListHost): List {
       sessions,
       loading: host.engine.connection.status !== "failed" && (busy || outdated || wantsMore),
       error,
+      pending,
       hasMore: nextCursor !== undefined,
     }),
     actions: {
@@ -135,6 +148,9 @@ export function createList(host: ListHost): List {
         wantsMore = nextCursor !== undefined;
         error = null;
         host.changed();
+      },
+      discard(commandId) {
+        for (const session of host.engine.sessions.all()) session.discard(commandId);
       },
       create: () => mutate(host.create()),
       rename: (sessionId, title) =>

@@ -5,7 +5,32 @@ import type { AcpState } from "./types.js";
 /** A hidden tab gets no animation frames. */
 const HIDDEN_TAB_MS = 100;
 
-export function nextFrame(publish: () => void): void {
+const SLOW_RENDER_MS = 30;
+const MAX_REST_MS = 500;
+
+/**
+ * Publishes at the next animation frame. After a slow render it first rests for as long again, so
+ * that a page which cannot keep up still gives half of its time to reading the socket.
+ */
+export function frameScheduler(): (publish: () => void) => void {
+  let restUntil = 0;
+  function timed(publish: () => void): void {
+    const start = performance.now();
+    publish();
+    // React renders in a microtask, which is queued by now.
+    queueMicrotask(() => {
+      const now = performance.now();
+      if (now - start > SLOW_RENDER_MS) restUntil = now + Math.min(now - start, MAX_REST_MS);
+    });
+  }
+  return (publish) => {
+    const rest = restUntil - performance.now();
+    if (rest > 0) setTimeout(timed, rest, publish);
+    else nextFrame(() => timed(publish));
+  };
+}
+
+function nextFrame(publish: () => void): void {
   if (typeof requestAnimationFrame !== "function") return void setTimeout(publish);
   const run = (): void => {
     clearTimeout(timer);

@@ -5,7 +5,7 @@ import { newCommandId } from "#protocol";
 import { createList, UNLOADED, type ListHost } from "./list.js";
 import { draftName, TabNotes } from "./notes.js";
 import { pageIsHidden, watchPage } from "./page.js";
-import { nextFrame, Publisher } from "./publisher.js";
+import { frameScheduler, Publisher } from "./publisher.js";
 import { Retention } from "./retention.js";
 import { createTabStorage } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
@@ -47,7 +47,7 @@ export function internalsOf(store: AcpStore): Internals {
  * store.session(id).send("hello");
  */
 export function createAcpStore(options: AcpStoreOptions): AcpStore {
-  const { scheduler = nextFrame } = options;
+  const { scheduler = frameScheduler() } = options;
   const timing = { ...TIMING, ...options.timing };
   let clientId: string | undefined;
   let retainers = 0;
@@ -58,6 +58,10 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
 
   const engine: Engine<Conversation> = new Engine({
     ...options,
+    // A connection that has lasted a second was sound, so its end is not backed off from.
+    timing: { ...timing, reconnectStableMs: timing.reconnectStableMs ?? 1000 },
+    persistent: true,
+    cursorMoved: () => engine.connection.noteProgress(),
     clientId: () => clientId!,
     createSession: (id) => new Conversation(id, host),
     onRequest: (request) =>
@@ -106,7 +110,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
 
   function connectionState(): AcpState["connection"] {
     const { connection: status, ...rest } = engine.connection.state;
-    return { status, ...rest };
+    const { catchingUp, dialect } = engine.connection;
+    return { status, ...rest, catchingUp, features: dialect.features };
   }
 
   /** Takes over what the last page left. It waits for the first use, which may never come. */

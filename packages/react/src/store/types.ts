@@ -1,6 +1,6 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, TantraAcpError } from "tantra-acp/client";
-import type { SessionActions, SessionSnapshot, SessionState } from "#engine";
+import type { PendingAction, SessionActions, SessionSnapshot, SessionState } from "#engine";
 import type { SessionInfo } from "#protocol";
 
 /** A session's state and actions. */
@@ -10,6 +10,7 @@ export interface Session extends SessionState, SessionActions {}
 export interface SessionHandle extends SessionSnapshot, Required<SessionActions> {}
 
 export interface ConnectionState {
+  /** After ten failed dials it is `failed`, and the store dials on: see `nextRetryAt`. */
   status: ClientState["connection"];
   /** Which redial this is, from 1. It is 0 during the first dial, and unless `connecting`. */
   attempt: number;
@@ -18,6 +19,10 @@ export interface ConnectionState {
   error: TantraAcpError | null;
   /** Whether the server speaks the tantra-acp extensions. */
   extensions: boolean;
+  /** The named extensions that both sides have. */
+  features?: readonly string[];
+  /** While `connecting`: the server has answered, and what was missed is arriving. */
+  catchingUp?: boolean;
 }
 
 /** What `useConnection` returns. */
@@ -33,6 +38,8 @@ export interface SessionListState {
   /** The last failure of a load, `create`, `rename` or `delete`. */
   error: TantraAcpError | null;
   hasMore: boolean;
+  /** The renames and deletions that wait for the server. */
+  pending?: readonly PendingAction[];
 }
 
 /** The promises reject for a caller that awaits them, and are safe to ignore. */
@@ -44,6 +51,8 @@ export interface SessionListActions {
   /** Needs the extensions. */
   rename: (sessionId: string, title: string) => Promise<void>;
   delete: (sessionId: string) => Promise<void>;
+  /** Takes back a held rename or deletion, whose promise then rejects with `closed`. */
+  discard?: (commandId: string) => void;
 }
 
 /** What `useSessions` returns. */

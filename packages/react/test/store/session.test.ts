@@ -80,7 +80,9 @@ test("a chunk changes no field of the session but its entries", async () => {
   tab.tap.hear(session.id, { sessionUpdate: "agent_message_chunk", messageId, content });
   await session.untilSaid("More.");
   const after = session.now();
-  expect(Object.keys(before).filter((field) => before[field] !== after[field])).toEqual([]);
+  expect(Object.keys(before).filter((field) => before[field] !== after[field])).toEqual([
+    "entries",
+  ]);
   expect(after.entries[0]).toBe(before.entries[0]);
   expect(before.entries[1].text).toBe("Holding. ");
   expect(tab.store.getState().connection).toBe(connection);

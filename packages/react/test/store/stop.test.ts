@@ -53,9 +53,11 @@ describe.each([true, false])("with extensions %s", (extensions) => {
 
     tab.tap.mute = () => false;
     tab.tap.cut();
-    await expect.poll(() => tab.tap.count("session/cancel")).toBe(2);
-    await session.until({ ask: { status: "answerable" } });
-    session.now().ask.respond(true);
+    await expect.poll(() => tab.tap.count("session/resume")).toBe(1);
+    await session.until({ phase: "live", pending: [], needsControl: true });
+    expect(tab.tap.count("session/cancel")).toBe(1);
+    await other.until({ writer: true, ask: { status: "answerable" } });
+    other.now().ask.respond(true);
     await session.untilSaid("Deployed.");
   });
 });

@@ -123,6 +123,11 @@ const optionalLabels = {
 
   // Transcript
   sources: "Sources",
+  formula: "Formula",
+  footnote: (label: string): string => `Footnote ${label}`,
+  backToFootnote: (label: string): string => `Back to mark ${label}`,
+  /** `kind` is note, tip, important, warning or caution. */
+  callout: (kind: string): string => kind.charAt(0).toUpperCase() + kind.slice(1),
   /** Today's entries show the hour alone, and only those of other years their year. */
   entryTime: (date: Date): string => {
     const now = new Date();

@@ -9,6 +9,7 @@ import type {
   UserEntry,
 } from "tantra-acp/client";
 import { defaultLabels, type Labels } from "./labels.js";
+import type { MarkdownComponents } from "./markdown/elements.js";
 import { override } from "./shared/override.js";
 
 /** What a renderer is given. */
@@ -44,6 +45,13 @@ export interface UiOptions {
   tools?: Record<string, ComponentType<EntryProps<ToolEntry>>>;
   /** Whether an image in Markdown may load. By default none does: a request can leak text. */
   allowImage?: (url: URL) => boolean;
+  /**
+   * Where a link in Markdown leads, if it is a path or has a scheme other than the web's. By default
+   * nowhere, and its address shows as text.
+   */
+  resolveLink?: (address: string) => string | undefined;
+  /** Replacements for the elements of Markdown. */
+  markdownComponents?: MarkdownComponents;
   /** Renderers of the agent's JSON parts, by name. A part that has none shows nothing. */
   // oxlint-disable-next-line typescript/no-explicit-any -- each renderer names the type of its own data
   parts?: Record<string, ComponentType<PartProps<any>>>;
@@ -56,6 +64,8 @@ const OptionsContext = createContext<Required<UiOptions>>({
   renderers: {},
   tools: {},
   allowImage: () => false,
+  resolveLink: () => undefined,
+  markdownComponents: {},
   parts: {},
   replyActions: null,
 });
@@ -72,6 +82,7 @@ const LabelsContext = createContext<Labels>(defaultLabels);
  */
 export function UiProvider(props: UiOptions & { children: ReactNode }): ReactElement {
   const { labels, renderers, tools, allowImage, parts, replyActions, children } = props;
+  const { resolveLink, markdownComponents } = props;
   const outer = useContext(OptionsContext);
   const options = useMemo(
     () => ({
@@ -79,10 +90,22 @@ export function UiProvider(props: UiOptions & { children: ReactNode }): ReactEle
       renderers: override(outer.renderers, renderers),
       tools: override(outer.tools, tools),
       allowImage: allowImage ?? outer.allowImage,
+      resolveLink: resolveLink ?? outer.resolveLink,
+      markdownComponents: override(outer.markdownComponents, markdownComponents),
       parts: override(outer.parts, parts),
       replyActions: replyActions === undefined ? outer.replyActions : replyActions,
     }),
-    [outer, labels, renderers, tools, allowImage, parts, replyActions],
+    [
+      outer,
+      labels,
+      renderers,
+      tools,
+      allowImage,
+      resolveLink,
+      markdownComponents,
+      parts,
+      replyActions,
+    ],
   );
   const words = useMemo(() => ({ ...defaultLabels, ...options.labels }), [options.labels]);
   return (

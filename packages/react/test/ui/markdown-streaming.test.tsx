@@ -1,10 +1,9 @@
 import { render, screen } from "@testing-library/react";
 import fc from "fast-check";
-import { Lexer } from "marked";
-import { renderToStaticMarkup } from "react-dom/server";
 import { Markdown } from "tantra-acp/ui";
 import { describe, expect, test } from "vitest";
-import { createStreamLexer } from "../../src/ui/markdown/lexer.js";
+import { lex as lexWhole } from "../../src/ui/markdown/parse/dialect.js";
+import { createStreamLexer } from "../../src/ui/markdown/parse/stream-lexer.js";
 
 const TABLE_HEAD = "| a | b |\n|---|---|\n";
 const DEFINITION = "[r]: https://example.test/r";
@@ -34,6 +33,11 @@ const LINES = {
     ["> a", ">", ">c", "> - l", ">   - n", "> ```", "> # h", "> > n", "> ===", ">\tt", " > s"],
     ["lazy", "", `> ${DEFINITION}`, "> [r]"],
   ],
+  extensions: [
+    ["$$", "\\[", "\\]", "x = 1", "$$y$$", "so: $$", "a $b", "c$ d", "$$ \\pi", "\\(e", "f\\)"],
+    ["", "words", "- l", "[^1]: n", "    more", "m[^1]", "<br>", "g<br>h", "> [!TIP]", "> q"],
+    ["<details>", "<summary>s</summary>", "</details>", "\\begin{align}", "\\end{align}"],
+  ],
   code: [["```", "````", "~~~", "```js", " ```", "``", "x", "  z", "\tt", "", "  "]],
 };
 
@@ -47,8 +51,7 @@ function* prefixes(text, step) {
   for (let end = step; end < text.length + step; end += step) yield text.slice(0, end);
 }
 
-const lexAtOnce = (text) =>
-  new Lexer({ gfm: true, breaks: true }).lex(text).filter((token) => token.type !== "space");
+const lexAtOnce = (text) => lexWhole(text).filter((token) => token.type !== "space");
 
 /** Tokens without their source, which is never rendered. */
 const meaning = (blocks) =>
@@ -58,9 +61,10 @@ const meaning = (blocks) =>
   });
 
 function htmlAtOnce(text) {
-  const page = document.createElement("div");
-  page.innerHTML = renderToStaticMarkup(<Markdown text={text} />);
-  return page.innerHTML;
+  const { container, unmount } = render(<Markdown text={text} />);
+  const html = container.innerHTML;
+  unmount();
+  return html;
 }
 
 const LONG_BLOCKS = {
@@ -123,6 +127,22 @@ describe("a streamed text equals the same text at once", () => {
 });
 
 describe("a chunk", () => {
+  test.each([
+    ["sentences", (at) => `Step ${at} costs $5, with \`code\` and **bold**. `],
+    ["plain words", (at) => `word${at} `],
+    ["Chinese", (at) => `第${at}句话。`],
+  ])("lexes only the end of one long line of %s again", (_name, part) => {
+    const line = Array.from({ length: 4000 }, (_, at) => part(at))
+      .join("")
+      .slice(0, 25_000);
+    for (const ending of ["", "\n===", " | b\n-|-"]) {
+      const lex = createStreamLexer();
+      const blocks = Array.from(prefixes(line, 450), (text) => lex(text)).at(-1);
+      expect(blocks[0].raw.length).toBeLessThan(8500);
+      expect(meaning(lex(line + ending))).toBe(meaning(lexAtOnce(line + ending)));
+    }
+  });
+
   test("lexes only the last blocks again", () => {
     const lex = createStreamLexer();
     const text = "## Part\n\nSome text.\n\n- a\n- b\n\n```\ncode\n```\n\n".repeat(100);
@@ -134,7 +154,7 @@ describe("a chunk", () => {
   test.each(Object.keys(LONG_BLOCKS))("lexes only the end of a long %s again", (name) => {
     const text = longBlock(name, 500);
     const lex = createStreamLexer();
-    const blocks = Array.from(prefixes(text, 100), lex).at(-1);
+    const blocks = Array.from(prefixes(text, 100), (start) => lex(start)).at(-1);
     expect(blocks[0].raw.length).toBeLessThan(700);
     expect(meaning(blocks)).toBe(meaning(lexAtOnce(text)));
   });
@@ -156,8 +176,8 @@ describe("a chunk", () => {
     expect(container.querySelector("p")).toBe(first);
     expect(screen.getByRole("link").textContent).toBe("late");
 
-    const corrected = <Markdown text={`Corrected.\n\n${text}`} />;
-    rerender(corrected);
-    expect(container.innerHTML).toBe(renderToStaticMarkup(corrected));
+    const corrected = `Corrected.\n\n${text}`;
+    rerender(<Markdown text={corrected} />);
+    expect(container.innerHTML).toBe(htmlAtOnce(corrected));
   });
 });

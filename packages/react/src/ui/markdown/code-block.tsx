@@ -1,25 +1,42 @@
-import { useEffect, useState, type ReactElement } from "react";
+import { useMemo, useRef, type ReactElement } from "react";
+import { createPieces, type Piece } from "../code/pieces.js";
+import { renderSpan, useHighlighter } from "../code/spans.js";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
+import { KeepSelection } from "../shared/keep-selection.js";
+import { Runs } from "../shared/runs.js";
 import { ScrollBox } from "../shared/scroll-box.js";
+import { useCopy } from "../shared/use-copy.js";
+import type { CodeBlockProps } from "./elements.js";
 
-const FEEDBACK_MS = 2000;
-const PIECE_LENGTH = 1000;
-
-export function CodeBlock(props: { code: string; language: string | undefined }): ReactElement {
+/**
+ * Highlighted code with a Copy button, for a `CodeBlock` of your own to fall back on.
+ *
+ * @example
+ * const Code = (props: CodeBlockProps) =>
+ *   props.language === "chart" ? <Chart spec={props.code} /> : <CodeBlock {...props} />;
+ */
+export function CodeBlock({ code, language }: CodeBlockProps): ReactElement {
   const labels = useLabels();
+  const box = useRef<HTMLElement>(null);
+  const highlighter = useHighlighter(language !== undefined);
+  const piecesOf = useMemo(
+    () => createPieces((text) => (language ? highlighter?.highlight(text, language) : undefined)),
+    [highlighter, language],
+  );
+  const pieces = useMemo(() => piecesOf(code), [piecesOf, code]);
   return (
-    <div className="acp-code">
+    <div className="acp-code" dir="ltr">
       <div className="acp-code-head">
-        <span>{props.language}</span>
-        <CopyButton text={props.code} />
+        <span>{language}</span>
+        <CopyButton text={code} />
       </div>
       <ScrollBox className="acp-code-body" label={labels.code}>
         <pre>
-          <code>
-            {pieces(props.code).map((piece, index) => (
-              <span key={index}>{piece}</span>
-            ))}
+          <code ref={box}>
+            <KeepSelection within={box}>
+              <Runs items={pieces} render={renderPiece} box="span" />
+            </KeepSelection>
           </code>
         </pre>
       </ScrollBox>
@@ -27,39 +44,15 @@ export function CodeBlock(props: { code: string; language: string | undefined })
   );
 }
 
-/** Runs of whole lines. Each is laid out apart, so a chunk costs only the last. */
-function pieces(code: string): string[] {
-  const result: string[] = [];
-  for (let start = 0; start < code.length;) {
-    const end = code.indexOf("\n", start + PIECE_LENGTH) + 1 || code.length;
-    result.push(code.slice(start, end));
-    start = end;
-  }
-  return result;
+function renderPiece({ spans }: Piece): ReactElement {
+  return <span className="acp-blocks">{spans.map(renderSpan)}</span>;
 }
 
 function CopyButton({ text }: { text: string }): ReactElement {
   const labels = useLabels();
-  const [state, setState] = useState<"copy" | "copied" | "copyFailed">("copy");
-
-  useEffect(() => {
-    if (state === "copy") return undefined;
-    const timer = setTimeout(() => setState("copy"), FEEDBACK_MS);
-    return () => clearTimeout(timer);
-  }, [state]);
-
-  async function copy(): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(text);
-      setState("copied");
-    } catch {
-      // The browser refused, or the page is no secure context and has no clipboard.
-      setState("copyFailed");
-    }
-  }
-
+  const [state, copy] = useCopy(text);
   return (
-    <button type="button" className="acp-text-button" onClick={() => void copy()}>
+    <button type="button" className="acp-text-button" onClick={copy}>
       <Icon name={state === "copied" ? "check" : "copy"} />
       {labels[state]}
     </button>

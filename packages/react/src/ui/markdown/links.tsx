@@ -1,23 +1,63 @@
 import { createContext, useContext, type ReactElement, type ReactNode } from "react";
 import { useLabels, useOptions } from "../options.js";
+import { Element } from "./elements.js";
 
-const LINK_PROTOCOLS = new Set(["http:", "https:", "mailto:"]);
+const WEB_PROTOCOLS = new Set(["http:", "https:", "mailto:"]);
+/** These carry a script or a document of their own, so not even the app is asked about them. */
+const INLINE_PROTOCOLS = new Set(["javascript:", "vbscript:", "data:", "blob:"]);
+/** Stands for the app's own page. Nothing is ever fetched from it. */
+const OWN_PAGE = "https://page.invalid";
 
 const InsideLink = createContext(false);
 
-/** A relative address is a path on the agent's machine, not a page of the app, so it has no URL. */
+/** Undefined for a path. `//host/path` looks like one, but leads to another site. */
 function absoluteUrl(address: string): URL | undefined {
-  return URL.canParse(address) ? new URL(address) : undefined;
+  if (URL.canParse(address)) return new URL(address);
+  const url = URL.canParse(address, OWN_PAGE) ? new URL(address, OWN_PAGE) : undefined;
+  return url?.origin === OWN_PAGE ? undefined : url;
 }
 
-export function Link({ href, children }: { href: string; children: ReactNode }): ReactElement {
+interface LinkProps {
+  address: string;
+  /** The label as plain text. */
+  text: string;
+  children: ReactNode;
+}
+
+/** A path may be a file on the agent's machine or a page of the app. Only the app knows which. */
+export function Link({ address, text, children }: LinkProps): ReactElement {
   const nested = useContext(InsideLink);
-  const url = absoluteUrl(href);
-  if (nested || !url || !LINK_PROTOCOLS.has(url.protocol)) return <>{children}</>;
+  const { resolveLink } = useOptions();
+  const url = absoluteUrl(address);
+  if (nested || address === "" || (url && INLINE_PROTOCOLS.has(url.protocol)))
+    return <>{children}</>;
+
+  const label = <InsideLink.Provider value={true}>{children}</InsideLink.Provider>;
+  if (url && WEB_PROTOCOLS.has(url.protocol)) {
+    return (
+      <Element as="a" href={url.href} title={url.href} target="_blank" rel="noopener noreferrer">
+        {label}
+      </Element>
+    );
+  }
+  const href = resolveLink(address);
+  if (href) {
+    return (
+      <Element as="a" href={href} title={address}>
+        {label}
+      </Element>
+    );
+  }
   return (
-    <a href={url.href} title={url.href} target="_blank" rel="noopener noreferrer">
-      <InsideLink.Provider value={true}>{children}</InsideLink.Provider>
-    </a>
+    <>
+      {children}
+      {!text.includes(address) && (
+        <span className="acp-link-path">
+          {" ("}
+          <bdi dir="ltr">{address}</bdi>)
+        </span>
+      )}
+    </>
   );
 }
 
@@ -27,7 +67,13 @@ export function Image({ src, alt }: { src: string; alt: string }): ReactElement 
   const { allowImage } = useOptions();
   const url = absoluteUrl(src);
   if (url && allowImage(url)) {
-    return <img src={url.href} alt={alt} loading="lazy" referrerPolicy="no-referrer" />;
+    return (
+      <Element as="img" src={url.href} alt={alt} loading="lazy" referrerPolicy="no-referrer" />
+    );
   }
-  return <Link href={src}>[{labels.medium(labels.image, alt)}]</Link>;
+  return (
+    <Link address={src} text={alt}>
+      [{labels.medium(labels.image, alt)}]
+    </Link>
+  );
 }

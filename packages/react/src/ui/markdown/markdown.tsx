@@ -1,29 +1,69 @@
-import { useMemo, useState, type ReactElement } from "react";
+import type { Token } from "marked";
+import { useMemo, useRef, useState, type ReactElement } from "react";
+import { useShallow } from "zustand/react/shallow";
+import { useOptions } from "../options.js";
 import { Boundary } from "../shared/boundary.js";
-import { createStreamLexer } from "./lexer.js";
-import { Runs } from "./runs.js";
-import { renderToken } from "./tokens.js";
+import { KeepSelection } from "../shared/keep-selection.js";
+import { override } from "../shared/override.js";
+import { Runs } from "../shared/runs.js";
+import { ComponentsContext, StreamingContext, type MarkdownComponents } from "./elements.js";
+import { FootnotesContext } from "./footnotes.js";
+import { createStreamLexer } from "./parse/stream-lexer.js";
+import type { FootnoteToken } from "./parse/tokens.js";
+import { renderToken } from "./render.js";
+
+export interface MarkdownProps {
+  text: string;
+  /** More text may come, so unfinished syntax at the end shows as what it will be. */
+  streaming?: boolean;
+  /** Replacements for elements, on top of the `markdownComponents` option. */
+  components?: MarkdownComponents;
+}
 
 /**
- * Renders untrusted GitHub-flavoured Markdown, and stays cheap while `text` grows.
+ * Renders untrusted Markdown, with code, math and footnotes, and stays cheap while `text` grows.
  * HTML shows as text, links are http, https or mailto, and images load only by `allowImage`.
  *
  * @example
- * <Markdown text={entry.text} />
+ * <Markdown text={entry.text} streaming={!entry.final} components={{ a: MyLink }} />
  */
-export function Markdown({ text }: { text: string }): ReactElement {
+export function Markdown(props: MarkdownProps): ReactElement {
+  const { text } = props;
+  const box = useRef<HTMLDivElement>(null);
   return (
-    <div className="acp acp-markdown">
-      {/* Thousands of nested quotes or lists overflow the lexer's stack. */}
-      <Boundary subject={text} fallback={<p className="acp-plain">{text}</p>}>
-        <Document text={text} />
-      </Boundary>
+    <div ref={box} className="acp acp-markdown">
+      <KeepSelection within={box}>
+        {/* Thousands of nested quotes or lists overflow the lexer's stack. */}
+        <Boundary subject={text} fallback={<p className="acp-plain">{text}</p>}>
+          <Document {...props} />
+        </Boundary>
+      </KeepSelection>
     </div>
   );
 }
 
-function Document({ text }: { text: string }): ReactElement {
+function Document({ text, streaming = false, components }: MarkdownProps): ReactElement {
+  const { markdownComponents } = useOptions();
   const [lex] = useState(createStreamLexer);
-  const blocks = useMemo(() => lex(text), [lex, text]);
-  return <Runs items={blocks} render={renderToken} box="div" />;
+  const blocks = useMemo(() => lex(text, streaming), [lex, text, streaming]);
+  // A new value in either context renders the whole text again, so equal ones are kept.
+  const chosen = useShallow((own?: MarkdownComponents) => override(markdownComponents, own))(
+    components,
+  );
+  const footnotes = useShallow(footnoteLabels)(blocks);
+  return (
+    <ComponentsContext.Provider value={chosen}>
+      <StreamingContext.Provider value={streaming}>
+        <FootnotesContext.Provider value={footnotes}>
+          <Runs items={blocks} render={renderToken} box="div" />
+        </FootnotesContext.Provider>
+      </StreamingContext.Provider>
+    </ComponentsContext.Provider>
+  );
+}
+
+function footnoteLabels(blocks: Token[]): string[] {
+  return blocks
+    .filter((block): block is FootnoteToken => block.type === "footnote")
+    .map(({ label }) => label);
 }

@@ -12,19 +12,45 @@ export interface FileDiff {
   /** Absent when the patch does not say. */
   path: string | undefined;
   lines: DiffLine[];
+  /** The permissions before and after, if they change. */
+  modes?: string;
 }
 
 export function parseDiff(patch: string): FileDiff[] {
   try {
     const files = parsePatch(patch);
     if (files.some((file) => file.hunks.length > 0)) {
-      return files.map((file) => ({ path: pathOf(file), lines: file.hunks.flatMap(hunkLines) }));
+      return files.map((file) => ({
+        path: pathOf(file),
+        lines: withoutNoise(file.hunks.flatMap(hunkLines)),
+        modes:
+          file.oldMode && file.newMode && file.oldMode !== file.newMode
+            ? `${file.oldMode} → ${file.newMode}`
+            : undefined,
+      }));
     }
   } catch {
     // A patch whose line counts are off is still worth reading, so it is shown as it came.
   }
-  const lines = patch.trimEnd().split("\n");
-  return [{ path: undefined, lines: lines.map((text) => ({ kind: kindOf(text), text })) }];
+  const texts = patch.replace(/\r?\n$/, "").split("\n");
+  return [
+    { path: undefined, lines: withoutNoise(texts.map((text) => ({ kind: kindOf(text), text }))) },
+  ];
+}
+
+/** Drops what is true of both sides: that every line ends in CR, or that the last has no line end. */
+function withoutNoise(lines: DiffLine[]): DiffLine[] {
+  const isRemark = (line: DiffLine | undefined): boolean => line?.text.startsWith("\\") === true;
+  const unended = lines.filter((_, index) => isRemark(lines[index + 1]));
+  const code = lines.filter(({ kind }) => kind !== "note");
+  const newsOfLineEnd =
+    unended.length === 1 &&
+    unended[0]!.kind !== "context" &&
+    code.some(({ kind }) => kind !== unended[0]!.kind);
+  const allCrLf = code.every((line) => line.text.endsWith("\r") || unended.includes(line));
+  return lines
+    .filter((line) => newsOfLineEnd || !isRemark(line))
+    .map((line) => (allCrLf ? { ...line, text: line.text.replace(/\r$/, "") } : line));
 }
 
 function pathOf({ newFileName, oldFileName }: StructuredPatch): string | undefined {

@@ -3,6 +3,7 @@ import type { ToolContent } from "tantra-acp/client";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import { revealInvisible } from "../shared/text.js";
+import { DiffBody } from "./diff-body.js";
 import { parseDiff, type DiffLine } from "./diff-lines.js";
 import { MoreButton } from "./preview.js";
 
@@ -31,13 +32,13 @@ function Diff({ diff, exact }: { diff: DiffContent; exact: boolean }): ReactElem
   const files = useMemo(() => (patch ? parseDiff(patch) : []), [patch]);
   // The list of changes has the real paths, but only the patch says which lines belong to which.
   const changes = new Set(diff.changes);
-  const sections = files.map(({ path = "", lines }) => {
+  const sections = files.map(({ path = "", ...file }) => {
     const candidates = [...changes];
     const change =
       candidates.find((one) => one.path === path) ??
       candidates.find((one) => one.path.endsWith(`/${path}`) || diff.changes.length === 1);
     if (change) changes.delete(change);
-    return { path, ...change, lines };
+    return { path, ...change, ...file };
   });
   return (
     <>
@@ -53,10 +54,12 @@ interface FileProps {
   oldPath?: string;
   operation?: string;
   lines?: DiffLine[];
+  modes?: string;
   exact: boolean;
 }
 
-function File({ path, oldPath, operation, lines = [], exact }: FileProps): ReactElement {
+function File(props: FileProps): ReactElement {
+  const { path, oldPath, operation, lines = [], modes, exact } = props;
   const labels = useLabels();
   const [whole, setWhole] = useState(false);
   const hidden = exact ? 0 : lines.length - PREVIEW_LINES;
@@ -72,14 +75,16 @@ function File({ path, oldPath, operation, lines = [], exact }: FileProps): React
         {operation && operation !== "modify" && (
           <span className="acp-tag">{labels.fileOperation(operation)}</span>
         )}
+        {modes && <span className="acp-tag">{modes}</span>}
         {count("added") > 0 && <span data-kind="added">+{count("added")}</span>}
         {count("removed") > 0 && <span data-kind="removed">−{count("removed")}</span>}
       </div>
-      {(hidden > 0 && !whole ? lines.slice(0, PREVIEW_LINES) : lines).map((line, index) => (
-        <div key={index} className="acp-diff-line" data-kind={line.kind} data-number={line.number}>
-          {show(line.text.replace(/\r$/, ""))}
-        </div>
-      ))}
+      <DiffBody
+        lines={lines}
+        count={hidden > 0 && !whole ? PREVIEW_LINES : lines.length}
+        path={path}
+        exact={exact}
+      />
       {hidden > 0 && <MoreButton hidden={hidden} whole={whole} onChange={setWhole} />}
     </div>
   );

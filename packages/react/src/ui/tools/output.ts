@@ -2,31 +2,34 @@ import type { ToolEntry } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 import { blockText, isRecord } from "../shared/text.js";
 
-/** Colours and cursor moves, which only a terminal can show. */
-const ANSI_SEQUENCE = new RegExp(`${String.fromCharCode(0x1b)}\\[[0-?]*[ -/]*[@-~]`, "g");
 const BASE64 = /^(?:data:[^,]*;base64,)?[A-Za-z0-9+/]{200,}={0,2}$/;
 const MEDIA = new Set<unknown>(["image", "audio", "resource"]);
 
 /**
- * What a tool printed, as one text. ACP fixes the envelope and each agent fills it in its own way,
- * often saying the same thing in two places.
+ * What a tool gave as its result, beside what it `streamed`. ACP fixes the envelope and each agent
+ * fills it in its own way, often saying the same thing in two places.
  */
-export function toolOutput(tool: ToolEntry, labels: Labels): string {
+export function toolResults(
+  tool: Pick<ToolEntry, "content" | "rawOutput" | "status">,
+  streamed: boolean,
+  labels: Labels,
+): string[] {
   const content = tool.content ?? [];
   const blocks = content.flatMap((item) =>
     item.type === "content" ? [unfence(blockText(item.content, labels))] : [],
   );
   const { rawOutput } = tool;
   const printed = isCommandResult(rawOutput) ? rawOutput.formatted_output : undefined;
-  const terminal = printsToTerminal(tool) ? tool.progress.join("") : "";
-  const shown = distinct([terminal, ...blocks, typeof printed === "string" ? printed : ""]);
+  const shown = [...blocks, typeof printed === "string" ? printed : ""].filter((text) =>
+    text.trim(),
+  );
 
   // Beside content, raw output is the same again for machines, unless it says why the call failed.
   const hasContent = blocks.some(Boolean) || content.some((item) => item.type === "diff");
   const redundant = isCommandResult(rawOutput)
-    ? shown.length > 0
+    ? streamed || shown.length > 0
     : hasContent && tool.status !== "failed";
-  return (redundant ? shown : distinct([...shown, rawText(rawOutput, labels)])).join("\n");
+  return redundant ? shown : [...shown, rawText(rawOutput, labels)];
 }
 
 /** Then its progress is its output, in pieces, and not a list of messages. */
@@ -86,14 +89,4 @@ function unfence(text: string): string {
   const wrapped =
     fence !== undefined && lines.length > 0 && lines.indexOf(fence) === lines.length - 1;
   return wrapped ? lines.slice(0, -1).join("\n") : text;
-}
-
-function distinct(texts: string[]): string[] {
-  const plain = texts.map((text) =>
-    text.replace(ANSI_SEQUENCE, "").replaceAll("\r\n", "\n").trimEnd(),
-  );
-  const unique = [...new Set(plain)].filter((text) => text !== "");
-  // What was streamed can be just the start of the final output.
-  const [first, ...rest] = unique;
-  return first !== undefined && rest.some((text) => text.startsWith(first)) ? rest : unique;
 }

@@ -4,10 +4,8 @@ import { useLabels, type EntryProps } from "../options.js";
 import { Icon, type IconName } from "../shared/icon.js";
 import { Status, type StatusName } from "../shared/status.js";
 import { Disclosure } from "../transcript/disclosure.js";
-import { Diffs } from "./diff.js";
 import { inputSummary, inputText } from "./input.js";
-import { printsToTerminal, toolOutput } from "./output.js";
-import { Preview } from "./preview.js";
+import { ToolOutput } from "./tool-output.js";
 
 const KIND_ICONS = new Map<unknown, IconName>([
   ["read", "file"],
@@ -66,28 +64,12 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
         </Disclosure>
       )}
       {children === undefined ? (
-        <Outcome tool={withoutPlaceholder(entry)} running={status === "running"} />
+        <ToolOutput tool={withoutPlaceholder(entry)} running={status === "running"} />
       ) : (
         <div className="acp-tool-body acp-slot">{children}</div>
       )}
       {status === "unknown" && <p className="acp-tool-note">{labels.unknownHint}</p>}
     </div>
-  );
-}
-
-function Outcome({ tool, running }: { tool: ToolEntry; running: boolean }): ReactElement {
-  const output = toolOutput(tool, useLabels());
-  const progress = printsToTerminal(tool) ? "" : tool.progress.join("\n");
-  return (
-    <>
-      {progress && (
-        <div className="acp-tool-progress">
-          <Preview text={progress} growing />
-        </div>
-      )}
-      <Diffs content={tool.content} />
-      {output && <Preview text={output} growing={running} />}
-    </>
   );
 }
 

@@ -22,10 +22,10 @@ function Prompt({ entry }: EntryProps<UserEntry>): ReactElement {
   );
 }
 
-function Reply({ entry }: EntryProps<TextEntry>): ReactElement {
+function Reply({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
   return (
     <>
-      <Markdown text={entry.text} />
+      <Markdown text={entry.text} streaming={!entry.final && !turnEnded} />
       {entry.sources && <Sources sources={entry.sources} />}
     </>
   );
@@ -50,7 +50,7 @@ function Thought({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
         summary={label}
         startsOpen
       >
-        <Markdown text={entry.text} />
+        <Markdown text={entry.text} streaming={!entry.final && !turnEnded} />
       </Disclosure>
     </div>
   );

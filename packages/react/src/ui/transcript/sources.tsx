@@ -11,7 +11,7 @@ export function Sources({ sources }: Required<Pick<TextEntry, "sources">>): Reac
         const place = (URL.canParse(url) && new URL(url).host) || url;
         return (
           <li key={url}>
-            <Link href={url}>
+            <Link address={url} text={url}>
               <bdi className="acp-clip">{title ?? url}</bdi>{" "}
               {title && <bdi className="acp-clip acp-source-place">{place}</bdi>}
             </Link>

@@ -3,7 +3,9 @@
  * again, and what they gave is joined to the rest afterwards.
  */
 import type { MarkedToken, Token, Tokens } from "marked";
-import { isFence, rawText, settledCount } from "./blocks.js";
+import { isFence, settledCount } from "./blocks.js";
+import { INLINE_MATH_LENGTH } from "./math.js";
+import { rawText } from "./tokens.js";
 
 export interface Cut {
   /** The block, with only what the cut lines gave. */
@@ -68,8 +70,22 @@ function cutQuote(quote: Tokens.Blockquote): Cut | undefined {
 function cutParagraph(paragraph: Tokens.Paragraph): Cut {
   const open = paragraph.tokens.findIndex(isOpen);
   const closed = open < 0 ? paragraph.tokens : paragraph.tokens.slice(0, open);
-  const tokens = closed.slice(0, closed.findLastIndex(({ type }) => type === "br") + 1);
+  const tokens = closed.slice(0, lastCut(closed, paragraph.raw));
   return { head: { ...paragraph, tokens }, text: rawText(tokens), lead: "x\n" };
+}
+
+/** After the last line end, or after the last wrap that the rest of its line cannot undo. */
+function lastCut(tokens: Token[], paragraph: string): number {
+  let cut = 0;
+  let length = 0;
+  tokens.forEach(({ type, raw }, index) => {
+    length += raw.length;
+    if (type === "br" && raw.endsWith("\n")) cut = index + 1;
+    // Math may yet close around a wrap, and a line with a bar may become the head of a table.
+    const sure = type === "wrap" && paragraph.length - length > 2 * INLINE_MATH_LENGTH;
+    if (sure && paragraph.lastIndexOf("|", length) < 0) cut = index + 1;
+  });
+  return cut;
 }
 
 function isOpen(token: Token): boolean {

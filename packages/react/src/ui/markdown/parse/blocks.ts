@@ -31,7 +31,3 @@ export function isFence(token: Token): boolean {
 function isBlankLine(token: Token | undefined): boolean {
   return token?.type === "space" && token.raw.endsWith("\n\n");
 }
-
-export function rawText(tokens: Token[]): string {
-  return tokens.map((token) => token.raw).join("");
-}

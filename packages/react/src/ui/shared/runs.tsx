@@ -1,5 +1,5 @@
 import { memo, type ReactElement, type ReactNode } from "react";
-import { runStarts } from "../shared/ranges.js";
+import { runStarts } from "./ranges.js";
 
 /** Items nest in groups of these sizes. */
 const SPANS = [144, 12, 1];
@@ -7,13 +7,17 @@ const SPANS = [144, 12, 1];
 interface RunsProps<Item> {
   items: readonly Item[];
   render: (item: Item, index: number) => ReactNode;
+  /** The part of `items` to render. By default, all. */
+  start?: number;
+  end?: number;
   /** An element around each group, which lets layout skip it too. */
   box?: "div" | "span";
 }
 
 /** Renders items that settle in order, so that React skips those that have. */
 export function Runs<Item>(props: RunsProps<Item>): ReactElement {
-  return <Group {...(props as RunsProps<unknown>)} start={0} end={props.items.length} depth={0} />;
+  const { start = 0, end = props.items.length } = props;
+  return <Group {...(props as RunsProps<unknown>)} start={start} end={end} depth={0} />;
 }
 
 interface GroupProps extends RunsProps<unknown> {

@@ -36,6 +36,7 @@ export {
   Runtime,
   RuntimeClosedError,
   SessionNotFoundError,
+  StoreDamagedError,
   TurnEndedError,
   TurnInterruptedError,
   UnavailableError,

@@ -13,7 +13,7 @@ const PUBLIC = {
     CommandConflictError ConfigRefusedError FamilyCallError
     FileNotFoundError FileRefusedError
     InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
-    SessionNotFoundError TurnEndedError TurnInterruptedError
+    SessionNotFoundError StoreDamagedError TurnEndedError TurnInterruptedError
     UnavailableError WriterRequiredError
     askForm askToVisit createTestServer demo fileOf
     replay room scenario`,

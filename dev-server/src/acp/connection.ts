@@ -1,11 +1,12 @@
 import type { RpcError } from "#rpc";
 import { RuntimeClosedError } from "../runtime/index.js";
 import { Dispatcher } from "./dispatcher.js";
-import { Refusal, refusalFor, withReason } from "./errors.js";
+import { Refusal, refusalFor } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
 import { METHODS } from "./methods/index.js";
 import { OpenSessions } from "./open-sessions.js";
 import { Peer, type Host, type Transport } from "./peer.js";
+import { withReason } from "./reasons.js";
 
 /** A transport's side of one client's connection. */
 export interface Connection {
@@ -38,8 +39,8 @@ export function openConnection(
   function explain(error: unknown): RpcError {
     const refusal = refusalFor(error);
     if (!refusal) logger.error("A request failed:", error);
-    if (!refusal) return Refusal.internal;
-    return peer.has("files") ? withReason(refusal, error) : refusal;
+    const fixed = refusal ?? Refusal.internal;
+    return peer.has("error_reasons") ? withReason(fixed, error) : fixed;
   }
 
   function close(): void {

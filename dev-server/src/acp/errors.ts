@@ -18,7 +18,7 @@ function refusal(code: number, message: string, profileCode?: ProfileErrorCode):
   return new RpcError(code, message, profileCode && { tantra: { code: profileCode } });
 }
 
-/** Every error that a client can get. The texts are fixed, so that no detail ever leaks. */
+/** Every error that a client can get. The texts are fixed: a cause goes only into `data`. */
 export const Refusal = {
   parseError: refusal(RpcCode.parseError, "Parse error"),
   invalidRequest: refusal(RpcCode.invalidRequest, "Invalid request"),
@@ -31,6 +31,7 @@ export const Refusal = {
   invalidCursor: refusal(RpcCode.invalidParams, "Invalid cursor"),
   unsupportedReplay: refusal(RpcCode.invalidParams, "Unsupported replayFrom"),
   cursorBeyondEnd: refusal(RpcCode.invalidParams, "Cursor beyond the end of the session"),
+  staleCursor: refusal(RpcCode.invalidParams, "Cursor from another history"),
   invalidCommandId: refusal(RpcCode.invalidParams, "Invalid commandId"),
   invalidMode: refusal(RpcCode.invalidParams, "Invalid mode"),
   tooManySessions: refusal(RpcCode.invalidParams, "Too many open sessions"),
@@ -42,11 +43,17 @@ export const Refusal = {
   internal: refusal(RpcCode.internal, "Internal error"),
 } as const;
 
+/** A request's params are wrong, in the way that the message says. */
+export class InvalidParamsError extends Error {
+  override readonly name = "InvalidParamsError";
+}
+
 const OURS = new Set<unknown>(Object.values(Refusal));
 
 const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
   [SessionNotFoundError, Refusal.notFound],
   [AccessDeniedError, Refusal.notFound],
+  [InvalidParamsError, Refusal.invalidParams],
   [InvalidPromptError, Refusal.invalidParams],
   [ConfigRefusedError, Refusal.invalidParams],
   [FileRefusedError, Refusal.invalidParams],
@@ -63,10 +70,4 @@ const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
 export function refusalFor(error: unknown): RpcError | undefined {
   if (OURS.has(error)) return error as RpcError;
   return BY_CAUSE.find(([cause]) => error instanceof cause)?.[1];
-}
-
-/** A refusal with its cause in words, if those were written for the client. */
-export function withReason(refused: RpcError, error: unknown): RpcError {
-  if (!(error instanceof FileRefusedError || error instanceof FileNotFoundError)) return refused;
-  return new RpcError(refused.code, refused.message, { "tantra-acp": { reason: error.message } });
 }

@@ -3,7 +3,7 @@ import { EXTENSION_VERSION, parseCursor, PROFILE_VERSION } from "#protocol";
 import type { Cursor, WriterMode } from "#protocol";
 import { isRecord } from "#rpc";
 import { isCanonicalUuid } from "../support/ids.js";
-import { Refusal } from "./errors.js";
+import { InvalidParamsError, Refusal } from "./errors.js";
 import type { RequestMeta } from "./hooks.js";
 
 const ABSOLUTE_PATH = /^(\/|\\\\|[A-Za-z]:[\\/])/;
@@ -78,8 +78,9 @@ export const Params = {
 
 export function parse<T>(schema: z.ZodType<T>, params: unknown): T {
   const parsed = schema.safeParse(params ?? {});
-  if (!parsed.success) throw Refusal.invalidParams;
-  return parsed.data;
+  if (parsed.success) return parsed.data;
+  const { path, message } = parsed.error.issues[0]!;
+  throw new InvalidParamsError(`${path.join(".") || "params"}: ${message}`);
 }
 
 function profileField({ tantra }: RequestMeta, field: string): unknown {

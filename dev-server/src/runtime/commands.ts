@@ -4,6 +4,7 @@ import { queuedLength, type ConfigValue, type SessionHeader } from "../journal/h
 import { storedFileIds } from "./attachments.js";
 import type { Draft } from "./draft.js";
 import { QueueFullError } from "./errors.js";
+import { clip, MAX_TITLE_CHARACTERS, requireRoomInHeader } from "./limits.js";
 import { fits } from "./responses.js";
 
 // Clients are sent the whole queue on each change, so it must stay small enough to send.
@@ -58,14 +59,17 @@ export async function prompt(
 export async function enqueue(draft: Draft, commandId: string, input: Input): Promise<boolean> {
   if (!(await draft.admit(commandId, ["input", input]))) return false;
   const root = await draft.root();
-  const characters = root.inbox.reduce((sum, { length }) => sum + length, queuedLength(input));
-  if (root.inbox.length >= MAX_QUEUED_INPUTS || characters > MAX_QUEUED_CHARACTERS) {
-    throw new QueueFullError(
-      `A queue holds at most ${MAX_QUEUED_INPUTS} inputs and ${MAX_QUEUED_CHARACTERS} characters`,
-    );
-  }
+  requireRoomInQueue(root, queuedLength(input));
   draft.append(root, { type: "input_queued", commandId, input });
   return true;
+}
+
+export function requireRoomInQueue({ inbox }: SessionHeader, added: number): void {
+  const characters = inbox.reduce((sum, { length }) => sum + length, added);
+  if (inbox.length < MAX_QUEUED_INPUTS && characters <= MAX_QUEUED_CHARACTERS) return;
+  throw new QueueFullError(
+    `A queue holds at most ${MAX_QUEUED_INPUTS} inputs and ${MAX_QUEUED_CHARACTERS} characters`,
+  );
 }
 
 /** False if the prompt is not in the queue. */
@@ -124,15 +128,17 @@ export async function answer(draft: Draft, command: AnswerCommand): Promise<bool
 export function patch(draft: Draft, session: SessionHeader, changes: HeaderPatch): void {
   const { title = session.title, model = session.model, configOptions } = changes;
   const options = withValues(session.configOptions, changes.config);
-  draft.update(session, {
-    title,
+  const fields = {
+    title: title && clip(title, MAX_TITLE_CHARACTERS),
     model,
     configOptions:
       typeof configOptions === "function" ? configOptions(options) : (configOptions ?? options),
     config: merged(session.config, changes.config),
     metadata: merged(session.metadata, changes.metadata),
     memory: merged(session.memory, changes.memory),
-  });
+  };
+  requireRoomInHeader(fields);
+  draft.update(session, fields);
 }
 
 function merged<T>(

@@ -3,6 +3,7 @@ import type { Turn } from "./agent.js";
 import { canonicalJson } from "./agent-input.js";
 import { FamilyCallError, TurnEndedError } from "./errors.js";
 import * as family from "./family.js";
+import { storable } from "./limits.js";
 import { endTurn } from "./lifecycle.js";
 import type { TurnParts } from "./turn-parts.js";
 
@@ -27,6 +28,8 @@ export function familyMethods(
     work: (call: family.FamilyCall) => Promise<T>,
   ): Promise<T> {
     signal.throwIfAborted();
+    // A refusal is stored with the arguments, so those must fit whatever the outcome.
+    storable(shown, `A call of ${shown.name}`);
     const { call, events } = samples.openCall();
     void recorder.write(events);
     const outcome = await recorder.commit(async (draft, caller) => {

@@ -2,9 +2,10 @@ import type { CallRef } from "../journal/events.js";
 import { newHeader, type SessionHeader } from "../journal/header.js";
 import { deriveId } from "../support/ids.js";
 import { agentInput, type AgentMessage } from "./agent-input.js";
-import { dropInbox } from "./commands.js";
+import { dropInbox, requireRoomInQueue } from "./commands.js";
 import type { Draft } from "./draft.js";
-import { FamilyCallError } from "./errors.js";
+import { FamilyCallError, QueueFullError } from "./errors.js";
+import { clip, MAX_TITLE_CHARACTERS, MAX_UNFINISHED_CHILDREN } from "./limits.js";
 
 /** A call by which an agent reaches its parent or a child. Each checks its rules before it writes. */
 export interface FamilyCall extends CallRef {
@@ -34,6 +35,8 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     );
   }
   if (caller.depth >= maxDepth) throw new FamilyCallError(`max depth ${maxDepth} reached`);
+  if (caller.unfinishedChildren >= MAX_UNFINISHED_CHILDREN)
+    throw new FamilyCallError(`a session may have ${MAX_UNFINISHED_CHILDREN} unfinished children`);
 
   const childId = idFor(call, "spawn");
   const created = { type: "child_created", sampleId, callId, childId, agent, name, input } as const;
@@ -43,7 +46,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     parentId: caller.id,
     depth: caller.depth + 1,
     agent,
-    name: name ?? null,
+    name: name === undefined ? null : clip(name, MAX_TITLE_CHARACTERS),
     metadata: (await draft.root()).metadata,
     createdAt: draft.now,
     spawnSeq: draft.append(caller, created),
@@ -62,6 +65,11 @@ export async function send(call: FamilyCall, recipientId: string, text: string):
     throw new FamilyCallError(`${recipientId} is not this agent's parent or one of its children`);
   }
   if (recipient.finished) throw new FamilyCallError(`${recipientId} has finished`);
+  try {
+    requireRoomInQueue(recipient, text.length);
+  } catch (error) {
+    throw error instanceof QueueFullError ? new FamilyCallError(error.message) : error;
+  }
   await tell(call, recipient, "message", text);
 }
 

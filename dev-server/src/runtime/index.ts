@@ -3,7 +3,7 @@ export type { ConfigValue, SessionHeader, SessionStatus } from "../journal/heade
 export { outcomeOf } from "../journal/outcome.js";
 export { callTopic, entryTopicOf, isDelta, isPart } from "../journal/outline.js";
 export type { OutlineQuery } from "../journal/outline.js";
-export { UnavailableError } from "../journal/store.js";
+export { StoreDamagedError, UnavailableError } from "../journal/store.js";
 export type { TreeChange, TreeRecord } from "../journal/store.js";
 export type * from "./agent.js";
 export { agentMessageOf, type AgentMessage } from "./agent-input.js";

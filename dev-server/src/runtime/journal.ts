@@ -2,18 +2,20 @@ import type { SessionHeader } from "../journal/header.js";
 import type { Store, TreeRecord } from "../journal/store.js";
 import { Draft } from "./draft.js";
 import { SessionNotFoundError } from "./errors.js";
+import type { OutageLog } from "./outage-log.js";
 
 /** The only road by which the Runtime writes to its store. */
 export class Journal {
   constructor(
     readonly store: Store,
     readonly now: () => Date,
+    readonly outages: OutageLog,
   ) {}
 
   /** Stores all that `work` drafts, or nothing if it throws. */
   async commit<T>(rootId: string, work: (draft: Draft) => Promise<T>): Promise<T> {
     let result!: T;
-    await this.store.transact(rootId, async (reader) => {
+    await this.#transact(rootId, async (reader) => {
       if (!reader.tree || reader.tree.deleted) throw new SessionNotFoundError(rootId);
       const draft = new Draft(reader, reader.tree, this.now());
       result = await work(draft);
@@ -23,7 +25,7 @@ export class Journal {
   }
 
   createTree(root: SessionHeader): Promise<void> {
-    return this.store.transact(root.id, async (reader) => {
+    return this.#transact(root.id, async (reader) => {
       if (reader.tree) throw new Error(`The session id ${root.id} has been used before`);
       const tree: TreeRecord = {
         rootId: root.id,
@@ -36,5 +38,9 @@ export class Journal {
       draft.create(root);
       return draft.toCommit();
     });
+  }
+
+  #transact(...request: Parameters<Store["transact"]>): Promise<void> {
+    return this.outages.watch(this.store.transact(...request));
   }
 }

@@ -1,4 +1,5 @@
 import type { JournalEvent } from "../journal/events.js";
+import type { SessionHeader } from "../journal/header.js";
 import { isNestedTooDeep, MAX_NESTING } from "../support/nesting.js";
 import type { AgentOutput } from "./agent.js";
 
@@ -12,7 +13,7 @@ const MAX_TURN_CHARACTERS = 256 * MI;
 const EVENT_OVERHEAD = 200;
 
 // These are in a session's header, which is stored again with each commit.
-export const MAX_HEADER_CHARACTERS = MI;
+const MAX_HEADER_CHARACTERS = MI;
 export const MAX_TITLE_CHARACTERS = 1000;
 export const MAX_ERROR_CHARACTERS = 16_000;
 const MAX_PENDING_ASKS = 1000;
@@ -50,6 +51,13 @@ export function storable<T extends object>(
   if (isNestedTooDeep(copy))
     throw new OversizeError(`${what} is nested more than ${MAX_NESTING} levels deep`);
   return copy;
+}
+
+/** Throws if the fields that hosts and agents can set are together too large. */
+export function requireRoomInHeader(fields: Partial<SessionHeader>): void {
+  const { title, model, metadata, config, configOptions, memory } = fields;
+  const open = [title, model, metadata, config, configOptions, memory];
+  storable(open, "What a session holds as metadata, options and memory", MAX_HEADER_CHARACTERS);
 }
 
 /** About what an event takes. Most are chunks of text, which are not serialised for this. */

@@ -1,17 +1,18 @@
-import { stampsOf, type TurnEnding } from "../journal/events.js";
+import { stampsOf, type JournalEvent, type TurnEnding } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { UnavailableError, type TreeChange } from "../journal/store.js";
 import { deriveId } from "../support/ids.js";
-import { messageOf, type Logger } from "../support/logger.js";
+import type { Logger } from "../support/logger.js";
 import { mapPromises, quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import type { AgentOutput, Pacing, Turn } from "./agent.js";
-import { patch } from "./commands.js";
+import { patch, type HeaderPatch } from "./commands.js";
 import { AskDeclinedError, TurnEndedError } from "./errors.js";
 import { familyMethods } from "./family-methods.js";
 import type { Files } from "./files.js";
 import type { Journal } from "./journal.js";
 import { endTurn } from "./lifecycle.js";
+import { OversizeError, storable, TurnLimitError } from "./limits.js";
 import { messagesOf } from "./messages.js";
 import type { StartedTurn } from "./next-turn.js";
 import { Recorder } from "./recorder.js";
@@ -33,6 +34,8 @@ export interface TurnHost {
   files: Files;
   pacing: Pacing;
   logger: Logger;
+  /** What users are told of an error that an agent threw. */
+  errorText: (error: unknown) => string;
   maxDepth: number;
   clientToolGraceMs: number;
 }
@@ -162,7 +165,7 @@ export class RunningTurn {
       const { id } = this.#started.session;
       const stopped = this.#abort.signal.aborted || error instanceof TurnEndedError;
       if (!stopped) this.#host.logger.error(`A turn of ${id} failed:`, error);
-      this.end({ type: "turn_failed", error: messageOf(error) });
+      this.end({ type: "turn_failed", error: this.#host.errorText(error) });
     }
   }
 
@@ -230,9 +233,7 @@ export class RunningTurn {
       emit,
       emitLate: async (output) => {
         if (!this.#ended) return emit(output);
-        return recorder.write(
-          this.#samples.eventsFor(output).map((event) => ({ ...event, late: true })),
-        );
+        return recorder.write(this.#eventsFor(output).map((event) => ({ ...event, late: true })));
       },
       flush: () => this.#flush(),
       watch: (listener) => void this.#watchers.push(listener),
@@ -242,8 +243,8 @@ export class RunningTurn {
       keepInMemory: async (work) => work,
       patch: async (changes) => {
         requireShape(PatchShape, changes, "A patch");
-        JSON.stringify(changes); // Throws here, for this caller alone, if it cannot be stored.
-        await recorder.commit(async (draft, header) => patch(draft, header, changes));
+        storable(changes, "A patch");
+        await this.#patch(changes);
       },
       history: (afterSeq = 0, { chunks = true } = {}) =>
         chunks ? this.#reads.events(afterSeq) : this.#reads.outline(afterSeq),
@@ -265,11 +266,37 @@ export class RunningTurn {
 
   async #emit(output: AgentOutput): Promise<void> {
     if (this.#ended) throw new TurnEndedError();
-    await this.#recorder.write(this.#samples.eventsFor(output));
+    await this.#recorder.write(this.#eventsFor(output));
     if (!this.#started.durable || output.type !== "tool_call_started") return;
     // The tool runs only once its start is stored, so that no later run can start it too.
     this.#observeSession(await this.#flush());
     if (this.#ended) throw new TurnEndedError();
+  }
+
+  /** A turn that is past its limit fails, also if its agent goes on as if nothing had happened. */
+  #eventsFor(output: AgentOutput): JournalEvent[] {
+    try {
+      return this.#samples.eventsFor(output);
+    } catch (error) {
+      if (error instanceof TurnLimitError && !this.#ended) {
+        this.#host.logger.error(`A turn of ${this.#started.session.id} failed:`, error);
+        this.end({ type: "turn_failed", error: error.message });
+      }
+      throw error;
+    }
+  }
+
+  /** A patch that does not fit fails for its caller alone, and not the commit that it shares. */
+  async #patch(changes: HeaderPatch): Promise<void> {
+    const refusal = await this.#recorder.commit(async (draft, header) => {
+      try {
+        return patch(draft, header, changes);
+      } catch (error) {
+        if (error instanceof OversizeError) return error;
+        throw error;
+      }
+    });
+    if (refusal) throw refusal;
   }
 
   #flush(): Promise<SessionHeader> {

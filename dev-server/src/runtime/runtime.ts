@@ -4,7 +4,7 @@ import { newHeader, type ConfigValue, type SessionHeader } from "../journal/head
 import { MemoryStore } from "../journal/memory-store.js";
 import type { OutlineQuery } from "../journal/outline.js";
 import type { RootQuery, Store, TreeChange } from "../journal/store.js";
-import { messageOf, type Logger } from "../support/logger.js";
+import type { Logger } from "../support/logger.js";
 import type { Agent, AgentSession, Pacing } from "./agent.js";
 import { Agents } from "./agents.js";
 import { deleteIdleTrees } from "./cleanup.js";
@@ -19,9 +19,12 @@ import {
   SessionNotFoundError,
 } from "./errors.js";
 import { Files, type FileOptions } from "./files.js";
+import { errorText, type DescribeError } from "./error-text.js";
 import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
 import { readOutline } from "./outline-reads.js";
+import { requireRoomInHeader } from "./limits.js";
+import { OutageLog } from "./outage-log.js";
 import { Supervisor } from "./supervisor.js";
 import { TreeFeeds, type TreeListener } from "./tree-feeds.js";
 import { Fence, type ClaimOptions, type Writer } from "./writer.js";
@@ -41,6 +44,11 @@ export interface RuntimeOptions {
   files?: FileOptions;
   pacing?: Partial<Pacing>;
   logger?: Logger;
+  /**
+   * Words what an agent threw, for the page, the journal and recordings. By default its message,
+   * which may hold a key or an address. The logger gets the error itself.
+   */
+  describeError?: DescribeError;
   /** Makes the UUIDs of root sessions. All other ids are derived. */
   newId?: () => string;
   now?: () => Date;
@@ -69,6 +77,7 @@ export class Runtime {
   readonly clientToolGraceMs: number;
   readonly #agents: Agents;
   readonly #newId: () => string;
+  readonly #errorText: (error: unknown) => string;
   readonly #journal: Journal;
   readonly #feeds: TreeFeeds;
   readonly #supervisor: Supervisor;
@@ -81,7 +90,8 @@ export class Runtime {
     this.logger = logger;
     this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
     this.#newId = options.newId ?? v4;
-    this.#journal = new Journal(store, options.now ?? (() => new Date()));
+    this.#errorText = (error) => errorText(error, options.describeError, logger);
+    this.#journal = new Journal(store, options.now ?? (() => new Date()), new OutageLog(logger));
     this.files = new Files(store.files, this.#journal.now, options.files);
     this.#feeds = new TreeFeeds(store, logger);
     this.#agents = new Agents(options.agents, this.#feeds, logger);
@@ -92,6 +102,7 @@ export class Runtime {
       files: this.files,
       pacing,
       logger,
+      errorText: this.#errorText,
       maxDepth,
       clientToolGraceMs: this.clientToolGraceMs,
     };
@@ -147,18 +158,19 @@ export class Runtime {
       ...(known.members && { members: [...known.members] }),
       createdAt,
     });
+    requireRoomInHeader(root);
     await admit?.(structuredClone(root));
     await this.#running.createTree(root);
     return root;
   }
 
   async header(sessionId: string): Promise<SessionHeader | undefined> {
-    return this.#running.store.readHeader(sessionId);
+    return this.#read((store) => store.readHeader(sessionId));
   }
 
   /** Newest first. */
   async listRoots(query: RootQuery): Promise<SessionHeader[]> {
-    return this.#running.store.listRoots(query);
+    return this.#read((store) => store.listRoots(query));
   }
 
   /** With `maxBytes` it may return fewer than `limit`, but always one if there is one. */
@@ -168,17 +180,17 @@ export class Runtime {
     limit: number = PAGE_SIZE,
     maxBytes?: number,
   ): Promise<LoggedEvent[]> {
-    return this.#running.store.readEvents(sessionId, afterSeq, limit, maxBytes);
+    return this.#read((store) => store.readEvents(sessionId, afterSeq, limit, maxBytes));
   }
 
   /** A page of a journal without the chunks that its finished messages repeat. */
   async readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]> {
-    return readOutline(this.#running.store, sessionId, query);
+    return this.#read((store) => readOutline(store, sessionId, query));
   }
 
   /** A root and its descendants at one instant, parents first. */
   async readTree(rootId: string): Promise<TreeChange> {
-    const change = await this.#running.store.readTree(rootId, 0);
+    const change = await this.#read((store) => store.readTree(rootId, 0));
     if (!change || change.tree.deleted) throw new SessionNotFoundError(rootId);
     return change;
   }
@@ -277,7 +289,7 @@ export class Runtime {
     this.#agents.engage(agent, root);
     await agent.configure(this.#agentSession(root), configId, value).catch((cause: unknown) => {
       this.logger.warn(`Option ${configId} of session ${rootId} was not set:`, cause);
-      throw new ConfigRefusedError(messageOf(cause), { cause });
+      throw new ConfigRefusedError(this.#errorText(cause), { cause });
     });
     return this.#existing(rootId);
   }
@@ -301,6 +313,11 @@ export class Runtime {
   get #running(): Journal {
     if (!this.#starting || this.#closed.signal.aborted) throw new RuntimeClosedError();
     return this.#journal;
+  }
+
+  #read<T>(read: (store: Store) => Promise<T>): Promise<T> {
+    const { store, outages } = this.#running;
+    return outages.watch(read(store));
   }
 
   async #existing(sessionId: string): Promise<SessionHeader> {

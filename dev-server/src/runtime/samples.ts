@@ -2,6 +2,7 @@ import { mergeSources } from "#protocol";
 import type { CallRef, EventOf, JournalEvent, Stamps } from "../journal/events.js";
 import { stampsOf } from "../journal/events.js";
 import type { AgentOutput } from "./agent.js";
+import { storable, TurnBudget } from "./limits.js";
 import { OpenWork, type CutShort } from "./open-work.js";
 import { OutputShape, requireShape, SourcesShape } from "./shapes.js";
 
@@ -20,6 +21,7 @@ export class Samples {
   readonly open = new OpenWork();
   /** For the end of the turn. */
   suggestions: string[] | undefined;
+  readonly #budget = new TurnBudget();
   readonly #newId: () => string;
   readonly #stamps: Stamps;
   readonly #sampleOfCall = new Map<string, string>();
@@ -45,26 +47,27 @@ export class Samples {
           output.sources = output.sources.length > 0 ? mergeSources([], output.sources) : undefined;
         }
         if (output.text === "" && !("sources" in output && output.sources)) return [];
+        this.#budget.charge(output);
         const phase = output.type === "text_delta" ? SamplePhase.text : SamplePhase.reasoning;
         const ended = this.#reach(phase, output.author !== this.#author);
         this.#author = output.author;
         return [...ended, ...this.#noted([{ ...output, sampleId: this.#sampleId }])];
       }
       case "part_updated":
-        return this.#partEvents(checked(output));
+        return this.#partEvents(this.#checked(output));
       case "content_added": {
-        const attachments = [checked(output).content];
+        const attachments = [this.#checked(output).content];
         const ended = this.#endMessage();
         const message = { sampleId: this.#newId(), text: "", attachments, ...stampsOf(output) };
         return [...ended, { type: "text_part", ...message }];
       }
       case "prompts_suggested":
-        this.suggestions = checked(output).prompts;
+        this.suggestions = this.#checked(output).prompts;
         return [];
       case "sample_completed":
         return this.#reach(SamplePhase.completed);
       case "tool_call_requested": {
-        const requested = checked(output);
+        const requested = this.#checked(output);
         // A call id that comes again gets a new sample, and so a wire id of its own.
         const repeated = this.#sampleOfCall.get(output.callId) === this.#sampleId;
         const ended = this.#reach(SamplePhase.calls, repeated);
@@ -74,9 +77,9 @@ export class Samples {
       case "tool_call_revised":
       case "tool_call_started":
       case "tool_progress":
-        return this.#noted([{ ...checked(output), ...this.call(output.callId) }]);
+        return this.#noted([{ ...this.#checked(output), ...this.call(output.callId) }]);
       case "tool_call_completed": {
-        const completed = { ...checked(output), ...this.call(output.callId) };
+        const completed = { ...this.#checked(output), ...this.call(output.callId) };
         if (completed.outcome === "cancelled" && this.open.isUnrun(completed))
           completed.cause ??= "not_run";
         return this.#noted([completed]);
@@ -86,7 +89,7 @@ export class Samples {
       case "commands_listed":
       case "compaction_applied":
       case "notice_raised":
-        return [checked(output)];
+        return [this.#checked(output)];
       default:
         throw new TypeError(`An agent cannot emit ${JSON.stringify((output as AgentOutput).type)}`);
     }
@@ -150,6 +153,12 @@ export class Samples {
     if (part?.id !== undefined) this.#sampleOfPart.set(partKey(part.id, author), sampleId);
   }
 
+  #checked<T extends AgentOutput>(output: T): T {
+    const copy = checked(output);
+    this.#budget.charge(copy);
+    return copy;
+  }
+
   #reach(phase: number, apart = false): JournalEvent[] {
     const restarts = apart || phase < this.#phase;
     if (restarts) this.#sampleId = this.#newId();
@@ -168,12 +177,8 @@ function partKey(id: string, author = ""): string {
   return `${author} ${id}`;
 }
 
+/** A value that cannot be stored fails the call that emitted it, not a commit shared with others. */
 function checked<T extends AgentOutput>(output: T): T {
   requireShape(OutputShape, output, `The output ${output.type}`);
-  return snapshot(output);
-}
-
-/** A value that cannot be stored fails the call that emitted it, not a commit shared with others. */
-export function snapshot<T extends object>(value: T): T {
-  return JSON.parse(JSON.stringify(value));
+  return storable(output, `The output ${output.type}`);
 }

@@ -79,8 +79,10 @@ export class Supervisor {
       void this.#removeExpiredUploads();
       this.#failures = 0;
     } catch (error) {
-      if (error instanceof UnavailableError) feeds.reportToAll(error);
-      if (this.#failures === 0) logger.warn("The store is out of reach:", error);
+      if (error instanceof UnavailableError) {
+        feeds.reportToAll(error);
+        journal.outages.note(error);
+      } else if (this.#failures === 0) logger.warn("The store could not be swept:", error);
       wait = Math.min(wait, retryDelay(this.#failures++));
     }
     if (!this.#stopped)

@@ -13,6 +13,7 @@ import {
 import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import type { EventRedactor, SeenEvent } from "../projection/event-redactor.js";
 import type { Audience, Journaled } from "../projection/framer.js";
+import { sharedEvents } from "../projection/large-values.js";
 import { project } from "../projection/project.js";
 
 /** An update, with the event that it came from. */
@@ -56,7 +57,7 @@ export class JournalReader {
   }
 
   outlinePage(query: OutlineQuery): Promise<LoggedEvent[]> {
-    return this.#runtime.readOutline(this.sessionId, query);
+    return this.#runtime.readOutline(this.sessionId, query).then(sharedEvents);
   }
 
   outline(query: Omit<OutlineQuery, "limit"> & { limit?: number }): AsyncGenerator<LoggedEvent> {

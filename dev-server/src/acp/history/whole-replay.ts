@@ -9,6 +9,7 @@ import {
 import type { LoggedEvent, SessionHeader } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
 import { Framer, type Audience } from "../projection/framer.js";
+import { sharedBurst } from "../projection/large-values.js";
 import { markEntrySeqs } from "./entry-seqs.js";
 import type { JournalReader } from "./journal-reader.js";
 import { mergeUpdates } from "./merge.js";
@@ -36,22 +37,27 @@ export async function* wholeReplay(
   audience: Audience,
   session: SessionHeader,
   after: Cursor,
-): AsyncGenerator<string> {
+): AsyncGenerator<string[]> {
   const framer = new Framer(session.id, audience);
-  // A cursor can fall inside an event, so that event is read again.
-  for await (const events of batchesOf(reader, Math.max(0, after.seq - 1), session)) {
+  // A function of its own, so that only the frame is held while a reader is waited for.
+  async function burstOf(events: LoggedEvent[]): Promise<string[]> {
     const projected = (await reader.project(events)).filter((item) => isAfter(item, after));
     const last = projected.at(-1);
-    if (!last) continue;
+    if (!last) return [];
     if (audience.paged) await markEntrySeqs(reader, projected);
     const updates = mergeUpdates(projected.map((item) => framer.stamp(item)));
     const { seq, index, at } = last;
-    yield framer.frame({
+    const frame = framer.frame({
       seq,
       index,
       at,
       update: { sessionUpdate: "_tantra_acp_replay", updates },
     });
+    return sharedBurst([frame]);
+  }
+  // A cursor can fall inside an event, so that event is read again.
+  for await (const events of batchesOf(reader, Math.max(0, after.seq - 1), session)) {
+    yield await burstOf(events);
   }
 }
 

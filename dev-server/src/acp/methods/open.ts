@@ -1,6 +1,7 @@
 import type { ResumeResult } from "#protocol";
 import type { SessionHeader, Writer } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
+import { checkMark } from "../history/marks.js";
 import type { RequestMeta } from "../hooks.js";
 import { modeOf, Params, parse, replayCursorOf } from "../params.js";
 import { requestedMetadata } from "../prompt-content.js";
@@ -45,14 +46,15 @@ export const resumeSession: Method = async (context, params) => {
 
   return sessions.inOrder(sessionId, exchange.signal, async () => {
     const session = await peer.load(sessionId);
-    const replay = (): ReplayRequest => ({
-      after: replayCursorOf(replayFrom, session.lastSeq, peer.profile),
-      history: historyModeOf(peer, meta),
-    });
+    const replay = async (): Promise<ReplayRequest> => {
+      const after = replayCursorOf(replayFrom, session.lastSeq, peer.profile);
+      await checkMark(peer, sessionId, after, replayFrom?.mark);
+      return { after, history: historyModeOf(peer, meta) };
+    };
     if (session.parentId !== null) return resumeChild(context, session, { meta, writes, replay });
 
     await peer.authorize("resume", sessionId, meta);
-    const asked = replay();
+    const asked = await replay();
     const open = await sessions.reserving(sessionId, async (fill) => {
       exchange.signal.throwIfAborted();
       if (!writes()) return fill(sessionId);
@@ -105,7 +107,7 @@ async function start(
 interface ChildRequest {
   meta: RequestMeta;
   writes: () => boolean;
-  replay: () => ReplayRequest;
+  replay: () => Promise<ReplayRequest>;
 }
 
 async function resumeChild(
@@ -124,7 +126,7 @@ async function resumeChild(
     meta,
   });
   if (writes()) throw Refusal.readOnly;
-  const asked = replay();
+  const asked = await replay();
   if (open.closed) throw Refusal.notFound;
   exchange.signal.throwIfAborted();
   sessions.checkRoomFor(child.id);

@@ -2,10 +2,12 @@ import {
   isTextBlock,
   type Cursor,
   type Feature,
+  type ListChange,
   type SessionUpdate,
   type UpdateMeta,
 } from "#protocol";
 import { notificationFrame } from "#rpc";
+import { markOf } from "../history/marks.js";
 
 /** What a client asked for in `initialize`. Each includes the one before. */
 export type Dialect = "plain" | "profile" | "extended";
@@ -29,7 +31,7 @@ export interface Journaled extends Cursor {
 type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 
 /** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
-const FEATURE_OF: Record<Exclude<keyof Extras, "author">, Feature> = {
+const FEATURE_OF: Record<Exclude<keyof Extras, "author" | "mark">, Feature> = {
   at: "times",
   outcome: "tool_outcomes",
   progress: "history",
@@ -38,7 +40,7 @@ const FEATURE_OF: Record<Exclude<keyof Extras, "author">, Feature> = {
 
 type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
 
-export function updateFrame(sessionId: string, update: SessionUpdate): string {
+export function updateFrame(sessionId: string, update: SessionUpdate | ListChange): string {
   return notificationFrame("session/update", { sessionId, update });
 }
 
@@ -49,6 +51,7 @@ export class Framer {
   readonly #features: readonly Feature[];
   #lastChunk: Chunk | undefined;
   #chunkHead = "";
+  #marked: { at: string | undefined; mark: string } | undefined;
   #timedChunk: Chunk | undefined;
 
   constructor(sessionId: string, { dialect, features }: Audience) {
@@ -60,6 +63,7 @@ export class Framer {
   frame(journaled: Journaled): string {
     const { update, author } = journaled;
     const signed = this.#dialect === "extended" && author !== undefined;
+    const mark = this.#markOf(journaled);
     // Most of a journal is chunks, and serialising each one whole would be a replay's largest cost.
     if (
       isChunk(update) &&
@@ -69,13 +73,17 @@ export class Framer {
       !this.#needsTime(update)
     ) {
       const cursor = this.#cursorOf(journaled);
-      const meta = cursor ? `,"_meta":{"tantra":{"cursor":"${cursor}"}}` : "";
+      const extras = mark ? `,"tantra-acp":{"mark":"${mark}"}` : "";
+      const meta = cursor ? `,"_meta":{"tantra":{"cursor":"${cursor}"}${extras}}` : "";
       return `${this.#headOf(update)}${JSON.stringify(update.content.text)}}${meta}}}}`;
     }
-    return updateFrame(this.#sessionId, this.stamp(journaled));
+    const stamped = this.stamp(journaled);
+    if (mark && stamped._meta)
+      stamped._meta["tantra-acp"] = { ...stamped._meta["tantra-acp"], mark };
+    return updateFrame(this.#sessionId, stamped);
   }
 
-  /** The update as its frame holds it. */
+  /** The update as a frame or a batch holds it. */
   stamp(journaled: Journaled): SessionUpdate {
     const { update, author, at } = journaled;
     const cursor = this.#cursorOf(journaled);
@@ -91,6 +99,13 @@ export class Framer {
   #needsTime(update: SessionUpdate): boolean {
     const repeats = isChunk(update) && continues(this.#timedChunk, update);
     return !repeats && this.#features.includes("times");
+  }
+
+  /** The events of one commit share a mark, so it is worked out once for them. */
+  #markOf({ at }: Journaled): string | undefined {
+    if (!this.#features.includes("history_marks")) return undefined;
+    if (!this.#marked || this.#marked.at !== at) this.#marked = { at, mark: markOf(at) };
+    return this.#marked.mark;
   }
 
   #cursorOf({ seq, index }: Cursor): string | undefined {

@@ -3,8 +3,10 @@ import { PAGE_SIZE } from "../../runtime/index.js";
 import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import { markEntrySeqs } from "../history/entry-seqs.js";
 import { JournalReader } from "../history/journal-reader.js";
+import { Interner } from "../../support/interner.js";
 import { burstsOf } from "./bursts.js";
 import { Framer, type Audience } from "./framer.js";
+import { areSameFrames, isLarge } from "./large-values.js";
 import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 
 export { updateFrame, type Dialect } from "./framer.js";
@@ -47,6 +49,9 @@ export function queuedPromptOf(seen: SeenEvent | undefined): QueuedPrompt | unde
 export class Pages {
   readonly #runtime: Runtime;
   readonly #redactor: EventRedactor;
+  readonly #large = new Interner<Page>(
+    (a, b) => a.lastSeq === b.lastSeq && areSameFrames(a.bursts.flat(), b.bursts.flat()),
+  );
   readonly #building = new Map<string, Promise<Page>>();
 
   constructor(runtime: Runtime, redactor: EventRedactor) {
@@ -99,7 +104,8 @@ export class Pages {
     }
     const bursts = [...burstsOf(frames)];
     const lastSeq = afterSeq + events.length;
-    return { items, bursts, hasLandmark: items.some(isLandmark), lastSeq };
+    const page = { items, bursts, hasLandmark: items.some(isLandmark), lastSeq };
+    return frames.some(isLarge) ? this.#large.intern(page) : page;
   }
 }
 

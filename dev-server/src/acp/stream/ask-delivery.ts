@@ -27,11 +27,13 @@ interface PendingAsk {
 export class AskDelivery {
   readonly #peer: Peer;
   readonly #role: WriterRole;
+  readonly #onUnstored: () => void;
   readonly #asks = new Map<string, PendingAsk>();
 
-  constructor(peer: Peer, role: WriterRole) {
+  constructor(peer: Peer, role: WriterRole, onUnstored: () => void) {
     this.#peer = peer;
     this.#role = role;
+    this.#onUnstored = onUnstored;
   }
 
   /** Oldest first. */
@@ -138,6 +140,7 @@ export class AskDelivery {
         await retryUnavailable(() => host.runtime.answer(writer, command));
       });
     } catch (error) {
+      if (error instanceof UnavailableError && this.#peer.has("error_reasons")) this.#onUnstored();
       // Either way the ask is still pending, and whoever claims next is asked again.
       if (error instanceof WriterRequiredError) this.#role.lose(writer, "replaced");
       else if (error instanceof UnavailableError) this.#role.lose(writer, "lost");

@@ -5,7 +5,9 @@ import type { Exchange } from "../dispatcher.js";
 import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/pages.js";
 import { lastStateUpdate } from "../projection/state.js";
+import { STORE_UNAVAILABLE } from "../reasons.js";
 import { AskDelivery } from "./ask-delivery.js";
+import { AskList } from "./ask-list.js";
 import { Follower } from "./follower.js";
 import { HeaderNews, infoUpdate } from "./header-news.js";
 import { LazyChildren } from "./lazy-children.js";
@@ -28,6 +30,7 @@ export class OpenRoot {
   readonly #peer: Peer;
   readonly #asks: AskDelivery;
   readonly #suggestions: Suggestions;
+  readonly #askList: AskList;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
@@ -50,7 +53,10 @@ export class OpenRoot {
       this.#asks.recallAll();
       this.follower.wake();
     });
-    this.#asks = new AskDelivery(peer, this.role);
+    this.#asks = new AskDelivery(peer, this.role, () =>
+      this.notice("unavailable", `Your answer was not stored. ${STORE_UNAVAILABLE}`),
+    );
+    this.#askList = new AskList(peer.has("list_changes"));
     this.#suggestions = new Suggestions(peer);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
@@ -80,7 +86,7 @@ export class OpenRoot {
     const state = await lastStateUpdate(redactor, root);
     const snapshot = [infoUpdate(root), state].map((update) => updateFrame(this.id, update));
     if (this.#peer.profile) {
-      const queue = await PromptQueue.load(redactor, root);
+      const queue = await PromptQueue.load(this.#peer, root);
       tail.follow = (item) => ("update" in item ? undefined : queue.apply(item));
       snapshot.push(queue.frame());
     }
@@ -173,16 +179,16 @@ export class OpenRoot {
     if (this.#peer.dialect !== "extended") return;
     const { runtime, options } = this.#peer.host;
     const members = runtime.agent(options.agent)?.members;
-    const extras: SessionUpdate[] = [
-      { sessionUpdate: "_tantra_acp_asks", asks: this.#asks.messages },
-      { sessionUpdate: "_tantra_acp_writer", held: tree.writer.holder !== null },
-    ];
-    if (members) extras.unshift({ sessionUpdate: "_tantra_acp_room", members: [...members] });
-    for (const update of extras) {
-      const frame = updateFrame(this.id, update);
-      if (this.#lastExtras.get(update.sessionUpdate) === frame) continue;
-      this.#lastExtras.set(update.sessionUpdate, frame);
-      void this.#peer.send([frame]);
-    }
+    if (members) this.#sendIfNew({ sessionUpdate: "_tantra_acp_room", members: [...members] });
+    const asks = this.#askList.updateTo(this.#asks.messages);
+    if (asks) void this.#peer.send([updateFrame(this.id, asks)]);
+    this.#sendIfNew({ sessionUpdate: "_tantra_acp_writer", held: tree.writer.holder !== null });
+  }
+
+  #sendIfNew(update: SessionUpdate): void {
+    const frame = updateFrame(this.id, update);
+    if (this.#lastExtras.get(update.sessionUpdate) === frame) return;
+    this.#lastExtras.set(update.sessionUpdate, frame);
+    void this.#peer.send([frame]);
   }
 }

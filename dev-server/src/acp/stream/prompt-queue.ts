@@ -1,19 +1,22 @@
 import type { QueuedPrompt } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
+import type { Peer } from "../peer.js";
 import { queuedPromptOf, updateFrame, type QueueChange } from "../projection/pages.js";
-import type { EventRedactor } from "../projection/event-redactor.js";
 
 /** A root's waiting prompts, as one connection was last told. */
 export class PromptQueue {
   readonly #rootId: string;
+  readonly #sendsChanges: boolean;
   readonly #entries = new Map<string, QueuedPrompt>();
 
-  private constructor(rootId: string) {
+  private constructor(rootId: string, sendsChanges: boolean) {
     this.#rootId = rootId;
+    this.#sendsChanges = sendsChanges;
   }
 
-  static async load(redactor: EventRedactor, root: SessionHeader): Promise<PromptQueue> {
-    const queue = new PromptQueue(root.id);
+  static async load(peer: Peer, root: SessionHeader): Promise<PromptQueue> {
+    const { redactor } = peer.host;
+    const queue = new PromptQueue(root.id, peer.has("list_changes"));
     for (const { commandId, seq } of root.inbox) {
       const prompt = queuedPromptOf(await redactor.seeAt(root.id, seq));
       if (prompt) queue.#entries.set(commandId, prompt);
@@ -23,10 +26,14 @@ export class PromptQueue {
 
   /** The frame to send, if the queue changed. */
   apply(change: QueueChange): string | undefined {
-    const { size } = this.#entries;
-    if ("queued" in change) this.#entries.set(change.queued.commandId, change.queued);
-    else for (const commandId of change.dequeued) this.#entries.delete(commandId);
-    return this.#entries.size === size ? undefined : this.frame();
+    const queued = "queued" in change ? [change.queued] : [];
+    const added = queued.filter(({ commandId }) => !this.#entries.has(commandId));
+    const removed =
+      "dequeued" in change ? change.dequeued.filter((id) => this.#entries.delete(id)) : [];
+    for (const prompt of added) this.#entries.set(prompt.commandId, prompt);
+    if (added.length + removed.length === 0) return undefined;
+    if (!this.#sendsChanges) return this.frame();
+    return updateFrame(this.#rootId, { sessionUpdate: "_tantra_acp_queue_change", added, removed });
   }
 
   frame(): string {

@@ -88,8 +88,8 @@ export class Tail {
       await this.#send([[recent.frame]], signal);
       after = recent.cursor;
     }
-    for await (const frame of wholeReplay(reader, this.#audience, session, after)) {
-      await this.#send([[frame]], signal);
+    for await (const burst of wholeReplay(reader, this.#audience, session, after)) {
+      await this.#send([burst], signal);
       if (this.#closed) return;
     }
     this.#seq = session.lastSeq;

@@ -3,12 +3,15 @@ import { CAPABILITIES, text } from "./wire-client.js";
 export const WITH_FILES = {
   _meta: {
     ...CAPABILITIES.profile._meta,
-    "tantra-acp": { version: 1, features: ["files", "context"] },
+    "tantra-acp": { version: 1, features: ["files", "context", "error_reasons"] },
   },
 };
 
 export const PIECE = 16 * 1024;
-export const because = (reason) => ({ code: -32602, data: { "tantra-acp": { reason } } });
+export const because = (reason) => ({
+  code: -32602,
+  data: { "tantra-acp": { reason, retry: false } },
+});
 
 export const fileCall = (client, verb, params) =>
   client.request(`_tantra_acp/file/${verb}`, params);

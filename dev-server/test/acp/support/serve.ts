@@ -59,6 +59,7 @@ export async function serve({
   script = standardScript,
   agent = family(script),
   store = new FlakyStore(),
+  leaseMs = 15_000,
   ...options
 } = {}) {
   const logs = [];
@@ -68,6 +69,7 @@ export async function serve({
   const runtime = new Runtime({
     agents: { assistant: agent, other: agent },
     store,
+    leaseMs,
     logger: { warn: log, error: log },
     pacing: { wordMs: 0, gate: (name, turn) => unlessAborted(gate(name).pass(), turn.signal) },
   });

@@ -1,4 +1,4 @@
-import { MAX_FRAME_BYTES, type SessionUpdate, type WebSocketLike } from "#protocol";
+import { MAX_FRAME_BYTES, WholeLists, type SessionUpdate, type WebSocketLike } from "#protocol";
 import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
 import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
 import type { Timing } from "../options.js";
@@ -26,6 +26,7 @@ export class Peer {
   readonly #handlers: PeerHandlers;
   readonly #calls = new Calls((frame) => this.#send(frame));
   readonly #requests: Requests;
+  readonly #lists = new WholeLists();
   closed = false;
 
   constructor(
@@ -108,7 +109,10 @@ export class Peer {
     if (method === "$/cancel_request") return this.#requests.cancel(requestId as RequestId);
     if (method !== "session/update") return;
     if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
-      return this.#handlers.update(sessionId, update as SessionUpdate);
+      return this.#handlers.update(
+        sessionId,
+        this.#lists.expand(sessionId, update as SessionUpdate),
+      );
     }
     this.#handlers.report(malformedFrame("an update without a session or a kind"));
   }

@@ -10,6 +10,9 @@ export const FEATURES = [
   "files",
   "context",
   "answers",
+  "error_reasons",
+  "history_marks",
+  "list_changes",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

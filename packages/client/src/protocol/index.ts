@@ -7,6 +7,7 @@ export * from "./features.js";
 export * from "./files.js";
 export * from "./forms.js";
 export * from "./history.js";
+export * from "./list-changes.js";
 export * from "./methods.js";
 export * from "./reply.js";
 export * from "./socket.js";

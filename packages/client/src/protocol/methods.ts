@@ -16,6 +16,16 @@ export type WriterMode = "read" | "write";
 export type ProfileErrorCode =
   "writer_required" | "command_conflict" | "unavailable" | "model_busy";
 
+/** A failure's `error.data["tantra-acp"]`, with the feature `error_reasons`. */
+export interface ErrorDetail {
+  /** The cause, in words for the user. */
+  reason: string;
+  /** Whether the same request could succeed later. */
+  retry: boolean;
+  /** `stale_cursor`: replay the session from its start. `damaged`: it cannot be read. */
+  code?: "stale_cursor" | "damaged";
+}
+
 export interface SessionInfo {
   sessionId: string;
   cwd: string;

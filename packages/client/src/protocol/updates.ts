@@ -68,6 +68,8 @@ export interface UpdateMeta {
     author?: string;
     /** When it was stored, in ISO 8601. */
     at?: string;
+    /** Goes back to the server with the cursor, which can then tell a restored store from its own. */
+    mark?: string;
     outcome?: ToolOutcome;
     /** On a call that is replayed whole: the pieces of text that it sent while it ran. */
     progress?: string[];

@@ -1,0 +1,23 @@
+import type { Cursor } from "#protocol";
+import { Refusal } from "../errors.js";
+import type { Peer } from "../peer.js";
+
+/**
+ * Tells an event from one that took its place after a backup was restored: the two have the same
+ * seq, and were committed at different times.
+ */
+export function markOf(at: string | undefined): string {
+  return at === undefined ? "0" : Date.parse(at).toString(36);
+}
+
+/** Refuses a cursor whose event is not the one that the client saw there. */
+export async function checkMark(
+  peer: Peer,
+  sessionId: string,
+  cursor: Cursor | undefined,
+  mark: unknown,
+): Promise<void> {
+  if (!cursor?.seq || mark === undefined || !peer.has("history_marks")) return;
+  const [logged] = await peer.host.runtime.readEvents(sessionId, cursor.seq - 1, 1);
+  if (logged && markOf(logged.at) !== mark) throw Refusal.staleCursor;
+}

@@ -1,0 +1,30 @@
+import { PAGE_BYTES, type LoggedEvent } from "../../runtime/index.js";
+import { Interner } from "../../support/interner.js";
+
+// A reader that stalls keeps hold of what it is being sent. Each reads and projects at its own
+// time, so without these every one of them would hold its own copy of a large result.
+
+const events = new Interner<LoggedEvent>(
+  (a, b) =>
+    a.sessionId === b.sessionId && a.seq === b.seq && JSON.stringify(a) === JSON.stringify(b),
+);
+const bursts = new Interner<string[]>(areSameFrames);
+
+/** A page of events, in which a large one always stands alone. */
+export function sharedEvents(page: LoggedEvent[]): LoggedEvent[] {
+  const large = page.length === 1 && JSON.stringify(page).length > PAGE_BYTES;
+  return large ? [events.intern(page[0]!)] : page;
+}
+
+/** Transports encode an array once, however many sockets it goes to. */
+export function sharedBurst(frames: string[]): string[] {
+  return frames.some(isLarge) ? bursts.intern(frames) : frames;
+}
+
+export function isLarge(frame: string): boolean {
+  return frame.length > PAGE_BYTES;
+}
+
+export function areSameFrames(a: string[], b: string[]): boolean {
+  return a.length === b.length && a.every((frame, index) => frame === b[index]);
+}

@@ -98,7 +98,14 @@ export type ReportOutput =
   /** The slash commands that the agent takes. `hint` says what follows the name. */
   | { type: "commands_listed"; commands: Command[] }
   | { type: "compaction_applied"; summary: string }
-  | { type: "notice_raised"; severity: "info" | "warning" | "error"; title: string; body?: string };
+  | {
+      type: "notice_raised";
+      severity: "info" | "warning" | "error";
+      title: string;
+      body?: string;
+      /** The child whose notice this repeats. Hiding that session hides it. */
+      targetId?: string;
+    };
 
 /** A sample is one answer of a model: a thought, a message and tool calls, in that order. */
 interface InSample {

@@ -61,6 +61,11 @@ export interface Agent {
   readonly members?: readonly RoomMember[];
 
   /**
+   * Finds out what it offers, so that a session has `configOptions` before its first prompt.
+   * The CLI calls it at start-up. A server of your own may.
+   */
+  prepare?(logger: Logger): Promise<void>;
+  /**
    * Applies an option at once, and stores the outcome with `session.patch`. Throwing refuses it.
    * It is called only on the worker that runs the tree: any other just stores the value in
    * `config`, so an agent also compares that at the start of each turn.
@@ -78,6 +83,8 @@ export interface AgentSession {
   readonly seat?: string;
   readonly session: SessionHeader;
   readonly logger: Logger;
+  /** For `closeSession`: the session is gone for good. */
+  readonly deleted?: true;
   /** Changes the session's header. It does nothing once the session is deleted. */
   patch(changes: HeaderPatch): Promise<void>;
 }

@@ -46,9 +46,7 @@ export class Agents {
         if (!tree.deleted) return;
         unwatch();
         engaged.delete(session.id);
-        void this.#attempt(() =>
-          agent.closeSession?.({ session, logger: this.#logger, patch: async () => {} }),
-        );
+        this.#tellOfDeletion(agent, session);
       },
       onError: (error) => {
         if (!(error instanceof UnavailableError)) engaged.delete(session.id);
@@ -56,11 +54,23 @@ export class Agents {
     });
   }
 
+  /** For a root that this worker deletes. Its agent may keep something from an earlier process. */
+  beforeDeletion(root: SessionHeader): (() => void) | undefined {
+    const agent = this.get(root.agent);
+    if (!agent || root.turnCount === 0 || this.#engaged.get(agent)?.has(root.id)) return undefined;
+    return () => this.#tellOfDeletion(agent, root);
+  }
+
   async close(): Promise<void> {
     const all = new Set(this.#roots.values());
     for (const agent of all)
       for (const subagent of Object.values(agent.subagents ?? {})) all.add(subagent);
     await Promise.all([...all].map((agent) => this.#attempt(() => agent.close?.())));
+  }
+
+  #tellOfDeletion(agent: Agent, session: SessionHeader): void {
+    const gone = { session, deleted: true, logger: this.#logger, patch: async () => {} } as const;
+    void this.#attempt(() => agent.closeSession?.(gone));
   }
 
   async #attempt(close: () => Promise<void> | undefined): Promise<void> {

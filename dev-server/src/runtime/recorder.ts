@@ -83,7 +83,9 @@ export class Recorder {
         const session = await draft.session(this.#turn.sessionId);
         // What raced the commit that ended the turn is already in its final text.
         const open = session.turn?.id === this.#turn.turnId;
-        for (const event of events) if (open || event.late) draft.append(session, event);
+        const kept = events.filter((event) => open || event.late);
+        for (const event of kept) draft.append(session, event);
+        if (session.parentId !== null) await passWarningsToRoot(draft, session, kept);
         return work(draft, session);
       });
     } catch (error) {
@@ -108,5 +110,19 @@ export class Recorder {
 
   async #room(): Promise<void> {
     while (this.#draining && this.#full) await this.#nextDrain;
+  }
+}
+
+/** Nobody may have a child open, so the root's page is told too, unless `view` hides the child. */
+async function passWarningsToRoot(
+  draft: Draft,
+  child: SessionHeader,
+  events: JournalEvent[],
+): Promise<void> {
+  for (const event of events) {
+    if (event.type !== "notice_raised" || event.severity === "info") continue;
+    const { type, severity, body } = event;
+    const title = `${child.name ?? child.agent}: ${event.title}`;
+    draft.append(await draft.root(), { type, severity, title, body, targetId: child.id });
   }
 }

@@ -131,8 +131,11 @@ class TurnRecorder {
       case "plan_updated":
       case "commands_listed":
       case "compaction_applied":
-      case "notice_raised":
         this.#add(stepOf(event));
+        return;
+      case "notice_raised":
+        // A child's is in its own turn too, and playing that repeats it here.
+        if (event.targetId === undefined) this.#add(stepOf(event));
         return;
 
       case "ask_raised": {

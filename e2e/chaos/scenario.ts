@@ -17,7 +17,11 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
   },
   async burst(t) {
     await t.tool({ name: "read", progress: words(3), result: "ok" });
+    await t.part("card", { step: 1 }, "card");
     await t.say(words(4));
+    await t.cite({ url: "https://example.test/read" });
+    await t.part("card", { step: 2 }, "card");
+    await t.suggest(["stream"]);
   },
   async approve(t) {
     await t.say(words(2), { pace: 10 });

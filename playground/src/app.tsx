@@ -7,6 +7,7 @@ import { FaultMenu } from "./fault-menu.js";
 import { Inspector } from "./inspector.js";
 import { socketTo, usePageServer } from "./page-server.js";
 import { RecordingHint, RecordingLoader } from "./recording.js";
+import { OrderCard } from "./order-card.js";
 import { ExportLink, Toggle, Toolbar } from "./toolbar.js";
 import { Wire } from "./wire.js";
 
@@ -16,6 +17,8 @@ const RECORDING_SERVER = "tantra-acp recording";
 const SPLIT_KEY = "tantra-acp:playground:second-client";
 const MAIN_PARTS = { Composer: DemoComposer };
 const SECOND_PARTS = { SessionList: null };
+
+const JSON_PARTS = { order: OrderCard };
 
 const wire = new Wire();
 /** A store may still hold a prompt, so a return to its server must find the same one. */
@@ -83,6 +86,7 @@ export function App(): ReactElement {
                 subagentId={subagentId}
                 onSubagentChange={openSubagent}
                 components={MAIN_PARTS}
+                parts={JSON_PARTS}
                 empty={
                   isDemo ? (
                     <DemoCards sessionId={sessionId} />
@@ -101,6 +105,7 @@ export function App(): ReactElement {
                   sessionId={sessionId}
                   onSessionChange={openSession}
                   components={SECOND_PARTS}
+                  parts={JSON_PARTS}
                 />
               </section>
             </AcpProvider>

@@ -64,7 +64,7 @@ test("each draft stays with what it was typed for, through switches and reloads"
   await page.reload();
   await expect(answer).toHaveValue("Ada Lov");
   await expect(field(page)).toHaveValue("for the survey");
-  await page.goBack();
+  await page.goto(blankPage);
   await expect(field(page)).toHaveValue("for a new chat");
 
   await survey.click();

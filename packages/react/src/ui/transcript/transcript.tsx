@@ -4,7 +4,6 @@ import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import type { SessionProps } from "../shared/session.js";
 import { OpenedContext } from "./disclosure.js";
-import { turnEndLabel } from "./entries.js";
 import { BesideContext, Compactions } from "./row.js";
 import { Rows } from "./rows.js";
 import { useScrolling } from "./use-scrolling.js";
@@ -16,8 +15,6 @@ export interface TranscriptProps extends SessionProps {
   virtualize?: boolean;
 }
 
-/** Ends that cut a reply short and leave no entry, so only the session's state tells of them. */
-const CUT_SHORT = new Set<unknown>(["max_tokens", "max_turn_requests", "refusal"]);
 const NO_KEYS: readonly string[] = [];
 
 /**
@@ -84,9 +81,6 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
               )}
             </BesideContext.Provider>
           </OpenedContext.Provider>
-          {state?.stopReason && CUT_SHORT.has(state.stopReason) && (
-            <p className="acp-turn-end">{turnEndLabel(state.stopReason, labels)}</p>
-          )}
           {missing && keys.length > 0 && <p className="acp-turn-end">{labels.notFound}</p>}
           <div className="acp-pulse" data-on={phase === "live" && state?.state === "running"} />
         </div>

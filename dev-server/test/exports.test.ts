@@ -11,7 +11,7 @@ const PUBLIC = {
     defaultRenderers useDraft useLabels`,
   server: `AccessDeniedError AcpServer AskDeclinedError
     CommandConflictError ConfigRefusedError FamilyCallError
-    FileNotFoundError FileRefusedError
+    FileNotFoundError FileRefusedError ForkRefusedError
     InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
     SessionNotFoundError StoreDamagedError TurnEndedError TurnInterruptedError
     UnavailableError WriterRequiredError

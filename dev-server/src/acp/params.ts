@@ -67,6 +67,8 @@ export const Params = {
       z.object({ type: z.literal("boolean"), value: z.boolean() }),
     ]),
   ),
+  fork: session.extend({ ...placement, cursorId: z.string().nullish() }),
+  forkExtras: z.object({ prompt: z.union([z.literal("same"), z.array(block)]).optional() }),
   withdraw: session.extend({ commandId: z.string() }),
   rename: session.extend({
     title: z

@@ -39,6 +39,19 @@ export interface OpenTurn {
   clientCalls?: ClientCall[];
 }
 
+/** A place where a fork parted from the version that it was copied from. */
+export interface Branch {
+  /** The fork that was made there. Later forks of it inherit the branch. */
+  id: string;
+  /** Counts turns from 1. */
+  turn: number;
+  /** The turn that was in this place first, and the one that this branch has there. */
+  replaces: string;
+  turnId?: string;
+  /** A tool ran in the turns that it left behind. */
+  toolsRan: boolean;
+}
+
 /** What is true of a session now. It is stored with each commit, so nobody has to fold a journal. */
 export interface SessionHeader {
   id: string;
@@ -64,6 +77,12 @@ export interface SessionHeader {
   config: Record<string, ConfigValue>;
   /** What the agent keeps between turns. Never sent to a client. */
   memory: Record<string, unknown>;
+
+  /** On a version of a conversation other than the first: the id of the first. */
+  conversationId?: string;
+  branches?: Branch[];
+  /** Goes up when another version is made or deleted. */
+  versionChanges?: number;
 
   /** The tree's revision when this header last changed. */
   revision: number;
@@ -149,6 +168,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
       header.turn = { id: event.turnId, seq, cancelled: false, open: {} };
       if (event.durable) header.turn.durable = { state: "running", cutOffs: 0, model: null };
       header.turnCount++;
+      nameBranch(header, event.turnId);
       header.stateSeq = seq;
       break;
     case "ask_raised":
@@ -181,6 +201,11 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
       return;
   }
   header.status = statusOf(header);
+}
+
+function nameBranch({ branches, turnCount }: SessionHeader, turnId: string): void {
+  const last = branches?.at(-1);
+  if (last?.turn === turnCount) last.turnId = turnId;
 }
 
 function trackOpenWork(open: Record<string, number>, event: JournalEvent, seq: number): void {

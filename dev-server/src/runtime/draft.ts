@@ -106,11 +106,16 @@ export class Draft {
 
   /** Returns the event's seq. */
   append(header: SessionHeader, event: JournalEvent): number {
+    return this.copy(header, { event, at: this.#now });
+  }
+
+  /** Appends an event that keeps its own time, or its lack of one. */
+  copy(header: SessionHeader, { event, at }: Pick<LoggedEvent, "event" | "at">): number {
     this.update(header, {});
     const chunk = isChunk(event, (topic) => header.turn?.open[topic] !== undefined);
     advanceHeader(header, event);
     const { id: sessionId, lastSeq: seq } = header;
-    const logged = { sessionId, seq, version: EVENT_VERSION, at: this.#now, event };
+    const logged = { sessionId, seq, version: EVENT_VERSION, at, event };
     this.#events.push(logged);
     if (chunk) this.#chunks.add(logged);
     return seq;

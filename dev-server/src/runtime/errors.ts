@@ -8,6 +8,13 @@ export class SessionNotFoundError extends Error {
   }
 }
 
+/** For work on one of several sessions, which someone else may have deleted meanwhile. */
+export async function unlessGone(work: Promise<unknown>): Promise<void> {
+  await work.catch((error: unknown) => {
+    if (!(error instanceof SessionNotFoundError)) throw error;
+  });
+}
+
 /** Another claim has fenced this writer. */
 export class WriterRequiredError extends Error {
   override readonly name = "WriterRequiredError";
@@ -24,6 +31,11 @@ export class CommandConflictError extends Error {
 
 export class QueueFullError extends Error {
   override readonly name = "QueueFullError";
+}
+
+/** The place is no turn's start, or the fork would pass a limit. */
+export class ForkRefusedError extends Error {
+  override readonly name = "ForkRefusedError";
 }
 
 export class ModelBusyError extends Error {

@@ -12,6 +12,8 @@ export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./comma
 export { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "./draft.js";
 export * from "./errors.js";
 export type { FileOptions, Files, OutgoingFile } from "./files.js";
+export type { ForkCommand } from "./forks/fork.js";
+export { turnVersions } from "./forks/versions.js";
 export type { Post, Task } from "./host-commands.js";
 export type { ClientResult, ClientRun } from "./client-calls.js";
 export type { AgentReply, CallEnding, CallRecord, InputMessage, Message } from "./messages.js";

@@ -4,6 +4,12 @@ import { Draft } from "./draft.js";
 import { SessionNotFoundError } from "./errors.js";
 import type { OutageLog } from "./outage-log.js";
 
+export class SessionExistsError extends Error {
+  constructor(sessionId: string) {
+    super(`The session id ${sessionId} has been used before`);
+  }
+}
+
 /** The only road by which the Runtime writes to its store. */
 export class Journal {
   constructor(
@@ -24,9 +30,10 @@ export class Journal {
     return result;
   }
 
-  createTree(root: SessionHeader): Promise<void> {
+  /** Stores a new root with all that `fill` drafts for it. */
+  createTree(root: SessionHeader, fill?: (draft: Draft) => Promise<void>): Promise<void> {
     return this.#transact(root.id, async (reader) => {
-      if (reader.tree) throw new Error(`The session id ${root.id} has been used before`);
+      if (reader.tree) throw new SessionExistsError(root.id);
       const tree: TreeRecord = {
         rootId: root.id,
         revision: 0,
@@ -36,6 +43,7 @@ export class Journal {
       };
       const draft = new Draft(reader, tree, new Date(root.createdAt));
       draft.create(root);
+      await fill?.(draft);
       return draft.toCommit();
     });
   }

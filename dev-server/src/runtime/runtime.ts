@@ -20,6 +20,8 @@ import {
 } from "./errors.js";
 import { Files, type FileOptions } from "./files.js";
 import { errorText, type DescribeError } from "./error-text.js";
+import { fork, type ForkCommand } from "./forks/fork.js";
+import { readVersions, tellVersions } from "./forks/versions.js";
 import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
 import { readOutline } from "./outline-reads.js";
@@ -164,6 +166,23 @@ export class Runtime {
     return root;
   }
 
+  /**
+   * Creates a root that starts as a copy of another, with its subagents and files but with no
+   * `memory`. Repeating the command returns the same fork. `admit` is as for `create`.
+   */
+  async fork(
+    rootId: string,
+    command: ForkCommand,
+    admit?: (root: SessionHeader) => Promise<void>,
+  ): Promise<SessionHeader> {
+    return fork(this.#running, rootId, command, admit);
+  }
+
+  /** All versions of a root's conversation, itself included, oldest first. */
+  async versions(root: SessionHeader): Promise<SessionHeader[]> {
+    return readVersions(this.#running.store, root);
+  }
+
   async header(sessionId: string): Promise<SessionHeader | undefined> {
     return this.#read((store) => store.readHeader(sessionId));
   }
@@ -302,7 +321,10 @@ export class Runtime {
 
   /** Removes a tree, and stops whatever runs in it. */
   async delete(rootId: string): Promise<void> {
+    // A header that cannot be read must not keep its session from being deleted.
+    const root = await this.header(rootId).catch(() => undefined);
     await this.#running.commit(rootId, async (draft) => draft.updateTree({ deleted: true }));
+    if (root) await tellVersions(this.#running, root);
   }
 
   /** Deletes the trees that have been idle since before `before`, and returns their root ids. */

@@ -72,7 +72,9 @@ export class ScenarioRunner {
 
   #note({ tree, events }: Commit): void {
     const fromClient = ![...this.#seedings].some(({ rootId }) => rootId === tree.rootId);
-    for (const { sessionId, event } of events) {
+    // A fork's first commit repeats its source's past. Only its last event can be a new prompt.
+    const creates = tree.revision === 1;
+    for (const { sessionId, event } of creates ? events.slice(-1) : events) {
       if (event.type === "input_queued" && event.input.origin === "user") {
         const { commandId, input } = event;
         this.#seeded?.tick();

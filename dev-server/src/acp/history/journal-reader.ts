@@ -34,7 +34,10 @@ const SESSION_WIDE = new Set<string>([
 ]);
 
 /** The kinds of update that only a client with a feature is sent. */
-const FEATURE_OF: Partial<Record<UpdateKind, Feature>> = { _tantra_acp_question: "answers" };
+const FEATURE_OF: Partial<Record<UpdateKind, Feature>> = {
+  _tantra_acp_question: "answers",
+  cursor_update: "forks",
+};
 
 export function isAboutEntry({ sessionUpdate }: SessionUpdate): boolean {
   return !SESSION_WIDE.has(sessionUpdate);

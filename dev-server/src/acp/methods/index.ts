@@ -1,6 +1,7 @@
 import type { Dialect } from "../projection/pages.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";
+import { forkSession } from "./fork.js";
 import { loadEarlier } from "./history.js";
 import { initialize } from "./initialize.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
@@ -26,6 +27,7 @@ const profile = new Map([...plain, ["_tantra/session/claim_writer", claimWriter]
 const extended = new Map([
   ...profile,
   ...FILE_METHODS,
+  ["session/fork", forkSession],
   ["session/options", sessionOptions],
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],

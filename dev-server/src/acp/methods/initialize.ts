@@ -23,6 +23,7 @@ export const initialize: Method = async ({ peer }, params) => {
         prompt: promptCapabilities(peer.host),
         mcp: {},
         delete: {},
+        fork: peer.has("forks") ? {} : undefined,
         options: peer.has("suggestions") ? {} : undefined,
       },
       _meta: {

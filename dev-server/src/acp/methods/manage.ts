@@ -1,10 +1,12 @@
 import type { SessionInfo, SessionPage } from "#protocol";
 import type { ConfigValue, HeaderPatch, SessionHeader } from "../../runtime/index.js";
+import { unlessGone } from "../../runtime/index.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
 import { Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import { accepts, MODEL } from "../projection/config.js";
+import { otherVersions } from "../versions.js";
 import type { Method } from "./method.js";
 
 const LIST_PAGE = 50;
@@ -48,8 +50,11 @@ function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo 
 export const deleteSession: Method = async ({ peer, sessions, exchange }, params) => {
   const { sessionId, _meta: meta } = parse(Params.session, params);
   sessions.refuseChild(sessionId);
-  await peer.authorize("delete", sessionId, meta);
+  const root = await peer.authorize("delete", sessionId, meta);
+  const others = await otherVersions(peer, root, "delete", meta);
   exchange.commit();
+  // The others go first, so that a retry still finds the session that leads to them.
+  for (const { id } of others) await unlessGone(peer.host.runtime.delete(id));
   const open = sessions.find(sessionId);
   const remove = async (): Promise<void> => {
     await peer.host.runtime.delete(sessionId);
@@ -63,8 +68,10 @@ export const deleteSession: Method = async ({ peer, sessions, exchange }, params
 export const renameSession: Method = async ({ peer, sessions, exchange }, params) => {
   const { sessionId, title, _meta: meta } = parse(Params.rename, params);
   sessions.refuseChild(sessionId);
-  await peer.authorize("rename", sessionId, meta);
+  const root = await peer.authorize("rename", sessionId, meta);
+  const others = await otherVersions(peer, root, "rename", meta);
   exchange.commit();
+  for (const { id } of others) await unlessGone(peer.host.runtime.patchHeader(id, { title }));
   await peer.host.runtime.patchHeader(sessionId, { title });
   return {};
 };

@@ -56,7 +56,7 @@ export function project({ sessionId, seq, event, input, answerHidden }: SeenEven
       return [{ sessionUpdate: kind, messageId: event.sampleId, content: blocksOf(event) }];
     }
     case "turn_started":
-      return input ? turnStart(sessionId, event.turnId, input) : [];
+      return input ? turnStart(sessionId, seq, event.turnId, input) : [];
 
     case "tool_call_requested":
     case "tool_call_revised":
@@ -197,9 +197,27 @@ function blocksOf({
   return sources ? [textBlock(text), ...sources.map(sourceBlock)] : [textBlock(text)];
 }
 
-function turnStart(sessionId: string, turnId: string, input: SeenInput): Projection {
+/** It names the turn too, since a store that is restored from a backup uses its seqs again. */
+export function cursorIdOf(seq: number, turnId: string): string {
+  return `${seq}:${turnId}`;
+}
+
+function forkCursor(seq: number, messageId: string): SessionUpdate {
+  return {
+    sessionUpdate: "cursor_update",
+    cursorId: cursorIdOf(seq, messageId),
+    anchor: { type: "user_message", messageId, position: "before" },
+    capabilities: { fork: {} },
+  };
+}
+
+function turnStart(sessionId: string, seq: number, turnId: string, input: SeenInput): Projection {
   if (input.from === "user") {
-    return [{ sessionUpdate: "user_message", messageId: turnId, content: input.content }, RUNNING];
+    return [
+      { sessionUpdate: "user_message", messageId: turnId, content: input.content },
+      RUNNING,
+      forkCursor(seq, turnId),
+    ];
   }
   if (input.from === "application") {
     const fields = {

@@ -6,6 +6,7 @@ import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/pages.js";
 import { lastStateUpdate } from "../projection/state.js";
 import { STORE_UNAVAILABLE } from "../reasons.js";
+import { VersionNews } from "../versions.js";
 import { AskDelivery } from "./ask-delivery.js";
 import { AskList } from "./ask-list.js";
 import { Follower } from "./follower.js";
@@ -31,6 +32,7 @@ export class OpenRoot {
   readonly #asks: AskDelivery;
   readonly #suggestions: Suggestions;
   readonly #askList: AskList;
+  readonly #versions: VersionNews;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
@@ -58,6 +60,7 @@ export class OpenRoot {
     );
     this.#askList = new AskList(peer.has("list_changes"));
     this.#suggestions = new Suggestions(peer);
+    this.#versions = new VersionNews(peer);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
   }
@@ -92,6 +95,8 @@ export class OpenRoot {
     }
     snapshot.push(...(await this.#suggestions.frames(root)));
     snapshot.push(...(await this.children.snapshot(descendants)));
+    const versions = await this.#versions.updateFor(root);
+    if (versions) snapshot.push(updateFrame(this.id, versions));
     await this.#asks.update(headers);
     this.news.knows(root);
 
@@ -158,6 +163,8 @@ export class OpenRoot {
       this.news.tell(root);
       void this.#peer.send(suggested);
     }
+    const versions = root && (await this.#versions.updateFor(root));
+    if (versions && !this.closed) this.#peer.update(this.id, versions);
     await this.children.advance(root ? headers.slice(1) : headers);
     await this.#asks.update(headers);
     if (this.closed) return;

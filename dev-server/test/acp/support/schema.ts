@@ -2,6 +2,9 @@ import { createRequire } from "node:module";
 import { Ajv2020 } from "ajv/dist/2020.js";
 
 const schema = createRequire(import.meta.url)("@agentclientprotocol/sdk/schema/v2/schema.json");
+const unstable = createRequire(import.meta.url)(
+  "@agentclientprotocol/sdk/schema/v2/schema.unstable.json",
+);
 const ajv = new Ajv2020({
   strict: false,
   validateFormats: false,
@@ -12,7 +15,7 @@ const ajv = new Ajv2020({
 
 // The schema lets any unknown kind through, and a misspelt kind would be one.
 const KINDS = new Set(
-  schema.$defs.SessionUpdate.anyOf.map((kind) => kind.properties.sessionUpdate.const),
+  unstable.$defs.SessionUpdate.anyOf.map((kind) => kind.properties.sessionUpdate.const),
 );
 
 /** How a server's message breaks the official v2 schema. A response needs its request's method. */

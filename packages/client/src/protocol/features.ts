@@ -13,6 +13,7 @@ export const FEATURES = [
   "error_reasons",
   "history_marks",
   "list_changes",
+  "forks",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

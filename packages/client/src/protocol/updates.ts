@@ -49,6 +49,15 @@ export interface QueuedPrompt {
   submittedBy?: string;
 }
 
+/** The versions of a conversation that part at one prompt. */
+export interface PromptVersions {
+  messageId: string;
+  /** One session for each, oldest first. One of them is the session that this was sent for. */
+  sessionIds: string[];
+  /** A tool ran in turns that one of them left behind, and nothing has undone it. */
+  toolsRan: boolean;
+}
+
 export interface RoomMember {
   /** What follows the `@` that addresses it. */
   id: string;
@@ -125,6 +134,12 @@ interface UpdateFields {
   _tantra_acp_asks: { asks: AskMessage[] };
   _tantra_acp_replay: HistoryPage;
   _tantra_acp_question: { askId: string; question?: Question; answer?: Answer };
+  cursor_update: {
+    cursorId: string;
+    anchor: { type: "user_message"; messageId: string; position: "before" };
+    capabilities: { fork: object };
+  };
+  _tantra_acp_versions: { prompts: PromptVersions[] };
   _tantra_acp_room: { members: RoomMember[] };
 }
 

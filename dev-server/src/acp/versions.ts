@@ -1,0 +1,58 @@
+import type { SessionUpdate } from "#protocol";
+import { turnVersions, type SessionHeader } from "../runtime/index.js";
+import { AccessDeniedError, type AcpOperation, type RequestMeta } from "./hooks.js";
+import type { Peer } from "./peer.js";
+
+/**
+ * A root, and those of its other versions on which policy allows an operation, oldest first.
+ * To a client that does not know of versions, each is a session of its own.
+ */
+async function allowedVersions(
+  peer: Peer,
+  root: SessionHeader,
+  operation: AcpOperation,
+  meta: RequestMeta,
+): Promise<SessionHeader[]> {
+  if (!peer.has("forks")) return [root];
+  const allowed: SessionHeader[] = [];
+  for (const version of await peer.host.runtime.versions(root)) {
+    try {
+      if (version.id !== root.id)
+        await peer.require({ operation, root: version, actor: version, meta });
+      allowed.push(version.id === root.id ? root : version);
+    } catch (error) {
+      if (!(error instanceof AccessDeniedError)) throw error;
+    }
+  }
+  return allowed;
+}
+
+export async function otherVersions(
+  ...[peer, root, ...access]: Parameters<typeof allowedVersions>
+): Promise<SessionHeader[]> {
+  return (await allowedVersions(peer, root, ...access)).filter(({ id }) => id !== root.id);
+}
+
+/** Tells a connection when the versions of one root's turns differ from what it last heard. */
+export class VersionNews {
+  readonly #peer: Peer;
+  #stamp: string | undefined;
+
+  constructor(peer: Peer) {
+    this.#peer = peer;
+  }
+
+  /** Nothing if there is no news. A session that was never forked costs no read. */
+  async updateFor(root: SessionHeader): Promise<SessionUpdate | undefined> {
+    const { versionChanges, branches } = root;
+    const stamp =
+      versionChanges || branches ? `${versionChanges} ${branches?.at(-1)?.turnId}` : undefined;
+    if (stamp === this.#stamp || !this.#peer.has("forks")) return undefined;
+    const turns = turnVersions(root, await allowedVersions(this.#peer, root, "resume", {}));
+    this.#stamp = stamp;
+    return {
+      sessionUpdate: "_tantra_acp_versions",
+      prompts: turns.map(({ turnId, ...versions }) => ({ messageId: turnId, ...versions })),
+    };
+  }
+}

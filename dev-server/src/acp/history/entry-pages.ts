@@ -1,9 +1,11 @@
-import { isAfter, isCutShort, type Cursor, type HistoryPage, type SessionUpdate } from "#protocol";
+import { isAfter, isCutShort, leavesThePlan } from "#protocol";
+import type { Cursor, HistoryPage, SessionUpdate } from "#protocol";
 import { callTopic, entryTopicOf, isDelta } from "../../runtime/index.js";
 import type { CallRef, JournalEvent, LoggedEvent } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
 import type { Peer } from "../peer.js";
 import { Framer } from "../projection/framer.js";
+import { withEntrySeq } from "./entry-seqs.js";
 import { collect, inOrder, isAboutEntry, JournalReader, type Projected } from "./journal-reader.js";
 import { mergeUpdates } from "./merge.js";
 
@@ -14,6 +16,15 @@ const PAGE_CHARACTERS = 256 * 1024;
 
 /** The last event of each of these types says something of the whole session. */
 const SUMMARIES: JournalEvent["type"][] = ["commands_listed", "plan_updated", "usage_reported"];
+const TURN_BOUNDS: JournalEvent["type"][] = [
+  "turn_started",
+  "turn_completed",
+  "turn_failed",
+  "turn_cancelled",
+  "turn_interrupted",
+];
+/** For a search that nearly always ends at its first events. */
+const FEW = 4;
 
 /**
  * Reads a session backwards, in pages. An entry belongs to the page in which it began, and comes
@@ -36,7 +47,7 @@ export class EntryPages {
     const last = await this.#reader.eventsPage(toSeq - 1, 1);
     // The cursor is that of the last event, even if the page has nothing of it.
     const cursor = { seq: toSeq, index: (await this.#reader.project(last)).at(-1)?.index ?? 0 };
-    const summaries = await this.#summaries(toSeq);
+    const summaries = await this.#summaries(toSeq, earlier ?? 0);
     const update: SessionUpdate = {
       sessionUpdate: "_tantra_acp_replay",
       updates: [...summaries, ...updates],
@@ -129,13 +140,27 @@ export class EntryPages {
     return merged(await collect(this.#reader.outline({ afterSeq: 0, toSeq, topics })), events);
   }
 
-  async #summaries(toSeq: number): Promise<SessionUpdate[]> {
-    const found = await Promise.all(SUMMARIES.map((type) => this.#lastShown(type, toSeq)));
-    return this.#whole(found.flat());
+  async #summaries(toSeq: number, earlier: number): Promise<SessionUpdate[]> {
+    const found = (await Promise.all(SUMMARIES.map((type) => this.#lastShown(type, toSeq)))).flat();
+    const plan = found.find(({ update }) => update.sessionUpdate === "plan_update");
+    const left = plan && (await this.#leavingPlan(plan.seq, earlier));
+    return this.#whole(left ? [...found, left] : found);
+  }
+
+  /** What stopped the plan on an earlier page, marked so that the client takes it for no entry. */
+  async #leavingPlan(afterSeq: number, toSeq: number): Promise<Projected | undefined> {
+    const query = { afterSeq, toSeq, topics: TURN_BOUNDS, limit: FEW };
+    for await (const logged of this.#reader.outline(query)) {
+      const left = (await this.#reader.project([logged])).find(({ update }) =>
+        leavesThePlan(update),
+      );
+      if (left) return { ...left, update: withEntrySeq(left.update, left.seq) };
+    }
+    return undefined;
   }
 
   async #lastShown(type: string, toSeq: number): Promise<Projected[]> {
-    const query = { afterSeq: 0, toSeq, topics: [type], newestFirst: true, limit: 16 };
+    const query = { afterSeq: 0, toSeq, topics: [type], newestFirst: true, limit: FEW };
     for await (const logged of this.#reader.outline(query)) {
       const projected = await this.#reader.project([logged]);
       if (projected.length > 0) return projected;
@@ -151,7 +176,7 @@ function isEntry(update: SessionUpdate): boolean {
 
 /** The other states tell a client nothing of a page's entries, and there can be very many. */
 function delimitsTurn({ update, logged }: Projected): boolean {
-  return update.sessionUpdate === "state_update" && logged.event.type.startsWith("turn_");
+  return update.sessionUpdate === "state_update" && TURN_BOUNDS.includes(logged.event.type);
 }
 
 function splitsMessage({ seq, event }: LoggedEvent, afterSeq: number): boolean {

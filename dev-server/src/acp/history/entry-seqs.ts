@@ -1,3 +1,4 @@
+import type { SessionUpdate } from "#protocol";
 import { isDelta } from "../../runtime/index.js";
 import type { JournalReader, Projected } from "./journal-reader.js";
 
@@ -14,9 +15,11 @@ export async function markEntrySeqs(reader: JournalReader, projected: Projected[
   const seqs = await reader.entrySeqs(topics, revising.at(-1)?.seq ?? 0);
   for (const item of revising) {
     const entrySeq = seqs.get(item.topic!) ?? item.seq;
-    if (entrySeq === item.seq) continue;
-    const { _meta } = item.update;
-    const extras = { ..._meta?.["tantra-acp"], entrySeq };
-    item.update = { ...item.update, _meta: { ..._meta, "tantra-acp": extras } };
+    if (entrySeq !== item.seq) item.update = withEntrySeq(item.update, entrySeq);
   }
+}
+
+export function withEntrySeq(update: SessionUpdate, entrySeq: number): SessionUpdate {
+  const { _meta } = update;
+  return { ...update, _meta: { ..._meta, "tantra-acp": { ..._meta?.["tantra-acp"], entrySeq } } };
 }

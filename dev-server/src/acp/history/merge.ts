@@ -81,13 +81,18 @@ function addOutput(call: Call, { content }: SessionUpdate<"tool_call_content_chu
   return call;
 }
 
-/** An entry has the place and the origin of its first update, and all else from its last. */
-function joinMeta({ _meta: earlier }: SessionUpdate, { _meta: later }: SessionUpdate): UpdateMeta {
+/**
+ * An entry has the place and the origin of its first update, and all else from its last. Its time
+ * is when it began, or for a reply when it was finished.
+ */
+function joinMeta({ _meta: earlier }: SessionUpdate, update: SessionUpdate): UpdateMeta {
+  const later = update._meta;
   const [first, last] = [earlier?.["tantra-acp"], later?.["tantra-acp"]];
   const extras = (first ?? last) && {
     ...first,
     ...last,
     author: first?.author,
+    at: update.sessionUpdate === "agent_message" ? last?.at : first?.at,
     entrySeq: first?.entrySeq,
   };
   return { tantra: { ...later?.tantra, ...earlier?.tantra }, "tantra-acp": extras };

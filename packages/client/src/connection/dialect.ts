@@ -7,6 +7,7 @@ import {
   sharedFeatures,
   type ContentBlock,
   type Feature,
+  type HistoryMode,
   type WriterMode,
 } from "#protocol";
 import { hasCode, TantraAcpError } from "../errors.js";
@@ -72,9 +73,18 @@ export class Dialect {
     return this.features.includes(feature);
   }
 
-  resumeParams(cursor: string | null, mode: WriterMode): Params {
+  resumeParams(cursor: string | null, mode: WriterMode, history?: HistoryMode): Params {
     const replayFrom = cursor ? { type: "_tantra_after", cursor } : { type: "start" };
-    return { replayFrom, _meta: { tantra: { mode } } };
+    return { replayFrom, _meta: { tantra: { mode }, "tantra-acp": this.#asking(history) } };
+  }
+
+  newSessionParams(history?: HistoryMode): Params {
+    const asking = this.#asking(history);
+    return asking ? { _meta: { "tantra-acp": asking } } : {};
+  }
+
+  #asking(history: HistoryMode | undefined): { history: HistoryMode } | undefined {
+    return history && this.has("history") ? { history } : undefined;
   }
 
   rejectsCursor(error: unknown): boolean {

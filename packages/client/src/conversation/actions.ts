@@ -47,6 +47,7 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
     setModel: (model) => setConfigOption("model", model),
     setConfigOption,
     rename: (title) => onSession((session) => session.submit(renameCommand(session, title))),
+    loadEarlier: async () => find()?.history.loadEarlier(),
     dismissNotice: (noticeId) => onSession(({ notices }) => notices.dismiss(noticeId)),
   };
 }

@@ -4,7 +4,8 @@ import type { Timer } from "../connection/connection.js";
 import type { TantraAcpError } from "../errors.js";
 import { askOf } from "../transcript/ask.js";
 import { entryKey, entryOf, rosterEntryOf } from "../transcript/entries.js";
-import type { AgentRequest, ToolEntry } from "../transcript/types.js";
+import type { AgentRequest, SessionView, ToolEntry } from "../transcript/types.js";
+import { applyToView } from "../transcript/view.js";
 import type { Conversation } from "./conversation.js";
 import type { PendingAsk } from "./types.js";
 
@@ -23,6 +24,8 @@ type Answer =
 interface KnownAsk {
   readonly shown: Omit<Required<PendingAsk>, "toolCall" | "status">;
   readonly toolCallId: string | undefined;
+  /** Holds the call as the ask brought it, for when its page is not loaded. */
+  ownCall: SessionView | undefined;
   request: AgentRequest | undefined;
   answer: Answer;
   /** The last answer that was clicked, and the last that was sent. */
@@ -72,7 +75,8 @@ export class Asks {
     const ask = pending.find(({ request, answer }) => request ?? answer.timer) ?? pending[0];
     if (!ask) return undefined;
     const view = this.#root.host.engine.sessions.get(ask.shown.sessionId)?.feed.view;
-    const toolCall = view && entryOf(view, entryKey({ kind: "tool", id: ask.toolCallId ?? "" }));
+    const key = entryKey({ kind: "tool", id: ask.toolCallId ?? "" });
+    const toolCall = (view && entryOf(view, key)) ?? (ask.ownCall && entryOf(ask.ownCall, key));
     return {
       ...ask.shown,
       toolCall: toolCall as ToolEntry | undefined,
@@ -119,6 +123,16 @@ export class Asks {
     }
   }
 
+  /** Hears an update to an entry that is not loaded. */
+  reviseCalls(update: SessionUpdate): void {
+    if (update.sessionUpdate !== "tool_call_update") return;
+    for (const ask of this.#asks.values()) {
+      if (ask.toolCallId !== update.toolCallId) continue;
+      ask.ownCall = applyToView(ask.ownCall, update);
+      this.#root.changed();
+    }
+  }
+
   resumed(): void {
     this.#listed = undefined;
   }
@@ -150,6 +164,7 @@ export class Asks {
       respond: (result) => this.#choose(ask, result),
     });
     const ask: KnownAsk = {
+      ownCall: listOf(message.params._meta?.["tantra-acp"]?.call).reduce(applyToView, undefined),
       request: undefined,
       answer: NO_ANSWER,
       toolCallId: approval

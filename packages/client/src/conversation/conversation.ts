@@ -1,4 +1,4 @@
-import type { ResumeResult, SessionUpdate } from "#protocol";
+import { listOf, type ResumeResult, type SessionUpdate } from "#protocol";
 import type { Dialect } from "../connection/dialect.js";
 import type { TantraAcpError } from "../errors.js";
 import type { Engine } from "../session/engine.js";
@@ -8,6 +8,7 @@ import { Asks } from "./asks.js";
 import { claimIfDue } from "./claims.js";
 import type { UserCommand } from "./commands.js";
 import { Feed } from "./feed.js";
+import { History } from "./history.js";
 import { Notices } from "./notices.js";
 import type { Offers } from "./offers.js";
 import { Prompts, type SavedPrompt } from "./prompts.js";
@@ -28,6 +29,8 @@ export interface ConversationHost {
   heard(sessionId: string, update: SessionUpdate, entryId: string | undefined): void;
   /** More has changed in a conversation than the text of an entry. */
   changed(): void;
+  /** Calls back once the changes so far are in the store's state. */
+  afterPublishing(callback: () => void): void;
   report(error: Error): void;
 }
 
@@ -42,6 +45,7 @@ export class Conversation extends Session<UserCommand> {
   readonly prompts: Prompts = new Prompts(this);
   /** A root's are those of its whole tree. */
   readonly asks: Asks = new Asks(this);
+  readonly history: History = new History(this);
   #feed = new Feed(this.id);
   #wasWhole = false;
   #resumes = 0;
@@ -165,6 +169,7 @@ export class Conversation extends Session<UserCommand> {
     }
     this.prompts.withdrawDiscarded();
     this.asks.advance();
+    if (peer && this.isLive) this.history.advance(peer);
     if (peer && this.isLive && this.root === this) claimIfDue(this, peer);
     for (const item of this.outbox.due()) {
       const allowed = !item.command.needsWriter || this.isWriter;
@@ -175,6 +180,15 @@ export class Conversation extends Session<UserCommand> {
 
   receive(sessionId: string, update: SessionUpdate): void {
     const kind = update.sessionUpdate;
+    if (kind === "_tantra_acp_replay") {
+      this.history.hearBatch(update);
+      for (const inner of listOf(update.updates)) this.receive(sessionId, inner);
+      return this.changed();
+    }
+    if (this.history.withholds(update)) {
+      this.feed.plan.hear(update);
+      return this.root.asks.reviseCalls(update);
+    }
     const { feed } = kind === "subagent_update" ? this.root : this;
     const entryId = feed.fold(update, sessionId);
     // A chunk changes its entry and nothing else, which keeps streaming cheap.
@@ -197,6 +211,7 @@ export class Conversation extends Session<UserCommand> {
   reset(): true {
     this.#feed = new Feed(this.id);
     this.#wasWhole = false;
+    this.history.reset();
     this.changed();
     return true;
   }

@@ -1,7 +1,7 @@
 import { isCutShort, joinText, listOf, textOf } from "#protocol";
 import type { Command, RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
 import { entryKeys, viewOf } from "../transcript/entries.js";
-import { apply, empty } from "../transcript/reducer.js";
+import { apply, empty, prepend } from "../transcript/reducer.js";
 import type { SessionView } from "../transcript/types.js";
 import { commandsIn, suggestionsIn } from "./offers.js";
 import { Plan } from "./plan.js";
@@ -25,7 +25,7 @@ export function idOf(key: string): string {
 
 /**
  * What one session's updates add up to: the reducer's transcript, and what the reducer ignores.
- * Only `fold` changes it.
+ * Only `fold` and `prepend` change it.
  */
 export class Feed {
   readonly #sessionId: string;
@@ -46,6 +46,10 @@ export class Feed {
   turn = 0;
   /** Goes up when the server refuses a notification, which it can only do in a notice. */
   refusals = 0;
+  /** The turn in which the loaded entries begin. Earlier pages take it below 0. */
+  #firstTurn = 0;
+  /** How a turn ended before the first loaded entry, which is for the entry before that to show. */
+  #endingAbove: StopReason | undefined;
 
   constructor(sessionId: string) {
     this.#sessionId = sessionId;
@@ -69,6 +73,30 @@ export class Feed {
     return undefined;
   }
 
+  /** Takes only the entries of an earlier page: all else that it says is out of date. */
+  prepend(updates: SessionUpdate[]): void {
+    const page = new Feed(this.#sessionId);
+    for (const update of updates) page.fold(update);
+    if (this.#endingAbove) page.#markEnding(this.#endingAbove);
+    this.#endingAbove = page.#endingAbove;
+    this.#firstTurn -= page.turn;
+    for (const [id, origin] of page.origins) {
+      // A thought shares its origin with the reply of the same id, which may be on the next page.
+      const { at, ending } = this.origins.get(id) ?? origin;
+      this.origins.set(id, { ...origin, turn: this.#firstTurn + origin.turn, at, ending });
+    }
+    const above = page.#lastKey;
+    this.compactions = [
+      ...page.compactions,
+      ...this.compactions.map((each) => ({ ...each, afterKey: each.afterKey ?? above })),
+    ];
+    if (page.view) this.transcript = prepend(this.transcript, this.#sessionId, page.view);
+  }
+
+  get #lastKey(): string | null {
+    return (this.view && entryKeys(this.view).at(-1)) ?? null;
+  }
+
   #noteOrigin(update: SessionUpdate, id: string): string {
     const { author, at } = update._meta?.["tantra-acp"] ?? {};
     const origin = this.origins.get(id);
@@ -89,14 +117,17 @@ export class Feed {
   #endTurn(update: SessionUpdate<"state_update">): void {
     const { stopReason, _meta } = update;
     const cursor = _meta?.tantra?.cursor;
-    const key = this.view && entryKeys(this.view).at(-1);
     // A snapshot repeats the last state without a cursor, when other entries may have followed.
     if (cursor && isCutShort(update)) this.#noteOrigin(update, cursor);
-    else if (cursor && key && stopReason && EARLY_STOPS.has(stopReason)) {
-      const origin = this.origins.get(idOf(key));
-      if (origin) origin.ending = { key, stopReason };
-    }
+    else if (cursor && stopReason && EARLY_STOPS.has(stopReason)) this.#markEnding(stopReason);
     this.turn++;
+  }
+
+  #markEnding(stopReason: StopReason): void {
+    const key = this.#lastKey;
+    if (key === null) this.#endingAbove = stopReason;
+    const origin = key !== null && this.origins.get(idOf(key));
+    if (origin) origin.ending = { key, stopReason };
   }
 
   #foldExtras(update: SessionUpdate): void {
@@ -145,7 +176,7 @@ export class Feed {
     if (old) {
       this.compactions = this.compactions.with(index, { ...old, summary: revise(old.summary) });
     } else {
-      const afterKey = (this.view && entryKeys(this.view).at(-1)) ?? null;
+      const afterKey = this.#lastKey;
       this.compactions = [...this.compactions, { id, summary: revise(""), afterKey }];
     }
   }

@@ -1,4 +1,4 @@
-import { listOf, parseCursor, type PlanEntry, type SessionUpdate } from "#protocol";
+import { leavesThePlan, listOf, parseCursor, type PlanEntry, type SessionUpdate } from "#protocol";
 
 /** A session's plan. A step that was under way stops with the work that it was part of. */
 export class Plan {
@@ -22,16 +22,10 @@ export class Plan {
       this.#setAt = seqOf(update) ?? this.#leftAt;
     } else if (update.sessionUpdate === "plan_removed" && update.planId === this.#id) {
       this.#steps = [];
-    } else if (leavesTheWork(update)) {
+    } else if (leavesThePlan(update)) {
       this.#leftAt = Math.max(this.#leftAt, seqOf(update) ?? 0);
     }
   }
-}
-
-/** A turn that ends well does not, because subagents may be carrying the step on. */
-function leavesTheWork(update: SessionUpdate): boolean {
-  if (update.sessionUpdate !== "state_update") return update.sessionUpdate === "user_message";
-  return update.stopReason !== undefined && update.stopReason !== "end_turn";
 }
 
 function seqOf({ _meta }: SessionUpdate): number | undefined {

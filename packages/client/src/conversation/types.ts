@@ -120,6 +120,9 @@ export interface SessionState {
   readonly entries: readonly Entry[];
   /** The same array until an entry is added. */
   entryKeys: readonly string[];
+  /** With `history: "recent"`: there are entries before these, which `loadEarlier` fetches. */
+  hasEarlier?: boolean;
+  loadingEarlier?: boolean;
   state: SessionView["state"];
   /** Whether this session or any of its descendants is at work or waits for an answer. */
   running: boolean;
@@ -175,4 +178,6 @@ export interface SessionActions {
   /** Takes back a failed or held prompt, or a held action. */
   discard: (commandId: string) => void;
   dismissNotice: (id: string) => void;
+  /** Adds a page of earlier entries. Resolves once the state shows them, or a notice of failure. */
+  loadEarlier?: () => Promise<void>;
 }

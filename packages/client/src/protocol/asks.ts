@@ -1,4 +1,5 @@
 import type { FormSchema, FormValues } from "./forms.js";
+import type { SessionUpdate } from "./updates.js";
 
 export interface PermissionOption {
   optionId: string;
@@ -10,6 +11,8 @@ export interface PermissionOption {
 export interface AskExtras {
   /** The answer may replace the input of the call. */
   editable?: boolean;
+  /** For a session that was opened at its recent part: the call, which may be on an earlier page. */
+  call?: SessionUpdate[];
   /** The page that the user is asked to go to. */
   url?: string;
   /** How a dialog that cannot show this form starts on it. */

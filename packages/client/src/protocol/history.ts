@@ -16,3 +16,12 @@ const CUT_SHORT: unknown[] = ["cancelled", "_tantra_interrupted", "error"];
 export function isCutShort({ state, stopReason }: SessionUpdate<"state_update">): boolean {
   return state === "idle" && CUT_SHORT.includes(stopReason);
 }
+
+/**
+ * Whether an update stops the plan's step that was under way. A turn that ends well does not,
+ * because subagents may be carrying the step on.
+ */
+export function leavesThePlan(update: SessionUpdate): boolean {
+  if (update.sessionUpdate !== "state_update") return update.sessionUpdate === "user_message";
+  return update.stopReason !== undefined && update.stopReason !== "end_turn";
+}

@@ -1,4 +1,4 @@
-import { parseCursor, type SessionUpdate } from "#protocol";
+import { listOf, parseCursor, type HistoryMode, type SessionUpdate } from "#protocol";
 import { Connection, type ConnectionOptions } from "../connection/connection.js";
 import type { Dialect } from "../connection/dialect.js";
 import type { Peer } from "../connection/peer.js";
@@ -11,6 +11,8 @@ import type { Session } from "./session.js";
 /** Where the bare client and the store differ. */
 export interface Policy<Kind extends Session> extends ConnectionOptions, RequestHandlers {
   cwd?: string;
+  /** Asks for replays in batches of whole entries, which the sessions must then unpack. */
+  history?: HistoryMode;
   createSession(id: string): Kind;
   /** The connection, the open sessions or a writer changed. */
   publish(): void;
@@ -62,6 +64,8 @@ export class Engine<Kind extends Session> {
     }
     const cursor = typeof text === "string" && parseCursor(text);
     if (!cursor) return this.#policy.report(malformedFrame("an update with an invalid cursor"));
+    // A batch can end beyond the stream that it replaces, and it only ever answers the last resume.
+    if (update.sessionUpdate === "_tantra_acp_replay") tail?.replayed();
     if (!tail?.admits(cursor)) return;
     const { subscription } = tail;
     return this.#deliver(subscription.session, sessionId, update, () => {
@@ -93,6 +97,8 @@ export class Engine<Kind extends Session> {
   #observe(session: Session, sessionId: string, update: SessionUpdate): void {
     if (update.sessionUpdate === "subagent_update") {
       this.sessions.link(update.sessionId, sessionId);
+    } else if (update.sessionUpdate === "_tantra_acp_replay") {
+      for (const inner of listOf(update.updates)) this.#observe(session, sessionId, inner);
     } else if (update.sessionUpdate === "_tantra_writer") {
       const loss = update.reason === "lost" ? "lost" : "replaced";
       session.moveWriter(update.writer === true ? "granted" : loss);

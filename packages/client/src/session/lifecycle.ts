@@ -36,7 +36,8 @@ export class Lifecycle {
       subscription.session.resumed(true, made);
     };
     return this.#queue.run(async () => {
-      const result = await peer.call("session/new", { cwd: this.#cwd }, open);
+      const asked = this.#connection.dialect.newSessionParams(this.#policy.history);
+      const result = await peer.call("session/new", { cwd: this.#cwd, ...asked }, open);
       if (!result.sessionId) throw new TantraAcpError("internal", "The server named no session");
       return result;
     });
@@ -151,7 +152,8 @@ export class Lifecycle {
     if (subscription.ended || peer.closed) throw notOpen(session.id);
     const tail = new Tail(subscription, this.tails.get(session.id));
     this.tails.set(session.id, tail);
-    const params = { sessionId: session.id, cwd: this.#cwd, ...dialect.resumeParams(cursor, mode) };
+    const asked = dialect.resumeParams(cursor, mode, this.#policy.history);
+    const params = { sessionId: session.id, cwd: this.#cwd, ...asked };
     try {
       return await peer.call<ResumeResult>("session/resume", params, (result) => {
         tail.replayed();

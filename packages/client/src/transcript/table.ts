@@ -6,7 +6,10 @@
 
 /** Mutable, and shared by a line of versions. `slots` and `keys` only ever grow. */
 interface Workspace<Value> {
+  /** Counted from the key that came first, so that keys can be put in front of it. */
   slots: Map<string, number>;
+  /** How many keys have been put in front. */
+  prepended: number;
   keys: string[];
   /** Those of the newest version. */
   values: Value[];
@@ -42,7 +45,13 @@ export class Table<Value> {
 
   static of<Value>(keys: readonly string[], values: readonly Value[]): Table<Value> {
     const slots = new Map(keys.map((key, slot) => [key, slot]));
-    const table = new Table({ slots, keys: [...keys], values: [...values], version: 0 });
+    const table = new Table({
+      slots,
+      prepended: 0,
+      keys: [...keys],
+      values: [...values],
+      version: 0,
+    });
     table.values();
     return table;
   }
@@ -61,15 +70,18 @@ export class Table<Value> {
   }
 
   get(key: string): Value | undefined {
-    const slot = this.#workspace.slots.get(key);
+    const { slots, prepended, values } = this.#workspace;
+    const slot = slots.get(key);
     if (slot === undefined) return undefined;
-    return (this.#newest ? this.#workspace.values : this.values())[slot];
+    return (this.#newest ? values : this.values())[prepended + slot];
   }
 
   set(key: string, value: Value): Table<Value> {
-    const workspace = (this.#newest ? this : Table.of(this.keys(), this.values())).#workspace;
-    let slot = workspace.slots.get(key);
-    if (slot === undefined) workspace.slots.set(key, (slot = workspace.keys.push(key) - 1));
+    const workspace = this.#writable();
+    const { slots, prepended, keys } = workspace;
+    let slot = slots.get(key);
+    if (slot === undefined) slots.set(key, (slot = keys.push(key) - 1 - prepended));
+    slot += prepended;
     workspace.values[slot] = value;
 
     const next = new Table(workspace);
@@ -81,6 +93,25 @@ export class Table<Value> {
     // A copy lets go of the history. Its cost, spread over the patches since the last, is constant.
     if (next.#patches > MIN_PATCHES + next.size / 8) next.values();
     return next;
+  }
+
+  /** With the entries of `earlier` first, but for those that it has. It hashes only the new keys. */
+  prepend(earlier: Table<Value>): Table<Value> {
+    const old = this.#writable();
+    const { slots } = old;
+    const added = earlier.keys().filter((key) => !slots.has(key));
+    const prepended = old.prepended + added.length;
+    added.forEach((key, index) => slots.set(key, index - prepended));
+    const values = added.map((key): Value => earlier.get(key)!).concat(old.values);
+    // The new line takes the slots over, so no version of the old one may write to them again.
+    old.version++;
+    const next = new Table({ slots, prepended, keys: added.concat(old.keys), values, version: 0 });
+    next.values();
+    return next;
+  }
+
+  #writable(): Workspace<Value> {
+    return (this.#newest ? this : Table.of(this.keys(), this.values())).#workspace;
   }
 
   keys(): readonly string[] {

@@ -57,6 +57,11 @@ export function applyToView(view: View, update: SessionUpdate): View {
   }
 }
 
+/** Puts the entries of another view before those of this one. */
+export function prependToView(view: View, earlier: SessionView): SessionView {
+  return entriesField.attach(fieldsOf(view), entriesOf(view).prepend(entriesOf(earlier)));
+}
+
 function appendText(
   view: View,
   kind: TextEntry["kind"],

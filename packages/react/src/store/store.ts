@@ -47,7 +47,9 @@ export function internalsOf(store: AcpStore): Internals {
  * store.session(id).send("hello");
  */
 export function createAcpStore(options: AcpStoreOptions): AcpStore {
-  const { scheduler = frameScheduler() } = options;
+  const { scheduler = frameScheduler(), history = "all" } = options;
+  if (history !== "all" && history !== "recent")
+    throw new TypeError(`history must be "all" or "recent", not ${JSON.stringify(history)}`);
   const timing = { ...TIMING, ...options.timing };
   let clientId: string | undefined;
   let retainers = 0;
@@ -55,12 +57,14 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   let updateDue = false;
   let publishDue = false;
   let onlyText = true;
+  const awaitingPublication: (() => void)[] = [];
 
   const engine: Engine<Conversation> = new Engine({
     ...options,
     // A connection that has lasted a second was sound, so its end is not backed off from.
     timing: { ...timing, reconnectStableMs: timing.reconnectStableMs ?? 1000 },
     persistent: true,
+    history,
     cursorMoved: () => engine.connection.noteProgress(),
     clientId: () => clientId!,
     createSession: (id) => new Conversation(id, host),
@@ -93,6 +97,10 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       if (entryId === undefined) return;
       publisher.touch(entryId);
       schedulePublish();
+    },
+    afterPublishing(callback) {
+      awaitingPublication.push(callback);
+      changed();
     },
     // Later, so that a handler that throws or acts finds no part halfway through its work.
     report: (error) => queueMicrotask(() => options.onError?.(error)),
@@ -200,6 +208,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       };
       setState(keep(old, next), true);
     });
+    for (const callback of awaitingPublication.splice(0)) callback();
   }
 
   function retain(sessionId?: string): () => void {

@@ -83,6 +83,11 @@ export interface StoreTiming {
 
 export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "webSocketFactory"> {
   timing?: ClientOptions["timing"] & Partial<StoreTiming>;
+  /**
+   * With `"recent"`, a session opens at its last entries, and `loadEarlier` adds the rest. A server
+   * that cannot do that sends everything. Default: `"all"`.
+   */
+  history?: "all" | "recent";
   /** Where unanswered prompts and drafts wait out a reload. Default: `sessionStorage`. */
   storage?: StorageLike | false;
   /** Tells this store's data from another's. Default: a string `url` without its query. */

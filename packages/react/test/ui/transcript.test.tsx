@@ -31,7 +31,7 @@ function holdFrom(marker, openSocket) {
 }
 
 test("a history appears only once it is whole", async () => {
-  const acp = await startServer({ scenario: scenario((t) => t.say("Done.")) });
+  const acp = await startServer({ scenario: scenario((t) => t.say("Done.")), extensions: false });
   const id = await acp.seed({ prompts: ["one", "two", "three"] });
   const wire = holdFrom('"stopReason"', acp.webSocketFactory);
   const store = createAcpStore({

@@ -48,6 +48,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     agent,
     name: name === undefined ? null : clip(name, MAX_TITLE_CHARACTERS),
     metadata: (await draft.root()).metadata,
+    ...optionsFor(agent, caller),
     createdAt: draft.now,
     spawnSeq: draft.append(caller, created),
     ...(visibleTo && { visibleTo }),
@@ -56,6 +57,23 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
   const message = { origin: "spawn", senderId: caller.id, text: input } as const;
   await deliver(draft, child, idFor(call, "spawn_input"), message);
   return childId;
+}
+
+/** A room files a member's options under `<member>/`. That member's task starts with them. */
+function optionsFor(
+  agent: string,
+  { config, configOptions }: SessionHeader,
+): Pick<SessionHeader, "config" | "configOptions"> {
+  const prefix = `${agent}/`;
+  const own = Object.entries(config).filter(([configId]) => configId.startsWith(prefix));
+  return {
+    config: Object.fromEntries(
+      own.map(([configId, value]) => [configId.slice(prefix.length), value]),
+    ),
+    configOptions: configOptions
+      .filter(({ configId }) => configId.startsWith(prefix))
+      .map((option) => ({ ...option, configId: option.configId.slice(prefix.length) })),
+  };
 }
 
 export async function send(call: FamilyCall, recipientId: string, text: string): Promise<void> {

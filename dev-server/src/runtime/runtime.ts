@@ -7,7 +7,7 @@ import type { RootQuery, Store, TreeChange } from "../journal/store.js";
 import type { Logger } from "../support/logger.js";
 import type { Agent, AgentSession, Pacing } from "./agent.js";
 import { Agents } from "./agents.js";
-import { deleteIdleTrees } from "./cleanup.js";
+import { deleteIdleTrees, deleteTree } from "./cleanup.js";
 import * as clientCalls from "./client-calls.js";
 import * as commands from "./commands.js";
 import { PAGE_SIZE } from "./draft.js";
@@ -323,13 +323,13 @@ export class Runtime {
   async delete(rootId: string): Promise<void> {
     // A header that cannot be read must not keep its session from being deleted.
     const root = await this.header(rootId).catch(() => undefined);
-    await this.#running.commit(rootId, async (draft) => draft.updateTree({ deleted: true }));
+    await deleteTree(this.#running, this.#agents, rootId);
     if (root) await tellVersions(this.#running, root);
   }
 
   /** Deletes the trees that have been idle since before `before`, and returns their root ids. */
   async cleanup(before: Date): Promise<string[]> {
-    return deleteIdleTrees(this.#running, before);
+    return deleteIdleTrees(this.#running, this.#agents, before);
   }
 
   get #running(): Journal {

@@ -117,6 +117,18 @@ const requiredLabels = {
 
 /** The words that a translation may leave out. New words go here. */
 const optionalLabels = {
+  // What waits for the server
+  sending: "Sending…",
+  stopping: "Stopping…",
+  withdrawing: "Removing a queued prompt…",
+  changingOption: (name: string): string => `Changing ${name}…`,
+  renaming: "Renaming…",
+  deleting: "Deleting…",
+  undo: "Undo",
+  actionNotSent: "A session was not renamed or deleted, because the server was out of reach.",
+  catchingUp: "Catching up…",
+  unauthorized: "Access was refused.",
+
   // Sessions
   notFoundTitle: "Session not found",
   skipToComposer: "Skip to the prompt field",

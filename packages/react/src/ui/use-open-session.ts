@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { useAcpStore } from "tantra-acp/react";
+import { useAcpStore, type AcpStore } from "tantra-acp/react";
 import { readList, writeList } from "./shared/tab-storage.js";
 
 /** The chats of one tab share a list, newest first, and each finds its own by its server. */
@@ -13,8 +13,9 @@ type OpenSession = [sessionId: string | null, open: (sessionId: string | null) =
  */
 export function useOpenSession(enabled: boolean): OpenSession {
   const store = useAcpStore();
-  // Undefined until a session is opened or left.
-  const [sessionId, setSessionId] = useState<string | null>();
+  const [opened, setOpened] = useState<{ store: AcpStore; sessionId: string | null }>();
+  // Undefined until a session of this server is opened or left.
+  const sessionId = opened?.store === store ? opened.sessionId : undefined;
   const restoring = enabled && sessionId === undefined;
 
   useEffect(() => {
@@ -23,13 +24,13 @@ export function useOpenSession(enabled: boolean): OpenSession {
     store.list.refresh();
     return store.subscribe(({ list }) => {
       const listed = saved.find((id) => list.sessions.some((info) => info.sessionId === id));
-      if (listed) setSessionId(listed);
+      if (listed) setOpened({ store, sessionId: listed });
     });
   }, [store, restoring]);
 
   function open(next: string | null): void {
     if (!enabled) return;
-    setSessionId(next);
+    setOpened({ store, sessionId: next });
     const others = readList("open-sessions").filter((id) => id !== sessionId && id !== next);
     writeList("open-sessions", (next ? [next, ...others] : others).slice(0, MAX_CHATS));
   }

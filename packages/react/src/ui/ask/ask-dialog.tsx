@@ -94,6 +94,9 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         ) : (
           <FreeText ask={ask} enabled={enabled} />
         )}
+        {ask.status === "answering" && (
+          <output className="acp-ask-note acp-late">{labels.sending}</output>
+        )}
         {ask.status === "offline" && <p className="acp-ask-note">{labels.askOffline}</p>}
         {ask.status === "read_only" && (
           <div className="acp-ask-note">

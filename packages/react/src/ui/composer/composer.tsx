@@ -9,6 +9,7 @@ import type { SessionProps } from "../shared/session.js";
 import { joinDrafts } from "../shared/text.js";
 import { offerCommands, offerMembers } from "./completions.js";
 import { Suggestions } from "./suggestions.js";
+import { PendingActions } from "./pending-actions.js";
 import { usePicker } from "./use-picker.js";
 import { usePromptDraft } from "./use-prompt-draft.js";
 import { useSend, type BeforeSend } from "./use-send.js";
@@ -100,6 +101,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
             {props.note}
           </p>
         )}
+        <PendingActions sessionId={id} />
         {waiting.map((text, index) => (
           <p key={index} className="acp-composer-note acp-late">
             {labels.held}: <bdi>{text}</bdi>

@@ -8,31 +8,42 @@ import type { SessionProps } from "../shared/session.js";
 export function ConfigPicker({ sessionId }: SessionProps): ReactElement | null {
   const options = useSession(sessionId ?? undefined, (session) => session.configOptions);
   const set = useSession(sessionId ?? undefined, (session) => session.setConfigOption);
+  const pending = useSession(sessionId, (session) => session.pending);
   if (options.length === 0) return null;
   return (
     <div className="acp acp-config">
-      {options.map((option) => (
-        <Control
-          key={option.configId}
-          option={option}
-          onChange={(value) => set(option.configId, value)}
-        />
-      ))}
+      {options.map((option) => {
+        const picked = pending.findLast(
+          (action) => action.kind === "option" && action.configId === option.configId,
+        );
+        const waits = picked?.kind === "option";
+        return (
+          <Control
+            key={option.configId}
+            option={waits ? ({ ...option, currentValue: picked.value } as ConfigOption) : option}
+            waits={waits}
+            onChange={(value) => set(option.configId, value)}
+          />
+        );
+      })}
     </div>
   );
 }
 
 interface ControlProps {
   option: ConfigOption;
+  /** Its value is one that the server has not confirmed. */
+  waits: boolean;
   onChange: (value: string | boolean) => void;
 }
 
-function Control({ option, onChange }: ControlProps): ReactElement | null {
+function Control({ option, waits, onChange }: ControlProps): ReactElement | null {
   if (option.type === "boolean") {
     return (
       <label className="acp-toggle" title={option.description ?? undefined}>
         <input
           type="checkbox"
+          aria-busy={waits}
           checked={option.currentValue}
           onChange={(event) => onChange(event.target.checked)}
         />
@@ -48,6 +59,7 @@ function Control({ option, onChange }: ControlProps): ReactElement | null {
     <span className="acp-select" title={description ?? name}>
       <select
         aria-label={name}
+        aria-busy={waits}
         value={currentValue}
         onChange={(event) => onChange(event.target.value)}
       >

@@ -1,6 +1,6 @@
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 import type { ContentBlock } from "tantra-acp/client";
-import { useAcpStore } from "tantra-acp/react";
+import { useAcpStore, type AcpStore } from "tantra-acp/react";
 import { createSession } from "../shared/session.js";
 import { readList, writeList } from "../shared/tab-storage.js";
 import { errorMessage } from "../shared/text.js";
@@ -26,14 +26,26 @@ interface Sender {
   error: string | undefined;
 }
 
+/** The prompts that wait together. */
+interface Line {
+  last: Promise<void>;
+  /** The session that they have been given. */
+  created?: string;
+}
+
 /** Sends to the open session, or creates one first. A prompt that is not sent is given back. */
 export function useSend(options: SendOptions): Sender {
   const { sessionId, beforeSend, giveBack } = options;
   const store = useAcpStore();
-  const latest = useLatest(options);
-  const [waiting, setWaiting] = useState<readonly string[]>([]);
+  const latest = useLatest({ ...options, store });
+  const [held, setHeld] = useState<readonly { store: AcpStore; text: string }[]>([]);
+  // A prompt stays with the server that it was written for, whichever the page shows later.
+  const waiting = useMemo(
+    () => held.flatMap((prompt) => (prompt.store === store ? prompt.text : [])),
+    [held, store],
+  );
   const [failure, setFailure] = useState<{ sessionId: string | undefined; message: string }>();
-  const earlier = useRef(Promise.resolve());
+  const lines = useRef(new WeakMap<AcpStore, Line>());
 
   // The store keeps only prompts that have a session. These come back as the next page's draft.
   useEffect(() => {
@@ -54,33 +66,33 @@ export function useSend(options: SendOptions): Sender {
     };
   }, [waiting]);
 
-  /** The session that the prompts which wait together have been given. */
-  const created = useRef<string>(undefined);
-
-  async function deliver(text: string): Promise<void> {
+  async function deliver(text: string, line: Line): Promise<void> {
     try {
       const prompt = beforeSend ? await beforeSend(text) : text;
       if (prompt === false) return giveBack(text);
-      const id = sessionId ?? (created.current ??= await createSession(store));
+      const id = sessionId ?? (line.created ??= await createSession(store));
       store.session(id).send(prompt);
-      if (!sessionId && !latest.current.sessionId) latest.current.onCreated?.(id);
+      const now = latest.current;
+      if (!sessionId && !now.sessionId && now.store === store) now.onCreated?.(id);
     } catch (cause) {
       setFailure({ sessionId, message: errorMessage(cause) });
       giveBack(text);
-    } finally {
-      setWaiting((texts) => texts.slice(1));
     }
   }
 
   function send(text: string): void {
     setFailure(undefined);
     if (waiting.length === 0) {
-      created.current = undefined;
       if (sessionId && !beforeSend) return void store.session(sessionId).send(text);
+      lines.current.set(store, { last: Promise.resolve() });
     }
-    setWaiting((texts) => [...texts, text]);
+    const line = lines.current.get(store)!;
+    const prompt = { store, text };
+    setHeld((prompts) => [...prompts, prompt]);
     // One at a time, so that prompts keep their order however long each takes to prepare.
-    earlier.current = earlier.current.then(() => deliver(text));
+    line.last = line.last
+      .then(() => deliver(text, line))
+      .then(() => setHeld((prompts) => prompts.filter((other) => other !== prompt)));
   }
 
   return { send, waiting, error: failure?.sessionId === sessionId ? failure?.message : undefined };

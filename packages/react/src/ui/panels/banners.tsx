@@ -8,9 +8,11 @@ import type { SessionProps } from "../shared/session.js";
 /** Says that the connection is down and when the next try is, and offers to try now. */
 export function ConnectionBanner(): ReactElement {
   const labels = useLabels();
-  const { status, attempt, nextRetryAt, error, retry } = useConnection();
+  const { status, attempt, nextRetryAt, error, catchingUp, retry } = useConnection();
   const failed = status === "failed";
-  const retrying = attempt > 0 || nextRetryAt !== null;
+  const retrying = !catchingUp && (attempt > 0 || nextRetryAt !== null);
+  const failure = error?.code === "unauthorized" ? labels.unauthorized : labels.connectionFailed;
+  const progress = catchingUp ? labels.catchingUp : labels.connecting;
   return (
     // Always in the page, because screen readers announce only changes to a region that they know.
     // oxlint-disable-next-line jsx-a11y/prefer-tag-over-role -- an output cannot hold blocks
@@ -22,8 +24,8 @@ export function ConnectionBanner(): ReactElement {
         >
           <Icon name={failed ? "alert" : "spinner"} />
           <p>
-            {failed && `${labels.connectionFailed} ${error?.message ?? ""}`}
-            {!failed && (retrying ? labels.reconnecting : labels.connecting)}{" "}
+            {failed && `${failure} ${error?.message ?? ""}`}
+            {!failed && (retrying ? labels.reconnecting : progress)}{" "}
             {nextRetryAt !== null && <Countdown key={nextRetryAt} until={nextRetryAt} />}
           </p>
           {(failed || retrying) && <BannerButton label={labels.retryNow} onClick={retry} />}

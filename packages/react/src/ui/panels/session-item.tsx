@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState, type ReactElement } from "react";
 import type { SessionInfo } from "tantra-acp/client";
+import type { PendingAction } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { IconButton } from "../shared/icon.js";
 import { isComposing, isEscape, onSingleClick } from "../shared/keys.js";
@@ -16,6 +17,9 @@ interface SessionItemProps {
   /** Undefined when the server cannot rename. */
   onRename: ((title: string) => void) | undefined;
   onDelete: (button: Element) => void;
+  /** Its renames and its deletion that wait for the server. */
+  pending: readonly PendingAction[];
+  onUndo: (commandId: string) => void;
 }
 
 export function SessionItem(props: SessionItemProps): ReactElement {
@@ -24,7 +28,11 @@ export function SessionItem(props: SessionItemProps): ReactElement {
   const [mode, setMode] = useState<"shown" | "renaming" | "deleting">();
   const item = useRef<HTMLLIElement>(null);
   const tabIndex = props.tabbable ? undefined : -1;
-  const title = info.title || labels.untitled;
+  const deletion = props.pending.find(({ kind }) => kind === "delete");
+  const renamed = props.pending.findLast((action) => action.kind === "rename");
+  const waiting = deletion ?? renamed;
+  const name = renamed?.title ?? info.title;
+  const title = name || labels.untitled;
 
   // Each mode replaces the control that had the focus, so the focus moves to its first control.
   useEffect(() => {
@@ -35,7 +43,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
 
   function rename(text: string): void {
     const next = text.trim();
-    if (next !== "" && next !== info.title) onRename?.(next);
+    if (next !== "" && next !== name) onRename?.(next);
     setMode("shown");
   }
 
@@ -46,7 +54,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
           className="acp-field"
           aria-label={labels.sessionTitle}
           dir="auto"
-          defaultValue={info.title}
+          defaultValue={name}
           maxLength={MAX_TITLE_LENGTH}
           onFocus={(event) => event.target.select()}
           onBlur={(event) => rename(event.target.value)}
@@ -79,7 +87,10 @@ export function SessionItem(props: SessionItemProps): ReactElement {
             type="button"
             className="acp-button"
             data-danger
-            onClick={onSingleClick(onDelete)}
+            onClick={onSingleClick((button) => {
+              onDelete(button);
+              setMode("shown");
+            })}
           >
             {labels.delete}
           </button>
@@ -96,9 +107,28 @@ export function SessionItem(props: SessionItemProps): ReactElement {
             onClick={onSingleClick(onOpen)}
           >
             <bdi className="acp-clip">{title}</bdi>{" "}
-            <time dateTime={info.updatedAt}>{labels.updatedAt(new Date(info.updatedAt))}</time>
+            {waiting ? (
+              <span className="acp-session-waits">
+                {deletion ? labels.deleting : labels.renaming}
+              </span>
+            ) : (
+              <time dateTime={info.updatedAt}>{labels.updatedAt(new Date(info.updatedAt))}</time>
+            )}
           </button>
-          <fieldset className="acp-session-actions" aria-label={title}>
+          {waiting?.status === "held" && (
+            <button
+              type="button"
+              className="acp-text-button"
+              tabIndex={tabIndex}
+              onClick={onSingleClick(() => {
+                item.current?.querySelector("button")?.focus();
+                props.onUndo(waiting.commandId);
+              })}
+            >
+              {deletion ? labels.keep : labels.undo}
+            </button>
+          )}
+          <fieldset className="acp-session-actions" aria-label={title} hidden={!!waiting}>
             {onRename && (
               <IconButton
                 icon="pencil"

@@ -25,7 +25,7 @@ export function SessionList(props: SessionListProps): ReactElement {
   const store = useAcpStore();
   const list = useSessions();
   const { extensions, status } = useConnection();
-  const latest = useLatest(props);
+  const latest = useLatest({ ...props, store });
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
 
@@ -51,6 +51,8 @@ export function SessionList(props: SessionListProps): ReactElement {
     open(blankId ?? null, focusComposer);
     if (blankId) return;
     createSession(store).then((sessionId) => {
+      // The page may show another server by now.
+      if (latest.current.store !== store) return;
       noteCreated(sessionId);
       if (!latest.current.sessionId) latest.current.onSessionChange(sessionId);
     }, shownByList);
@@ -102,9 +104,10 @@ export function SessionList(props: SessionListProps): ReactElement {
         </button>
       </div>
       <div className="acp-sessions-body">
-        {list.error && status === "open" && (
+        {/* The banner says that the server is away. This says what that has left undone. */}
+        {list.error && (status === "open" || list.error.sessionId) && (
           <p className="acp-broken" role="alert">
-            {list.error.message}
+            {list.error.code === "dial_failed" ? labels.actionNotSent : list.error.message}
           </p>
         )}
         <ul>
@@ -117,6 +120,8 @@ export function SessionList(props: SessionListProps): ReactElement {
               onFocus={() => setFocusedId(info.sessionId)}
               onOpen={() => open(info.sessionId)}
               onRename={extensions ? (title) => void list.rename(info.sessionId, title) : undefined}
+              pending={list.pending.filter(({ sessionId }) => sessionId === info.sessionId)}
+              onUndo={list.discard}
               onDelete={(button) => remove(info.sessionId, button)}
             />
           ))}

@@ -1,0 +1,87 @@
+import { render, screen } from "@testing-library/react";
+import userEvent from "@testing-library/user-event";
+import { AcpProvider } from "tantra-acp/react";
+import { AgentChat } from "tantra-acp/ui";
+import { expect, test, vi } from "vitest";
+import { basics } from "../support/scenarios.js";
+import { openTab, openTappedTab, startServer } from "../support/tabs.js";
+
+const SLOWLY = { timeout: 10_000 };
+const BY_HAND = { reconnectBaseMs: 600_000, reconnectCapMs: 600_000 };
+
+const find = (text) => screen.findByText(text, {}, SLOWLY);
+const click = async (name) => userEvent.click(await screen.findByRole("button", { name }, SLOWLY));
+const untilGone = (text) => expect.poll(() => screen.queryByText(text)).toBeNull();
+
+async function setUp(prompt) {
+  const acp = await startServer({ scenario: basics, models: ["a", "b"] });
+  const tab = openTappedTab(acp, { timing: BY_HAND });
+  const session = await tab.open();
+  session.send(prompt);
+  await session.until({ running: true, outbox: [] });
+  render(
+    <AcpProvider store={tab.store}>
+      <AgentChat sessionId={session.id} onSessionChange={() => {}} />
+    </AcpProvider>,
+  );
+  await screen.findByRole("button", { name: "Delete" }, SLOWLY);
+  return { acp, tab, session };
+}
+
+test("what is done offline shows as waiting, and can be taken back", async () => {
+  const { tab, session } = await setUp("hold");
+  tab.tap.cut();
+  await click("Stop");
+  await find(/Stopping… Waiting to be sent/);
+  await click("Undo");
+  await untilGone(/Stopping/);
+
+  await click("Delete");
+  await click("Delete");
+  await find("Deleting…");
+  await click("Keep");
+  await untilGone("Deleting…");
+
+  await click("Rename");
+  await userEvent.keyboard("Launch{Enter}");
+  await find("Renaming…");
+  await screen.findByRole("button", { name: /Launch/ });
+  const model = screen.getByRole("combobox", { name: "Model" });
+  await userEvent.selectOptions(model, "b");
+  await find(/Changing Model…/);
+  expect(model.value).toBe("b");
+
+  tab.store.retry();
+  await session.until({ title: "Launch", running: true, configOptions: [{ currentValue: "b" }] });
+  await untilGone(/Changing|Renaming/);
+});
+
+test("an answer that is on its way says so", async () => {
+  const { tab, session } = await setUp("deploy");
+  await session.until({ ask: { status: "answerable" } });
+  tab.tap.swallow = () => true;
+  session.now().ask.respond(true);
+  await find("Sending…");
+});
+
+test("a first prompt stays with its server when the page moves to another", async () => {
+  const [down, up] = [await startServer({ scenario: basics }), await startServer()];
+  await down.refuseConnections();
+  const [first, second] = [openTab(down, { timing: BY_HAND }), openTab(up)];
+  const onSessionChange = vi.fn();
+  const app = ({ store }) => (
+    <AcpProvider store={store}>
+      <AgentChat sessionId={null} onSessionChange={onSessionChange} />
+    </AcpProvider>
+  );
+  const { rerender } = render(app(first));
+  await userEvent.type(screen.getByRole("textbox", { name: "Message" }), "one{Enter}");
+  await find(/Waiting to be sent/);
+  rerender(app(second));
+  await untilGone(/Waiting to be sent/);
+
+  await down.acceptConnections();
+  first.store.retry();
+  await expect.poll(() => down.prompts()).toHaveLength(1);
+  expect(onSessionChange).not.toHaveBeenCalled();
+});

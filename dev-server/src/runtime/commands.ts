@@ -2,6 +2,7 @@ import type { ConfigOption } from "#protocol";
 import { stampsOf, type AskResponse, type Input } from "../journal/events.js";
 import { queuedLength, type ConfigValue, type SessionHeader } from "../journal/header.js";
 import { storedFileIds } from "./attachments.js";
+import { cancelTargets, type CancelScope } from "./cancel-targets.js";
 import type { Draft } from "./draft.js";
 import { QueueFullError } from "./errors.js";
 import { clip, MAX_TITLE_CHARACTERS, requireRoomInHeader } from "./limits.js";
@@ -18,6 +19,11 @@ export interface Command {
 }
 
 export interface PromptCommand extends Command, Pick<Input, "text" | "content" | "context"> {}
+
+export interface CancelCommand extends Command {
+  /** Without one, it hits all the work of the tree. */
+  scope?: CancelScope;
+}
 
 export interface PromptReceipt {
   /** An earlier attempt was stored, and this one changed nothing. */
@@ -83,20 +89,21 @@ export async function withdraw(draft: Draft, commandId: string): Promise<boolean
 }
 
 /** Drops the queued inputs of the whole tree, and marks its open turns for their worker to end. */
-export async function cancel(draft: Draft, { commandId, submittedBy }: Command): Promise<void> {
+export async function cancel(draft: Draft, command: CancelCommand): Promise<void> {
+  const { commandId, submittedBy, scope } = command;
   if (!(await draft.admit(commandId, ["cancel", submittedBy]))) return;
-  const busy = (await draft.sessions()).filter(({ status }) => status !== "idle");
-  const targets = Object.fromEntries(busy.map((session) => [session.id, turnIdsOf(session)]));
+  const targets = await cancelTargets(draft, scope);
   const root = await draft.root();
   draft.append(root, { type: "cancellation_requested", commandId, targets, submittedBy });
-  for (const session of busy) {
-    dropInbox(draft, session);
-    if (session.turn) draft.update(session, { turn: { ...session.turn, cancelled: true } });
+  for (const [sessionId, ids] of Object.entries(targets)) {
+    const session = await draft.session(sessionId);
+    const { turn } = session;
+    for (const id of ids) {
+      if (id !== turn?.id) draft.append(session, { type: "input_withdrawn", commandId: id });
+    }
+    if (turn && ids.includes(turn.id))
+      draft.update(session, { turn: { ...turn, cancelled: true } });
   }
-}
-
-function turnIdsOf({ turn, inbox }: SessionHeader): string[] {
-  return [...(turn ? [turn.id] : []), ...inbox.map(({ commandId }) => commandId)];
 }
 
 export function dropInbox(draft: Draft, session: SessionHeader): void {

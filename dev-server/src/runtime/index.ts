@@ -23,3 +23,4 @@ export { declining, filling } from "./responses.js";
 export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";
 export type { TreeListener } from "./tree-feeds.js";
 export type { ClaimOptions, Writer } from "./writer.js";
+export type { CancelScope } from "./cancel-targets.js";

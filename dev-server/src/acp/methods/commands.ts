@@ -11,6 +11,7 @@ import type { Peer } from "../peer.js";
 import { promptInput } from "../prompt-content.js";
 import type { OpenRoot } from "../stream/open-root.js";
 import type { Method } from "./method.js";
+import { stopScopeOf } from "./stop-scope.js";
 import { asWriter, writerFor } from "./writer.js";
 
 /** A notification has no response, so these reach a profile client as notices. */
@@ -74,7 +75,8 @@ export const cancel: Method = async ({ peer, sessions, exchange }, params) => {
 
 async function cancelTree(peer: Peer, open: OpenRoot, meta: RequestMeta): Promise<void> {
   const commandId = (peer.profile ? commandIdOf(meta) : undefined) ?? v4();
-  const command = { commandId, submittedBy: peer.auth.submittedBy };
+  const scope = peer.has("scoped_stop") ? stopScopeOf(meta) : undefined;
+  const command = { commandId, submittedBy: peer.auth.submittedBy, scope };
   await retryUnavailable(() => peer.authorize("cancel", open.id, meta));
   const attempt = async (): Promise<void> => {
     // A plain client's cancel always takes the writer, since it could not be told to try again.

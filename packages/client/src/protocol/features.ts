@@ -14,6 +14,7 @@ export const FEATURES = [
   "history_marks",
   "list_changes",
   "forks",
+  "scoped_stop",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

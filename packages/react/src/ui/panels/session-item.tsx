@@ -120,8 +120,8 @@ export function SessionItem(props: SessionItemProps): ReactElement {
               type="button"
               className="acp-text-button"
               tabIndex={tabIndex}
-              onClick={onSingleClick(() => {
-                item.current?.querySelector("button")?.focus();
+              onClick={onSingleClick((button) => {
+                button.closest("li")?.querySelector("button")?.focus();
                 props.onUndo(waiting.commandId);
               })}
             >

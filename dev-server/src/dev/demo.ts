@@ -1,4 +1,5 @@
-import { fileOf, isTextBlock } from "#protocol";
+import { isTextBlock } from "#protocol";
+import { nameSession } from "../agents/model/title.js";
 import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
 import { leadingNames } from "../room/addressing.js";
@@ -8,7 +9,6 @@ import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
 const MAX_STREAM_CHUNKS = 1_000_000;
-const TITLE_LENGTH = 40;
 
 interface Demo {
   about: string;
@@ -51,6 +51,22 @@ const DEMOS: Record<string, Demo> = {
         result: "1.4.2 is live in production",
       });
       await t.say(call.allowed ? "Deployed." : "Skipped. Production is unchanged.");
+    },
+  },
+
+  refund: {
+    about: "an approval that outlives a restart",
+    async play(t) {
+      await t.say("Order A-17 arrived broken. Restart the server if you like: I will wait.");
+      const call = await t.tool({
+        name: "refund",
+        input: { order: "A-17", sum: 50 },
+        approval: { editable: true },
+        result: "The refund is on its way",
+      });
+      if (call.outcome === "unknown")
+        await t.say("The refund was cut off. Check before you retry.");
+      else await t.say(call.allowed ? `Refunded ${call.input.sum}.` : "Nothing was refunded.");
     },
   },
 
@@ -235,10 +251,14 @@ async function echo(t: ScriptTurn): Promise<void> {
   await t.say(["\n\nStart a prompt with one of these words:\n\n", list.join("\n")]);
 }
 
+function commandIn(prompt: string): { word: string; argument: string | undefined } {
+  const [first = "", argument] = prompt.trim().split(/\s+/, 2);
+  return { word: first.toLowerCase().replace(/^\/|[!,.:?]$/g, ""), argument };
+}
+
 const scripts = scenario(
   async (t) => {
-    const [first = "", argument] = t.text.trim().split(/\s+/, 2);
-    const word = first.toLowerCase().replace(/^\/|[!,.:?]$/g, "");
+    const { word, argument } = commandIn(t.text);
     const chosen = Object.hasOwn(DEMOS, word) ? DEMOS[word] : undefined;
     await t.usage({ used: Math.min(CONTEXT_WINDOW, 3200 * t.turn), size: CONTEXT_WINDOW });
     await acknowledgeFiles(t);
@@ -256,6 +276,7 @@ const scripts = scenario(
 /** What the server runs when it is given no agent. The prompt's first word picks the script. */
 export const demo: Agent = {
   accepts: ["*/*"],
+  durable: ({ text }) => commandIn(text).word === "refund",
   models: ["demo-fast", "demo-smart"],
   commands: Object.entries(DEMOS).map(([name, { about }]) => ({
     name,
@@ -265,11 +286,9 @@ export const demo: Agent = {
   members: demoRoom.members,
   subagents: { ...scripts.subagents, ...demoRoom.subagents },
   async run(turn) {
-    const { text, content, origin, senderName } = turn.input;
+    const { text, origin, senderName } = turn.input;
     const prompt = origin === "user" ? text.trim() : "";
-    const title = prompt || content?.map(fileOf).find(Boolean)?.name;
-    if (title && turn.session.title === null)
-      await turn.patch({ title: title.slice(0, TITLE_LENGTH).toWellFormed() });
+    await nameSession(turn);
     const [name] = leadingNames(prompt.replace(/^\/task\s/, "")).names;
     const forRoom = demoRoom.members?.some(
       ({ id }) => id === (origin === "user" ? name : senderName),

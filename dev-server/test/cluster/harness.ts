@@ -11,8 +11,8 @@ export const LONG_LEASE = 600_000;
 
 export const SCENARIO = join(import.meta.dirname, "scenario.ts");
 
-export async function addWorker(store, leaseMs) {
-  const worker = await startWorker({ store, leaseMs, scenario: SCENARIO });
+export async function addWorker(store, leaseMs, scenario = SCENARIO) {
+  const worker = await startWorker({ store, leaseMs, scenario });
   onTestFinished(async () => {
     await worker.kill();
     expect(worker.output).not.toContain(PASSWORD);

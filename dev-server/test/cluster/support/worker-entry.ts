@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { demo, type Agent } from "tantra-acp/server";
 import { startDevServer } from "tantra-acp/server/node";
+import { observed } from "./observed.js";
 import type { WorkerOptions, WorkerReport } from "./workers.js";
 
 const { scenario: file, ...options }: WorkerOptions = JSON.parse(process.argv[2] ?? "");
@@ -14,13 +15,10 @@ const server = await startDevServer({
   port: 0,
   ...options,
   allowMissingOrigin: true,
-  scenario: {
-    ...agent,
-    run(turn) {
-      report({ ran: { turnId: turn.id, text: turn.input.text } });
-      return agent.run(turn);
-    },
-  },
+  scenario: observed(agent, {
+    onTurn: (turn) => report({ ran: { turnId: turn.id, text: turn.input.text } }),
+    onEffect: (effect) => report({ effect }),
+  }),
   pacing: {
     wordMs: 0,
     async gate(name) {

@@ -19,7 +19,8 @@ interface Run {
   text: string;
 }
 
-export type WorkerReport = { url: string } | { ran: Run } | { reached: string };
+export type WorkerReport =
+  { url: string } | { ran: Run } | { effect: string } | { reached: string };
 
 export interface WorkerProcess {
   /** Its WebSocket, which admits clients without an Origin. */
@@ -27,6 +28,8 @@ export interface WorkerProcess {
   pid: number;
   /** The turns that it has started, in order. The record outlives the process. */
   runs: Run[];
+  /** The tool calls that it has run. */
+  effects: string[];
   /** The gates that its turns have come to. */
   reached: string[];
   /** All that it has printed. */
@@ -56,6 +59,7 @@ export async function startWorker(options: WorkerOptions): Promise<WorkerProcess
   });
   const ended = once(child, "exit");
   const runs: Run[] = [];
+  const effects: string[] = [];
   const reached: string[] = [];
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream?.on("data", (data) => (output += data));
@@ -64,6 +68,7 @@ export async function startWorker(options: WorkerOptions): Promise<WorkerProcess
     child.on("message", (report: WorkerReport) => {
       if ("url" in report) resolve(report.url);
       else if ("ran" in report) runs.push(report.ran);
+      else if ("effect" in report) effects.push(report.effect);
       else reached.push(report.reached);
     });
   });
@@ -71,6 +76,7 @@ export async function startWorker(options: WorkerOptions): Promise<WorkerProcess
     url,
     pid: child.pid as number,
     runs,
+    effects,
     reached,
     get output() {
       return output;

@@ -108,8 +108,8 @@ export class JournalReader {
       const topic = entryTopicOf(event);
       if (topic === undefined || event.late) continue;
       if (isDelta(event) && !firstDeltas.has(topic)) firstDeltas.set(topic, logged);
-      if (!isPart(event) || event.text === "") continue;
       const first = firstDeltas.get(topic);
+      if (!isPart(event) || "part" in event || "attachments" in event) continue;
       if (first && (await this.#showsText(first)) && (await this.#showsText(logged))) continue;
       const read = this.eventsPage.bind(this);
       for await (const chunk of pagedEvents(read, first?.seq ?? afterSeq, logged.seq - 1)) {

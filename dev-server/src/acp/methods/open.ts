@@ -15,6 +15,7 @@ export const newSession: Method = async (context, params) => {
   const { peer, sessions, exchange } = context;
   const { runtime, options } = peer.host;
   const { cwd, _meta: meta } = parse(Params.new, params);
+  const history = historyModeOf(peer, meta);
   const writes = peer.profile && modeOf(meta, "write") === "write";
 
   const open = await sessions.reserving(undefined, async (fill) => {
@@ -36,7 +37,7 @@ export const newSession: Method = async (context, params) => {
       throw error;
     }
   });
-  return { sessionId: open.id, ...(await start(context, open, { resumed: false })) };
+  return { sessionId: open.id, ...(await start(context, open, { history, resumed: false })) };
 };
 
 export const resumeSession: Method = async (context, params) => {

@@ -7,6 +7,7 @@ import {
   WriterRequiredError,
 } from "../../runtime/index.js";
 import type { AskRequest, AskResponse, SessionHeader, Writer } from "../../runtime/index.js";
+import { EntryPages } from "../history/entry-pages.js";
 import { AccessDeniedError, type LocatedAsk, type RequestMeta } from "../hooks.js";
 import { retryUnavailable } from "../retry-unavailable.js";
 import type { Peer } from "../peer.js";
@@ -25,6 +26,8 @@ interface PendingAsk {
 
 /** Keeps one connection's open requests equal to the tree's pending asks, while it is the writer. */
 export class AskDelivery {
+  /** For a client that may not have loaded the call that an ask is about. */
+  bringCalls = false;
   readonly #peer: Peer;
   readonly #role: WriterRole;
   readonly #onUnstored: () => void;
@@ -100,6 +103,11 @@ export class AskDelivery {
     const seen = hidden ? undefined : (await redactor.see(logged))?.event;
     if (seen?.type !== "ask_raised") return { located };
     const message = askMessage(session.id, { ...seen, askId }, this.#peer);
+    if (this.bringCalls && seen.call) {
+      const call = await new EntryPages(this.#peer, session.id).call(seen.call, session.lastSeq);
+      const { _meta } = message.params;
+      message.params._meta = { ..._meta, "tantra-acp": { ..._meta?.["tantra-acp"], call } };
+    }
     return { located, shown: { request: seen.request, message } };
   }
 

@@ -76,12 +76,10 @@ export class OpenRoot {
     const [root, ...descendants] = headers;
     if (!root || this.closed) throw new SessionNotFoundError(this.id);
 
-    const tail = (this.#tail = new Tail(
-      this.#peer,
-      this.id,
-      after ?? Tail.endOf(root.lastSeq),
-      history,
-    ));
+    this.#asks.bringCalls = history === "recent";
+    const tail = (this.#tail = after
+      ? new Tail(this.#peer, this.id, after, history)
+      : new Tail(this.#peer, this.id, Tail.endOf(root.lastSeq)));
     if (this.children instanceof PushedChildren) tail.follow = this.children.follow(this.id);
     await tail.replay(root, exchange.signal);
     await this.children.replay(exchange.signal);

@@ -5,7 +5,8 @@ import type { AcpStore, AcpStoreOptions } from "../store/types.js";
 
 /** Either a `url`, or a store of your own, which takes more options. */
 export type AcpProviderProps = { children?: ReactNode } & (
-  { url: AcpStoreOptions["url"]; store?: undefined } | { store: AcpStore; url?: undefined }
+  | (Pick<AcpStoreOptions, "url" | "history"> & { store?: undefined })
+  | { store: AcpStore; url?: undefined; history?: undefined }
 );
 
 const StoreContext = createContext<AcpStore | null>(null);
@@ -32,16 +33,16 @@ function trackLatestUrl(): LatestUrl {
  * @example
  * <AcpProvider url="ws://localhost:4780/acp"><Chat /></AcpProvider>
  */
-export function AcpProvider({ url, store, children }: AcpProviderProps): ReactElement {
+export function AcpProvider({ url, history, store, children }: AcpProviderProps): ReactElement {
   // An inline function is new on each render, and must not cost the connection.
   const [latestUrl] = useState(trackLatestUrl);
   useInsertionEffect(() => latestUrl.follow(url));
   const address = typeof url === "function" ? latestUrl.get : url;
   const value = useMemo(() => {
     if (store) return store;
-    if (address) return createAcpStore({ url: address });
+    if (address) return createAcpStore({ url: address, history });
     throw new Error("<AcpProvider> needs a url or a store.");
-  }, [store, address]);
+  }, [store, address, history]);
   useEffect(() => {
     if (store) return undefined;
     internalsOf(value).setAbandoned(false);

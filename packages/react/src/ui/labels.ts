@@ -134,6 +134,8 @@ const optionalLabels = {
   skipToComposer: "Skip to the prompt field",
 
   // Transcript
+  loadEarlier: "Show earlier messages",
+  loadingEarlier: "Loading earlier messages…",
   sources: "Sources",
   formula: "Formula",
   footnote: (label: string): string => `Footnote ${label}`,

@@ -4,6 +4,7 @@ import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import type { SessionProps } from "../shared/session.js";
 import { OpenedContext } from "./disclosure.js";
+import { Earlier } from "./earlier.js";
 import { BesideContext, Compactions } from "./row.js";
 import { Rows } from "./rows.js";
 import { useScrolling } from "./use-scrolling.js";
@@ -35,6 +36,10 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
   const phase = useSession(id, (session) => session.phase);
   const state = useSession(id, (session) => session.state);
   const entryKeys = useSession(id, keysToShow);
+  const hasEarlier = useSession(
+    id,
+    (session) => session.hasEarlier && session.phase !== "replaying",
+  );
   const outbox = useSession(id, (session) => session.outbox);
   const compactions = useSession(id, (session) => session.compactions);
   const keys = useMemo(() => entryKeys.concat(outbox.map((item) => item.key)), [entryKeys, outbox]);
@@ -67,6 +72,7 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
         tabIndex={0}
       >
         <div className="acp-rows">
+          {id && hasEarlier && <Earlier sessionId={id} scroller={scroller} />}
           <OpenedContext.Provider value={opened}>
             <BesideContext.Provider value={beside}>
               <Compactions afterKey={null} />

@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useLayoutEffect, useRef, useState, type RefObject } from "react";
+import { useSession } from "tantra-acp/react";
 import { readPlace, savePlace } from "./saved-places.js";
 import { ScrollKeeper } from "./scroll-keeper.js";
 
@@ -10,6 +11,9 @@ interface Scrolling {
   /** The row at which the reader left the session, until the log has gone back to it. */
   returningTo: string | undefined;
 }
+
+/** A place that is further back than this is not worth the wait. */
+const MOST_ENTRIES_TO_RETURN = 2000;
 
 /** React 18 warns of a layout effect on a server. */
 const useBeforePaint = typeof document === "undefined" ? useEffect : useLayoutEffect;
@@ -23,6 +27,8 @@ export function useScrolling(
   const [following, setFollowing] = useState(true);
   const [saved, setSaved] = useState(() => readPlace(sessionId));
   const [opened] = useState(() => new Map(saved?.opened));
+  const hasEarlier = useSession(sessionId, (session) => session.hasEarlier);
+  const loadEarlier = useSession(sessionId, (session) => session.loadEarlier);
   const keeper = useRef<ScrollKeeper>(undefined);
 
   useBeforePaint(() => {
@@ -34,9 +40,12 @@ export function useScrolling(
 
   useBeforePaint(() => {
     if (!saved || keys.length === 0) return;
-    keeper.current?.goTo(saved);
+    const mayBeEarlier = hasEarlier && keys.length < MOST_ENTRIES_TO_RETURN;
+    // A reader who has scrolled in the meantime has chosen another place.
+    if (following && mayBeEarlier && !keys.includes(saved.key)) return void loadEarlier();
+    if (following) keeper.current?.goTo(saved);
     setSaved(undefined);
-  }, [saved, keys]);
+  }, [saved, keys, following, hasEarlier, loadEarlier]);
 
   // A layout effect is undone while the rows are still in the page, and can be measured.
   useBeforePaint(() => {

@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from "react";
+import { TantraAcpError } from "tantra-acp/client";
 
 type Param = "session" | "subagent" | "server";
 
@@ -54,4 +55,16 @@ export function parseServer(text: string): string | undefined {
 export function withToken(server: string): string {
   const token = readParam("token");
   return token && server === ownServer() ? `${server}?${new URLSearchParams({ token })}` : server;
+}
+
+/** The address to dial. If the page's own server refuses its token, it throws, and says so. */
+export async function checkedAddress(server: string): Promise<string> {
+  const address = withToken(server);
+  if (server !== ownServer()) return address;
+  // A server that is away is for the dial to find.
+  const response = await fetch(address.replace(/^ws/, "http"), { method: "HEAD" }).catch(() => {});
+  if (response?.status !== 401) return address;
+  const fault = readParam("token") ? "has the wrong token" : "has no token";
+  const advice = "Open the link that the server printed, which ends in ?token=";
+  throw new TantraAcpError("unauthorized", `This page's address ${fault}. ${advice}`);
 }

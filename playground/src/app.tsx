@@ -1,7 +1,14 @@
 import { useState, useSyncExternalStore, type ReactElement } from "react";
 import { AcpProvider, createAcpStore, useSession, type AcpStore } from "tantra-acp/react";
 import { AgentChat } from "tantra-acp/ui";
-import { navigate, ownServer, parseServer, useParam, withToken } from "./address.js";
+import {
+  checkedAddress,
+  navigate,
+  ownServer,
+  parseServer,
+  useParam,
+  withToken,
+} from "./address.js";
 import { DemoCards, DemoComposer, IsDemo } from "./demos.js";
 import { FaultMenu } from "./fault-menu.js";
 import { Inspector } from "./inspector.js";
@@ -122,7 +129,7 @@ function storeOf(server: string, client: string): AcpStore {
   const store =
     stores.get(key) ??
     createAcpStore({
-      url: withToken(server),
+      url: () => checkedAddress(server),
       storageKey: key.split("?")[0],
       webSocketFactory: (url) => wire.dial(client, url, socketTo),
     });

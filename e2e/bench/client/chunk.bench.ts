@@ -103,12 +103,12 @@ export default async function chunk(): Promise<Row[]> {
   );
   return [
     {
-      work: "One chunk at 10,000 entries, against 100",
+      work: "One chunk at 10,000 entries through `Entries`, against 100",
       figures: `${duration(long)}; at 100 ${duration(short)}`,
       result: long / short,
-      target: { atMost: 1.5 },
+      target: { atMost: 1.2 },
     },
-    await againstUseChat("both in nested groups", NestedList),
+    { ...(await againstUseChat("both in nested groups", NestedList)), target: { atLeast: 4 } },
     await againstUseChat("both flat", FlatList),
     await againstUseChat(`both nested, rendering every ${THROTTLE_MS} ms`, NestedList, THROTTLE_MS),
   ];

@@ -50,6 +50,12 @@ export function recordingRoute(
 
   return (request, response, next) => {
     const [pathname = ""] = (request.url ?? "").split("?", 1);
+    // A browser does not tell a page why its socket was refused, so the playground asks here.
+    if (request.method === "HEAD" && pathname === path) {
+      return void allows(request).then((allowed) =>
+        response.writeHead(allowed || token === undefined ? 204 : 401).end(),
+      );
+    }
     if (request.method !== "GET" || !pathname.startsWith(prefix)) return next();
     send(request, pathname.slice(prefix.length), response).catch((error: unknown) =>
       refuse(response, error instanceof SessionNotFoundError ? 404 : 500, messageOf(error)),

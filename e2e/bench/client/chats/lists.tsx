@@ -13,8 +13,8 @@ export type List = <Item>(props: ListProps<Item>) => ReactNode;
 export const FlatList: List = ({ items, Row }) =>
   items.map((item, index) => <Row key={index} item={item} />);
 
-/** Rows nest in memoised groups of these sizes, so React visits only the groups that changed. */
-const GROUP_SIZES = [240, 12];
+/** Rows nest in memoised groups of the sizes that `Entries` uses. */
+const GROUP_SIZES = [4096, 512, 64, 8];
 
 interface GroupProps extends ListProps<unknown> {
   start: number;

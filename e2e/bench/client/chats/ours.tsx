@@ -1,17 +1,20 @@
 import { memo } from "react";
-import type { SessionUpdate, TextBlock, WebSocketLike } from "tantra-acp/client";
-import { AcpProvider, createAcpStore, useEntry, useSession } from "tantra-acp/react";
+import type { Entry, SessionUpdate, TextBlock, WebSocketLike } from "tantra-acp/client";
+import { AcpProvider, createAcpStore, Entries, useEntry, useSession } from "tantra-acp/react";
 import { answerTo, frameOf, SESSION_ID, textBlock, uuid } from "../tape.js";
 import { Line, type Chat, type History } from "./chat.js";
-import type { List } from "./lists.js";
+import { NestedList, type List } from "./lists.js";
 
-const Row = memo(function EntryRow({ item: key }: { item: string }) {
-  const entry = useEntry(SESSION_ID, key);
+function EntryLine({ entry }: { entry: Entry | undefined }) {
   if (entry?.kind === "user") return <Line text={(entry.content[0] as TextBlock).text} />;
   return entry?.kind === "agent" && <Line text={entry.text} />;
+}
+
+const Row = memo(function EntryRow({ item: key }: { item: string }) {
+  return <EntryLine entry={useEntry(SESSION_ID, key)} />;
 });
 
-/** Without `throttleMs`, each chunk is rendered by itself. */
+/** Without `throttleMs`, each chunk is rendered by itself. Our nested list is `Entries`. */
 export function ourChat(history: History, List: List, throttleMs?: number): Chat {
   let receive: (event: { data: string }) => void;
   let seq = 0;
@@ -50,7 +53,11 @@ export function ourChat(history: History, List: List, throttleMs?: number): Chat
   return {
     element: (
       <AcpProvider store={store}>
-        <Messages />
+        {List === NestedList ? (
+          <Entries sessionId={SESSION_ID} component={EntryLine} />
+        ) : (
+          <Messages />
+        )}
       </AcpProvider>
     ),
     async beginTurn(prompt) {

@@ -1,4 +1,11 @@
-import type { Command, ContentBlock, DataPart, PromptContext, Source } from "#protocol";
+import type {
+  Command,
+  ContentBlock,
+  DataPart,
+  OptionValue,
+  PromptContext,
+  Source,
+} from "#protocol";
 import type { AskRequest, AskResponse } from "./asks.js";
 
 export type { AskRequest, AskResponse, Form } from "./asks.js";
@@ -103,6 +110,8 @@ export type ReportOutput =
       severity: "info" | "warning" | "error";
       title: string;
       body?: string;
+      /** It shows only while this option has this value, as a warning about a mode does. */
+      while?: OptionValue;
       /** The child whose notice this repeats. Hiding that session hides it. */
       targetId?: string;
     };

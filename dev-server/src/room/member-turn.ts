@@ -48,10 +48,13 @@ export async function runMember(
     if (seat.isHeld(changed)) abort.abort(new TurnEndedError());
   });
 
-  const signed = (output: AgentOutput): AgentOutput =>
-    "callId" in output
-      ? { ...output, callId: seat.qualify(output.callId), author: seat.id }
-      : { ...output, author: seat.id };
+  function signed(output: AgentOutput): AgentOutput {
+    const author = seat.id;
+    if ("callId" in output) return { ...output, callId: seat.qualify(output.callId), author };
+    if (output.type !== "notice_raised" || !output.while) return { ...output, author };
+    const configId = seat.qualify(output.while.configId);
+    return { ...output, while: { ...output.while, configId }, author };
+  }
 
   const memberTurn = quietIfDropped<Turn>({
     ...turn,

@@ -97,6 +97,7 @@ export const OutputShape = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("notice_raised"),
     severity: z.enum(["info", "warning", "error"]),
+    while: z.object({ configId: z.string(), value: z.union([z.string(), z.boolean()]) }).optional(),
     title: z.string(),
     body: z.string().optional(),
   }),

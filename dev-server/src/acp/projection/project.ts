@@ -129,6 +129,7 @@ export function project({ sessionId, seq, event, input, answerHidden }: SeenEven
           severity: event.severity,
           title: event.title,
           description: event.body,
+          ...(event.while && { _meta: { "tantra-acp": { while: event.while } } }),
         },
       ];
     case "compaction_applied": {

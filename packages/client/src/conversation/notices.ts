@@ -1,4 +1,4 @@
-import { newCommandId, parseCursor, type SessionUpdate } from "#protocol";
+import { newCommandId, parseCursor, type OptionValue, type SessionUpdate } from "#protocol";
 import type { Conversation } from "./conversation.js";
 import type { Notice } from "./types.js";
 
@@ -9,23 +9,32 @@ const MAX_DISMISSED = 200;
 export class Notices {
   readonly #session: Conversation;
   #list: readonly Notice[] = [];
+  readonly #conditions = new WeakMap<Notice, OptionValue>();
 
   constructor(session: Conversation) {
     this.#session = session;
   }
 
+  /** Without those that are about a value which their option no longer has. */
   get list(): readonly Notice[] {
-    return this.#list;
+    const options = this.#session.feed.view?.configOptions ?? [];
+    return this.#list.filter((notice) => {
+      const condition = this.#conditions.get(notice);
+      const option = options.find(({ configId }) => configId === condition?.configId);
+      return !option || option.currentValue === condition?.value;
+    });
   }
 
   /** A notice that repeats takes the place of the earlier one, and so does one with the same id. */
-  add(notice: Omit<Notice, "id">, id = newCommandId()): void {
+  add(notice: Omit<Notice, "id">, id = newCommandId(), condition?: OptionValue): void {
     this.remove(
       (old) =>
         old.id === id || (old.message === notice.message && old.description === notice.description),
     );
     if (parseCursor(id) && this.#dismissed.includes(id)) return;
-    this.#list = [...this.#list, { ...notice, id }].slice(-MAX_NOTICES);
+    const added = { ...notice, id };
+    if (condition) this.#conditions.set(added, condition);
+    this.#list = [...this.#list, added].slice(-MAX_NOTICES);
   }
 
   remove(matches: (notice: Notice) => boolean): void {
@@ -62,6 +71,7 @@ export class Notices {
       this.add(
         { level: severity, message: title, ...(description && { description }) },
         update._meta?.tantra?.cursor,
+        update._meta?.["tantra-acp"]?.while,
       );
     } else if (update.sessionUpdate === "user_message" && replaying) {
       // Of a replay, only the last turn's notices are news. An agent's have no code.

@@ -6,6 +6,7 @@ export const FEATURES = [
   "tool_outcomes",
   "times",
   "suggestions",
+  "notice_conditions",
   "history",
   "files",
   "context",

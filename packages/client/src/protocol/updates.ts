@@ -71,12 +71,19 @@ export type NoticeCode = OpenEnum<
   "writer_required" | "command_conflict" | "unavailable" | "session_deleted"
 >;
 
+export interface OptionValue {
+  configId: string;
+  value: string | boolean;
+}
+
 export interface UpdateMeta {
   tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
   "tantra-acp"?: {
     author?: string;
     /** When it was stored, in ISO 8601. */
     at?: string;
+    /** On a notice that holds only while an option has this value. */
+    while?: OptionValue;
     /** Goes back to the server with the cursor, which can then tell a restored store from its own. */
     mark?: string;
     outcome?: ToolOutcome;

@@ -1,5 +1,5 @@
 import { within } from "@testing-library/react";
-import { replay, scenario } from "tantra-acp/server";
+import { replay, room, scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { openChat, startChat, startServer } from "./chat.js";
 
@@ -154,4 +154,32 @@ test("an entry has the same time live and after a reload", async () => {
   const [asked, answered] = times(chat)().map(Date.parse);
   expect(answered).toBeGreaterThan(asked);
   await expect.poll(times(openChat(acp, { sessionId }))).toEqual(times(chat)());
+});
+
+test("a warning about a member's mode goes when the mode does, and stays gone", async () => {
+  const options = ["bypass", "ask"].map((value) => ({ value, name: value }));
+  const coder = {
+    configOptions: [
+      { configId: "mode", name: "Mode", type: "select", currentValue: "bypass", options },
+    ],
+    async run(turn) {
+      const notice = { type: "notice_raised", severity: "warning" };
+      await turn.emit({
+        ...notice,
+        title: "Never asks",
+        while: { configId: "mode", value: "bypass" },
+      });
+      await turn.emit({ ...notice, title: "Low on disk" });
+    },
+  };
+  let sessionId;
+  const { acp, chat } = await startChat(room({ members: { coder } }), {
+    onSessionChange: (id) => (sessionId = id),
+  });
+  const notices = (tab) => () => tab.queryAllByRole("alert").map((one) => one.textContent.trim());
+  await chat.send("go");
+  await expect.poll(notices(chat)).toEqual(["Never asks", "Low on disk"]);
+  await chat.user.selectOptions(await chat.find("combobox", /Mode/), "ask");
+  await expect.poll(notices(chat)).toEqual(["Low on disk"]);
+  await expect.poll(notices(openChat(acp, { sessionId }))).toEqual(["Low on disk"]);
 });

@@ -5,6 +5,7 @@ import { navigate } from "./address.js";
 
 const DEMOS = [
   { prompt: "hello", shows: "A thought, then Markdown" },
+  { prompt: "markdown", shows: "Code, math and terminal output" },
   { prompt: "deploy", shows: "A tool that needs approval" },
   { prompt: "survey", shows: "A choice, then free text" },
   { prompt: "edit", shows: "A change to a file, as a diff" },

@@ -5,6 +5,7 @@ import type { ScriptTurn } from "../agents/scripted/script.js";
 import { leadingNames } from "../room/addressing.js";
 import type { Agent } from "../runtime/index.js";
 import { acknowledgeFiles, sendFiles, showContext } from "./demo-files.js";
+import { showMarkdown } from "./demo-markdown.js";
 import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
@@ -133,6 +134,8 @@ const DEMOS: Record<string, Demo> = {
       await t.say("All three steps are done.");
     },
   },
+
+  markdown: { about: "code, math, footnotes and terminal output", play: showMarkdown },
 
   files: { about: "a picture, and a file from a tool", play: sendFiles },
 

@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 
 /** An export is a promise: add to these lists with care, and never take from them. */
 const PUBLIC = {
-  client: `TantraAcpClient TantraAcpError addRequest apply askOf descendants empty isTextBlock
+  client: `TantraAcpClient TantraAcpError addRequest apply askOf descendants empty fileOf isPicture isTextBlock
     outcomeOf pendingRequest removeRequest reset treeRunning`,
-  react: `AcpProvider createAcpStore useAcpStore useConnection useEntry useEntryInfo usePendingAsk
+  react: `AcpProvider Entries createAcpStore useAcpStore useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
     useRoster useSession useSessions`,
   ui: `AgentChat AskDialog Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
     PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels

@@ -7,7 +7,7 @@ export type {
   SessionStatus,
   Timing,
 } from "./options.js";
-export { isTextBlock } from "#protocol";
+export { fileOf, isPicture, isTextBlock } from "#protocol";
 export type { PromptResult } from "./client-session.js";
 export { askOf, type Ask } from "./transcript/ask.js";
 export {
@@ -45,13 +45,17 @@ export type {
   DataPart,
   ElicitationParams,
   FileChange,
+  FileInfo,
+  FileLimits,
   NewSessionResult,
   NoticeCode,
   OtherBlock,
   PermissionOption,
   PermissionParams,
   PlanEntry,
+  PromptContext,
   QueuedPrompt,
+  ResourceLink,
   ResumeResult,
   RoomMember,
   SessionInfo,

@@ -5,6 +5,7 @@ export { useConnection, useSessions } from "./hooks/connection.js";
 export { useDraft, type SetDraft } from "./hooks/draft.js";
 export { Entries, type EntriesProps, type EntryRowProps } from "./hooks/entries.js";
 export { useEntry, useEntryInfo } from "./hooks/entry.js";
+export { useFiles } from "./hooks/files.js";
 export { usePendingAsk, useRoster, useSession } from "./hooks/session.js";
 export { createAcpStore } from "./store/store.js";
 export type * from "./store/index.js";

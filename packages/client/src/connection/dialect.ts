@@ -7,6 +7,8 @@ import {
   sharedFeatures,
   type ContentBlock,
   type Feature,
+  type FileLimits,
+  type PromptContext,
   type HistoryMode,
   type WriterMode,
 } from "#protocol";
@@ -15,7 +17,12 @@ import type { Params, Peer } from "./peer.js";
 
 export interface InitializeResult {
   protocolVersion?: number;
-  capabilities?: { _meta?: Record<string, { version?: number; features?: unknown } | undefined> };
+  capabilities?: {
+    _meta?: Record<
+      string,
+      { version?: number; features?: unknown; files?: FileLimits } | undefined
+    >;
+  };
 }
 
 /** The profile fixes these two messages, and gives their code, -32602, other causes too. */
@@ -44,7 +51,7 @@ export function negotiate({ protocolVersion, capabilities }: InitializeResult): 
   }
   const extension = meta["tantra-acp"];
   return extension?.version === EXTENSION_VERSION
-    ? new ExtendedDialect(sharedFeatures(extension.features))
+    ? new ExtendedDialect(sharedFeatures(extension.features), extension.files)
     : new Dialect();
 }
 
@@ -56,6 +63,8 @@ export class Dialect {
   /** For an app to read. The engine asks the narrower questions below. */
   readonly extensions: boolean = false;
   readonly features: readonly Feature[] = [];
+  /** There if it takes uploads. */
+  readonly fileLimits: FileLimits | undefined;
   /** It lists the pending asks of a tree, to readers too. */
   readonly listsAsks: boolean = false;
   /** It says when the writer is free, and has a claim that displaces nobody. */
@@ -78,8 +87,8 @@ export class Dialect {
     return { replayFrom, _meta: { tantra: { mode }, "tantra-acp": this.#asking(history) } };
   }
 
-  newSessionParams(history?: HistoryMode): Params {
-    const asking = this.#asking(history);
+  newSessionParams(history?: HistoryMode, metadata?: Record<string, string>): Params {
+    const asking = metadata ? { ...this.#asking(history), metadata } : this.#asking(history);
     return asking ? { _meta: { "tantra-acp": asking } } : {};
   }
 
@@ -91,8 +100,18 @@ export class Dialect {
     return hasCode(error, "invalid_params") && REJECTED_CURSOR.test(error.message);
   }
 
-  promptParams(sessionId: string, commandId: string, prompt: readonly ContentBlock[]): Params {
-    return { sessionId, prompt, _meta: { tantra: { commandId } } };
+  promptParams(
+    sessionId: string,
+    commandId: string,
+    prompt: readonly ContentBlock[],
+    context?: PromptContext,
+  ): Params {
+    // A server without the feature still shows it to its hooks.
+    return {
+      sessionId,
+      prompt,
+      _meta: { tantra: { commandId }, "tantra-acp": context && { context } },
+    };
   }
 
   cancelParams(sessionId: string, commandId: string, scope?: StopScope): Params {
@@ -115,7 +134,10 @@ class ExtendedDialect extends Dialect {
   override readonly withdraws = true;
   override readonly confirmsStop = true;
 
-  constructor(override readonly features: readonly Feature[]) {
+  constructor(
+    override readonly features: readonly Feature[],
+    override readonly fileLimits: FileLimits | undefined,
+  ) {
     super();
   }
 

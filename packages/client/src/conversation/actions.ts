@@ -1,4 +1,5 @@
-import { textBlock } from "#protocol";
+import { textBlock, type ContentBlock } from "#protocol";
+import type { SendOptions } from "../files/types.js";
 import { optionCommand, renameCommand, withdrawCommand } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import { StopCommand } from "./stop.js";
@@ -26,11 +27,16 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
   }
 
   return {
-    send(prompt) {
+    send(prompt: string | ContentBlock[], { files = [], context }: SendOptions = {}) {
       const session = find();
       if (!session)
         throw new Error("There is no session to send to: call create() from useSessions().");
-      return session.prompts.send(typeof prompt === "string" ? [textBlock(prompt)] : prompt);
+      // A copy, because every attempt must send the same, whatever the app does with its object.
+      const copy = context && JSON.parse(JSON.stringify(context));
+      const blocks = typeof prompt === "string" ? [textBlock(prompt)] : prompt;
+      const attached = [...files];
+      const given = prompt === "" && attached.length > 0 ? attached : [...blocks, ...attached];
+      return session.prompts.send(given.map(session.host.files.attach), copy);
     },
     cancel: () =>
       onRoot((root) => {

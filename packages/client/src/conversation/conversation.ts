@@ -1,6 +1,7 @@
 import { listOf, type ResumeResult, type SessionUpdate } from "#protocol";
 import type { Dialect } from "../connection/dialect.js";
 import type { TantraAcpError } from "../errors.js";
+import type { Transfers } from "../files/transfers.js";
 import type { Engine } from "../session/engine.js";
 import { isUnanswered } from "../session/outbox.js";
 import { Session, type Ending } from "../session/session.js";
@@ -18,6 +19,7 @@ import type { PendingAction } from "./types.js";
 export interface ConversationHost {
   readonly engine: Engine<Conversation>;
   readonly timing: { settleMs: number; answerMs: number };
+  readonly files: Transfers;
   newPromptId(): string;
   /** Keeps a prompt through a reload. With no prompt, it forgets that one. */
   savePrompt(commandId: string, prompt?: SavedPrompt): void;

@@ -1,6 +1,8 @@
 /** The engine as the store uses it. It is shared between workspaces, and is not exported. */
 export type { Timer } from "../connection/connection.js";
 export type { Peer } from "../connection/peer.js";
+export { Transfers } from "../files/transfers.js";
+export type * from "../files/types.js";
 export { Engine } from "../session/engine.js";
 export { sessionActions } from "./actions.js";
 export * from "./commands.js";

@@ -1,4 +1,4 @@
-import type { ContentBlock } from "#protocol";
+import type { ContentBlock, PromptContext } from "#protocol";
 import type { Timer } from "../connection/connection.js";
 import type { Peer } from "../connection/peer.js";
 import { TantraAcpError } from "../errors.js";
@@ -15,7 +15,9 @@ const PATIENCE = 30;
 export interface SavedPrompt {
   sessionId: string;
   commandId: string;
+  /** A file that is being uploaded is a link to its upload. */
   content: ContentBlock[];
+  context?: PromptContext;
   /** Why it failed. It then waits for its user, who may have sent the text anew since. */
   refusal?: Pick<TantraAcpError, "code" | "message">;
 }
@@ -47,9 +49,17 @@ class PromptCommand implements UserCommand {
     this.#writtenAt = writtenAt;
   }
 
+  isReady(): boolean {
+    return this.#session.host.files.resolve(this.saved.content) !== undefined;
+  }
+
   async send(peer: Peer): Promise<Stage> {
-    const { id, dialect } = this.#session;
-    await peer.call("session/prompt", dialect.promptParams(id, this.id, this.saved.content));
+    const { id, dialect, host } = this.#session;
+    const content = host.files.resolve(this.saved.content)!;
+    await peer.call(
+      "session/prompt",
+      dialect.promptParams(id, this.id, content, this.saved.context),
+    );
     return "accepted";
   }
 
@@ -73,6 +83,7 @@ class PromptCommand implements UserCommand {
     const refusal = this.error && { code: this.error.code, message: this.error.message };
     const unsent = stage === "waiting" || stage === "failed";
     host.savePrompt(this.id, unsent ? { ...this.saved, refusal } : undefined);
+    if (!unsent) host.files.release(this.saved.content, stage === "gone");
   }
 
   review(stage: Stage): Stage | undefined {
@@ -85,6 +96,8 @@ class PromptCommand implements UserCommand {
     }
     if (stage === "accepted") return this.#awaitEffect();
     if (stage === "failed") return undefined;
+    const failure = this.#session.host.files.failureIn(this.saved.content);
+    if (failure) return this.refused(failure);
     if (phase === "missing")
       return this.refused(new TantraAcpError("not_found", "Session not found", { sessionId }));
     if (root === this.#session) return undefined;
@@ -130,13 +143,17 @@ export class Prompts {
   get items(): OutboxItem[] {
     const { isLive, isReader, isOpening } = this.#session;
     const moving = isLive ? !isReader : isOpening;
-    return this.#pending.map(({ command: { id, saved, error }, stage }) => ({
-      commandId: id,
-      key: userKey(id),
-      content: saved.content,
-      status: stage === "accepted" || stage === "failed" ? stage : moving ? "sending" : "held",
-      ...(error && { error }),
-    }));
+    return this.#pending.map(({ command, stage }) => {
+      const { id, saved, error } = command;
+      const unsent = moving && command.isReady() ? "sending" : "held";
+      return {
+        commandId: id,
+        key: userKey(id),
+        content: saved.content,
+        status: stage === "accepted" || stage === "failed" ? stage : unsent,
+        ...(error && { error }),
+      };
+    });
   }
 
   /** Of every prompt from this tab that the server may have, and the session does not show yet. */
@@ -149,23 +166,28 @@ export class Prompts {
     return items.filter((item): item is Pending<PromptCommand> => item.command.kind === "prompt");
   }
 
-  send(content: ContentBlock[]): string {
+  send(content: ContentBlock[], context?: PromptContext): string {
     const { id: sessionId, host, resumes } = this.#session;
     const commandId = host.newPromptId();
-    this.#submit(new PromptCommand(this.#session, { sessionId, commandId, content }, resumes));
+    this.#submit(
+      new PromptCommand(this.#session, { sessionId, commandId, content, context }, resumes),
+    );
     return commandId;
   }
 
   /** Takes over a prompt that an earlier page left. No user has acted, so it buys no claim. */
   restore(saved: SavedPrompt): void {
     const prompt = new PromptCommand(this.#session, saved);
+    if (!saved.refusal) saved.content.forEach(this.#session.host.files.attach);
     this.#session.outbox.add(prompt, saved.refusal ? "failed" : "waiting");
     this.#session.changed();
   }
 
   retry(commandId: string): void {
     const prompt = this.#pending.find(({ command }) => command.id === commandId);
-    if (prompt?.stage === "failed") this.#submit(prompt.command);
+    if (prompt?.stage !== "failed") return;
+    this.#session.host.files.retry(prompt.command.saved.content);
+    this.#submit(prompt.command);
   }
 
   /** False if the server has the prompt, or is about to. */

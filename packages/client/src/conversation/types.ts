@@ -16,6 +16,7 @@ import type {
   Usage,
 } from "#protocol";
 import type { TantraAcpError } from "../errors.js";
+import type { SendOptions } from "../files/types.js";
 import type { Ask } from "../transcript/ask.js";
 import type { Entry, SessionView, ToolEntry } from "../transcript/types.js";
 
@@ -34,7 +35,7 @@ export interface OutboxItem {
   /** The key that its entry will have. As a React key, it keeps the row mounted. */
   key: string;
   content: ContentBlock[];
-  /** `held` waits for the connection or the writer; `failed` waits for `retry` or `discard`. */
+  /** `held` waits for the connection, the writer or its files; `failed` waits for `retry` or `discard`. */
   status: "sending" | "held" | "accepted" | "failed";
   error?: TantraAcpError;
 }
@@ -162,7 +163,11 @@ export interface SessionSnapshot extends Required<SessionState> {
 /** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
 export interface SessionActions {
   /** Sends a prompt, also while offline, and takes the writer. Returns its command id. */
-  send: (prompt: string | ContentBlock[]) => string;
+  send: {
+    // Apart, so that `send` still fits where a callback is given a second argument of another kind.
+    (prompt: string | ContentBlock[]): string;
+    (prompt: string | ContentBlock[], options?: SendOptions): string;
+  };
   /** Stops the tree and drops its waiting prompts, but spares what other tabs send after this. */
   cancel: () => void;
   setModel: (model: string) => void;

@@ -28,7 +28,7 @@ export class Lifecycle {
     this.#cwd = policy.cwd ?? "/";
   }
 
-  create(peer: Peer): Promise<NewSessionResult> {
+  create(peer: Peer, metadata?: Record<string, string>): Promise<NewSessionResult> {
     const open = (made: NewSessionResult): void => {
       if (!made.sessionId) return;
       const subscription = this.#sessions.open(made.sessionId);
@@ -36,7 +36,7 @@ export class Lifecycle {
       subscription.session.resumed(true, made);
     };
     return this.#queue.run(async () => {
-      const asked = this.#connection.dialect.newSessionParams(this.#policy.history);
+      const asked = this.#connection.dialect.newSessionParams(this.#policy.history, metadata);
       const result = await peer.call("session/new", { cwd: this.#cwd, ...asked }, open);
       if (!result.sessionId) throw new TantraAcpError("internal", "The server named no session");
       return result;

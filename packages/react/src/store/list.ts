@@ -2,13 +2,13 @@ import type { SessionPage, TantraAcpError } from "tantra-acp/client";
 import { deleteCommand, keepEach, renameCommand } from "#engine";
 import type { Conversation, ConversationHost, Outcome, UserCommand } from "#engine";
 import type { SessionInfo } from "#protocol";
-import type { SessionListActions, SessionListState } from "./types.js";
+import type { CreateOptions, SessionListActions, SessionListState } from "./types.js";
 
 /** What the list needs of the store. */
 export interface ListHost extends ConversationHost {
   conversation(sessionId: string): Conversation;
   /** Makes a session, once connected. */
-  create(): Promise<string>;
+  create(metadata?: Record<string, string>): Promise<string>;
 }
 
 export interface List {
@@ -152,7 +152,7 @@ export function createList(host: ListHost): List {
       discard(commandId) {
         for (const session of host.engine.sessions.all()) session.discard(commandId);
       },
-      create: () => mutate(host.create()),
+      create: (options?: CreateOptions) => mutate(host.create(options?.metadata)),
       rename: (sessionId, title) =>
         mutate(
           submit(sessionId, (session, outcome) => renameCommand(session, title, outcome)).then(() =>

@@ -1,6 +1,14 @@
 import { createStore } from "zustand/vanilla";
 import { TantraAcpError } from "tantra-acp/client";
-import { Conversation, Engine, InitialOffers, keep, sessionActions, withoutSession } from "#engine";
+import {
+  Conversation,
+  Engine,
+  InitialOffers,
+  keep,
+  sessionActions,
+  Transfers,
+  withoutSession,
+} from "#engine";
 import { newCommandId } from "#protocol";
 import { createList, UNLOADED, type ListHost } from "./list.js";
 import { draftName, TabNotes } from "./notes.js";
@@ -9,6 +17,7 @@ import { frameScheduler, Publisher } from "./publisher.js";
 import { Retention } from "./retention.js";
 import { createTabStorage } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
+import { createUploadStorage } from "./upload-storage.js";
 import { Uplink } from "./uplink.js";
 
 const TIMING: StoreTiming = {
@@ -78,7 +87,18 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   });
   const storage = createTabStorage(options, (error) => host.report(error));
   const notes = new TabNotes(storage);
+  const files = new Transfers({
+    connection: engine.connection,
+    storage: createUploadStorage(options, storage),
+    upload: options.upload,
+    wake: changed,
+    uploadsMoved() {
+      for (const session of engine.sessions.all()) session.changed();
+      changed();
+    },
+  });
   const host: ListHost = {
+    files,
     notes,
     initialOffers: () => offers.current,
     engine,
@@ -135,12 +155,12 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     return engine.sessions.obtain(sessionId);
   }
 
-  async function create(): Promise<string> {
+  async function create(metadata?: Record<string, string>): Promise<string> {
     const release = retain();
     try {
       changed();
       const peer = await uplink.whenOpen();
-      return (await retention.create(() => engine.lifecycle.create(peer))).sessionId;
+      return (await retention.create(() => engine.lifecycle.create(peer, metadata))).sessionId;
     } finally {
       release();
     }
@@ -180,7 +200,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       session.giveUp(new TantraAcpError("closed", "The store is closed"), () => true);
     }
     const awaited = busy.some(({ unanswered }) => unanswered.some((each) => !each.needsWriter));
-    uplink.update(retainers > 0 || (abandoned ? awaited : busy.length > 0));
+    uplink.update(retainers > 0 || (abandoned ? awaited : busy.length > 0 || files.busy));
+    files.update(uplink.closed);
     list.update();
     offers.update();
     schedulePublish();
@@ -237,6 +258,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     retain,
     session: (sessionId) => sessionActions(() => (sessionId ? conversation(sessionId) : undefined)),
     list: list.actions,
+    files,
     retry: () => engine.connection.retryNow(),
     close() {
       if (clientId) storage.leaveClientId(clientId);

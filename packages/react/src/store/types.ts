@@ -1,6 +1,7 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, TantraAcpError } from "tantra-acp/client";
 import type { PendingAction, SessionActions, SessionSnapshot, SessionState } from "#engine";
+import type { SessionFiles, UploadFile } from "#engine";
 import type { SessionInfo } from "#protocol";
 
 /** A session's state and actions. */
@@ -42,12 +43,21 @@ export interface SessionListState {
   pending?: readonly PendingAction[];
 }
 
+export interface CreateOptions {
+  /** Stamped on the session, for its agent and the server's hooks. The server's `scope` wins. */
+  metadata?: Record<string, string>;
+}
+
 /** The promises reject for a caller that awaits them, and are safe to ignore. */
 export interface SessionListActions {
   loadMore: () => void;
   refresh: () => void;
   /** Creates a session, once connected, and resolves to its id. */
-  create: () => Promise<string>;
+  create: {
+    // Apart, so that `create` still fits as a click handler.
+    (): Promise<string>;
+    (options?: CreateOptions): Promise<string>;
+  };
   /** Needs the extensions. */
   rename: (sessionId: string, title: string) => Promise<void>;
   delete: (sessionId: string) => Promise<void>;
@@ -94,6 +104,8 @@ export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "we
   storageKey?: string;
   /** Decides when changes are published. Default: at the next animation frame. */
   scheduler?: (publish: () => void) => void;
+  /** Keeps files in storage of your own, in place of the server's. */
+  upload?: UploadFile;
   /** Makes the command id of each prompt: a lowercase UUID, never repeated. Default: random. */
   newCommandId?: () => string;
   /** Hears of each failure, for logging: a `TantraAcpError`, or an `Error` from the storage. */
@@ -108,6 +120,8 @@ export interface AcpStore extends Omit<StoreApi<AcpState>, "setState"> {
   session: (sessionId: string) => Required<SessionActions>;
   /** The actions of the session list. It is loaded by the first `refresh`, and then kept fresh. */
   list: Required<SessionListActions>;
+  /** Uploads and downloads. */
+  files: SessionFiles;
   /** Dials now, also after `failed`. */
   retry: () => void;
   /** Disconnects at once, as a page does when it unloads. Stored prompts stay stored. */

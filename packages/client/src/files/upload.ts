@@ -1,0 +1,178 @@
+import { linkTo, objectionTo, toBase64 } from "#protocol";
+import type { FileInfo, FileLimits, ResourceLink } from "#protocol";
+import { hasCode, TantraAcpError } from "../errors.js";
+import type { Channel } from "./channel.js";
+import type { SavedUpload, UploadFile, UploadState, UploadStorage } from "./types.js";
+
+export interface UploadHost {
+  channel: Channel;
+  storage: UploadStorage;
+  upload: UploadFile | undefined;
+  /** Waits for the server to say what it takes. */
+  limits(): Promise<FileLimits>;
+  changed(): void;
+}
+
+/** An upload that ended this recently cannot have expired. */
+const FRESH_MS = 60_000;
+
+/** One file, from when it is attached until its prompt has been taken, or it is removed. */
+export class Upload {
+  readonly file: Promise<File | undefined>;
+  readonly #uri: string;
+  readonly #info: Required<FileInfo>;
+  readonly #host: UploadHost;
+  #saved: SavedUpload;
+  #state: UploadState = { status: "uploading", progress: 0 };
+  #run: AbortController | undefined;
+  #changedAt = 0;
+
+  /** Without a file, it is one that an earlier page began. */
+  constructor(uri: string, info: Required<FileInfo>, host: UploadHost, file?: File) {
+    this.#uri = uri;
+    this.#info = info;
+    this.#host = host;
+    this.#saved = (!file && host.storage.load(uri)) || {};
+    this.file = file ? Promise.resolve(file) : host.storage.loadFile(uri);
+  }
+
+  get state(): UploadState {
+    return this.#state;
+  }
+
+  get active(): boolean {
+    return this.#run !== undefined;
+  }
+
+  /** What stands for the file in a prompt, once the server or the app has it. */
+  get link(): ResourceLink | undefined {
+    const { link, fileId } = this.#saved;
+    return link ?? (fileId === undefined ? undefined : linkTo(fileId, this.#info));
+  }
+
+  /** One that has been ready for a while, or is in `doubt`, first asks if the server still has it. */
+  start(doubt: boolean): void {
+    const { status } = this.#state;
+    const fresh = status === "ready" && !doubt && Date.now() - this.#changedAt < FRESH_MS;
+    if (this.#run && (status === "uploading" || fresh)) return;
+    const { signal } = (this.#run = new AbortController());
+    const set = (state: UploadState): void => {
+      if (signal.aborted) return;
+      this.#state = state;
+      this.#changedAt = Date.now();
+      this.#host.changed();
+    };
+    set({ status: "uploading", progress: this.#state.progress });
+    this.#send(signal, (progress) => set({ status: "uploading", progress })).then(
+      () => set({ status: "ready", progress: 1 }),
+      (cause: unknown) => set({ status: "failed", progress: 0, error: this.#explained(cause) }),
+    );
+  }
+
+  /** The server keeps a file that a prompt has taken, whatever it is told. */
+  stop(discard: boolean): void {
+    const { fileId } = this.#saved;
+    this.#run?.abort();
+    this.#run = undefined;
+    this.#host.storage.forget(this.#uri);
+    if (discard && fileId) this.#discard(fileId);
+    this.#host.changed();
+  }
+
+  async #send(signal: AbortSignal, onProgress: (fraction: number) => void): Promise<void> {
+    const { upload, storage } = this.#host;
+    if (this.#saved.link) return this.#save(this.#saved);
+    const file = await this.file;
+    signal.throwIfAborted();
+    if (file) storage.saveFile(this.#uri, file);
+    const objection = objectionTo(this.#info, await this.#host.limits());
+    if (objection) throw refusal(objection);
+    signal.throwIfAborted();
+    if (!upload) return this.#sendPieces(file, signal, onProgress);
+    const { uri, ...described } = await upload(this.#present(file), { signal, onProgress });
+    if (typeof uri !== "string") throw new Error("upload() must return a link with a uri");
+    signal.throwIfAborted();
+    this.#save({ link: { ...this.#info, ...described, type: "resource_link", uri } });
+  }
+
+  async #sendPieces(
+    file: File | undefined,
+    signal: AbortSignal,
+    onProgress: (fraction: number) => void,
+  ): Promise<void> {
+    const { channel } = this.#host;
+    const { size } = this.#info;
+    let offset = await this.#received();
+    signal.throwIfAborted();
+    const fileId = offset === undefined ? await this.#begin(file, signal) : this.#saved.fileId!;
+    this.#save({ fileId });
+    for (offset ??= 0; offset < size; onProgress(offset / size)) {
+      const start: number = offset;
+      ({ received: offset } = await channel.call<{ received: number }>("upload", async (bytes) => {
+        signal.throwIfAborted();
+        const data = await bytesOf(this.#present(file).slice(start, start + bytes));
+        if (data.length === 0) throw new Error("it has changed");
+        return { fileId, offset: start, data: toBase64(data) };
+      }));
+    }
+  }
+
+  /** How much of it the server has. Nothing if it has never heard of it, or it has expired. */
+  async #received(): Promise<number | undefined> {
+    const { fileId } = this.#saved;
+    if (fileId === undefined) return undefined;
+    try {
+      const empty = { fileId, offset: 0, data: "" };
+      return (await this.#host.channel.call<{ received: number }>("upload", () => empty)).received;
+    } catch (error) {
+      if (hasCode(error, "invalid_params")) return undefined;
+      throw error;
+    }
+  }
+
+  async #begin(file: File | undefined, signal: AbortSignal): Promise<string> {
+    this.#present(file);
+    const { fileId } = await this.#host.channel.call<{ fileId: string }>("begin", () => this.#info);
+    if (signal.aborted) this.#discard(fileId);
+    signal.throwIfAborted();
+    return fileId;
+  }
+
+  #discard(fileId: string): void {
+    // It would expire in any case.
+    this.#host.channel.call("discard", () => ({ fileId })).catch(() => {});
+  }
+
+  #save(saved: SavedUpload): void {
+    this.#host.storage.save(this.#uri, (this.#saved = saved));
+  }
+
+  #present(file: File | undefined): File {
+    if (file) return file;
+    throw refusal(`${this.#info.name} was not uploaded before the page closed. Attach it again.`);
+  }
+
+  #explained(cause: unknown): TantraAcpError {
+    const { name } = this.#info;
+    const why = cause instanceof Error ? cause.message : String(cause);
+    const code = cause instanceof TantraAcpError ? cause.code : "internal";
+    const message = why.startsWith(`${name} `) ? why : `${name} could not be uploaded: ${why}`;
+    return new TantraAcpError(code, message, { cause });
+  }
+}
+
+function refusal(message: string): TantraAcpError {
+  return new TantraAcpError("invalid_params", message);
+}
+
+/** The Blob of jsdom, where apps are tested, has no `arrayBuffer`. Node has no FileReader. */
+async function bytesOf(blob: Blob): Promise<Uint8Array> {
+  if (typeof blob.arrayBuffer === "function") return new Uint8Array(await blob.arrayBuffer());
+  const reader = new FileReader();
+  await new Promise((resolve) => {
+    reader.addEventListener("loadend", resolve);
+    reader.readAsArrayBuffer(blob);
+  });
+  if (reader.error) throw reader.error;
+  return new Uint8Array(reader.result as ArrayBuffer);
+}

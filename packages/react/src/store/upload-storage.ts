@@ -1,0 +1,67 @@
+import type { SavedUpload, UploadStorage } from "#engine";
+import type { TabStorage } from "./storage.js";
+import type { AcpStoreOptions } from "./types.js";
+
+/** Also the version of the format. */
+const VERSION = 1;
+const DATABASE = "tantra-acp-uploads";
+const FILES = "files";
+/** The database outlives its tabs, so the files of one that was closed are removed after this long. */
+const KEPT_MS = 24 * 3_600_000;
+
+interface KeptFile {
+  file: File;
+  savedAt: number;
+}
+
+/**
+ * Keeps how far each unsent file has got in the tab's storage, and its bytes in IndexedDB.
+ * Where either is missing or full, a reload costs an unfinished upload, and its prompt says so.
+ */
+export function createUploadStorage({ storage }: AcpStoreOptions, tab: TabStorage): UploadStorage {
+  let opening: Promise<IDBDatabase> | undefined;
+
+  async function inDatabase<Result>(
+    work: (files: IDBObjectStore) => IDBRequest<Result>,
+  ): Promise<Result | undefined> {
+    if (storage === false) return undefined;
+    try {
+      const database = await (opening ??= open());
+      return await resultOf(work(database.transaction(FILES, "readwrite").objectStore(FILES)));
+    } catch {
+      return undefined;
+    }
+  }
+
+  return {
+    load: (uri) => JSON.parse(tab.readNote(uri) || "{}") as SavedUpload,
+    save: (uri, upload) => tab.writeNote(uri, JSON.stringify(upload)),
+    loadFile: async (uri) =>
+      (await inDatabase<KeptFile | undefined>((files) => files.get(uri)))?.file,
+    saveFile: (uri, file) =>
+      void inDatabase((files) => files.add({ file, savedAt: Date.now() } satisfies KeptFile, uri)),
+    forget(uri) {
+      tab.writeNote(uri, "");
+      void inDatabase((files) => files.delete(uri));
+    },
+  };
+}
+
+async function open(): Promise<IDBDatabase> {
+  const request = indexedDB.open(DATABASE, VERSION);
+  request.addEventListener("upgradeneeded", () =>
+    request.result.createObjectStore(FILES).createIndex("savedAt", "savedAt"),
+  );
+  const database = await resultOf(request);
+  const files = database.transaction(FILES, "readwrite").objectStore(FILES);
+  const old = files.index("savedAt").getAllKeys(IDBKeyRange.upperBound(Date.now() - KEPT_MS));
+  old.addEventListener("success", () => old.result.forEach((uri) => files.delete(uri)));
+  return database;
+}
+
+function resultOf<Result>(request: IDBRequest<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    request.addEventListener("success", () => resolve(request.result));
+    request.addEventListener("error", () => reject(request.error));
+  });
+}

@@ -22,7 +22,6 @@ export { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
 export { Plan } from "./panels/plan.js";
 export { Roster, type RosterProps } from "./panels/roster.js";
 export { SessionList, type SessionListProps } from "./panels/session-list.js";
-export { useDraft } from "./shared/use-draft.js";
 export type { SessionProps } from "./shared/session.js";
 export { ToolCard } from "./tools/tool-card.js";
 export { defaultRenderers } from "./transcript/entries.js";

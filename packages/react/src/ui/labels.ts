@@ -1,3 +1,12 @@
+/** In the reader's locale: the hour alone for today, and the year only if it is another. */
+function shortTime(date: Date): string {
+  const now = new Date();
+  const day = date.toDateString() === now.toDateString() ? undefined : "numeric";
+  const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
+  const month = day && "short";
+  return date.toLocaleString(undefined, { year, month, day, hour: "numeric", minute: "2-digit" });
+}
+
 /** The words that a whole translation must have. Adding one here would break every translation. */
 const requiredLabels = {
   // Sessions
@@ -12,13 +21,7 @@ const requiredLabels = {
   delete: "Delete",
   confirmDelete: "Delete for good?",
   keep: "Keep",
-  updatedAt: (date: Date): string =>
-    date.toLocaleString(undefined, {
-      month: "short",
-      day: "numeric",
-      hour: "numeric",
-      minute: "2-digit",
-    }),
+  updatedAt: shortTime,
 
   // Transcript
   transcript: "Transcript",
@@ -142,19 +145,7 @@ const optionalLabels = {
   backToFootnote: (label: string): string => `Back to mark ${label}`,
   /** `kind` is note, tip, important, warning or caution. */
   callout: (kind: string): string => kind.charAt(0).toUpperCase() + kind.slice(1),
-  /** Today's entries show the hour alone, and only those of other years their year. */
-  entryTime: (date: Date): string => {
-    const now = new Date();
-    const day = date.toDateString() === now.toDateString() ? undefined : "numeric";
-    const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
-    return date.toLocaleString(undefined, {
-      year,
-      month: day && "short",
-      day,
-      hour: "numeric",
-      minute: "2-digit",
-    });
-  },
+  entryTime: shortTime,
 
   // Tools, tasks and agents
   denied: "Denied",
@@ -165,6 +156,8 @@ const optionalLabels = {
   // Asks
 
   // Composer
+  commands: "Commands",
+  suggestions: "Suggestions",
   toMainAgent: "This goes to the main agent.",
   droppedPrompts: "Removed prompts",
   dropped: "Removed",

@@ -51,7 +51,7 @@ const COMMAND = /^[/／]([^\s/]*)$/;
 export function offerCommands(
   commands: readonly Command[],
   beforeCaret: string,
-  _labels: Labels,
+  labels: Labels,
 ): Offer | undefined {
   const typed = COMMAND.exec(beforeCaret)?.[1];
   if (typed === undefined) return undefined;
@@ -70,7 +70,7 @@ export function offerCommands(
         </>
       ),
     }));
-  return { label: "Commands", start: 0, completions };
+  return { label: labels.commands, start: 0, completions };
 }
 
 /** Without case, accents or wide letters. */

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import { useSession } from "tantra-acp/react";
+import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { onSingleClick } from "../shared/keys.js";
 
@@ -16,6 +17,7 @@ export function Suggestions({
   starters,
   onPick,
 }: SuggestionsProps): ReactElement | null {
+  const labels = useLabels();
   const agents = useSession(sessionId, (session) => session.suggestions);
   const empty = useSession(
     sessionId,
@@ -25,7 +27,7 @@ export function Suggestions({
   const prompts = empty && starters ? [...new Set(starters)] : agents;
   if (prompts.length === 0) return null;
   return (
-    <fieldset className="acp acp-suggestions" aria-label="Suggestions">
+    <fieldset className="acp acp-suggestions" aria-label={labels.suggestions}>
       {prompts.map((prompt) => (
         <button
           key={prompt}

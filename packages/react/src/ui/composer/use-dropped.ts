@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef } from "react";
+import { isTextBlock } from "tantra-acp/client";
 import { useAcpStore, useSession, type SessionState, useDraft } from "tantra-acp/react";
-import { useLabels } from "../options.js";
-import { contentText, parseJson } from "../shared/text.js";
+import { parseJson } from "../shared/text.js";
 
 export type Dropped = [commandId: string, text: string];
 
@@ -15,7 +15,6 @@ export function useDropped(
   sessionId: string | undefined,
 ): [dropped: Dropped[], forget: (commandId: string) => void] {
   const store = useAcpStore();
-  const labels = useLabels();
   const live = useSession(sessionId, (session) => session.phase === "live");
   const queue = useSession(sessionId, (session) => session.queue);
   const outbox = useSession(sessionId, (session) => session.outbox);
@@ -26,14 +25,20 @@ export function useDropped(
     if (waited.current.sessionId !== sessionId) waited.current = { sessionId, texts: new Map() };
     const { texts } = waited.current;
     for (const { commandId, content } of [...queue, ...outbox])
-      texts.set(commandId, contentText(content, labels));
+      texts.set(
+        commandId,
+        content
+          .filter(isTextBlock)
+          .map(({ text }) => text)
+          .join("\n"),
+      );
     const session = store.getState().sessions.get(sessionId ?? "");
     if (!live || !session) return;
     const left = [...texts].filter(([commandId]) => !isWaiting(session, commandId));
     for (const [commandId] of left) texts.delete(commandId);
-    const dropped = left.filter(([commandId]) => !hasStarted(session, commandId));
+    const dropped = left.filter(([commandId, text]) => text && !hasStarted(session, commandId));
     if (dropped.length > 0) setJson((old) => JSON.stringify([...parse(old), ...dropped]));
-  }, [store, sessionId, live, queue, outbox, labels, setJson]);
+  }, [store, sessionId, live, queue, outbox, setJson]);
 
   // A prompt that was taken back too late runs after all.
   const all = useMemo(() => parse(json), [json]);

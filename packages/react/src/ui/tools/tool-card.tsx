@@ -45,7 +45,7 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
     <>
       <Icon name={KIND_ICONS.get(entry.toolKind) ?? "tool"} />
       <bdi className="acp-tool-title">{entry.title || entry.name || labels.tool}</bdi>
-      <span className="acp-tool-summary">{inputSummary(entry.rawInput) || places[0]}</span>
+      <bdi className="acp-clip acp-tool-summary">{inputSummary(entry.rawInput) || places[0]}</bdi>
       <Status name={status} />
     </>
   );

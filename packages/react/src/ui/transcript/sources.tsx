@@ -1,10 +1,10 @@
 import type { ReactElement } from "react";
-import type { TextEntry } from "tantra-acp/client";
+import type { Source } from "tantra-acp/client";
 import { Link } from "../markdown/links.js";
 import { useLabels } from "../options.js";
 
 /** What a reply draws on. Each link names its host, because its title is the agent's word. */
-export function Sources({ sources }: Required<Pick<TextEntry, "sources">>): ReactElement {
+export function Sources({ sources }: { sources: readonly Source[] }): ReactElement {
   return (
     <ol className="acp-sources" aria-label={useLabels().sources}>
       {sources.map(({ url, title }) => {

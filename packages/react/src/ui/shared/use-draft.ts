@@ -1,1 +1,0 @@
-export { useDraft, type SetDraft } from "tantra-acp/react";

@@ -60,3 +60,13 @@ export async function openChat({ url = "ws://test/acp", webSocketFactory }, sess
     },
   };
 }
+
+/** Restarts the server, and waits until the chat has seen it go and come back. */
+export async function restart(acp, chat) {
+  await acp.refuseConnections();
+  await acp.restart();
+  await chat.until({ phase: "stale" });
+  await acp.acceptConnections();
+  chat.store.retry();
+  await chat.until({ phase: "live" });
+}

@@ -1,0 +1,70 @@
+import { HttpAgent, type AgentSubscriber, type RunAgentInput } from "@ag-ui/client";
+import type { Turn } from "../../runtime/index.js";
+import { messageOf } from "../../support/logger.js";
+import type { AgUiOptions } from "./options.js";
+
+const IDLE_TIMEOUT_MS = 120_000;
+/** An error page can be of any length. */
+const MAX_CAUSE_LENGTH = 300;
+
+export type RunInput = Pick<RunAgentInput, "runId" | "messages" | "state" | "resume">;
+
+/** Posts one run, and resolves when its stream ends. It rejects with a cause that a user can read. */
+export async function postRun(
+  turn: Turn,
+  options: AgUiOptions,
+  { messages, state, ...run }: RunInput,
+  subscriber: AgentSubscriber,
+  abort: AbortController,
+): Promise<void> {
+  const { url, headers, forwardedProps, clientTools = [], idleTimeoutMs = IDLE_TIMEOUT_MS } = options;
+  const agent = new HttpAgent({
+    url,
+    headers: typeof headers === "function" ? await headers(turn) : headers,
+    threadId: turn.seat ? `${turn.session.id}/${turn.seat}` : turn.session.id,
+    initialMessages: messages,
+    initialState: state,
+  });
+  const parameters = {
+    ...run,
+    tools: [...clientTools],
+    context: Object.entries(turn.input.context ?? {}).map(([description, value]) => ({
+      description,
+      value: typeof value === "string" ? value : JSON.stringify(value),
+    })),
+    forwardedProps: typeof forwardedProps === "function" ? await forwardedProps(turn) : forwardedProps,
+    abortController: abort,
+  };
+
+  let failure: unknown;
+  const stop = (): void => abort.abort(turn.signal.reason);
+  const silence = new Error(`The agent sent nothing for ${idleTimeoutMs / 1000} s`);
+  const idle = setTimeout(() => abort.abort(silence), idleTimeoutMs);
+  turn.signal.throwIfAborted();
+  turn.signal.addEventListener("abort", stop);
+  try {
+    await agent.runAgent(parameters, {
+      ...subscriber,
+      onEvent: () => void idle.refresh(),
+      // Stopping it here keeps the client from printing it, as the Runtime will log it.
+      onRunFailed({ error }) {
+        failure = error;
+        return { stopPropagation: true } as object;
+      },
+    });
+  } finally {
+    clearTimeout(idle);
+    turn.signal.removeEventListener("abort", stop);
+  }
+  abort.signal.throwIfAborted();
+  if (failure) throw new Error(explain(failure), { cause: failure });
+}
+
+/** It never holds the endpoint's address, which is no business of the page's. */
+function explain(error: unknown): string {
+  const { status, cause } = error as { status?: number; cause?: { code?: string } };
+  const detail = messageOf(error).slice(0, MAX_CAUSE_LENGTH).toWellFormed();
+  if (status !== undefined) return `The agent answered with ${detail}`;
+  if (cause?.code) return `The connection to the agent failed (${cause.code})`;
+  return `The agent sent something that is not AG-UI: ${detail}`;
+}

@@ -1,0 +1,97 @@
+/** The session as an AG-UI endpoint takes it. All of it is read from the journal. */
+import type { ContentPart, Message as ThreadMessage } from "@ag-ui/client";
+import { essenceOf, fileOf, isTextBlock, storedFileId, toBase64, type ContentBlock } from "#protocol";
+import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
+import { CONTINUE, textForModel } from "../model/calls.js";
+
+/** The name, and the id, of the JSON part that shows the endpoint's state. */
+export const STATE_PART = "state";
+
+/**
+ * The endpoint's own ids, kept on a reply or a call. One that stores its threads matches messages
+ * by id, and would take any other for a new message.
+ */
+export interface MessageIds {
+  messageId?: string;
+  resultId?: string;
+}
+
+/** A call in `resumedCalls` gets no result here, because the run's `resume` says how it went. */
+export async function threadMessagesOf(messages: Message[], turn: Turn, resumedCalls: ReadonlySet<string | undefined>): Promise<ThreadMessage[]> {
+  const thread: ThreadMessage[] = [];
+  for (const [index, message] of messages.entries()) {
+    if (message.role === "user") {
+      thread.push({ id: message.turnId, role: "user", content: await contentOf(message.input, turn) });
+    } else if (message.text || message.calls.length > 0) {
+      const previous = thread.findLast(({ role }) => role === "assistant");
+      thread.push(assistantMessageOf(message, `${message.turnId}-${index}`, previous?.id));
+      const ended = message.calls.filter(({ callId, outcome }) => outcome && !resumedCalls.has(callId));
+      thread.push(...ended.map(toolMessageOf));
+    }
+  }
+  const last = thread.at(-1);
+  if (last?.role === "assistant" && !last.toolCalls) {
+    thread.push({ id: `${last.id}-continue`, role: "user", content: CONTINUE });
+  }
+  return thread;
+}
+
+function assistantMessageOf(reply: AgentReply, fallbackId: string, previousId?: string): ThreadMessage {
+  const { text, calls } = reply;
+  const id = [reply, ...calls].map(idsOf).find((ids) => ids.messageId)?.messageId;
+  const toolCalls = calls.map(({ callId, name, input }) => ({
+    id: callId,
+    type: "function" as const,
+    function: { name, arguments: JSON.stringify(input ?? {}) },
+  }));
+  return {
+    // A message whose text goes on after a call is two replies here.
+    id: id === undefined || id === previousId ? fallbackId : id,
+    role: "assistant",
+    ...(text && { content: text }),
+    ...(calls.length > 0 && { toolCalls }),
+  };
+}
+
+function toolMessageOf(call: CallRecord): ThreadMessage {
+  const content = textForModel(call);
+  return {
+    id: idsOf(call).resultId ?? `${call.callId}-result`,
+    role: "tool",
+    toolCallId: call.callId,
+    content,
+    ...(call.outcome !== "succeeded" && { error: content }),
+  };
+}
+
+function idsOf({ memo }: AgentReply | CallRecord): MessageIds {
+  return memo ?? {};
+}
+
+async function contentOf({ text, content = [] }: Input, turn: Turn): Promise<string | ContentPart[]> {
+  const files = content.filter((block) => !isTextBlock(block));
+  if (files.length === 0) return text;
+  const parts = await Promise.all(files.map((block) => partOf(block, turn)));
+  return text ? [{ type: "text", text }, ...parts] : parts;
+}
+
+async function partOf(block: ContentBlock, turn: Turn): Promise<ContentPart> {
+  const file = fileOf(block);
+  // A link is whatever the client says it is, so the endpoint is not asked to fetch it.
+  if (!file || (block.type === "resource_link" && !storedFileId(block))) {
+    return { type: "text", text: JSON.stringify(block) };
+  }
+  const mimeType = essenceOf(file.mimeType);
+  const type = (["image", "audio", "video"] as const).find((kind) => mimeType.startsWith(`${kind}/`));
+  const source = { type: "data", value: toBase64(await turn.readFile(block)), mimeType } as const;
+  return { type: type ?? "document", source, metadata: { filename: file.name } };
+}
+
+/** The state that the endpoint last reported. */
+export async function threadStateOf(turn: Turn): Promise<unknown> {
+  let state: unknown = {};
+  for await (const { event } of turn.history(0, { chunks: false })) {
+    if (event.type === "text_part" && event.part?.name === STATE_PART) state = event.part.data;
+  }
+  return state;
+}

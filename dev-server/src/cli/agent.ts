@@ -18,5 +18,10 @@ export async function agentOf({ flags, agentCommand }: Invocation): Promise<Agen
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`--cwd takes a directory, and ${cwd} is not one`);
   }
-  return externalAgent({ command: agentCommand, cwd: resolve(cwd), permissions });
+  return externalAgent({
+    command: agentCommand,
+    cwd: resolve(cwd),
+    permissions,
+    authMethod: flags["auth-method"],
+  });
 }

@@ -19,6 +19,7 @@ What runs (one of these; default: the demo):
 For AGENT_COMMAND:
   --permissions ask|deny|allow
                           how its permission requests are answered (default: ask)
+  --auth-method ID        one of its ways to sign in, used at each start
   --cwd DIR               where it runs and works (default: this directory)
 
 The server:
@@ -48,6 +49,7 @@ const BACKEND_FLAGS = {
   scenario: { type: "string" },
   config: { type: "string" },
   permissions: { type: "string" },
+  "auth-method": { type: "string" },
   cwd: { type: "string" },
   store: { type: "string" },
   "no-extensions": { type: "boolean" },
@@ -127,7 +129,9 @@ function checkAgentFlags(flags: Flags, agentCommand: string[] | undefined): void
     agentCommand && "an agent command",
   ].filter(Boolean);
   if (second) throw new Error(`Give either ${first} or ${second}, not both`);
-  const stray = agentCommand ? undefined : ["permissions", "cwd"].find((name) => name in flags);
+  const stray = agentCommand
+    ? undefined
+    : ["permissions", "cwd", "auth-method"].find((name) => name in flags);
   if (stray) throw new Error(`--${stray} applies only to an agent command, after --`);
 }
 

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
 import { PACKAGE_VERSION } from "#protocol";
-import { LOCAL_USER } from "../dev/backend.js";
+import { settlesWithin } from "../agents/external/deadline.js";
+import { AGENT_NAME, LOCAL_USER } from "../dev/backend.js";
 import {
   startDevServer,
   startStoredBackend,
   type StoredBackendOptions,
 } from "../dev/dev-server.js";
+import type { Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
 import { agentOf } from "./agent.js";
@@ -14,6 +16,8 @@ import { exportSession } from "./export.js";
 import { faults } from "./faults/index.js";
 import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
 
+/** A slower agent goes on starting while the server serves. */
+const PREPARE_MS = 15_000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 async function backendOptions(invocation: Invocation): Promise<StoredBackendOptions> {
@@ -39,6 +43,17 @@ function stopRequested(): Promise<void> {
   });
 }
 
+/** So that the pickers are there before the first prompt, which says so if the agent cannot start. */
+async function learnOptions(runtime: Runtime): Promise<void> {
+  const prepared = runtime
+    .agent(AGENT_NAME)
+    ?.prepare?.(runtime.logger)
+    .catch((error: unknown) => {
+      runtime.logger.warn(`The agent's options are not known yet. ${messageOf(error)}`);
+    });
+  if (prepared) await settlesWithin(prepared, PREPARE_MS);
+}
+
 async function serve(invocation: Invocation): Promise<void> {
   const { flags } = invocation;
   const server = await startDevServer({
@@ -50,6 +65,7 @@ async function serve(invocation: Invocation): Promise<void> {
     ...(await backendOptions(invocation)),
   });
   const stopped = stopRequested();
+  await Promise.race([learnOptions(server.runtime), stopped]);
   console.log(`Playground: ${server.url}\nWebSocket:  ${server.webSocketUrl}`);
   await stopped;
   await server.close();

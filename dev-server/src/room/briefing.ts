@@ -1,6 +1,7 @@
 import type { Turn } from "../runtime/index.js";
 import { fingerprint } from "../support/ids.js";
 import { unlessAborted } from "../support/timing.js";
+import { leadingNames } from "./addressing.js";
 import { catchUpBlock, labelOf } from "./catch-up.js";
 import { LABELS_NOTE, Mark, withoutMarks } from "./marks.js";
 import {
@@ -11,6 +12,9 @@ import {
   type Message,
   type Speaker,
 } from "./messages.js";
+
+/** A path, such as /etc/hosts, is none. */
+const COMMAND = /^\/[\w:.-]+(\s|$)/;
 
 export interface BriefingOptions {
   /** Standing direction. It opens the first prompt of each of the agent's own sessions. */
@@ -27,6 +31,8 @@ export interface Told {
   labelled: boolean;
   /** The one person that it has heard from, while requests are not labelled. */
   person?: string;
+  /** Its instructions are still to be sent, as after a first prompt that was a command. */
+  uninstructed?: true;
 }
 
 export interface Briefing {
@@ -34,8 +40,14 @@ export interface Briefing {
   standalone: boolean;
   /** The fingerprint of the instruction that the turn follows, if it does. */
   instruction?: string;
-  /** The prompt for a session that has been told `told`, or for a new one; and what it then knows. */
-  compose(told: Told | undefined): Promise<{ text: string; told: Told }>;
+  /**
+   * The prompt for a session that has been told `told`, or for a new one; and what it then knows.
+   * One that `hasSystemPrompt` was given the instructions there.
+   */
+  compose(
+    told: Told | undefined,
+    hasSystemPrompt?: boolean,
+  ): Promise<{ text: string; told: Told | undefined }>;
 }
 
 interface Gap {
@@ -48,22 +60,34 @@ export async function brief(turn: Turn, options: BriefingOptions): Promise<Brief
   const { instructions, roomHistory = 20 } = options;
   const { input, seat, room } = turn;
   const standalone = input.standalone === true;
-  const contributed = await contributions(turn, options);
+  const isCommand = input.origin === "user" && COMMAND.test(input.text);
+  const contributed = isCommand ? [] : await contributions(turn, options);
   const sender = turn.session.parentId === null ? speakerOf(input) : undefined;
 
   return {
     standalone,
     instruction: input.origin === "instruction" ? fingerprint(input.text) : undefined,
-    async compose(told) {
+    async compose(told, hasSystemPrompt) {
       const { lastSeq } = await turn.flush();
       const gap = await readGap(turn, told, lastSeq, standalone ? 0 : roomHistory);
+      // An agent knows a command only at the very start, so all else waits for the next prompt.
+      if (isCommand) {
+        const upToDate: Told = {
+          ...(told ?? { labelled: false, uninstructed: true }),
+          seq: lastSeq,
+        };
+        return { text: input.text, told: gap.total === 0 ? upToDate : told };
+      }
       const speakers = [...gap.shown.map(({ speaker }) => speaker), ...(sender ? [sender] : [])];
       const people = new Set([told?.person ?? [], speakers.flatMap(personIn)].flat());
       const labelled =
         sender !== undefined && (told?.labelled || sender.kind === "agent" || people.size > 1);
 
       const blocks = [
-        !told && instructions && `${Mark.standing}\n${instructions}`,
+        (!told || told.uninstructed) &&
+          !hasSystemPrompt &&
+          instructions &&
+          `${Mark.standing}\n${instructions}`,
         ...contributed,
         gap.total > 0 && withoutMarks(catchUpBlock(gap.shown, gap.total, seat)),
         labelled && !told?.labelled && LABELS_NOTE,
@@ -108,6 +132,12 @@ async function readGap(
     const message = isVisibleTo(turn.seat, logged.event) && messageIn(logged);
     if (!message || isRequest(turn, message)) continue;
     const { speaker, sampleId } = message;
+    if (
+      speaker.kind === "person" &&
+      COMMAND.test(leadingNames(message.text).rest) &&
+      !message.text.startsWith("/task")
+    )
+      continue;
     // A new session has missed everything, even what the agent said in an earlier one.
     if (told && speaker.kind === "agent" && speaker.seat === turn.seat && speaker.inOwnSession)
       continue;

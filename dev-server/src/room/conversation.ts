@@ -44,7 +44,8 @@ export async function converse(
       failures.push(`@${seat.id}: ${messageOf(error)}`);
     });
     turn.signal.throwIfAborted();
-    stopReason = said?.stopReason;
+    // A later member that ends well must not hide one that was cut off.
+    stopReason ??= said?.stopReason === "completed" ? undefined : said?.stopReason;
     if (!said?.text || turn.input.standalone) continue;
 
     const header = await turn.flush();

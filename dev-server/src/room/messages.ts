@@ -21,6 +21,15 @@ export interface Message {
   sampleId?: string;
 }
 
+/** What the subagents that an external agent runs by itself are spawned as. */
+export const SUBAGENT = "subagent";
+
+/** Such a report is no message: its agent has had it already. In a room, the name follows its member's. */
+export function isFromSubagent({ origin, senderName }: Input): boolean {
+  const reports = origin === "finished" || origin === "turn_ended";
+  return reports && senderName?.split("/").at(-1) === SUBAGENT;
+}
+
 /** Whether a member may learn of an event. What waits in the queue, or goes to a child, is not its business. */
 export function isVisibleTo(seat: string | undefined, event: JournalEvent): boolean {
   switch (event.type) {
@@ -46,7 +55,7 @@ export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
     const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
     return { seq, speaker, text, sampleId: event.sampleId };
   }
-  if (event.type !== "turn_started") return undefined;
+  if (event.type !== "turn_started" || isFromSubagent(event.input)) return undefined;
   const speaker = speakerOf(event.input);
   const text = withFileNames(textOf(event.input), attachmentsOf(event.input));
   return speaker && { seq, speaker, text };

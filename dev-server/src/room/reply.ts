@@ -1,4 +1,4 @@
-import type { AgentOutput } from "../runtime/index.js";
+import type { AgentOutput, Message } from "../runtime/index.js";
 
 /** What an agent says in one run: its messages, without thoughts and tool calls. */
 export class Reply {
@@ -7,11 +7,6 @@ export class Reply {
 
   get text(): string {
     return this.#messages.join("\n\n").trim();
-  }
-
-  /** Agents comment as they work, so a task's result is only the last thing that they said. */
-  get last(): string {
-    return this.#messages.findLast((message) => message.trim() !== "") ?? "";
   }
 
   note(output: AgentOutput): void {
@@ -24,4 +19,10 @@ export class Reply {
       this.#open = false;
     }
   }
+}
+
+/** Agents comment as they work, so a child's result is only the last thing that it said. */
+export function lastReplyIn(messages: Message[]): string {
+  const texts = messages.map((message) => (message.role === "assistant" ? message.text : ""));
+  return texts.findLast((text) => text.trim() !== "") ?? "";
 }

@@ -37,10 +37,15 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
         ...Object.entries(seat.qualifyKeys(seat.agent.subagents)),
       ]),
     ),
-    configOptions: seats.flatMap((seat) => [
-      ...(discussion ? [listenOnlyOption(seat)] : []),
-      ...seat.qualifyOptions(seat.agent.configOptions ?? []),
-    ]),
+    get configOptions() {
+      return seats.flatMap((seat) => [
+        ...(discussion ? [listenOnlyOption(seat)] : []),
+        ...seat.qualifyOptions(seat.agent.configOptions ?? []),
+      ]);
+    },
+    commands: [
+      { name: "task", description: "Runs a member in the background", hint: "@member what to do" },
+    ],
     get accepts() {
       return acceptedByAny(Object.values(members));
     },
@@ -48,6 +53,11 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
 
     run: (turn) => runRoom(turn, seats, { discussion, maxChainDepth }),
 
+    async prepare(logger) {
+      await Promise.all(
+        [...new Set(Object.values(members))].map(async (agent) => agent.prepare?.(logger)),
+      );
+    },
     async configure(session, configId, value) {
       for (const seat of seats) {
         const own = seat.own(configId);

@@ -3,6 +3,8 @@ import { addressedByPerson, leadingNames } from "./addressing.js";
 import { warnOfUnsent } from "./attachments.js";
 import { converse, seatsNamed, type Rules } from "./conversation.js";
 import type { Seat } from "./seat.js";
+import { showBadEnd } from "./task.js";
+import { nameSession, shortened } from "./title.js";
 
 const TASK_COMMAND = /^\/task\s/;
 
@@ -18,6 +20,9 @@ export async function runRoom(
   const answer = (first: Seat[], text: string): ReturnType<Agent["run"]> =>
     converse(turn, seats, rules, first, { input: { ...input, text }, fromSeq: seq, toSeq: seq });
 
+  await nameSession(turn, everyone);
+  const tasked = everyone.find(({ id }) => id === input.senderName);
+  if (tasked && input.origin === "turn_ended") return showBadEnd(turn, tasked);
   if (agentMessageOf(input) && input.origin !== "spawn") {
     // A member's own child reports to that member. A task's result only joins the conversation.
     return answer(
@@ -59,5 +64,6 @@ async function startTasks(turn: Turn, members: string[]): Promise<void> {
     "A task is given only text, and goes without",
     attachmentsOf(turn.input),
   );
-  for (const name of names) await turn.spawn(name, rest);
+  const request = shortened(rest.replaceAll(/\s+/g, " "));
+  for (const name of names) await turn.spawn(name, rest, `${name}: ${request}`);
 }

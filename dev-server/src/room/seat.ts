@@ -64,7 +64,8 @@ export class Seat {
 
   session(room: AgentSession): AgentSession {
     const patch = (changes: HeaderPatch): Promise<void> => room.patch(this.#roomPatch(changes));
-    return { seat: this.id, session: this.view(room.session), logger: room.logger, patch };
+    const { logger, deleted } = room;
+    return { seat: this.id, session: this.view(room.session), logger, deleted, patch };
   }
 
   get #optionPrefix(): string {

@@ -1,5 +1,16 @@
-import type { Agent, SessionHeader } from "../runtime/index.js";
-import { Reply } from "./reply.js";
+import { agentMessageOf, type Agent, type SessionHeader, type Turn } from "../runtime/index.js";
+import { lastReplyIn } from "./reply.js";
+import type { Seat } from "./seat.js";
+
+/** By a child's stop reason or else its outcome, as the Runtime reports them to its parent. */
+const BAD_ENDS = new Map([
+  ["failed", "The task failed"],
+  ["interrupted", "The task was interrupted, because the server stopped"],
+  ["cancelled", "The agent gave the task up"],
+  ["max_tokens", "The task was cut off at the model's token limit"],
+  ["max_steps", "The task was cut off at its limit of steps"],
+  ["refusal", "The agent refused the task"],
+]);
 
 /**
  * A member at work in the background, in a child session whose last message is the result.
@@ -10,17 +21,10 @@ export function asTask(agent: Agent): Agent {
     cancelGraceMs: agent.cancelGraceMs,
     subagents: agent.subagents,
     async run(turn) {
-      const reply = new Reply();
       let goesOn = false;
       try {
-        const stopReason = await agent.run({
-          ...turn,
-          emit(output) {
-            reply.note(output);
-            return turn.emit(output);
-          },
-        });
-        if (stopReason === "cancelled") return stopReason;
+        const stopReason = await agent.run(turn);
+        if (stopReason && stopReason !== "completed") return stopReason;
         goesOn = hasMoreToHear(await turn.flush());
         if (goesOn) return stopReason;
       } finally {
@@ -30,9 +34,33 @@ export function asTask(agent: Agent): Agent {
           await agent.closeSession?.({ ...turn, session });
         }
       }
-      await turn.finish(reply.last);
+      await turn.emit({ type: "sample_completed" });
+      const result = lastReplyIn(await turn.messages());
+      if (result === "") throw new Error("The agent ended the task without a word");
+      await turn.finish(result);
     },
   };
+}
+
+/** A task with no result sends the room no message, so a card says what became of it. */
+export async function showBadEnd(turn: Turn, { id: author, member }: Seat): Promise<void> {
+  const { senderId: targetId, text } = agentMessageOf(turn.input)!;
+  const report = JSON.parse(text) as {
+    outcome: string;
+    stop_reason: string | null;
+    error?: string;
+  };
+  const how = BAD_ENDS.get(report.stop_reason ?? report.outcome);
+  if (!how) return;
+  const call = { callId: "task", author, targetId };
+  await turn.emit({
+    type: "tool_call_requested",
+    ...call,
+    name: "task",
+    title: `${member.name}'s task`,
+  });
+  const result = report.error ? `${how}: ${report.error}` : `${how}.`;
+  await turn.emit({ type: "tool_call_completed", ...call, outcome: "failed", result });
 }
 
 function hasMoreToHear({ unfinishedChildren, inbox }: SessionHeader): boolean {

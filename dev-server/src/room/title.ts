@@ -18,7 +18,11 @@ export async function nameSession(turn: Turn, members: Seat[] = []): Promise<voi
   const title = shortened(text.trim() || (content?.map(fileOf).find(Boolean)?.name ?? ""));
   if (title === "") return;
   const own = { externalTitle: title };
-  const memory: Record<string, unknown> = Object.assign({}, own, ...members.map((seat) => seat.qualifyKeys(own)));
+  const memory: Record<string, unknown> = Object.assign(
+    {},
+    own,
+    ...members.map((seat) => seat.qualifyKeys(own)),
+  );
   await turn.patch({ title, memory });
 }
 

@@ -37,7 +37,12 @@ async function perform(sessionId, steps, respond) {
   const cancelled = new Promise((resolve) => (sessions.get(sessionId).cancel = resolve));
   for (const step of steps) {
     if (step.sessionUpdate) await tell(sessionId, step);
-    else if (step.request) {
+    else if (step.child) await tell(step.child, step.update);
+    else if (step.moveTo) {
+      const { configOptions } = sessions.get(sessionId);
+      for (const one of configOptions) one.currentValue = step.moveTo[one.id] ?? one.currentValue;
+      await tell(sessionId, { sessionUpdate: "config_option_update", configOptions });
+    } else if (step.request) {
       const answer = request(step.request, { sessionId, ...step.params });
       if (!step.unawaited) await answer;
     } else if (step.respond) await respond(step.respond);
@@ -72,7 +77,12 @@ const methods = {
     if (character.greeting) await tell(sessionId, chunk("agent_message_chunk", character.greeting));
     return { sessionId, ...open(sessionId) };
   },
-  "session/resume": ({ sessionId }) => (character.diesResuming ? process.exit(9) : open(sessionId)),
+  async "session/resume"({ sessionId }) {
+    if (character.diesResuming) process.exit(9);
+    if (replay === "resume") await replayTo(sessionId);
+    return open(sessionId);
+  },
+  "session/delete": () => ({}),
   async "session/load"({ sessionId }) {
     if (replay === "before") await replayTo(sessionId);
     else void sleep(50).then(() => replayTo(sessionId));
@@ -98,6 +108,8 @@ async function handle({ id, method, params }) {
   if (holds[method]) await until(holds[method]);
   if (errors[method]) return respond({ error: errors[method] });
   if (method === "session/prompt") {
+    const { configOptions = [] } = sessions.get(params.sessionId) ?? {};
+    note({ runsWith: Object.fromEntries(configOptions.map((one) => [one.id, one.currentValue])) });
     const script = /\[(\{.*\})?\]$/.exec(params.prompt[0].text)?.[0];
     const steps = script ? JSON.parse(script) : [chunk("agent_message_chunk", "ok")];
     return perform(params.sessionId, steps, respond);

@@ -15,7 +15,7 @@ describe("one session for each room", () => {
   test("opens with the workspace, the room's servers and the room's id", async () => {
     const server = (roomId) => ({ name: "notes", command: "notes", args: [roomId], env: [] });
     const { play, heard, session, cwd } = await startPuppet(
-      {},
+      { hello: can("additionalDirectories") },
       { additionalDirectories: ["/lib"], mcpServers: async (roomId) => [server(roomId)] },
     );
     await play();
@@ -184,18 +184,20 @@ describe("options", () => {
     expect(await shown(fake)).toMatchObject({ model: "large" });
     await fake.play({ exit: 1 });
     await fake.play();
-    expect(settings(fake)).toEqual(["model=best", "model=best"]);
+    expect(settings(fake)).toEqual(["model=best", "model=large"]);
 
     await fake.runtime.closeAgentSession(fake.session.id);
     await fake.play();
     expect(await shown(fake)).toMatchObject({ model: "small" });
   });
 
-  test("a room's value that is no longer offered is replaced by setting another", async () => {
+  test("a room's value that is no longer offered is dropped, and another can be set", async () => {
     const fake = await startPuppet({ options });
     await fake.runtime.patchHeader(fake.session.id, { config: { model: "retired" } });
     await fake.play();
-    expect(await fake.failure()).toContain("no model retired");
+    expect((await fake.session.all("notice_raised"))[0].body).toContain("no model retired");
+    expect(await fake.failure()).toBeUndefined();
+    expect((await fake.header()).config).toEqual({});
     await expect(fake.runtime.configure(fake.session.id, "model", "huge")).rejects.toThrow("huge");
     await fake.runtime.configure(fake.session.id, "model", "large");
     await fake.play(say("ready"));

@@ -52,14 +52,20 @@ async function runTurn(turn: Turn, options: AgUiOptions): ReturnType<Agent["run"
   }
 }
 
-async function runOnce(turn: Turn, options: AgUiOptions, runId: string, answers: Answer[]): Promise<RunEnding> {
+async function runOnce(
+  turn: Turn,
+  options: AgUiOptions,
+  runId: string,
+  answers: Answer[],
+): Promise<RunEnding> {
   const messages = await turn.messages();
   const calls = callsOf(messages, turn);
   const resolved = answers.filter(({ entry }) => entry.status === "resolved");
   const resumedCalls = new Set(resolved.map(({ callId }) => callId));
   for (const { callId, name, outcome } of calls) {
     // Stored before the endpoint hears of it, so that a crash leaves the outcome unknown.
-    if (!outcome && resumedCalls.has(callId) && !runsInClient(name, options)) await turn.emit({ type: "tool_call_started", callId });
+    if (!outcome && resumedCalls.has(callId) && !runsInClient(name, options))
+      await turn.emit({ type: "tool_call_started", callId });
   }
   const input = {
     runId,
@@ -70,11 +76,16 @@ async function runOnce(turn: Turn, options: AgUiOptions, runId: string, answers:
   const abort = new AbortController();
   const writer = new RunWriter(turn, options, calls, abort);
   // From its first event on, the endpoint no longer waits on those interrupts.
-  const onRunStartedEvent = (): Promise<void> | undefined => input.resume && remember(turn, undefined);
+  const onRunStartedEvent = (): Promise<void> | undefined =>
+    input.resume && remember(turn, undefined);
   await postRun(turn, options, input, { ...writer.subscriber, onRunStartedEvent }, abort);
-  return writer.ending ?? { type: "failed", message: "The agent's stream ended before its run did" };
+  return (
+    writer.ending ?? { type: "failed", message: "The agent's stream ended before its run did" }
+  );
 }
 
 function callsOf(messages: Message[], { id }: Turn): CallRecord[] {
-  return messages.flatMap((message) => (message.role === "assistant" && message.turnId === id ? message.calls : []));
+  return messages.flatMap((message) =>
+    message.role === "assistant" && message.turnId === id ? message.calls : [],
+  );
 }

@@ -17,7 +17,13 @@ export async function postRun(
   subscriber: AgentSubscriber,
   abort: AbortController,
 ): Promise<void> {
-  const { url, headers, forwardedProps, clientTools = [], idleTimeoutMs = IDLE_TIMEOUT_MS } = options;
+  const {
+    url,
+    headers,
+    forwardedProps,
+    clientTools = [],
+    idleTimeoutMs = IDLE_TIMEOUT_MS,
+  } = options;
   const agent = new HttpAgent({
     url,
     headers: typeof headers === "function" ? await headers(turn) : headers,
@@ -32,7 +38,8 @@ export async function postRun(
       description,
       value: typeof value === "string" ? value : JSON.stringify(value),
     })),
-    forwardedProps: typeof forwardedProps === "function" ? await forwardedProps(turn) : forwardedProps,
+    forwardedProps:
+      typeof forwardedProps === "function" ? await forwardedProps(turn) : forwardedProps,
     abortController: abort,
   };
 

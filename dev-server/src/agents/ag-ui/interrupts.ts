@@ -32,14 +32,21 @@ export function remember(turn: Turn, waiting: Waiting | undefined): Promise<void
  * Puts each interrupt to the user. The endpoint needs all of them answered, so those of a turn that
  * was stopped are cancelled. So are answers that may have been sent: a tool must not run twice.
  */
-export async function answersTo(turn: Turn, waiting: Waiting, calls: CallRecord[]): Promise<Answer[]> {
+export async function answersTo(
+  turn: Turn,
+  waiting: Waiting,
+  calls: CallRecord[],
+): Promise<Answer[]> {
   const isLive = waiting.turnId === turn.id && !waiting.sent;
   return Promise.all(
     waiting.interrupts.map(async (interrupt): Promise<Answer> => {
       const call = calls.findLast(({ callId }) => callId === interrupt.toolCallId);
       const key = `${waiting.runId} ${interrupt.id}`;
       const payload = isLive ? await answerTo(turn, interrupt, call, key) : undefined;
-      const outcome = payload === undefined || hasExpired(interrupt) ? { status: "cancelled" as const } : { status: "resolved" as const, payload };
+      const outcome =
+        payload === undefined || hasExpired(interrupt)
+          ? { status: "cancelled" as const }
+          : { status: "resolved" as const, payload };
       return { entry: { interruptId: interrupt.id, ...outcome }, callId: interrupt.toolCallId };
     }),
   );
@@ -50,11 +57,18 @@ function hasExpired({ expiresAt = "" }: Interrupt): boolean {
 }
 
 /** Nothing, if the user declines. */
-async function answerTo(turn: Turn, interrupt: Interrupt, call: CallRecord | undefined, key: string): Promise<unknown> {
+async function answerTo(
+  turn: Turn,
+  interrupt: Interrupt,
+  call: CallRecord | undefined,
+  key: string,
+): Promise<unknown> {
   const { reason, message, responseSchema } = interrupt;
   const fields: Record<string, unknown> | undefined = responseSchema?.properties;
   const title = message ?? reason;
-  const isApproval = fields ? "approved" in fields : !responseSchema && (call || reason === "confirmation");
+  const isApproval = fields
+    ? "approved" in fields
+    : !responseSchema && (call || reason === "confirmation");
 
   if (isApproval && call) {
     const editable = !!fields && "editedArgs" in fields;
@@ -68,11 +82,14 @@ async function answerTo(turn: Turn, interrupt: Interrupt, call: CallRecord | und
   if (responseSchema && responseSchema.type !== "string") {
     const form = FormShape.safeParse(responseSchema);
     if (form.success) return askForm(turn, title, form.data, { key });
-    throw new Error(`The agent asks "${title}" with a schema that no form can show: only flat fields can be filled in`);
+    throw new Error(
+      `The agent asks "${title}" with a schema that no form can show: only flat fields can be filled in`,
+    );
   }
   try {
     const options: string[] | undefined = responseSchema?.enum;
-    if (options) return (await askFor(turn, { kind: "choice", title, options }, undefined, key)).selected;
+    if (options)
+      return (await askFor(turn, { kind: "choice", title, options }, undefined, key)).selected;
     return (await askFor(turn, { kind: "free_text", prompt: title }, undefined, key)).text;
   } catch (error) {
     if (error instanceof AskDeclinedError) return undefined;

@@ -19,11 +19,17 @@ export class RunWriter {
   readonly #abort: AbortController;
   #spoke = false;
 
-  constructor(turn: Turn, options: AgUiOptions, earlierCalls: CallRecord[], abort: AbortController) {
+  constructor(
+    turn: Turn,
+    options: AgUiOptions,
+    earlierCalls: CallRecord[],
+    abort: AbortController,
+  ) {
     this.#abort = abort;
     this.#turn = turn;
     this.#options = options;
-    for (const { callId, outcome, memo } of earlierCalls) this.#calls.set(callId, outcome ? "ended" : (memo ?? {}));
+    for (const { callId, outcome, memo } of earlierCalls)
+      this.#calls.set(callId, outcome ? "ended" : (memo ?? {}));
   }
 
   /** The client waits for each of these, so a slow store holds the events back. */
@@ -31,9 +37,12 @@ export class RunWriter {
     onTextMessageContentEvent: ({ event: { delta, messageId } }) =>
       this.#emit({ type: "text_delta", text: delta, memo: { messageId } }),
     onTextMessageStartEvent: () => this.#endMessage(),
-    onReasoningMessageContentEvent: ({ event }) => this.#emit({ type: "reasoning_delta", text: event.delta }),
+    onReasoningMessageContentEvent: ({ event }) =>
+      this.#emit({ type: "reasoning_delta", text: event.delta }),
 
-    onToolCallStartEvent: ({ event: { toolCallId: callId, toolCallName: name, parentMessageId } }) => {
+    onToolCallStartEvent: ({
+      event: { toolCallId: callId, toolCallName: name, parentMessageId },
+    }) => {
       // Some endpoints announce a call again when its interrupt has been answered.
       if (this.#calls.has(callId)) return undefined;
       const memo = { messageId: parentMessageId };
@@ -42,21 +51,31 @@ export class RunWriter {
       return this.#emit({ type: "tool_call_requested", callId, name, memo, unannounced });
     },
     onToolCallEndEvent: ({ event: { toolCallId: callId }, toolCallArgs: args }) =>
-      this.#calls.get(callId) === "ended" ? undefined : this.#emit({ type: "tool_call_revised", callId, args }),
+      this.#calls.get(callId) === "ended"
+        ? undefined
+        : this.#emit({ type: "tool_call_revised", callId, args }),
     onToolCallResultEvent: ({ event: { toolCallId: callId, messageId: resultId, content } }) => {
       const ids = this.#calls.get(callId) ?? "ended";
       if (ids === "ended") return undefined;
       this.#calls.set(callId, "ended");
       const memo = { ...ids, resultId };
-      return this.#emit({ type: "tool_call_completed", callId, outcome: "served", result: content, memo });
+      return this.#emit({
+        type: "tool_call_completed",
+        callId,
+        outcome: "served",
+        result: content,
+        memo,
+      });
     },
 
-    onStateChanged: ({ state }) => this.#emit({ type: "part_updated", name: STATE_PART, id: STATE_PART, data: state }),
+    onStateChanged: ({ state }) =>
+      this.#emit({ type: "part_updated", name: STATE_PART, id: STATE_PART, data: state }),
     onRunFinishedEvent: async ({ event: { outcome } }) => {
       const interrupts = outcome?.type === "interrupt" ? outcome.interrupts : [];
       for (const [callId, ids] of interrupts.length > 0 ? this.#calls : []) {
         // The endpoint runs nothing while it waits, so a restart need not give these up.
-        if (ids !== "ended") await this.#emit({ type: "tool_call_revised", callId, unannounced: false });
+        if (ids !== "ended")
+          await this.#emit({ type: "tool_call_revised", callId, unannounced: false });
       }
       this.ending = outcome?.type === "cancelled" ? outcome : { type: "finished", interrupts };
     },

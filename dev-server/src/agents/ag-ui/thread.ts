@@ -1,6 +1,13 @@
 /** The session as an AG-UI endpoint takes it. All of it is read from the journal. */
 import type { ContentPart, Message as ThreadMessage } from "@ag-ui/client";
-import { essenceOf, fileOf, isTextBlock, storedFileId, toBase64, type ContentBlock } from "#protocol";
+import {
+  essenceOf,
+  fileOf,
+  isTextBlock,
+  storedFileId,
+  toBase64,
+  type ContentBlock,
+} from "#protocol";
 import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
 import { CONTINUE, textForModel } from "../model/calls.js";
 
@@ -17,15 +24,25 @@ export interface MessageIds {
 }
 
 /** A call in `resumedCalls` gets no result here, because the run's `resume` says how it went. */
-export async function threadMessagesOf(messages: Message[], turn: Turn, resumedCalls: ReadonlySet<string | undefined>): Promise<ThreadMessage[]> {
+export async function threadMessagesOf(
+  messages: Message[],
+  turn: Turn,
+  resumedCalls: ReadonlySet<string | undefined>,
+): Promise<ThreadMessage[]> {
   const thread: ThreadMessage[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.role === "user") {
-      thread.push({ id: message.turnId, role: "user", content: await contentOf(message.input, turn) });
+      thread.push({
+        id: message.turnId,
+        role: "user",
+        content: await contentOf(message.input, turn),
+      });
     } else if (message.text || message.calls.length > 0) {
       const previous = thread.findLast(({ role }) => role === "assistant");
       thread.push(assistantMessageOf(message, `${message.turnId}-${index}`, previous?.id));
-      const ended = message.calls.filter(({ callId, outcome }) => outcome && !resumedCalls.has(callId));
+      const ended = message.calls.filter(
+        ({ callId, outcome }) => outcome && !resumedCalls.has(callId),
+      );
       thread.push(...ended.map(toolMessageOf));
     }
   }
@@ -36,7 +53,11 @@ export async function threadMessagesOf(messages: Message[], turn: Turn, resumedC
   return thread;
 }
 
-function assistantMessageOf(reply: AgentReply, fallbackId: string, previousId?: string): ThreadMessage {
+function assistantMessageOf(
+  reply: AgentReply,
+  fallbackId: string,
+  previousId?: string,
+): ThreadMessage {
   const { text, calls } = reply;
   const id = [reply, ...calls].map(idsOf).find((ids) => ids.messageId)?.messageId;
   const toolCalls = calls.map(({ callId, name, input }) => ({
@@ -68,7 +89,10 @@ function idsOf({ memo }: AgentReply | CallRecord): MessageIds {
   return memo ?? {};
 }
 
-async function contentOf({ text, content = [] }: Input, turn: Turn): Promise<string | ContentPart[]> {
+async function contentOf(
+  { text, content = [] }: Input,
+  turn: Turn,
+): Promise<string | ContentPart[]> {
   const files = content.filter((block) => !isTextBlock(block));
   if (files.length === 0) return text;
   const parts = await Promise.all(files.map((block) => partOf(block, turn)));
@@ -82,7 +106,9 @@ async function partOf(block: ContentBlock, turn: Turn): Promise<ContentPart> {
     return { type: "text", text: JSON.stringify(block) };
   }
   const mimeType = essenceOf(file.mimeType);
-  const type = (["image", "audio", "video"] as const).find((kind) => mimeType.startsWith(`${kind}/`));
+  const type = (["image", "audio", "video"] as const).find((kind) =>
+    mimeType.startsWith(`${kind}/`),
+  );
   const source = { type: "data", value: toBase64(await turn.readFile(block)), mimeType } as const;
   return { type: type ?? "document", source, metadata: { filename: file.name } };
 }

@@ -6,7 +6,13 @@ import { PACKAGE_VERSION } from "#protocol";
 import { messageOf, type Logger } from "../../support/logger.js";
 import { unlessAborted } from "../../support/timing.js";
 import { settlesWithin } from "./deadline.js";
-import { needsSignIn, refusalOf } from "./failures.js";
+import {
+  AgentRefusalError,
+  howToSignIn,
+  needsSignIn,
+  refusalOf,
+  runsInTerminal,
+} from "./failures.js";
 import { Inbound } from "./inbound.js";
 import type { Options } from "./options.js";
 import { involvesPeople } from "./policy.js";
@@ -118,7 +124,11 @@ export class AgentConnection {
       clientCapabilities: {
         fs: { readTextFile: false, writeTextFile: false },
         terminal: false,
-        session: { configOptions: { boolean: {} } },
+        session: { configOptions: { boolean: {} }, notices: {}, compaction: {} },
+        plan: {},
+        subagents: {},
+        // An agent lists its sign-in commands only then. They are shown, and never run.
+        auth: { terminal: this.#process !== undefined },
         ...(involvesPeople(permissions) && { elicitation: { form: {}, url: {} } }),
         _meta: { terminal_output: true },
       },
@@ -127,7 +137,11 @@ export class AgentConnection {
       throw this.#failure(`speaks ACP version ${hello?.protocolVersion}, not ${PROTOCOL_VERSION}`);
     }
     this.hello = hello;
-    if (authMethod !== undefined) await this.request("authenticate", { methodId: authMethod });
+    if (authMethod === undefined) return;
+    const way = hello.authMethods?.find(({ id }) => id === authMethod);
+    if (way && runsInTerminal(way))
+      throw this.#failure(`cannot be signed in from here: ${howToSignIn(way)}`);
+    await this.request("authenticate", { methodId: authMethod });
   }
 
   async #open(): Promise<acp.Stream> {
@@ -171,7 +185,7 @@ export class AgentConnection {
 
   #refusal(error: RequestError, method: Method): Error {
     const failure = this.#failure(refusalOf(error, method, this.hello?.authMethods ?? []));
-    if (!needsSignIn(error)) return failure;
+    if (!needsSignIn(error)) return new AgentRefusalError(failure.message);
     if (this.#login === "unknown") this.#login = "missing";
     return new Error(`Sign in needed. ${failure.message}`);
   }

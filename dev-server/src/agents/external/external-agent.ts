@@ -1,11 +1,17 @@
 import { setImmediate } from "node:timers/promises";
+import { v4 } from "uuid";
+import type { ConfigOption } from "#protocol";
+import { isFromSubagent, SUBAGENT } from "../../room/messages.js";
 import { FileRefusedError, type Agent, type AgentSession } from "../../runtime/index.js";
 import { messageOf, type Logger } from "../../support/logger.js";
 import { AgentConnection } from "./agent-connection.js";
 import { acceptedBy } from "./attachments.js";
+import { newSession } from "./opening.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
 import { RoomSession } from "./room-session.js";
+import { subagentMirror } from "./subagents.js";
 import { ExternalTurn } from "./turns.js";
+import { applyValues } from "./wanted-options.js";
 
 export interface ExternalAgent extends Agent {
   /** The turns that it is running. After replacing an agent, wait for 0 and then close it. */
@@ -32,6 +38,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
   let connection: AgentConnection | undefined;
   let life = new AbortController();
   let activeTurns = 0;
+  let configOptions: ConfigOption[] | undefined;
   let accepts = options.accepts;
 
   async function connect(logger: Logger, closed: AbortSignal): Promise<AgentConnection> {
@@ -70,7 +77,29 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
       return activeTurns;
     },
 
+    get configOptions() {
+      return configOptions;
+    },
+    subagents: { [SUBAGENT]: subagentMirror },
+
+    // An agent tells its options only for a session, so one is opened just to read them.
+    async prepare(logger) {
+      const started = await connect(logger, life.signal);
+      const session = await newSession(started, { logger, session: { id: v4() } }, options, "turn");
+      try {
+        await applyValues(
+          session.settings,
+          { base: options.sessionConfig ?? {}, shown: {} },
+          () => {},
+        );
+        configOptions = session.settings.options;
+      } finally {
+        await session.close();
+      }
+    },
+
     async run(turn) {
+      if (isFromSubagent(turn.input)) return undefined;
       const room = roomOf(turn);
       const external = new ExternalTurn(turn, room, options, life.signal);
       activeTurns++;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Told } from "../../room/briefing.js";
-import type { HeaderPatch, SessionHeader, Turn } from "../../runtime/index.js";
+import type { HeaderPatch, SessionHeader } from "../../runtime/index.js";
 
 const VERSION = 1;
 
@@ -11,6 +11,8 @@ export interface Memory {
   sessionId?: string;
   /** Absent until the session has had a prompt. */
   told?: Told;
+  /** The agent can delete it. Knowing that spares starting one that cannot. */
+  deletable?: true;
 }
 
 const Stored = z.object({
@@ -18,8 +20,14 @@ const Stored = z.object({
   agent: z.string().optional(),
   sessionId: z.string().optional(),
   told: z
-    .object({ seq: z.number(), labelled: z.boolean(), person: z.string().optional() })
+    .object({
+      seq: z.number(),
+      labelled: z.boolean(),
+      person: z.string().optional(),
+      uninstructed: z.literal(true).optional(),
+    })
     .optional(),
+  deletable: z.literal(true).optional(),
 });
 
 /** What cannot be read is as good as forgotten: the agent is caught up in a new session. */
@@ -35,11 +43,4 @@ export function remember(memory: Memory): HeaderPatch {
 export function forgetAll({ config }: SessionHeader): HeaderPatch {
   const cleared = Object.fromEntries(Object.keys(config).map((id) => [id, undefined]));
   return { memory: { external: undefined }, config: cleared, configOptions: [] };
-}
-
-/** An agent may change a title of its own, but not one that a person or another member gave. */
-export async function retitle(turn: Turn, title: string): Promise<void> {
-  const header = await turn.flush();
-  if (header.title !== null && header.title !== header.memory.externalTitle) return;
-  await turn.patch({ title, memory: { externalTitle: title } });
 }

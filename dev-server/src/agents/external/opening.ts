@@ -1,16 +1,15 @@
-import type { NewSessionRequest } from "@agentclientprotocol/sdk";
-import type { AgentSession } from "../../runtime/index.js";
+import type { InitializeResponse, McpServer, NewSessionRequest } from "@agentclientprotocol/sdk";
 import type { AgentConnection } from "./agent-connection.js";
 import type { Options } from "./options.js";
-import { Session, type Scope } from "./session.js";
+import { Session, type Scope, type SessionHost } from "./session.js";
 
 export async function newSession(
   connection: AgentConnection,
-  host: AgentSession,
+  host: SessionHost,
   options: Options,
   scope: Scope,
 ): Promise<Session> {
-  const params = await paramsFor(host, options, scope);
+  const { params, omitted } = await paramsFor(connection, host, options, scope);
   return connection.inbound.expecting(async () => {
     const response = await connection.request("session/new", params);
     if (typeof response?.sessionId !== "string") {
@@ -18,6 +17,7 @@ export async function newSession(
     }
     const session = new Session(response.sessionId, scope, connection, host, options);
     session.settings.note(response);
+    warnOfOmitted(session, omitted);
     return session;
   });
 }
@@ -25,7 +25,7 @@ export async function newSession(
 /** Nothing, if the agent cannot or will not. */
 export async function resumeSession(
   connection: AgentConnection,
-  host: AgentSession,
+  host: SessionHost,
   options: Options,
   sessionId: string,
 ): Promise<Session | undefined> {
@@ -35,11 +35,11 @@ export async function resumeSession(
   if ((!resumes && !loadSession) || connection.inbound.has(sessionId)) return undefined;
   const session = new Session(sessionId, "room", connection, host, options);
   try {
-    const params = { ...(await paramsFor(host, options, "room")), sessionId };
-    const response = resumes
-      ? await connection.request("session/resume", params)
-      : await session.skippingReplay(() => connection.request("session/load", params));
-    session.settings.note(response);
+    const { params, omitted } = await paramsFor(connection, host, options, "room");
+    const method = resumes ? "session/resume" : "session/load";
+    const opening = (): Promise<object> => connection.request(method, { ...params, sessionId });
+    session.settings.note(await session.skippingReplay(opening, !resumes));
+    warnOfOmitted(session, omitted);
     return session;
   } catch (error) {
     connection.inbound.forget(sessionId);
@@ -52,15 +52,41 @@ export async function resumeSession(
   }
 }
 
+export function takesSystemPrompt(hello: InitializeResponse | undefined): boolean {
+  return hello?.agentCapabilities?.sessionCapabilities?.systemPrompt != null;
+}
+
+/** ACP forbids sending what the agent has not advertised, so that is left out, and named. */
 async function paramsFor(
-  { session: { id: roomId } }: AgentSession,
-  { cwd, additionalDirectories, mcpServers = [] }: Options,
+  { hello }: AgentConnection,
+  { session: { id: roomId } }: SessionHost,
+  { cwd, additionalDirectories = [], mcpServers = [], instructions }: Options,
   scope: Scope,
-): Promise<NewSessionRequest> {
-  return {
+): Promise<{ params: NewSessionRequest; omitted: string[] }> {
+  const { sessionCapabilities, mcpCapabilities } = hello?.agentCapabilities ?? {};
+  const takesServer = (server: McpServer): boolean =>
+    !("url" in server) || mcpCapabilities?.[server.type] === true;
+  const servers = typeof mcpServers === "function" ? await mcpServers(roomId) : mcpServers;
+  const takesDirectories = sessionCapabilities?.additionalDirectories != null;
+  const params: NewSessionRequest = {
     cwd,
-    ...(additionalDirectories?.length && { additionalDirectories: [...additionalDirectories] }),
-    mcpServers: [...(typeof mcpServers === "function" ? await mcpServers(roomId) : mcpServers)],
+    mcpServers: servers.filter(takesServer),
     _meta: { "roomkit.live/roomId": roomId, "roomkit.live/sessionScope": scope },
   };
+  const omitted = servers
+    .filter((server) => !takesServer(server))
+    .map(({ name }) => `the MCP server ${name}`);
+  if (additionalDirectories.length > 0) {
+    if (takesDirectories) params.additionalDirectories = [...additionalDirectories];
+    else omitted.push("additional directories");
+  }
+  if (instructions && takesSystemPrompt(hello))
+    params.systemPrompt = { mode: "append", content: [{ type: "text", text: instructions }] };
+  return { params, omitted };
+}
+
+function warnOfOmitted(session: Session, omitted: string[]): void {
+  if (omitted.length === 0) return;
+  const title = `The agent goes without what it does not support: ${omitted.join(", ")}.`;
+  session.notices.push({ type: "notice_raised", severity: "warning", title });
 }

@@ -1,5 +1,11 @@
 import type { Told } from "../../room/briefing.js";
-import type { AgentSession, ConfigValue, SessionHeader, Turn } from "../../runtime/index.js";
+import type {
+  AgentOutput,
+  AgentSession,
+  ConfigValue,
+  SessionHeader,
+  Turn,
+} from "../../runtime/index.js";
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import type { Logger } from "../../support/logger.js";
 import type { AgentConnection } from "./agent-connection.js";
@@ -8,6 +14,7 @@ import { newSession, resumeSession } from "./opening.js";
 import type { Options } from "./options.js";
 import type { Session } from "./session.js";
 import type { Values } from "./settings.js";
+import { applyValues, valuesShownIn } from "./wanted-options.js";
 
 export type Connect = (logger: Logger) => Promise<AgentConnection>;
 
@@ -61,19 +68,13 @@ export class RoomSession {
     const header = await turn.flush();
     const connection = await this.#connect(turn.logger);
     const session = await newSession(connection, turn, this.#options, "turn");
-    const { settings } = session;
+    const shown = isSameAgent(header, connection) ? valuesShownIn(header) : {};
     try {
-      const chosen = isSameAgent(header, connection) ? header.config : {};
-      await settings.apply({ ...this.#options.sessionConfig, ...chosen });
+      const wanted = { base: this.#options.sessionConfig ?? {}, shown };
+      await applyValues(session.settings, wanted, (_id, notice) => session.notices.push(notice));
     } catch (error) {
       await session.close();
       throw error;
-    }
-    const current = this.#live?.usable ? this.#live.settings.values : {};
-    for (const [configId, value] of settings.inOrder(current)) {
-      await settings.apply({ [configId]: value }).catch((error: unknown) => {
-        turn.logger.warn("A standalone turn goes without one of the room's options:", error);
-      });
     }
     return session;
   }
@@ -101,11 +102,16 @@ export class RoomSession {
     });
   }
 
-  /** The next session starts blank, with `sessionConfig` alone. */
+  /** The next session starts blank, with `sessionConfig` alone. A deleted room takes the last one with it. */
   forget(host: AgentSession): Promise<void> {
     return this.#settingUp(async () => {
+      const { sessionId, deletable } = this.#memory.sessionId ? this.#memory : recall(host.session);
       this.#memory = {};
       await Promise.all([this.#release(), host.patch(forgetAll(host.session))]);
+      if (!host.deleted || !deletable || sessionId === undefined) return;
+      const connection = await this.#connect(host.logger);
+      if (isSameAgent(host.session, connection))
+        await connection.request("session/delete", { sessionId });
     });
   }
 
@@ -124,22 +130,35 @@ export class RoomSession {
   }
 
   /** Fails closed: a session in the wrong mode would not ask before it acts. */
-  async #setUp(host: AgentSession, header: SessionHeader, overrides: Values): Promise<Session> {
+  async #setUp(host: AgentSession, header: SessionHeader, picked: Values): Promise<Session> {
     const connection = await this.#connect(host.logger);
     const inherits = isSameAgent(header, connection);
     if (!inherits) await host.patch(forgetAll(header));
     const session = this.#live?.usable
       ? this.#live
       : await this.#open(connection, host, inherits ? recall(header) : {});
+    const dropped: Record<string, undefined> = {};
+    const drop = (configId: string, notice: AgentOutput): void => {
+      dropped[configId] = undefined;
+      session.notices.push(notice);
+    };
     try {
-      const chosen = inherits ? header.config : {};
-      await session.settings.apply({ ...this.#options.sessionConfig, ...chosen, ...overrides });
+      const shown = inherits ? valuesShownIn(header) : {};
+      await applyValues(
+        session.settings,
+        { base: this.#options.sessionConfig ?? {}, shown, picked },
+        drop,
+      );
     } catch (error) {
       await this.#release();
       throw error;
     } finally {
       // Also after a refusal, so that the page can offer a value that the agent does take.
-      await host.patch({ ...remember(this.#memory), configOptions: session.settings.options });
+      await host.patch({
+        ...remember(this.#memory),
+        config: dropped,
+        configOptions: session.settings.options,
+      });
     }
     return session;
   }
@@ -156,7 +175,12 @@ export class RoomSession {
       }
     }
     const session = resumed ?? (await newSession(connection, host, this.#options, "room"));
-    this.#memory = { agent: nameOf(connection), sessionId: session.id, told: resumed && told };
+    this.#memory = {
+      agent: nameOf(connection),
+      sessionId: session.id,
+      told: resumed && told,
+      deletable: session.deletable || undefined,
+    };
     return (this.#live = session);
   }
 

@@ -1,16 +1,17 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { AgentSession } from "../../runtime/index.js";
-import { sleep, unlessAborted } from "../../support/timing.js";
+import { retitle } from "../../room/title.js";
+import type { AgentOutput, AgentSession } from "../../runtime/index.js";
+import { nextTask, sleep, unlessAborted } from "../../support/timing.js";
 import { PROTOCOL_VERSION, type AgentConnection } from "./agent-connection.js";
 import { settlesWithin } from "./deadline.js";
 import { Exchange, type Prompt } from "./exchange.js";
 import { HeldUpdates } from "./held-updates.js";
 import type { SessionListener } from "./inbound.js";
-import { retitle } from "./memory.js";
 import type { Options } from "./options.js";
 import { CANCELLED } from "./permissions.js";
 import { tellHost, type TurnReport } from "./reports.js";
 import { Settings } from "./settings.js";
+import { Subagents } from "./subagents.js";
 import { UsageMeter, type UsageMetadata } from "./usage.js";
 
 /** Nothing marks the end of a replay, and Gemini CLI sends it after its answer to the load. */
@@ -23,6 +24,9 @@ const CLOSE_MS = 1000;
 /** A `turn` session serves one standalone turn, and leaves the room's header alone. */
 export type Scope = "room" | "turn";
 
+/** Whom a session is opened for. */
+export type SessionHost = Pick<AgentSession, "logger" | "seat"> & { session: { id: string } };
+
 export type Answer = Omit<TurnReport, "roomId" | "seat" | "turnId" | "instruction">;
 
 /** One of the agent's own sessions, on one connection. */
@@ -30,8 +34,11 @@ export class Session implements SessionListener {
   readonly id: string;
   readonly connection: AgentConnection;
   readonly settings: Settings;
+  /** About how it was opened and set up, for its next turn to show. */
+  readonly notices: AgentOutput[] = [];
+  readonly #subagents: Subagents;
   readonly #scope: Scope;
-  readonly #host: AgentSession;
+  readonly #host: SessionHost;
   readonly #options: Options;
   readonly #meter: UsageMeter;
   #exchange: Exchange | undefined;
@@ -45,12 +52,13 @@ export class Session implements SessionListener {
     id: string,
     scope: Scope,
     connection: AgentConnection,
-    host: AgentSession,
+    host: SessionHost,
     options: Options,
   ) {
     this.id = id;
     this.connection = connection;
     this.settings = new Settings(connection, id);
+    this.#subagents = new Subagents(connection.inbound, options);
     this.#scope = scope;
     this.#host = host;
     this.#options = options;
@@ -81,14 +89,19 @@ export class Session implements SessionListener {
     return !capabilities || capabilities.sessionCapabilities?.close != null;
   }
 
-  /** Runs `load`, and drops the history that it brings, which the journal already has. */
-  async skippingReplay<T>(load: () => Promise<T>): Promise<T> {
+  /**
+   * Runs `load`, and drops the history that it brings, which the journal already has. A resume
+   * should bring none, so the wait for it is only for one that `replays`, or has begun to.
+   */
+  async skippingReplay<T>(load: () => Promise<T>, replays: boolean): Promise<T> {
     const replay: { heardAt?: number } = (this.#replay = {});
     const loaded = await load();
+    // The SDK can hand over an answer before the updates that preceded it.
+    await nextTask();
     const start = Date.now();
     const endsAt = (): number =>
       replay.heardAt === undefined
-        ? start + REPLAY_START_MS
+        ? start + (replays ? REPLAY_START_MS : 0)
         : Math.min(
             Math.max(start, replay.heardAt) + REPLAY_QUIET_MS,
             start + this.#options.timeoutMs,
@@ -104,10 +117,12 @@ export class Session implements SessionListener {
     signal.throwIfAborted();
     const exchange = (this.#exchange = new Exchange(prompt, this.#options, this.#exchange));
     for (const update of this.#backlog.take()) this.#transcribe(exchange, update);
-    const started = { eventId: turn.id, modelAtStart: this.settings.current("model") };
+    const started = { eventId: turn.id, modelAtStart: this.settings.model };
     const startedAt = performance.now();
+    let stopReason: string | undefined;
     try {
       const response = await this.#cancellable(prompt);
+      stopReason = signal.aborted ? "cancelled" : response?.stopReason;
       if (!response) return undefined;
       exchange.heard();
       const { segments, toolCalls } = exchange.transcriber;
@@ -121,8 +136,13 @@ export class Session implements SessionListener {
         ...this.#meter.seal(response, exchange.usage, started),
       };
     } finally {
+      this.#subagents.settle(stopReason);
       exchange.end();
     }
+  }
+
+  get deletable(): boolean {
+    return this.connection.hello?.agentCapabilities?.sessionCapabilities?.delete != null;
   }
 
   /** Never fails. */
@@ -142,14 +162,14 @@ export class Session implements SessionListener {
     if (update.sessionUpdate === "config_option_update") this.settings.note(update);
     if (update.sessionUpdate === "current_mode_update")
       this.settings.noteMode(update.currentModeId);
-    if (this.#replay) {
+    if (this.#replay && update.sessionUpdate !== "available_commands_update") {
       if (/^(agent|user|tool)_/.test(update.sessionUpdate)) this.#replay.heardAt = Date.now();
       return;
     }
     const exchange = this.#exchange;
     let usageMetadata: UsageMetadata | undefined;
     if (update.sessionUpdate === "usage_update") {
-      usageMetadata = this.#meter.observe(update, this.settings.current("model"));
+      usageMetadata = this.#meter.observe(update, this.settings.model);
       if (exchange) exchange.usage = usageMetadata;
     }
     exchange?.heard(update);
@@ -184,6 +204,7 @@ export class Session implements SessionListener {
 
   end(): void {
     this.#ended = true;
+    this.#subagents.settle(undefined);
     this.#exchange?.transcriber.settle();
   }
 
@@ -203,8 +224,9 @@ export class Session implements SessionListener {
   #transcribe({ transcriber }: Exchange, update: acp.SessionUpdate): void {
     if (transcriber.output.full) return;
     transcriber.note(update);
-    if (this.#scope === "turn") return;
     const { output } = transcriber;
+    if (update.sessionUpdate === "subagent_update") this.#subagents.note(update, output.turn);
+    if (this.#scope === "turn") return;
     switch (update.sessionUpdate) {
       case "usage_update": {
         const { used, size, cost } = update;

@@ -3,8 +3,12 @@ import type { ConfigOption } from "#protocol";
 import type { ConfigValue } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import type { AgentConnection } from "./agent-connection.js";
+import { AgentRefusalError } from "./failures.js";
 
 export type Values = Readonly<Record<string, ConfigValue>>;
+
+/** The agent would not take a value, as against being dead or slow. */
+export class OptionRefusedError extends Error {}
 
 const Described = z.object({ name: z.string(), description: z.string().nullish() });
 const Choice = Described.extend({ value: z.string() });
@@ -41,7 +45,7 @@ const Modes = z
 export class Settings {
   readonly #connection: AgentConnection;
   readonly #sessionId: string;
-  /** What was last asked for. The agent may have moved on since, as when a plan is approved. */
+  /** What was last asked for, which is all that is known of an option that the agent does not list. */
   readonly #requested = new Map<string, ConfigValue>();
   #announced: ConfigOption[] = [];
   /** Made of `modes`, for an agent that has no such option. */
@@ -57,12 +61,8 @@ export class Settings {
     return hasMode || !this.#modePicker ? this.#announced : [this.#modePicker, ...this.#announced];
   }
 
-  get values(): Values {
-    return Object.fromEntries(this.options.map((one) => [one.configId, one.currentValue]));
-  }
-
-  current(topic: "mode" | "model"): string | undefined {
-    return this.options.find((option) => isAbout(topic, option))?.currentValue.toString();
+  get model(): string | undefined {
+    return this.options.find((option) => isAbout("model", option))?.currentValue.toString();
   }
 
   /** Options of a type that no picker can show are left out. */
@@ -79,13 +79,20 @@ export class Settings {
     this.#modePicker &&= moved(this.#modePicker);
   }
 
-  /** Sets those that have not been asked for yet. */
-  async apply(values: Values): Promise<void> {
-    for (const [configId, value] of this.inOrder(values)) {
-      if (this.#requested.get(configId) === value) continue;
-      if (this.#find(configId)?.currentValue === value) this.#requested.set(configId, value);
-      else await this.set(configId, value);
-    }
+  get mode(): { configId: string; value: string; choices: string[] } | undefined {
+    const mode = this.options.find((option) => isAbout("mode", option));
+    if (mode?.type !== "select") return undefined;
+    return { configId: mode.configId, value: mode.currentValue, choices: valuesOf(mode) };
+  }
+
+  isMode(configId: string): boolean {
+    return isAbout("mode", this.#find(configId) ?? { configId });
+  }
+
+  /** Sets a value, unless the session has it already. */
+  async ensure(configId: string, value: ConfigValue): Promise<void> {
+    const current = this.#find(configId)?.currentValue ?? this.#requested.get(configId);
+    if (current !== value) await this.set(configId, value);
   }
 
   /** The model first, because changing it can reset the others. */
@@ -100,11 +107,12 @@ export class Settings {
       const option = this.#find(configId);
       // An alias may land on another value. One that the agent lists must land on itself.
       if (option && option.currentValue !== value && lists(option, value)) {
-        throw new Error(`the agent kept ${JSON.stringify(option.currentValue)}`);
+        throw new AgentRefusalError(`the agent kept ${JSON.stringify(option.currentValue)}`);
       }
     } catch (cause) {
       const what = `Option ${configId} could not be set to ${JSON.stringify(value)}`;
-      throw new Error(`${what}: ${messageOf(cause)}`, { cause });
+      const Failure = cause instanceof AgentRefusalError ? OptionRefusedError : Error;
+      throw new Failure(`${what}: ${messageOf(cause)}`, { cause });
     }
     this.#requested.set(configId, value);
   }
@@ -125,12 +133,19 @@ export class Settings {
   }
 }
 
-function isAbout(topic: string, { configId, category }: ConfigOption): boolean {
+function isAbout(
+  topic: string,
+  { configId, category }: Pick<ConfigOption, "configId" | "category">,
+): boolean {
   return configId === topic || category === topic;
 }
 
 function lists(option: ConfigOption, value: ConfigValue): boolean {
-  if (option.type === "boolean") return true;
-  const choices = option.options.flatMap((item) => ("groupId" in item ? item.options : [item]));
-  return choices.some((choice) => choice.value === value);
+  return option.type === "boolean" || valuesOf(option).includes(String(value));
+}
+
+function valuesOf({ options }: Extract<ConfigOption, { type: "select" }>): string[] {
+  return options
+    .flatMap((item) => ("groupId" in item ? item.options : [item]))
+    .map(({ value }) => value);
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk";
 import { MAX_OUTPUT_CHARACTERS } from "../../runtime/limits.js";
 import type { TurnOutput } from "./turn-output.js";
@@ -13,6 +14,7 @@ export class Transcriber {
   readonly #callbacks: HostCallbacks;
   readonly #calls: Map<string, ToolCall>;
   readonly #summaries = new Map<string, string>();
+  readonly #askedAbout = new WeakSet<ToolCall>();
   #message: { kind: string; id: string } | undefined;
   #summaryCharacters = 0;
   #attachments = 0;
@@ -55,7 +57,9 @@ export class Transcriber {
       }
       case "tool_call": {
         const known = this.#calls.get(update.toolCallId);
-        return known && !known.ended ? known.update(update) : void this.#open(update);
+        return known?.id === update.toolCallId && !known.ended
+          ? known.update(update)
+          : void this.#open(update);
       }
       case "tool_call_update": {
         const { sessionUpdate: _kind, ...fields } = update;
@@ -107,8 +111,10 @@ export class Transcriber {
 
   /** The call that a permission request is about. The request may be the first word of it. */
   subjectOf(request: acp.ToolCallUpdate): ToolCall {
-    const known = this.#calls.get(request.toolCallId);
+    const known = this.#calls.get(request.toolCallId) ?? this.#onlyCallLike(request);
     if (known && !known.ended) {
+      this.#calls.set(request.toolCallId, known);
+      this.#askedAbout.add(known);
       known.supplement(request);
       return known;
     }
@@ -131,6 +137,21 @@ export class Transcriber {
   settle(): void {
     this.output.send({ type: "sample_completed" });
     for (const call of this.#calls.values()) call.cutShort();
+  }
+
+  /** Some agents ask under another id than the call's. In any doubt, the request gets its own card. */
+  #onlyCallLike({ rawInput, kind, name }: acp.ToolCallUpdate): ToolCall | undefined {
+    if (Object.keys(rawInput ?? {}).length === 0) return undefined;
+    const agrees = (a: unknown, b: unknown): boolean => a == null || b == null || a === b;
+    const [call, another] = [...this.#calls.values()].filter(
+      (open) =>
+        !open.ended &&
+        !this.#askedAbout.has(open) &&
+        isDeepStrictEqual(open.facts.input, rawInput) &&
+        agrees(open.facts.kind, kind) &&
+        agrees(open.facts.name, name),
+    );
+    return another ? undefined : call;
   }
 
   #open(first: acp.ToolCallUpdate): ToolCall {

@@ -1,22 +1,17 @@
 import { brief, type Briefing } from "../../room/briefing.js";
-import type { Agent, Turn } from "../../runtime/index.js";
+import type { Turn } from "../../runtime/index.js";
 import { unlessAborted } from "../../support/timing.js";
+import { nameSession } from "../../room/title.js";
 import { attachmentBlocks } from "./attachments.js";
+import { endingOf, type Ending } from "./endings.js";
+import { AgentRefusalError } from "./failures.js";
+import { takesSystemPrompt } from "./opening.js";
 import type { Options } from "./options.js";
 import { allowsEverything } from "./policy.js";
 import { originOf, tellHost } from "./reports.js";
 import type { RoomSession } from "./room-session.js";
 import type { Answer, Session } from "./session.js";
 import { SessionInvalidatedError } from "./transport.js";
-
-type Ending = Awaited<ReturnType<Agent["run"]>>;
-
-const ENDINGS = new Map<string, Ending>([
-  ["max_tokens", "max_tokens"],
-  ["max_turn_requests", "max_steps"],
-  ["refusal", "refusal"],
-  ["cancelled", "cancelled"],
-]);
 
 /** The modes in which Claude Code, Codex and Gemini CLI edit files or run commands unasked. */
 const UNASKING_MODES = new Set([
@@ -48,12 +43,13 @@ export class ExternalTurn {
   async run(): Promise<Ending> {
     const turn = this.#turn;
     try {
+      await nameSession(turn);
       const briefing = await brief(turn, this.#options);
       const answer = await (briefing.standalone ? this.#apart(briefing) : this.#inRoom(briefing));
       if (!answer) return "cancelled";
       const { instruction } = briefing;
       tellHost(turn, this.#options.onTurn, { ...originOf(turn), ...answer, instruction });
-      return ENDINGS.get(answer.stopReason);
+      return endingOf(answer.stopReason);
     } catch (error) {
       if (this.#signal.aborted) return "cancelled";
       throw error;
@@ -84,10 +80,23 @@ export class ExternalTurn {
   }
 
   async #promptRoom(session: Session, briefing: Briefing): Promise<Answer | undefined> {
-    const { text, told } = await briefing.compose(this.#room.told);
+    const before = this.#room.told;
+    const { text, told } = await briefing.compose(
+      before,
+      takesSystemPrompt(session.connection.hello),
+    );
     // Not sooner: a prompt that never arrived is part of what the agent has missed.
-    const onReceived = (): void => this.#logged(this.#room.noteTold(this.#turn, told));
-    const answer = await this.#prompt(session, text, onReceived);
+    const onReceived = (): void => told && this.#logged(this.#room.noteTold(this.#turn, told));
+    const answer = await this.#prompt(session, text, onReceived).catch(async (error: unknown) => {
+      // One that it failed at did arrive. It may not have kept the instructions, which can do no harm twice.
+      if (told && error instanceof AgentRefusalError && this.#room.told === before) {
+        await this.#room.noteTold(this.#turn, {
+          ...told,
+          uninstructed: before ? before.uninstructed : true,
+        });
+      }
+      throw error;
+    });
     // It is still at work there, and what it says must not pass for the next reply.
     if (!answer) await this.#room.discard(this.#turn);
     return answer;
@@ -109,7 +118,10 @@ export class ExternalTurn {
       throw error;
     });
     try {
-      const { text } = await briefing.compose(undefined);
+      const { text } = await briefing.compose(
+        undefined,
+        takesSystemPrompt(session.connection.hello),
+      );
       return await this.#prompt(session, text, () => {});
     } finally {
       await close(session);
@@ -121,17 +133,28 @@ export class ExternalTurn {
     text: string,
     onReceived: () => void,
   ): Promise<Answer | undefined> {
-    if (!session.prompted) await this.#warnOfMode(session.settings.current("mode") ?? "");
+    for (const notice of session.notices.splice(0)) await this.#turn.emit(notice);
+    if (!session.prompted) await this.#warnOfMode(session);
     const files = await attachmentBlocks(this.#turn, session.connection.hello);
     return session.prompt({ turn: this.#turn, text, files, signal: this.#signal, onReceived });
   }
 
-  async #warnOfMode(mode: string): Promise<void> {
-    if (!UNASKING_MODES.has(mode) || allowsEverything(this.#options.permissions)) return;
-    const title = `In its mode "${mode}", the agent acts without asking.`;
+  async #warnOfMode({ settings: { mode } }: Session): Promise<void> {
+    if (!mode || !UNASKING_MODES.has(mode.value) || allowsEverything(this.#options.permissions))
+      return;
+    // With no other kind of mode, a name such as "agent" says nothing, and the advice is no use.
+    if (mode.choices.every((choice) => UNASKING_MODES.has(choice))) return;
+    const { configId, value } = mode;
+    const title = `In its mode "${value}", the agent acts without asking.`;
     const body = "Approvals cover only what it asks about. Pick a mode that asks.";
     this.#turn.logger.warn(`${title} ${body}`);
-    await this.#turn.emit({ type: "notice_raised", severity: "warning", title, body });
+    await this.#turn.emit({
+      type: "notice_raised",
+      severity: "warning",
+      title,
+      body,
+      while: { configId, value },
+    });
   }
 
   #logged(storing: Promise<void>): void {

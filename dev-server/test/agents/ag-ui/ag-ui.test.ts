@@ -23,7 +23,15 @@ test("reasoning, text, tools and state show, and come back in the next run under
     { type: "STATE_SNAPSHOT", snapshot: { steps: ["a"] } },
     { type: "STATE_DELTA", delta: [{ op: "add", path: "/steps/-", value: "b" }] },
   ];
-  const first = [thinks, say("m1", "Let me ", "look."), call("c1", "find", { id: 7 }), result("c1", "late"), state, say("m2", "It is late."), say("m3", "Sorry.")];
+  const first = [
+    thinks,
+    say("m1", "Let me ", "look."),
+    call("c1", "find", { id: 7 }),
+    result("c1", "late"),
+    state,
+    say("m2", "It is late."),
+    say("m3", "Sorry."),
+  ];
   const { chat, runs } = await chatWith([first, [say("m4", "Bye.")]], {
     headers: ({ number }) => ({ authorization: `Bearer ${number}` }),
   });
@@ -50,7 +58,11 @@ test("reasoning, text, tools and state show, and come back in the next run under
     state: { steps: ["a", "b"] },
     messages: [
       { id: runs[0].messages[0].id, role: "user", content: "Where is it?" },
-      { id: "m1", content: "Let me look.", toolCalls: [{ id: "c1", function: { name: "find", arguments: '{"id":7}' } }] },
+      {
+        id: "m1",
+        content: "Let me look.",
+        toolCalls: [{ id: "c1", function: { name: "find", arguments: '{"id":7}' } }],
+      },
       { id: "result-c1", role: "tool", toolCallId: "c1", content: "late" },
       { id: "m2", content: "It is late." },
       { id: "m3", content: "Sorry." },
@@ -70,12 +82,23 @@ describe("an interrupt", () => {
     chat.now().ask.respond(true);
     await chat.untilSaid("Done.");
     expect(toolIn(chat)).toMatchObject({ status: "completed", rawOutput: "refunded" });
-    expect(runs.map(({ resume }) => resume)).toEqual([undefined, [{ interruptId: "i1", status: "resolved", payload: { approved: true } }]]);
+    expect(runs.map(({ resume }) => resume)).toEqual([
+      undefined,
+      [{ interruptId: "i1", status: "resolved", payload: { approved: true } }],
+    ]);
   });
 
   test.each([
-    [{ allow: true, input: { sum: 20 } }, { approved: true, editedArgs: { sum: 20 } }, { rawInput: { sum: 20 } }],
-    [{ allow: false, reason: "Ask finance" }, { approved: false, reason: "Ask finance" }, { status: "failed" }],
+    [
+      { allow: true, input: { sum: 20 } },
+      { approved: true, editedArgs: { sum: 20 } },
+      { rawInput: { sum: 20 } },
+    ],
+    [
+      { allow: false, reason: "Ask finance" },
+      { approved: false, reason: "Ask finance" },
+      { status: "failed" },
+    ],
   ])("takes the answer %j", async (answer, payload, card) => {
     const { chat, runs } = await chatWith([asksToRefund, refunds]);
     chat.send("Refund it");
@@ -91,7 +114,12 @@ describe("an interrupt", () => {
     [{ type: "boolean" }, false],
     [undefined, "Anything"],
   ])("with the schema %j is a question", async (responseSchema, answer) => {
-    const asks = interrupt({ id: "i1", reason: "input_required", message: "Which?", responseSchema });
+    const asks = interrupt({
+      id: "i1",
+      reason: "input_required",
+      message: "Which?",
+      responseSchema,
+    });
     const { chat, runs } = await chatWith([[asks], [say("m1", "Noted.")]]);
     chat.send("Go");
     await chat.answer("Which?", answer);
@@ -100,7 +128,11 @@ describe("an interrupt", () => {
   });
 
   test("that Stop leaves open is cancelled in the next run", async () => {
-    const { chat, runs } = await chatWith([asksToRefund, [say("m2", "Fine.")], [say("m3", "Still.")]]);
+    const { chat, runs } = await chatWith([
+      asksToRefund,
+      [say("m2", "Fine.")],
+      [say("m3", "Still.")],
+    ]);
     chat.send("Refund it");
     await chat.until({ ask: { title: "Run refund?" } });
     chat.cancel();
@@ -108,11 +140,19 @@ describe("an interrupt", () => {
     chat.send("Never mind");
     chat.send("Hello?");
     await chat.untilSaid("Still.");
-    expect(runs.map(({ resume }) => resume)).toEqual([undefined, [{ interruptId: "i1", status: "cancelled" }], undefined]);
+    expect(runs.map(({ resume }) => resume)).toEqual([
+      undefined,
+      [{ interruptId: "i1", status: "cancelled" }],
+      undefined,
+    ]);
   });
 
   test("is not approved twice when the server dies with the answer on its way", async () => {
-    const { acp, chat, runs } = await chatWith([asksToRefund, () => {}, [say("m2", "I will check.")]]);
+    const { acp, chat, runs } = await chatWith([
+      asksToRefund,
+      () => {},
+      [say("m2", "I will check.")],
+    ]);
     chat.send("Refund it");
     await chat.answer("Run refund?", true);
     await expect.poll(() => runs).toHaveLength(2);
@@ -133,29 +173,52 @@ test("Stop ends the request, and keeps the text", async () => {
 });
 
 describe("a turn fails with the cause", () => {
-  const stream = (text) => (response) => response.writeHead(200, { "Content-Type": "text/event-stream" }).end(text);
+  const stream = (text) => (response) =>
+    response.writeHead(200, { "Content-Type": "text/event-stream" }).end(text);
   const started = 'data: {"type":"RUN_STARTED","threadId":"t","runId":"r"}\n\n';
 
   test.each([
-    ["an error status", (response) => response.writeHead(503).end("Try later"), /HTTP 503: Try later/],
+    [
+      "an error status",
+      (response) => response.writeHead(503).end("Try later"),
+      /HTTP 503: Try later/,
+    ],
     ["an error event", [{ type: "RUN_ERROR", message: "Out of credit" }], /^Out of credit$/],
     ["a frame that is not JSON", stream("data: <html>\n\n"), /not AG-UI/],
-    ["an event out of order", stream(`${started}data: {"type":"TEXT_MESSAGE_END","messageId":"m"}\n\n`), /not AG-UI/],
+    [
+      "an event out of order",
+      stream(`${started}data: {"type":"TEXT_MESSAGE_END","messageId":"m"}\n\n`),
+      /not AG-UI/,
+    ],
     ["a stream that ends early", stream(started), /ended before/],
     ["a socket that is cut", (response) => response.destroy(), /connection to the agent failed/],
     ["silence", () => {}, /sent nothing for 0.5 s/, { idleTimeoutMs: 500 }],
-    ["a schema with no form", [interrupt({ id: "i", reason: "why", responseSchema: { properties: { a: { type: "object" } } } })], /no form can show/],
+    [
+      "a schema with no form",
+      [
+        interrupt({
+          id: "i",
+          reason: "why",
+          responseSchema: { properties: { a: { type: "object" } } },
+        }),
+      ],
+      /no form can show/,
+    ],
   ])("%s", async (_name, script, message, options?) => {
     const { chat } = await chatWith([script], options);
     chat.send("Go");
-    await chat.until({ state: { stopReason: "error", error: { message: expect.stringMatching(message) } } });
+    await chat.until({
+      state: { stopReason: "error", error: { message: expect.stringMatching(message) } },
+    });
   });
 
   test("an endpoint that is down, whose address it does not show", async () => {
     const { chat, stop } = await chatWith([]);
     stop();
     chat.send("Go");
-    await chat.until({ state: { error: { message: "The connection to the agent failed (ECONNREFUSED)" } } });
+    await chat.until({
+      state: { error: { message: "The connection to the agent failed (ECONNREFUSED)" } },
+    });
   });
 });
 

@@ -46,10 +46,14 @@ export async function chatWith(scripts, options = {}) {
     if (typeof script === "function") return script(response);
     const events = [{ type: "RUN_STARTED" }, ...script.flat()];
     const last = events.at(-1);
-    if (last !== HANG && !["RUN_FINISHED", "RUN_ERROR"].includes(last.type)) events.push({ type: "RUN_FINISHED" });
+    if (last !== HANG && !["RUN_FINISHED", "RUN_ERROR"].includes(last.type))
+      events.push({ type: "RUN_FINISHED" });
     response.writeHead(200, { "Content-Type": "text/event-stream" });
     for (const event of events.filter((one) => one !== HANG)) {
-      const ids = /^RUN_(STARTED|FINISHED)/.test(event.type) && { threadId: run.threadId, runId: run.runId };
+      const ids = /^RUN_(STARTED|FINISHED)/.test(event.type) && {
+        threadId: run.threadId,
+        runId: run.runId,
+      };
       response.write(`data: ${JSON.stringify({ ...event, ...ids })}\n\n`);
     }
     if (last !== HANG) response.end();

@@ -1,5 +1,5 @@
 export type * from "../journal/events.js";
-export type { ConfigValue, SessionHeader, SessionStatus } from "../journal/header.js";
+export type { ClientCall, ConfigValue, SessionHeader, SessionStatus } from "../journal/header.js";
 export { outcomeOf } from "../journal/outcome.js";
 export { callTopic, entryTopicOf, isDelta, isPart } from "../journal/outline.js";
 export type { OutlineQuery } from "../journal/outline.js";

@@ -1,4 +1,6 @@
+import { FINISH_CLIENT_TOOL, START_CLIENT_TOOL } from "#protocol";
 import type { Dialect } from "../projection/pages.js";
+import { finishClientTool, startClientTool } from "./client-tools.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";
 import { forkSession } from "./fork.js";
@@ -31,6 +33,8 @@ const extended = new Map([
   ["session/options", sessionOptions],
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],
+  [START_CLIENT_TOOL, startClientTool],
+  [FINISH_CLIENT_TOOL, finishClientTool],
   ["_tantra_acp/session/rename", renameSession],
   ["_tantra_acp/session/load_earlier", loadEarlier],
 ]);

@@ -35,6 +35,7 @@ const FEATURE_OF: Record<Exclude<keyof Extras, "author" | "mark">, Feature> = {
   at: "times",
   while: "notice_conditions",
   outcome: "tool_outcomes",
+  client: "client_tools",
   progress: "history",
   entrySeq: "history",
 };

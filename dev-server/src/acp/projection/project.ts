@@ -269,8 +269,11 @@ function toolUpdates(toolCallId: string, event: ToolEvent): Projection {
       ];
     }
     case "tool_call_revised": {
-      const { title, kind, content, locations, args, result } = event;
-      return [{ ...call, title, kind, content, locations, rawInput: args, rawOutput: result }];
+      const { title, kind, content, locations, args, result, client } = event;
+      const _meta = client && { "tantra-acp": { client } };
+      return [
+        { ...call, title, kind, content, locations, rawInput: args, rawOutput: result, _meta },
+      ];
     }
     case "tool_call_started":
       return [{ ...call, status: "in_progress" }];

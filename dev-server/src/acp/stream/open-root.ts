@@ -9,6 +9,7 @@ import { STORE_UNAVAILABLE } from "../reasons.js";
 import { VersionNews } from "../versions.js";
 import { AskDelivery } from "./ask-delivery.js";
 import { AskList } from "./ask-list.js";
+import { ClientCallDelivery } from "./client-call-delivery.js";
 import { Follower } from "./follower.js";
 import { HeaderNews, infoUpdate } from "./header-news.js";
 import { LazyChildren } from "./lazy-children.js";
@@ -28,6 +29,7 @@ export class OpenRoot {
   readonly children: LazyChildren | PushedChildren;
   readonly news: HeaderNews;
   readonly follower: Follower;
+  readonly clientCalls: ClientCallDelivery;
   readonly #peer: Peer;
   readonly #asks: AskDelivery;
   readonly #suggestions: Suggestions;
@@ -61,6 +63,7 @@ export class OpenRoot {
     this.#askList = new AskList(peer.has("list_changes"));
     this.#suggestions = new Suggestions(peer);
     this.#versions = new VersionNews(peer);
+    this.clientCalls = new ClientCallDelivery(peer, id);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
   }
@@ -96,6 +99,7 @@ export class OpenRoot {
     const versions = await this.#versions.updateFor(root);
     if (versions) snapshot.push(updateFrame(this.id, versions));
     await this.#asks.update(headers);
+    await this.clientCalls.update(headers);
     this.news.knows(root);
 
     if (this.closed) throw new SessionNotFoundError(this.id);
@@ -137,6 +141,7 @@ export class OpenRoot {
     this.follower.stop();
     this.#tail?.close();
     this.children.close();
+    this.clientCalls.close();
     this.#asks.recallAll();
   }
 
@@ -165,6 +170,7 @@ export class OpenRoot {
     if (versions && !this.closed) this.#peer.update(this.id, versions);
     await this.children.advance(root ? headers.slice(1) : headers);
     await this.#asks.update(headers);
+    await this.clientCalls.update(headers);
     if (this.closed) return;
     this.#sendExtras(tree);
     this.#sendDuplicates();
@@ -185,6 +191,8 @@ export class OpenRoot {
     const { runtime, options } = this.#peer.host;
     const members = runtime.agent(options.agent)?.members;
     if (members) this.#sendIfNew({ sessionUpdate: "_tantra_acp_room", members: [...members] });
+    if (this.#peer.has("client_tools"))
+      this.#sendIfNew({ sessionUpdate: "_tantra_acp_client_calls", calls: this.clientCalls.calls });
     const asks = this.#askList.updateTo(this.#asks.messages);
     if (asks) void this.#peer.send([updateFrame(this.id, asks)]);
     this.#sendIfNew({ sessionUpdate: "_tantra_acp_writer", held: tree.writer.holder !== null });

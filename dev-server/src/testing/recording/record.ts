@@ -7,7 +7,15 @@ import { FileCollector, type FileSource } from "./files.js";
 import { authorsIn, FORMAT, PARENT, USER, VERSION } from "./format.js";
 import type { RecordedTurn, Recording, Step, StepOf } from "./format.js";
 
-const LOCAL_FIELDS = new Set(["sampleId", "targetId", "late", "visibleTo", "standalone"]);
+const LOCAL_FIELDS = new Set([
+  "sampleId",
+  "targetId",
+  "late",
+  "visibleTo",
+  "standalone",
+  "memo",
+  "client",
+]);
 
 /** A store, or a Runtime. */
 export type Journals = Pick<Store, "listRoots" | "readTree" | "readEvents"> & {

@@ -5,6 +5,7 @@
 export const FEATURES = [
   "tool_outcomes",
   "times",
+  "client_tools",
   "suggestions",
   "notice_conditions",
   "history",

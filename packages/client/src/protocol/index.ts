@@ -1,5 +1,6 @@
 export * from "./asks.js";
 export * from "./base64.js";
+export * from "./client-tools.js";
 export * from "./command-id.js";
 export * from "./content.js";
 export * from "./cursor.js";

@@ -1,4 +1,5 @@
 import type { Answer, AskMessage, Question } from "./asks.js";
+import type { ClientToolCall } from "./client-tools.js";
 import type {
   ConfigOption,
   ContentBlock,
@@ -87,6 +88,8 @@ export interface UpdateMeta {
     /** Goes back to the server with the cursor, which can then tell a restored store from its own. */
     mark?: string;
     outcome?: ToolOutcome;
+    /** On a call that is handed to the browser. */
+    client?: true;
     /** On a call that is replayed whole: the pieces of text that it sent while it ran. */
     progress?: string[];
     /** On an update that revises an entry: the seq at which that entry began. */
@@ -147,6 +150,7 @@ interface UpdateFields {
     capabilities: { fork: object };
   };
   _tantra_acp_versions: { prompts: PromptVersions[] };
+  _tantra_acp_client_calls: { calls: ClientToolCall[] };
   _tantra_acp_room: { members: RoomMember[] };
 }
 

@@ -12,6 +12,7 @@ const FIELDS = [
   "toolKind",
   "status",
   "outcome",
+  "client",
   "content",
   "locations",
   "rawInput",
@@ -26,11 +27,11 @@ export function mergeTool(
   update: SessionUpdate<"tool_call_update">,
 ): ToolEntry {
   // An outcome belongs to the status that it came with, so the next status clears it.
-  const { outcome = update.status === undefined ? undefined : null } =
+  const { outcome = update.status === undefined ? undefined : null, client } =
     update._meta?.["tantra-acp"] ?? {};
   const pieces = listOf(update._meta?.["tantra-acp"]?.progress);
   const progress = pieces.reduce(withPiece, progressOf(tool));
-  return revise(id, tool, { toolKind: update.kind, ...update, outcome }, progress);
+  return revise(id, tool, { toolKind: update.kind, ...update, outcome, client }, progress);
 }
 
 /**

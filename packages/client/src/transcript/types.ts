@@ -49,6 +49,8 @@ export interface ToolEntry {
   status?: ToolStatus;
   /** What the server added to a `failed` status. `outcomeOf` reads the two together. */
   outcome?: ToolOutcome;
+  /** It is a page's to run. While it is `pending`, it waits for one that has a handler. */
+  client?: true;
   content?: ToolContent[];
   locations?: ToolLocation[];
   rawInput?: unknown;

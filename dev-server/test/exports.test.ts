@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 
 /** An export is a promise: add to these lists with care, and never take from them. */
 const PUBLIC = {
-  client: `TantraAcpClient TantraAcpError addRequest apply askOf descendants empty fileOf isPicture isTextBlock
+  client: `TantraAcpClient TantraAcpError addRequest apply askOf checkForm choicesOf
+    descendants empty fileOf isPicture isTextBlock
     outcomeOf pendingRequest removeRequest reset treeRunning`,
   react: `AcpProvider Entries createAcpStore useAcpStore useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
     useRoster useSession useSessions`,

@@ -9,7 +9,9 @@ export type {
 } from "./options.js";
 export { fileOf, isPicture, isTextBlock } from "#protocol";
 export type { PromptResult } from "./client-session.js";
-export { askOf, type Ask } from "./transcript/ask.js";
+export { checkForm, choicesOf } from "#protocol";
+export { askOf } from "./transcript/ask.js";
+export type { Ask, AskAnswer, AskDetails, DetailedAsk, Verdict } from "./transcript/ask.js";
 export {
   addRequest,
   apply,
@@ -34,6 +36,7 @@ export type {
 } from "./transcript/types.js";
 export type {
   AgentState,
+  Answer,
   AskMark,
   AskMessage,
   AskResult,
@@ -45,6 +48,12 @@ export type {
   DataPart,
   ElicitationParams,
   FileChange,
+  FormChoice,
+  FormField,
+  FormProblem,
+  FormSchema,
+  FormValue,
+  FormValues,
   FileInfo,
   FileLimits,
   NewSessionResult,
@@ -54,6 +63,7 @@ export type {
   PermissionParams,
   PlanEntry,
   PromptContext,
+  Question,
   QueuedPrompt,
   ResourceLink,
   ResumeResult,

@@ -7,7 +7,7 @@ import type { SessionActions } from "./types.js";
 
 /**
  * What a user can do in a session. `find` is called at each act, so the actions outlive the
- * session's object. If it finds none, `send` throws, and the rest do nothing.
+ * session's object. If it finds none, those that prompt throw, and the rest do nothing.
  */
 export function sessionActions(find: () => Conversation | undefined): Required<SessionActions> {
   function onSession(act: (session: Conversation) => unknown): void {
@@ -22,15 +22,20 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
     onSession(({ root }) => act(root));
   }
 
+  function required(): Conversation {
+    const session = find();
+    if (!session)
+      throw new Error("There is no session to send to: call create() from useSessions().");
+    return session;
+  }
+
   function setConfigOption(configId: string, value: string | boolean): void {
     onSession((session) => session.submit(optionCommand(session, configId, value)));
   }
 
   return {
     send(prompt: string | ContentBlock[], { files = [], context }: SendOptions = {}) {
-      const session = find();
-      if (!session)
-        throw new Error("There is no session to send to: call create() from useSessions().");
+      const session = required();
       // A copy, because every attempt must send the same, whatever the app does with its object.
       const copy = context && JSON.parse(JSON.stringify(context));
       const blocks = typeof prompt === "string" ? [textBlock(prompt)] : prompt;
@@ -54,6 +59,8 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
     setConfigOption,
     rename: (title) => onSession((session) => session.submit(renameCommand(session, title))),
     loadEarlier: async () => find()?.history.loadEarlier(),
+    edit: (key, prompt, options) => required().forks.edit(key, prompt, options?.context),
+    regenerate: (key) => required().forks.regenerate(key),
     dismissNotice: (noticeId) => onSession(({ notices }) => notices.dismiss(noticeId)),
   };
 }

@@ -33,6 +33,7 @@ interface KnownAsk {
   sent?: AskResult;
 }
 
+const NO_DETAILS = { schema: null, url: null, editable: false };
 const NO_ANSWER: Answer = { name: "none" };
 
 function askIdOf(message: AskMessage): string | undefined {
@@ -159,7 +160,7 @@ export class Asks {
     const root = this.#root;
     const { sessionId } = message.params;
     const approval = message.method === "session/request_permission";
-    const { respond, ...form } = askOf({
+    const { respond, decline, ...form } = askOf({
       ...message,
       respond: (result) => this.#choose(ask, result),
     });
@@ -171,11 +172,16 @@ export class Asks {
         ? message.params.subject?.toolCall?.toolCallId
         : message.params.toolCallId,
       shown: {
+        ...NO_DETAILS,
+        message: form.title,
         ...form,
         askId,
         sessionId,
         permissionOptions: approval ? listOf(message.params.options) : [],
         respond: (value) => this.#click(ask, () => respond(value)),
+        declinable: decline !== undefined,
+        // Without the feature only an approval takes `false`, and any other ask says that it does not.
+        decline: () => this.#click(ask, decline ?? (() => respond(false))),
       },
     };
     // A list can name a child before the roster does.

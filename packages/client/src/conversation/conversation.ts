@@ -9,6 +9,7 @@ import { Asks } from "./asks.js";
 import { claimIfDue } from "./claims.js";
 import type { UserCommand } from "./commands.js";
 import { Feed } from "./feed.js";
+import { Forks } from "./forks.js";
 import { History } from "./history.js";
 import { Notices } from "./notices.js";
 import type { Offers } from "./offers.js";
@@ -47,6 +48,7 @@ export class Conversation extends Session<UserCommand> {
   readonly prompts: Prompts = new Prompts(this);
   /** A root's are those of its whole tree. */
   readonly asks: Asks = new Asks(this);
+  readonly forks: Forks = new Forks(this);
   readonly history: History = new History(this);
   #feed = new Feed(this.id);
   #wasWhole = false;
@@ -238,6 +240,7 @@ export class Conversation extends Session<UserCommand> {
     this.#resumes++;
     this.notices.retract("opening");
     this.asks.resumed();
+    this.forks.restore();
     this.learnOptions(result);
   }
 

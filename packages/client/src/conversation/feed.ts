@@ -1,10 +1,12 @@
 import { isCutShort, joinText, listOf, textOf } from "#protocol";
 import type { Command, RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
-import { entryKeys, viewOf } from "../transcript/entries.js";
+import { entryKey, lastEntryKey, viewOf } from "../transcript/entries.js";
 import { apply, empty, prepend } from "../transcript/reducer.js";
 import type { SessionView } from "../transcript/types.js";
+import { ForkPoints } from "./fork-points.js";
 import { commandsIn, suggestionsIn } from "./offers.js";
 import { Plan } from "./plan.js";
+import { Questions } from "./questions.js";
 import type { Compaction } from "./types.js";
 
 /** Where an entry came from. Snapshots share the map of them, which only ever learns more. */
@@ -42,6 +44,10 @@ export class Feed {
   readonly everQueued = new Set<string>();
   /** By entry id. */
   readonly origins = new Map<string, Origin>();
+  readonly questions: Questions = new Questions();
+  readonly forkPoints: ForkPoints = new ForkPoints();
+  /** Goes up when either of those two changes. */
+  annotations = 0;
   /** Goes up when a turn ends. */
   turn = 0;
   /** Goes up when the server refuses a notification, which it can only do in a notice. */
@@ -90,11 +96,14 @@ export class Feed {
       ...page.compactions,
       ...this.compactions.map((each) => ({ ...each, afterKey: each.afterKey ?? above })),
     ];
+    this.questions.prepend(page.questions, above);
+    this.forkPoints.prepend(page.forkPoints, above);
+    this.annotations++;
     if (page.view) this.transcript = prepend(this.transcript, this.#sessionId, page.view);
   }
 
   get #lastKey(): string | null {
-    return (this.view && entryKeys(this.view).at(-1)) ?? null;
+    return (this.view && lastEntryKey(this.view)) ?? null;
   }
 
   #noteOrigin(update: SessionUpdate, id: string): string {
@@ -120,6 +129,7 @@ export class Feed {
     // A snapshot repeats the last state without a cursor, when other entries may have followed.
     if (cursor && isCutShort(update)) this.#noteOrigin(update, cursor);
     else if (cursor && stopReason && EARLY_STOPS.has(stopReason)) this.#markEnding(stopReason);
+    if (cursor) this.forkPoints.hearEnd(this.#lastKey);
     this.turn++;
   }
 
@@ -164,6 +174,21 @@ export class Feed {
         break;
       case "_tantra_acp_duplicate":
         this.everQueued.add(update.commandId);
+        break;
+      case "_tantra_acp_question": {
+        const id = update.question?.toolCallId;
+        const isLoaded = id !== undefined && this.origins.has(id);
+        this.questions.hear(update, isLoaded ? entryKey({ kind: "tool", id }) : this.#lastKey);
+        this.annotations++;
+        break;
+      }
+      case "cursor_update":
+        this.forkPoints.hearCursor(update);
+        this.annotations++;
+        break;
+      case "_tantra_acp_versions":
+        this.forkPoints.hearVersions(update, this.#sessionId);
+        this.annotations++;
         break;
       case "_tantra_acp_room":
         this.members = listOf(update.members);

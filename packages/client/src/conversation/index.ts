@@ -8,6 +8,8 @@ export { sessionActions } from "./actions.js";
 export * from "./commands.js";
 export * from "./conversation.js";
 export { idOf } from "./feed.js";
+export type { Versions } from "./fork-points.js";
+export type { AskRecord } from "./questions.js";
 export { InitialOffers } from "./offers.js";
 export type { SavedPrompt } from "./prompts.js";
 export * from "./snapshot.js";

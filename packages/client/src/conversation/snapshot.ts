@@ -3,8 +3,10 @@ import { outcomeOf } from "../transcript/tool.js";
 import type { RosterEntry, SessionView } from "../transcript/types.js";
 import type { Conversation } from "./conversation.js";
 import { idOf, type Origin } from "./feed.js";
+import { ForkPoints } from "./fork-points.js";
 import type { Offers } from "./offers.js";
 import { userKey } from "./prompts.js";
+import { Questions } from "./questions.js";
 import type { EntryInfo, RosterItem, SessionPhase, SessionSnapshot } from "./types.js";
 
 /** The part of a session's state that a streamed chunk cannot change. */
@@ -17,6 +19,9 @@ export interface Snapshot {
   readonly view: SessionView | undefined;
   readonly origins: ReadonlyMap<string, Origin>;
   readonly turn: number;
+  readonly questions: Questions;
+  readonly forkPoints: ForkPoints;
+  readonly annotations: number;
 }
 
 const NONE: readonly never[] = [];
@@ -56,14 +61,17 @@ export const BLANK_SNAPSHOT: Snapshot = {
   view: undefined,
   origins: new Map(),
   turn: 0,
+  questions: new Questions(),
+  forkPoints: new ForkPoints(),
+  annotations: 0,
 };
 
 /** Shares whatever did not change with `old`. With `onlyText`, just chunks have come since. */
 export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boolean): Snapshot {
-  const { view, origins, turn } = session.feed;
+  const { view, origins, turn, questions, forkPoints, annotations } = session.feed;
   const summary = onlyText ? old.summary : summarize(session, old.summary);
   const state = summary === old.summary && view === old.view ? old.state : stateOf(summary, view);
-  return { state, summary, view, origins, turn };
+  return { state, summary, view, origins, turn, questions, forkPoints, annotations };
 }
 
 /** What a chat shows while it has no session. */
@@ -96,7 +104,7 @@ export function extendState<Extra>(state: SessionSnapshot, extra: Extra): Sessio
 }
 
 export function entryInfoOf(
-  { summary, view, origins, turn }: Snapshot,
+  { summary, view, origins, turn, questions, forkPoints }: Snapshot,
   key: string,
 ): Required<EntryInfo> {
   const origin = origins.get(idOf(key));
@@ -105,6 +113,10 @@ export function entryInfoOf(
     at: origin?.at ?? null,
     outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,
     stopReason: origin?.ending?.key === key ? origin.ending.stopReason : null,
+    asks: questions.at(key),
+    versions: forkPoints.versions.get(key) ?? null,
+    canEdit: forkPoints.cursors.has(key),
+    canRegenerate: forkPoints.ends.has(key),
     author: summary.members.find(({ id }) => id === origin?.author),
     turnEnded: origins !== BLANK_SNAPSHOT.origins && (origin?.turn ?? -1) < turn,
   };
@@ -115,6 +127,7 @@ export function entryInfoDiffers(old: Snapshot, next: Snapshot): boolean {
   return (
     old.origins !== next.origins ||
     old.turn !== next.turn ||
+    old.annotations !== next.annotations ||
     old.summary.members !== next.summary.members
   );
 }

@@ -9,6 +9,7 @@ import type {
   ContentBlock,
   PermissionOption,
   PlanEntry,
+  PromptContext,
   QueuedPrompt,
   RoomMember,
   StopReason,
@@ -17,7 +18,9 @@ import type {
 } from "#protocol";
 import type { TantraAcpError } from "../errors.js";
 import type { SendOptions } from "../files/types.js";
-import type { Ask } from "../transcript/ask.js";
+import type { Ask, AskAnswer, AskDetails } from "../transcript/ask.js";
+import type { Versions } from "./fork-points.js";
+import type { AskRecord } from "./questions.js";
 import type { Entry, SessionView, ToolEntry } from "../transcript/types.js";
 
 /**
@@ -46,6 +49,8 @@ export type Action =
   | { kind: "withdraw"; promptId: string }
   | { kind: "option"; configId: string; value: string | boolean }
   | { kind: "rename"; title: string }
+  /** An edit or a regeneration. `key` is that of the prompt. */
+  | { kind: "fork"; key: string }
   | { kind: "delete" };
 
 /** An action that the server has not answered yet. */
@@ -74,7 +79,7 @@ export interface Compaction {
 }
 
 /** A question from the agent. It keeps its `askId` through a disconnect. */
-export interface PendingAsk extends Omit<Ask, "respond"> {
+export interface PendingAsk extends Omit<Ask, "respond">, Partial<AskDetails> {
   /** The session that asks: the root, or one of its descendants. */
   sessionId: string;
   /** An approval's options as offered, with their labels. */
@@ -84,10 +89,14 @@ export interface PendingAsk extends Omit<Ask, "respond"> {
   /** `read_only`: this tab is not the writer, and answering takes control first. */
   status: "answerable" | "answering" | "read_only" | "offline";
   /**
-   * Takes a boolean or an option id for an approval, and a string otherwise.
-   * Does nothing while `answering` or `offline`.
+   * Takes a boolean, an option id or a `Verdict` for an approval, an object for a form, and a string
+   * otherwise. Does nothing while `answering` or `offline`.
    */
-  respond: (value: boolean | string) => void;
+  respond(this: void, answer: AskAnswer): void;
+  /** Whether the server takes a denial's `reason`, and the declining of a question. */
+  declinable?: boolean;
+  /** Denies an approval, or tells the agent that a question will not be answered. */
+  decline?: () => void;
 }
 
 /** A subagent. */
@@ -112,6 +121,14 @@ export interface EntryInfo {
   outcome?: ToolOutcome | null;
   /** On the last entry of a turn that ended with `max_tokens`, `max_turn_requests` or `refusal`. */
   stopReason?: StopReason | null;
+  /** What the agent asked after this entry, or about this call, and how each was answered. */
+  asks?: readonly AskRecord[];
+  /** On a prompt that has been edited or run again. */
+  versions?: Versions | null;
+  /** It is a prompt that `edit` takes. */
+  canEdit?: boolean;
+  /** It is the last entry of what followed from such a prompt: the place for Regenerate. */
+  canRegenerate?: boolean;
 }
 
 /** One session at one moment. Whatever did not change keeps its identity. */
@@ -182,6 +199,17 @@ export interface SessionActions {
   retry: (commandId: string) => void;
   /** Takes back a failed or held prompt, or a held action. */
   discard: (commandId: string) => void;
+  /**
+   * Makes a version in which a prompt reads otherwise, and resolves to that version's session id.
+   * A string keeps the prompt's files. The promise is safe to ignore.
+   */
+  edit?: (
+    key: string,
+    prompt: string | ContentBlock[],
+    options?: { context?: PromptContext },
+  ) => Promise<string>;
+  /** As `edit`, with the same prompt: the one that an entry followed from, or else the last. */
+  regenerate?: (key?: string) => Promise<string>;
   dismissNotice: (id: string) => void;
   /** Adds a page of earlier entries. Resolves once the state shows them, or a notice of failure. */
   loadEarlier?: () => Promise<void>;

@@ -19,13 +19,13 @@ export class Lifecycle {
   readonly #connection: Connection;
   readonly #sessions: Registry;
   readonly #policy: Policy<Session>;
-  readonly #cwd: string;
+  readonly cwd: string;
 
   constructor(connection: Connection, sessions: Registry, policy: Policy<Session>) {
     this.#connection = connection;
     this.#sessions = sessions;
     this.#policy = policy;
-    this.#cwd = policy.cwd ?? "/";
+    this.cwd = policy.cwd ?? "/";
   }
 
   create(peer: Peer, metadata?: Record<string, string>): Promise<NewSessionResult> {
@@ -37,7 +37,7 @@ export class Lifecycle {
     };
     return this.#queue.run(async () => {
       const asked = this.#connection.dialect.newSessionParams(this.#policy.history, metadata);
-      const result = await peer.call("session/new", { cwd: this.#cwd, ...asked }, open);
+      const result = await peer.call("session/new", { cwd: this.cwd, ...asked }, open);
       if (!result.sessionId) throw new TantraAcpError("internal", "The server named no session");
       return result;
     });
@@ -153,7 +153,7 @@ export class Lifecycle {
     const tail = new Tail(subscription, this.tails.get(session.id));
     this.tails.set(session.id, tail);
     const asked = dialect.resumeParams(cursor, mode, this.#policy.history);
-    const params = { sessionId: session.id, cwd: this.#cwd, ...asked };
+    const params = { sessionId: session.id, cwd: this.cwd, ...asked };
     try {
       return await peer.call<ResumeResult>("session/resume", params, (result) => {
         tail.replayed();

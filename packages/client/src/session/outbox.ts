@@ -1,7 +1,7 @@
 import type { Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 
-export type CommandKind = "prompt" | "stop" | "withdraw" | "option" | "rename" | "delete";
+export type CommandKind = "prompt" | "stop" | "withdraw" | "option" | "rename" | "delete" | "fork";
 
 /** The earlier commands that each kind waits for. It overtakes the rest. */
 const WAITS_FOR: Record<CommandKind, readonly CommandKind[]> = {
@@ -12,6 +12,8 @@ const WAITS_FOR: Record<CommandKind, readonly CommandKind[]> = {
   option: ["option"],
   rename: ["rename"],
   delete: [],
+  // It copies the options that were picked before it.
+  fork: ["option"],
 };
 
 /**

@@ -22,6 +22,10 @@ export function entryKeys(view: SessionView): readonly string[] {
   return entriesField.of(view).keys();
 }
 
+export function lastEntryKey(view: SessionView): string | undefined {
+  return entriesField.of(view).lastKey;
+}
+
 export function entryCount(view: SessionView): number {
   return entriesField.of(view).size;
 }

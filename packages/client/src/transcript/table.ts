@@ -69,6 +69,10 @@ export class Table<Value> {
     return this.#workspace.keys[this.#slot]!;
   }
 
+  get lastKey(): string | undefined {
+    return this.#workspace.keys[this.size - 1];
+  }
+
   get(key: string): Value | undefined {
     const { slots, prepended, values } = this.#workspace;
     const slot = slots.get(key);

@@ -1,7 +1,9 @@
 export { createAcpStore } from "./store.js";
 export type {
   Action,
+  AskRecord,
   Compaction,
+  Versions,
   EntryInfo,
   FilesState,
   Notice,

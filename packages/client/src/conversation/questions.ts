@@ -1,0 +1,45 @@
+import type { Answer, Question, SessionUpdate } from "#protocol";
+
+/** An ask as the transcript keeps it. */
+export interface AskRecord extends Question {
+  askId: string;
+  /** Null while it waits, and for good if its turn ended first. */
+  answer: Answer | null;
+}
+
+const NONE: readonly AskRecord[] = [];
+
+/** A session's asks, each with the entry that it follows, or with the call that it is about. */
+export class Questions {
+  /** Under null are those that came before the first loaded entry. */
+  readonly #byKey = new Map<string | null, readonly AskRecord[]>();
+  readonly #keys = new Map<string, string | null>();
+
+  at(key: string | null): readonly AskRecord[] {
+    return this.#byKey.get(key) ?? NONE;
+  }
+
+  hear(update: SessionUpdate<"_tantra_acp_question">, place: string | null): void {
+    const { askId, question, answer } = update;
+    const key = this.#keys.get(askId);
+    if (key === undefined) {
+      if (question) this.#add(place, { ...question, askId, answer: null });
+    } else if (answer) {
+      const answered = this.at(key).map((ask) => (ask.askId === askId ? { ...ask, answer } : ask));
+      this.#byKey.set(key, answered);
+    }
+  }
+
+  /** `above` is the last entry of the page. */
+  prepend(page: Questions, above: string | null): void {
+    const unplaced = this.at(null);
+    this.#byKey.delete(null);
+    for (const [key, asks] of page.#byKey) for (const ask of asks) this.#add(key, ask);
+    for (const ask of unplaced) this.#add(above, ask);
+  }
+
+  #add(key: string | null, ask: AskRecord): void {
+    this.#keys.set(ask.askId, key);
+    this.#byKey.set(key, [...this.at(key), ask]);
+  }
+}

@@ -27,8 +27,9 @@ const transcriptsMatch: Check = function* (stage, _journal, fresh) {
       continue;
     }
     const { entries = [], state, queue = [] } = fresh.sessions[id] ?? {};
+    const unloaded = view.hasEarlier ? Math.max(0, entries.length - view.entries.length) : 0;
     const pairs = {
-      entries: [view.entries, entries],
+      entries: [view.entries, entries.slice(unloaded)],
       state: [view.state?.state, state?.state ?? fresh.roster[id]?.state?.state],
       queue: [view.queue, queue],
       roster: [
@@ -69,6 +70,8 @@ const asksAreInReach: Check = function* (stage, journal) {
     }
     const offered = writer ? ask?.status === "answerable" : needsControl;
     const shown = ask !== undefined || !stage.world.extensions;
+    if (ask?.kind === "approval" && !ask.toolCall?.name)
+      yield `${tab.name} shows ask ${ask.askId} without its call`;
     if (pending.length > 0 && !(offered && shown))
       yield `An ask is stuck: ${tab.name} offers no way to answer ${pending[0]!.askId}`;
   }
@@ -108,6 +111,7 @@ const outboxesRest: Check = function* (stage) {
 const allIsDone: Check = function* (stage, journal) {
   for (const { id, status } of journal) if (status !== "idle") yield `${id} is stuck as ${status}`;
   for (const { tab, id, view } of viewsOf(stage)) {
+    if (view?.hasEarlier) yield `${tab.name} could not page to the start of ${id}`;
     if (view?.running || view?.needsControl || view?.outbox.length || tab.holdsPrompts)
       yield `${tab.name} still waits for something in ${id}`;
   }

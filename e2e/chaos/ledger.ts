@@ -4,6 +4,8 @@ import type { SessionState } from "tantra-acp/react";
 export const RACES = [
   "a resume from a cursor",
   "a socket lost in mid-message",
+  "a page asked for while the session runs",
+  "a page lost with its socket",
   "a half-open socket found by the heartbeat",
   "a prompt lost with its socket",
   "a prompt sent again after the server had stored it",

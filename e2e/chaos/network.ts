@@ -5,6 +5,7 @@ import type { Random } from "./random.js";
 import type { World } from "./world.js";
 
 const ANSWER = "an answer";
+export const LOAD_EARLIER = "_tantra_acp/session/load_earlier";
 const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
 const CLAIM = "_tantra/session/claim_writer";
 const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
@@ -15,6 +16,7 @@ export const MESSAGES = [
   "session/resume",
   "session/prompt",
   "session/cancel",
+  LOAD_EARLIER,
   WITHDRAW,
   CLAIM,
   TRY_CLAIM,
@@ -30,6 +32,7 @@ export interface Trap {
 const LOSSES: Record<string, Race> = {
   "session/prompt": "a prompt lost with its socket",
   "session/cancel": "a Stop lost with its socket",
+  [LOAD_EARLIER]: "a page lost with its socket",
   [ANSWER]: "an answer lost with its socket",
 };
 

@@ -47,6 +47,11 @@ const cases: [string, Sabotage, RegExp][] = [
     /A tab showed ".*", which is not how/,
   ],
   [
+    "updates do not say where their entry began",
+    tamper({ heard: (frame) => frame.replaceAll('"entrySeq"', '"x"') }),
+    /differs from a fresh replay in the entries/,
+  ],
+  [
     "a denial is sent as an approval",
     tamper({ sent: (frame) => frame.replace('"optionId":"deny"', '"optionId":"allow"') }),
     /got an answer that nobody clicked/,

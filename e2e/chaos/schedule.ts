@@ -103,7 +103,8 @@ async function finishWork({ tabs, rootIds, world, ledger }: Stage): Promise<void
     if (events > seen) [idleRounds, seen] = [0, events];
     // The tabs can be a moment behind, and then look done when they are not.
     const working = headers.some(({ status }) => status !== "idle");
-    if (!rootIds.map(helped).includes(true) && !working) return;
+    const paging = tabs.flatMap((tab) => tab.partlyLoaded.map((id) => tab.loadEarlier(id)));
+    if (!rootIds.map(helped).includes(true) && !working && paging.length === 0) return;
   }
 }
 

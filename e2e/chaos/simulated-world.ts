@@ -32,9 +32,12 @@ export async function simulatedWorld(
   const counted: Agent = { ...scenario, run: (turn) => (runs.push(turn.id), scenario.run(turn)) };
   const complain = (message: unknown, cause?: unknown): void => {
     if (cause instanceof Error && cause.message === PLANNED_FAILURE) return;
+    // Outages are part of a schedule, and the server rightly reports them.
+    if (String(message).startsWith("The store is out of reach")) return;
     ledger.fault(`The server logged: ${String(message)} ${String(cause)}`);
   };
-  const options = { scenario: counted, extensions, logger: { warn: complain, error: complain } };
+  const pageEntries = random.pick([1, 2, 5]);
+  const options = { scenario: counted, extensions, pageEntries, logger: { warn: complain, error: complain } };
   const servers = Array.from(
     { length: random.pick([1, 1, 1, 2]) },
     () => new InProcessServer(options, store),

@@ -1,4 +1,4 @@
-import { MESSAGES, type Trap } from "./network.js";
+import { LOAD_EARLIER, MESSAGES, type Trap } from "./network.js";
 import { PROMPTS } from "./scenario.js";
 import { Tab, type Setting } from "./tab.js";
 
@@ -59,6 +59,17 @@ const STEPS: Record<string, [number, Step]> = {
     },
   ],
   claim: [2, (_stage, tab, rootId) => tab.takeControl(rootId)],
+  page: [
+    3,
+    (stage, tab) => {
+      maybeTrap(stage, tab, LOAD_EARLIER);
+      const id = stage.random.pick(tab.partlyLoaded);
+      if (id) return tab.loadEarlier(id);
+      // A tab that has been open from the start has nothing earlier to load.
+      stage.ledger.note(`${tab.name} reloads`);
+      tab.reload(false);
+    },
+  ],
   navigate: [
     3,
     ({ random, rootIds, ledger }, tab, rootId) => {

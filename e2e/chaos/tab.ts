@@ -121,6 +121,18 @@ export class Tab {
     this.#act(`retries ${commandId}`, rootId).retry(commandId);
   }
 
+  loadEarlier(id: string): void {
+    const { ledger } = this.#setting;
+    ledger.note(`${this.name} loads earlier entries of ${id}`);
+    if (this.session(id)?.running) ledger.races.add("a page asked for while the session runs");
+    void this.store.session(id).loadEarlier();
+  }
+
+  /** The sessions on the page that it has not loaded from their start. */
+  get partlyLoaded(): string[] {
+    return [...this.shown.keys()].filter((id) => this.session(id)?.hasEarlier);
+  }
+
   takeControl(id: string): void {
     this.#act("takes control", id).claimWriter();
   }
@@ -139,6 +151,7 @@ export class Tab {
     const store = (this.store = createAcpStore({
       url: "ws://chaos/acp",
       webSocketFactory: () => wrapSocket(this.network.dial()),
+      history: random.pick(["all", "recent", "recent"] as const),
       timing: world.pace.timing,
       scheduler: (publish) => (frameMs ? setTimeout(publish, frameMs) : queueMicrotask(publish)),
       storage: {
@@ -165,8 +178,10 @@ export class Tab {
   }
 
   #look(id: string, session: SessionState): void {
-    const { ledger, world } = this.#setting;
+    const { ledger, world, random } = this.#setting;
     ledger.saw(id, session);
+    // As a transcript does when its top comes into view.
+    if (session.hasEarlier && !session.loadingEarlier && random.chance(0.1)) this.loadEarlier(id);
     const places = [
       ...session.entries.flatMap((entry) => (entry.kind === "user" ? entry.id : [])),
       ...[...session.queue, ...session.outbox].map(({ commandId }) => commandId),
@@ -175,7 +190,8 @@ export class Tab {
     for (const commandId of this.#outboxes.get(id) ?? []) {
       // Without the extensions, a prompt that has been through a resume is given up on by a timer.
       const mustStay = world.extensions || this.network.promptsSinceResume.has(commandId);
-      if (mustStay && !places.includes(commandId)) ledger.vanished.add(commandId);
+      // One that ran before a reload can be on a page that is not loaded.
+      if (mustStay && !session.hasEarlier && !places.includes(commandId)) ledger.vanished.add(commandId);
     }
     this.#outboxes.set(
       id,

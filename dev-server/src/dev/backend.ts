@@ -15,6 +15,8 @@ export interface BackendOptions extends Omit<RuntimeOptions, "agents"> {
   models?: readonly string[];
   /** Whether to offer the extensions, which the Python server lacks. */
   extensions?: boolean;
+  /** The entries in each page of history. */
+  pageEntries?: number;
   /** By default, anybody may do anything. */
   hooks?: Partial<
     Pick<AcpServerOptions, "scope" | "policy" | "encodePrompt" | "decodeInput" | "view">
@@ -28,7 +30,7 @@ export interface Backend {
 
 /** A started Runtime, and a server in front of it. */
 export async function startBackend(options: BackendOptions): Promise<Backend> {
-  const { scenario = demo, models, extensions, hooks, ...runtimeOptions } = options;
+  const { scenario = demo, models, extensions, pageEntries, hooks, ...runtimeOptions } = options;
   const runtime = new Runtime({ ...runtimeOptions, agents: { [AGENT_NAME]: scenario } });
   const server = new AcpServer(runtime, {
     agent: AGENT_NAME,
@@ -38,6 +40,7 @@ export async function startBackend(options: BackendOptions): Promise<Backend> {
     policy: hooks?.policy ?? (() => true),
     models,
     extensions,
+    pageEntries,
   });
   await runtime.start();
   return { runtime, server };

@@ -25,6 +25,8 @@ export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" 
   models?: readonly string[];
   /** Whether to offer the extensions, which the Python server lacks. */
   extensions?: boolean;
+  /** The entries in each page of history. A small number lets a short session page. */
+  pageEntries?: number;
   /** The limits of uploads, as a Runtime takes them. */
   files?: FileOptions;
   /** Makes ids and timestamps the same on every run. */

@@ -37,7 +37,12 @@ export async function simulatedWorld(
     ledger.fault(`The server logged: ${String(message)} ${String(cause)}`);
   };
   const pageEntries = random.pick([1, 2, 5]);
-  const options = { scenario: counted, extensions, pageEntries, logger: { warn: complain, error: complain } };
+  const options = {
+    scenario: counted,
+    extensions,
+    pageEntries,
+    logger: { warn: complain, error: complain },
+  };
   const servers = Array.from(
     { length: random.pick([1, 1, 1, 2]) },
     () => new InProcessServer(options, store),

@@ -191,7 +191,8 @@ export class Tab {
       // Without the extensions, a prompt that has been through a resume is given up on by a timer.
       const mustStay = world.extensions || this.network.promptsSinceResume.has(commandId);
       // One that ran before a reload can be on a page that is not loaded.
-      if (mustStay && !session.hasEarlier && !places.includes(commandId)) ledger.vanished.add(commandId);
+      if (mustStay && !session.hasEarlier && !places.includes(commandId))
+        ledger.vanished.add(commandId);
     }
     this.#outboxes.set(
       id,

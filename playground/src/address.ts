@@ -14,7 +14,7 @@ function subscribe(listener: () => void): () => void {
   };
 }
 
-function readParam(name: Param | "token"): string | null {
+function readParam(name: Param | "token" | "history"): string | null {
   return new URLSearchParams(location.search).get(name) || null;
 }
 
@@ -39,6 +39,11 @@ export function navigate(params: Partial<Record<Param, string | null>>): void {
 /** The socket of the server that serves this page, under whatever path a proxy has put both. */
 export function ownServer(): string {
   return new URL("acp", location.href).href.replace(/^http/, "ws");
+}
+
+/** `?history=all` opens sessions whole, for comparison or for the browser's search. */
+export function historyMode(): "all" | "recent" {
+  return readParam("history") === "all" ? "all" : "recent";
 }
 
 /** Takes a socket's URL, or the `http://` address that the CLI prints. */

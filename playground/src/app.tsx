@@ -2,6 +2,7 @@ import { useState, useSyncExternalStore, type ReactElement } from "react";
 import { AcpProvider, createAcpStore, useSession, type AcpStore } from "tantra-acp/react";
 import { AgentChat } from "tantra-acp/ui";
 import {
+  historyMode,
   checkedAddress,
   navigate,
   ownServer,
@@ -130,6 +131,7 @@ function storeOf(server: string, client: string): AcpStore {
     stores.get(key) ??
     createAcpStore({
       url: () => checkedAddress(server),
+      history: historyMode(),
       storageKey: key.split("?")[0],
       webSocketFactory: (url) => wire.dial(client, url, socketTo),
     });

@@ -4,8 +4,14 @@ import type { TestServerOptions } from "./control.js";
 
 /** What a team's production server is given too, as `startBackend` takes it. */
 export function serverOptionsIn(options: TestServerOptions): BackendOptions {
-  const { models, extensions, pageEntries, scope, policy, encodePrompt, decodeInput, view } = options;
-  return { models, extensions, pageEntries, hooks: { scope, policy, encodePrompt, decodeInput, view } };
+  const { models, extensions, pageEntries, scope, policy, encodePrompt, decodeInput, view } =
+    options;
+  return {
+    models,
+    extensions,
+    pageEntries,
+    hooks: { scope, policy, encodePrompt, decodeInput, view },
+  };
 }
 
 /** Who is on a socket to `url`. It throws if the team's `user` function refuses them. */

@@ -3,11 +3,11 @@ import { expect, test } from "vitest";
 /** An export is a promise: add to these lists with care, and never take from them. */
 const PUBLIC = {
   client: `TantraAcpClient TantraAcpError addRequest apply askOf checkForm choicesOf
-    descendants empty fileOf isPicture isTextBlock
+    descendants empty fileOf formatBytes isPicture isTextBlock
     outcomeOf pendingRequest removeRequest reset treeRunning`,
   react: `AcpProvider Entries createAcpStore useAcpStore useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
     useRoster useSession useSessions`,
-  ui: `AgentChat AskDialog Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
+  ui: `AgentChat AskDialog Attachments Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
     PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels
     defaultRenderers useDraft useLabels`,
   server: `AccessDeniedError AcpServer AskDeclinedError

@@ -17,6 +17,7 @@ export type TantraAcpErrorCode =
 
 interface Details {
   rpcCode?: number;
+  reason?: string;
   sessionId?: string;
   commandId?: string;
   cause?: unknown;
@@ -27,6 +28,8 @@ export class TantraAcpError extends Error {
   override readonly name = "TantraAcpError";
   /** The JSON-RPC error code, when the server refused. */
   declare readonly rpcCode?: number;
+  /** The cause in words, from a server with the extensions. `message` is fixed by the profile. */
+  declare readonly reason?: string;
   declare readonly sessionId?: string;
   declare readonly commandId?: string;
 
@@ -49,6 +52,7 @@ const PROFILE_CODES: ProfileErrorCode[] = [
 
 export function serverError({ code, message, data }: RpcError, details: Details): TantraAcpError {
   const named = isRecord(data) && isRecord(data.tantra) && data.tantra.code;
+  const { reason } = Object(isRecord(data) && data["tantra-acp"]);
   const general =
     code === RpcCode.notFound
       ? "not_found"
@@ -58,6 +62,7 @@ export function serverError({ code, message, data }: RpcError, details: Details)
   return new TantraAcpError(PROFILE_CODES.find((known) => known === named) ?? general, message, {
     ...details,
     rpcCode: code,
+    ...(typeof reason === "string" && { reason }),
   });
 }
 

@@ -7,7 +7,7 @@ export type {
   SessionStatus,
   Timing,
 } from "./options.js";
-export { fileOf, isPicture, isTextBlock } from "#protocol";
+export { fileOf, formatBytes, isPicture, isTextBlock } from "#protocol";
 export type { PromptResult } from "./client-session.js";
 export { checkForm, choicesOf } from "#protocol";
 export { askOf } from "./transcript/ask.js";

@@ -36,6 +36,7 @@ export class Transfers implements SessionFiles {
   readonly #waiting = new Set<{ resolve: (peer: Peer) => void; reject: (error: Error) => void }>();
   readonly #listeners = new Set<() => void>();
   #state: FilesState = { limits: null, uploads: new Map() };
+  /** The limits as the server gave them. Null until it has been reached. */
   #offered: FileLimits | undefined | null = null;
   #reading = 0;
 
@@ -45,7 +46,10 @@ export class Transfers implements SessionFiles {
       ...host,
       channel: new Channel(() => this.#whenOpen()),
       changed: () => this.#publishUploads(),
-      limits: async () => (await this.#whenOpen(), this.#state.limits ?? NO_FILES),
+      limits: async () => {
+        if (this.#offered === null) await this.#whenOpen();
+        return this.#state.limits ?? NO_FILES;
+      },
     };
   }
 

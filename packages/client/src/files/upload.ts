@@ -8,7 +8,7 @@ export interface UploadHost {
   channel: Channel;
   storage: UploadStorage;
   upload: UploadFile | undefined;
-  /** Waits for the server to say what it takes. */
+  /** What the server last said that it takes. Before the first connection, it waits. */
   limits(): Promise<FileLimits>;
   changed(): void;
 }
@@ -83,11 +83,10 @@ export class Upload {
     const { upload, storage } = this.#host;
     if (this.#saved.link) return this.#save(this.#saved);
     const file = await this.file;
-    signal.throwIfAborted();
-    if (file) storage.saveFile(this.#uri, file);
     const objection = objectionTo(this.#info, await this.#host.limits());
     if (objection) throw refusal(objection);
     signal.throwIfAborted();
+    if (file) storage.saveFile(this.#uri, file);
     if (!upload) return this.#sendPieces(file, signal, onProgress);
     const { uri, ...described } = await upload(this.#present(file), { signal, onProgress });
     if (typeof uri !== "string") throw new Error("upload() must return a link with a uri");
@@ -154,8 +153,8 @@ export class Upload {
 
   #explained(cause: unknown): TantraAcpError {
     const { name } = this.#info;
-    const why = cause instanceof Error ? cause.message : String(cause);
-    const code = cause instanceof TantraAcpError ? cause.code : "internal";
+    const { code = "internal", reason } = cause instanceof TantraAcpError ? cause : {};
+    const why = reason ?? (cause instanceof Error ? cause.message : String(cause));
     const message = why.startsWith(`${name} `) ? why : `${name} could not be uploaded: ${why}`;
     return new TantraAcpError(code, message, { cause });
   }

@@ -41,6 +41,7 @@ export type ChatParts = {
 export interface AgentChatProps
   extends
     UiOptions,
+    Pick<ComposerProps, "context" | "metadata">,
     Pick<TranscriptProps, "empty" | "virtualize">,
     Pick<ComposerProps, "suggestions"> {
   /** The open session, or null for none. Leave it out, and the chat keeps it, through reloads too. */
@@ -110,7 +111,12 @@ function Chat(props: AgentChatProps): ReactElement {
         >
           {labels.skipToComposer}
         </button>
-        <Part as={part.SessionList} sessionId={sessionId} onSessionChange={open} />
+        <Part
+          as={part.SessionList}
+          metadata={props.metadata}
+          sessionId={sessionId}
+          onSessionChange={open}
+        />
         <div className="acp-head">
           {child && (
             <IconButton icon="arrowLeft" label={labels.backToSession} onClick={leaveChild} />
@@ -147,6 +153,8 @@ function Chat(props: AgentChatProps): ReactElement {
             <Part as={part.AskDialog} sessionId={sessionId} />
             <Part
               as={part.Composer}
+              context={props.context}
+              metadata={props.metadata}
               sessionId={sessionId}
               onSessionChange={open}
               onSend={showRoot}

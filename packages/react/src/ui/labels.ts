@@ -1,3 +1,5 @@
+import { formatBytes } from "tantra-acp/client";
+
 /** In the reader's locale: the hour alone for today, and the year only if it is another. */
 function shortTime(date: Date): string {
   const now = new Date();
@@ -154,6 +156,18 @@ const optionalLabels = {
   unknownHint: "It may have taken effect. Check before running it again.",
 
   // Asks
+
+  // Files
+  attach: "Attach",
+  attachments: "Attachments",
+  dropFiles: "Drop files to attach them",
+  removeFile: (name: string): string => `Remove ${name}`,
+  uploading: (name: string): string => `Uploading ${name}`,
+  download: (name: string): string => `Download ${name}`,
+  downloadFailed: (name: string, why: string): string => `${name} could not be downloaded: ${why}`,
+  tooManyFiles: (name: string, limit: number): string =>
+    `${name} is one too many: the limit is ${limit} files.`,
+  fileSize: formatBytes,
 
   // Composer
   commands: "Commands",

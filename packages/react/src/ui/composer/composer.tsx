@@ -1,6 +1,10 @@
 import { useId, useRef, useState } from "react";
 import type { KeyboardEvent, ReactElement, ReactNode } from "react";
-import { useSession } from "tantra-acp/react";
+import { useSession, type CreateOptions } from "tantra-acp/react";
+import { AttachControl } from "../files/attach-control.js";
+import { Attachments } from "../files/attachments.js";
+import { decodeLinks, summaryOf } from "../files/blocks.js";
+import { useDraftFiles } from "../files/use-draft-files.js";
 import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
@@ -12,13 +16,15 @@ import { Suggestions } from "./suggestions.js";
 import { PendingActions } from "./pending-actions.js";
 import { usePicker } from "./use-picker.js";
 import { usePromptDraft } from "./use-prompt-draft.js";
-import { useSend, type BeforeSend } from "./use-send.js";
+import { useSend, type BeforeSend, type ContextSource } from "./use-send.js";
 
-export interface ComposerProps extends SessionProps {
+export interface ComposerProps extends SessionProps, CreateOptions {
   /** Called with the session that was created for a prompt, when none was open. */
   onSessionChange?: (sessionId: string) => void;
   /** Turns the text into the prompt. False, or a throw, sends nothing and keeps the text. */
   beforeSend?: BeforeSend;
+  /** JSON that goes to the agent with each prompt, and is never shown. A function is called at each. */
+  context?: ContextSource;
   /** Called after each prompt that is sent. */
   onSend?: () => void;
   /** A line above the field, such as whom it addresses. */
@@ -32,7 +38,7 @@ export interface ComposerProps extends SessionProps {
 }
 
 /**
- * The prompt field, with Send and Stop. Enter sends, and Shift+Enter starts a new line.
+ * The prompt field, with Attach, Send and Stop. Enter sends, and Shift+Enter starts a new line.
  * `/` offers the agent's commands, and `@` a room's members. Its text is `useDraft(sessionId)`.
  *
  * @example
@@ -50,11 +56,17 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const field = useRef<HTMLTextAreaElement>(null);
   const [typing, setTyping] = useState(false);
   const [draft, setDraft] = usePromptDraft(id, typing);
+  const attached = useDraftFiles(id, typing);
   const { send, waiting, error } = useSend({
     sessionId: id,
     beforeSend: props.beforeSend,
     onCreated: props.onSessionChange,
-    giveBack: (text) => setDraft((later) => joinDrafts(text, later)),
+    context: props.context,
+    metadata: props.metadata,
+    giveBack({ text, files }) {
+      setDraft((later) => joinDrafts(text, later));
+      attached.setEncoded((later) => joinDrafts(files, later));
+    },
   });
 
   // At 0 while the field does not have the focus, so that nothing is offered then.
@@ -66,16 +78,17 @@ export function Composer(props: ComposerProps): ReactElement | null {
     offerCommands(commands, beforeCaret, labels) ?? offerMembers(members, beforeCaret, labels),
   );
 
-  const blank = draft.trim() === "";
-  function sendText(text: string): void {
-    send(text);
+  const blank = draft.trim() === "" && attached.links.length === 0;
+  function sendText(text: string, files = ""): void {
+    send({ text, files });
     props.onSend?.();
   }
 
   function submit(): void {
     if (blank) return;
     setDraft("");
-    sendText(draft);
+    attached.clear();
+    sendText(draft.trim() && draft, attached.encoded);
     field.current?.focus();
   }
 
@@ -88,7 +101,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
     }
   }
 
-  if (gone) return blank ? null : <OrphanedDraft text={draft} />;
+  if (gone) return blank ? null : <OrphanedDraft text={summaryOf(draft, attached.links)} />;
   return (
     <>
       {waiting.length === 0 && (
@@ -102,9 +115,9 @@ export function Composer(props: ComposerProps): ReactElement | null {
           </p>
         )}
         <PendingActions sessionId={id} />
-        {waiting.map((text, index) => (
+        {waiting.map(({ text, files }, index) => (
           <p key={index} className="acp-composer-note acp-late">
-            {labels.held}: <bdi>{text}</bdi>
+            {labels.held}: <bdi>{summaryOf(text, decodeLinks(files))}</bdi>
           </p>
         ))}
         {error && (
@@ -112,6 +125,16 @@ export function Composer(props: ComposerProps): ReactElement | null {
             {labels.notSent}: {error}
           </p>
         )}
+        {attached.refusals.length > 0 && (
+          <p className="acp-composer-note acp-refusals" role="alert">
+            {attached.refusals.map((message, index) => (
+              <bdi key={index} dir="ltr">
+                {message}{" "}
+              </bdi>
+            ))}
+          </p>
+        )}
+        <Attachments sessionId={id} blocks={attached.links} onRemove={attached.remove} />
         <textarea
           ref={field}
           aria-label={labels.message}
@@ -134,6 +157,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
           {...picker.fieldProps}
         />
         <div className="acp-composer-bar">
+          <AttachControl onFiles={attached.add} />
           <div className="acp-composer-controls acp-slot">{props.children}</div>
           {props.actions && <div className="acp-composer-actions acp-slot">{props.actions}</div>}
           {running && (

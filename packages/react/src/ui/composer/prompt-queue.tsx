@@ -1,11 +1,12 @@
 import type { ReactElement } from "react";
 import { useConnection, useSession, useDraft } from "tantra-acp/react";
+import { decodeLinks, filesDraftId, summaryOf, wordsOf } from "../files/blocks.js";
 import { useLabels } from "../options.js";
 import { focusComposer } from "../shared/focus.js";
 import { RemoveButton } from "../shared/icon.js";
 import { onSingleClick } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
-import { contentText, joinDrafts } from "../shared/text.js";
+import { joinDrafts } from "../shared/text.js";
 import { useDropped } from "./use-dropped.js";
 
 /**
@@ -32,7 +33,7 @@ function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement 
     <ol className="acp acp-queue" aria-label={labels.queue}>
       {queue.map(({ commandId, content }) => (
         <li key={commandId}>
-          <Prompt tag={labels.queued} text={contentText(content, labels)} />
+          <Prompt tag={labels.queued} text={summaryOf(wordsOf(content, labels), content)} />
           {extensions && (
             <RemoveButton label={labels.withdraw} onRemove={() => withdraw(commandId)} />
           )}
@@ -46,18 +47,20 @@ function NotSent({ sessionId }: { sessionId: string | undefined }): ReactElement
   const labels = useLabels();
   const [dropped, forget] = useDropped(sessionId);
   const [, setDraft] = useDraft(sessionId);
+  const [, setFiles] = useDraft(filesDraftId(sessionId));
   if (dropped.length === 0) return null;
   return (
     <ol className="acp acp-queue" aria-label={labels.droppedPrompts} data-dropped>
-      {dropped.map(([commandId, text]) => (
+      {dropped.map(([commandId, text, files = ""]) => (
         <li key={commandId}>
-          <Prompt tag={labels.dropped} text={text} />
+          <Prompt tag={labels.dropped} text={summaryOf(text, decodeLinks(files))} />
           <button
             type="button"
             className="acp-text-button"
             onClick={onSingleClick((button) => {
               focusComposer(button);
               setDraft((draft) => joinDrafts(draft, text));
+              setFiles((draft) => joinDrafts(draft, files));
               forget(commandId);
             })}
           >

@@ -1,9 +1,10 @@
 import { useEffect, useMemo, useRef } from "react";
-import { isTextBlock } from "tantra-acp/client";
+import { fileOf, isTextBlock } from "tantra-acp/client";
 import { useAcpStore, useSession, type SessionState, useDraft } from "tantra-acp/react";
+import { encodeLinks } from "../files/blocks.js";
 import { parseJson } from "../shared/text.js";
 
-export type Dropped = [commandId: string, text: string];
+export type Dropped = [commandId: string, text: string, files?: string];
 
 const parse = (json: string): Dropped[] => (parseJson(json) as Dropped[] | undefined) ?? [];
 
@@ -19,24 +20,20 @@ export function useDropped(
   const queue = useSession(sessionId, (session) => session.queue);
   const outbox = useSession(sessionId, (session) => session.outbox);
   const [json, setJson] = useDraft(`dropped:${sessionId}`);
-  const waited = useRef({ sessionId, texts: new Map<string, string>() });
+  const waited = useRef({ sessionId, prompts: new Map<string, Dropped>() });
 
   useEffect(() => {
-    if (waited.current.sessionId !== sessionId) waited.current = { sessionId, texts: new Map() };
-    const { texts } = waited.current;
-    for (const { commandId, content } of [...queue, ...outbox])
-      texts.set(
-        commandId,
-        content
-          .filter(isTextBlock)
-          .map(({ text }) => text)
-          .join("\n"),
-      );
+    if (waited.current.sessionId !== sessionId) waited.current = { sessionId, prompts: new Map() };
+    const { prompts } = waited.current;
+    for (const { commandId, content } of [...queue, ...outbox]) {
+      const text = content.flatMap((block) => (isTextBlock(block) ? block.text : [])).join("\n");
+      prompts.set(commandId, [commandId, text, encodeLinks(content.filter(fileOf))]);
+    }
     const session = store.getState().sessions.get(sessionId ?? "");
     if (!live || !session) return;
-    const left = [...texts].filter(([commandId]) => !isWaiting(session, commandId));
-    for (const [commandId] of left) texts.delete(commandId);
-    const dropped = left.filter(([commandId, text]) => text && !hasStarted(session, commandId));
+    const left = [...prompts.values()].filter(([commandId]) => !isWaiting(session, commandId));
+    for (const [commandId] of left) prompts.delete(commandId);
+    const dropped = left.filter(([id, text, files]) => (text || files) && !hasStarted(session, id));
     if (dropped.length > 0) setJson((old) => JSON.stringify([...parse(old), ...dropped]));
   }, [store, sessionId, live, queue, outbox, setJson]);
 

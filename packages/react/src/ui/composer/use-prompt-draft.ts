@@ -7,10 +7,14 @@ import { joinDrafts } from "../shared/text.js";
  * The draft of the open session. One that was begun with no session moves to the session that is
  * created for it, or that opens while the user is `typing`. Going to any other leaves it behind.
  */
-export function usePromptDraft(sessionId: string | undefined, typing: boolean): [string, SetDraft] {
+export function usePromptDraft(
+  sessionId: string | undefined,
+  typing: boolean,
+  draftIdOf = (id?: string): string | undefined => id,
+): [string, SetDraft] {
   const store = useAcpStore();
-  const [draft, setDraft] = useDraft(sessionId);
-  const [early, setEarly] = useDraft(undefined);
+  const [draft, setDraft] = useDraft(draftIdOf(sessionId));
+  const [early, setEarly] = useDraft(draftIdOf(undefined));
   const [shown, setShown] = useState({ sessionId, moving: false });
   if (shown.sessionId !== sessionId) {
     const arrives = shown.sessionId === undefined && sessionId !== undefined;

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactElement } from "react";
-import { useAcpStore, useConnection, useSessions } from "tantra-acp/react";
+import { useAcpStore, useConnection, useSessions, type CreateOptions } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { focusComposer, handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
@@ -9,7 +9,7 @@ import { useLatest } from "../shared/use-latest.js";
 import { SessionItem } from "./session-item.js";
 import { useBlankSession } from "./use-blank-session.js";
 
-export interface SessionListProps extends SessionProps {
+export interface SessionListProps extends SessionProps, CreateOptions {
   /** Called with the session to open, or with null when the open one is left or deleted. */
   onSessionChange: (sessionId: string | null) => void;
 }
@@ -50,7 +50,7 @@ export function SessionList(props: SessionListProps): ReactElement {
     // Left at once, so that nothing typed from now on goes to the old session.
     open(blankId ?? null, focusComposer);
     if (blankId) return;
-    createSession(store).then((sessionId) => {
+    createSession(store, props.metadata).then((sessionId) => {
       // The page may show another server by now.
       if (latest.current.store !== store) return;
       noteCreated(sessionId);

@@ -1,4 +1,4 @@
-import type { AcpStore } from "tantra-acp/react";
+import type { AcpStore, CreateOptions } from "tantra-acp/react";
 
 /** The props of every part that shows one session. */
 export interface SessionProps {
@@ -10,14 +10,17 @@ const creations = new WeakMap<AcpStore, Promise<string>>();
 const newest = new WeakMap<AcpStore, string>();
 
 /** Shares a creation that is under way, so "New session" and a quick first prompt make one. */
-export function createSession(store: AcpStore): Promise<string> {
-  const creation = creations.get(store) ?? create(store);
+export function createSession(
+  store: AcpStore,
+  metadata?: CreateOptions["metadata"],
+): Promise<string> {
+  const creation = creations.get(store) ?? create(store, metadata);
   creations.set(store, creation);
   return creation;
 }
 
-async function create(store: AcpStore): Promise<string> {
-  const sessionId = await store.list.create().finally(() => creations.delete(store));
+async function create(store: AcpStore, metadata: CreateOptions["metadata"]): Promise<string> {
+  const sessionId = await store.list.create({ metadata }).finally(() => creations.delete(store));
   newest.set(store, sessionId);
   return sessionId;
 }

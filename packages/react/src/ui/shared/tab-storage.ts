@@ -1,6 +1,6 @@
 import { parseJson } from "./text.js";
 
-type Name = "open-sessions" | "open-subagent" | "places" | "unsent";
+type Name = "open-sessions" | "open-subagent" | "places" | "unsent" | "unsent-files";
 
 const keyOf = (name: Name): string => `tantra-acp:v1:${name}`;
 

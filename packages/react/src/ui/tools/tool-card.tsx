@@ -1,5 +1,7 @@
 import type { ReactElement, ReactNode } from "react";
 import { outcomeOf, type ToolEntry, type ToolOutcome } from "tantra-acp/client";
+import { Attachments } from "../files/attachments.js";
+import { splitToolFiles } from "../files/blocks.js";
 import { useLabels, type EntryProps } from "../options.js";
 import { Icon, type IconName } from "../shared/icon.js";
 import { Status, type StatusName } from "../shared/status.js";
@@ -41,6 +43,7 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
   const status = statusOf(entry, turnEnded);
   const input = inputText(entry.rawInput);
   const places = entry.locations?.map(({ path, line }) => (line ? `${path}:${line}` : path)) ?? [];
+  const [files, rest] = splitToolFiles(entry);
   const head = (
     <>
       <Icon name={KIND_ICONS.get(entry.toolKind) ?? "tool"} />
@@ -64,7 +67,10 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
         </Disclosure>
       )}
       {children === undefined ? (
-        <ToolOutput tool={withoutPlaceholder(entry)} running={status === "running"} />
+        <>
+          <ToolOutput tool={withoutPlaceholder(rest)} running={status === "running"} />
+          <Attachments sessionId={props.sessionId} blocks={files} />
+        </>
       ) : (
         <div className="acp-tool-body acp-slot">{children}</div>
       )}

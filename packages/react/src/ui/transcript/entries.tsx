@@ -1,31 +1,40 @@
 import type { ReactElement } from "react";
+import { fileOf } from "tantra-acp/client";
 import type { MessageEntry, StatusEntry, TextEntry, UserEntry } from "tantra-acp/client";
 import { useRoster, useSession } from "tantra-acp/react";
+import { Attachments } from "../files/attachments.js";
+import { wordsOf } from "../files/blocks.js";
 import type { Labels } from "../labels.js";
 import { Markdown } from "../markdown/markdown.js";
 import { useLabels, useOptions, type EntryProps, type EntryRenderers } from "../options.js";
 import { Icon } from "../shared/icon.js";
-import { contentText, parseJson } from "../shared/text.js";
+import { parseJson } from "../shared/text.js";
 import { ToolCard } from "../tools/tool-card.js";
 import { Disclosure } from "./disclosure.js";
 import { Sources } from "./sources.js";
 
-function Prompt({ entry }: EntryProps<UserEntry>): ReactElement {
+function Prompt({ sessionId, entry }: EntryProps<UserEntry>): ReactElement {
   const labels = useLabels();
+  const words = wordsOf(entry.content, labels);
+  const hasOnlyFiles = words === "" && entry.content.some(fileOf);
   return (
-    <div className="acp-prompt">
-      <span className="acp-sr">{labels.you}: </span>
-      <p className="acp-plain" dir="auto">
-        {contentText(entry.content, labels)}
-      </p>
-    </div>
+    <>
+      <Attachments sessionId={sessionId} blocks={entry.content} />
+      <div className={hasOnlyFiles ? undefined : "acp-prompt"}>
+        <span className="acp-sr">{labels.you}: </span>
+        <p className="acp-plain" dir="auto">
+          {words}
+        </p>
+      </div>
+    </>
   );
 }
 
-function Reply({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
+function Reply({ sessionId, entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
   return (
     <>
       <Markdown text={entry.text} streaming={!entry.final && !turnEnded} />
+      <Attachments sessionId={sessionId} blocks={entry.files} />
       {entry.sources && <Sources sources={entry.sources} />}
     </>
   );

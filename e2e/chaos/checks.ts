@@ -6,7 +6,12 @@ import type { Stage } from "./steps.js";
 import type { Stored } from "./truth.js";
 
 /** Yields a line for each broken promise. */
-export type Check = (stage: Stage, journal: Stored[], fresh: Transcript) => Generator<string>;
+export type Check = (
+  stage: Stage,
+  journal: Stored[],
+  fresh: Transcript,
+  forks: Stored[],
+) => Generator<string>;
 
 export function eventsOf<Type extends JournalEvent["type"]>(sessions: Stored[], type: Type) {
   return sessions.flatMap(({ events }) => events.filter((e) => e.type === type) as EventOf<Type>[]);
@@ -153,7 +158,11 @@ const answersWereClicked: Check = function* ({ ledger }, journal) {
   for (const { askId, response } of answered) {
     if (answered.filter((other) => other.askId === askId).length > 1)
       yield `Ask ${askId} was answered more than once`;
-    if (!ledger.clicks.some((click) => click.askId === askId && click.value === valueOf(response)))
+    if (
+      !ledger.clicks.some(
+        (click) => click.askId === askId && isDeepStrictEqual(click.value, valueOf(response)),
+      )
+    )
       yield `Ask ${askId} got an answer that nobody clicked`;
   }
   for (const askId of new Set(ledger.answersSent)) {
@@ -162,10 +171,41 @@ const answersWereClicked: Check = function* ({ ledger }, journal) {
   }
 };
 
-function valueOf(response: AskResponse): boolean | string {
-  if (response.kind === "approval") return response.allow;
-  return response.kind === "choice" ? response.selected : response.text;
+function valueOf(response: AskResponse): unknown {
+  if (response.declined || response.values) return response.values ?? null;
+  if (response.kind !== "approval")
+    return response.kind === "choice" ? response.selected : response.text;
+  const { kind: _kind, ...verdict } = response;
+  return Object.keys(verdict).length > 1 ? verdict : verdict.allow;
 }
+
+const idsOf = (turns: { turnId: string }[]) => turns.map(({ turnId }) => turnId).join();
+
+const editsForkedOnce: Check = function* ({ ledger, world }, journal, _fresh, forks) {
+  for (const { rootId, turnId, text, mayHaveFailed } of ledger.edits) {
+    const made = forks.filter((fork) =>
+      eventsOf([fork], "input_queued").some(({ input }) => input.text === text),
+    );
+    if (made.length > 1 || (made.length === 0 && !mayHaveFailed))
+      yield `The edit "${text}" made ${made.length} forks`;
+    const [fork] = made;
+    if (!fork) continue;
+    if (fork.status !== "idle") yield `The fork of "${text}" is stuck as ${fork.status}`;
+    const turns = eventsOf([fork], "turn_started");
+    const last = turns.pop();
+    const source = eventsOf(
+      journal.filter(({ id }) => id === rootId),
+      "turn_started",
+    );
+    const before = source.slice(
+      0,
+      source.findIndex((turn) => turn.turnId === turnId),
+    );
+    if (last?.input.text !== text || idsOf(turns) !== idsOf(before))
+      yield `The fork of "${text}" has other turns than those before the edit, and then the edit`;
+    if (last && count(world.runs(), last.turnId) > 1) yield `The edit "${text}" ran more than once`;
+  }
+};
 
 /** Once the faults have ended, and before any user has helped. */
 export const WHEN_CALM = [
@@ -177,4 +217,11 @@ export const WHEN_CALM = [
 ];
 
 /** Once the users have done all that their tabs asked of them. */
-export const AT_REST = [promptsRanOnce, answersWereClicked, textOnlyGrew, ...WHEN_CALM, allIsDone];
+export const AT_REST = [
+  promptsRanOnce,
+  answersWereClicked,
+  editsForkedOnce,
+  textOnlyGrew,
+  ...WHEN_CALM,
+  allIsDone,
+];

@@ -1,3 +1,4 @@
+import type { AskAnswer } from "tantra-acp/client";
 import type { SessionState } from "tantra-acp/react";
 
 /** What must happen now and then for the checks to mean anything. */
@@ -22,6 +23,8 @@ export const RACES = [
   "an ask clicked in two tabs",
   "an ask clicked too late",
   "a child's ask answered",
+  "a form answered whole",
+  "a fork asked for again after the server had made it",
   "the writer taken by another tab",
   "the writer lost to an outage",
   "a commit whose reply was lost",
@@ -45,7 +48,17 @@ export interface SentPrompt {
 export interface Click {
   tab: string;
   askId: string;
-  value: boolean | string;
+  /** Null for Decline. */
+  value: AskAnswer | null;
+}
+
+export interface Edit {
+  rootId: string;
+  /** The prompt that it replaces. */
+  turnId: string;
+  text: string;
+  /** A tab has reported a failure since, so it need not have made a fork. */
+  mayHaveFailed?: true;
 }
 
 export interface Stop {
@@ -61,10 +74,11 @@ export interface Stop {
 export class Ledger {
   readonly prompts = new Map<string, SentPrompt>();
   readonly clicks: Click[] = [];
+  readonly edits: Edit[] = [];
   readonly stops: Stop[] = [];
   /** The ask of each answer that a store put on the wire. */
   readonly answersSent: string[] = [];
-  /** The prompts that the server has said yes to, heard or not. */
+  /** The prompts and forks that the server has said yes to, heard or not. */
   readonly stored = new Set<string>();
   /** The prompts that left an outbox, and showed nowhere else. */
   readonly vanished = new Set<string>();

@@ -16,6 +16,7 @@ export const MESSAGES = [
   "session/resume",
   "session/prompt",
   "session/cancel",
+  "session/fork",
   LOAD_EARLIER,
   WITHDRAW,
   CLAIM,
@@ -89,6 +90,8 @@ export class Network {
       if (params?.replayFrom?.cursor) ledger.races.add("a resume from a cursor");
       if (method === "session/prompt" && ledger.stored.has(commandId))
         ledger.races.add("a prompt sent again after the server had stored it");
+      if (method === "session/fork" && ledger.stored.has(commandId))
+        ledger.races.add("a fork asked for again after the server had made it");
       this.#spring(cable, method);
     };
 
@@ -105,6 +108,7 @@ export class Network {
       }
       const call = method ? undefined : calls.get(id);
       if (call?.method === CLAIM && !error && !lost) this.takeovers++;
+      if (call?.method === "session/fork" && !error) ledger.stored.add(call.commandId!);
       if (call?.method !== "session/prompt") return;
       const code = error?.data?.tantra?.code;
       if (!error) ledger.stored.add(call.commandId!);

@@ -7,7 +7,13 @@ export const PLANNED_FAILURE = "This turn was told to fail";
 const words = (count: number) => Array.from({ length: count }, (_, n) => `w${n} `);
 
 const deploy = (t: ScriptTurn) =>
-  t.tool({ name: "deploy", approval: true, progress: ["one", "two"], result: "ok" });
+  t.tool({
+    name: "deploy",
+    input: { build: 0 },
+    approval: { editable: true },
+    progress: ["one", "two"],
+    result: "ok",
+  });
 
 /** By the first word of the prompt. */
 const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
@@ -28,8 +34,13 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
     await t.say((await deploy(t)).allowed ? "Deployed." : "Skipped.");
   },
   async survey(t) {
-    const answers = await Promise.all([t.choose("Size?", ["small", "large"]), t.ask("Name?")]);
-    await t.say([answers.join()]);
+    const asks = [t.choose("Size?", ["small", "large"]), t.ask("Name?")];
+    await t.say([(await Promise.allSettled(asks)).map(({ status }) => status).join()]);
+  },
+  async form(t) {
+    const properties = { count: { type: "integer" } } as const;
+    const values = await t.form("How many?", { type: "object", properties, required: ["count"] });
+    await t.say([JSON.stringify(values ?? "none")]);
   },
   async spawn(t) {
     await t.spawn("helper", "approve");

@@ -52,12 +52,18 @@ async function eventually(stage: Stage, checks: Check[]): Promise<void> {
   for (let looks = 1; ; looks++) {
     if (ledger.faults.length > 0) throw new Error(ledger.faults[0]);
     const journal = await readJournal(world, rootIds);
+    const roots = await world.journal.listRoots({ limit: Number.MAX_SAFE_INTEGER });
+    const versions = roots.filter(({ conversationId = "" }) => rootIds.includes(conversationId));
+    const forks = await readJournal(
+      world,
+      versions.map(({ id }) => id),
+    );
     const seen = journal.filter(
       ({ id, parentId }) =>
         !parentId || ledger.texts.get(id)?.size || tabs.some((tab) => tab.shown.has(id)),
     );
     const problems = await replay(world, seen).then(
-      (fresh) => checks.flatMap((check) => [...check(stage, journal, fresh)]),
+      (fresh) => checks.flatMap((check) => [...check(stage, journal, fresh, forks)]),
       (error: unknown) => [`A fresh replay failed: ${String(error)}`],
     );
     if (problems.length === 0) return;
@@ -114,6 +120,8 @@ function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): voi
   const crashes = eventsOf(journal, "turn_interrupted");
   const cancels = eventsOf(journal, "cancellation_requested");
   if (eventsOf(children, "ask_answered").length > 0) races.add("a child's ask answered");
+  if (eventsOf(journal, "ask_answered").some(({ response }) => response.values))
+    races.add("a form answered whole");
   if (crashes.length > 0) races.add("a turn interrupted by a crash");
   if (crashes.some(({ withdrawnAsks }) => withdrawnAsks.length > 0))
     races.add("an ask withdrawn by a crash");

@@ -36,6 +36,13 @@ const STEPS: Record<string, [number, Step]> = {
       }
     },
   ],
+  edit: [
+    4,
+    (stage, tab, rootId) => {
+      if (stage.random.chance(0.6)) setTrap(stage, tab, "session/fork");
+      tab.edit(rootId);
+    },
+  ],
   stop: [
     3,
     (stage, tab, rootId) => {

@@ -1,6 +1,11 @@
 import type { WebSocketLike } from "#protocol";
-import { TantraAcpError } from "tantra-acp/client";
-import { createAcpStore, type AcpStore, type SessionState } from "tantra-acp/react";
+import { TantraAcpError, type AskAnswer } from "tantra-acp/client";
+import {
+  createAcpStore,
+  type AcpStore,
+  type PendingAsk,
+  type SessionState,
+} from "tantra-acp/react";
 import type { Ledger } from "./ledger.js";
 import { Network } from "./network.js";
 import type { Random } from "./random.js";
@@ -15,6 +20,18 @@ export interface Setting {
   random: Random;
   /** Comes between a store and its network. */
   wrapSocket?: (socket: WebSocketLike) => WebSocketLike;
+}
+
+/** `n` makes it differ from every other answer. */
+function randomAnswer(ask: PendingAsk, n: number, random: Random): AskAnswer | null {
+  if (ask.kind === "approval") {
+    const allow = random.chance(0.5);
+    if (!ask.editable || random.chance(0.5)) return allow;
+    return allow ? { allow, input: { build: n } } : { allow, reason: `reason ${n}` };
+  }
+  if (ask.declinable && random.chance(0.15)) return null;
+  if (ask.schema && random.chance(0.7)) return { count: n };
+  return ask.kind === "choice" ? random.pick(ask.options) : `${n}`;
 }
 
 /** A browser tab: a store for each page load, and what a user can do and see there. */
@@ -81,15 +98,28 @@ export class Tab {
     const { ledger, random } = this.#setting;
     const ask = this.session(id)?.ask;
     if (ask?.status !== "answerable" && ask?.status !== "read_only") return;
-    const value =
-      ask.kind === "approval"
-        ? random.chance(0.5)
-        : ask.kind === "choice"
-          ? random.pick(ask.options)
-          : `text ${ledger.clicks.length}`;
-    this.#act(`answers ${ask.askId} with ${value}`, id);
+    const value = randomAnswer(ask, ledger.clicks.length + 1, random);
+    this.#act(`answers ${ask.askId} with ${JSON.stringify(value)}`, id);
     ledger.clicks.push({ tab: this.name, askId: ask.askId, value });
-    ask.respond(value);
+    if (value === null) ask.decline?.();
+    else ask.respond(value);
+  }
+
+  /** The fork is left to itself: no tab shows it. */
+  edit(rootId: string): void {
+    const { ledger, random, world } = this.#setting;
+    const { entries = [], pending = [] } = this.session(rootId) ?? {};
+    // A user's prompt is announced as a place to fork at just after it shows.
+    const prompt = random.pick(entries.slice(0, -1).filter(({ kind }) => kind === "user"));
+    const busy = pending.some(({ kind }) => kind === "fork") || this.#holdsEdit;
+    if (!prompt || busy || !world.extensions) return;
+    const text = `stream again ${ledger.edits.length + 1}`;
+    ledger.edits.push({ rootId, turnId: prompt.id, text });
+    void this.#act(`edits ${prompt.id} to "${text}"`, rootId).edit(`user:${prompt.id}`, text);
+  }
+
+  get #holdsEdit(): boolean {
+    return this.#stored.includes("cursorId");
   }
 
   stop(rootId: string): void {
@@ -160,6 +190,10 @@ export class Tab {
         removeItem: (key) => void items.delete(key),
       },
       onError: (error) => {
+        for (const edit of error instanceof TantraAcpError && error.code === "unavailable"
+          ? ledger.edits
+          : [])
+          edit.mayHaveFailed = true;
         if (error instanceof TantraAcpError && EXPECTED_ERRORS.includes(error.code)) return;
         ledger.fault(`${this.name} reported ${String(error)}`);
       },

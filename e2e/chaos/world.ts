@@ -22,7 +22,7 @@ export interface World {
   readonly extensions: boolean;
   readonly pace: Pace;
   /** Where the checks read the truth. */
-  readonly journal: Pick<Store, "readTree" | "readEvents">;
+  readonly journal: Pick<Store, "listRoots" | "readTree" | "readEvents">;
   /** What can go wrong on this side, by name. */
   readonly faults: Record<string, () => void>;
   dial(): WebSocketLike;

@@ -1,5 +1,6 @@
 import type { ContentBlock, PromptContext, WebSocketLike } from "#protocol";
 import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
+import type { AskAnswer } from "tantra-acp/client";
 import type { Agent, AskResponse, FileOptions, OutgoingFile, Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
 import type { Recording } from "./recording/format.js";
@@ -47,10 +48,10 @@ export interface SeedOptions {
   /** Each runs to its end, subagents included, before the next is sent. */
   prompts?: readonly (string | SeedPrompt)[];
   /**
-   * For the asks, in order: a boolean or an option's id for an approval, else a string.
+   * For the asks, in order: what `ask.respond` would take, or null to decline.
    * An ask of the last prompt that gets none is left pending.
    */
-  answers?: readonly (boolean | string)[];
+  answers?: readonly (AskAnswer | null)[];
   /** Leaves the last prompt held at this gate. Seeding passes through all others. */
   holdAt?: string;
 }

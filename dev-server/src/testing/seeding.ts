@@ -1,5 +1,8 @@
+import type { AskAnswer, Verdict } from "tantra-acp/client";
+import { checkForm } from "#protocol";
 import { AGENT_NAME } from "../dev/backend.js";
 import { contentOf } from "../runtime/index.js";
+import { declining, filling } from "../runtime/index.js";
 import type { AskRequest, AskResponse, Runtime, Turn, Writer } from "../runtime/index.js";
 import { deferred, unlessAborted } from "../support/timing.js";
 import type { SeedOptions, SeedPrompt } from "./control.js";
@@ -12,7 +15,7 @@ export class Seeding {
   readonly #runtime: Runtime;
   readonly #options: SeedOptions;
   readonly #scope: Record<string, string>;
-  readonly #answers: (boolean | string)[];
+  readonly #answers: (AskAnswer | null)[];
   #changed = deferred();
   #atLastPrompt = false;
   #held = false;
@@ -93,7 +96,14 @@ export class Seeding {
   }
 }
 
-function responseTo(request: AskRequest, answer: boolean | string): AskResponse | undefined {
+function responseTo(request: AskRequest, answer: AskAnswer | null): AskResponse | undefined {
+  if (answer === null) return declining(request);
+  if (typeof answer === "object") {
+    if (!request.form)
+      return "allow" in answer ? { kind: "approval", ...(answer as Verdict) } : undefined;
+    const { values, problems } = checkForm(request.form.schema, { ...answer });
+    return problems.length === 0 ? filling(request, values) : undefined;
+  }
   if (typeof answer === "boolean") return { kind: "approval", allow: answer };
   if (request.kind === "choice") return { kind: "choice", selected: answer };
   if (request.kind === "free_text") return { kind: "free_text", text: answer };

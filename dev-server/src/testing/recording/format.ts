@@ -22,7 +22,11 @@ const Step = z.discriminatedUnion("type", [
     type: z.literal("ask"),
     request: AskShape,
     callId: z.string().optional(),
-    answer: z.union([z.boolean(), z.string()]).optional(),
+    /** Null if the question was declined. */
+    answer: z.union([z.boolean(), z.string(), z.record(z.string(), z.unknown())]).nullish(),
+    reason: z.string().optional(),
+    /** What the user changed the call's input to. */
+    input: z.unknown().optional(),
   }),
   z.object({ type: z.literal("spawn"), child: z.string(), input: z.string() }),
   z.object({ type: z.literal("send"), to: z.string(), text: z.string() }),

@@ -82,6 +82,8 @@ class TurnRecorder {
   /** By sample. Background work can report on a call after that call's turn has ended. */
   readonly #turnOfCalls = new Map<string, RecordedTurn>();
 
+  #edited = false;
+
   constructor(nameOf: (sessionId: string) => string) {
     this.#nameOf = nameOf;
   }
@@ -93,6 +95,10 @@ class TurnRecorder {
   }
 
   note(event: JournalEvent): void {
+    // An edit revises its call in the very next event. A replay gets that from its own user.
+    const followsEdit = this.#edited;
+    this.#edited = event.type === "ask_answered" && "input" in event.response;
+    if (followsEdit && event.type === "tool_call_revised") return;
     switch (event.type) {
       case "turn_started":
         return this.#start(event.input);
@@ -152,7 +158,7 @@ class TurnRecorder {
         return;
       }
       case "ask_answered":
-        this.#asks.get(event.askId)!.answer = valueOf(event.response);
+        noteAnswer(this.#asks.get(event.askId)!, event.response);
         return;
 
       case "child_created":
@@ -195,7 +201,17 @@ function stepOf(event: JournalEvent & Step): Step {
   ) as Step;
 }
 
-function valueOf(response: AskResponse): boolean | string {
-  if (response.kind === "approval") return response.allow;
-  return response.kind === "choice" ? response.selected : response.text;
+function noteAnswer(step: StepOf<"ask">, response: AskResponse): void {
+  if (response.declined || response.values) {
+    step.answer = response.values ?? null;
+    return;
+  }
+  // A form that was answered field by field is played that way too.
+  delete step.request.form;
+  if (response.kind !== "approval") {
+    step.answer = response.kind === "choice" ? response.selected : response.text;
+    return;
+  }
+  const { allow, reason, input } = response;
+  Object.assign(step, { answer: allow }, reason && { reason }, input !== undefined && { input });
 }

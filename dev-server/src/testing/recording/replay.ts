@@ -1,4 +1,11 @@
-import { agentMessageOf, FamilyCallError, type Agent, type Turn } from "../../runtime/index.js";
+import { canonicalJson } from "../../runtime/agent-input.js";
+import {
+  agentMessageOf,
+  AskDeclinedError,
+  declining,
+  FamilyCallError,
+} from "../../runtime/index.js";
+import type { Agent, AskResponse, Input, Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { sleep } from "../../support/timing.js";
 import { withLiveFiles } from "./files.js";
@@ -75,6 +82,26 @@ function goesOn(step: Step): boolean {
   return step.type !== "tool_call_completed" || step.outcome !== "cancelled";
 }
 
+/** Any answer to a question will do, but a call must run with the input whose result was recorded. */
+function compare(
+  response: AskResponse,
+  { answer, input }: StepOf<"ask">,
+): { verdict: string; asRecorded: boolean } {
+  if (response.kind !== "approval") {
+    const declined = response.declined === true;
+    return {
+      verdict: declined ? "declined" : "answered",
+      asRecorded: declined === (answer === null),
+    };
+  }
+  const { allow } = response;
+  if (allow !== (answer ?? true))
+    return { verdict: allow ? "allowed" : "denied", asRecorded: false };
+  if (canonicalJson(response.input) !== canonicalJson(input))
+    return { verdict: "run with this input", asRecorded: false };
+  return { verdict: allow ? "allowed" : "denied", asRecorded: true };
+}
+
 /** Plays one turn. */
 class Playback {
   readonly #turn: Turn;
@@ -92,7 +119,8 @@ class Playback {
 
   async run(turns: RecordedTurn[]): Promise<RecordedTurn["stopReason"]> {
     const turn = this.#turn;
-    const from = this.#sender();
+    if (turn.number > 1 && !turn.session.memory.replay) await this.#findPlace();
+    const from = this.#sender(turn.input);
     const played = new Map(this.#place.played);
     const index = played.get(from) ?? 0;
     const candidates = turns.filter((recorded) => recorded.from === from);
@@ -117,8 +145,8 @@ class Playback {
   }
 
   /** By sender and not by number, because children report in whatever order they finish. */
-  #sender(): string {
-    const { input, session } = this.#turn;
+  #sender(input: Input): string {
+    const { session } = this.#turn;
     const senderId = agentMessageOf(input)?.senderId;
     if (senderId === undefined) return USER;
     if (senderId === session.parentId) return PARENT;
@@ -165,20 +193,35 @@ class Playback {
   }
 
   /** False if the recording does not go on from this answer: a denied tool must not be shown to run. */
-  async #ask({ request, callId, answer }: StepOf<"ask">, isLast: boolean): Promise<boolean> {
+  async #ask(step: StepOf<"ask">, isLast: boolean): Promise<boolean> {
     const turn = this.#turn;
-    const response = await turn.ask(request, { callId });
-    const allowed = response.kind === "approval" ? response.allow : undefined;
+    const { request, callId, answer } = step;
+    const response = await turn.ask(request, { callId }).catch((error: unknown) => {
+      if (error instanceof AskDeclinedError) return declining(request);
+      throw error;
+    });
     const neverAnswered = answer === undefined && isLast;
-    if (!neverAnswered && (allowed === undefined || allowed === (answer ?? true))) return true;
-    if (callId !== undefined && allowed === false) {
-      const denied = { callId, outcome: "refused", result: "denied by user" } as const;
-      await turn.emit({ type: "tool_call_completed", ...denied });
+    const { verdict, asRecorded } = compare(response, step);
+    if (!neverAnswered && asRecorded) return true;
+    if (callId !== undefined && response.kind === "approval" && !response.allow) {
+      const result = ["denied by user", response.reason].filter(Boolean).join(": ");
+      await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result });
     }
-    const verdict = allowed === undefined ? "answered" : allowed ? "allowed" : "denied";
     const title = `The recording does not show what happens when this is ${verdict}.`;
     await turn.emit({ type: "notice_raised", severity: "warning", title });
     return false;
+  }
+
+  /** A fork starts with no memory, and finds its place from the turns that it was copied with. */
+  async #findPlace(): Promise<void> {
+    const played = new Map<string, number>();
+    for await (const { event } of this.#turn.history()) {
+      if (event.type === "child_created") this.#place.children.push([event.agent, event.childId]);
+      if (event.type !== "turn_started" || event.turnId === this.#turn.id) continue;
+      const from = this.#sender(event.input);
+      played.set(from, (played.get(from) ?? 0) + 1);
+    }
+    this.#place.played = [...played];
   }
 
   #save(changes: Partial<Place>): Promise<void> {

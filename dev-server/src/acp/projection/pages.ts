@@ -29,6 +29,21 @@ export interface Page {
   lastSeq: number;
 }
 
+/** A page that is being read. */
+interface Build {
+  afterSeq: number;
+  count: number;
+  audience: Audience;
+  page: Promise<Page>;
+}
+
+function isSameAudience(a: Audience, b: Audience): boolean {
+  const sameFeatures =
+    a.features.length === b.features.length &&
+    a.features.every((name, at) => name === b.features[at]);
+  return sameFeatures && a.dialect === b.dialect && a.paged === b.paged;
+}
+
 /** Whether a connection may have to act on an item, beyond passing it on. */
 export function isLandmark(item: PageItem): boolean {
   if (!("update" in item)) return true;
@@ -52,7 +67,7 @@ export class Pages {
   readonly #large = new Interner<Page>(
     (a, b) => a.lastSeq === b.lastSeq && areSameFrames(a.bursts.flat(), b.bursts.flat()),
   );
-  readonly #building = new Map<string, Promise<Page>>();
+  readonly #building = new Map<string, Set<Build>>();
 
   constructor(runtime: Runtime, redactor: EventRedactor) {
     this.#runtime = runtime;
@@ -62,15 +77,17 @@ export class Pages {
   /** The next page after `afterSeq`, reaching `toSeq` at most. */
   read(sessionId: string, afterSeq: number, toSeq: number, audience: Audience): Promise<Page> {
     const count = Math.min(PAGE_SIZE, toSeq - afterSeq);
-    const { dialect, features, paged = false } = audience;
-    const key = `${sessionId} ${afterSeq} ${count} ${dialect} ${paged} ${features.join()}`;
-    let page = this.#building.get(key);
-    if (!page) {
-      page = this.#build(sessionId, afterSeq, count, audience).finally(() =>
-        this.#building.delete(key),
-      );
-      this.#building.set(key, page);
+    const builds = this.#building.get(sessionId) ?? new Set();
+    for (const build of builds) {
+      const same = build.afterSeq === afterSeq && build.count === count;
+      if (same && isSameAudience(build.audience, audience)) return build.page;
     }
+    const page = this.#build(sessionId, afterSeq, count, audience).finally(() => {
+      builds.delete(build);
+      if (builds.size === 0) this.#building.delete(sessionId);
+    });
+    const build = { afterSeq, count, audience, page };
+    this.#building.set(sessionId, builds.add(build));
     return page;
   }
 

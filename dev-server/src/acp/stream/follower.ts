@@ -1,10 +1,13 @@
 import { SessionNotFoundError, UnavailableError } from "../../runtime/index.js";
 import type { Runtime, SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
 import { retryDelay, sleep } from "../../support/timing.js";
+import { onlyGrew } from "./header-facts.js";
 
 export interface FollowerHandlers {
   /** Brings the client up to a state of the tree. After a failure it is called again. */
   step(change: TreeChange): Promise<void>;
+  /** Stands in for `step` when all that changed is that the root's journal grew. */
+  stream(root: SessionHeader): Promise<void>;
   onOutage(): void;
   onFailure(error: unknown): void;
 }
@@ -23,6 +26,8 @@ export class Follower {
   readonly #changed = new Map<string, SessionHeader>();
   #tree: TreeRecord | undefined;
   #due = false;
+  /** The writer's epoch at the last step. None if a full step has been asked for since. */
+  #steppedEpoch: number | undefined;
   #stepping = false;
   #stopped = false;
   /** Starts at one, which `start` takes away. */
@@ -59,8 +64,8 @@ export class Follower {
   wake(sessionId?: string): void {
     const header = sessionId === undefined ? undefined : this.sessions.get(sessionId);
     if (header) this.#note(header);
-    this.#due = true;
-    if (!this.#stepping) void this.#run();
+    this.#steppedEpoch = undefined;
+    this.#schedule();
   }
 
   /** Starts no step until `task` is done, so that a connection's own change is never news to it. */
@@ -83,7 +88,12 @@ export class Follower {
     for (const header of headers) {
       if (header.revision > (this.sessions.get(header.id)?.revision ?? 0)) this.#note(header);
     }
-    this.wake();
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    this.#due = true;
+    if (!this.#stepping) void this.#run();
   }
 
   #note(header: SessionHeader): void {
@@ -100,11 +110,15 @@ export class Follower {
         .filter(({ id, revision }) => revision >= (this.sessions.get(id)?.revision ?? 0))
         .toSorted((a, b) => a.depth - b.depth);
       this.#changed.clear();
+      const tree = this.#tree;
+      const grown = this.#grownRoot(tree, headers);
+      this.#steppedEpoch = tree.writer.epoch;
       for (const header of headers) this.sessions.set(header.id, header);
       try {
-        await this.#handlers.step({ tree: this.#tree, headers });
+        await (grown ? this.#handlers.stream(grown) : this.#handlers.step({ tree, headers }));
         failures = 0;
       } catch (error) {
+        this.#steppedEpoch = undefined;
         // The tree was deleted under the step, and the change that says so is on its way.
         if (error instanceof SessionNotFoundError) continue;
         this.#report(error);
@@ -115,6 +129,13 @@ export class Follower {
       }
     }
     this.#stepping = false;
+  }
+
+  #grownRoot(tree: TreeRecord, headers: SessionHeader[]): SessionHeader | undefined {
+    const [root] = headers;
+    if (tree.deleted || tree.writer.epoch !== this.#steppedEpoch) return undefined;
+    if (headers.length !== 1 || root?.id !== this.#rootId) return undefined;
+    return onlyGrew(this.sessions.get(root.id), root) ? root : undefined;
   }
 
   #report(error: unknown): void {

@@ -50,6 +50,7 @@ export class OpenRoot {
     this.#onClose = onClose;
     this.follower = new Follower(peer.host.runtime, id, {
       step: (change) => this.#step(change),
+      stream: (root) => this.#stream(root),
       onOutage: () => this.role.lose(this.role.writer, "lost"),
       onFailure: peer.fail,
     });
@@ -152,6 +153,11 @@ export class OpenRoot {
     this.#onClose();
   }
 
+  #stream(root: SessionHeader): Promise<void> {
+    const sent = this.#tail!.advance(root.lastSeq);
+    return this.#duplicates.size === 0 ? sent : sent.then(() => this.#sendDuplicates());
+  }
+
   /** Transcripts go first, so that a request never comes before the tool call that it is about. */
   async #step({ tree, headers }: TreeChange): Promise<void> {
     if (tree.deleted) {
@@ -178,7 +184,7 @@ export class OpenRoot {
   }
 
   #sendDuplicates(): void {
-    for (const [commandId, seq] of this.#duplicates) {
+    for (const [commandId, seq] of this.closed ? [] : this.#duplicates) {
       if (seq > this.follower.sessions.get(this.id)!.lastSeq) continue;
       this.#duplicates.delete(commandId);
       this.#peer.update(this.id, { sessionUpdate: "_tantra_acp_duplicate", commandId });

@@ -61,7 +61,7 @@ export class Tail {
     // A plain client is shown no cursor, so any will do.
     const frameOf = (update: SessionUpdate): string => framer.frame({ ...this.#after, update });
     await this.advance(toSeq, signal, (update) => coalescer.push(update).map(frameOf));
-    await this.#send(burstsOf(coalescer.end().map(frameOf)), signal);
+    for (const burst of burstsOf(coalescer.end().map(frameOf))) await this.#send(burst, signal);
   }
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
@@ -70,7 +70,12 @@ export class Tail {
     while (this.#seq < toSeq && !this.#closed) {
       const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, this.#audience);
       const asItIs = !rewrite && !page.hasLandmark && this.#seq >= this.#after.seq;
-      await this.#send(asItIs ? page.bursts : burstsOf(this.#framesOf(page, rewrite)), signal);
+      for (const burst of asItIs ? page.bursts : burstsOf(this.#framesOf(page, rewrite))) {
+        const backlog = this.#send(burst, signal);
+        // Waiting for nothing would still cost each of many observers a turn of the microtasks.
+        if (backlog) await backlog;
+        if (this.#closed) return;
+      }
       this.#seq = page.lastSeq;
       if (this.#seq < toSeq) await nextTask();
     }
@@ -85,11 +90,11 @@ export class Tail {
     let after = this.#after;
     if (this.#history === "recent" && after.seq === 0) {
       const recent = await new EntryPages(this.#peer, session.id).recent(settledSeqOf(session));
-      await this.#send([[recent.frame]], signal);
+      await this.#send([recent.frame], signal);
       after = recent.cursor;
     }
     for await (const burst of wholeReplay(reader, this.#audience, session, after)) {
-      await this.#send([burst], signal);
+      await this.#send(burst, signal);
       if (this.#closed) return;
     }
     this.#seq = session.lastSeq;
@@ -108,11 +113,8 @@ export class Tail {
     }
   }
 
-  async #send(bursts: Iterable<string[]>, signal: AbortSignal | undefined): Promise<void> {
-    for (const burst of bursts) {
-      signal?.throwIfAborted();
-      if (this.#closed) return;
-      await this.#peer.send(burst);
-    }
+  #send(burst: string[], signal: AbortSignal | undefined): Promise<void> | void {
+    signal?.throwIfAborted();
+    if (!this.#closed) return this.#peer.send(burst);
   }
 }

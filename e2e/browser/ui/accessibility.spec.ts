@@ -29,6 +29,7 @@ const everything = {
       await t.plan([{ content: "Read", status: "completed" }, { content: "Write" }]);
       await t.think("A thought.");
       await t.say(MARKDOWN);
+      await t.cite({ url: "https://example.test/a", title: "Long title ".repeat(9) });
       await t.compact("A summary.");
       await t.spawn("worker", "Help out.");
       await t.tool({ name: "test", progress: ["running"], error: "failed\n".repeat(9) });
@@ -37,7 +38,16 @@ const everything = {
       await t.tool({ name: "edit", input: { path: "/a.ts" }, diff, approval: true });
       await t.ask("Anything else?");
     },
-    { models: ["small", "large"], subagents: { worker: scenario((t) => t.gate("busy")) } },
+    {
+      models: ["small", "large"],
+      suggestions: ["Start here"],
+      commands: Array.from({ length: 30 }, (_, at) => ({
+        name: `step${at}`,
+        description: "Does it",
+        hint: "file",
+      })),
+      subagents: { worker: scenario((t) => t.gate("busy")) },
+    },
   ),
   members: [{ id: "coder", name: "Coder", description: "Writes code" }],
 };
@@ -73,6 +83,11 @@ for (const colorScheme of ["light", "dark"] as const) {
       await send(page, "queued");
       await field(page).fill("@");
       await expect(page.getByRole("option", { name: "Coder" })).toBeVisible();
+      await expectAccessible(page);
+
+      await button(page, "Remove from queue").click();
+      await field(page).fill("/");
+      await expect(page.getByRole("option", { name: "/step0" })).toBeVisible();
       await expectAccessible(page);
 
       await field(page).clear();

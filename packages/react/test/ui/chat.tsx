@@ -16,12 +16,13 @@ export async function startServer(options = {}) {
 }
 
 /** One tab with `AgentChat` in it, and queries that look only there. */
-export function openChat(acp, props = {}) {
+export function openChat(acp, props = {}, storeOptions = {}) {
   const store = createAcpStore({
     url: "ws://test/acp",
     webSocketFactory: acp.webSocketFactory,
     timing: { reconnectBaseMs: 1, reconnectCapMs: 4, reconnectStableMs: 0 },
     storage: false,
+    ...storeOptions,
   });
   onTestFinished(() => store.close());
   const { container, unmount } = render(

@@ -5,7 +5,7 @@ import { openChat, startChat, startServer } from "./chat.js";
 
 const POLICY = { url: "https://shop.test/returns", title: "Returns" };
 
-const support = scenario(async (t) => {
+async function lookUp(t) {
   await t.cite({ url: POLICY.url });
   await t.say("Looking.");
   await t.cite(POLICY, { url: "javascript:alert(1)", title: "Trap" });
@@ -15,7 +15,8 @@ const support = scenario(async (t) => {
   await t.part("order", { state: "shipped" }, "A-17");
   await t.part("unrendered", { secret: 1 });
   await t.say("Done.");
-});
+}
+const support = scenario(lookUp);
 const parts = { order: ({ data }) => <p>[{data.state}]</p> };
 const WHOLE = "You: goLooking.Returns shop.testTrap javascript:alert(1)[shipped]One moment.Done.";
 
@@ -37,6 +38,27 @@ test("sources and parts show in place, once, through a drop, a reload and a reco
   const player = await startChat(replay(await acp.record()), { parts });
   await player.chat.send("go");
   await expect.poll(player.chat.log).toBe(WHOLE);
+});
+
+test("a durable turn that is run again repeats no source or part, and revises the same one", async () => {
+  const acp = await startServer({ scenario: scenario(lookUp, { durable: true }) });
+  const chat = openChat(acp, { parts });
+  await chat.send("go");
+  await acp.reached("packed");
+  await acp.restart();
+  await acp.release("packed");
+  await expect.poll(chat.log).toBe(WHOLE);
+});
+
+test("a part that was revised from a later page comes whole with its own", async () => {
+  const acp = await startServer({ scenario: support, pageEntries: 2 });
+  const sessionId = await acp.seed({ prompts: ["go"] });
+  const chat = openChat(acp, { parts, sessionId }, { history: "recent" });
+  await chat.untilLogged("Done.");
+  expect(chat.log()).not.toContain("[");
+  await expect
+    .poll(() => (chat.queryByRole("button", { name: /earlier/i })?.click(), chat.log()))
+    .toBe(WHOLE);
 });
 
 test("sources that were stored outlive a crash in mid-message", async () => {

@@ -34,7 +34,12 @@ export function usePicker(
   }
 
   function handleKey(event: KeyboardEvent): boolean {
-    if (!active || event.shiftKey || isComposing(event)) return false;
+    if (!active || isComposing(event)) return false;
+    if (event.shiftKey) {
+      // Shift+Tab would otherwise land on the list, just as it goes.
+      if (event.key === "Tab") setMoved({ ...moved, closed: true });
+      return false;
+    }
     const step = (by: number): void =>
       setMoved({ ...moved, index: (moved.index + by + completions.length) % completions.length });
     if (event.key === "Enter" && active.isWhole) return false;
@@ -48,7 +53,15 @@ export function usePicker(
 
   if (!active) return { list: null, fieldProps: {}, handleKey };
   const list = (
-    <div id={id} className="acp-mentions" role="listbox" aria-label={offer?.label}>
+    <div
+      id={id}
+      className="acp-mentions"
+      role="listbox"
+      aria-label={offer?.label}
+      tabIndex={0}
+      // The field keeps the focus, also when the scrollbar is dragged.
+      onMouseDown={(event) => event.preventDefault()}
+    >
       {completions.map((completion, index) => (
         <div
           key={completion.word}
@@ -57,11 +70,7 @@ export function usePicker(
           role="option"
           aria-selected={completion === active}
           tabIndex={-1}
-          onMouseDown={(event) => {
-            // The field keeps the focus.
-            event.preventDefault();
-            pick(completion);
-          }}
+          onMouseDown={() => pick(completion)}
         >
           {completion.row}
         </div>

@@ -13,7 +13,7 @@ const TURN: Work = { messages: 999, chunks: 2 };
 const REPLY: Work = { chunks: 139 };
 /** One request is too little CPU time to measure. */
 const REPEATS = 20;
-const ROUNDS = { rounds: 9, warmUps: 2 };
+const ROUNDS = { rounds: 15, warmUps: 3 };
 
 type Server = Awaited<ReturnType<typeof startOurServer>>;
 

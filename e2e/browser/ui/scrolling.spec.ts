@@ -178,12 +178,15 @@ test("in a fast stream, End and the wheel each bring the reader back to followin
   }
 });
 
-test("a selection stays after its row has scrolled far away", async ({ page, acp }) => {
+test("a selection stays while its block streams on, and after its row has scrolled far away", async ({
+  page,
+  acp,
+}) => {
   await acp.use(
     scenario(async (t) => {
-      await t.say(["Keep these words."]);
-      await t.endMessage();
+      await t.say("Keep these words ");
       await t.gate("selected");
+      await t.say("while **more** of them arrive.\n\nAnd another paragraph.", { pace: 20 });
       await t.tools(Array(300).fill({ name: "read" }));
       await t.say("Finished.");
     }),

@@ -23,10 +23,15 @@ function showUpTo(length: number): void {
 
 const bench = {
   /** Resolves with the milliseconds until a frame shows `lastText`. */
-  async openChat(url: string, sessionId: string, lastText: string): Promise<number> {
+  async openChat(
+    url: string,
+    sessionId: string,
+    lastText: string,
+    history?: "recent",
+  ): Promise<number> {
     const start = performance.now();
     root.render(
-      <AcpProvider url={url}>
+      <AcpProvider url={url} history={history}>
         <AgentChat sessionId={sessionId} />
       </AcpProvider>,
     );

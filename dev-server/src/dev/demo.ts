@@ -1,9 +1,9 @@
 import { isTextBlock } from "#protocol";
-import { nameSession } from "../agents/model/title.js";
+import { nameSession } from "../room/title.js";
 import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
-import { leadingNames } from "../room/addressing.js";
-import type { Agent } from "../runtime/index.js";
+import { addressedByPerson, leadingNames } from "../room/addressing.js";
+import type { Agent, Turn } from "../runtime/index.js";
 import { acknowledgeFiles, sendFiles, showContext } from "./demo-files.js";
 import { showMarkdown } from "./demo-markdown.js";
 import { demoRoom } from "./demo-room.js";
@@ -289,13 +289,18 @@ export const demo: Agent = {
   members: demoRoom.members,
   subagents: { ...scripts.subagents, ...demoRoom.subagents },
   async run(turn) {
-    const { text, origin, senderName } = turn.input;
-    const prompt = origin === "user" ? text.trim() : "";
     await nameSession(turn);
-    const [name] = leadingNames(prompt.replace(/^\/task\s/, "")).names;
-    const forRoom = demoRoom.members?.some(
-      ({ id }) => id === (origin === "user" ? name : senderName),
-    );
-    return (forRoom ? demoRoom : scripts).run(turn);
+    return (isForRoom(turn) ? demoRoom : scripts).run(turn);
   },
 };
+
+/** A demo word always plays its script. Other prompts follow a room's rules, once a member is in it. */
+function isForRoom({ input: { text, origin, senderName = "" }, session }: Turn): boolean {
+  const members = demoRoom.members?.map(({ id }) => id) ?? [];
+  if (origin !== "user") return members.includes(senderName);
+  const prompt = text.trim().replace(/^\/task\s/, "");
+  const [first] = leadingNames(prompt).names;
+  if (first !== undefined) return members.includes(first);
+  if (Object.hasOwn(DEMOS, commandIn(text).word)) return false;
+  return "addressed" in session.memory || addressedByPerson(prompt, members).to.length > 0;
+}

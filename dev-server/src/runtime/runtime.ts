@@ -270,7 +270,7 @@ export class Runtime {
   }
 
   /** Stops every turn in the tree, and drops the queued inputs. */
-  async cancel(writer: Writer, command: commands.Command): Promise<void> {
+  async cancel(writer: Writer, command: commands.CancelCommand): Promise<void> {
     return this.#fence.commit(writer, (draft) => commands.cancel(draft, command));
   }
 

@@ -3,11 +3,12 @@ import type { SessionHeader, Writer } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
 import { checkMark } from "../history/marks.js";
 import type { RequestMeta } from "../hooks.js";
-import { modeOf, Params, parse, replayCursorOf } from "../params.js";
+import { commandIdOf, modeOf, Params, parse, replayCursorOf } from "../params.js";
 import { requestedMetadata } from "../prompt-content.js";
 import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
 import type { ReplayRequest } from "../stream/tail.js";
+import { createdBy, rememberCreation } from "./creations.js";
 import { historyModeOf } from "./history.js";
 import type { Method, RequestContext } from "./method.js";
 
@@ -18,7 +19,15 @@ export const newSession: Method = async (context, params) => {
   const history = historyModeOf(peer, meta);
   const writes = peer.profile && modeOf(meta, "write") === "write";
 
-  const open = await sessions.reserving(undefined, async (fill) => {
+  const commandId = peer.has("create_once") ? commandIdOf(meta) : undefined;
+  const earlier = commandId && (await createdBy(peer, commandId));
+  if (earlier) {
+    await peer.authorize("resume", earlier, meta);
+    // It may have a history by now, so the client opens it with a resume.
+    return { sessionId: earlier, _meta: { "tantra-acp": { duplicate: true } } };
+  }
+
+  const opening = sessions.reserving(undefined, async (fill) => {
     const metadata = {
       ...requestedMetadata(peer, meta),
       ...(await peer.scope(meta)),
@@ -37,6 +46,8 @@ export const newSession: Method = async (context, params) => {
       throw error;
     }
   });
+  if (commandId) rememberCreation(peer, commandId, opening);
+  const open = await opening;
   return { sessionId: open.id, ...(await start(context, open, { history, resumed: false })) };
 };
 

@@ -13,7 +13,7 @@ import {
   type WriterMode,
 } from "#protocol";
 import { hasCode, TantraAcpError } from "../errors.js";
-import type { Params, Peer } from "./peer.js";
+import { detailOf, type Params, type Peer } from "./peer.js";
 
 export interface InitializeResult {
   protocolVersion?: number;
@@ -27,6 +27,18 @@ export interface InitializeResult {
 
 /** The profile fixes these two messages, and gives their code, -32602, other causes too. */
 const REJECTED_CURSOR = /^(Unsupported replayFrom|Cursor beyond)/;
+
+/** Where a client stands in a session. The mark tells this history from that of a restored backup. */
+export interface Place {
+  readonly cursor: string | null;
+  readonly mark: string | undefined;
+}
+
+export interface Creation {
+  metadata?: Record<string, string>;
+  /** With it, a retry gets the session that the first attempt made. */
+  commandId?: string;
+}
 
 export function initializeParams(clientId: string): Params {
   return {
@@ -75,21 +87,22 @@ export class Dialect {
   readonly withdraws: boolean = false;
   /** When `stop` resolves, the server has acted on it, or has sent a notice of why not. */
   readonly confirmsStop: boolean = false;
-  /** A cancel can name the work that it is for. */
-  readonly scopesStop: boolean = false;
 
   has(feature: Feature): boolean {
     return this.features.includes(feature);
   }
 
-  resumeParams(cursor: string | null, mode: WriterMode, history?: HistoryMode): Params {
-    const replayFrom = cursor ? { type: "_tantra_after", cursor } : { type: "start" };
+  resumeParams({ cursor, mark }: Place, mode: WriterMode, history?: HistoryMode): Params {
+    const replayFrom = cursor
+      ? { type: "_tantra_after", cursor, mark: this.has("history_marks") ? mark : undefined }
+      : { type: "start" };
     return { replayFrom, _meta: { tantra: { mode }, "tantra-acp": this.#asking(history) } };
   }
 
-  newSessionParams(history?: HistoryMode, metadata?: Record<string, string>): Params {
+  newSessionParams(history?: HistoryMode, { metadata, commandId }: Creation = {}): Params {
     const asking = metadata ? { ...this.#asking(history), metadata } : this.#asking(history);
-    return asking ? { _meta: { "tantra-acp": asking } } : {};
+    const tantra = commandId && this.has("create_once") ? { commandId } : undefined;
+    return (asking ?? tantra) ? { _meta: { tantra, "tantra-acp": asking } } : {};
   }
 
   #asking(history: HistoryMode | undefined): { history: HistoryMode } | undefined {
@@ -115,7 +128,7 @@ export class Dialect {
   }
 
   cancelParams(sessionId: string, commandId: string, scope?: StopScope): Params {
-    const extension = scope && this.scopesStop ? { scope } : undefined;
+    const extension = scope && this.has("scoped_stop") ? { scope } : undefined;
     return { sessionId, _meta: { tantra: { commandId }, "tantra-acp": extension } };
   }
 
@@ -139,6 +152,11 @@ class ExtendedDialect extends Dialect {
     override readonly fileLimits: FileLimits | undefined,
   ) {
     super();
+  }
+
+  override rejectsCursor(error: unknown): boolean {
+    if (!this.has("error_reasons")) return super.rejectsCursor(error);
+    return hasCode(error, "invalid_params") && detailOf(error.cause)?.code === "stale_cursor";
   }
 
   /** Our server answers a cancel that is sent as a request. */

@@ -17,6 +17,7 @@ export const FEATURES = [
   "list_changes",
   "forks",
   "scoped_stop",
+  "create_once",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

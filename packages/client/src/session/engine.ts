@@ -69,7 +69,7 @@ export class Engine<Kind extends Session> {
     if (!tail?.admits(cursor)) return;
     const { subscription } = tail;
     return this.#deliver(subscription.session, sessionId, update, () => {
-      subscription.moveTo(cursor, text);
+      subscription.moveTo(cursor, text, update._meta?.["tantra-acp"]?.mark);
       this.#policy.cursorMoved?.();
     });
   }

@@ -1,12 +1,16 @@
 import type { NewSessionResult, ResumeResult, WriterMode } from "#protocol";
 import { Chain } from "../connection/chain.js";
 import type { Connection } from "../connection/connection.js";
+import type { Creation } from "../connection/dialect.js";
 import type { Peer } from "../connection/peer.js";
 import { hasCode, notOpen, TantraAcpError } from "../errors.js";
 import type { Policy } from "./engine.js";
 import type { Registry } from "./registry.js";
 import type { Ending, Session } from "./session.js";
 import { Tail, type Subscription } from "./subscription.js";
+
+/** A `duplicate` was made by an earlier attempt, and is not open on this connection. */
+type Created = NewSessionResult & { _meta?: { "tantra-acp"?: { duplicate?: boolean } } };
 
 /**
  * Opens, claims and closes sessions, one request at a time. The server runs requests concurrently,
@@ -28,15 +32,15 @@ export class Lifecycle {
     this.cwd = policy.cwd ?? "/";
   }
 
-  create(peer: Peer, metadata?: Record<string, string>): Promise<NewSessionResult> {
-    const open = (made: NewSessionResult): void => {
-      if (!made.sessionId) return;
+  create(peer: Peer, creation?: Creation): Promise<NewSessionResult> {
+    const open = (made: Created): void => {
+      if (!made.sessionId || made._meta?.["tantra-acp"]?.duplicate) return;
       const subscription = this.#sessions.open(made.sessionId);
       this.tails.set(made.sessionId, new Tail(subscription));
       subscription.session.resumed(true, made);
     };
     return this.#queue.run(async () => {
-      const asked = this.#connection.dialect.newSessionParams(this.#policy.history, metadata);
+      const asked = this.#connection.dialect.newSessionParams(this.#policy.history, creation);
       const result = await peer.call("session/new", { cwd: this.cwd, ...asked }, open);
       if (!result.sessionId) throw new TantraAcpError("internal", "The server named no session");
       return result;
@@ -150,9 +154,10 @@ export class Lifecycle {
     const { session, cursor } = subscription;
     const { dialect } = this.#connection;
     if (subscription.ended || peer.closed) throw notOpen(session.id);
-    const tail = new Tail(subscription, this.tails.get(session.id));
+    const replaced = this.tails.get(session.id);
+    const tail = new Tail(subscription, replaced);
     this.tails.set(session.id, tail);
-    const asked = dialect.resumeParams(cursor, mode, this.#policy.history);
+    const asked = dialect.resumeParams(subscription, mode, this.#policy.history);
     const params = { sessionId: session.id, cwd: this.cwd, ...asked };
     try {
       return await peer.call<ResumeResult>("session/resume", params, (result) => {
@@ -163,6 +168,8 @@ export class Lifecycle {
       const stale = cursor && !subscription.ended && dialect.rejectsCursor(error);
       if (!stale || !session.reset()) throw error;
     }
+    // With no stream still on its way, the replay counts from its first update, wherever that lies.
+    if (!replaced) this.tails.delete(session.id);
     subscription.moveTo(undefined, null);
     this.#policy.publish();
     return this.#attach(peer, subscription, mode);

@@ -7,6 +7,7 @@ export class Subscription {
   /** That of the last update that the session finished with, as sent and as parsed. */
   cursor: string | null = null;
   applied: Cursor | undefined;
+  mark: string | undefined;
   /** Commands wait for these resumes, because they decide who writes. */
   pendingResumes = 0;
 
@@ -18,7 +19,8 @@ export class Subscription {
     return this.session.subscription !== this;
   }
 
-  moveTo(applied: Cursor | undefined, cursor: string | null): void {
+  moveTo(applied: Cursor | undefined, cursor: string | null, mark?: string): void {
+    this.mark = mark;
     this.applied = applied;
     this.cursor = cursor;
   }

@@ -157,10 +157,19 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
 
   async function create(metadata?: Record<string, string>): Promise<string> {
     const release = retain();
+    const creation = { metadata, commandId: newCommandId() };
+    if (engine.connection.status === "failed") engine.connection.retryNow();
     try {
-      changed();
-      const peer = await uplink.whenOpen();
-      return (await retention.create(() => engine.lifecycle.create(peer, metadata))).sessionId;
+      for (;;) {
+        changed();
+        const peer = await uplink.whenOpen();
+        try {
+          return (await retention.create(() => engine.lifecycle.create(peer, creation))).sessionId;
+        } catch (error) {
+          // A lost socket says nothing of the server's mind, so the next one asks again.
+          if ((error as TantraAcpError).code !== "closed") throw error;
+        }
+      }
     } finally {
       release();
     }

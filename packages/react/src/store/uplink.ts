@@ -37,10 +37,9 @@ export class Uplink {
     this.#waiting.forEach((check) => check());
   }
 
-  /** Resolves in an `update` that finds the connection open. One that has failed dials anew. */
+  /** Resolves in an `update` that finds the connection open. */
   whenOpen(): Promise<Peer> {
     const { connection } = this.#engine;
-    if (connection.status === "failed") connection.retryNow();
     return new Promise((resolve, reject) => {
       const check = (): void => {
         if (this.#closed) reject(new TantraAcpError("closed", "The store is closed"));

@@ -51,6 +51,7 @@ export class TantraAcpClient {
     const engine: Engine<ClientSession> = (this.#engine = new Engine({
       ...options,
       clientId: () => (clientId ??= newCommandId()),
+      resets: options.onReset !== undefined,
       createSession: (id) => new ClientSession(id, engine, options, this.#reporter),
       publish: () => this.#reporter.publish(),
       cursorMoved: () => this.#reporter.publishSoon(),

@@ -1,5 +1,5 @@
-import type { ProfileErrorCode } from "#protocol";
-import { isRecord, RpcCode, type RpcError } from "#rpc";
+import type { ErrorDetail, ProfileErrorCode } from "#protocol";
+import { isRecord, RpcCode, RpcError } from "#rpc";
 
 /** Why a call failed. docs/client.md says what to do about each. */
 export type TantraAcpErrorCode =
@@ -18,10 +18,13 @@ export type TantraAcpErrorCode =
 interface Details {
   rpcCode?: number;
   reason?: string;
+  retryable?: boolean;
   sessionId?: string;
   commandId?: string;
   cause?: unknown;
 }
+
+const FINAL_CODES: TantraAcpErrorCode[] = ["too_large", "invalid_params", "command_conflict", "not_found"];
 
 /** What every call of the client rejects with, and what `onError` gets. */
 export class TantraAcpError extends Error {
@@ -30,6 +33,8 @@ export class TantraAcpError extends Error {
   declare readonly rpcCode?: number;
   /** The cause in words, from a server with the extensions. `message` is fixed by the profile. */
   declare readonly reason?: string;
+  /** Whether the same call could succeed later. */
+  readonly retryable: boolean;
   declare readonly sessionId?: string;
   declare readonly commandId?: string;
 
@@ -40,6 +45,7 @@ export class TantraAcpError extends Error {
   ) {
     super(message);
     Object.assign(this, details);
+    this.retryable = details?.retryable ?? !FINAL_CODES.includes(code);
   }
 }
 
@@ -50,9 +56,16 @@ const PROFILE_CODES: ProfileErrorCode[] = [
   "model_busy",
 ];
 
-export function serverError({ code, message, data }: RpcError, details: Details): TantraAcpError {
+/** What the extensions add to a refusal. */
+export function detailOf(refusal: unknown): Partial<ErrorDetail> {
+  const detail = refusal instanceof RpcError && isRecord(refusal.data) && refusal.data["tantra-acp"];
+  return isRecord(detail) ? detail : {};
+}
+
+export function serverError(refusal: RpcError, details: Details): TantraAcpError {
+  const { code, message, data } = refusal;
   const named = isRecord(data) && isRecord(data.tantra) && data.tantra.code;
-  const { reason } = Object(isRecord(data) && data["tantra-acp"]);
+  const { reason, retry } = detailOf(refusal);
   const general =
     code === RpcCode.notFound
       ? "not_found"
@@ -62,6 +75,8 @@ export function serverError({ code, message, data }: RpcError, details: Details)
   return new TantraAcpError(PROFILE_CODES.find((known) => known === named) ?? general, message, {
     ...details,
     rpcCode: code,
+    cause: refusal,
+    ...(typeof retry === "boolean" && { retryable: retry }),
     ...(typeof reason === "string" && { reason }),
   });
 }

@@ -12,8 +12,8 @@ import {
   type HistoryMode,
   type WriterMode,
 } from "#protocol";
-import { hasCode, TantraAcpError } from "../errors.js";
-import { detailOf, type Params, type Peer } from "./peer.js";
+import { detailOf, hasCode, TantraAcpError } from "../errors.js";
+import type { Params, Peer } from "./peer.js";
 
 export interface InitializeResult {
   protocolVersion?: number;
@@ -156,7 +156,7 @@ class ExtendedDialect extends Dialect {
 
   override rejectsCursor(error: unknown): boolean {
     if (!this.has("error_reasons")) return super.rejectsCursor(error);
-    return hasCode(error, "invalid_params") && detailOf(error.cause)?.code === "stale_cursor";
+    return hasCode(error, "invalid_params") && detailOf(error.cause).code === "stale_cursor";
   }
 
   /** Our server answers a cancel that is sent as a request. */

@@ -1,4 +1,4 @@
-import { MAX_FRAME_BYTES, WholeLists, type ErrorDetail, type SessionUpdate, type WebSocketLike } from "#protocol";
+import { MAX_FRAME_BYTES, WholeLists, type SessionUpdate, type WebSocketLike } from "#protocol";
 import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
 import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
 import type { Timing } from "../options.js";
@@ -134,17 +134,12 @@ export function checkSize(frame: string): string {
   return frame;
 }
 
-/** What the extensions add to a refusal. */
-export function detailOf(refusal: unknown): Partial<ErrorDetail> | undefined {
-  const detail = refusal instanceof RpcError && isRecord(refusal.data) && refusal.data["tantra-acp"];
-  return isRecord(detail) ? detail : undefined;
-}
-
 /** Names the session and the command in whatever made a call fail. */
 export function errorAbout({ sessionId, _meta }: Params, error: unknown): TantraAcpError {
   const details = { sessionId, commandId: _meta?.tantra?.commandId };
-  if (error instanceof RpcError) return serverError(error, { ...details, cause: error });
-  return error instanceof TantraAcpError
-    ? new TantraAcpError(error.code, error.message, { rpcCode: error.rpcCode, ...details })
-    : new TantraAcpError("invalid_params", String(error), { ...details, cause: error });
+  if (error instanceof RpcError) return serverError(error, details);
+  if (!(error instanceof TantraAcpError))
+    return new TantraAcpError("invalid_params", String(error), { ...details, cause: error });
+  const { code, message, rpcCode, reason, retryable } = error;
+  return new TantraAcpError(code, message, { rpcCode, reason, retryable, ...details });
 }

@@ -142,7 +142,8 @@ export class Conversation extends Session<UserCommand> {
   }
 
   showFailure(error: TantraAcpError, noticeId?: string): void {
-    this.notices.add({ level: "error", code: error.code, message: error.message }, noticeId);
+    const { code, message, reason = message } = error;
+    this.notices.add({ level: "error", code, message: reason }, noticeId);
     this.changed();
     this.host.report(error);
   }

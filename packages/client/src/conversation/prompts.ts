@@ -19,7 +19,7 @@ export interface SavedPrompt {
   content: ContentBlock[];
   context?: PromptContext;
   /** Why it failed. It then waits for its user, who may have sent the text anew since. */
-  refusal?: Pick<TantraAcpError, "code" | "message">;
+  refusal?: Pick<TantraAcpError, "code" | "message" | "reason"> & { retryable?: boolean };
 }
 
 export function userKey(commandId: string): string {
@@ -44,7 +44,7 @@ class PromptCommand implements UserCommand {
   constructor(session: Conversation, { refusal, ...saved }: SavedPrompt, writtenAt?: number) {
     this.id = saved.commandId;
     this.saved = saved;
-    this.error = refusal && new TantraAcpError(refusal.code, refusal.message);
+    this.error = refusal && new TantraAcpError(refusal.code, refusal.message, { reason: refusal.reason, retryable: refusal.retryable });
     this.#session = session;
     this.#writtenAt = writtenAt;
   }
@@ -80,7 +80,8 @@ class PromptCommand implements UserCommand {
     if (stage === "sending" || this.#acceptedAt !== undefined) return;
     if (stage === "accepted") this.#acceptedAt = resumes;
     if (stage !== "failed") this.error = undefined;
-    const refusal = this.error && { code: this.error.code, message: this.error.message };
+    const { error } = this;
+    const refusal = error && { code: error.code, message: error.message, reason: error.reason, retryable: error.retryable };
     const unsent = stage === "waiting" || stage === "failed";
     host.savePrompt(this.id, unsent ? { ...this.saved, refusal } : undefined);
     if (!unsent) host.files.release(this.saved.content, stage === "gone");

@@ -13,6 +13,8 @@ export interface Policy<Kind extends Session> extends ConnectionOptions, Request
   cwd?: string;
   /** Asks for replays in batches of whole entries, which the sessions must then unpack. */
   history?: HistoryMode;
+  /** Its sessions can replay from their start, so the server may be asked to check their history. */
+  resets: boolean;
   createSession(id: string): Kind;
   /** The connection, the open sessions or a writer changed. */
   publish(): void;
@@ -69,7 +71,7 @@ export class Engine<Kind extends Session> {
     if (!tail?.admits(cursor)) return;
     const { subscription } = tail;
     return this.#deliver(subscription.session, sessionId, update, () => {
-      subscription.moveTo(cursor, text, update._meta?.["tantra-acp"]?.mark);
+      subscription.moveTo(cursor, text, this.#policy.resets ? update._meta?.["tantra-acp"]?.mark : undefined);
       this.#policy.cursorMoved?.();
     });
   }

@@ -73,6 +73,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     // A connection that has lasted a second was sound, so its end is not backed off from.
     timing: { ...timing, reconnectStableMs: timing.reconnectStableMs ?? 1000 },
     persistent: true,
+    resets: true,
     history,
     cursorMoved: () => engine.connection.noteProgress(),
     clientId: () => clientId!,

@@ -5,6 +5,7 @@ import { focusComposer, handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
 import { isEscape } from "../shared/keys.js";
 import { createSession, type SessionProps } from "../shared/session.js";
+import { errorMessage } from "../shared/text.js";
 import { useLatest } from "../shared/use-latest.js";
 import { SessionItem } from "./session-item.js";
 import { useBlankSession } from "./use-blank-session.js";
@@ -107,7 +108,7 @@ export function SessionList(props: SessionListProps): ReactElement {
         {/* The banner says that the server is away. This says what that has left undone. */}
         {list.error && (status === "open" || list.error.sessionId) && (
           <p className="acp-broken" role="alert">
-            {list.error.code === "dial_failed" ? labels.actionNotSent : list.error.message}
+            {list.error.code === "dial_failed" ? labels.actionNotSent : errorMessage(list.error)}
           </p>
         )}
         <ul>

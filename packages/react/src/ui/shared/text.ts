@@ -1,3 +1,4 @@
+import { TantraAcpError } from "tantra-acp/client";
 import type { ContentBlock } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 
@@ -38,6 +39,7 @@ export function revealInvisible(text: string): string {
 }
 
 export function errorMessage(error: unknown): string {
+  if (error instanceof TantraAcpError) return error.reason ?? error.message;
   return error instanceof Error ? error.message : String(error);
 }
 

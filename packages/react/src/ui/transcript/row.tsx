@@ -5,6 +5,7 @@ import { useAcpStore, useEntry, useEntryInfo } from "tantra-acp/react";
 import type { Compaction, OutboxItem } from "tantra-acp/react";
 import { Markdown } from "../markdown/markdown.js";
 import { useLabels, useOptions, type EntryProps, type UiOptions } from "../options.js";
+import { errorMessage } from "../shared/text.js";
 import { Avatar } from "../shared/avatar.js";
 import { Boundary } from "../shared/boundary.js";
 import { Disclosure } from "./disclosure.js";
@@ -91,9 +92,9 @@ function Delivery({
     <div className="acp-delivery">
       <span>
         {failed ? labels.notSent : labels.held}
-        {item.error && `: ${item.error.message}`}
+        {item.error && `: ${errorMessage(item.error)}`}
       </span>
-      {failed && (
+      {failed && item.error?.retryable && (
         <button type="button" className="acp-text-button" onClick={() => retry(item.commandId)}>
           {labels.retry}
         </button>

@@ -24,7 +24,12 @@ interface Details {
   cause?: unknown;
 }
 
-const FINAL_CODES: TantraAcpErrorCode[] = ["too_large", "invalid_params", "command_conflict", "not_found"];
+const FINAL_CODES: TantraAcpErrorCode[] = [
+  "too_large",
+  "invalid_params",
+  "command_conflict",
+  "not_found",
+];
 
 /** What every call of the client rejects with, and what `onError` gets. */
 export class TantraAcpError extends Error {
@@ -58,7 +63,8 @@ const PROFILE_CODES: ProfileErrorCode[] = [
 
 /** What the extensions add to a refusal. */
 export function detailOf(refusal: unknown): Partial<ErrorDetail> {
-  const detail = refusal instanceof RpcError && isRecord(refusal.data) && refusal.data["tantra-acp"];
+  const detail =
+    refusal instanceof RpcError && isRecord(refusal.data) && refusal.data["tantra-acp"];
   return isRecord(detail) ? detail : {};
 }
 

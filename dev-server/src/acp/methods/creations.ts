@@ -12,9 +12,16 @@ export async function createdBy({ host }: Peer, commandId: string): Promise<stri
   return id && (await host.runtime.header(id)) ? id : undefined;
 }
 
-export function rememberCreation({ host }: Peer, commandId: string, made: Promise<{ id: string }>): void {
+export function rememberCreation(
+  { host }: Peer,
+  commandId: string,
+  made: Promise<{ id: string }>,
+): void {
   const known = creations.get(host) ?? new Map<string, Promise<string | undefined>>();
   creations.set(host, known);
-  known.set(commandId, made.then(({ id }) => id).catch(() => undefined));
+  known.set(
+    commandId,
+    made.then(({ id }) => id).catch(() => undefined),
+  );
   if (known.size > MAX_REMEMBERED) known.delete(known.keys().next().value!);
 }

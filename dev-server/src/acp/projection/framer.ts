@@ -33,6 +33,7 @@ type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 /** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
 const FEATURE_OF: Record<Exclude<keyof Extras, "author" | "mark">, Feature> = {
   at: "times",
+  callId: "call_ids",
   while: "notice_conditions",
   outcome: "tool_outcomes",
   client: "client_tools",

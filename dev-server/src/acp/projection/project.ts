@@ -264,8 +264,19 @@ function toolUpdates(toolCallId: string, event: ToolEvent): Projection {
   switch (event.type) {
     case "tool_call_requested": {
       const { name, title = name, kind = "other", content = [], locations, args } = event;
+      const _meta = { "tantra-acp": { callId: event.callId } };
       return [
-        { ...call, name, title, kind, status: "pending", content, locations, rawInput: args },
+        {
+          ...call,
+          name,
+          title,
+          kind,
+          status: "pending",
+          content,
+          locations,
+          rawInput: args,
+          _meta,
+        },
       ];
     }
     case "tool_call_revised": {

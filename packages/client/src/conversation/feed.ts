@@ -14,6 +14,7 @@ export interface Origin {
   turn: number;
   author: string | undefined;
   at: string | undefined;
+  callId: string | undefined;
   /** On the last entry of a turn that ended early and left no entry to say so. */
   ending?: { key: string; stopReason: StopReason };
 }
@@ -107,7 +108,7 @@ export class Feed {
   }
 
   #noteOrigin(update: SessionUpdate, id: string): string {
-    const { author, at } = update._meta?.["tantra-acp"] ?? {};
+    const { author, at, callId } = update._meta?.["tantra-acp"] ?? {};
     const origin = this.origins.get(id);
     if (!origin) {
       // Only an input starts a turn: other entries of an idle session trail the turn before.
@@ -115,7 +116,7 @@ export class Feed {
         this.view?.state?.state === "idle" &&
         update.sessionUpdate !== "user_message" &&
         update.sessionUpdate !== "session_message";
-      this.origins.set(id, { turn: trails ? this.turn - 1 : this.turn, author, at });
+      this.origins.set(id, { turn: trails ? this.turn - 1 : this.turn, author, at, callId });
     } else if (at && update.sessionUpdate === "agent_message") {
       // A replay has only this version of a message, and must give the same time.
       origin.at = at;

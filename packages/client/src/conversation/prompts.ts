@@ -44,7 +44,12 @@ class PromptCommand implements UserCommand {
   constructor(session: Conversation, { refusal, ...saved }: SavedPrompt, writtenAt?: number) {
     this.id = saved.commandId;
     this.saved = saved;
-    this.error = refusal && new TantraAcpError(refusal.code, refusal.message, { reason: refusal.reason, retryable: refusal.retryable });
+    this.error =
+      refusal &&
+      new TantraAcpError(refusal.code, refusal.message, {
+        reason: refusal.reason,
+        retryable: refusal.retryable,
+      });
     this.#session = session;
     this.#writtenAt = writtenAt;
   }
@@ -81,7 +86,12 @@ class PromptCommand implements UserCommand {
     if (stage === "accepted") this.#acceptedAt = resumes;
     if (stage !== "failed") this.error = undefined;
     const { error } = this;
-    const refusal = error && { code: error.code, message: error.message, reason: error.reason, retryable: error.retryable };
+    const refusal = error && {
+      code: error.code,
+      message: error.message,
+      reason: error.reason,
+      retryable: error.retryable,
+    };
     const unsent = stage === "waiting" || stage === "failed";
     host.savePrompt(this.id, unsent ? { ...this.saved, refusal } : undefined);
     if (!unsent) host.files.release(this.saved.content, stage === "gone");

@@ -111,6 +111,7 @@ export function entryInfoOf(
   const entry = view && entryOf(view, key);
   return {
     at: origin?.at ?? null,
+    callId: origin?.callId ?? null,
     outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,
     stopReason: origin?.ending?.key === key ? origin.ending.stopReason : null,
     asks: questions.at(key),

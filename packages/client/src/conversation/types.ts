@@ -117,6 +117,8 @@ export interface EntryInfo {
   turnEnded: boolean;
   /** When the server stored it, in ISO 8601. Null if the server has no time for it. */
   at?: string | null;
+  /** The `callId` that the agent gave a tool call. Null if the server does not tell. */
+  callId?: string | null;
   /** How a tool call ended. Null while it is open, and for any other entry. */
   outcome?: ToolOutcome | null;
   /** On the last entry of a turn that ended with `max_tokens`, `max_turn_requests` or `refusal`. */

@@ -18,6 +18,7 @@ export const FEATURES = [
   "forks",
   "scoped_stop",
   "create_once",
+  "call_ids",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

@@ -88,6 +88,8 @@ export interface UpdateMeta {
     /** Goes back to the server with the cursor, which can then tell a restored store from its own. */
     mark?: string;
     outcome?: ToolOutcome;
+    /** On a call's first update: the id that the agent gave it. */
+    callId?: string;
     /** On a call that is handed to the browser. */
     client?: true;
     /** On a call that is replayed whole: the pieces of text that it sent while it ran. */

@@ -71,7 +71,11 @@ export class Engine<Kind extends Session> {
     if (!tail?.admits(cursor)) return;
     const { subscription } = tail;
     return this.#deliver(subscription.session, sessionId, update, () => {
-      subscription.moveTo(cursor, text, this.#policy.resets ? update._meta?.["tantra-acp"]?.mark : undefined);
+      subscription.moveTo(
+        cursor,
+        text,
+        this.#policy.resets ? update._meta?.["tantra-acp"]?.mark : undefined,
+      );
       this.#policy.cursorMoved?.();
     });
   }

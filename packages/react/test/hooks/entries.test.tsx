@@ -1,5 +1,5 @@
 import { render, screen } from "@testing-library/react";
-import { AcpProvider, Entries, useSession } from "tantra-acp/react";
+import { AcpProvider, Entries, useEntryInfo, useSession } from "tantra-acp/react";
 import { expect, test } from "vitest";
 import { openTappedTab, startServer } from "../support/tabs.js";
 
@@ -44,4 +44,26 @@ test("Entries shows every entry in order with no markup, and a chunk renders one
 
   rerender(app(null));
   expect(container.innerHTML).toBe("");
+});
+
+test("a tool call's info has the id that the agent emitted, live and after a reload", async () => {
+  const agent = {
+    async run(turn) {
+      await turn.emit({ type: "tool_call_requested", callId: "call_7", name: "look", args: {} });
+      await turn.emit({ type: "tool_call_completed", callId: "call_7", result: "ok" });
+    },
+  };
+  const tab = openTappedTab(await startServer({ scenario: agent }));
+  const session = await tab.open();
+  const Row = ({ sessionId, entryKey }) => useEntryInfo(sessionId, entryKey).callId;
+  session.send("go");
+  for (const open of [() => tab, () => tab.reload()]) {
+    const { unmount } = render(
+      <AcpProvider store={open().store}>
+        <Entries sessionId={session.id} component={Row} />
+      </AcpProvider>,
+    );
+    await screen.findByText("call_7", {}, { timeout: 10_000 });
+    unmount();
+  }
 });

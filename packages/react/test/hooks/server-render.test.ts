@@ -20,6 +20,8 @@ test("every hook renders where there is no window, and nothing dials", () => {
   const url = vi.fn();
   const html = renderToString(createElement(hooks.AcpProvider, { url }, createElement(Page)));
   expect(html).toBe("waiting");
-  expect(seen).toEqual({ status: "closed", loading: true, roster: [], info: { turnEnded: false } });
+  const unknown = { at: null, callId: null, outcome: null, stopReason: null, versions: null };
+  const info = { ...unknown, asks: [], canEdit: false, canRegenerate: false, turnEnded: false };
+  expect(seen).toEqual({ status: "closed", loading: true, roster: [], info });
   expect(url).not.toHaveBeenCalled();
 });

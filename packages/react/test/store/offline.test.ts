@@ -15,11 +15,11 @@ async function setUp(serverOptions = {}, timing = {}) {
     acp,
     tab,
     session,
-    async cut() {
+    cut: async () => {
       tab.tap.cut();
       await session.until({ phase: "stale" });
     },
-    async reconnect() {
+    reconnect: async () => {
       tab.store.retry();
       await session.until({ phase: "live", pending: [] });
     },
@@ -124,7 +124,9 @@ test("a deletion made offline can be taken back, and a rename waits and applies"
   await expect(deleted).rejects.toMatchObject({ code: "closed" });
   await reconnect();
   await renamed;
-  await expect.poll(now).toMatchObject({ sessions: [{ title: "Launch" }], pending: [], error: null });
+  await expect
+    .poll(now)
+    .toMatchObject({ sessions: [{ title: "Launch" }], pending: [], error: null });
   expect(tab.tap.count("session/delete")).toBe(0);
 });
 
@@ -284,19 +286,24 @@ test("a session's entries survive a spread and JSON", async () => {
   expect(JSON.parse(JSON.stringify(state)).entries).toHaveLength(2);
 });
 
-test.each(["request", "response"])("a creation whose %s is lost makes one session", async (lost) => {
-  const acp = await startServer({ scenario: basics });
-  const tab = openTappedTab(acp);
-  if (lost === "response") await acp.loseResponse("session/new");
-  else tab.tap.swallow = ({ method }) => method === "session/new" && tab.tap.sockets.length === 1;
-  const opening = tab.open();
-  await expect.poll(() => tab.tap.count("session/new")).toBeGreaterThan(0);
-  if (lost === "request") tab.tap.cut();
-  const session = await opening;
-  session.send("one");
-  await session.untilSaid("Got one.");
-  tab.store.list.refresh();
-  await expect.poll(() => tab.store.getState().list.loading).toBe(false);
-  await expect.poll(() => tab.store.getState().list.sessions).toMatchObject([{ sessionId: session.id }]);
-  expect(tab.tap.count("session/new")).toBe(2);
-});
+test.each(["request", "response"])(
+  "a creation whose %s is lost makes one session",
+  async (lost) => {
+    const acp = await startServer({ scenario: basics });
+    const tab = openTappedTab(acp);
+    if (lost === "response") await acp.loseResponse("session/new");
+    else tab.tap.swallow = ({ method }) => method === "session/new" && tab.tap.sockets.length === 1;
+    const opening = tab.open();
+    await expect.poll(() => tab.tap.count("session/new")).toBeGreaterThan(0);
+    if (lost === "request") tab.tap.cut();
+    const session = await opening;
+    session.send("one");
+    await session.untilSaid("Got one.");
+    tab.store.list.refresh();
+    await expect.poll(() => tab.store.getState().list.loading).toBe(false);
+    await expect
+      .poll(() => tab.store.getState().list.sessions)
+      .toMatchObject([{ sessionId: session.id }]);
+    expect(tab.tap.count("session/new")).toBe(2);
+  },
+);

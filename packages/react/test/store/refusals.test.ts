@@ -37,7 +37,8 @@ test("an option that the agent refuses becomes a notice with the reason", async 
 test("a tab that was away while a backup was restored replays the session", async () => {
   const directory = mkdtempSync(join(tmpdir(), "tantra-acp-"));
   const [store, backup] = ["sessions.db", "backup.db"].map((name) => join(directory, name));
-  const start = () => startDevServer({ port: 0, store, scenario: basics, allowMissingOrigin: true });
+  const start = () =>
+    startDevServer({ port: 0, store, scenario: basics, allowMissingOrigin: true });
   let server = await start();
   onTestFinished(() => server.close().then(() => rmSync(directory, { recursive: true })));
   const dial = {

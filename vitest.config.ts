@@ -2,7 +2,13 @@ import { availableParallelism } from "node:os";
 import { defaultExclude, defineConfig } from "vitest/config";
 
 /** These start PostgreSQL and several server processes. */
-const CLUSTER = ["dev-server/test/cluster/**/*.test.ts", "e2e/chaos/cluster.test.ts"];
+const CLUSTER = [
+  "dev-server/test/cluster/**/*.test.ts",
+  "dev-server/test/journal/postgres-*.test.ts",
+  "e2e/chaos/cluster.test.ts",
+];
+/** Loading the product anew for each file would take longer than all of the tests do. */
+const SHARED_MODULES = { isolate: false, unstubGlobals: true };
 /** For suites that install packages or fill a heap. */
 const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000 };
 
@@ -11,17 +17,20 @@ export default defineConfig({
   test: {
     // The default keeps one core free, which is half of a small machine.
     maxWorkers: availableParallelism(),
+    experimental: { fsModuleCache: true },
     // Generous, because a timeout here only has to catch a hang.
     testTimeout: 30_000,
     expect: { poll: { interval: 5, timeout: 10_000 } },
     projects: [
       {
         name: "node",
+        ...SHARED_MODULES,
         include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/*.test.ts"],
         exclude: [...defaultExclude, ...CLUSTER],
       },
       {
         name: "dom",
+        ...SHARED_MODULES,
         environment: "jsdom",
         include: ["{packages/*,dev-server}/test/**/*.test.tsx"],
         setupFiles: ["packages/react/test/setup.ts"],

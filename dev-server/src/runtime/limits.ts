@@ -104,9 +104,14 @@ export class TurnBudget {
 
   /** Throws `TurnLimitError` if the turn has no room for `output`. */
   charge(output: AgentOutput): void {
-    if (!this.#exceeded) this.#count(output);
+    if (this.#exceeded) throw this.#exceeded;
+    this.#count(output);
     const problem = this.#problem();
-    if (problem) throw (this.#exceeded ??= new TurnLimitError(problem));
+    if (problem) throw (this.#exceeded = new TurnLimitError(problem));
+  }
+
+  endMessage(): void {
+    this.#message = { kind: "", characters: 0 };
   }
 
   #count(output: AgentOutput): void {
@@ -122,8 +127,6 @@ export class TurnBudget {
     }
     if (output.type === "tool_call_requested") this.#openCalls.add(output.callId);
     if (output.type === "tool_call_completed") this.#openCalls.delete(output.callId);
-    if (output.type === "tool_call_requested" || output.type === "sample_completed")
-      this.#message = { kind: "", characters: 0 };
     this.#total += EVENT_OVERHEAD + JSON.stringify(output).length;
   }
 

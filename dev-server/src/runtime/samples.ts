@@ -163,6 +163,7 @@ export class Samples {
     const restarts = apart || phase < this.#phase;
     if (restarts) this.#sampleId = this.#newId();
     this.#phase = phase;
+    if (phase >= SamplePhase.calls) this.#budget.endMessage();
     return restarts || phase >= SamplePhase.calls ? this.#noted(this.open.finalText()) : [];
   }
 

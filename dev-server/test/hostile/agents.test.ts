@@ -77,6 +77,16 @@ describe("what an agent writes", () => {
     expect(await failureOf(session)).toBe(cause);
   });
 
+  test("messages that are each within the limit are all kept", async () => {
+    const { session } = await startSession(
+      scenario(async (t) => {
+        for (const letter of "ab") await t.say([letter.repeat(9 * MI)]).then(t.endMessage);
+      }),
+    );
+    await session.run("go");
+    expect((await session.texts()).map(({ length }) => length)).toEqual([9 * MI, 9 * MI]);
+  });
+
   test("a long title is cut short", async () => {
     const { session } = await startSession(scenario((t) => t.title("x".repeat(5000))));
     await session.run("go");

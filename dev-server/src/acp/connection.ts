@@ -3,6 +3,7 @@ import { RuntimeClosedError } from "../runtime/index.js";
 import { Dispatcher } from "./dispatcher.js";
 import { Refusal, refusalFor } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
+import { ListWatch } from "./list/list-watch.js";
 import { METHODS } from "./methods/index.js";
 import { OpenSessions } from "./open-sessions.js";
 import { Peer, type Host, type Transport } from "./peer.js";
@@ -25,11 +26,12 @@ export function openConnection(
   const { logger } = host.runtime;
   const peer = new Peer(host, auth, transport, fail);
   const sessions = new OpenSessions(peer);
+  const list = new ListWatch(peer);
   const dispatcher = new Dispatcher({
     async request(name, params, exchange) {
       const method = METHODS[peer.dialect].get(name);
       if (!method) throw Refusal.methodNotFound;
-      return method({ peer, sessions, exchange }, params);
+      return method({ peer, sessions, list, exchange }, params);
     },
     response: (response) => peer.calls.settle(response),
     send: (frame) => peer.send([frame]),
@@ -48,6 +50,7 @@ export function openConnection(
     peer.disconnect();
     dispatcher.cancelAll();
     sessions.closeAll();
+    list.close();
     onClose();
   }
 

@@ -2,6 +2,7 @@ import { KeyedQueue } from "../support/keyed-queue.js";
 import type { LoggedEvent } from "./events.js";
 import type { FileStore } from "./files.js";
 import type { SessionHeader } from "./header.js";
+import type { ListingStore } from "./listings.js";
 import type { OutlineQuery } from "./outline.js";
 import {
   hintOf,
@@ -20,6 +21,7 @@ import {
 /** Synchronous storage that only this process can touch. */
 export interface Tables {
   readonly files: FileStore;
+  readonly listings: ListingStore;
   tree(rootId: string): TreeRecord | undefined;
   header(sessionId: string): SessionHeader | undefined;
   headers(rootId: string, afterRevision: number): SessionHeader[];
@@ -39,6 +41,7 @@ export interface Tables {
 export class LocalStore implements Store {
   readonly coordinated: boolean = false;
   readonly files: FileStore;
+  readonly listings: ListingStore;
   readonly #locks = new KeyedQueue();
   readonly #workers = new Set<string>();
   readonly #listeners = new Set<(hint: CommitHint) => void>();
@@ -47,6 +50,7 @@ export class LocalStore implements Store {
   protected constructor(tables: Tables) {
     this.#open = tables;
     this.files = tables.files;
+    this.listings = tables.listings;
   }
 
   get #tables(): Tables {

@@ -2,6 +2,7 @@ import type { LoggedEvent } from "./events.js";
 import { isDue, type SessionHeader } from "./header.js";
 import { LocalStore, type Tables } from "./local-store.js";
 import { MemoryFiles } from "./memory-files.js";
+import { MemoryListings } from "./memory-listings.js";
 import { MemoryOutline } from "./memory-outline.js";
 import type { OutlineQuery } from "./outline.js";
 import { outlineKeysOf } from "./store.js";
@@ -31,6 +32,7 @@ interface StoredTree {
 
 class MemoryTables implements Tables {
   readonly files = new MemoryFiles();
+  readonly listings: MemoryListings = new MemoryListings(this);
   readonly #trees = new Map<string, StoredTree>();
   readonly #sessions = new Map<string, StoredSession>();
   readonly #busy = new Map<string, SessionRef>();
@@ -98,6 +100,7 @@ class MemoryTables implements Tables {
     const tree = this.#trees.get(rootId) ?? emptyTree();
     this.#trees.set(rootId, tree);
     tree.record = JSON.stringify(record);
+    this.listings.write(commit);
     if (record.deleted) return this.#empty(tree);
 
     for (const [fields, header] of headerRows) {

@@ -1,6 +1,7 @@
 import type { LoggedEvent } from "./events.js";
 import type { FileHold, FileStore } from "./files.js";
 import { isDue, type SessionHeader } from "./header.js";
+import type { ListingChange, ListingStore, TreeActivity } from "./listings.js";
 import { outlineKeyOf, type OutlineKey, type OutlineQuery } from "./outline.js";
 
 /** Who may prompt, answer and cancel. Each claim and each release raises the epoch. */
@@ -25,6 +26,8 @@ export interface TreeRecord {
   lease: Lease | null;
   /** The record outlives a deletion, so that the ids are never used again. */
   deleted: boolean;
+  /** Absent until the first commit after format 1. */
+  activity?: TreeActivity;
 }
 
 export interface CommandRecord {
@@ -42,6 +45,8 @@ export interface Commit {
   commands: CommandRecord[];
   /** Files that sessions of the tree hold from now on. */
   files?: FileHold[];
+  /** There if the root's row in the list changes. */
+  listing?: ListingChange;
 }
 
 /**
@@ -85,6 +90,8 @@ export interface CommitHint {
   rootId: string;
   /** The sessions that got an input, or what their suspended turn was waiting for. */
   queued: string[];
+  /** The root's row in the list has changed, or gone. */
+  listed?: true;
 }
 
 /**
@@ -96,6 +103,8 @@ export interface Store {
   readonly coordinated: boolean;
   /** Without it, nothing can be uploaded. */
   readonly files?: FileStore;
+  /** Without it, the session list is not live. */
+  readonly listings?: ListingStore;
 
   /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
   transact(
@@ -135,14 +144,18 @@ export class StoreDamagedError extends Error {
   override readonly name: string = "StoreDamagedError";
 }
 
-export function hintOf({ tree, events, headers }: Commit): CommitHint {
+export function hintOf({ tree, events, headers, listing }: Commit): CommitHint {
   const inputs = events.filter(({ event }) => event.type === "input_queued");
   const queued = new Set(inputs.map(({ sessionId }) => sessionId));
   for (const header of headers) {
     const state = header.turn?.durable?.state ?? "running";
     if (state !== "running" && isDue(header)) queued.add(header.id);
   }
-  return { rootId: tree.rootId, queued: [...queued] };
+  return {
+    rootId: tree.rootId,
+    queued: [...queued],
+    ...((listing || tree.deleted) && { listed: true }),
+  };
 }
 
 /** How each of a commit's events is indexed, if it is. */

@@ -4,6 +4,7 @@ import { advanceHeader, type SessionHeader } from "../journal/header.js";
 import { isChunk } from "../journal/outline.js";
 import type { CommandRecord, Commit, TreeReader, TreeRecord } from "../journal/store.js";
 import { fingerprint } from "../support/ids.js";
+import { activityAfter, listedPartsOf, readThrough, type Listed } from "./activity.js";
 import { CommandConflictError, SessionNotFoundError } from "./errors.js";
 
 export const PAGE_SIZE = 512;
@@ -30,6 +31,7 @@ export class Draft {
   readonly #reader: TreeReader;
   readonly #now: string;
   readonly #loaded = new Map<string, SessionHeader>();
+  readonly #before = new Map<string, Listed>();
   readonly #changed = new Set<SessionHeader>();
   readonly #events: LoggedEvent[] = [];
   readonly #chunks = new Set<LoggedEvent>();
@@ -37,6 +39,7 @@ export class Draft {
   readonly #files: FileHold[] = [];
   #tree: TreeRecord;
   #treeChanged = false;
+  #read = false;
 
   constructor(reader: TreeReader, tree: TreeRecord, now: Date) {
     this.#reader = reader;
@@ -138,11 +141,26 @@ export class Draft {
     this.#treeChanged = true;
   }
 
+  /** Notes that a reader has seen the tree as it was at `revision`. */
+  markRead(reader: string, revision: number): void {
+    const activity = this.#tree.activity && readThrough(this.#tree.activity, reader, revision);
+    if (!activity) return;
+    this.#tree = { ...this.#tree, activity };
+    this.#treeChanged = this.#read = true;
+  }
+
   toCommit(): Commit | undefined {
     if (!this.changed) return undefined;
     const headers = [...this.#changed];
+    const { activity, listing } = activityAfter(this.#tree, {
+      headers: headers.map((header) => [header, this.#before.get(header.id) ?? header]),
+      events: this.#events,
+      read: this.#read,
+      at: this.#now,
+    });
     return {
-      tree: this.#tree,
+      tree: { ...this.#tree, activity },
+      listing,
       headers,
       events: this.#events,
       chunks: this.#chunks,
@@ -152,8 +170,10 @@ export class Draft {
   }
 
   #adopt(header: SessionHeader): SessionHeader {
-    const known = this.#loaded.get(header.id) ?? header;
-    this.#loaded.set(header.id, known);
-    return known;
+    const known = this.#loaded.get(header.id);
+    if (known) return known;
+    this.#loaded.set(header.id, header);
+    this.#before.set(header.id, listedPartsOf(header));
+    return header;
   }
 }

@@ -1,10 +1,13 @@
 export type * from "../journal/events.js";
 export type { ClientCall, ConfigValue, SessionHeader, SessionStatus } from "../journal/header.js";
+export { listedStatusOf, NO_ACTIVITY } from "../journal/listings.js";
+export type { Listing, ListPlace } from "../journal/listings.js";
 export { outcomeOf } from "../journal/outcome.js";
 export { callTopic, entryTopicOf, isDelta, isPart } from "../journal/outline.js";
 export type { OutlineQuery } from "../journal/outline.js";
 export { StoreDamagedError, UnavailableError } from "../journal/store.js";
 export type { TreeChange, TreeRecord } from "../journal/store.js";
+export { isUnread } from "./activity.js";
 export type * from "./agent.js";
 export { agentMessageOf, type AgentMessage } from "./agent-input.js";
 export { acceptsOf, attachmentsOf, contentOf } from "./attachments.js";

@@ -1,6 +1,7 @@
 import { v4 } from "uuid";
 import type { LoggedEvent } from "../journal/events.js";
 import { newHeader, type ConfigValue, type SessionHeader } from "../journal/header.js";
+import type { Listing, ListingQuery } from "../journal/listings.js";
 import { MemoryStore } from "../journal/memory-store.js";
 import type { OutlineQuery } from "../journal/outline.js";
 import type { RootQuery, Store, TreeChange } from "../journal/store.js";
@@ -26,6 +27,7 @@ import * as host from "./host-commands.js";
 import { Journal } from "./journal.js";
 import { readOutline } from "./outline-reads.js";
 import { requireRoomInHeader } from "./limits.js";
+import { ListingFeed, type ListingListener } from "./listing-feed.js";
 import { OutageLog } from "./outage-log.js";
 import { Supervisor } from "./supervisor.js";
 import { TreeFeeds, type TreeListener } from "./tree-feeds.js";
@@ -82,6 +84,7 @@ export class Runtime {
   readonly #errorText: (error: unknown) => string;
   readonly #journal: Journal;
   readonly #feeds: TreeFeeds;
+  readonly #listings: ListingFeed;
   readonly #supervisor: Supervisor;
   readonly #closed = new AbortController();
   #starting: Promise<void> | undefined;
@@ -96,6 +99,7 @@ export class Runtime {
     this.#journal = new Journal(store, options.now ?? (() => new Date()), new OutageLog(logger));
     this.files = new Files(store.files, this.#journal.now, options.files);
     this.#feeds = new TreeFeeds(store, logger);
+    this.#listings = new ListingFeed(store.listings, logger);
     this.#agents = new Agents(options.agents, this.#feeds, logger);
     const pacing = { ...DEFAULT_PACING, ...options.pacing };
     const turnHost = {
@@ -108,7 +112,7 @@ export class Runtime {
       maxDepth,
       clientToolGraceMs: this.clientToolGraceMs,
     };
-    this.#supervisor = new Supervisor(turnHost, this.#agents, leaseMs);
+    this.#supervisor = new Supervisor(turnHost, this.#agents, this.#listings, leaseMs);
   }
 
   /** Resumes or interrupts the turns that a crash left open, and runs what is queued. */
@@ -190,6 +194,26 @@ export class Runtime {
   /** Newest first. */
   async listRoots(query: RootQuery): Promise<SessionHeader[]> {
     return this.#read((store) => store.listRoots(query));
+  }
+
+  /** Whether its store keeps what `listings` and `watchListings` need. The built-in ones do. */
+  get hasListings(): boolean {
+    return this.#journal.store.listings !== undefined;
+  }
+
+  /** Roots with the state of their trees, most recently active first. */
+  async listings(query: ListingQuery): Promise<Listing[]> {
+    return this.#read(async (store) => store.listings?.query(query) ?? []);
+  }
+
+  /** Reports each root whose listing changes from now on, on any worker. Streamed text changes none. */
+  watchListings(listener: ListingListener): () => void {
+    return this.#listings.watch(listener);
+  }
+
+  /** Notes that `reader` has seen a tree as it was at a listing's revision. */
+  async markRead(rootId: string, reader: string, revision: number): Promise<void> {
+    await this.#running.commit(rootId, async (draft) => draft.markRead(reader, revision));
   }
 
   /** With `maxBytes` it may return fewer than `limit`, but always one if there is one. */

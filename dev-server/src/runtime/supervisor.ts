@@ -4,6 +4,7 @@ import type { Agents } from "./agents.js";
 import { DeadWriters } from "./dead-writers.js";
 import { LeaseLostError, RuntimeClosedError } from "./errors.js";
 import { Executor } from "./executor.js";
+import type { ListingFeed } from "./listing-feed.js";
 import type { TurnHost } from "./running-turn.js";
 import type { Worker } from "./worker.js";
 
@@ -19,6 +20,7 @@ type Timer = ReturnType<typeof setTimeout>;
 export class Supervisor {
   readonly #host: TurnHost;
   readonly #agents: Agents;
+  readonly #listings: ListingFeed;
   readonly #leaseMs: number;
   readonly #deadWriters: DeadWriters;
   #executor: Executor;
@@ -29,7 +31,8 @@ export class Supervisor {
   #failures = 0;
   #stopped = false;
 
-  constructor(host: TurnHost, agents: Agents, leaseMs: number) {
+  constructor(host: TurnHost, agents: Agents, listings: ListingFeed, leaseMs: number) {
+    this.#listings = listings;
     this.#host = host;
     this.#agents = agents;
     this.#leaseMs = leaseMs;
@@ -44,8 +47,9 @@ export class Supervisor {
   async start(): Promise<void> {
     const { journal, feeds } = this.#host;
     await journal.store.enlist(this.worker.id, this.#leaseMs);
-    this.#unwatch = journal.store.watch(({ rootId, queued }) => {
+    this.#unwatch = journal.store.watch(({ rootId, queued, listed }) => {
       feeds.refresh(rootId);
+      if (listed) this.#listings.refresh(rootId);
       for (const sessionId of queued) this.#executor.wake({ rootId, sessionId });
     });
     feeds.onTree = (tree) => void this.#deadWriters.check(tree);
@@ -77,6 +81,7 @@ export class Supervisor {
       // Not awaited: it can wait for a tree's lock, and the next renewal must not.
       void this.#deadWriters.sweep(this.worker.id);
       void this.#removeExpiredUploads();
+      await this.#listings.sweep();
       this.#failures = 0;
     } catch (error) {
       if (error instanceof UnavailableError) {

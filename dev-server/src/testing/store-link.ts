@@ -21,7 +21,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       hooks.check(purpose);
       return operation(...args);
     };
-  const { files } = store;
+  const { files, listings } = store;
   return {
     coordinated: store.coordinated,
     files: files && {
@@ -32,6 +32,11 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       isHeld: checked(files.isHeld.bind(files)),
       discard: checked(files.discard.bind(files)),
       removeExpired: checked(files.removeExpired.bind(files), "housekeeping"),
+    },
+    listings: listings && {
+      query: checked(listings.query.bind(listings)),
+      changedSince:
+        listings.changedSince && checked(listings.changedSince.bind(listings), "housekeeping"),
     },
     transact: checked(async (rootId, plan) => {
       let commit: Commit | undefined;

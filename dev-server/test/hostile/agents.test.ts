@@ -80,7 +80,7 @@ describe("what an agent writes", () => {
   test("messages that are each within the limit are all kept", async () => {
     const { session } = await startSession(
       scenario(async (t) => {
-        for (const letter of "ab") await t.say([letter.repeat(9 * MI)]).then(t.endMessage);
+        for (const letter of "ab") await t.say([letter.repeat(9 * MI)]).then(() => t.endMessage());
       }),
     );
     await session.run("go");

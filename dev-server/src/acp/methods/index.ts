@@ -6,6 +6,7 @@ import { FILE_METHODS } from "./files.js";
 import { forkSession } from "./fork.js";
 import { loadEarlier } from "./history.js";
 import { initialize } from "./initialize.js";
+import { markRead, watchList } from "./list.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
 import type { Method } from "./method.js";
 import { closeSession, newSession, resumeSession } from "./open.js";
@@ -37,6 +38,8 @@ const extended = new Map([
   [FINISH_CLIENT_TOOL, finishClientTool],
   ["_tantra_acp/session/rename", renameSession],
   ["_tantra_acp/session/load_earlier", loadEarlier],
+  ["_tantra_acp/session/watch_list", watchList],
+  ["_tantra_acp/session/mark_read", markRead],
 ]);
 
 export const METHODS: Record<Dialect, ReadonlyMap<string, Method>> = { plain, profile, extended };

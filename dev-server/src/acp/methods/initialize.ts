@@ -12,7 +12,9 @@ export const initialize: Method = async ({ peer }, params) => {
 
   peer.dialect = extension ? "extended" : profile ? "profile" : "plain";
   peer.clientId = extension?.clientId;
-  peer.features = sharedFeatures(extension?.features);
+  peer.features = sharedFeatures(extension?.features).filter(
+    (feature) => feature !== "live_list" || peer.host.runtime.hasListings,
+  );
   peer.fillsForms = capabilities?.elicitation?.form !== undefined;
   peer.opensUrls = capabilities?.elicitation?.url !== undefined;
 

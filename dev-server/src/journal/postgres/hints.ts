@@ -9,7 +9,12 @@ const CHANNEL = "tantra_acp";
 /** A payload holds under 8,000 bytes. The sweep finds the sessions that are left out. */
 const MAX_QUEUED = 150;
 
-const Payload = z.object({ from: z.string(), rootId: z.string(), queued: z.array(z.string()) });
+const Payload = z.object({
+  from: z.string(),
+  rootId: z.string(),
+  queued: z.array(z.string()),
+  listed: z.literal(true).optional(),
+});
 
 /**
  * Carries hints between workers, on one connection that listens and notifies. They are sent after
@@ -21,7 +26,7 @@ export class Hints {
   readonly #url: string;
   readonly #listeners = new Set<(hint: CommitHint) => void>();
   /** The hints of one tree merge while they wait. */
-  readonly #unsent = new Map<string, Set<string>>();
+  readonly #unsent = new Map<string, CommitHint>();
   #client: pg.Client | undefined;
   #listening = false;
   #sending: Promise<void> | undefined;
@@ -57,9 +62,9 @@ export class Hints {
 
   /** Tells this process at once, and the others soon. */
   publish(hint: CommitHint): void {
-    const queued = this.#unsent.get(hint.rootId) ?? new Set();
-    for (const sessionId of hint.queued) queued.add(sessionId);
-    this.#unsent.set(hint.rootId, queued);
+    const earlier = this.#unsent.get(hint.rootId);
+    const queued = [...new Set([...(earlier?.queued ?? []), ...hint.queued])].slice(0, MAX_QUEUED);
+    this.#unsent.set(hint.rootId, { ...earlier, ...hint, queued });
     this.#deliver(hint);
     this.#flush();
   }
@@ -75,8 +80,8 @@ export class Hints {
   #flush(): void {
     const client = this.#client;
     if (!client || !this.#listening || this.#sending || this.#unsent.size === 0) return;
-    const payloads = [...this.#unsent].map(([rootId, queued]) =>
-      JSON.stringify({ from: this.#id, rootId, queued: [...queued].slice(0, MAX_QUEUED) }),
+    const payloads = [...this.#unsent.values()].map((hint) =>
+      JSON.stringify({ from: this.#id, ...hint }),
     );
     this.#unsent.clear();
     this.#sending = client
@@ -89,8 +94,10 @@ export class Hints {
   }
 
   #receive(payload: string): void {
-    const hint = parse(payload);
-    if (hint && hint.from !== this.#id) this.#deliver({ rootId: hint.rootId, queued: hint.queued });
+    const parsed = parse(payload);
+    if (!parsed) return;
+    const { from, ...hint } = parsed;
+    if (from !== this.#id) this.#deliver(hint);
   }
 
   #deliver(hint: CommitHint): void {

@@ -3,6 +3,7 @@ import { messageOf } from "../../support/logger.js";
 import type { LoggedEvent } from "../events.js";
 import type { FileStore } from "../files.js";
 import type { SessionHeader } from "../header.js";
+import type { ListingStore } from "../listings.js";
 import type { OutlineQuery } from "../outline.js";
 import {
   hintOf,
@@ -19,6 +20,7 @@ import { describeAddress } from "./address.js";
 import { Database, loadDriver, type Driver, type Query } from "./database.js";
 import { Hints } from "./hints.js";
 import { commitFiles, PostgresFiles } from "./postgres-files.js";
+import { commitListing, PostgresListings } from "./postgres-listings.js";
 import {
   listRoots,
   readEvents,
@@ -46,6 +48,7 @@ const CONNECTIONS = { commits: 8, reads: 4, leases: 2, files: 2 };
 export class PostgresStore implements Store {
   readonly coordinated: boolean = true;
   readonly files: FileStore;
+  readonly listings: ListingStore;
   readonly #commits: Database;
   readonly #reads: Database;
   readonly #leases: Database;
@@ -62,6 +65,7 @@ export class PostgresStore implements Store {
     this.#leases = new Database(driver, url, CONNECTIONS.leases);
     this.#pieces = new Database(driver, url, CONNECTIONS.files);
     this.files = new PostgresFiles(this.#pieces);
+    this.listings = new PostgresListings(this.#read);
     this.#workers = new Workers(this.#leases);
     this.#hints = new Hints(driver, url);
   }
@@ -95,6 +99,7 @@ export class PostgresStore implements Store {
           const commit = await plan(await lockTree(this.#commits, query, this.#workers, rootId));
           if (!commit) return "ROLLBACK";
           await commitFiles(query, commit);
+          await commitListing(query, commit);
           await query(statementFor(commit));
           written = commit;
           return "COMMIT";

@@ -1,5 +1,6 @@
 import type { Database, Query } from "./database.js";
 import { indexOutline } from "./outline-migration.js";
+import { addEarlierRoots } from "./postgres-listings.js";
 
 /** "tACP": the advisory lock under which workers that start together take turns. */
 const MIGRATION_LOCK = 0x74_41_43_50;
@@ -53,6 +54,18 @@ export const MIGRATIONS = [
    CREATE INDEX outline ON tantra_acp.events (session_id, seq, follow_up) WHERE topic IS NOT NULL;
    CREATE INDEX outline_by_topic ON tantra_acp.events (session_id, topic, seq)
      WHERE topic IS NOT NULL;
+   CREATE TABLE tantra_acp.listings (
+     root_id text COLLATE "C" PRIMARY KEY,
+     position bigint GENERATED ALWAYS AS IDENTITY,
+     status text NOT NULL,
+     active_at text COLLATE "C" NOT NULL,
+     search_key text NOT NULL,
+     changed_at timestamptz NOT NULL DEFAULT clock_timestamp()
+   );
+   CREATE INDEX listings_by_activity ON tantra_acp.listings (active_at, position);
+   CREATE INDEX busy_listings ON tantra_acp.listings (status, active_at, position)
+     WHERE status <> 'idle';
+   CREATE INDEX listings_by_change ON tantra_acp.listings (changed_at);
    CREATE TABLE tantra_acp.files (
      id text COLLATE "C" PRIMARY KEY,
      info text NOT NULL,
@@ -101,7 +114,10 @@ export function migrate(database: Database): Promise<void> {
     if (version === MIGRATIONS.length) return "ROLLBACK";
     if (!tables) await query("CREATE SCHEMA tantra_acp");
     for (const migration of MIGRATIONS.slice(version)) await query(migration);
-    if (version === 1) await indexOutline(query);
+    if (version === 1) {
+      await indexOutline(query);
+      await addEarlierRoots(query);
+    }
     await query(`UPDATE tantra_acp.format SET version = ${MIGRATIONS.length}`);
     return "COMMIT";
   });

@@ -4,6 +4,8 @@ import type { Database } from "libsql";
 import { messageOf } from "../../support/logger.js";
 import { indexOutline } from "./outline-migration.js";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { SqliteListings } from "./sqlite-listings.js";
+import { Statements } from "./statements.js";
 
 const FORMAT_VERSION = MIGRATIONS.length;
 
@@ -93,7 +95,10 @@ function prepare(database: Database): void {
   const [version] = database.prepare("PRAGMA user_version").raw().get() as [number];
   checkVersion(version);
   for (const migration of MIGRATIONS.slice(version)) database.exec(migration);
-  if (version === 1) indexOutline(database);
+  if (version === 1) {
+    indexOutline(database);
+    new SqliteListings(new Statements(database)).addEarlierRoots();
+  }
   if (version < FORMAT_VERSION) database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
   // FULL, because a client that has seen an event must find it again after a power cut.
   database.exec("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");

@@ -56,6 +56,14 @@ const FORMAT_2 = `
     PRIMARY KEY (session_id, file_id)
   ) WITHOUT ROWID;
   CREATE INDEX holders_by_file ON file_holders (file_id);
+  CREATE TABLE listings (
+    position INTEGER PRIMARY KEY,
+    status TEXT NOT NULL,
+    active_at TEXT NOT NULL,
+    search_key TEXT NOT NULL
+  );
+  CREATE INDEX listings_by_activity ON listings (active_at);
+  CREATE INDEX listings_by_status ON listings (status, active_at);
 `;
 
 /**

@@ -15,6 +15,7 @@ import {
 } from "../store.js";
 import { openStoreFile, type StoreFile } from "./file.js";
 import { SqliteFiles } from "./sqlite-files.js";
+import { SqliteListings } from "./sqlite-listings.js";
 import { Statements, type Parameter } from "./statements.js";
 
 /**
@@ -67,6 +68,7 @@ function eventsOf(sessionId: string, entries: Entry[]): LoggedEvent[] {
 
 class SqliteTables implements Tables {
   readonly files: SqliteFiles;
+  readonly listings: SqliteListings;
   readonly #file: StoreFile;
   readonly #sql: Statements;
 
@@ -74,6 +76,7 @@ class SqliteTables implements Tables {
     this.#file = file;
     this.#sql = new Statements(file.database);
     this.files = new SqliteFiles(this.#sql);
+    this.listings = new SqliteListings(this.#sql);
   }
 
   tree(rootId: string): TreeRecord | undefined {
@@ -171,6 +174,7 @@ class SqliteTables implements Tables {
     const store = (change: () => void): void =>
       this.#sql.transaction(() => {
         this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
+        if (tree.deleted) this.listings.remove(rootKey);
         change();
       });
     if (!tree.deleted) return store(() => this.#add(rootKey, commit));
@@ -213,6 +217,7 @@ class SqliteTables implements Tables {
       this.#sql.run(sql, rootKey, toKey(commandId), toKey(fingerprint));
     }
     this.files.hold(commit.files ?? []);
+    if (commit.listing) this.listings.write(rootKey, commit.listing);
   }
 
   #empty(rootKey: string): void {

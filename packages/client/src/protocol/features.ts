@@ -19,6 +19,7 @@ export const FEATURES = [
   "scoped_stop",
   "create_once",
   "call_ids",
+  "live_list",
 ] as const satisfies readonly string[];
 
 export type Feature = (typeof FEATURES)[number];

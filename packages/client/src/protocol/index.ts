@@ -9,6 +9,7 @@ export * from "./files.js";
 export * from "./forms.js";
 export * from "./history.js";
 export * from "./list-changes.js";
+export * from "./listing.js";
 export * from "./methods.js";
 export * from "./reply.js";
 export * from "./socket.js";

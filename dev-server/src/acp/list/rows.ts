@@ -1,0 +1,68 @@
+import type { ListedStatus, ListRow } from "#protocol";
+import { isUnread, listedStatusOf, NO_ACTIVITY } from "../../runtime/index.js";
+import { SessionNotFoundError, type Listing, type ListPlace } from "../../runtime/index.js";
+import { fingerprint } from "../../support/ids.js";
+import { Refusal } from "../errors.js";
+import { AccessDeniedError, type AcpAuth, type RequestMeta } from "../hooks.js";
+import type { Peer } from "../peer.js";
+
+const ORDER = /^([\dTZ:.+-]{1,30}) (\d{15})$/;
+
+export function orderOf({ activeAt, position }: ListPlace): string {
+  return `${activeAt} ${String(position).padStart(15, "0")}`;
+}
+
+export function placeAt(cursor: string): ListPlace {
+  const [, activeAt, position] = ORDER.exec(cursor) ?? [];
+  if (activeAt === undefined) throw Refusal.invalidCursor;
+  return { activeAt, position: Number(position) };
+}
+
+/** Whose unread marks a connection has. A principal that is an object may differ on each of them. */
+export function readerOf({ submittedBy, principal }: AcpAuth): string {
+  const named = typeof principal === "string" || typeof principal === "number";
+  return fingerprint(submittedBy ?? (named ? principal : null));
+}
+
+/** A listing as this client may see it, or nothing if `policy` would not let it open the session. */
+export async function rowOf(
+  peer: Peer,
+  listing: Listing,
+  meta: RequestMeta,
+): Promise<ListRow | undefined> {
+  const { root, activity = NO_ACTIVITY } = listing;
+  try {
+    await peer.require({ operation: "resume", root, actor: root, meta });
+    const status = listedStatusOf(activity);
+    return {
+      sessionId: root.id,
+      conversationId: root.conversationId ?? root.id,
+      cwd: root.metadata.acp_cwd ?? "/",
+      title: root.title ?? undefined,
+      updatedAt: listing.activeAt,
+      status: status === "requires_action" ? await statusAsSeen(peer, root.id) : status,
+      unread: isUnread(activity, readerOf(peer.auth)),
+      order: orderOf(listing),
+      revision: activity.revision,
+    };
+  } catch (error) {
+    if (error instanceof AccessDeniedError || error instanceof SessionNotFoundError)
+      return undefined;
+    throw error;
+  }
+}
+
+/** An ask that `view` hides cannot be answered, so it must not call anyone to the session. */
+async function statusAsSeen({ host }: Peer, rootId: string): Promise<ListedStatus> {
+  const { runtime, redactor } = host;
+  if (!redactor.redacts) return "requires_action";
+  for (const session of (await runtime.readTree(rootId)).headers) {
+    if (session.pendingAsks.length === 0 || (await redactor.childTitle(session)) === undefined)
+      continue;
+    for (const { seq } of session.pendingAsks) {
+      if ((await redactor.seeAt(session.id, seq))?.event.type === "ask_raised")
+        return "requires_action";
+    }
+  }
+  return "running";
+}

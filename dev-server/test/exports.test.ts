@@ -5,7 +5,8 @@ const PUBLIC = {
   client: `TantraAcpClient TantraAcpError addRequest apply askOf checkForm choicesOf
     descendants empty fileOf formatBytes isPicture isTextBlock
     outcomeOf pendingRequest removeRequest reset treeRunning`,
-  react: `AcpProvider Entries createAcpStore useAcpStore useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
+  react: `AcpProvider Entries createAcpStore useAcpStore useClientTool
+    useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
     useRoster useSession useSessions`,
   ui: `AgentChat AskDialog Attachments Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
     PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels
@@ -25,6 +26,7 @@ const PUBLIC = {
   msw: "acpHandlers",
   testing: "renderWithAcp",
   vite: "acpDevServer",
+  ai: "aiSdkAgent",
 };
 
 test.each(Object.entries(PUBLIC))("tantra-acp/%s exports what it promises", async (path, names) => {

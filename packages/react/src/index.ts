@@ -1,6 +1,8 @@
 "use client";
 
 export { AcpProvider, useAcpStore, type AcpProviderProps } from "./hooks/provider.js";
+export { useClientTool } from "./hooks/client-tool.js";
+export type { ClientToolContext, ClientToolHandler } from "#engine";
 export { useConnection, useSessions } from "./hooks/connection.js";
 export { useDraft, type SetDraft } from "./hooks/draft.js";
 export { Entries, type EntriesProps, type EntryRowProps } from "./hooks/entries.js";

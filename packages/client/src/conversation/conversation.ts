@@ -7,6 +7,7 @@ import { isUnanswered } from "../session/outbox.js";
 import { Session, type Ending } from "../session/session.js";
 import { Asks } from "./asks.js";
 import { claimIfDue } from "./claims.js";
+import { ClientTools, type ClientToolHandler } from "./client-tools.js";
 import type { UserCommand } from "./commands.js";
 import { Feed } from "./feed.js";
 import { Forks } from "./forks.js";
@@ -28,6 +29,7 @@ export interface ConversationHost {
   readonly notes: { get(name: string): string; set(name: string, text: string): void };
   initialOffers(): Offers | undefined;
   pageIsHidden(): boolean;
+  clientTool(name: string): ClientToolHandler | undefined;
   /** An update was folded in. `entryId` is that of the entry that it is about. */
   heard(sessionId: string, update: SessionUpdate, entryId: string | undefined): void;
   /** More has changed in a conversation than the text of an entry. */
@@ -48,6 +50,7 @@ export class Conversation extends Session<UserCommand> {
   readonly prompts: Prompts = new Prompts(this);
   /** A root's are those of its whole tree. */
   readonly asks: Asks = new Asks(this);
+  readonly clientTools: ClientTools = new ClientTools(this);
   readonly forks: Forks = new Forks(this);
   readonly history: History = new History(this);
   #feed = new Feed(this.id);
@@ -176,6 +179,7 @@ export class Conversation extends Session<UserCommand> {
     this.asks.advance();
     if (peer && this.isLive) this.history.advance(peer);
     if (peer && this.isLive && this.root === this) claimIfDue(this, peer);
+    if (peer && this.isLive) this.clientTools.advance(peer);
     for (const item of this.outbox.due()) {
       const allowed = !item.command.needsWriter || this.isWriter;
       if (peer && allowed && (item.command.isReady?.() ?? true)) this.dispatch(item, peer);
@@ -202,6 +206,7 @@ export class Conversation extends Session<UserCommand> {
       if (kind === "_tantra_acp_writer") this.moveWriter(update.held ? "held" : "free");
       this.notices.hear(update, !this.#wasWhole);
       this.root.asks.hear(sessionId, update);
+      this.clientTools.hear(update);
       this.root.changed();
       this.changed();
     }
@@ -241,6 +246,7 @@ export class Conversation extends Session<UserCommand> {
     this.#resumes++;
     this.notices.retract("opening");
     this.asks.resumed();
+    this.clientTools.resumed();
     this.forks.restore();
     this.learnOptions(result);
   }
@@ -254,6 +260,7 @@ export class Conversation extends Session<UserCommand> {
       );
     } else {
       this.asks.clear();
+      this.clientTools.clear();
       this.reset();
     }
     this.changed();

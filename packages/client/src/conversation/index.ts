@@ -5,6 +5,7 @@ export { Transfers } from "../files/transfers.js";
 export type * from "../files/types.js";
 export { Engine } from "../session/engine.js";
 export { sessionActions } from "./actions.js";
+export type { ClientToolContext, ClientToolHandler } from "./client-tools.js";
 export * from "./commands.js";
 export * from "./conversation.js";
 export { idOf } from "./feed.js";

@@ -39,7 +39,11 @@ export class Retention {
           ? [id, ...asks.sessionIds]
           : asks.sessionIds,
       );
-    const ids = [...this.#retainers.keys(), ...busy].flatMap((id) => [sessions.rootIdOf(id), id]);
+    const running = sessions.all().flatMap(({ id, clientTools }) => (clientTools.isBusy ? id : []));
+    const ids = [...this.#retainers.keys(), ...busy, ...running].flatMap((id) => [
+      sessions.rootIdOf(id),
+      id,
+    ]);
     const needed = new Set(ids.map((id) => sessions.obtain(id)));
     for (const session of needed) this.#dormant.delete(session);
     for (const session of this.sessions) {

@@ -9,6 +9,7 @@ import {
   Transfers,
   withoutSession,
 } from "#engine";
+import type { ClientToolHandler } from "#engine";
 import { newCommandId } from "#protocol";
 import { createList, UNLOADED, type ListHost } from "./list.js";
 import { draftName, TabNotes } from "./notes.js";
@@ -36,6 +37,8 @@ interface Internals {
    * takes them from the storage, and the user may discard them there.
    */
   setAbandoned(abandoned: boolean): void;
+  /** Runs a tool's calls until the result is called. The last handler for a name wins. */
+  handleTool(name: string, handler: ClientToolHandler): () => void;
 }
 
 const internals = new WeakMap<AcpStore["getState"], Internals>();
@@ -61,6 +64,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     throw new TypeError(`history must be "all" or "recent", not ${JSON.stringify(history)}`);
   const timing = { ...TIMING, ...options.timing };
   let clientId: string | undefined;
+  const tools = new Set<{ name: string; handler: ClientToolHandler }>();
   let retainers = 0;
   let abandoned = false;
   let updateDue = false;
@@ -105,6 +109,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     engine,
     timing,
     pageIsHidden,
+    clientTool: (name) => [...tools].findLast((tool) => tool.name === name)?.handler,
     changed,
     conversation,
     create,
@@ -210,7 +215,10 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       session.giveUp(new TantraAcpError("closed", "The store is closed"), () => true);
     }
     const awaited = busy.some(({ unanswered }) => unanswered.some((each) => !each.needsWriter));
-    uplink.update(retainers > 0 || (abandoned ? awaited : busy.length > 0 || files.busy));
+    const runsTool = engine.sessions.all().some(({ clientTools }) => clientTools.isBusy);
+    uplink.update(
+      retainers > 0 || runsTool || (abandoned ? awaited : busy.length > 0 || files.busy),
+    );
     files.update(uplink.closed);
     list.update();
     offers.update();
@@ -258,6 +266,12 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   internals.set(state.getState, {
     publisher,
     notes,
+    handleTool(name, handler) {
+      const tool = { name, handler };
+      tools.add(tool);
+      for (const session of engine.sessions.all()) session.changed();
+      return () => void tools.delete(tool);
+    },
     setAbandoned(value) {
       abandoned = value;
       changed();

@@ -1,0 +1,23 @@
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { CHECKOUT, emptyProject, install, pinned, run, TARBALL, useNode24 } from "./project.js";
+
+test("on Node 24, aiSdkAgent passes its tests with ai 7", async () => {
+  const project = emptyProject();
+  onTestFinished(() => rmSync(project, { recursive: true }));
+  await useNode24(project);
+  await install(
+    project,
+    TARBALL,
+    "ai@7",
+    "@ai-sdk/openai-compatible@3",
+    ...pinned("vitest", "react"),
+  );
+  cpSync(join(CHECKOUT, "dev-server/test/ai-sdk"), join(project, "ai-sdk"), { recursive: true });
+
+  const flags = ["--testTimeout=30000", "--expect.poll.timeout=10000", "--reporter=json"];
+  const report = JSON.parse(await run(project, "npx", "vitest", "run", "ai-sdk/", ...flags));
+  // The one test that only version 7 can run must not have been skipped.
+  expect(report).toMatchObject({ success: true, numPendingTests: 0 });
+});

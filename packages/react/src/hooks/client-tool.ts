@@ -1,0 +1,28 @@
+import { useEffect, useInsertionEffect, useRef } from "react";
+import type { ClientToolHandler } from "#engine";
+import { internalsOf } from "../store/store.js";
+import { useAcpStore } from "./provider.js";
+
+/**
+ * Runs the agent's calls of one tool in this page, for as long as the component is mounted.
+ * Of several tabs, the one in control runs a call, once. What `handler` returns is the result.
+ *
+ * @example
+ * useClientTool("navigate", ({ orderId }) => router.push(`/orders/${orderId}`));
+ */
+// oxlint-disable-next-line typescript/no-explicit-any -- JSON from the wire, which a handler may destructure untyped
+export function useClientTool<Input = any>(name: string, handler: ClientToolHandler<Input>): void {
+  const store = useAcpStore();
+  // An inline function is new on each render, and a call must get the latest.
+  const latest = useRef(handler);
+  useInsertionEffect(() => {
+    latest.current = handler;
+  });
+  useEffect(
+    () =>
+      internalsOf(store).handleTool(name, (input, context) =>
+        latest.current(input as Input, context),
+      ),
+    [store, name],
+  );
+}

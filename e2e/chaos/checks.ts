@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { entryKey } from "#entries";
-import { descendants, type Transcript } from "tantra-acp/client";
+import { descendants, fileOf, type Transcript } from "tantra-acp/client";
 import type { AskResponse, EventOf, JournalEvent } from "../../dev-server/src/journal/events.js";
 import type { Stage } from "./steps.js";
 import type { Stored } from "./truth.js";
@@ -152,6 +152,16 @@ const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
   if (cancels > ledger.stops.length) yield `${ledger.stops.length} Stops made ${cancels} cancels`;
 };
 
+/** The scenario checks their bytes. */
+const filesCameAlong: Check = function* ({ ledger }, journal) {
+  for (const { commandId, input } of eventsOf(journal, "input_queued")) {
+    const { file, text } = ledger.prompts.get(commandId) ?? {};
+    const stored = [input.content?.flatMap((block) => fileOf(block)?.name ?? []), input.context];
+    if (file && !isDeepStrictEqual(stored, [[file], { file }]))
+      yield `"${text}" was stored with the files and context ${JSON.stringify(stored)}`;
+  }
+};
+
 const answersWereClicked: Check = function* ({ ledger }, journal) {
   const answered = eventsOf(journal, "ask_answered");
   const clicked = ledger.clicks.map(({ askId }) => askId);
@@ -219,6 +229,7 @@ export const WHEN_CALM = [
 /** Once the users have done all that their tabs asked of them. */
 export const AT_REST = [
   promptsRanOnce,
+  filesCameAlong,
   answersWereClicked,
   editsForkedOnce,
   textOnlyGrew,

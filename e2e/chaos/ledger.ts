@@ -15,6 +15,7 @@ export const RACES = [
   "a prompt refused by an unavailable store",
   "a prompt carried through a reload",
   "a prompt copied into a duplicated tab",
+  "a piece of a file lost with its socket",
   "a queued prompt withdrawn",
   "a queued prompt dropped by Stop",
   "a Stop lost with its socket",
@@ -39,6 +40,8 @@ export interface SentPrompt {
   rootId: string;
   commandId: string;
   text: string;
+  /** The name of its file, if it has one. */
+  file?: string;
   /** Its user took it back, so it need not run. */
   takenBack?: true;
   /** It was refused, so later ones may overtake it. */

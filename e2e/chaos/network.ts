@@ -6,6 +6,7 @@ import type { World } from "./world.js";
 
 const ANSWER = "an answer";
 export const LOAD_EARLIER = "_tantra_acp/session/load_earlier";
+export const UPLOAD = "_tantra_acp/file/upload";
 const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
 const CLAIM = "_tantra/session/claim_writer";
 const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
@@ -18,6 +19,7 @@ export const MESSAGES = [
   "session/cancel",
   "session/fork",
   LOAD_EARLIER,
+  UPLOAD,
   WITHDRAW,
   CLAIM,
   TRY_CLAIM,
@@ -34,6 +36,7 @@ const LOSSES: Record<string, Race> = {
   "session/prompt": "a prompt lost with its socket",
   "session/cancel": "a Stop lost with its socket",
   [LOAD_EARLIER]: "a page lost with its socket",
+  [UPLOAD]: "a piece of a file lost with its socket",
   [ANSWER]: "an answer lost with its socket",
 };
 
@@ -44,6 +47,8 @@ const NEWS: [string, Race][] = [
   ["_tantra_acp_duplicate", "a repeated prompt named as a duplicate"],
   ['"withdrawn":true', "a queued prompt withdrawn"],
 ];
+
+const PIECE = /(?<="data":")[\w+/=]{100}[\w+/=]*/;
 
 /** The worst latency of a connection, in ms. At 0, frames arrive in bursts. */
 const LATENCIES = [0, 0, 4, 4, 30, 150];
@@ -123,7 +128,7 @@ export class Network {
       onSend: (direction, frame) => direction === "up" && onSend(frame),
       onArrive: (direction, frame, lost) => {
         ledger.note(
-          `${this.#name} ${direction === "up" ? "-->" : "<--"}${lost ? " LOST" : ""} ${frame}`,
+          `${this.#name} ${direction === "up" ? "-->" : "<--"}${lost ? " LOST" : ""} ${frame.replace(PIECE, "…")}`,
         );
         if (direction === "down") return onHear(frame, lost);
         const race = lost && LOSSES[JSON.parse(frame).method ?? ANSWER];

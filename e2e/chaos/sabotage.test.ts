@@ -57,6 +57,11 @@ const cases: [string, Sabotage, RegExp][] = [
     /got an answer that nobody clicked/,
   ],
   [
+    "a file's bytes change on the way",
+    tamper({ sent: (frame) => frame.replace(/"data":"[\w+/]{4}/, '"data":"////') }),
+    /arrived damaged/,
+  ],
+  [
     "an approval never reaches the writer",
     tamper({ heard: (frame) => frame.replace("session/request_permission", "session/unknown") }),
     /is stuck/,

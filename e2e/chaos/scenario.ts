@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { scenario, type ScriptTurn } from "tantra-acp/server";
+import { checkFiles } from "./files.js";
 
 /** What a turn throws on purpose. */
 export const PLANNED_FAILURE = "This turn was told to fail";
@@ -63,9 +64,12 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
 
 export const PROMPTS = Object.keys(SCRIPTS);
 
-const play = (t: ScriptTurn) => SCRIPTS[t.text.split(" ")[0]!]!(t);
+async function play(t: ScriptTurn): Promise<unknown> {
+  await checkFiles(t);
+  return SCRIPTS[t.text.split(" ")[0]!]!(t);
+}
 
 const helper = scenario((t) => play(t).then(() => t.finish("done")));
 const lead = scenario(play, { subagents: { helper } });
 
-export default scenario(play, { subagents: { helper, lead }, onChild: (t) => t.say(["Heard."]) });
+export default scenario(play, { accepts: ["*/*"], subagents: { helper, lead }, onChild: (t) => t.say(["Heard."]) });

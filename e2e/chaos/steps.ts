@@ -1,4 +1,4 @@
-import { LOAD_EARLIER, MESSAGES, type Trap } from "./network.js";
+import { LOAD_EARLIER, MESSAGES, UPLOAD, type Trap } from "./network.js";
 import { PROMPTS } from "./scenario.js";
 import { Tab, type Setting } from "./tab.js";
 
@@ -22,6 +22,14 @@ const STEPS: Record<string, [number, Step]> = {
     (stage, tab, rootId) => {
       maybeTrap(stage, tab, "session/prompt");
       tab.send(rootId, stage.random.pick(PROMPTS));
+    },
+  ],
+  attach: [
+    2,
+    (stage, tab, rootId) => {
+      if (!stage.world.extensions) return;
+      if (stage.random.chance(0.4)) setTrap(stage, tab, UPLOAD);
+      tab.send(rootId, stage.random.pick(PROMPTS), true);
     },
   ],
   answer: [

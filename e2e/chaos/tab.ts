@@ -6,6 +6,7 @@ import {
   type PendingAsk,
   type SessionState,
 } from "tantra-acp/react";
+import { fileNamed } from "./files.js";
 import type { Ledger } from "./ledger.js";
 import { Network } from "./network.js";
 import type { Random } from "./random.js";
@@ -13,6 +14,11 @@ import type { World } from "./world.js";
 
 /** What the faults of a schedule can rightly cause. */
 const EXPECTED_ERRORS = ["unavailable", "dial_failed", "writer_required", "closed"];
+
+/** Node has no IndexedDB, so here a reload or a duplicated tab loses the bytes of an unfinished upload. */
+const BYTES_LOST = /was not uploaded before the page closed/;
+/** A duplicated tab that gives up on an upload discards it for the original too. */
+const UPLOAD_GONE = /is no longer on the server/;
 
 export interface Setting {
   world: World;
@@ -84,14 +90,16 @@ export class Tab {
     return [...this.items.values()].join();
   }
 
-  send(rootId: string, script: string): void {
+  send(rootId: string, script: string, withFile = false): void {
     const { prompts } = this.#setting.ledger;
     const text = `${script} ${prompts.size + 1}`;
-    const commandId = this.#act(`sends "${text}"`, rootId).send(text);
+    const file = withFile ? `${text}.bin` : undefined;
+    const extras = file ? { files: [fileNamed(file)], context: { file } } : {};
+    const commandId = this.#act(`sends "${file ?? text}"`, rootId).send(text, extras);
     // It may claim once more if the writer moves while it is on its way.
     this.network.claimsAllowed++;
     if (this.session(rootId)?.phase === "live") this.network.promptsSinceResume.add(commandId);
-    prompts.set(commandId, { tab: this.name, rootId, commandId, text });
+    prompts.set(commandId, { tab: this.name, rootId, commandId, text, file });
   }
 
   answer(id: string): void {
@@ -147,6 +155,8 @@ export class Tab {
   }
 
   retry(rootId: string, commandId: string): void {
+    const failed = this.session(rootId)?.outbox.find((item) => item.commandId === commandId);
+    if (BYTES_LOST.test(failed?.error?.message ?? "")) return this.takeBack(rootId, commandId, "discard");
     this.network.claimsAllowed++;
     this.#act(`retries ${commandId}`, rootId).retry(commandId);
   }
@@ -195,6 +205,8 @@ export class Tab {
           : [])
           edit.mayHaveFailed = true;
         if (error instanceof TantraAcpError && EXPECTED_ERRORS.includes(error.code)) return;
+        if (BYTES_LOST.test(error.message)) return;
+        if (UPLOAD_GONE.test(Object(error).reason ?? error.message) && ledger.races.has("a prompt copied into a duplicated tab")) return;
         ledger.fault(`${this.name} reported ${String(error)}`);
       },
     }));

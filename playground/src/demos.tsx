@@ -9,6 +9,7 @@ const DEMOS = [
   { prompt: "deploy", shows: "A tool that needs approval" },
   { prompt: "survey", shows: "A choice, then free text" },
   { prompt: "edit", shows: "A change to a file, as a diff" },
+  { prompt: "files", shows: "A picture, and a file to download" },
   { prompt: "team", shows: "Subagents in a roster" },
   { prompt: "plan", shows: "A checklist that fills in" },
   { prompt: "compact", shows: "Context that gets summarised" },

@@ -72,4 +72,8 @@ async function play(t: ScriptTurn): Promise<unknown> {
 const helper = scenario((t) => play(t).then(() => t.finish("done")));
 const lead = scenario(play, { subagents: { helper } });
 
-export default scenario(play, { accepts: ["*/*"], subagents: { helper, lead }, onChild: (t) => t.say(["Heard."]) });
+export default scenario(play, {
+  accepts: ["*/*"],
+  subagents: { helper, lead },
+  onChild: (t) => t.say(["Heard."]),
+});

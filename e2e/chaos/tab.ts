@@ -156,7 +156,8 @@ export class Tab {
 
   retry(rootId: string, commandId: string): void {
     const failed = this.session(rootId)?.outbox.find((item) => item.commandId === commandId);
-    if (BYTES_LOST.test(failed?.error?.message ?? "")) return this.takeBack(rootId, commandId, "discard");
+    if (BYTES_LOST.test(failed?.error?.message ?? ""))
+      return this.takeBack(rootId, commandId, "discard");
     this.network.claimsAllowed++;
     this.#act(`retries ${commandId}`, rootId).retry(commandId);
   }
@@ -206,7 +207,11 @@ export class Tab {
           edit.mayHaveFailed = true;
         if (error instanceof TantraAcpError && EXPECTED_ERRORS.includes(error.code)) return;
         if (BYTES_LOST.test(error.message)) return;
-        if (UPLOAD_GONE.test(Object(error).reason ?? error.message) && ledger.races.has("a prompt copied into a duplicated tab")) return;
+        if (
+          UPLOAD_GONE.test(Object(error).reason ?? error.message) &&
+          ledger.races.has("a prompt copied into a duplicated tab")
+        )
+          return;
         ledger.fault(`${this.name} reported ${String(error)}`);
       },
     }));

@@ -276,3 +276,25 @@ describe("context", () => {
       await expect(metadataOf(client, bad)).rejects.toMatchObject(invalid());
   });
 });
+
+test("a fork shares its source's files, and gains none that an agent only links to", async () => {
+  const links = [];
+  const run = async (turn) => {
+    for (const content of links) await turn.emit({ type: "content_added", content });
+  };
+  const { open, runtime } = await serve({ agent: { run, accepts: ["*/*"] } });
+  const [{ client, id }, other] = [await open(WITH_FILES), await open(WITH_FILES)];
+  const foreign = await upload(other.client, "theirs.png", "image/png", PHOTO);
+  await other.client.turn(other.id, "", withFiles("", foreign));
+  links.push(foreign, { ...foreign, uri: "tantra-file:unknown" });
+  const own = await upload(client, "ours.png", "image/png", PHOTO);
+  await client.turn(id, "", withFiles("", own));
+
+  const fork = await runtime.fork(id, { commandId: randomUUID() });
+  await runtime.delete(id);
+  expect(await download(client, fork.id, own)).toEqual(PHOTO);
+  await expect(download(client, fork.id, foreign)).rejects.toMatchObject(GONE);
+  await runtime.delete(fork.id);
+  const probe = { fileId: own.uri.split(":")[1], offset: 0, data: "" };
+  await expect(fileCall(client, "upload", probe)).rejects.toMatchObject(GONE);
+});

@@ -15,6 +15,8 @@ const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 export interface Past {
   session: SessionHeader;
   events: LoggedEvent[];
+  /** The stored files that those events link to. */
+  fileIds: string[];
 }
 
 /**
@@ -69,11 +71,26 @@ async function read(
     1,
     toSeq,
   )) {
-    if (!goesOn(logged.event)) return { session, events };
+    if (!goesOn(logged.event)) return withFiles(store, session, events);
     events.push(logged);
   }
   if (events.length < toSeq - 1) throw new SessionNotFoundError(session.id);
-  return { session, events };
+  return withFiles(store, session, events);
+}
+
+/** An agent can write a link to any file, and a fork must not come to hold one that its source lacks. */
+async function withFiles(
+  store: Store,
+  session: SessionHeader,
+  events: LoggedEvent[],
+): Promise<Past> {
+  const fileIds: string[] = [];
+  for (const fileId of new Set(events.flatMap(({ event }) => storedFileIds(blocksIn(event))))) {
+    const heldBy = async (sessionId: string): Promise<boolean | undefined> =>
+      store.files?.isHeld({ sessionId, fileId });
+    if ((await heldBy(session.id)) || (await heldBy(session.rootId))) fileIds.push(fileId);
+  }
+  return { session, events, fileIds };
 }
 
 /** Writes a past into a new tree, and leaves nothing in it that would run. */
@@ -82,21 +99,19 @@ export async function writePast(draft: Draft, pasts: Past[]): Promise<void> {
   const ids = new Map(
     pasts.map(({ session: { id, parentId } }) => [id, parentId ? deriveId(rootId, id) : rootId]),
   );
-  for (const { session, events } of pasts) {
+  for (const { session, events, fileIds } of pasts) {
     const copy = await createCopy(draft, session, ids);
     const open = new OpenWork();
-    const files = new Set<string>();
     for (const logged of events) {
       const event = withIds(logged.event, ids);
       draft.copy(copy, { ...logged, event });
       if (!event.late) open.note(event);
-      for (const fileId of storedFileIds(blocksIn(event))) files.add(fileId);
       if (event.type === "message_sent" && event.finished) {
         copy.finished = true;
         (await draft.session(event.recipientId)).unfinishedChildren--;
       }
     }
-    draft.holdFiles(copy.id, [...files]);
+    draft.holdFiles(copy.id, fileIds);
     dropInbox(draft, copy);
     if (!copy.turn) continue;
     // Marked as cancelled, a child's turn ends without waking its parent.

@@ -4,7 +4,7 @@ import type { Params, Peer } from "../connection/peer.js";
 import { hasCode } from "../errors.js";
 
 const LARGEST_PIECE_BYTES = 256 * 1024;
-/** Whatever is sent after a piece waits for it, so one should take between this and twice this. */
+/** Whatever is sent after a piece waits for it, so its bytes should take between this and twice this. */
 const PIECE_MS = 400;
 const OUTAGE_PAUSE_MS = 1000;
 
@@ -19,6 +19,8 @@ export class Channel {
   readonly #whenOpen: WhenOpen;
   readonly #turns = new Chain();
   #pieceBytes = 2 * MIN_PIECE_BYTES;
+  /** The quickest round trip so far. Distance delays a piece of any size, and holds nothing up. */
+  #latencyMs = Infinity;
 
   constructor(whenOpen: WhenOpen) {
     this.#whenOpen = whenOpen;
@@ -48,7 +50,9 @@ export class Channel {
   async #timed<Result>(peer: Peer, verb: string, params: Params): Promise<Result> {
     const start = Date.now();
     const result = await peer.call<Result>(`_tantra_acp/file/${verb}`, params);
-    const ms = Date.now() - start;
+    const roundTripMs = Date.now() - start;
+    this.#latencyMs = Math.min(this.#latencyMs, roundTripMs);
+    const ms = roundTripMs - this.#latencyMs;
     // Only a full piece shows that the network can take more.
     const { data = "" } = { ...params, ...result } as { data?: string };
     if (ms > 2 * PIECE_MS) this.#pieceBytes = Math.max(this.#pieceBytes / 2, MIN_PIECE_BYTES);

@@ -118,7 +118,8 @@ export class Transfers implements SessionFiles {
       const own = this.#host.upload && { ...(limits ?? ANY_FILES), maxFileBytes: Infinity };
       this.#publish({ limits: own ?? limits ?? null });
     }
-    if (status !== "open" && !closed) return;
+    if (closed) for (const upload of this.#uploads.values()) upload.pause();
+    else if (status !== "open") return;
     for (const { resolve, reject } of this.#waiting) {
       if (closed) reject(new Error("The store is closed"));
       else resolve(peer!);

@@ -69,6 +69,11 @@ export class Upload {
     );
   }
 
+  /** The store has closed. What is saved stays, for the next one. */
+  pause(): void {
+    this.#run?.abort();
+  }
+
   /** The server keeps a file that a prompt has taken, whatever it is told. */
   stop(discard: boolean): void {
     const { fileId } = this.#saved;

@@ -17,6 +17,7 @@ import { Part } from "./shared/part.js";
 import { Transcript, type TranscriptProps } from "./transcript/transcript.js";
 import { useOpenSession } from "./use-open-session.js";
 import { useSubagent } from "./use-subagent.js";
+import { useVersion } from "./use-version.js";
 
 const PARTS = {
   AskDialog,
@@ -46,7 +47,7 @@ export interface AgentChatProps
     Pick<ComposerProps, "suggestions"> {
   /** The open session, or null for none. Leave it out, and the chat keeps it, through reloads too. */
   sessionId?: string | null;
-  /** Called when the user opens, creates, leaves or deletes a session. */
+  /** Called when the user opens, creates, leaves or deletes a session, or a version of one. */
   onSessionChange?: (sessionId: string | null) => void;
   /** The subagent that is shown, or null for the session itself. Leave it out, and the chat keeps it. */
   subagentId?: string | null;
@@ -77,7 +78,9 @@ export function AgentChat(props: AgentChatProps): ReactElement {
 
 function Chat(props: AgentChatProps): ReactElement {
   const [ownId, setOwnId] = useOpenSession(props.sessionId === undefined);
-  const sessionId = props.sessionId === undefined ? ownId : props.sessionId;
+  const isFixed = props.sessionId !== undefined && !props.onSessionChange;
+  const openId = props.sessionId === undefined ? ownId : props.sessionId;
+  const [sessionId, showVersion] = useVersion(openId, isFixed);
   const [child, showChild] = useSubagent(sessionId, props.subagentId, props.onSubagentChange);
   const shownId = child?.sessionId ?? sessionId;
   const labels = useLabels();
@@ -142,6 +145,7 @@ function Chat(props: AgentChatProps): ReactElement {
             sessionId={shownId}
             empty={child ? null : props.empty}
             virtualize={props.virtualize}
+            onSessionChange={isFixed ? showVersion : open}
           />
           <div className="acp-dock acp-slot">
             <div className="acp-notes acp-slot">

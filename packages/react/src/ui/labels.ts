@@ -1,3 +1,14 @@
+import type { FormProblem } from "tantra-acp/client";
+
+const EXPECTED = new Map([
+  ["number", "a number"],
+  ["integer", "a whole number"],
+  ["email", "an email address"],
+  ["uri", "a whole address, such as https://example.com"],
+  ["date", "a date"],
+  ["date-time", "a date and a time"],
+]);
+
 import { formatBytes } from "tantra-acp/client";
 
 /** In the reader's locale: the hour alone for today, and the year only if it is another. */
@@ -155,8 +166,6 @@ const optionalLabels = {
   unknown: "Outcome unknown",
   unknownHint: "It may have taken effect. Check before running it again.",
 
-  // Asks
-
   // Files
   attach: "Attach",
   attachments: "Attachments",
@@ -168,6 +177,49 @@ const optionalLabels = {
   tooManyFiles: (name: string, limit: number): string =>
     `${name} is one too many: the limit is ${limit} files.`,
   fileSize: formatBytes,
+
+  // Asks
+  showJson: "JSON",
+  addReason: "Give a reason",
+  reason: "Why are you denying it?",
+  changeInput: "Change input",
+  undoChanges: "Undo changes",
+  callInput: "Input",
+  invalidJson: "Enter valid JSON.",
+  decline: "Decline",
+  openPage: (host: string): string => `Open ${host}`,
+  noChoice: "Not chosen",
+  formProblem: (problem: FormProblem): string => {
+    if (problem.rule === "required") return "This is required.";
+    if (!("expected" in problem)) return "Pick one of the choices.";
+    const { rule, expected } = problem;
+    if (typeof expected === "string") return `Enter ${EXPECTED.get(expected) ?? "a valid value"}.`;
+    const bound = `${rule.startsWith("min") ? "at least" : "at most"} ${expected}`;
+    if (rule.endsWith("Items")) return `Pick ${bound}.`;
+    return rule.endsWith("Length") ? `Enter ${bound} characters.` : `Enter ${bound}.`;
+  },
+  answered: "Answered",
+  notAnswered: "Not answered",
+  declined: "Declined",
+  allowed: "Allowed",
+  allowedChanged: "Changed and allowed",
+  opened: "Opened",
+  answeredBy: (outcome: string, name: string): string => `${outcome} by ${name}`,
+  yes: "Yes",
+  no: "No",
+
+  // Versions
+  edit: "Edit",
+  editMessage: "Edit message",
+  editHint: "This makes a new version. The old one is kept.",
+  cancelEdit: "Cancel",
+  saveEdit: "Save",
+  savingEdit: "Saving…",
+  regenerate: "Regenerate",
+  previousVersion: "Previous version",
+  nextVersion: "Next version",
+  version: (number: number, count: number): string => `${number} / ${count}`,
+  toolsNotUndone: "Tools ran in an earlier version. What they did is not undone.",
 
   // Composer
   commands: "Commands",

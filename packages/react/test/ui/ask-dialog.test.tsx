@@ -65,7 +65,9 @@ test("an approval shows the whole input once, the whole diff, and hidden charact
 
 test("a description that differs from the input is shown beside it", async () => {
   const { acp, chat } = await startChat(deploy({ approval: { body: "Only staging" } }));
-  expect((await ask(acp, chat)).textContent).toMatch(/Only staging.*"env": "prod"/s);
+  const dialog = await ask(acp, chat);
+  await chat.user.click(within(dialog).getByText("JSON"));
+  await expect.poll(() => dialog.textContent).toMatch(/Only staging.*"env": "prod"/s);
 });
 
 test("a number that parsing would round is shown as the server wrote it", async () => {

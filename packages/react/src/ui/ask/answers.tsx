@@ -1,50 +1,45 @@
 import type { ReactElement } from "react";
-import type { PermissionOption } from "tantra-acp/client";
 import { useDraft, type PendingAsk } from "tantra-acp/react";
-import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { isSubmitKey } from "../shared/keys.js";
 import { useDeliberate } from "./use-deliberate.js";
 
-interface AnswersProps {
-  ask: PendingAsk;
+export interface AnswersProps {
+  ask: Required<PendingAsk>;
   /** Whether the controls are in view and can answer. */
   enabled: boolean;
 }
 
-/** One button per option, in the agent's order and with the agent's words. */
-export function Options({ ask, enabled }: AnswersProps): ReactElement {
-  const labels = useLabels();
+/** One button per choice, in the agent's order. */
+export function Choices({ ask, enabled }: AnswersProps): ReactElement {
   const deliberate = useDeliberate(enabled);
-  // Only the narrowest grant stands out.
-  const suggested = ask.permissionOptions.find((option) => option.kind === "allow_once");
-  const options =
-    ask.kind === "approval"
-      ? ask.permissionOptions.map((one) => ({ value: one.optionId, label: nameOf(one, labels) }))
-      : ask.options.map((value) => ({ value, label: value }));
-
   return (
     <div className="acp-ask-options">
-      {options.map(({ value, label }, index) => (
+      {ask.options.map((choice, index) => (
         <button
           key={index}
           type="button"
           className="acp-button"
           dir="auto"
-          data-primary={value === suggested?.optionId || undefined}
-          {...deliberate(() => ask.respond(value))}
+          {...deliberate(() => ask.respond(choice))}
         >
-          {label}
+          {choice}
         </button>
       ))}
+      <Decline ask={ask} enabled={enabled} />
     </div>
   );
 }
 
-function nameOf({ optionId, name }: PermissionOption, labels: Labels): string {
-  if (optionId === "allow" && name === "Allow") return labels.allow;
-  if (optionId === "deny" && name === "Deny") return labels.deny;
-  return name;
+export function Decline({ ask, enabled }: AnswersProps): ReactElement | null {
+  const labels = useLabels();
+  const deliberate = useDeliberate(enabled);
+  if (!ask.declinable) return null;
+  return (
+    <button type="button" className="acp-text-button" {...deliberate(ask.decline)}>
+      {labels.decline}
+    </button>
+  );
 }
 
 export function FreeText({ ask, enabled }: AnswersProps): ReactElement {
@@ -80,6 +75,7 @@ export function FreeText({ ask, enabled }: AnswersProps): ReactElement {
       >
         {labels.submit}
       </button>
+      <Decline ask={ask} enabled={enabled} />
     </div>
   );
 }

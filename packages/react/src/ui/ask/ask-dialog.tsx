@@ -1,13 +1,13 @@
 import { useId, useRef, useState, type ReactElement } from "react";
 import { useAcpStore, usePendingAsk, useRoster, type PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
-import { Boundary } from "../shared/boundary.js";
 import { Icon } from "../shared/icon.js";
 import { isEscape } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
 import { revealInvisible } from "../shared/text.js";
-import { FreeText, Options } from "./answers.js";
-import { Subject } from "./subject.js";
+import { Choices, FreeText, type AnswersProps } from "./answers.js";
+import { Approval, Visit } from "./approval.js";
+import { Form } from "./form.js";
 import { useAskFocus } from "./use-ask-focus.js";
 
 /**
@@ -33,7 +33,7 @@ export function AskDialog({ sessionId }: SessionProps): ReactElement {
   );
 }
 
-function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement {
+function Ask({ rootId, ask }: { rootId: string; ask: Required<PendingAsk> }): ReactElement {
   const labels = useLabels();
   const id = useId();
   const { claimWriter } = useAcpStore().session(rootId);
@@ -69,7 +69,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         role="alertdialog"
         aria-modal="false"
         aria-labelledby={`${id}-title`}
-        aria-describedby={`${id}-subject`}
+        aria-describedby={approval ? `${id}-subject` : undefined}
         hidden={folded}
         tabIndex={-1}
         onKeyDown={(event) => {
@@ -81,19 +81,9 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         <p id={`${id}-title`} className="acp-ask-title" dir="auto">
           {approval
             ? revealInvisible(ask.title) || labels.approvalNeeded
-            : ask.title || labels.question}
+            : ask.message || labels.question}
         </p>
-        <div id={`${id}-subject`} className="acp-ask-details">
-          <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
-            <Subject ask={ask} />
-          </Boundary>
-        </div>
-        {approval || ask.options.length > 0 ? (
-          // A subagent's call can arrive after its ask, and the buttons then wake anew.
-          <Options key={ask.toolCall?.id} ask={ask} enabled={enabled} />
-        ) : (
-          <FreeText ask={ask} enabled={enabled} />
-        )}
+        <Answers ask={ask} enabled={enabled} subjectId={`${id}-subject`} />
         {ask.status === "answering" && (
           <output className="acp-ask-note acp-late">{labels.sending}</output>
         )}
@@ -116,4 +106,14 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
       </div>
     </div>
   );
+}
+
+function Answers({ subjectId, ...props }: AnswersProps & { subjectId: string }): ReactElement {
+  const { kind, schema, url, options, toolCall } = props.ask;
+  if (schema) return <Form {...props} schema={schema} />;
+  if (url !== null && URL.canParse(url))
+    return <Visit {...props} subjectId={subjectId} url={new URL(url)} />;
+  // A subagent's call can arrive after its ask, and the buttons then wake anew.
+  if (kind === "approval") return <Approval key={toolCall?.id} {...props} subjectId={subjectId} />;
+  return options.length > 0 ? <Choices {...props} /> : <FreeText {...props} />;
 }

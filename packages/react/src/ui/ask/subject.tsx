@@ -2,9 +2,10 @@ import type { ReactElement } from "react";
 import type { PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { ScrollBox } from "../shared/scroll-box.js";
-import { blockText, parseJson, revealInvisible } from "../shared/text.js";
+import { blockText, isRecord, parseJson, revealInvisible } from "../shared/text.js";
 import { Diffs } from "../tools/diff.js";
 import { inputText } from "../tools/input.js";
+import { InputFields } from "./input-fields.js";
 
 /** All that is known of what an approval allows, as plain text, with nothing folded or cut. */
 export function Subject({ ask }: { ask: PendingAsk }): ReactElement | null {
@@ -23,9 +24,13 @@ export function Subject({ ask }: { ask: PendingAsk }): ReactElement | null {
   return (
     <ScrollBox className="acp-ask-subject" label={labels.askDetails}>
       <Diffs content={tool?.content} exact />
-      {texts.map((text) => (
-        <pre key={text}>{revealInvisible(text)}</pre>
-      ))}
+      {texts.map((text) =>
+        text === input && input !== ask.body && isRecord(tool?.rawInput) ? (
+          <InputFields key={text} input={tool.rawInput} />
+        ) : (
+          <pre key={text}>{revealInvisible(text)}</pre>
+        ),
+      )}
     </ScrollBox>
   );
 }

@@ -30,7 +30,7 @@ export function useAskFocus(
     if (!engaged.current) return;
     const dialog = slot.current?.querySelector<HTMLElement>("[role=alertdialog]");
     if (dialog && isQuestion)
-      (dialog.querySelector<HTMLElement>("textarea, input") ?? dialog).focus();
+      (dialog.querySelector<HTMLElement>("textarea, input, select") ?? dialog).focus();
     else if (document.activeElement === document.body) handFocusOn(slot.current);
   }, [slot, askId, isQuestion]);
 }

@@ -5,6 +5,7 @@ import { onSingleClick } from "./keys.js";
 const RING = "M14 8A6 6 0 1 1 2 8a6 6 0 0 1 12 0Z";
 
 const PATHS = {
+  again: "M13.2 9.5A5.4 5.4 0 1 1 12 4.3L13.5 6M13.5 2.5V6H10",
   alert: `${RING}M8 5v3.5M8 11h.01`,
   arrowDown: "M8 3v10M3.5 8.5 8 13l4.5-4.5",
   arrowLeft: "M13 8H3M7.5 3.5 3 8l4.5 4.5",

@@ -1,19 +1,34 @@
 import type { ReactElement } from "react";
-import type { TextEntry } from "tantra-acp/client";
+import type { Entry, TextEntry, UserEntry } from "tantra-acp/client";
+import type { EntryInfo } from "tantra-acp/react";
 import { useLabels, useOptions, type EntryProps } from "../options.js";
 import { IconButton } from "../shared/icon.js";
 import { Part } from "../shared/part.js";
 import { useCopy } from "../shared/use-copy.js";
+import { Edit, Regenerate, VersionSwitch } from "./versions.js";
 
-/** What is under a prompt or a finished reply: its time, and what can be done with it. */
-export function EntryFooter(props: EntryProps & { at: string | undefined }): ReactElement | null {
-  const { sessionId, entry, turnEnded, at } = props;
+interface EntryFooterProps {
+  sessionId: string;
+  entryKey: string;
+  entry: Entry;
+  info: Required<EntryInfo>;
+  onEdit: (entry: UserEntry) => void;
+}
+
+/** What is under a prompt, a finished reply or a turn's last entry: its time, and what can be done. */
+export function EntryFooter(props: EntryFooterProps): ReactElement | null {
+  const { sessionId, entryKey, entry, info, onEdit } = props;
+  const { turnEnded, at, versions, canEdit, canRegenerate } = info;
   const isReply = entry.kind === "agent" && entry.text !== "" && (entry.final || turnEnded);
-  if (!isReply && entry.kind !== "user") return null;
+  const isMessage = isReply || entry.kind === "user";
+  if (!isMessage && !canRegenerate) return null;
   return (
     <div className="acp-footer acp-slot" aria-live="off">
+      {versions && <VersionSwitch versions={versions} />}
+      {canEdit && entry.kind === "user" && <Edit onClick={() => onEdit(entry)} />}
       {isReply && <ReplyActions sessionId={sessionId} entry={entry} turnEnded={turnEnded} />}
-      {at && <Time at={at} />}
+      {canRegenerate && <Regenerate sessionId={sessionId} entryKey={entryKey} />}
+      {at && isMessage && <Time at={at} />}
     </div>
   );
 }

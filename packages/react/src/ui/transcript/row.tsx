@@ -8,9 +8,12 @@ import { useLabels, useOptions, type EntryProps, type UiOptions } from "../optio
 import { errorMessage } from "../shared/text.js";
 import { Avatar } from "../shared/avatar.js";
 import { Boundary } from "../shared/boundary.js";
+import { AskRecords } from "./ask-records.js";
 import { Disclosure } from "./disclosure.js";
 import { DataPart, defaultRenderers, turnEndLabel } from "./entries.js";
 import { EntryFooter } from "./entry-footer.js";
+import { PromptEditor, useEditing } from "./prompt-editor.js";
+import { ToolsNotUndone } from "./versions.js";
 
 interface Beside {
   outbox: readonly OutboxItem[];
@@ -31,7 +34,9 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
   const options = useOptions();
   const unsent = useContext(BesideContext).outbox.find((item) => item.key === entryKey);
   const stored = useEntry(sessionId, entryKey);
-  const { author, turnEnded, at, stopReason } = useEntryInfo(sessionId, entryKey);
+  const info = useEntryInfo(sessionId, entryKey);
+  const { author, turnEnded, stopReason } = info;
+  const editing = useEditing(sessionId, entryKey);
   const entry: Entry | undefined =
     stored ?? (unsent && { kind: "user", id: unsent.commandId, content: unsent.content });
   if (!entry) return null;
@@ -48,9 +53,25 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
     >
       {author && <Author member={author} />}
       <Boundary subject={entry} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
-        {createElement(rendererOf(entry, options), { sessionId, entry, turnEnded })}
+        {editing.isOpen ? (
+          <PromptEditor sessionId={sessionId} entryKey={entryKey} editing={editing} />
+        ) : (
+          createElement(rendererOf(entry, options), { sessionId, entry, turnEnded })
+        )}
       </Boundary>
-      <EntryFooter sessionId={sessionId} entry={entry} turnEnded={turnEnded} at={at ?? undefined} />
+      {!editing.isOpen && (
+        <EntryFooter
+          sessionId={sessionId}
+          entryKey={entryKey}
+          entry={entry}
+          info={info}
+          onEdit={editing.open}
+        />
+      )}
+      {info.versions?.toolsRan && info.versions.index > 0 && <ToolsNotUndone />}
+      <Boundary subject={info.asks} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
+        <AskRecords asks={info.asks} turnEnded={turnEnded} />
+      </Boundary>
       {stopReason && <p className="acp-turn-end">{turnEndLabel(stopReason, labels)}</p>}
       {unsent && <Delivery sessionId={sessionId} item={unsent} />}
       <Compactions afterKey={entryKey} />

@@ -8,12 +8,15 @@ import { Earlier } from "./earlier.js";
 import { BesideContext, Compactions } from "./row.js";
 import { Rows } from "./rows.js";
 import { useScrolling } from "./use-scrolling.js";
+import { useVersioning, VersioningContext } from "./versions.js";
 
 export interface TranscriptProps extends SessionProps {
   /** Shown while there is no session, or an empty one. */
   empty?: ReactNode;
   /** Pass false to keep every row of a long transcript in the page, as for printing. */
   virtualize?: boolean;
+  /** Called with the session of another version. Without it there is no Edit and no Regenerate. */
+  onSessionChange?: (sessionId: string) => void;
 }
 
 const NO_KEYS: readonly string[] = [];
@@ -26,8 +29,13 @@ const NO_KEYS: readonly string[] = [];
  * <div style={{ height: 480 }}><Transcript sessionId={id} /></div>
  */
 export function Transcript(props: TranscriptProps): ReactElement {
-  // Scroll position and opened cards belong to one session.
-  return <SessionTranscript key={props.sessionId ?? null} {...props} />;
+  const versioning = useVersioning(props.sessionId, props.onSessionChange);
+  return (
+    <VersioningContext.Provider value={versioning}>
+      {/* Scroll position and opened cards belong to one session. */}
+      <SessionTranscript key={props.sessionId ?? null} {...props} />
+    </VersioningContext.Provider>
+  );
 }
 
 function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptProps): ReactElement {

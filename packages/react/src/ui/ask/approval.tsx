@@ -1,0 +1,141 @@
+import { useState, type ReactElement } from "react";
+import type { PermissionOption } from "tantra-acp/client";
+import type { Labels } from "../labels.js";
+import { useLabels } from "../options.js";
+import { Boundary } from "../shared/boundary.js";
+import { Icon } from "../shared/icon.js";
+import { isComposing } from "../shared/keys.js";
+import { Decline, type AnswersProps } from "./answers.js";
+import { editOf, InputEditor } from "./input-editor.js";
+import { Subject } from "./subject.js";
+import { useDeliberate } from "./use-deliberate.js";
+import { useEntered } from "./use-entered.js";
+
+type ApprovalProps = AnswersProps & { subjectId: string };
+
+// The draft holds the reason, whether the input is being edited, and each argument after a dot.
+const REASON = "reason";
+const EDITING = "editing";
+
+/** What an approval is about, and one button per option, in the agent's order and with its words. */
+export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactElement {
+  const labels = useLabels();
+  const deliberate = useDeliberate(enabled);
+  const [entered, change] = useEntered(ask.askId);
+  const reason = String(entered.get(REASON) ?? "");
+  const [hadReason] = useState(reason !== "");
+  const original = ask.editable ? ask.toolCall?.rawInput : undefined;
+  const edit =
+    original !== undefined && entered.has(EDITING)
+      ? editOf(original, (name) => entered.get(`.${name}`))
+      : undefined;
+  const misfit = edit !== undefined && edit.input === undefined;
+  // Only the narrowest grant stands out.
+  const suggested = ask.permissionOptions.find((option) => option.kind === "allow_once");
+
+  function answer({ optionId, kind }: PermissionOption): void {
+    if (!kind.startsWith("allow")) return ask.respond({ allow: false, optionId, reason });
+    if (misfit) return;
+    const changed = edit && JSON.stringify(edit.input) !== JSON.stringify(original);
+    ask.respond({ allow: true, optionId, input: changed ? edit.input : undefined });
+  }
+
+  return (
+    <>
+      <div id={subjectId} className="acp-ask-details">
+        <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
+          {edit ? (
+            <InputEditor
+              args={edit.args}
+              onChange={(name, value) => change((old) => new Map(old).set(`.${name}`, value))}
+            />
+          ) : (
+            <Subject ask={ask} />
+          )}
+        </Boundary>
+      </div>
+      <div className="acp-ask-options">
+        {ask.permissionOptions.map((option, index) => (
+          <button
+            key={index}
+            type="button"
+            className="acp-button"
+            dir="auto"
+            data-primary={option === suggested || undefined}
+            {...deliberate(() => answer(option))}
+            {...(misfit && option.kind.startsWith("allow") && { "aria-disabled": true })}
+          >
+            {nameOf(option, labels)}
+          </button>
+        ))}
+        {original !== undefined && (
+          <button
+            type="button"
+            className="acp-text-button"
+            onClick={() =>
+              change((old) =>
+                edit ? new Map([[REASON, reason]]) : new Map(old).set(EDITING, true),
+              )
+            }
+          >
+            {edit ? labels.undoChanges : labels.changeInput}
+          </button>
+        )}
+        {ask.declinable && (
+          <details className="acp-ask-reason" open={hadReason}>
+            <summary className="acp-summary">
+              <Icon name="chevron" />
+              {labels.addReason}
+            </summary>
+            <input
+              className="acp-field"
+              aria-label={labels.reason}
+              placeholder={labels.reason}
+              dir="auto"
+              value={reason}
+              onChange={({ target }) => change((old) => new Map(old).set(REASON, target.value))}
+              onKeyDown={(event) => {
+                const denies = event.key === "Enter" && !isComposing(event) && reason.trim() !== "";
+                if (denies && enabled) ask.respond({ allow: false, reason });
+              }}
+            />
+          </details>
+        )}
+      </div>
+    </>
+  );
+}
+
+function nameOf({ optionId, name }: PermissionOption, labels: Labels): string {
+  if (optionId === "allow" && name === "Allow") return labels.allow;
+  if (optionId === "deny" && name === "Deny") return labels.deny;
+  return name;
+}
+
+/** Shows the whole address, and opens it only at a click. The button names the host as it really is. */
+export function Visit({
+  ask,
+  enabled,
+  subjectId,
+  url,
+}: ApprovalProps & { url: URL }): ReactElement {
+  const labels = useLabels();
+  const deliberate = useDeliberate(enabled);
+  function visit(): void {
+    window.open(url.href, "_blank", "noopener,noreferrer");
+    ask.respond(true);
+  }
+  return (
+    <>
+      <div id={subjectId} className="acp-ask-details">
+        <Subject ask={{ ...ask, body: url.href, toolCall: undefined }} />
+      </div>
+      <div className="acp-ask-options">
+        <button type="button" className="acp-button" data-primary {...deliberate(visit)}>
+          {labels.openPage(url.host)}
+        </button>
+        <Decline ask={ask} enabled={enabled} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import { useState, type FormEvent, type ReactElement } from "react";
+import { checkForm, type FormField, type FormSchema } from "tantra-acp/client";
+import { useLabels } from "../options.js";
+import { Decline, type AnswersProps } from "./answers.js";
+import { Field, numberIn, type Entered } from "./field.js";
+import { useEntered } from "./use-entered.js";
+
+/** An ask with a schema. What is wrong shows once the user has tried to send it. */
+export function Form(props: AnswersProps & { schema: FormSchema }): ReactElement {
+  const { ask, enabled, schema } = props;
+  const labels = useLabels();
+  const [entered, change] = useEntered(ask.askId);
+  const [tried, setTried] = useState(false);
+  const fields = Object.entries(schema.properties).map(([name, field]) => ({
+    name,
+    field,
+    required: schema.required?.includes(name),
+    value: entered.get(name) ?? initialOf(field),
+  }));
+  const { values, problems } = checkForm(
+    schema,
+    Object.fromEntries(fields.map((each) => [each.name, valueOf(each)])),
+  );
+
+  function submit(event: FormEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    if (!enabled) return;
+    setTried(true);
+    if (problems.length === 0) return ask.respond(values);
+    const first = fields.findIndex(({ name }) => name === problems[0]!.name);
+    const box = event.currentTarget.querySelectorAll(".acp-form-field")[first];
+    box?.querySelector<HTMLElement>("input, select")?.focus();
+  }
+
+  return (
+    <form className="acp-form" noValidate onSubmit={submit}>
+      <div className="acp-form-fields">
+        {schema.description && <p dir="auto">{schema.description}</p>}
+        {fields.map((each) => {
+          const problem = tried && problems.find(({ name }) => name === each.name);
+          return (
+            <Field
+              key={each.name}
+              {...each}
+              problem={problem ? labels.formProblem(problem) : undefined}
+              onChange={(value) => change((old) => new Map(old).set(each.name, value))}
+            />
+          );
+        })}
+      </div>
+      <div className="acp-ask-options">
+        <button className="acp-button" data-primary aria-disabled={!enabled}>
+          {labels.submit}
+        </button>
+        <Decline ask={ask} enabled={enabled} />
+      </div>
+    </form>
+  );
+}
+
+function initialOf({ type, format, default: value }: FormField): Entered {
+  if (value === undefined) return type === "array" ? [] : type === "boolean" ? false : "";
+  if (format === "date-time" && typeof value === "string") return localTime(value);
+  return typeof value === "number" ? String(value) : value;
+}
+
+/** A `datetime-local` control has no zone, and is read in the user's own. */
+function localTime(instant: string): string {
+  const date = new Date(instant);
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return shifted.toJSON()?.slice(0, 19) ?? "";
+}
+
+/** Nothing for a field that is left out. */
+function valueOf(shown: { field: FormField; value: Entered; required?: boolean }): unknown {
+  const { field, value, required } = shown;
+  if (Array.isArray(value))
+    return value.length > 0 || required || field.default ? value : undefined;
+  if (typeof value !== "string") return value;
+  if (value.trim() === "") return undefined;
+  if (field.type !== "string") return numberIn(value);
+  return field.format === "date-time" ? (new Date(value).toJSON() ?? value) : value;
+}

@@ -1,0 +1,83 @@
+import type { ReactElement } from "react";
+import { choicesOf, type Answer, type FormField, type FormValue } from "tantra-acp/client";
+import type { AskRecord } from "tantra-acp/react";
+import { Fields } from "../ask/input-fields.js";
+import type { Labels } from "../labels.js";
+import { useLabels } from "../options.js";
+import { Icon } from "../shared/icon.js";
+import { revealInvisible } from "../shared/text.js";
+
+/** The asks that followed an entry. One that still waits is in the dialog, and not yet here. */
+export function AskRecords(props: {
+  asks: readonly AskRecord[];
+  turnEnded: boolean;
+}): ReactElement {
+  return (
+    <>
+      {props.asks.map((ask) => {
+        const shows = ask.answer ? addsToCall(ask, ask.answer) : props.turnEnded && !isOfCall(ask);
+        return shows && <Asked key={ask.askId} ask={ask} />;
+      })}
+    </>
+  );
+}
+
+function isOfCall({ kind, toolCallId, url }: AskRecord): boolean {
+  return kind === "approval" && toolCallId !== undefined && url === undefined;
+}
+
+/** A call's own card says already whether it ran, and why not. */
+function addsToCall(ask: AskRecord, { by, edited, optionId }: Answer): boolean {
+  return !isOfCall(ask) || by !== undefined || optionId !== undefined || edited === true;
+}
+
+function Asked({ ask }: { ask: AskRecord }): ReactElement {
+  const labels = useLabels();
+  const { answer, schema } = ask;
+  const whole = answer?.values !== undefined || answer?.declined || !answer;
+  const fields = Object.entries(answer?.values ?? {}).map(([name, value]): [string, string] => {
+    const field = schema?.properties[name];
+    return [field?.title ?? name, wordsFor(value, field, labels)];
+  });
+  return (
+    <div className="acp-asked">
+      <Icon name={ask.kind === "approval" ? "shield" : "question"} />
+      <div>
+        <div className="acp-asked-title" dir="auto">
+          {revealInvisible((whole && ask.message) || ask.title)}
+        </div>
+        {ask.body && !isOfCall(ask) && <pre>{revealInvisible(ask.body)}</pre>}
+        {fields.length > 0 && <Fields fields={fields} />}
+        <div className="acp-asked-answer">
+          {answer?.text !== undefined && <bdi className="acp-asked-text">{answer.text}</bdi>}
+          <span>{outcomeOf(ask, labels)}</span>
+        </div>
+        {answer?.reason && !isOfCall(ask) && <div dir="auto">{answer.reason}</div>}
+      </div>
+    </div>
+  );
+}
+
+function outcomeOf({ answer, options, url }: AskRecord, labels: Labels): string {
+  if (!answer) return labels.notAnswered;
+  const { allow, declined, optionId, edited, by, text } = answer;
+  let outcome = labels.answered;
+  if (declined || (url && allow === false)) outcome = labels.declined;
+  else if (allow === false) outcome = labels.denied;
+  else if (allow) outcome = url ? labels.opened : edited ? labels.allowedChanged : labels.allowed;
+  else if (text !== undefined && by === undefined) return "";
+  const option = options?.find((one) => one.optionId === optionId);
+  return [by === undefined ? outcome : labels.answeredBy(outcome, by), option?.name]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function wordsFor(value: FormValue, field: FormField | undefined, labels: Labels): string {
+  if (typeof value === "boolean") return value ? labels.yes : labels.no;
+  if (field?.format === "date-time") return new Date(String(value)).toLocaleString();
+  const titles = new Map(field && choicesOf(field).map((one) => [one.const, one.title]));
+  return [value]
+    .flat()
+    .map((one) => titles.get(String(one)) ?? one)
+    .join(", ");
+}

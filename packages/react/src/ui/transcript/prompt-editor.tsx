@@ -1,0 +1,121 @@
+import { useContext, useEffect, useRef, useState, type ReactElement } from "react";
+import { isTextBlock, type UserEntry } from "tantra-acp/client";
+import { useAcpStore, useDraft, useSession } from "tantra-acp/react";
+import { useLabels } from "../options.js";
+import { handFocusOn } from "../shared/focus.js";
+import { isEscape, isSubmitKey } from "../shared/keys.js";
+import { VersioningContext } from "./versions.js";
+
+export interface Editing {
+  isOpen: boolean;
+  /** It was opened by a click just now, and not found open after a reload or a scroll. */
+  isFresh: boolean;
+  text: string;
+  open(this: void, entry: UserEntry): void;
+  change(this: void, text: string): void;
+  /** Shows a text that is no longer a draft, because the store has it. */
+  hold(this: void, text: string): void;
+  close(this: void): void;
+}
+
+/** The edit of one prompt. As a draft it outlives its row, which can be scrolled out of the page. */
+export function useEditing(sessionId: string, entryKey: string): Editing {
+  const [draft, setDraft] = useDraft(`${sessionId}/${entryKey}`);
+  const [own, setOwn] = useState<string>();
+  function show(text: string | undefined, kept: string): void {
+    setOwn(text);
+    setDraft(kept);
+  }
+  return {
+    isOpen: own !== undefined || draft !== "",
+    isFresh: own !== undefined,
+    text: own ?? draft,
+    open: ({ content }) =>
+      setOwn(content.flatMap((it) => (isTextBlock(it) ? it.text : [])).join("\n")),
+    change: (text) => show(text, text),
+    hold: (text) => show(text, ""),
+    close: () => show(undefined, ""),
+  };
+}
+
+interface PromptEditorProps {
+  sessionId: string;
+  entryKey: string;
+  editing: Editing;
+}
+
+/** Takes a prompt's place while it is edited. Its files go along as they are. */
+export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps): ReactElement {
+  const labels = useLabels();
+  const { edit, discard } = useAcpStore().session(sessionId);
+  const waiting = useSession(sessionId, ({ pending }) =>
+    pending.find((action) => action.kind === "fork" && action.key === entryKey),
+  );
+  const versioning = useContext(VersioningContext);
+  const field = useRef<HTMLTextAreaElement>(null);
+  const [takesFocus] = useState(editing.isFresh);
+  useEffect(() => {
+    if (!takesFocus) return;
+    field.current?.focus();
+    field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
+  }, [takesFocus]);
+
+  const { text } = editing;
+  const ready = versioning?.canFork === true && text.trim() !== "";
+  function close(): void {
+    handFocusOn(field.current);
+    editing.close();
+  }
+  async function submit(): Promise<void> {
+    if (!ready) return;
+    editing.hold(text);
+    try {
+      const forkId = await edit(entryKey, text);
+      close();
+      versioning.open(forkId);
+    } catch {
+      // The cause shows as a notice.
+      editing.change(text);
+    }
+  }
+  function cancel(): void {
+    if (waiting) discard(waiting.commandId);
+    else close();
+  }
+
+  return (
+    <div className="acp-prompt-editor">
+      <textarea
+        ref={field}
+        className="acp-field"
+        aria-label={labels.editMessage}
+        rows={1}
+        dir="auto"
+        readOnly={waiting !== undefined}
+        value={text}
+        onChange={({ target }) => editing.change(target.value)}
+        onKeyDown={(event) => {
+          if (isEscape(event)) cancel();
+          if (!isSubmitKey(event)) return;
+          event.preventDefault();
+          void submit();
+        }}
+      />
+      <div className="acp-prompt-editor-actions">
+        <span>{labels.editHint}</span>
+        <button type="button" className="acp-button" onClick={cancel}>
+          {labels.cancelEdit}
+        </button>
+        <button
+          type="button"
+          className="acp-button"
+          data-primary
+          aria-disabled={!ready}
+          onClick={() => void submit()}
+        >
+          {waiting ? labels.savingEdit : labels.saveEdit}
+        </button>
+      </div>
+    </div>
+  );
+}

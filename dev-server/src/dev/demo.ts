@@ -5,6 +5,7 @@ import type { ScriptTurn } from "../agents/scripted/script.js";
 import { addressedByPerson, leadingNames } from "../room/addressing.js";
 import type { Agent, Turn } from "../runtime/index.js";
 import { acknowledgeFiles, sendFiles, showContext } from "./demo-files.js";
+import { askForServer, askToSignIn } from "./demo-forms.js";
 import { showMarkdown } from "./demo-markdown.js";
 import { demoRoom } from "./demo-room.js";
 
@@ -79,6 +80,10 @@ const DEMOS: Record<string, Demo> = {
       await t.say(`One ${size} for ${name}.`);
     },
   },
+
+  form: { about: "a form, which can be declined", play: askForServer },
+
+  link: { about: "a page to sign in at", play: askToSignIn },
 
   edit: {
     about: "a diff",

@@ -64,3 +64,19 @@ test("a subagent stays open through a reload, and either Back returns from it", 
   await expect(chat.prompts).toHaveText(["go"]);
   await expect(helper).toBeFocused();
 });
+
+test("offline, a discarded prompt hands the focus on, and can still be restored", async ({
+  page,
+  chat,
+}) => {
+  await chat.send("one");
+  await expect(chat.replies).toHaveCount(1);
+  await chat.button("Offline").click();
+  await expect(chat.banner).toContainText("Reconnecting");
+  await chat.send("two");
+  await chat.button("Discard").press("Enter");
+  await expect(field(page)).toBeFocused();
+  await chat.button("Restore").press("Enter");
+  await expect(field(page)).toHaveValue("two");
+  await expect(field(page)).toBeFocused();
+});

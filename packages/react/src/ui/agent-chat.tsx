@@ -1,4 +1,5 @@
-import type { ComponentProps, ComponentType, MouseEvent, ReactElement } from "react";
+import { useRef } from "react";
+import type { ComponentProps, ComponentType, ReactElement } from "react";
 import { useSession } from "tantra-acp/react";
 import { AskDialog } from "./ask/ask-dialog.js";
 import { Composer, type ComposerProps } from "./composer/composer.js";
@@ -10,11 +11,12 @@ import { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
 import { Plan } from "./panels/plan.js";
 import { Roster } from "./panels/roster.js";
 import { SessionList } from "./panels/session-list.js";
-import { focusComposer, handFocusOn } from "./shared/focus.js";
+import { focusComposer } from "./shared/focus.js";
 import { IconButton } from "./shared/icon.js";
 import { override } from "./shared/override.js";
 import { Part } from "./shared/part.js";
 import { Transcript, type TranscriptProps } from "./transcript/transcript.js";
+import { useFocusRescue } from "./use-focus-rescue.js";
 import { useOpenSession } from "./use-open-session.js";
 import { useSubagent } from "./use-subagent.js";
 import { useVersion } from "./use-version.js";
@@ -88,13 +90,12 @@ function Chat(props: AgentChatProps): ReactElement {
     phase === "not_found" ? labels.notFoundTitle : own || labels.untitled,
   );
   const part: ChatParts = override<ChatParts>(PARTS, props.components);
+  const root = useRef<HTMLDivElement>(null);
+  useFocusRescue(root);
 
   const showRoot = (): void => showChild(null);
-  function leaveChild({ currentTarget }: MouseEvent): void {
-    const chat = currentTarget.closest(".acp-chat");
-    const opener = chat?.querySelector<HTMLElement>(".acp-roster [aria-current]");
-    handFocusOn(chat);
-    opener?.focus();
+  function leaveChild(): void {
+    root.current?.querySelector<HTMLElement>(".acp-roster [aria-current]")?.focus();
     showRoot();
   }
 
@@ -105,12 +106,16 @@ function Chat(props: AgentChatProps): ReactElement {
   }
 
   return (
-    <div className={`acp acp-chat ${props.className ?? ""}`} data-acp-theme={props.theme}>
+    <div
+      ref={root}
+      className={`acp acp-chat ${props.className ?? ""}`}
+      data-acp-theme={props.theme}
+    >
       <div className="acp-layout">
         <button
           type="button"
           className="acp-button acp-skip"
-          onClick={({ currentTarget }) => focusComposer(currentTarget)}
+          onClick={() => focusComposer(root.current)}
         >
           {labels.skipToComposer}
         </button>

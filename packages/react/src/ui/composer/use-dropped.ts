@@ -16,7 +16,8 @@ export function useDropped(
   sessionId: string | undefined,
 ): [dropped: Dropped[], forget: (commandId: string) => void] {
   const store = useAcpStore();
-  const live = useSession(sessionId, (session) => session.phase === "live");
+  // During a replay, a prompt can be in neither the queue nor the transcript for a moment.
+  const whole = useSession(sessionId, ({ phase }) => phase === "live" || phase === "stale");
   const queue = useSession(sessionId, (session) => session.queue);
   const outbox = useSession(sessionId, (session) => session.outbox);
   const [json, setJson] = useDraft(`dropped:${sessionId}`);
@@ -29,13 +30,15 @@ export function useDropped(
       const text = content.flatMap((block) => (isTextBlock(block) ? block.text : [])).join("\n");
       prompts.set(commandId, [commandId, text, encodeLinks(content.filter(fileOf))]);
     }
+    // One that failed is in the transcript, and leaves it only when the user discards it.
+    for (const { commandId, status } of outbox) if (status === "failed") prompts.delete(commandId);
     const session = store.getState().sessions.get(sessionId ?? "");
-    if (!live || !session) return;
+    if (!whole || !session) return;
     const left = [...prompts.values()].filter(([commandId]) => !isWaiting(session, commandId));
     for (const [commandId] of left) prompts.delete(commandId);
     const dropped = left.filter(([id, text, files]) => (text || files) && !hasStarted(session, id));
     if (dropped.length > 0) setJson((old) => JSON.stringify([...parse(old), ...dropped]));
-  }, [store, sessionId, live, queue, outbox, setJson]);
+  }, [store, sessionId, whole, queue, outbox, setJson]);
 
   // A prompt that was taken back too late runs after all.
   const all = useMemo(() => parse(json), [json]);

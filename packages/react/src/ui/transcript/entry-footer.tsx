@@ -1,4 +1,4 @@
-import type { ReactElement } from "react";
+import { memo, type ReactElement } from "react";
 import type { Entry, TextEntry, UserEntry } from "tantra-acp/client";
 import type { EntryInfo } from "tantra-acp/react";
 import { useLabels, useOptions, type EntryProps } from "../options.js";
@@ -49,9 +49,9 @@ function ReplyActions(props: EntryProps<TextEntry>): ReactElement {
 }
 
 /** Drawn by the stylesheet, so that it is no part of the text that a reader selects and copies. */
-function Time({ at }: { at: string }): ReactElement {
+const Time = memo(function EntryTime({ at }: { at: string }): ReactElement {
   const date = new Date(at);
   return (
     <time dateTime={at} title={date.toLocaleString()} data-text={useLabels().entryTime(date)} />
   );
-}
+});

@@ -68,6 +68,8 @@ export type {
   Turn,
   Writer,
 } from "./runtime/index.js";
+export type { Pacing } from "./runtime/agent.js";
+export type { PromptCommand, RootOptions, TreeChange } from "./runtime/index.js";
 export type { Logger } from "./support/logger.js";
 
 export type {

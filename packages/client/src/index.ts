@@ -8,6 +8,7 @@ export type {
   Timing,
 } from "./options.js";
 export { fileOf, formatBytes, isPicture, isTextBlock } from "#protocol";
+export { isKnownBlock, narrowAsk, type KnownBlock, type NarrowAsk } from "./narrow.js";
 export type { PromptResult } from "./client-session.js";
 export { checkForm, choicesOf } from "#protocol";
 export { askOf } from "./transcript/ask.js";

@@ -7,7 +7,10 @@ export type KnownBlock =
   | { type: "image"; data: string; mimeType: string }
   | { type: "audio"; data: string; mimeType: string }
   | ResourceLink
-  | { type: "resource"; resource: { uri: string; mimeType?: string; text?: string; blob?: string } };
+  | {
+      type: "resource";
+      resource: { uri: string; mimeType?: string; text?: string; blob?: string };
+    };
 
 /**
  * Whether a block is of a kind that ACP defines, with the fields that this kind needs.

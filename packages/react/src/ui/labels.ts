@@ -163,6 +163,7 @@ const optionalLabels = {
   // Tools, tasks and agents
   denied: "Denied",
   notRun: "Not run",
+  waitingForPage: "Waiting for the page",
   unknown: "Outcome unknown",
   unknownHint: "It may have taken effect. Check before running it again.",
 

@@ -12,6 +12,7 @@ const ICONS = {
   failed: "alert",
   stopped: "slash",
   denied: "slash",
+  waitingForPage: "ring",
   notRun: "ring",
   unknown: "question",
 } satisfies Record<string, IconName>;

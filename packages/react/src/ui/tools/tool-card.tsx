@@ -84,7 +84,8 @@ function statusOf(call: ToolEntry, turnEnded: boolean): StatusName {
   // A later server may tell of outcomes that have no word here.
   if (outcome) return OUTCOME_STATUSES[outcome] ?? "failed";
   if (turnEnded) return "stopped";
-  return call.status === "in_progress" ? "running" : "pending";
+  if (call.status === "in_progress") return "running";
+  return call.client ? "waitingForPage" : "pending";
 }
 
 /** A call that never ran, or never reported, has a placeholder where its result would be. */

@@ -36,3 +36,25 @@ test("after SIGKILL in mid-stream, the transcript is whole and the chat goes on"
   await page.reload();
   await expect(chat.replies).toHaveText([counted, "1 2 3", "1 2 3 4 5"]);
 });
+
+test("an approval of a durable turn outlives SIGKILL, and a tool runs in the page", async ({
+  page,
+}) => {
+  const store = test.info().outputPath("sessions.db");
+  server = await startCli("--port", "0", "--store", store);
+  const chat = new Chat(page);
+  await page.goto(server.url);
+  await chat.send("refund");
+  await expect(chat.approval).toBeVisible();
+
+  await server.kill();
+  await expect(chat.banner).toContainText("Reconnecting");
+  await expect(chat.approval).toBeVisible();
+  server = await startCli("--port", server.port, "--store", store);
+  await chat.redialUntil(async () => (await chat.banner.innerText()) === "");
+  await chat.allow();
+  await expect(chat.replies).toHaveText([/^Order A-17/, "Refunded 50."]);
+
+  await chat.send("viewport");
+  await expect(chat.replies.last()).toContainText(`${page.viewportSize().width} ×`);
+});

@@ -1,5 +1,5 @@
 import { createContext, useContext, useState, type ReactElement } from "react";
-import { useAcpStore, useSession } from "tantra-acp/react";
+import { useAcpStore, useClientTool, useSession } from "tantra-acp/react";
 import { Composer, type ComposerProps } from "tantra-acp/ui";
 import { navigate } from "./address.js";
 
@@ -7,6 +7,8 @@ const DEMOS = [
   { prompt: "hello", shows: "A thought, then Markdown" },
   { prompt: "markdown", shows: "Code, math and terminal output" },
   { prompt: "deploy", shows: "A tool that needs approval" },
+  { prompt: "refund", shows: "An approval that outlives a restart" },
+  { prompt: "viewport", shows: "A tool that runs in this page" },
   { prompt: "survey", shows: "A choice, then free text" },
   { prompt: "edit", shows: "A change to a file, as a diff" },
   { prompt: "files", shows: "A picture, and a file to download" },
@@ -59,6 +61,7 @@ export function DemoCards({ sessionId }: { sessionId: string | null }): ReactEle
 /** Replaces one part of `AgentChat`, to keep the demo prompts at hand once a chat has begun. */
 export function DemoComposer(props: ComposerProps): ReactElement {
   const isDemo = useContext(IsDemo);
+  useClientTool("viewport", () => `${innerWidth} × ${innerHeight} pixels`);
   const id = props.sessionId ?? undefined;
   const begun = useSession(id, ({ entryKeys, outbox }) => entryKeys.length + outbox.length > 0);
   const send = useSession(id, (session) => session.send);

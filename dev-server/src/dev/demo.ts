@@ -72,6 +72,14 @@ const DEMOS: Record<string, Demo> = {
     },
   },
 
+  viewport: {
+    about: "a tool that runs in the browser",
+    async play(t) {
+      const { result, error } = await t.clientTool("viewport");
+      await t.say(error ?? `Your page reports ${String(result)}.`);
+    },
+  },
+
   survey: {
     about: "a choice, then free text",
     async play(t) {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { entryKey } from "#entries";
 import { descendants, fileOf, type Transcript } from "tantra-acp/client";
 import type { AskResponse, EventOf, JournalEvent } from "../../dev-server/src/journal/events.js";
+import type { SessionHeader } from "../../dev-server/src/journal/header.js";
 import type { Stage } from "./steps.js";
 import type { Stored } from "./truth.js";
 
@@ -11,6 +12,7 @@ export type Check = (
   journal: Stored[],
   fresh: Transcript,
   forks: Stored[],
+  roots: SessionHeader[],
 ) => Generator<string>;
 
 export function eventsOf<Type extends JournalEvent["type"]>(sessions: Stored[], type: Type) {
@@ -101,6 +103,38 @@ const stopsTookEffect: Check = function* ({ ledger }, journal) {
     const turn = journal.find(({ id }) => id === rootId)?.turn;
     if (turn && covers.includes(turn.id) && binding())
       yield `The Stop of ${tab} was lost without a word: turn ${turn.id} still runs`;
+  }
+};
+
+const stopsSparedLaterWork: Check = function* ({ ledger, world }, journal) {
+  const prompts = [...ledger.prompts.values()];
+  for (const { commandId, targets } of eventsOf(journal, "cancellation_requested")) {
+    const stops = ledger.cancels.get(commandId) ?? [];
+    const stop = stops.at(-1);
+    // Without the extensions, a prompt that is stored as the Stop takes the writer cannot be spared.
+    if (!stop || !world.extensions || stops.some((each) => each.promptCount === undefined))
+      continue;
+    for (const { tab, rootId, text, commandId: id } of prompts.slice(stop.promptCount)) {
+      if (tab !== stop.tab && targets[rootId]?.includes(id))
+        yield `The Stop of ${stop.tab} hit "${text}", which was written after it`;
+    }
+  }
+};
+
+const actionsMeantWhatTheyShowed: Check = function* (stage, _journal, _fresh, _forks, roots) {
+  const { ledger, tabs } = stage;
+  for (const action of ledger.undone) {
+    const root = roots.find(({ id }) => id === action.sessionId);
+    const happened =
+      !root ||
+      (action.kind === "rename" && root.title === action.title) ||
+      (action.kind === "option" && root.model === action.value);
+    if (happened) yield `A ${action.kind} was taken back, and happened all the same`;
+  }
+  for (const { id } of roots) if (ledger.deleted.has(id)) yield `${id} was deleted, and is there`;
+  for (const { name, store } of tabs) {
+    for (const { pending } of store.getState().sessions.values())
+      if (pending.length > 0) yield `A ${pending[0]!.kind} is stuck in ${name}`;
   }
 };
 
@@ -230,6 +264,8 @@ export const WHEN_CALM = [
 export const AT_REST = [
   promptsRanOnce,
   filesCameAlong,
+  stopsSparedLaterWork,
+  actionsMeantWhatTheyShowed,
   answersWereClicked,
   editsForkedOnce,
   textOnlyGrew,

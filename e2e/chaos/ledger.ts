@@ -1,5 +1,5 @@
 import type { AskAnswer } from "tantra-acp/client";
-import type { SessionState } from "tantra-acp/react";
+import type { PendingAction, SessionState } from "tantra-acp/react";
 
 /** What must happen now and then for the checks to mean anything. */
 export const RACES = [
@@ -19,6 +19,9 @@ export const RACES = [
   "a queued prompt withdrawn",
   "a queued prompt dropped by Stop",
   "a Stop lost with its socket",
+  "a Stop sent after a later prompt of another tab",
+  "an action taken back offline",
+  "a prompt held through ten failed dials",
   "an answer lost with its socket",
   "an ask put to a second socket",
   "an ask clicked in two tabs",
@@ -69,6 +72,8 @@ export interface Stop {
   rootId: string;
   /** The prompts that the tab showed or had sent by then. None of them may go on running. */
   covers: string[];
+  /** How many prompts had been written by then, in any tab. Unset if its session had not loaded. */
+  promptCount?: number;
   /** False once the page has gone, or has told its user that an action failed. */
   binding: () => boolean;
 }
@@ -79,6 +84,13 @@ export class Ledger {
   readonly clicks: Click[] = [];
   readonly edits: Edit[] = [];
   readonly stops: Stop[] = [];
+  /** By the command id of each cancel, the Stops that its tab had pressed when it first went out. */
+  readonly cancels = new Map<string, Stop[]>();
+  /** The actions that were taken back while they waited. */
+  readonly undone: PendingAction[] = [];
+  /** The sessions whose deletion a tab has seen succeed. */
+  readonly deleted = new Set<string>();
+  offlineActs = 0;
   /** The ask of each answer that a store put on the wire. */
   readonly answersSent: string[] = [];
   /** The prompts and forks that the server has said yes to, heard or not. */

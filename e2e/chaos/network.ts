@@ -63,6 +63,8 @@ export class Network {
   claimsAllowed = 0;
   /** The prompts that were written on a live session, with no resume since. */
   readonly promptsSinceResume = new Set<string>();
+  /** Until then, no dial gets through. */
+  downUntil = 0;
   readonly #name: string;
   readonly #world: World;
   readonly #ledger: Ledger;
@@ -75,7 +77,17 @@ export class Network {
     this.#random = random;
   }
 
+  get isDown(): boolean {
+    return Date.now() < this.downUntil;
+  }
+
+  goDown(ms: number): void {
+    this.downUntil = Math.max(this.downUntil, Date.now() + ms);
+    this.cable?.cut();
+  }
+
   dial(): WebSocketLike {
+    if (this.isDown) throw new Error("The network is down");
     const [ledger, random] = [this.#ledger, this.#random];
     const worst = random.pick(LATENCIES);
     const calls = new Map<number, { method: string; commandId?: string }>();
@@ -92,6 +104,15 @@ export class Network {
       if (method === "session/resume") this.promptsSinceResume.clear();
       // One that is cut off is made again, and needs the writer again.
       if (method === "session/cancel" || method === WITHDRAW) this.claimsAllowed++;
+      if (method === "session/cancel" && !ledger.cancels.has(commandId)) {
+        const own = ledger.stops.filter(
+          ({ tab, rootId }) => tab === this.#name && rootId === params.sessionId,
+        );
+        ledger.cancels.set(commandId, own);
+        const later = [...ledger.prompts.values()].slice(own.at(-1)?.promptCount ?? Infinity);
+        if (later.some(({ tab, commandId: id }) => tab !== this.#name && ledger.stored.has(id)))
+          ledger.races.add("a Stop sent after a later prompt of another tab");
+      }
       if (params?.replayFrom?.cursor) ledger.races.add("a resume from a cursor");
       if (method === "session/prompt" && ledger.stored.has(commandId))
         ledger.races.add("a prompt sent again after the server had stored it");

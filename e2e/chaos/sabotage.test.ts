@@ -67,6 +67,11 @@ const cases: [string, Sabotage, RegExp][] = [
     /is stuck/,
   ],
   [
+    "a Stop does not say what it is for",
+    tamper({ sent: (frame) => frame.replace('"scope"', '"x"') }),
+    /which was written after it/,
+  ],
+  [
     "every claim displaces the writer",
     tamper({
       sent: (frame) => frame.replace("_tantra_acp/session/try_claim", "_tantra/session/claim"),

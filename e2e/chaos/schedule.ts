@@ -10,15 +10,15 @@ const MAX_IDLE_ROUNDS = 300;
 /** Plays random steps, lets the faults end, and throws if a promise was broken. */
 export async function play(setting: Setting, steps: number): Promise<void> {
   const { world, ledger, random } = setting;
-  const rootIds = await withClient(world, async (client) => {
-    const made = Array.from({ length: random.pick([1, 1, 2]) }, () => client.newSession());
+  const [firstSpare, secondSpare, ...rootIds] = await withClient(world, async (client) => {
+    const made = Array.from({ length: 2 + random.pick([1, 1, 2]) }, () => client.newSession());
     return (await Promise.all(made)).map(({ sessionId }) => sessionId);
   });
   const tabs = Array.from(
     { length: random.pick([1, 2, 2, 3]) },
     (_, index) => new Tab(tabName(index), setting, rootIds),
   );
-  const stage = { ...setting, tabs, rootIds };
+  const stage = { ...setting, tabs, rootIds, spareIds: [firstSpare!, secondSpare!] };
   try {
     const step = stepper(stage);
     for (let taken = 0; taken < steps; taken++) {
@@ -31,8 +31,9 @@ export async function play(setting: Setting, steps: number): Promise<void> {
     ledger.note("the faults end");
     for (const { network } of tabs) network.trap = undefined;
     await world.heal();
-    await sleep(world.pace.reapMs);
-    for (const { store } of tabs) store.retry();
+    // No user helps: each tab must find its own way back, however long it was away.
+    const outageLeft = Math.max(0, ...tabs.map(({ network }) => network.downUntil - Date.now()));
+    await sleep(outageLeft + world.pace.reapMs);
     await sleep(world.pace.quietMs);
     await eventually(stage, WHEN_CALM);
 
@@ -63,7 +64,7 @@ async function eventually(stage: Stage, checks: Check[]): Promise<void> {
         !parentId || ledger.texts.get(id)?.size || tabs.some((tab) => tab.shown.has(id)),
     );
     const problems = await replay(world, seen).then(
-      (fresh) => checks.flatMap((check) => [...check(stage, journal, fresh, forks)]),
+      (fresh) => checks.flatMap((check) => [...check(stage, journal, fresh, forks, roots)]),
       (error: unknown) => [`A fresh replay failed: ${String(error)}`],
     );
     if (problems.length === 0) return;

@@ -3,6 +3,7 @@ import { MemoryStore } from "../../dev-server/src/journal/memory-store.js";
 import type { Store } from "../../dev-server/src/journal/store.js";
 import { InProcessServer } from "../../dev-server/src/testing/test-server.js";
 import type { Ledger } from "./ledger.js";
+import { MODELS } from "./outage.js";
 import type { Random } from "./random.js";
 import { CALM, remoteStore, type Weather } from "./remote-store.js";
 import scenario, { PLANNED_FAILURE } from "./scenario.js";
@@ -11,6 +12,7 @@ import type { Pace, World } from "./world.js";
 /** Virtual time is free, so the stores keep their default timing. */
 const PACE: Pace = {
   pauses: [0, 0, 0, 1, 3, 10, 10, 30, 30, 100, 100, 300, 1000, 1000, 3000, 12_000],
+  outages: [100, 1000, 1000, 10_000, 60_000, 400_000],
   reapMs: 30_000,
   quietMs: 15_000,
   pollMs: 10_000,
@@ -41,6 +43,7 @@ export async function simulatedWorld(
     scenario: counted,
     extensions,
     pageEntries,
+    models: MODELS,
     logger: { warn: complain, error: complain },
   };
   const servers = Array.from(

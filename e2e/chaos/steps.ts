@@ -1,4 +1,5 @@
 import { LOAD_EARLIER, MESSAGES, UPLOAD, type Trap } from "./network.js";
+import { actOffline } from "./outage.js";
 import { PROMPTS } from "./scenario.js";
 import { Tab, type Setting } from "./tab.js";
 
@@ -10,6 +11,8 @@ const MAX_SHOWN = 4;
 export interface Stage extends Setting {
   tabs: Tab[];
   rootIds: string[];
+  /** Sessions that no tab shows, each for one user to delete. */
+  spareIds: string[];
 }
 
 /** `rootId` is one that `tab` shows. */
@@ -116,6 +119,7 @@ const STEPS: Record<string, [number, Step]> = {
     },
   ],
   drop: [3, ({ ledger }, tab) => (ledger.note(`${tab.name} is cut off`), tab.network.cable?.cut())],
+  offline: [3, actOffline],
   halfOpen: [
     1,
     ({ ledger }, tab) => (ledger.note(`${tab.name} goes half-open`), tab.network.cable?.silence()),

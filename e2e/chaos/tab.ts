@@ -138,14 +138,21 @@ export class Tab {
       if (prompt.rootId === rootId && this.#stored.includes(prompt.commandId))
         prompt.takenBack = true;
     }
-    const { entries = [], notices = [] } = this.session(rootId) ?? {};
+    const { entries = [], notices = [], phase } = this.session(rootId) ?? {};
     let told = false;
     const unsubscribe = store.subscribe(({ sessions }) => {
       told = sessions.get(rootId)?.notices.some((notice) => !notices.includes(notice)) ?? false;
       if (told) unsubscribe();
     });
     const covers = entries.map(({ id }) => id);
-    ledger.stops.push({ tab, rootId, covers, binding: () => this.store === store && !told });
+    const promptCount = phase === "live" || phase === "stale" ? ledger.prompts.size : undefined;
+    ledger.stops.push({
+      tab,
+      rootId,
+      covers,
+      promptCount,
+      binding: () => this.store === store && !told,
+    });
     this.#act("stops", rootId).cancel();
   }
 
@@ -219,6 +226,8 @@ export class Tab {
       if (store !== this.store) return;
       if (connection.error?.message === "The server stopped answering")
         ledger.races.add("a half-open socket found by the heartbeat");
+      if (connection.status === "failed" && this.holdsPrompts)
+        ledger.races.add("a prompt held through ten failed dials");
       for (const [id, session] of sessions) {
         if (session !== before.sessions.get(id)) this.#look(id, session);
       }

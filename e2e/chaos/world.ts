@@ -7,6 +7,8 @@ export interface Pace {
   timing?: AcpStoreOptions["timing"];
   /** To choose from between two steps. */
   pauses: number[];
+  /** To choose from for how long a tab is offline. Only a simulated world can afford long ones. */
+  outages?: number[];
   /** Until the server drops a socket that has gone silent. */
   reapMs: number;
   /** Long enough for any timer of a store to fire. */

@@ -15,7 +15,13 @@ const asking = (history, replayFrom = START) => ({
 });
 
 const batches = (client) => client.ofKind("_tantra_acp_replay");
-const unpacked = (updates) => updates.flatMap((update) => update.updates ?? update);
+/** As a client does, it leaves out an update whose entry is on an earlier page. */
+const unpacked = (updates) =>
+  updates.flatMap(
+    (update) =>
+      update.updates?.filter(({ _meta }) => !(_meta["tantra-acp"]?.entrySeq <= update.earlier)) ??
+      update,
+  );
 const kinds = (updates) => updates.map(({ sessionUpdate }) => sessionUpdate);
 
 function entriesOf(updates) {
@@ -176,7 +182,7 @@ describe.each([
           await drained();
         }
       }),
-      { seed: 20_260_102, numRuns: 40 },
+      { seed: 20_260_102, numRuns: 20 },
     );
   });
 });

@@ -68,8 +68,8 @@ export class EntryPages {
         continue;
       }
       passed.push(updates);
-      // With `view`, all that was found may belong to entries that began earlier still.
-      if (afterSeq === 0 || updates.some(isEntry))
+      // All that was found may be notices and asks, or with `view` belong to earlier entries.
+      if (afterSeq === 0 || updates.some(isRow))
         return { updates: passed.toReversed().flat(), earlier: afterSeq || undefined };
       toSeq = afterSeq;
     }
@@ -169,7 +169,7 @@ export class EntryPages {
   }
 }
 
-/** A turn that was cut short leaves an entry too. */
+/** What counts towards a page's size. A turn that was cut short leaves an entry too. */
 function isEntry(update: SessionUpdate): boolean {
   return update.sessionUpdate === "state_update" ? isCutShort(update) : isAboutEntry(update);
 }
@@ -177,6 +177,12 @@ function isEntry(update: SessionUpdate): boolean {
 /** The other states tell a client nothing of a page's entries, and there can be very many. */
 function delimitsTurn({ update, logged }: Projected): boolean {
   return update.sessionUpdate === "state_update" && TURN_BOUNDS.includes(logged.event.type);
+}
+
+/** A session with none of these looks empty, so every page has one. */
+function isRow(update: SessionUpdate): boolean {
+  if (update.sessionUpdate === "state_update") return isCutShort(update);
+  return "messageId" in update || "toolCallId" in update;
 }
 
 function splitsMessage({ seq, event }: LoggedEvent, afterSeq: number): boolean {

@@ -1,6 +1,6 @@
 import { isCutShort, joinText, listOf, textOf } from "#protocol";
 import type { Command, RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
-import { entryKey, lastEntryKey, viewOf } from "../transcript/entries.js";
+import { entryKey, entryOf, lastEntryKey, viewOf } from "../transcript/entries.js";
 import { apply, empty, prepend } from "../transcript/reducer.js";
 import type { SessionView } from "../transcript/types.js";
 import { ForkPoints } from "./fork-points.js";
@@ -89,7 +89,10 @@ export class Feed {
     this.#firstTurn -= page.turn;
     for (const [id, origin] of page.origins) {
       // A thought shares its origin with the reply of the same id, which may be on the next page.
-      const { at, ending } = this.origins.get(id) ?? origin;
+      const later = this.origins.get(id) ?? origin;
+      const reply = this.view && entryOf(this.view, entryKey({ kind: "agent", id }));
+      const { at } = reply?.kind === "agent" && reply.final ? later : origin;
+      const { ending } = later;
       this.origins.set(id, { ...origin, turn: this.#firstTurn + origin.turn, at, ending });
     }
     const above = page.#lastKey;
@@ -97,7 +100,7 @@ export class Feed {
       ...page.compactions,
       ...this.compactions.map((each) => ({ ...each, afterKey: each.afterKey ?? above })),
     ];
-    this.questions.prepend(page.questions, above);
+    this.questions.prepend(page.questions, above, (id) => page.#callKeyOf(id));
     this.forkPoints.prepend(page.forkPoints, above);
     this.annotations++;
     if (page.view) this.transcript = prepend(this.transcript, this.#sessionId, page.view);
@@ -105,6 +108,11 @@ export class Feed {
 
   get #lastKey(): string | null {
     return (this.view && lastEntryKey(this.view)) ?? null;
+  }
+
+  /** Nothing unless the call is loaded. */
+  #callKeyOf(id: string | undefined): string | undefined {
+    return id !== undefined && this.origins.has(id) ? entryKey({ kind: "tool", id }) : undefined;
   }
 
   #noteOrigin(update: SessionUpdate, id: string): string {
@@ -176,13 +184,10 @@ export class Feed {
       case "_tantra_acp_duplicate":
         this.everQueued.add(update.commandId);
         break;
-      case "_tantra_acp_question": {
-        const id = update.question?.toolCallId;
-        const isLoaded = id !== undefined && this.origins.has(id);
-        this.questions.hear(update, isLoaded ? entryKey({ kind: "tool", id }) : this.#lastKey);
+      case "_tantra_acp_question":
+        this.questions.hear(update, this.#callKeyOf(update.question?.toolCallId) ?? this.#lastKey);
         this.annotations++;
         break;
-      }
       case "cursor_update":
         this.forkPoints.hearCursor(update);
         this.annotations++;

@@ -46,6 +46,18 @@ test.each([
   expect(tab.now()).toMatchObject({ hasEarlier: false, entries: { length: 9 } });
 });
 
+test("a session that ends in many notices does not open empty", async () => {
+  const server = await played({
+    async run(turn) {
+      for (const title of "abcdefgh")
+        await turn.emit({ type: "notice_raised", severity: "info", title });
+    },
+  });
+  const tab = server.openTab("recent");
+  await tab.live();
+  expect(texts(tab)).toEqual(["go"]);
+});
+
 test("an unknown mode is refused", () => {
   expect(() => createAcpStore({ url: "ws://test", history: "last" })).toThrow(/"all" or "recent"/);
 });

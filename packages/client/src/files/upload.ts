@@ -158,10 +158,10 @@ export class Upload {
 
   #explained(cause: unknown): TantraAcpError {
     const { name } = this.#info;
-    const { code = "internal", reason } = cause instanceof TantraAcpError ? cause : {};
+    const { code = "internal", reason, retryable } = cause instanceof TantraAcpError ? cause : {};
     const why = reason ?? (cause instanceof Error ? cause.message : String(cause));
     const message = why.startsWith(`${name} `) ? why : `${name} could not be uploaded: ${why}`;
-    return new TantraAcpError(code, message, { cause });
+    return new TantraAcpError(code, message, { cause, retryable });
   }
 }
 

@@ -13,21 +13,24 @@ const PACKAGES = [
 ];
 
 const CACHE = fileURLToPath(new URL("../../../.cache/python/", import.meta.url));
-/** Names the finished environment, so that a broken or concurrent install is never used. */
-const POINTER = join(CACHE, createHash("sha256").update(PACKAGES.join()).digest("hex").slice(0, 8));
 
 /**
- * A Python with the other implementations installed, set up under `.cache/` on first use.
+ * A Python with these packages, by default the other ACP implementations, set up under `.cache/` on first use.
  * When it cannot be had, CI fails with the cause, and anyone else gets nothing and a warning.
  *
  * @example
  * const python = findPython();
  * describe.skipIf(!python)("the Python server", () => {});
  */
-export function findPython(): string | undefined {
+export function findPython(packages = PACKAGES): string | undefined {
+  // Names the finished environment, so that a broken or concurrent install is never used.
+  const pointer = join(
+    CACHE,
+    createHash("sha256").update(packages.join()).digest("hex").slice(0, 8),
+  );
   try {
-    const known = existsSync(POINTER) && readFileSync(POINTER, "utf8");
-    return known && existsSync(known) ? known : install();
+    const known = existsSync(pointer) && readFileSync(pointer, "utf8");
+    return known && existsSync(known) ? known : install(packages, pointer);
   } catch (cause) {
     if (process.env.CI) throw new Error(`Python ${VERSION} could not be set up`, { cause });
     console.warn(`Skipping the tests that need Python ${VERSION}: ${String(cause)}`);
@@ -35,19 +38,19 @@ export function findPython(): string | undefined {
   }
 }
 
-function install(): string {
+function install(packages: string[], pointer: string): string {
   mkdirSync(CACHE, { recursive: true });
   const parent = mkdtempSync(join(CACHE, "env-"));
   const prefix = join(parent, "python");
   const python = join(prefix, "bin", "python");
   try {
     createEnvironment(prefix);
-    run(python, "-m", "pip", "install", "--quiet", ...PACKAGES);
+    run(python, "-m", "pip", "install", "--quiet", ...packages);
   } catch (error) {
     rmSync(parent, { recursive: true, force: true });
     throw error;
   }
-  writeFileSync(POINTER, python);
+  writeFileSync(pointer, python);
   return python;
 }
 

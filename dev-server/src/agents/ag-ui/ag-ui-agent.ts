@@ -61,15 +61,15 @@ async function runOnce(
   const messages = await turn.messages();
   const calls = callsOf(messages, turn);
   const resolved = answers.filter(({ entry }) => entry.status === "resolved");
-  const resumedCalls = new Set(resolved.map(({ callId }) => callId));
+  const dueCalls = new Set(resolved.map(({ callId }) => callId));
   for (const { callId, name, outcome } of calls) {
     // Stored before the endpoint hears of it, so that a crash leaves the outcome unknown.
-    if (!outcome && resumedCalls.has(callId) && !runsInClient(name, options))
+    if (!outcome && dueCalls.has(callId) && !runsInClient(name, options))
       await turn.emit({ type: "tool_call_started", callId });
   }
   const input = {
     runId,
-    messages: await threadMessagesOf(messages, turn, resumedCalls),
+    messages: await threadMessagesOf(messages, turn, new Set(answers.map(({ callId }) => callId))),
     state: await threadStateOf(turn),
     resume: answers.length > 0 ? answers.map(({ entry }) => entry) : undefined,
   };

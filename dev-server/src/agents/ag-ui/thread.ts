@@ -44,6 +44,17 @@ export async function threadMessagesOf(
         ({ callId, outcome }) => outcome && !resumedCalls.has(callId),
       );
       thread.push(...ended.map(toolMessageOf));
+      // `resume` can only say that such a call is cancelled, and the model would think it had not run.
+      const lost = message.calls.filter(
+        ({ callId, outcome }) => outcome === "unknown" && resumedCalls.has(callId),
+      );
+      for (const call of lost) {
+        thread.push({
+          id: `${call.callId}-unknown`,
+          role: "user",
+          content: `[${call.name}] ${textForModel(call)}`,
+        });
+      }
     }
   }
   const last = thread.at(-1);

@@ -10,6 +10,7 @@ const DEMOS = [
   { prompt: "refund", shows: "An approval that outlives a restart" },
   { prompt: "viewport", shows: "A tool that runs in this page" },
   { prompt: "survey", shows: "A choice, then free text" },
+  { prompt: "form", shows: "A form with checked fields" },
   { prompt: "edit", shows: "A change to a file, as a diff" },
   { prompt: "files", shows: "A picture, and a file to download" },
   { prompt: "team", shows: "Subagents in a roster" },

@@ -7,8 +7,10 @@ const REACT = /^react(-dom)?($|\/)/;
 export const PROVIDER_AND_HOOKS = ["AcpProvider", "useSession", "usePendingAsk", "useRoster"];
 
 export interface Bundle {
-  /** Minified and gzipped. */
+  /** What loads at once, minified and gzipped. */
   bytes: number;
+  /** The same for each part that loads on first use, by its name. */
+  lazy: Record<string, number>;
   /** The path of each module that went in. */
   modules: string[];
   /** What it leaves to be imported. */
@@ -44,9 +46,12 @@ export async function bundleOf(
       },
     },
   })) as Rolldown.RolldownOutput;
-  const contents = output.map((file) => (file.type === "chunk" ? file.code : file.source));
+  const bytesOf = (file: (typeof output)[number]): number =>
+    gzipSync(file.type === "chunk" ? file.code : file.source, { level: 9 }).length;
+  const lazy = output.filter((file) => file.type === "chunk" && file.isDynamicEntry);
   return {
-    bytes: contents.reduce((sum, content) => sum + gzipSync(content, { level: 9 }).length, 0),
+    bytes: output.reduce((sum, file) => sum + (lazy.includes(file) ? 0 : bytesOf(file)), 0),
+    lazy: Object.fromEntries(lazy.map((file) => [file.name, bytesOf(file)])),
     imports: output.flatMap((file) => (file.type === "chunk" ? file.imports : [])),
     modules: output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
   };

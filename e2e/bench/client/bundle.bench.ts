@@ -18,8 +18,11 @@ export default async function bundle(): Promise<Row[]> {
       target: { atMost: 20 },
     },
     {
-      work: "Bundle of `tantra-acp/ui`, on top of that",
-      figures: `${size(ui.bytes)}, and ${size(css.bytes)} of CSS`,
+      work: "Bundle of `tantra-acp/ui` on top of that, before anything loads lazily",
+      figures: `and ${size(css.bytes)} of CSS; on first use, highlighter ${size(ui.lazy.highlighter)} and math ${size(ui.lazy.mathml)}`,
+      result: ui.bytes / 1000,
+      unit: " kB",
+      target: { atMost: 80 },
     },
   ];
 }

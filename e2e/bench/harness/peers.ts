@@ -4,7 +4,22 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { CACHE } from "./build.js";
 
-const VERSIONS = { "@ai-sdk/react": "3.0.328", "use-acp": "0.2.6" };
+const VERSIONS = {
+  "@ai-sdk/react": "3.0.328",
+  "@assistant-ui/react": "0.15.37",
+  streamdown: "2.8.3",
+  "use-acp": "0.2.6",
+};
+
+/** What a peer's docs have you install beside it. */
+const COMPANIONS: Partial<Record<Peer, Record<string, string>>> = {
+  "@assistant-ui/react": {
+    "@assistant-ui/react-markdown": "0.14.26",
+    "@tanstack/react-virtual": "3.15.4",
+    "remark-gfm": "4.0.1",
+  },
+  streamdown: { "@streamdown/code": "2.0.0", "@tailwindcss/vite": "4.3.5", tailwindcss: "4.3.5" },
+};
 
 export type Peer = keyof typeof VERSIONS;
 
@@ -15,7 +30,8 @@ export function peerEntry(name: Peer): string {
   if (existsSync(entry)) return entry;
 
   mkdirSync(folder, { recursive: true });
-  const manifest = { private: true, type: "module", dependencies: { [name]: VERSIONS[name] } };
+  const dependencies = { [name]: VERSIONS[name], ...COMPANIONS[name] };
+  const manifest = { private: true, type: "module", dependencies };
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
   // With no peer dependencies of its own, it renders with the checkout's React, as we do.
   execSync("npm install --prefix . --legacy-peer-deps --ignore-scripts --no-audit --no-fund", {

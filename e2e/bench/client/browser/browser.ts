@@ -1,9 +1,11 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { chromium, type CDPSession, type Page } from "@playwright/test";
-import { build, preview } from "vite";
+import { build, preview, type PluginOption, type PreviewServer } from "vite";
 import { launchOptions } from "../../../support/chromium.js";
-import { CACHE, CHECKOUT, compiled, scratchFolder } from "../../harness/index.js";
+import { CACHE, CHECKOUT, compiled, peerEntry, scratchFolder } from "../../harness/index.js";
 
 const PROFILING = process.execArgv.includes("--cpu-prof");
 
@@ -21,16 +23,37 @@ export interface Tab {
   close(): Promise<void>;
 }
 
-/** Builds `page.tsx` for production, and lends a way to open it in Chromium. */
-export async function withChromium<T>(use: (open: () => Promise<Tab>) => Promise<T>): Promise<T> {
+/** Our page, or one that does the same with a peer. Each is a folder here. */
+const PEERS = { ours: undefined, streamdown: "streamdown", "assistant-ui": "@assistant-ui/react" } as const;
+
+export type Site = keyof typeof PEERS;
+
+/** Builds a page for production, and serves it. */
+async function serve(site: Site): Promise<PreviewServer> {
+  const peer = PEERS[site];
+  let root = join(import.meta.dirname, site);
+  const plugins: PluginOption[] = [];
+  if (peer) {
+    // There it finds the peer's packages.
+    const copy = join(dirname(peerEntry(peer)), "page");
+    cpSync(root, copy, { recursive: true });
+    root = copy;
+  }
+  if (peer === "streamdown") {
+    const tailwind = createRequire(peerEntry(peer)).resolve("@tailwindcss/vite");
+    plugins.push((await import(pathToFileURL(tailwind).href)).default());
+  }
   const config = {
     configFile: false,
     logLevel: "error",
-    root: import.meta.dirname,
+    root,
+    plugins,
+    oxc: { jsx: { runtime: "automatic" } },
     build: { outDir: scratchFolder(), minify: !PROFILING },
     preview: { host: "127.0.0.1", port: 0 },
     resolve: {
       alias: {
+        "bench-page": join(import.meta.dirname, "page.tsx"),
         "tantra-acp/ui.css": join(CHECKOUT, "packages/react/src/ui/ui.css"),
         "tantra-acp/ui": compiled("tantra-acp/ui"),
         "tantra-acp/react": compiled("tantra-acp/react"),
@@ -38,12 +61,19 @@ export async function withChromium<T>(use: (open: () => Promise<Tab>) => Promise
     },
   } as const;
   await build(config);
-  const site = await preview(config);
+  return preview(config);
+}
+
+/** Lends a way to open the pages in Chromium. */
+export async function withChromium<T>(use: (open: (site?: Site) => Promise<Tab>) => Promise<T>): Promise<T> {
+  const servers = new Map<Site, PreviewServer>();
   const browser = await chromium.launch(launchOptions());
 
-  async function open(): Promise<Tab> {
+  async function open(site: Site = "ours"): Promise<Tab> {
+    if (!servers.has(site)) servers.set(site, await serve(site));
     const page = await browser.newPage();
-    await page.goto(site.resolvedUrls!.local[0]);
+    page.on("pageerror", (error) => console.error(error));
+    await page.goto(servers.get(site)!.resolvedUrls!.local[0]);
     await stopNetworkTap(page);
     const devtools = await page.context().newCDPSession(page);
     await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
@@ -72,7 +102,7 @@ export async function withChromium<T>(use: (open: () => Promise<Tab>) => Promise
     return await use(open);
   } finally {
     await browser.close();
-    await site.close();
+    for (const server of servers.values()) await server.close();
   }
 }
 

@@ -1,11 +1,16 @@
+import type { ComponentType } from "react";
 import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { AcpProvider } from "tantra-acp/react";
-import { AgentChat, Markdown } from "tantra-acp/ui";
-import "tantra-acp/ui.css";
+
+interface Views {
+  Chat?: ComponentType<{ sessionId: string }>;
+  Message?: ComponentType<{ text: string }>;
+}
 
 const container = document.getElementById("root")!;
 const root = createRoot(container);
+let views: Views;
 let frames = 0;
 let message = { key: 0, text: "", length: 0 };
 
@@ -17,7 +22,8 @@ function countFrame(): void {
 /** Renders the start of the message, and lays it out. */
 function showUpTo(length: number): void {
   message.length = length;
-  flushSync(() => root.render(<Markdown key={message.key} text={message.text.slice(0, length)} />));
+  const Message = views.Message!;
+  flushSync(() => root.render(<Message key={message.key} text={message.text.slice(0, length)} />));
   container.getBoundingClientRect();
 }
 
@@ -29,10 +35,11 @@ const bench = {
     lastText: string,
     history?: "recent",
   ): Promise<number> {
+    const Chat = views.Chat!;
     const start = performance.now();
     root.render(
       <AcpProvider url={url} history={history}>
-        <AgentChat sessionId={sessionId} />
+        <Chat sessionId={sessionId} />
       </AcpProvider>,
     );
     countFrame();
@@ -49,12 +56,23 @@ const bench = {
   growTo(length: number, step: number): void {
     while (message.length < length) showUpTo(Math.min(message.length + step, length));
   },
+  /** A frame for each step, with the end in view, so that paint and deferred renders count too. */
+  async streamTo(length: number, step: number): Promise<void> {
+    while (message.length < length) {
+      showUpTo(Math.min(message.length + step, length));
+      scrollTo(0, document.body.scrollHeight);
+      await new Promise(requestAnimationFrame);
+      await new Promise((resolve) => setTimeout(resolve));
+    }
+  },
   /** Whether the message looks as it would if it had come all at once. */
   matchesWhole(): boolean {
-    const streamed = container.innerHTML;
+    const streamed = container.cloneNode(true);
     message.key++;
     showUpTo(message.length);
-    return container.innerHTML === streamed;
+    const whole = container.cloneNode(true);
+    for (const copy of [streamed, whole]) copy.normalize();
+    return whole.isEqualNode(streamed);
   },
 };
 
@@ -63,4 +81,9 @@ declare global {
     bench: typeof bench;
   }
 }
-window.bench = bench;
+
+/** Lets a benchmark drive these components. */
+export function offer(offered: Views): void {
+  views = offered;
+  window.bench = bench;
+}

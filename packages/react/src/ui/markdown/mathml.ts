@@ -40,5 +40,7 @@ function toElement(node: MathNode): ReactNode {
   const className = node.classes?.join(" ") || undefined;
   // In jsdom, where apps run their tests, setting a style on MathML throws.
   const style = "MathMLElement" in globalThis ? node.style : undefined;
-  return createElement(node.type, { ...attributes, className, style }, ...children);
+  // Chromium does not draw the lines of a `menclose`, so our CSS draws them in every browser.
+  const type = node.type === "menclose" ? "mrow" : node.type;
+  return createElement(type, { ...attributes, className, style }, ...children);
 }

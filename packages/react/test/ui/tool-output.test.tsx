@@ -52,6 +52,11 @@ describe("terminal output", () => {
     ]);
   });
 
+  test("may be one line in a great many colours", () => {
+    const { container } = render(card({ rawOutput: "\x1b[31ma\x1b[0mb".repeat(20_000) }));
+    expect(container.querySelector("pre").textContent).toBe(`${"ab".repeat(99)}a…`);
+  });
+
   test("cannot be made huge by moving the cursor", async () => {
     const { container } = render(card({ rawOutput: "a\x1b[999999999B\x1b[999999999Cb" }));
     await userEvent.click(screen.getByRole("button", { name: "Show all" }));

@@ -31,6 +31,8 @@ export class Terminal {
   #saved = { row: 0, column: 0 };
   #style: CSSProperties | undefined;
   #unfinished = "";
+  /** A line made during this write. Nobody has seen it yet, so it can grow without being copied. */
+  #draft: { line: StyledText[]; length: number } | undefined;
 
   write(piece: string): this {
     const received = this.#unfinished + piece;
@@ -44,6 +46,7 @@ export class Terminal {
       at = index + control.length;
     }
     this.#print(text.slice(at));
+    this.#draft = undefined;
     return this;
   }
 
@@ -62,25 +65,23 @@ export class Terminal {
 
   #print(text: string): void {
     if (text === "") return;
-    this.#replace(this.#column, this.#column + text.length, { text, style: this.#style });
+    const part = { text, style: this.#style };
+    if (this.#draft?.line === this.#line && this.#draft.length === this.#column) {
+      append(this.#draft.line, part);
+      this.#draft.length += text.length;
+    } else {
+      this.#replace(this.#column, this.#column + text.length, part);
+    }
     this.#column += text.length;
   }
 
   #replace(from: number, to: number, part: StyledText): void {
-    const gap: StyledText = { text: " ".repeat(Math.max(from - lengthOf(this.#line), 0)) };
+    const old = this.#line;
+    const gap = { text: " ".repeat(Math.max(from - lengthOf(old), 0)) };
     const line: StyledText[] = [];
-    for (const next of [
-      ...slice(this.#line, 0, from),
-      gap,
-      part,
-      ...slice(this.#line, to, Infinity),
-    ]) {
-      const last = line.at(-1);
-      if (last && last.style === next.style)
-        line[line.length - 1] = { ...last, text: last.text + next.text };
-      else if (next.text !== "") line.push(next);
-    }
+    for (const next of [...slice(old, 0, from), gap, part, ...slice(old, to, Infinity)]) append(line, next);
     this.lines[this.#row] = line;
+    this.#draft = { line, length: lengthOf(line) };
   }
 
   #control(control: string): void {
@@ -151,4 +152,10 @@ export class Terminal {
     this.#eraseLine(0);
     for (let row = this.#row + 1; row < this.lines.length; row++) this.lines[row] = [];
   }
+}
+
+function append(line: StyledText[], part: StyledText): void {
+  const last = line.at(-1);
+  if (last && last.style === part.style) line[line.length - 1] = { ...last, text: last.text + part.text };
+  else if (part.text !== "") line.push(part);
 }

@@ -9,10 +9,14 @@ test("text shows as its writer meant it, in both themes", async ({ chat, page })
   await page.setViewportSize({ width: 390, height: 1400 });
   await chat.send("markdown");
   const reply = chat.replies.first();
-  await expect(chat.log.locator(".acp-preview")).toHaveText("Running 2 tests ✓ backs off 12 ms ✗ adds jitter");
+  await expect(chat.log.locator(".acp-preview")).toHaveText(
+    "Running 2 tests ✓ backs off 12 ms ✗ adds jitter",
+  );
   await expect(reply).toContainText("waits 1~2 s");
   await expect(reply).toContainText("the client (src/client.ts#L10)");
-  await expect(reply.getByRole("cell").nth(2)).toHaveText("$5 a month\nor $50 a year", { useInnerText: true });
+  await expect(reply.getByRole("cell").nth(2)).toHaveText("$5 a month\nor $50 a year", {
+    useInnerText: true,
+  });
   await expect(reply.getByText("React היא")).toHaveCSS("direction", "rtl");
   await expect(reply.locator("mfrac")).toBeVisible();
   await reply.getByRole("link", { name: "Footnote 1" }).click();
@@ -30,7 +34,11 @@ test("text shows as its writer meant it, in both themes", async ({ chat, page })
   expect(await chat.log.evaluate((log) => log.scrollWidth - log.clientWidth)).toBe(0);
 });
 
-test("code and math show as text until their renderers come, from the app's own files", async ({ chat, page, acp }) => {
+test("code and math show as text until their renderers come, from the app's own files", async ({
+  chat,
+  page,
+  acp,
+}) => {
   const requested: string[] = [];
   let release = () => {};
   const released = new Promise<void>((resolve) => (release = resolve));
@@ -47,11 +55,20 @@ test("code and math show as text until their renderers come, from the app's own 
   await chat.send("\\(x^2\\)\n\n```js\nconst a = 1\n```");
   await expect(chat.replies.last().locator("code")).toHaveText(["x^2", "const a = 1"]);
   release();
-  await expect(chat.replies.last().locator("msup, [data-syntax=keyword]")).toHaveText(["x2", "const"]);
-  expect(requested.map((url) => new URL(url).origin)).toEqual(Array(2).fill(new URL(acp.playgroundUrl).origin));
+  await expect(chat.replies.last().locator("msup, [data-syntax=keyword]")).toHaveText([
+    "x2",
+    "const",
+  ]);
+  expect(requested.map((url) => new URL(url).origin)).toEqual(
+    Array(2).fill(new URL(acp.playgroundUrl).origin),
+  );
 });
 
-test("a selection in the block that streams stays, and no half link is live", async ({ chat, page, acp }) => {
+test("a selection in the block that streams stays, and no half link is live", async ({
+  chat,
+  page,
+  acp,
+}) => {
   let resume = () => {};
   await acp.use(
     scenario(async (t) => {
@@ -71,9 +88,17 @@ test("a selection in the block that streams stays, and no half link is live", as
   expect(await page.evaluate(() => String(getSelection()).trim())).toBe("Keep");
 });
 
-test("a long list and a long table are still one list and one table", async ({ chat, page, acp }) => {
+test("a long list and a long table are still one list and one table", async ({
+  chat,
+  page,
+  acp,
+}) => {
   const lines = (line: string) => Array.from({ length: 150 }, () => line).join("\n");
-  await acp.use(scenario((t) => t.say([`${lines("1. item")}\n\n| a | b |\n|-|-|\n${lines("| c | d |")}\n| e |`])));
+  await acp.use(
+    scenario((t) =>
+      t.say([`${lines("1. item")}\n\n| a | b |\n|-|-|\n${lines("| c | d |")}\n| e |`]),
+    ),
+  );
   await chat.send("go");
   await expect(chat.replies.getByRole("table").getByRole("row")).toHaveCount(152);
   await expect(chat.replies.getByRole("list").getByRole("listitem")).toHaveCount(150);

@@ -24,7 +24,11 @@ export interface Tab {
 }
 
 /** Our page, or one that does the same with a peer. Each is a folder here. */
-const PEERS = { ours: undefined, streamdown: "streamdown", "assistant-ui": "@assistant-ui/react" } as const;
+const PEERS = {
+  ours: undefined,
+  streamdown: "streamdown",
+  "assistant-ui": "@assistant-ui/react",
+} as const;
 
 export type Site = keyof typeof PEERS;
 
@@ -65,7 +69,9 @@ async function serve(site: Site): Promise<PreviewServer> {
 }
 
 /** Lends a way to open the pages in Chromium. */
-export async function withChromium<T>(use: (open: (site?: Site) => Promise<Tab>) => Promise<T>): Promise<T> {
+export async function withChromium<T>(
+  use: (open: (site?: Site) => Promise<Tab>) => Promise<T>,
+): Promise<T> {
   const servers = new Map<Site, PreviewServer>();
   const browser = await chromium.launch(launchOptions());
 

@@ -23,7 +23,9 @@ const elements = memoizeMarkdownComponents(
 );
 const plugins = [remarkGfm];
 // Its typing effect is off, as ours has none.
-const Text = memo(() => <MarkdownTextPrimitive remarkPlugins={plugins} components={elements} smooth={false} />);
+const Text = memo(() => (
+  <MarkdownTextPrimitive remarkPlugins={plugins} components={elements} smooth={false} />
+));
 const PARTS = { Text };
 const MESSAGES = {
   Message: () => (
@@ -53,7 +55,12 @@ const Thread = memo(function Thread() {
       <div ref={scroller} style={{ height: "90vh", width: 760, overflow: "auto" }}>
         <div style={{ height: rows.getTotalSize(), position: "relative" }}>
           {rows.getVirtualItems().map(({ key, index, start }) => (
-            <div key={key} ref={rows.measureElement} data-index={index} style={{ position: "absolute", top: start, width: "100%" }}>
+            <div
+              key={key}
+              ref={rows.measureElement}
+              data-index={index}
+              style={{ position: "absolute", top: start, width: "100%" }}
+            >
               <ThreadPrimitive.Unstable_MessageById messageId={key} components={MESSAGES} />
             </div>
           ))}
@@ -67,7 +74,11 @@ const Thread = memo(function Thread() {
 });
 
 function convertMessage({ kind, id, text, content }) {
-  return { id: `${kind}:${id}`, role: kind === "user" ? "user" : "assistant", content: content ?? text };
+  return {
+    id: `${kind}:${id}`,
+    role: kind === "user" ? "user" : "assistant",
+    content: content ?? text,
+  };
 }
 
 async function onNew() {}

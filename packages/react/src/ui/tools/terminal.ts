@@ -79,7 +79,8 @@ export class Terminal {
     const old = this.#line;
     const gap = { text: " ".repeat(Math.max(from - lengthOf(old), 0)) };
     const line: StyledText[] = [];
-    for (const next of [...slice(old, 0, from), gap, part, ...slice(old, to, Infinity)]) append(line, next);
+    for (const next of [...slice(old, 0, from), gap, part, ...slice(old, to, Infinity)])
+      append(line, next);
     this.lines[this.#row] = line;
     this.#draft = { line, length: lengthOf(line) };
   }
@@ -156,6 +157,7 @@ export class Terminal {
 
 function append(line: StyledText[], part: StyledText): void {
   const last = line.at(-1);
-  if (last && last.style === part.style) line[line.length - 1] = { ...last, text: last.text + part.text };
+  if (last && last.style === part.style)
+    line[line.length - 1] = { ...last, text: last.text + part.text };
   else if (part.text !== "") line.push(part);
 }

@@ -61,18 +61,26 @@ describe("inbound frames", () => {
     expect(logs).toEqual([]);
   });
 
-  test("with 64 being handled, no more are read until one is done", async () => {
-    const slow = latch();
-    const scope = vi.fn(() => slow.pass().then(() => ({})));
-    const { connect, streams } = await listen({}, { scope });
-    const client = await connect();
-    const padding = "x".repeat(70_000);
-    const requests = Array.from({ length: 80 }, () => client.request("session/list", { padding }));
-    await until(() => streams[0].isPaused() && scope.mock.calls.length >= 64);
-    expect(scope).toHaveBeenCalledTimes(64);
-    slow.open();
-    await Promise.all(requests);
-  });
+  test.each([
+    [64, 65_000],
+    [5, 1_000_000],
+  ])(
+    "with %i of %i bytes being handled, no more are read until one is done",
+    async (count, bytes) => {
+      const slow = latch();
+      const scope = vi.fn(() => slow.pass().then(() => ({})));
+      const { connect, streams } = await listen({}, { scope });
+      const client = await connect();
+      const padding = "x".repeat(bytes);
+      const requests = Array.from({ length: count + 8 }, () =>
+        client.request("session/list", { padding }),
+      );
+      await until(() => streams[0].isPaused() && scope.mock.calls.length >= count);
+      expect(scope).toHaveBeenCalledTimes(count);
+      slow.open();
+      await Promise.all(requests);
+    },
+  );
 });
 
 test("a socket closes with 1008 when its identity expires", async () => {

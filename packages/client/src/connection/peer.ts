@@ -1,4 +1,10 @@
-import { MAX_FRAME_BYTES, WholeLists, type SessionUpdate, type WebSocketLike } from "#protocol";
+import {
+  MAX_FRAME_BYTES,
+  WholeLists,
+  type ListChanged,
+  type SessionUpdate,
+  type WebSocketLike,
+} from "#protocol";
 import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
 import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
 import type { Timing } from "../options.js";
@@ -9,6 +15,7 @@ import { Requests, type RequestHandlers } from "./requests.js";
 export interface PeerHandlers extends RequestHandlers {
   /** Never throws. A promise holds back the frames that follow. */
   update(sessionId: string, update: SessionUpdate): Promise<void> | void;
+  listChanged?(change: Partial<ListChanged>): void;
 }
 
 export interface Params {
@@ -107,6 +114,8 @@ export class Peer {
     if (message.type === "request") return void this.#requests.receive(message.id, method, params);
     const { sessionId, update, requestId } = isRecord(params) ? params : {};
     if (method === "$/cancel_request") return this.#requests.cancel(requestId as RequestId);
+    if (method === "_tantra_acp/session/list_changed" && isRecord(params))
+      return this.#handlers.listChanged?.(params);
     if (method !== "session/update") return;
     if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
       return this.#handlers.update(

@@ -1,7 +1,7 @@
 import { listOf, parseCursor, type HistoryMode, type SessionUpdate } from "#protocol";
 import { Connection, type ConnectionOptions } from "../connection/connection.js";
 import type { Dialect } from "../connection/dialect.js";
-import type { Peer } from "../connection/peer.js";
+import type { Peer, PeerHandlers } from "../connection/peer.js";
 import type { RequestHandlers } from "../connection/requests.js";
 import { handlerFailed, malformedFrame, TantraAcpError } from "../errors.js";
 import { Lifecycle } from "./lifecycle.js";
@@ -9,7 +9,8 @@ import { Registry } from "./registry.js";
 import type { Session } from "./session.js";
 
 /** Where the bare client and the store differ. */
-export interface Policy<Kind extends Session> extends ConnectionOptions, RequestHandlers {
+export interface Policy<Kind extends Session>
+  extends ConnectionOptions, RequestHandlers, Pick<PeerHandlers, "listChanged"> {
   cwd?: string;
   /** Asks for replays in batches of whole entries, which the sessions must then unpack. */
   history?: HistoryMode;

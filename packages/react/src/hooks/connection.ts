@@ -1,5 +1,8 @@
 import { useCallback, useEffect } from "react";
-import type { AcpState, Connection, SessionList } from "../store/types.js";
+import type { ListFilter } from "#protocol";
+import { filterKey, UNLOADED } from "../store/list/list.js";
+import { internalsOf } from "../store/store.js";
+import type { AcpState, Connection, ListSnapshot, SessionListHandle } from "../store/types.js";
 import { useAcpStore } from "./provider.js";
 import { useDerived, useRetain } from "./select.js";
 
@@ -21,16 +24,31 @@ export function useConnection(): Required<Connection> {
 }
 
 /**
- * The user's sessions, newest first, a page at a time.
+ * The user's sessions, most recently active first, a page at a time. It follows every change.
  *
  * @example
- * const { sessions, create } = useSessions();
- * return <button onClick={() => void create().then(open)}>New session</button>;
+ * const { sessions, waitingCount } = useSessions({ query: "invoice" });
+ * return sessions.map(({ sessionId, title, status }) => <li key={sessionId}>{title}: {status}</li>);
  */
-export function useSessions(): Required<SessionList> {
+export function useSessions({ query, status }: ListFilter = {}): SessionListHandle {
   const store = useAcpStore();
+  const key = filterKey({ query, status });
   useRetain(store);
   useEffect(() => store.list.refresh(), [store]);
-  const join = useCallback((state: AcpState["list"]) => ({ ...state, ...store.list }), [store]);
-  return useDerived(store, (state) => state.list, join);
+  useEffect(() => internalsOf(store).list.retain({ query, status }), [store, query, status]);
+  const join = useCallback(
+    (state: ListSnapshot): SessionListHandle => {
+      if (!key) return { ...state, ...store.list };
+      const loadMore = (): void => internalsOf(store).list.loadMore({ query, status });
+      // Until the store has published the filter's own list.
+      const early = state === store.getState().list && {
+        sessions: UNLOADED.sessions,
+        loading: true,
+        hasMore: false,
+      };
+      return { ...state, ...early, ...store.list, loadMore };
+    },
+    [store, key, query, status],
+  );
+  return useDerived(store, (state) => state.filteredLists?.[key] ?? state.list, join);
 }

@@ -30,4 +30,8 @@ export type {
   SessionListState,
   StorageLike,
   StoreTiming,
+  ListedSession,
+  ListSnapshot,
+  SessionListHandle,
 } from "./types.js";
+export type { ListedStatus, ListFilter } from "#protocol";

@@ -23,6 +23,10 @@ export class Retention {
     return this.#host.engine.sessions.all().filter((session) => !this.#dormant.has(session));
   }
 
+  get retainedIds(): string[] {
+    return [...this.#retainers.keys()];
+  }
+
   count(sessionId: string, change: 1 | -1): void {
     const count = (this.#retainers.get(sessionId) ?? 0) + change;
     if (count > 0) this.#retainers.set(sessionId, count);

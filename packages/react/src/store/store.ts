@@ -11,7 +11,7 @@ import {
 } from "#engine";
 import type { ClientToolHandler } from "#engine";
 import { newCommandId } from "#protocol";
-import { createList, UNLOADED, type ListHost } from "./list.js";
+import { createList, UNLOADED, type List, type ListHost } from "./list/list.js";
 import { draftName, TabNotes } from "./notes.js";
 import { pageIsHidden, watchPage } from "./page.js";
 import { frameScheduler, Publisher } from "./publisher.js";
@@ -32,6 +32,7 @@ const TIMING: StoreTiming = {
 interface Internals {
   publisher: Publisher;
   notes: TabNotes;
+  list: List;
   /**
    * A store whose provider has unmounted does not stay connected for its prompts. The next store
    * takes them from the storage, and the user may discard them there.
@@ -85,6 +86,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     onRequest: (request) =>
       engine.sessions.get(engine.sessions.rootIdOf(request.sessionId))?.asks.receive(request),
     publish: changed,
+    listChanged: (change) => list.receive(change),
     report(error) {
       if (error.code === "not_found" && error.sessionId) list.remove(error.sessionId);
       host.report(error);
@@ -113,11 +115,11 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     changed,
     conversation,
     create,
+    retainedIds: () => retention.retainedIds,
     newPromptId: options.newCommandId ?? newCommandId,
     savePrompt: (commandId, prompt) => storage.savePrompt(commandId, prompt),
     heard(sessionId, update, entryId) {
-      if (update.sessionUpdate === "session_info_update" && update.title)
-        list.retitle(sessionId, update.title);
+      if (update.sessionUpdate === "session_info_update") list.describe(sessionId, update);
       const { ask } = update._meta?.tantra ?? {};
       if (ask?.state === "answered") notes.set(draftName(ask.askId), "");
       if (entryId === undefined) return;
@@ -134,12 +136,13 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   const offers = new InitialOffers(host, options.cwd);
   const retention = new Retention(host, timing.sessionGraceMs);
   const uplink = new Uplink(engine, timing.connectionGraceMs, start);
-  const list = createList(host);
+  const list = createList(host, options.cwd);
   const publisher = new Publisher();
   const { setState, ...state } = createStore<AcpState>(() => ({
     connection: connectionState(),
     sessions: new Map(),
     list: UNLOADED,
+    filteredLists: {},
   }));
 
   function connectionState(): AcpState["connection"] {
@@ -243,6 +246,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
         sessions: sessions ?? old.sessions,
         connection: textAlone ? old.connection : keep(old.connection, connectionState()),
         list: textAlone ? old.list : keep(old.list, list.state()),
+        filteredLists: textAlone ? old.filteredLists : list.filtered(),
         ...(offers.current && { newSession: keep(old.newSession, withoutSession(offers.current)) }),
       };
       setState(keep(old, next), true);
@@ -266,6 +270,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   internals.set(state.getState, {
     publisher,
     notes,
+    list,
     handleTool(name, handler) {
       const tool = { name, handler };
       tools.add(tool);

@@ -2,7 +2,7 @@ import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, TantraAcpError } from "tantra-acp/client";
 import type { PendingAction, SessionActions, SessionSnapshot, SessionState } from "#engine";
 import type { SessionFiles, UploadFile } from "#engine";
-import type { SessionInfo } from "#protocol";
+import type { ListedStatus, SessionInfo } from "#protocol";
 
 /** A session's state and actions. */
 export interface Session extends SessionState, SessionActions {}
@@ -32,8 +32,18 @@ export interface Connection extends ConnectionState {
   retry: () => void;
 }
 
+/** A conversation in the list. Against a server with no live list, each is `idle` and read. */
+export interface ListedSession extends SessionInfo {
+  /** Of the session and its subagents together. */
+  status: ListedStatus;
+  /** A turn has ended, or an ask has been raised, since this user last had it on a visible page. */
+  unread: boolean;
+  /** If it has been edited or regenerated: the versions that are loaded, this one among them. */
+  versionIds?: readonly string[];
+}
+
 export interface SessionListState {
-  /** Newest first. */
+  /** Most recently active first; against a server with no live list, newest first. */
   sessions: readonly SessionInfo[];
   loading: boolean;
   /** The last failure of a load, `create`, `rename` or `delete`. */
@@ -41,6 +51,13 @@ export interface SessionListState {
   hasMore: boolean;
   /** The renames and deletions that wait for the server. */
   pending?: readonly PendingAction[];
+  /** How many conversations need an answer, whatever is filtered or loaded. */
+  waitingCount?: number;
+}
+
+/** The list as the store publishes it. */
+export interface ListSnapshot extends Required<SessionListState> {
+  sessions: readonly ListedSession[];
 }
 
 export interface CreateOptions {
@@ -65,14 +82,19 @@ export interface SessionListActions {
   discard?: (commandId: string) => void;
 }
 
-/** What `useSessions` returns. */
+/** The list's state and actions. */
 export interface SessionList extends SessionListState, SessionListActions {}
+
+/** What `useSessions` returns: a `SessionList` with every field. */
+export interface SessionListHandle extends ListSnapshot, Required<SessionListActions> {}
 
 export interface AcpState {
   connection: Required<ConnectionState>;
   /** The sessions that are retained, or were a moment ago. */
   sessions: ReadonlyMap<string, SessionSnapshot>;
-  list: Required<SessionListState>;
+  list: ListSnapshot;
+  /** The lists that `useSessions` has been asked to filter. The keys are its own. */
+  filteredLists?: Readonly<Record<string, ListSnapshot>>;
   /** What a chat with no session shows: the agent's commands and suggestions, if it has any. */
   newSession?: SessionSnapshot;
 }

@@ -146,6 +146,12 @@ const optionalLabels = {
   unauthorized: "Access was refused.",
 
   // Sessions
+  searchSessions: "Search sessions",
+  noMatches: "No sessions match",
+  needsAnswer: "Needs an answer",
+  waitingFilter: (count: number): string => `Waiting for you (${count})`,
+  sessionRunning: "Running",
+  unread: "Unread",
   notFoundTitle: "Session not found",
   skipToComposer: "Skip to the prompt field",
 

@@ -23,7 +23,9 @@ export function useOpenSession(enabled: boolean): OpenSession {
     if (saved.length === 0) return undefined;
     store.list.refresh();
     return store.subscribe(({ list }) => {
-      const listed = saved.find((id) => list.sessions.some((info) => info.sessionId === id));
+      const listed = saved.find((id) =>
+        list.sessions.some((info) => info.sessionId === id || info.versionIds?.includes(id)),
+      );
       if (listed) setOpened({ store, sessionId: listed });
     });
   }, [store, restoring]);

@@ -1,14 +1,14 @@
 import { useEffect, useRef, useState, type ReactElement } from "react";
-import type { SessionInfo } from "tantra-acp/client";
-import type { PendingAction } from "tantra-acp/react";
+import type { ListedSession, PendingAction } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { IconButton } from "../shared/icon.js";
 import { isComposing, isEscape, onSingleClick } from "../shared/keys.js";
+import { SessionActivity } from "./session-activity.js";
 
 const MAX_TITLE_LENGTH = 200;
 
 interface SessionItemProps {
-  info: SessionInfo;
+  info: ListedSession;
   current: boolean;
   /** Tab stops at one row of the list, and the arrows reach the others. */
   tabbable: boolean;
@@ -48,7 +48,12 @@ export function SessionItem(props: SessionItemProps): ReactElement {
   }
 
   return (
-    <li ref={item} className="acp-session">
+    <li
+      ref={item}
+      className="acp-session"
+      data-status={info.status}
+      data-unread={info.unread || undefined}
+    >
       {mode === "renaming" && (
         <input
           className="acp-field"
@@ -112,7 +117,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
                 {deletion ? labels.deleting : labels.renaming}
               </span>
             ) : (
-              <time dateTime={info.updatedAt}>{labels.updatedAt(new Date(info.updatedAt))}</time>
+              <SessionActivity session={info} />
             )}
           </button>
           {waiting?.status === "held" && (

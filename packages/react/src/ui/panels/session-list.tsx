@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactElement } from "react";
 import { useAcpStore, useConnection, useSessions, type CreateOptions } from "tantra-acp/react";
+import type { ListFilter } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { focusComposer, handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
@@ -7,6 +8,7 @@ import { isEscape } from "../shared/keys.js";
 import { createSession, type SessionProps } from "../shared/session.js";
 import { errorMessage } from "../shared/text.js";
 import { useLatest } from "../shared/use-latest.js";
+import { SessionFilters } from "./session-filters.js";
 import { SessionItem } from "./session-item.js";
 import { useBlankSession } from "./use-blank-session.js";
 
@@ -16,7 +18,7 @@ export interface SessionListProps extends SessionProps, CreateOptions {
 }
 
 /**
- * The user's sessions, a page at a time, to open, create, rename and delete.
+ * The user's sessions, a page at a time, to search, open, create, rename and delete.
  *
  * @example
  * <SessionList sessionId={id} onSessionChange={setId} />
@@ -24,12 +26,14 @@ export interface SessionListProps extends SessionProps, CreateOptions {
 export function SessionList(props: SessionListProps): ReactElement {
   const labels = useLabels();
   const store = useAcpStore();
-  const list = useSessions();
-  const { extensions, status } = useConnection();
+  const [filter, setFilter] = useState<ListFilter>({});
+  const list = useSessions(filter);
+  const { extensions, features, status } = useConnection();
   const latest = useLatest({ ...props, store });
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
 
+  const isFiltered = !!filter.query || !!filter.status;
   const nav = useRef<HTMLElement>(null);
   const toggle = useRef<HTMLButtonElement>(null);
   const [blankId, noteCreated] = useBlankSession(props.sessionId ?? undefined);
@@ -48,6 +52,7 @@ export function SessionList(props: SessionListProps): ReactElement {
   }
 
   function create(): void {
+    setFilter({});
     // Left at once, so that nothing typed from now on goes to the old session.
     open(blankId ?? null, focusComposer);
     if (blankId) return;
@@ -102,9 +107,17 @@ export function SessionList(props: SessionListProps): ReactElement {
         >
           <Icon name={unfolded ? "close" : "list"} />
           <span>{labels.sessions}</span>
+          {list.waitingCount > 0 && (
+            <b className="acp-sessions-badge" aria-hidden>
+              {list.waitingCount}
+            </b>
+          )}
         </button>
       </div>
       <div className="acp-sessions-body">
+        {(features.includes("live_list") || isFiltered) && (
+          <SessionFilters filter={filter} waitingCount={list.waitingCount} onChange={setFilter} />
+        )}
         {/* The banner says that the server is away. This says what that has left undone. */}
         {list.error && (status === "open" || list.error.sessionId) && (
           <p className="acp-broken" role="alert">
@@ -128,7 +141,9 @@ export function SessionList(props: SessionListProps): ReactElement {
           ))}
         </ul>
         {list.sessions.length === 0 && status === "open" && (
-          <p className="acp-sessions-note">{list.loading ? labels.loading : labels.noSessions}</p>
+          <p className="acp-sessions-note">
+            {list.loading ? labels.loading : isFiltered ? labels.noMatches : labels.noSessions}
+          </p>
         )}
         {list.hasMore && (
           <button type="button" className="acp-text-button" onClick={list.loadMore}>

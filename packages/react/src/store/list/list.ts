@@ -1,0 +1,235 @@
+import type { TantraAcpError } from "tantra-acp/client";
+import { deleteCommand, keep, keepEach, renameCommand } from "#engine";
+import type { Conversation, ConversationHost, Outcome, UserCommand } from "#engine";
+import { searchKey, type ListChanged, type ListFilter, type SessionUpdate } from "#protocol";
+import type { CreateOptions, ListedSession, ListSnapshot, SessionListActions } from "../types.js";
+import { OpenRows } from "./open-rows.js";
+import { Pager } from "./pager.js";
+import { Rows } from "./rows.js";
+
+/** What the list needs of the store. */
+export interface ListHost extends ConversationHost {
+  conversation(sessionId: string): Conversation;
+  /** Makes a session, once connected. */
+  create(metadata?: Record<string, string>): Promise<string>;
+  retainedIds(): string[];
+}
+
+export interface List {
+  actions: Required<SessionListActions>;
+  state(): ListSnapshot;
+  /** The lists of the filters that are retained, by `filterKey`. */
+  filtered(): Record<string, ListSnapshot>;
+  /** Keeps a filter's list loaded, until the result is called. */
+  retain(filter: ListFilter): () => void;
+  loadMore(filter: ListFilter): void;
+  /** Loads the list again, if anyone has asked for it and the server does not push its changes. */
+  invalidate(): void;
+  /** Takes a push from the server. */
+  receive(changed: Partial<ListChanged>): void;
+  describe(sessionId: string, info: SessionUpdate<"session_info_update">): void;
+  remove(sessionId: string): void;
+  update(): void;
+}
+
+export const UNLOADED: ListSnapshot = {
+  sessions: [],
+  loading: true,
+  error: null,
+  hasMore: false,
+  pending: [],
+  waitingCount: 0,
+};
+
+/** The same for filters that find the same. It is empty for one that finds everything. */
+export function filterKey({ query = "", status }: ListFilter): string {
+  const key = searchKey(query);
+  return key || status ? `${status ?? "any"} ${key}` : "";
+}
+
+export function createList(host: ListHost, cwd = "/"): List {
+  const rows = new Rows();
+  const openRows = new OpenRows(host, rows);
+  const all = new Pager({});
+  /** Loaded whole, because it is counted. */
+  const waiting = new Pager({ status: "requires_action" }, true);
+  const filters = new Map<string, { pager: Pager; retainers: number }>();
+  const views = new WeakMap<Pager, { inputs: string; sessions: readonly ListedSession[] }>();
+  let { error, pending } = UNLOADED;
+  let published: Record<string, ListSnapshot> = {};
+  let inUse = false;
+  let loadFailure: TantraAcpError | undefined;
+  /** The connection that the current generation of rows came over. */
+  let peer: ListHost["engine"]["openPeer"];
+
+  const isLive = (): boolean => host.engine.dialect.has("live_list");
+  /** A server with no live list cannot filter, so filters apply to the pages that are loaded. */
+  const loaderOf = (pager: Pager): Pager => (isLive() ? pager : all);
+  const pagers = (): Pager[] => [all, waiting, ...[...filters.values()].map(({ pager }) => pager)];
+
+  function update(): void {
+    const actions = host.engine.sessions.all().flatMap((session) => session.pending);
+    pending = keepEach(
+      pending,
+      actions.filter(({ kind }) => kind === "rename" || kind === "delete"),
+    );
+    if (peer !== host.engine.openPeer) rows.nextGeneration();
+    peer = host.engine.openPeer;
+    if (!peer || !inUse) return;
+    for (const pager of isLive() ? pagers() : [all])
+      if (!pager.busy && pager.isDue(rows)) load(pager);
+    if (all.generation === rows.generation) openRows.update(isLive(), all.hasMore);
+  }
+
+  function load(pager: Pager): void {
+    const pagingPlainly = !isLive() && pager.generation === rows.generation;
+    const loaded = (): void => {
+      rows.dropBefore(Math.min(...pagers().map((each) => loaderOf(each).generation)));
+      // A rename or a deletion that was given up stays undone, and so its error stays.
+      if (error === loadFailure || (error?.code === "dial_failed" && !error.sessionId))
+        error = null;
+    };
+    void pager
+      .load(peer!, rows, isLive())
+      .then(loaded, (failure: TantraAcpError) => {
+        if (pagingPlainly && failure.code === "invalid_params") pager.startOver(rows);
+        else if (failure.code !== "closed") fail((loadFailure = failure));
+      })
+      .finally(() => host.changed());
+  }
+
+  /** It is asked for at each publication, and worked out only when something has changed. */
+  function sessionsOf(pager: Pager): readonly ListedSession[] {
+    const { generation, floor } = loaderOf(pager);
+    const { ids, seen } = openRows;
+    const inputs = JSON.stringify([rows.version, generation, floor, [...ids], [...seen]]);
+    const last = views.get(pager);
+    if (last?.inputs === inputs) return last.sessions;
+    const before = new Map(last?.sessions.map((session) => [session.sessionId, session]));
+    const next = rows
+      .view({ filter: pager.filter, generation, floor }, ids, seen)
+      .map((session) => keep(before.get(session.sessionId)!, session));
+    const sessions = keep(last?.sessions ?? UNLOADED.sessions, next);
+    views.set(pager, { inputs, sessions });
+    return sessions;
+  }
+
+  function stateOf(pager: Pager): ListSnapshot {
+    const loader = loaderOf(pager);
+    const unsettled = !peer || !inUse || loader.busy || loader.isDue(rows);
+    return {
+      sessions: sessionsOf(pager),
+      loading: host.engine.connection.status !== "failed" && unsettled,
+      error,
+      pending,
+      hasMore: loader.hasMore,
+      waitingCount: sessionsOf(waiting).length,
+    };
+  }
+
+  function filtered(): Record<string, ListSnapshot> {
+    const lists = [...filters].map(([key, { pager }]) => [
+      key,
+      keep(published[key]!, stateOf(pager)),
+    ]);
+    return (published = keep(published, Object.fromEntries(lists)));
+  }
+
+  function retain(filter: ListFilter): () => void {
+    const key = filterKey(filter);
+    if (!key) return () => {};
+    const entry = filters.get(key) ?? { pager: new Pager(filter), retainers: 0 };
+    filters.set(key, entry);
+    entry.retainers++;
+    host.changed();
+    return () => {
+      if (--entry.retainers === 0) filters.delete(key);
+      host.changed();
+    };
+  }
+
+  function loadMore(filter: ListFilter): void {
+    loaderOf(filters.get(filterKey(filter))?.pager ?? all).wantMore();
+    error = null;
+    host.changed();
+  }
+
+  function fail(failure: TantraAcpError): void {
+    error = failure;
+    host.changed();
+    host.report(failure);
+  }
+
+  function invalidate(): void {
+    if (isLive()) for (const pager of pagers()) pager.retry();
+    else rows.nextGeneration();
+    host.changed();
+  }
+
+  /** The result has a handler, so a caller may ignore it. */
+  function mutate<Result>(result: Promise<Result>): Promise<Result> {
+    error = null;
+    void result
+      .catch((failure: TantraAcpError) => {
+        // Its user took it back, or closed the store.
+        if (failure.code !== "closed" || !failure.sessionId) fail(failure);
+      })
+      .finally(invalidate);
+    return result;
+  }
+
+  function submit(
+    sessionId: string,
+    commandFor: (session: Conversation, outcome: Outcome) => UserCommand,
+  ): Promise<void> {
+    const session = host.conversation(sessionId);
+    return new Promise((resolve, reject) =>
+      session.submit(commandFor(session, (failure) => (failure ? reject(failure) : resolve()))),
+    );
+  }
+
+  /** The new title shows without a gap, unless a push has already brought it or a later one. */
+  async function rename(sessionId: string, title: string): Promise<void> {
+    const before = rows.get(sessionId)?.revision;
+    await submit(sessionId, (session, outcome) => renameCommand(session, title, outcome));
+    if (rows.get(sessionId)?.revision === before) rows.retitle(sessionId, title);
+  }
+
+  function remove(sessionId: string): void {
+    rows.remove(sessionId);
+  }
+
+  return {
+    update,
+    invalidate,
+    filtered,
+    retain,
+    loadMore,
+    remove,
+    state: () => stateOf(all),
+    receive({ sessions = [], removed = [] }) {
+      for (const row of sessions) rows.add(row);
+      for (const sessionId of removed) remove(sessionId);
+      host.changed();
+    },
+    describe(sessionId, { title, updatedAt }) {
+      if (isLive()) return;
+      if (title) rows.retitle(sessionId, title);
+      if (updatedAt) openRows.describe({ sessionId, cwd, title: title ?? undefined, updatedAt });
+    },
+    actions: {
+      refresh() {
+        inUse = true;
+        error = null;
+        invalidate();
+      },
+      loadMore: () => loadMore({}),
+      discard(commandId) {
+        for (const session of host.engine.sessions.all()) session.discard(commandId);
+      },
+      create: (options?: CreateOptions) => mutate(host.create(options?.metadata)),
+      rename: (sessionId, title) => mutate(rename(sessionId, title)),
+      delete: (sessionId) => mutate(submit(sessionId, deleteCommand).then(() => remove(sessionId))),
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { ReactElement } from "react";
+import type { ListFilter } from "tantra-acp/react";
+import { useLabels } from "../options.js";
+import { isEscape } from "../shared/keys.js";
+
+const MAX_QUERY_LENGTH = 200;
+
+interface SessionFiltersProps {
+  filter: ListFilter;
+  waitingCount: number;
+  onChange: (filter: ListFilter) => void;
+}
+
+/** The search field, and while any session needs an answer, the button that shows only those. */
+export function SessionFilters({
+  filter,
+  waitingCount,
+  onChange,
+}: SessionFiltersProps): ReactElement {
+  const labels = useLabels();
+  const { query = "", status } = filter;
+  return (
+    <div className="acp-session-filters">
+      <input
+        type="search"
+        className="acp-field"
+        aria-label={labels.searchSessions}
+        placeholder={labels.searchSessions}
+        dir="auto"
+        maxLength={MAX_QUERY_LENGTH}
+        value={query}
+        onChange={(event) => onChange({ status, query: event.target.value })}
+        onKeyDown={(event) => {
+          if (!isEscape(event) || query === "") return;
+          event.preventDefault();
+          onChange({ status });
+        }}
+      />
+      {(waitingCount > 0 || status) && (
+        <button
+          type="button"
+          className="acp-button"
+          aria-pressed={status !== undefined}
+          onClick={() => onChange({ query, status: status ? undefined : "requires_action" })}
+        >
+          {labels.waitingFilter(waitingCount)}
+        </button>
+      )}
+    </div>
+  );
+}

@@ -3,6 +3,7 @@ import { entryKey } from "#entries";
 import { descendants, fileOf, type Transcript } from "tantra-acp/client";
 import type { AskResponse, EventOf, JournalEvent } from "../../dev-server/src/journal/events.js";
 import type { SessionHeader } from "../../dev-server/src/journal/header.js";
+import { DURABLE_TEXT } from "./scenario.js";
 import type { Stage } from "./steps.js";
 import type { Stored } from "./truth.js";
 
@@ -172,7 +173,9 @@ const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
     if (!started.includes(id) && !takenBack && !stopped.includes(id)) yield `"${text}" never ran`;
     if (started.includes(id) && !takenBack && ledger.vanished.has(id))
       yield `"${text}" vanished from its tab for a while`;
-    if (completed.includes(id) && !world.runs().includes(id)) yield `"${text}" ended with no run`;
+    // A durable turn can be cut off before its first run, and is then only ever resumed.
+    if (completed.includes(id) && !world.runs().includes(id) && !text.startsWith("durable"))
+      yield `"${text}" ended with no run`;
   }
   const last = new Map<string, number>();
   for (const { commandId, tab, rootId, text, outOfLine, takenBack } of ledger.prompts.values()) {
@@ -212,6 +215,44 @@ const answersWereClicked: Check = function* ({ ledger }, journal) {
   for (const askId of new Set(ledger.answersSent)) {
     if (count(ledger.answersSent, askId) > count(clicked, askId))
       yield `More answers to ${askId} were sent than clicked`;
+  }
+};
+
+/** The events of each durable turn, from its start to the next turn's. */
+export function durableTurnsOf(journal: Stored[]): Stored[] {
+  return journal.flatMap((session) => {
+    const turns: JournalEvent[][] = [];
+    for (const event of session.events) {
+      if (event.type === "turn_started") turns.push([]);
+      turns.at(-1)?.push(event);
+    }
+    return turns
+      .filter(([first]) => first?.type === "turn_started" && first.durable)
+      .map((events) => ({ ...session, events }));
+  });
+}
+
+const toolsRanOnce: Check = function* ({ world, ledger }) {
+  const effects = [...world.effects(), ...ledger.pageCalls];
+  for (const effect of new Set(effects)) {
+    const times = count(effects, effect);
+    if (times > 1) yield `Tool call ${effect} ran ${times} times`;
+  }
+};
+
+const durableTurnsWentOn: Check = function* (_stage, journal) {
+  for (const turn of durableTurnsOf(journal)) {
+    const said = eventsOf([turn], "text_part")
+      .map(({ text }) => text)
+      .join("");
+    const completed = eventsOf([turn], "turn_completed").length > 0;
+    if (completed ? said !== DURABLE_TEXT : !DURABLE_TEXT.startsWith(said))
+      yield `A durable turn of ${turn.id} said "${said}"`;
+    if (eventsOf([turn], "ask_raised").length > 1) yield `A durable turn of ${turn.id} asked twice`;
+    for (const { detail } of eventsOf([turn], "turn_interrupted")) {
+      if (!detail?.includes("without progress"))
+        yield `A durable turn of ${turn.id} was interrupted: ${detail}`;
+    }
   }
 };
 
@@ -268,6 +309,8 @@ export const AT_REST = [
   actionsMeantWhatTheyShowed,
   answersWereClicked,
   editsForkedOnce,
+  toolsRanOnce,
+  durableTurnsWentOn,
   textOnlyGrew,
   ...WHEN_CALM,
   allIsDone,

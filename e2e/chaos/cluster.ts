@@ -59,6 +59,7 @@ export async function startCluster() {
       journal,
       dial: () => new WebSocket(random.pick(workers).url),
       runs: () => everyWorker.flatMap(({ runs }) => runs.map(({ turnId }) => turnId)),
+      effects: () => everyWorker.flatMap(({ effects }) => effects),
       faults: {
         "a worker is killed"() {
           // One at a time: with both down, the steps would meet nothing but refused dials.

@@ -34,6 +34,8 @@ export const RACES = [
   "a commit whose reply was lost",
   "a turn interrupted by a crash",
   "an ask withdrawn by a crash",
+  "a durable text that went on in a new message",
+  "a durable tool cut off by a crash",
 ] as const;
 
 export type Race = (typeof RACES)[number];
@@ -83,6 +85,8 @@ export class Ledger {
   readonly prompts = new Map<string, SentPrompt>();
   readonly clicks: Click[] = [];
   readonly edits: Edit[] = [];
+  /** A call's id, for each time that a tab ran its handler. */
+  readonly pageCalls: string[] = [];
   readonly stops: Stop[] = [];
   /** By the command id of each cancel, the Stops that its tab had pressed when it first went out. */
   readonly cancels = new Map<string, Stop[]>();

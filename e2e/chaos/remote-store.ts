@@ -1,4 +1,4 @@
-import { UnavailableError, type Store } from "../../dev-server/src/journal/store.js";
+import { UnavailableError, type Commit, type Store } from "../../dev-server/src/journal/store.js";
 import { sleep } from "../../dev-server/src/support/timing.js";
 import type { Ledger } from "./ledger.js";
 import type { Random } from "./random.js";
@@ -7,8 +7,8 @@ export interface Weather {
   worstMs: number;
   repliesToLose: number;
   hintsToLose: number;
-  /** Strikes as the last of so many commits lands. */
-  fuse: { commits: number; strike(): void } | undefined;
+  /** Strikes as the last of so many commits lands. By default every commit counts. */
+  fuse: { commits: number; counts?: (commit: Commit) => boolean; strike(): void } | undefined;
 }
 
 export const CALM: Weather = { worstMs: 0, repliesToLose: 0, hintsToLose: 0, fuse: undefined };
@@ -35,7 +35,9 @@ export function remoteStore(store: Store, weather: Weather, random: Random, ledg
         const commit = await plan(reader);
         const events = commit?.events.map(({ event }) => event.type).join();
         if (commit) ledger.note(`commit ${rootId} writer ${commit.tree.writer.epoch} ${events}`);
-        if (commit && weather.fuse && --weather.fuse.commits === 0) weather.fuse.strike();
+        const { fuse } = weather;
+        if (commit && fuse && (fuse.counts?.(commit) ?? true) && --fuse.commits === 0)
+          fuse.strike();
         return commit;
       });
       if (weather.repliesToLose-- <= 0) return;

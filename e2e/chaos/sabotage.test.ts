@@ -28,11 +28,30 @@ const forgetsCommands: Sabotage = {
     }),
 };
 
+const unstarted = (logged) =>
+  logged.event.type === "tool_call_started"
+    ? { ...logged, event: { ...logged.event, type: "tool_call_revised" } }
+    : logged;
+
+const forgetsStarts: Sabotage = {
+  wrapStore: (store) =>
+    overriding(store, {
+      transact: (rootId, plan) =>
+        store.transact(rootId, (reader) =>
+          plan({
+            ...reader,
+            events: async (...range) => (await reader.events(...range)).map(unstarted),
+          }),
+        ),
+    }),
+};
+
 const CURSOR = /"cursor":"(\d+)\./;
 const oneEventLater = (_all, seq) => `"cursor":"${Number(seq) + 1}.`;
 
 const cases: [string, Sabotage, RegExp][] = [
   ["the server forgets command ids", forgetsCommands, /Input \S+ was taken \d+ times/],
+  ["recovery forgets that a tool had started", forgetsStarts, /Tool call .* ran 2 times/],
   [
     "a resume skips an event",
     tamper({ sent: (frame) => frame.replace(CURSOR, oneEventLater) }),

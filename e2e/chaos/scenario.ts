@@ -1,11 +1,18 @@
 import { once } from "node:events";
-import { scenario, type ScriptTurn } from "tantra-acp/server";
+import { scenario, type Input, type ScriptTurn } from "tantra-acp/server";
+import { sleep } from "../../dev-server/src/support/timing.js";
 import { checkFiles } from "./files.js";
 
 /** What a turn throws on purpose. */
 export const PLANNED_FAILURE = "This turn was told to fail";
 
 const words = (count: number) => Array.from({ length: count }, (_, n) => `w${n} `);
+
+const DURABLE_WORDS = 4;
+/** All that a durable turn says, in however many messages. */
+export const DURABLE_TEXT = words(DURABLE_WORDS).join("");
+
+const durable = ({ text }: Input) => text.startsWith("durable");
 
 const deploy = (t: ScriptTurn) =>
   t.tool({
@@ -55,6 +62,15 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
     await t.say(words(2), { pace: 10 });
     throw new Error(PLANNED_FAILURE);
   },
+  /** This one outlives a crash, and so does its child. */
+  async durable(t) {
+    await t.say(words(DURABLE_WORDS), { pace: 40 });
+    await t.tool({ name: "charge", run: () => sleep(150) });
+    await t.tool({ name: "refund", approval: true, result: "ok" });
+    if (t.session.parentId === null) await t.spawn("helper", "durable");
+  },
+  /** Without the extensions no page can run it, and only Stop or a crash ends it. */
+  holdForPage: (t) => t.clientTool("navigate"),
   /** Only Stop or a crash ends it. */
   async hold(t) {
     await t.say(words(3), { pace: 10 });
@@ -62,17 +78,19 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
   },
 };
 
-export const PROMPTS = Object.keys(SCRIPTS);
+/** A crash has to fall within a durable turn to test it, so there are more of those. */
+export const PROMPTS = [...Object.keys(SCRIPTS), "durable", "durable"];
 
 async function play(t: ScriptTurn): Promise<unknown> {
   await checkFiles(t);
   return SCRIPTS[t.text.split(" ")[0]!]!(t);
 }
 
-const helper = scenario((t) => play(t).then(() => t.finish("done")));
+const helper = scenario((t) => play(t).then(() => t.finish("done")), { durable });
 const lead = scenario(play, { subagents: { helper } });
 
 export default scenario(play, {
+  durable,
   accepts: ["*/*"],
   subagents: { helper, lead },
   onChild: (t) => t.say(["Heard."]),

@@ -1,5 +1,5 @@
 import { sleep } from "../../dev-server/src/support/timing.js";
-import { AT_REST, eventsOf, WHEN_CALM, type Check } from "./checks.js";
+import { AT_REST, durableTurnsOf, eventsOf, WHEN_CALM, type Check } from "./checks.js";
 import { stepper, strikeServer, tabName, type Stage } from "./steps.js";
 import { Tab, type Setting } from "./tab.js";
 import { readHeaders, readJournal, replay, withClient, type Stored } from "./truth.js";
@@ -128,6 +128,13 @@ function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): voi
     races.add("an ask withdrawn by a crash");
   if (cancels.some(({ targets }) => Object.values(targets).some((turns) => turns.length > 1)))
     races.add("a queued prompt dropped by Stop");
+  for (const turn of durableTurnsOf(journal)) {
+    if (eventsOf([turn], "text_part").length > 1)
+      races.add("a durable text that went on in a new message");
+    const cutOff = eventsOf([turn], "tool_call_completed").some(({ cause }) => cause === "unknown");
+    if (cutOff && eventsOf([turn], "turn_completed").length > 0)
+      races.add("a durable tool cut off by a crash");
+  }
   for (const { askId, tab } of clicks) {
     if (!answered.includes(askId)) races.add("an ask clicked too late");
     if (clicks.some((other) => other.askId === askId && other.tab !== tab))

@@ -1,7 +1,7 @@
-import type { Agent } from "tantra-acp/server";
 import { MemoryStore } from "../../dev-server/src/journal/memory-store.js";
 import type { Store } from "../../dev-server/src/journal/store.js";
 import { InProcessServer } from "../../dev-server/src/testing/test-server.js";
+import { observed } from "../../dev-server/test/cluster/support/observed.js";
 import type { Ledger } from "./ledger.js";
 import { MODELS } from "./outage.js";
 import type { Random } from "./random.js";
@@ -27,11 +27,15 @@ export async function simulatedWorld(
 ): Promise<World> {
   const extensions = random.chance(0.6);
   const runs: string[] = [];
+  const effects: string[] = [];
   const deaths: Promise<void>[] = [];
   const journal = new MemoryStore();
   const weather: Weather = { ...CALM, worstMs: random.pick([0, 0, 3, 20]) };
   const store = wrapStore(remoteStore(journal, weather, random.fork(), ledger));
-  const counted: Agent = { ...scenario, run: (turn) => (runs.push(turn.id), scenario.run(turn)) };
+  const counted = observed(scenario, {
+    onTurn: ({ id }) => runs.push(id),
+    onEffect: (effect) => effects.push(effect),
+  });
   const complain = (message: unknown, cause?: unknown): void => {
     if (cause instanceof Error && cause.message === PLANNED_FAILURE) return;
     // Outages are part of a schedule, and the server rightly reports them.
@@ -66,6 +70,20 @@ export async function simulatedWorld(
   const restart = () => void random.pick(servers).restart();
   const outage = () => lasting("makeStoreUnavailable");
 
+  function restartInDurableTurn(): void {
+    const moment = random.pick(["text_delta", "tool_call_started"]);
+    weather.fuse = {
+      commits: 1,
+      counts: ({ headers, events }) =>
+        headers.some(({ turn }) => turn?.durable) &&
+        events.some(({ event }) => event.type === moment),
+      strike: () => servers.forEach((acp) => void acp.restart()),
+    };
+  }
+
+  // Set among the steps alone, it would seldom come before a durable turn.
+  if (random.chance(0.4)) restartInDurableTurn();
+
   /** Unlike a tab, it never comes back to claim again, so only the other server can free its seat. */
   function writerDiesWithItsServer(): void {
     const acp = random.pick(servers);
@@ -79,9 +97,11 @@ export async function simulatedWorld(
     journal,
     dial: () => random.pick(servers).webSocketFactory(),
     runs: () => runs,
+    effects: () => effects,
     faults: {
       "a server restarts": restart,
       "a server will restart after a commit": afterACommit(restart),
+      "the servers will restart in a durable turn": restartInDurableTurn,
       "a stranger takes the writer, and dies with its server": writerDiesWithItsServer,
       "a server drops its sockets": () => void random.pick(servers).dropSockets(),
       "a server refuses connections": () => lasting("refuseConnections"),

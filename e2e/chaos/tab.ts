@@ -7,6 +7,8 @@ import {
   type SessionState,
 } from "tantra-acp/react";
 import { fileNamed } from "./files.js";
+import { sleep } from "../../dev-server/src/support/timing.js";
+import { internalsOf } from "../../packages/react/src/store/store.js";
 import type { Ledger } from "./ledger.js";
 import { Network } from "./network.js";
 import type { Random } from "./random.js";
@@ -222,6 +224,10 @@ export class Tab {
         ledger.fault(`${this.name} reported ${String(error)}`);
       },
     }));
+    internalsOf(store).handleTool("navigate", (_input, { toolCallId }) => {
+      this.#setting.ledger.pageCalls.push(toolCallId);
+      return sleep(200);
+    });
     store.subscribe(({ sessions, connection }, before) => {
       if (store !== this.store) return;
       if (connection.error?.message === "The server stopped answering")

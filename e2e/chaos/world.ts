@@ -28,8 +28,10 @@ export interface World {
   /** What can go wrong on this side, by name. */
   readonly faults: Record<string, () => void>;
   dial(): WebSocketLike;
-  /** The id of a root's turn, for each time that the agent was run on it. */
+  /** The id of a root's turn, for each time that the agent was run on it from the start. */
   runs(): string[];
+  /** A name for a root's tool call, for each time that it was run. */
+  effects(): string[];
   /** Ends the faults. */
   heal(): Promise<void>;
 }

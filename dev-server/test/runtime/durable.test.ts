@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { MemoryStore, scenario, type Agent, type Store } from "tantra-acp/server";
 import { describe, expect, test, vi } from "vitest";
 import { forever, latch, startSession, startWorker } from "./harness.js";
@@ -325,8 +326,11 @@ test("killed between any two commits, a turn finishes with no effect and no text
   const tool = (name, approval = false) => ({
     name,
     approval,
-    progress: ["…"],
-    run: () => effects.push(name),
+    async run(call) {
+      effects.push(name);
+      // Several commits fall within each call, so that some kill is sure to.
+      for (let line = 0; line < 6; line++) await call.progress("…").then(() => setImmediate());
+    },
   });
   const child = durable(async (t) => {
     await t.say("child words here");

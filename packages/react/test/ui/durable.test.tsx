@@ -7,16 +7,14 @@ test("a durable turn's dialog and its draft stay on screen through a restart", a
   const { acp, chat } = await startChat(agent);
   await chat.send("go");
   const dialog = await chat.find("alertdialog");
-  const field = await chat.find("textbox", "Name?");
+  const field = await chat.find("textbox", "Your answer");
   await chat.user.type(field, "Ad");
 
   const asked = async () => (await acp.wireLog()).split("elicitation/create").length;
   const before = await asked();
   await acp.restart();
   await expect.poll(asked).toBeGreaterThan(before);
-  await expect
-    .poll(() => dialog.querySelector("[type=submit]"))
-    .not.toHaveProperty("ariaDisabled", "true");
+  await expect.poll(() => dialog.querySelector("[aria-disabled=true]")).toBeNull();
   expect([dialog.isConnected, field.isConnected, field.value]).toEqual([true, true, "Ad"]);
 
   await chat.user.type(field, "a{Enter}");

@@ -1,5 +1,5 @@
 import { createElement, Fragment, type CSSProperties, type ReactNode } from "react";
-import temml from "temml";
+import temml, { type Options } from "temml";
 
 /** A node of Temml's tree: an element, a text, or only a list of children. */
 interface MathNode {
@@ -11,8 +11,10 @@ interface MathNode {
   children?: MathNode[];
 }
 
-/** Temml's types describe its CommonJS build, where the same object is under `default`. */
-const { __renderToMathMLTree: toTree } = temml as unknown as typeof temml.default;
+/** Temml's own type for its default export differs from one module resolution to another. */
+const { __renderToMathMLTree: toTree } = temml as unknown as {
+  __renderToMathMLTree: (tex: string, options: Options) => MathNode;
+};
 
 /** The largest size that a formula can ask for, in em and in points. */
 const MAX_SIZE: [number, number] = [20, 200];

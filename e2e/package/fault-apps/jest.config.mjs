@@ -1,0 +1,3 @@
+import { withAcp } from "tantra-acp/jest";
+
+export default withAcp({ testEnvironment: "jsdom", testMatch: ["**/*.jest.cjs"] });

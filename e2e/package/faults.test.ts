@@ -1,0 +1,119 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { emptyProject, env, install, pinned, run, TARBALL } from "./project.js";
+
+const project = emptyProject();
+
+beforeAll(async () => {
+  cpSync(join(import.meta.dirname, "fault-apps"), project, { recursive: true });
+  const tools = ["@playwright/test", "@testing-library/react", "@testing-library/dom", "vitest"];
+  const others = ["happy-dom@21", "jest@30", "jest-environment-jsdom@30"];
+  await install(project, TARBALL, ...pinned("react", "react-dom", ...tools), ...others);
+});
+afterAll(() => rmSync(project, { recursive: true }));
+
+function shell(line) {
+  const { status, stdout, stderr } = spawnSync(line, {
+    cwd: project,
+    env,
+    shell: true,
+    encoding: "utf8",
+  });
+  return { status, output: stderr + stdout };
+}
+
+function faults(line) {
+  const result = shell(`npx tantra-acp faults --json report.json ${line}`);
+  const { tests } = JSON.parse(readFileSync(join(project, "report.json"), "utf8"));
+  return { ...result, tests: Object.fromEntries(tests.map((one) => [one.name, one])) };
+}
+
+const pointsOf = ({ cases }, wanted) =>
+  cases.filter(({ verdict }) => verdict === wanted).map(({ point }) => point);
+const verdictsOf = ({ cases }) => new Set(cases.map(({ verdict }) => verdict));
+
+test("four apps that pass their tests are each caught at their bug, under Vitest and happy-dom", () => {
+  const { status, output, tests } = faults("-- npx vitest run apps.test");
+  const failed = (app) => pointsOf(tests[`ships > ${app}`], "failed");
+  expect(status).toBe(1);
+  expect(output).not.toContain("fails without faults");
+  expect(verdictsOf(tests["ships > Correct"])).toEqual(new Set(["passed"]));
+  expect(failed("Resends")).toContain("prompt-1-response");
+  expect(failed("DropsItsDialog")).toContain("approval-1-waiting");
+  expect(failed("DropsItsDialog").join()).not.toMatch(/prompt|reply-1-(start|middle)/);
+  expect(failed("KeepsItsOwnText")).toContain("reply-1-middle");
+  expect(failed("KeepsItsOwnText")).not.toContain("prompt-1-request");
+  expect(failed("GivesUp")).toEqual([
+    "prompt-1-response-twice",
+    "reply-1-middle-twice",
+    "approval-1-waiting-twice",
+  ]);
+
+  // Its own assertions hold here, and only the count of prompts gives it away.
+  const resent = tests["ships > Resends"].cases.find(({ point }) => point === "prompt-1-response");
+  expect(resent.reason).toContain('accepted once more: the prompt "ship it"');
+  expect(readFileSync(join(project, resent.wireLog), "utf8")).toContain(
+    "FAULT: the response to the first prompt is lost",
+  );
+  expect(shell(resent.rerun)).toMatchObject({
+    status: 1,
+    output: expect.stringContaining("Cases: 1 failed"),
+  });
+});
+
+test("AgentChat passes at every point, under Playwright", () => {
+  const { status, output, tests } = faults("-- npx playwright test chat.spec");
+  expect(verdictsOf(tests["AgentChat ships"]), output).toEqual(new Set(["passed"]));
+  expect(pointsOf(tests["AgentChat ships"], "passed")).toEqual(
+    expect.arrayContaining(["new-session-1-response", "reply-2-end"]),
+  );
+  expect(status).toBe(0);
+});
+
+test("Jest needs one line of config, and keeps to a budget", async () => {
+  await run(project, "npx", "jest");
+  const { status, tests } = faults("--budget 2 -- npx jest");
+  const chat = tests["AgentChat denying keeps the branch"];
+  expect(pointsOf(chat, "passed")).toEqual(["prompt-1-request", "prompt-1-response"]);
+  expect(verdictsOf(chat)).toEqual(new Set(["passed", "over budget"]));
+  expect(status).toBe(0);
+});
+
+test("an opt-in fault is tried when it is named", () => {
+  const only = "--runner vitest --test Correct --point approval-1-waiting-restart";
+  const { tests } = faults(`${only} -- npx vitest run apps.test`);
+  // The scenario is not durable, so a restart ends its turn.
+  expect(tests["ships > Correct"].cases).toMatchObject([
+    { title: "the server restarts while the first approval waits", verdict: "failed" },
+  ]);
+});
+
+test("tests that cannot be tried, and a fault that never fires, are not passes", () => {
+  const { status, tests } = faults(
+    "--point prompt-1-request -- npx vitest run odd.test -t 'broken|itself'",
+  );
+  expect(status).toBe(1);
+  expect(tests).toMatchObject({
+    broken: { verdict: "fails without faults", reason: expect.stringContaining("something else") },
+    "drops by itself": {
+      verdict: "has faults of its own",
+      reason: "It calls acp.dropSockets(1006).",
+    },
+  });
+
+  const once = faults(
+    "--point prompt-1-request --runner vitest --test 'sends only' -- npx vitest run odd.test",
+  );
+  expect(Object.values(once.tests)).toMatchObject([
+    { verdict: "not tried", cases: [{ verdict: "never fired" }] },
+  ]);
+  expect(once.status).toBe(1);
+});
+
+test("a command that never uses the kit is told so", () => {
+  const { status, output } = faults("-- node --version");
+  expect(status).toBe(1);
+  expect(output).toContain("No test connected to a server of the test kit");
+});

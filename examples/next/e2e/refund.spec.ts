@@ -1,0 +1,22 @@
+// The app's own agent runs on the test kit's server, so `tantra-acp faults` can break this test.
+import { expect, test } from "tantra-acp/playwright";
+import { copilotOn, ownSessionsOnly } from "../agent/copilot";
+import { mockModel } from "../agent/mock-model";
+import { ask, signIn } from "./desk";
+
+test.use({ acpRoute: /\/api\/acp$/, acpOptions: { ...ownSessionsOnly } });
+
+test("a refund of the order on screen needs approval", async ({ page, acp }) => {
+  await acp.use(copilotOn(mockModel));
+  await signIn(page, "desk one");
+  await page.getByRole("link", { name: "A-18" }).click();
+  await expect(page.getByRole("heading", { name: "Order A-18" })).toBeVisible();
+  await ask(page, "Refund this");
+
+  const approval = page.getByRole("alertdialog");
+  await expect(approval).toContainText("A-18");
+  await approval.getByRole("button", { name: "Allow" }).click();
+  await expect(
+    page.getByRole("log").getByText("The refund is on its way.", { exact: true }),
+  ).toBeVisible();
+});

@@ -1,0 +1,21 @@
+import { defineConfig } from "@playwright/test";
+
+const { PORT = "3100", CHROMIUM_PATH } = process.env;
+
+export default defineConfig({
+  testDir: "e2e",
+  fullyParallel: true,
+  expect: { timeout: 15_000 },
+  use: { baseURL: `http://127.0.0.1:${PORT}`, launchOptions: { executablePath: CHROMIUM_PATH } },
+  // Needs `npm run build` first.
+  webServer: {
+    command: "npm start",
+    url: `http://127.0.0.1:${PORT}/sign-in`,
+    env: {
+      PORT,
+      STORE: "test-results/sessions.db",
+      SESSION_SECRET: "a secret for the tests, 32 or more characters",
+      OPENAI_API_KEY: "",
+    },
+  },
+});

@@ -30,6 +30,9 @@ function viewsOf({ tabs }: Stage) {
 
 const transcriptsMatch: Check = function* (stage, _journal, fresh) {
   for (const { tab, id, view } of viewsOf(stage)) {
+    // A restore can undo the spawn of a child that a tab shows.
+    if (stage.ledger.restored && view?.phase === "not_found" && !stage.rootIds.includes(id))
+      continue;
     if (view?.phase !== "live") {
       yield `${tab.name} is stuck in phase ${view?.phase} of ${id}`;
       continue;
@@ -168,7 +171,8 @@ const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
     const times = Math.max(count(queued, id), count(started, id), count(world.runs(), id));
     if (times > 1) yield `Input ${id} was taken ${times} times`;
   }
-  for (const { commandId: id, text, takenBack } of ledger.prompts.values()) {
+  const prompts = [...ledger.prompts.values()].filter(({ beforeRestore }) => !beforeRestore);
+  for (const { commandId: id, text, takenBack } of prompts) {
     if (ledger.stored.has(id) && !queued.includes(id)) yield `"${text}" was accepted, and is gone`;
     if (!started.includes(id) && !takenBack && !stopped.includes(id)) yield `"${text}" never ran`;
     if (started.includes(id) && !takenBack && ledger.vanished.has(id))
@@ -178,7 +182,7 @@ const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
       yield `"${text}" ended with no run`;
   }
   const last = new Map<string, number>();
-  for (const { commandId, tab, rootId, text, outOfLine, takenBack } of ledger.prompts.values()) {
+  for (const { commandId, tab, rootId, text, outOfLine, takenBack } of prompts) {
     const place = queued.indexOf(commandId);
     if (place < 0 || outOfLine || takenBack) continue;
     if (place < (last.get(tab + rootId) ?? 0))
@@ -315,3 +319,13 @@ export const AT_REST = [
   ...WHEN_CALM,
   allIsDone,
 ];
+
+/** The others hold what was done or shown against the journal, of which a restore drops a part. */
+export const AFTER_A_RESTORE = new Set([
+  transcriptsMatch,
+  asksAreInReach,
+  oneWriter,
+  outboxesRest,
+  promptsRanOnce,
+  allIsDone,
+]);

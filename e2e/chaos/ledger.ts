@@ -33,6 +33,8 @@ export const RACES = [
   "the writer lost to an outage",
   "a commit whose reply was lost",
   "a turn interrupted by a crash",
+  "a cursor beyond the end of a restored store",
+  "a cursor that a restored store has reached again",
   "an ask withdrawn by a crash",
   "a durable text that went on in a new message",
   "a durable tool cut off by a crash",
@@ -51,6 +53,7 @@ export interface SentPrompt {
   takenBack?: true;
   /** It was refused, so later ones may overtake it. */
   outOfLine?: true;
+  beforeRestore?: true;
 }
 
 export interface Click {
@@ -111,10 +114,19 @@ export class Ledger {
   readonly trace: string[] = [];
   /** All requests for the writer, conditional or not. */
   claims = 0;
+  /** A backup has taken the place of the store. */
+  restored = false;
   readonly #start = Date.now();
 
   note(line: string): void {
     this.trace.push(`${Date.now() - this.#start} ms ${line}`);
+  }
+
+  /** The prompts so far may have been lost with the history, or be run again. Later ones may not. */
+  noteRestore(): void {
+    this.note("a backup is restored");
+    this.restored = true;
+    for (const prompt of this.prompts.values()) prompt.beforeRestore = true;
   }
 
   fault(line: string): void {

@@ -133,6 +133,14 @@ export class Network {
         asks.set(id, askId);
       }
       const call = method ? undefined : calls.get(id);
+      if (error?.data?.["tantra-acp"]?.code === "stale_cursor") {
+        const reached = error.message === "Cursor from another history";
+        ledger.races.add(
+          reached
+            ? "a cursor that a restored store has reached again"
+            : "a cursor beyond the end of a restored store",
+        );
+      }
       if (call?.method === CLAIM && !error && !lost) this.takeovers++;
       if (call?.method === "session/fork" && !error) ledger.stored.add(call.commandId!);
       if (call?.method !== "session/prompt") return;

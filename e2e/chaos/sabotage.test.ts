@@ -71,6 +71,11 @@ const cases: [string, Sabotage, RegExp][] = [
     /differs from a fresh replay in the entries/,
   ],
   [
+    "a cursor goes back without its mark",
+    tamper({ sent: (frame) => frame.replace('"mark"', '"x"') }),
+    /differs from a fresh replay/,
+  ],
+  [
     "a denial is sent as an approval",
     tamper({ sent: (frame) => frame.replace('"optionId":"deny"', '"optionId":"allow"') }),
     /got an answer that nobody clicked/,

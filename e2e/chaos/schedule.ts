@@ -1,5 +1,12 @@
 import { sleep } from "../../dev-server/src/support/timing.js";
-import { AT_REST, durableTurnsOf, eventsOf, WHEN_CALM, type Check } from "./checks.js";
+import {
+  AFTER_A_RESTORE,
+  AT_REST,
+  durableTurnsOf,
+  eventsOf,
+  WHEN_CALM,
+  type Check,
+} from "./checks.js";
 import { stepper, strikeServer, tabName, type Stage } from "./steps.js";
 import { Tab, type Setting } from "./tab.js";
 import { readHeaders, readJournal, replay, withClient, type Stored } from "./truth.js";
@@ -48,8 +55,9 @@ export async function play(setting: Setting, steps: number): Promise<void> {
   }
 }
 
-async function eventually(stage: Stage, checks: Check[]): Promise<void> {
+async function eventually(stage: Stage, all: Check[]): Promise<void> {
   const { world, ledger, rootIds, tabs } = stage;
+  const checks = all.filter((check) => !ledger.restored || AFTER_A_RESTORE.has(check));
   for (let looks = 1; ; looks++) {
     if (ledger.faults.length > 0) throw new Error(ledger.faults[0]);
     const journal = await readJournal(world, rootIds);

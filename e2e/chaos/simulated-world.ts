@@ -1,4 +1,4 @@
-import { MemoryStore } from "../../dev-server/src/journal/memory-store.js";
+import { sleep } from "../../dev-server/src/support/timing.js";
 import type { Store } from "../../dev-server/src/journal/store.js";
 import { InProcessServer } from "../../dev-server/src/testing/test-server.js";
 import { observed } from "../../dev-server/test/cluster/support/observed.js";
@@ -6,8 +6,9 @@ import type { Ledger } from "./ledger.js";
 import { MODELS } from "./outage.js";
 import type { Random } from "./random.js";
 import { CALM, remoteStore, type Weather } from "./remote-store.js";
+import { RestorableStore } from "./restorable-store.js";
 import scenario, { PLANNED_FAILURE } from "./scenario.js";
-import type { Pace, World } from "./world.js";
+import { RESTORE, type Pace, type World } from "./world.js";
 
 /** Virtual time is free, so the stores keep their default timing. */
 const PACE: Pace = {
@@ -29,7 +30,8 @@ export async function simulatedWorld(
   const runs: string[] = [];
   const effects: string[] = [];
   const deaths: Promise<void>[] = [];
-  const journal = new MemoryStore();
+  const restorable = new RestorableStore();
+  const journal = restorable.store;
   const weather: Weather = { ...CALM, worstMs: random.pick([0, 0, 3, 20]) };
   const store = wrapStore(remoteStore(journal, weather, random.fork(), ledger));
   const counted = observed(scenario, {
@@ -91,6 +93,22 @@ export async function simulatedWorld(
     deaths.push(Promise.allSettled([acp.stealWriter()]).then(() => acp.restart()));
   }
 
+  async function backUpAndRestore(): Promise<void> {
+    const runsBefore = runs.length;
+    const restore = await restorable.backUp();
+    await sleep(random.pick([30, 300, 1000, 3000]));
+    const restarts = servers.map((acp) => acp.restart());
+    restore();
+    runs.splice(runsBefore);
+    ledger.noteRestore();
+    await Promise.all(restarts);
+  }
+
+  // A restore voids most checks, so few schedules have one. Only the extensions can detect it.
+  const restores = extensions && random.chance(0.4);
+  let restoring = Promise.resolve();
+  const restoreLater = () => (restoring = restoring.then(backUpAndRestore));
+
   return {
     extensions,
     pace: PACE,
@@ -109,8 +127,10 @@ export async function simulatedWorld(
       "the store will be unavailable after a commit": afterACommit(outage),
       "the store loses replies": () => (weather.repliesToLose = random.pick([1, 2, 6])),
       "the store loses hints": () => (weather.hintsToLose = random.pick([1, 2, 6])),
+      ...(restores && { [RESTORE]: restoreLater }),
     },
     async heal() {
+      await restoring;
       Object.assign(weather, CALM);
       for (const acp of servers) {
         await Promise.all([acp.restoreStore(), acp.acceptConnections(), acp.ready()]);

@@ -2,6 +2,7 @@ import { LOAD_EARLIER, MESSAGES, UPLOAD, type Trap } from "./network.js";
 import { actOffline } from "./outage.js";
 import { PROMPTS } from "./scenario.js";
 import { Tab, type Setting } from "./tab.js";
+import { RESTORE } from "./world.js";
 
 const MAX_TABS = 4;
 
@@ -129,10 +130,17 @@ const STEPS: Record<string, [number, Step]> = {
   server: [4, strikeServer],
 };
 
-export function strikeServer({ world, random, ledger }: Stage): void {
-  const [name, strike] = random.pick(Object.entries(world.faults));
+export function strikeServer({ world, random, ledger, tabs }: Stage): void {
+  const restoresNow = RESTORE in world.faults && random.chance(0.5);
+  const [name, strike] = random.pick(
+    Object.entries(world.faults).filter(([fault]) => !restoresNow || fault === RESTORE),
+  );
   ledger.note(name);
-  strike();
+  const struck = strike();
+  if (name !== RESTORE) return;
+  // One tab stays away, so that the others can write past its cursor.
+  const { network } = random.pick(tabs);
+  void Promise.resolve(struck).then(() => network.goDown(30_000));
 }
 
 export const tabName = (index: number): string => `tab ${"ABCD"[index]}`;

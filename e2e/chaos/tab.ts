@@ -215,6 +215,8 @@ export class Tab {
           : [])
           edit.mayHaveFailed = true;
         if (error instanceof TantraAcpError && EXPECTED_ERRORS.includes(error.code)) return;
+        // What an act refers to, such as a child, a turn or an upload, may be gone.
+        if (ledger.restored && ["not_found", "invalid_params"].includes(Object(error).code)) return;
         if (BYTES_LOST.test(error.message)) return;
         if (
           UPLOAD_GONE.test(Object(error).reason ?? error.message) &&

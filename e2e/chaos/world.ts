@@ -2,6 +2,8 @@ import type { WebSocketLike } from "#protocol";
 import type { AcpStoreOptions } from "tantra-acp/react";
 import type { Store } from "../../dev-server/src/journal/store.js";
 
+export const RESTORE = "the store is backed up, and will be restored";
+
 /** How long things take in a world, in ms. */
 export interface Pace {
   timing?: AcpStoreOptions["timing"];
@@ -26,7 +28,7 @@ export interface World {
   /** Where the checks read the truth. */
   readonly journal: Pick<Store, "listRoots" | "readTree" | "readEvents">;
   /** What can go wrong on this side, by name. */
-  readonly faults: Record<string, () => void>;
+  readonly faults: Record<string, () => unknown>;
   dial(): WebSocketLike;
   /** The id of a root's turn, for each time that the agent was run on it from the start. */
   runs(): string[];

@@ -79,7 +79,8 @@ export async function simulatedWorld(
       counts: ({ headers, events }) =>
         headers.some(({ turn }) => turn?.durable) &&
         events.some(({ event }) => event.type === moment),
-      strike: () => servers.forEach((acp) => void acp.restart()),
+      // Later than the commit, so that a tool has had its effect by then.
+      strike: () => void setTimeout(() => servers.forEach((acp) => void acp.restart()), 30),
     };
   }
 

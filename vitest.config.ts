@@ -7,6 +7,8 @@ const CLUSTER = [
   "dev-server/test/journal/postgres-*.test.ts",
   "e2e/chaos/cluster.test.ts",
 ];
+/** Each of these tests starts the CLI as a process. */
+const CLI = ["dev-server/test/cli/*.test.ts"];
 /** Loading the product anew for each file would take longer than all of the tests do. */
 const SHARED_MODULES = { isolate: false, unstubGlobals: true };
 /** For suites that install packages or fill a heap. */
@@ -25,8 +27,8 @@ export default defineConfig({
       {
         name: "node",
         ...SHARED_MODULES,
-        include: ["{packages/*,dev-server}/test/**/*.test.ts", "e2e/chaos/*.test.ts"],
-        exclude: [...defaultExclude, ...CLUSTER],
+        include: ["{packages/*,dev-server}/test/**/*.test.ts"],
+        exclude: [...defaultExclude, ...CLUSTER, ...CLI],
       },
       {
         name: "dom",
@@ -35,6 +37,8 @@ export default defineConfig({
         include: ["{packages/*,dev-server}/test/**/*.test.tsx"],
         setupFiles: ["packages/react/test/setup.ts"],
       },
+      { name: "cli", include: CLI },
+      { name: "chaos", include: ["e2e/chaos/*.test.ts"], exclude: CLUSTER },
       { name: "cluster", include: CLUSTER },
       { name: "interop", include: ["e2e/interop/**/*.test.ts"] },
       { name: "limits", include: ["e2e/limits/*.test.ts"], ...PATIENT },

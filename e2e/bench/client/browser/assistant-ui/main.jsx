@@ -38,6 +38,7 @@ const MESSAGES = {
 const Thread = memo(function Thread() {
   const scroller = useRef(null);
   const ids = useMessageIds();
+  // oxlint-disable-next-line react/incompatible-library -- no React Compiler runs on this page
   const rows = useVirtualizer({
     count: ids.length,
     getScrollElement: () => scroller.current,

@@ -1,6 +1,6 @@
 import { MAX_OPEN_SESSIONS, type ErrorDetail } from "#protocol";
 import { RpcCode, RpcError } from "#rpc";
-import { FileNotFoundError, QueueFullError, StoreDamagedError } from "../runtime/index.js";
+import { QueueFullError, StoreDamagedError, UploadNotFoundError } from "../runtime/index.js";
 import { Refusal } from "./errors.js";
 
 export const STORE_UNAVAILABLE = "The server cannot reach its storage at the moment.";
@@ -41,7 +41,6 @@ function detailOf(refusal: RpcError, error: unknown): ErrorDetail {
   if (error instanceof StoreDamagedError) return DAMAGED;
   // Only an error about the request's own params is worded for its sender.
   const own = refusal.code === RpcCode.invalidParams && error instanceof Error && error.message;
-  // A client that still has a missing file uploads it again when it retries.
-  const retry = error instanceof QueueFullError || error instanceof FileNotFoundError;
+  const retry = error instanceof QueueFullError || error instanceof UploadNotFoundError;
   return FIXED.get(refusal) ?? { reason: own || refusal.message, retry };
 }

@@ -89,3 +89,6 @@ export class FileNotFoundError extends Error {
     super(`${fileName} is no longer on the server.`);
   }
 }
+
+/** The missing file is one that a client is sending, so that client can upload it anew. */
+export class UploadNotFoundError extends FileNotFoundError {}

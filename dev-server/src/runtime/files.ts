@@ -5,7 +5,7 @@ import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import type { FileStore, StoredFile, StoredInfo } from "../journal/files.js";
 import type { SessionHeader } from "../journal/header.js";
 import { deriveId } from "../support/ids.js";
-import { FileNotFoundError, FileRefusedError } from "./errors.js";
+import { FileNotFoundError, FileRefusedError, UploadNotFoundError } from "./errors.js";
 
 export interface FileOptions {
   /** The largest file that a prompt may carry. By default 20 MB. */
@@ -71,7 +71,7 @@ export class Files {
    * so that a sender who lost a reply can repeat itself, and learns where to go on.
    */
   async continueUpload(fileId: string, start: number, bytes: Uint8Array): Promise<number> {
-    const { info, received } = await this.#existing(fileId);
+    const { info, received } = await this.#existing(fileId, UploadNotFoundError);
     if (start !== received || bytes.length === 0) return received;
     const missing = info.size - start;
     if (bytes.length > missing)
@@ -79,7 +79,7 @@ export class Files {
     if (bytes.length < Math.min(missing, MIN_PIECE_BYTES) || bytes.length > MAX_PIECE_BYTES)
       throw new FileRefusedError(`A piece has ${MIN_PIECE_BYTES} to ${MAX_PIECE_BYTES} bytes.`);
     await this.#store.append(fileId, start, bytes, this.#expiry());
-    return (await this.#existing(fileId)).received;
+    return (await this.#existing(fileId, UploadNotFoundError)).received;
   }
 
   /** Whether it is stored, and no prompt has used it yet. */
@@ -176,9 +176,9 @@ export class Files {
     return this.#now().getTime() + this.#ttlMs;
   }
 
-  async #existing(fileId: string): Promise<StoredFile> {
+  async #existing(fileId: string, NotFound = FileNotFoundError): Promise<StoredFile> {
     const file = await this.#store.find(fileId);
-    if (!file) throw new FileNotFoundError();
+    if (!file) throw new NotFound();
     return file;
   }
 
@@ -196,7 +196,7 @@ export class Files {
     const file = await this.#store.find(fileId);
     // Knowing the id of another session's file must not be a way to get at it.
     if (!file || (file.expiresAt === null && !(await this.#store.isHeld({ sessionId, fileId }))))
-      throw new FileNotFoundError(fileOf(block)?.name);
+      throw new UploadNotFoundError(fileOf(block)?.name);
     if (file.received < file.info.size)
       throw new FileRefusedError(`${file.info.name} has not been uploaded in full.`);
     return linkTo(fileId, file.info);

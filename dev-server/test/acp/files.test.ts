@@ -9,6 +9,8 @@ import { CAPABILITIES, START, tantra, text } from "./support/wire-client.js";
 const PHOTO = randomBytes(40_000);
 const INLINE = { type: "image", mimeType: "image/png", data: "AAEC" };
 const GONE = because("The file is no longer on the server.");
+/** Its sender can upload it anew, which a reader cannot. */
+const UPLOAD_GONE = because("The file is no longer on the server.", true);
 
 /** A server whose agent notes what each turn was given. */
 async function serveFiles({ accepts = ["image/*", "text/plain"], script, ...options } = {}) {
@@ -86,13 +88,13 @@ describe("a bad file", () => {
   test("is refused in a prompt, which then does not run", async () => {
     const { client, id, events } = await serveFiles();
     const pdf = { type: "resource_link", uri: "https://app.test/b", name: "b", mimeType: "x/pdf" };
-    for (const [files, reason] of [
+    for (const [files, reason, retry] of [
       [Array(11).fill(INLINE), "image is one too many: the limit is 10 files."],
       [[pdf], "b is of type x/pdf, and this agent accepts only image/*, text/plain."],
-      [[{ ...pdf, uri: "tantra-file:unknown" }], "b is no longer on the server."],
+      [[{ ...pdf, uri: "tantra-file:unknown" }], "b is no longer on the server.", true],
     ]) {
       const prompt = client.prompt(id, "", { prompt: files });
-      await expect(prompt).rejects.toMatchObject(because(reason));
+      await expect(prompt).rejects.toMatchObject(because(reason, retry));
     }
     expect(await events(id, "input_queued")).toEqual([]);
   });
@@ -131,7 +133,7 @@ test("a file is read only through a session that holds it, by those who may open
 
   await runtime.delete(id);
   await expect(fileCall(client, "upload", { fileId, offset: 0, data: "" })).rejects.toMatchObject(
-    GONE,
+    UPLOAD_GONE,
   );
 });
 
@@ -296,5 +298,5 @@ test("a fork shares its source's files, and gains none that an agent only links 
   await expect(download(client, fork.id, foreign)).rejects.toMatchObject(GONE);
   await runtime.delete(fork.id);
   const probe = { fileId: own.uri.split(":")[1], offset: 0, data: "" };
-  await expect(fileCall(client, "upload", probe)).rejects.toMatchObject(GONE);
+  await expect(fileCall(client, "upload", probe)).rejects.toMatchObject(UPLOAD_GONE);
 });

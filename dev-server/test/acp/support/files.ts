@@ -8,9 +8,9 @@ export const WITH_FILES = {
 };
 
 export const PIECE = 16 * 1024;
-export const because = (reason) => ({
+export const because = (reason, retry = false) => ({
   code: -32602,
-  data: { "tantra-acp": { reason, retry: false } },
+  data: { "tantra-acp": { reason, retry } },
 });
 
 export const fileCall = (client, verb, params) =>

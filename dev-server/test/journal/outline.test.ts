@@ -8,6 +8,7 @@ import { callTopic } from "../../src/journal/outline.js";
 import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
 import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";
 import { Journal } from "../../src/runtime/journal.js";
+import { OutageLog } from "../../src/runtime/outage-log.js";
 import { pagedOutline, readOutline } from "../../src/runtime/outline-reads.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { AWKWARD, closing, header, tempDirectory, usePostgres } from "./fixtures.js";
@@ -45,7 +46,7 @@ const OUTLINE = [1, 2, 3, 5, 6, 9, 10, 11, 12, 13, 14, 15, 16, 17];
 
 async function written(location) {
   const store = closing(await openStore(location));
-  const journal = new Journal(store, () => new Date());
+  const journal = new Journal(store, () => new Date(), new OutageLog(console));
   await journal.createTree(header("r"));
   for (const events of [EVENTS.slice(1, 7), EVENTS.slice(7)]) {
     await journal.commit("r", async (draft) => {
@@ -63,8 +64,10 @@ describe("a SQLite file of format 1", () =>
   contract(async () => {
     const path = sqlitePath();
     const database = new Libsql(path);
-    database.exec(`${SQLITE[0]} PRAGMA user_version = 1;
-      INSERT INTO sessions VALUES (1, 'r', 'r', 'assistant', '[]', 1, 0, '{}')`);
+    database.exec(`${SQLITE[0]} PRAGMA user_version = 1`);
+    database
+      .prepare("INSERT INTO sessions VALUES (1, 'r', 'r', 'assistant', '[]', 1, 0, ?)")
+      .run([JSON.stringify(header("r", { lastSeq: EVENTS.length }))]);
     const insert = database.prepare("INSERT INTO events VALUES ((1 << 32) + ?, ?)");
     EVENTS.forEach((event, n) => insert.run([n + 1, JSON.stringify([n + 1, 1, event])]));
     database.close();

@@ -28,7 +28,11 @@ async function startVite(options, files = FILES, proxy = {}) {
     configFile: false,
     customLogger: { ...createLogger("silent"), info: log, warn: log, error: log },
     resolve: {
-      alias: { "tantra-acp/server": resolve("dev-server/src/agents/scripted/scenario.ts") },
+      alias: {
+        "tantra-acp/server": resolve("dev-server/src/agents/scripted/scenario.ts"),
+        // The package maps this one to its build, which a test of the source does not have.
+        "#protocol": resolve("packages/client/src/protocol/index.ts"),
+      },
     },
     server: { host: "127.0.0.1", port: 0, cors: true, proxy },
     plugins: [acpDevServer(typeof options === "function" ? options(root) : options)],

@@ -1,7 +1,7 @@
 import type { ContentBlock, PromptContext } from "#protocol";
 import type { Timer } from "../connection/connection.js";
 import type { Peer } from "../connection/peer.js";
-import { TantraAcpError } from "../errors.js";
+import { hasCode, TantraAcpError } from "../errors.js";
 import type { Pending, Stage } from "../session/outbox.js";
 import { entryKey, entryOf } from "../transcript/entries.js";
 import { withdrawCommand, type UserCommand } from "./commands.js";
@@ -59,12 +59,8 @@ class PromptCommand implements UserCommand {
   }
 
   async send(peer: Peer): Promise<Stage> {
-    const { id, dialect, host } = this.#session;
-    const content = host.files.resolve(this.saved.content)!;
-    await peer.call(
-      "session/prompt",
-      dialect.promptParams(id, this.id, content, this.saved.context),
-    );
+    const content = this.#session.host.files.resolve(this.saved.content)!;
+    await this.#session.prompts.request(peer, { ...this.saved, content });
     return "accepted";
   }
 
@@ -146,6 +142,8 @@ export class Prompts {
   readonly #session: Conversation;
   /** The server may have had these all the same, in an attempt whose answer was lost. */
   readonly #discarded = new Set<string>();
+  /** The requests whose socket died before their response, by command id. */
+  readonly #cutOff = new Map<string, SavedPrompt>();
 
   constructor(session: Conversation) {
     this.#session = session;
@@ -225,6 +223,32 @@ export class Prompts {
       if (!session.dialect.withdraws || !session.feed.everQueued.has(commandId)) continue;
       this.#discarded.delete(commandId);
       session.outbox.add(withdrawCommand(session, commandId));
+    }
+  }
+
+  async request(peer: Peer, prompt: SavedPrompt): Promise<void> {
+    const { sessionId, commandId, content, context } = prompt;
+    const params = this.#session.dialect.promptParams(sessionId, commandId, content, context);
+    this.#cutOff.delete(commandId);
+    try {
+      await peer.call("session/prompt", params);
+    } catch (error) {
+      if (hasCode(error, "closed")) this.#cutOff.set(commandId, prompt);
+      throw error;
+    }
+  }
+
+  /**
+   * A request that was cut off is made again, as the bare client does. The outbox repeats those that
+   * the session does not show, and this the rest. The server has these, so no answer changes anything.
+   */
+  repeatShown(peer: Peer): void {
+    const { feed, outbox } = this.#session;
+    const isShown = (id: string): boolean =>
+      feed.everQueued.has(id) || (feed.view && entryOf(feed.view, userKey(id))) !== undefined;
+    for (const [commandId, prompt] of this.#cutOff) {
+      if (isShown(commandId)) this.request(peer, prompt).catch(() => {});
+      else if (!outbox.get(commandId)) this.#cutOff.delete(commandId);
     }
   }
 

@@ -168,7 +168,7 @@ inBothDialects((extensions) => {
     await expectDeployedOnce({ acp, chat }, "and then");
   });
 
-  test("an approval that an unavailable store cannot take is asked again", async ({
+  test("an approval that an unavailable store cannot take goes through afterwards", async ({
     acp,
     chat,
   }) => {
@@ -177,8 +177,11 @@ inBothDialects((extensions) => {
     await chat.allow();
     await expect.poll(() => acp.wireLog()).toContain('"reason":"lost"');
     await acp.restoreStore();
-    if (!extensions) await chat.takeControl();
-    await chat.allow();
+    // With the extensions the server says that it stored nothing, so the click is sent again.
+    if (!extensions) {
+      await chat.takeControl();
+      await chat.allow();
+    }
     await expectDeployedOnce({ acp, chat });
   });
 });

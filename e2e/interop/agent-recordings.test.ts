@@ -3,7 +3,10 @@ import { describe, expect, test } from "vitest";
 import { chatWith } from "../../dev-server/test/agents/chat.js";
 import { openChat } from "../../dev-server/test/testing/support.js";
 import { defaultLabels } from "../../packages/react/src/ui/labels.js";
-import { toolOutput } from "../../packages/react/src/ui/tools/output.js";
+import { textOf } from "../../packages/react/src/ui/shared/text-parts.js";
+import { toolResults } from "../../packages/react/src/ui/tools/output.js";
+import { combined } from "../../packages/react/src/ui/tools/screens.js";
+import { Terminal } from "../../packages/react/src/ui/tools/terminal.js";
 
 // Frames from the Claude and Codex adapters. They are not ours, so they live outside the repository.
 const FILE = new URL("../../../shared/recordings/acp-v1-agents.jsonl", import.meta.url);
@@ -55,7 +58,13 @@ function expectWhole(entry, { title, status, rawInput, rawOutput, content = [], 
       );
   }
   const output = (rawOutput?.formatted_output ?? printed).trim();
-  if (output) expect(toolOutput(entry, defaultLabels).split(output)).toHaveLength(2);
+  const onCard = shown(printed, ...toolResults(entry, printed !== "", defaultLabels));
+  if (output) expect(onCard.split(shown(output))).toHaveLength(2);
+}
+
+function shown(...texts) {
+  const screen = combined(texts.map((text) => new Terminal().write(text)));
+  return screen?.lines.slice(0, screen.height).map(textOf).join("\n") ?? "";
 }
 
 function expectDiff({ patch }, { oldText, newText }) {

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { exec } from "node:child_process";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -15,17 +15,15 @@ beforeAll(async () => {
 afterAll(() => rmSync(project, { recursive: true }));
 
 function shell(line) {
-  const { status, stdout, stderr } = spawnSync(line, {
-    cwd: project,
-    env,
-    shell: true,
-    encoding: "utf8",
+  return new Promise((resolve) => {
+    const child = exec(line, { cwd: project, env }, (_error, stdout, stderr) =>
+      resolve({ status: child.exitCode, output: stderr + stdout }),
+    );
   });
-  return { status, output: stderr + stdout };
 }
 
-function faults(line) {
-  const result = shell(`npx tantra-acp faults --json report.json ${line}`);
+async function faults(line) {
+  const result = await shell(`npx tantra-acp faults --json report.json ${line}`);
   const { tests } = JSON.parse(readFileSync(join(project, "report.json"), "utf8"));
   return { ...result, tests: Object.fromEntries(tests.map((one) => [one.name, one])) };
 }
@@ -34,8 +32,8 @@ const pointsOf = ({ cases }, wanted) =>
   cases.filter(({ verdict }) => verdict === wanted).map(({ point }) => point);
 const verdictsOf = ({ cases }) => new Set(cases.map(({ verdict }) => verdict));
 
-test("four apps that pass their tests are each caught at their bug, under Vitest and happy-dom", () => {
-  const { status, output, tests } = faults("-- npx vitest run apps.test");
+test("four apps that pass their tests are each caught at their bug, under Vitest and happy-dom", async () => {
+  const { status, output, tests } = await faults("-- npx vitest run apps.test");
   const failed = (app) => pointsOf(tests[`ships > ${app}`], "failed");
   expect(status).toBe(1);
   expect(output).not.toContain("fails without faults");
@@ -57,14 +55,14 @@ test("four apps that pass their tests are each caught at their bug, under Vitest
   expect(readFileSync(join(project, resent.wireLog), "utf8")).toContain(
     "FAULT: the response to the first prompt is lost",
   );
-  expect(shell(resent.rerun)).toMatchObject({
+  expect(await shell(resent.rerun)).toMatchObject({
     status: 1,
     output: expect.stringContaining("Cases: 1 failed"),
   });
 });
 
-test("AgentChat passes at every point, under Playwright", () => {
-  const { status, output, tests } = faults("-- npx playwright test chat.spec");
+test("AgentChat passes at every point, under Playwright", async () => {
+  const { status, output, tests } = await faults("-- npx playwright test chat.spec");
   expect(verdictsOf(tests["AgentChat ships"]), output).toEqual(new Set(["passed"]));
   expect(pointsOf(tests["AgentChat ships"], "passed")).toEqual(
     expect.arrayContaining(["new-session-1-response", "reply-2-end"]),
@@ -74,24 +72,24 @@ test("AgentChat passes at every point, under Playwright", () => {
 
 test("Jest needs one line of config, and keeps to a budget", async () => {
   await run(project, "npx", "jest");
-  const { status, tests } = faults("--budget 2 -- npx jest");
+  const { status, tests } = await faults("--budget 2 -- npx jest");
   const chat = tests["AgentChat denying keeps the branch"];
   expect(pointsOf(chat, "passed")).toEqual(["prompt-1-request", "prompt-1-response"]);
   expect(verdictsOf(chat)).toEqual(new Set(["passed", "over budget"]));
   expect(status).toBe(0);
 });
 
-test("an opt-in fault is tried when it is named", () => {
+test("an opt-in fault is tried when it is named", async () => {
   const only = "--runner vitest --test Correct --point approval-1-waiting-restart";
-  const { tests } = faults(`${only} -- npx vitest run apps.test`);
+  const { tests } = await faults(`${only} -- npx vitest run apps.test`);
   // The scenario is not durable, so a restart ends its turn.
   expect(tests["ships > Correct"].cases).toMatchObject([
     { title: "the server restarts while the first approval waits", verdict: "failed" },
   ]);
 });
 
-test("tests that cannot be tried, and a fault that never fires, are not passes", () => {
-  const { status, tests } = faults(
+test("tests that cannot be tried, and a fault that never fires, are not passes", async () => {
+  const { status, tests } = await faults(
     "--point prompt-1-request -- npx vitest run odd.test -t 'broken|itself'",
   );
   expect(status).toBe(1);
@@ -103,7 +101,7 @@ test("tests that cannot be tried, and a fault that never fires, are not passes",
     },
   });
 
-  const once = faults(
+  const once = await faults(
     "--point prompt-1-request --runner vitest --test 'sends only' -- npx vitest run odd.test",
   );
   expect(Object.values(once.tests)).toMatchObject([
@@ -112,8 +110,8 @@ test("tests that cannot be tried, and a fault that never fires, are not passes",
   expect(once.status).toBe(1);
 });
 
-test("a command that never uses the kit is told so", () => {
-  const { status, output } = faults("-- node --version");
+test("a command that never uses the kit is told so", async () => {
+  const { status, output } = await faults("-- node --version");
   expect(status).toBe(1);
   expect(output).toContain("No test connected to a server of the test kit");
 });

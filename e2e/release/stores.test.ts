@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as current from "tantra-acp/client";
 import { startDevServer } from "tantra-acp/server/node";
+import { createAcpStore } from "tantra-acp/store";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { hasPostgres, sql, startPostgres } from "../../dev-server/test/cluster/support/postgres.js";
 import { fixture, FIXTURES, released } from "./support/released.js";
@@ -54,6 +55,19 @@ describe.each(kinds)("a %s store that the release wrote", (kind) => {
     );
     const { configOptions } = await client.resume(finished);
     expect(configOptions).toContainEqual(expect.objectContaining({ currentValue: "demo-smart" }));
+  });
+
+  test("shows in the live list, and opens at its recent part", async () => {
+    const store = createAcpStore({ url: server.webSocketUrl, webSocketFactory, history: "recent" });
+    onTestFinished(() => store.close());
+    store.retain(finished);
+    store.list.refresh();
+    const listed = () =>
+      store.getState().list.sessions.map(({ sessionId, status }) => [sessionId, status]);
+    await expect.poll(listed).toContainEqual([finished, "idle"]);
+    await expect
+      .poll(() => store.getState().sessions.get(finished)?.entries.at(-1))
+      .toMatchObject({ stopReason: "cancelled" });
   });
 
   test("replays to the released client as it was sent, under the same cursors", async () => {

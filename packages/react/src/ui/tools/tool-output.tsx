@@ -1,10 +1,10 @@
 import { useMemo, useState, type ReactElement } from "react";
 import type { ToolEntry } from "tantra-acp/client";
 import { useLabels } from "../options.js";
-import { textOf } from "../shared/text-parts.js";
 import { Diffs } from "./diff.js";
 import { printsToTerminal, toolResults } from "./output.js";
 import { Preview } from "./preview.js";
+import { combined } from "./screens.js";
 import { Terminal } from "./terminal.js";
 
 /** A call's progress, diffs and result. */
@@ -23,8 +23,7 @@ export function ToolOutput({ tool, running }: { tool: ToolEntry; running: boolea
       ),
     [content, rawOutput, status, streamed, labels],
   );
-  const outputs = distinct(streamed ? [progress, ...results] : results);
-  const output = outputs.length > 1 ? joined(outputs) : outputs[0];
+  const output = combined(streamed ? [progress, ...results] : results);
   return (
     <>
       {!isCommand && progress.height > 0 && (
@@ -59,32 +58,4 @@ function createProgressReader(): (
     read = { id, lineEnd, count: pieces.length, last: pieces.at(-1) };
     return terminal;
   };
-}
-
-type Screen = Pick<Terminal, "lines" | "height">;
-
-function distinct(screens: Screen[]): Screen[] {
-  const same = (a: Screen, b: Screen): boolean =>
-    a.height === b.height && startsWith(a, b) && startsWith(b, a);
-  const unique = screens.filter(
-    (screen, index) =>
-      screen.height > 0 && !screens.slice(0, index).some((other) => same(screen, other)),
-  );
-  // What was streamed can be just the start of the final output.
-  const [first, ...rest] = unique;
-  return first && rest.some((screen) => startsWith(screen, first)) ? rest : unique;
-}
-
-function startsWith(screen: Screen, start: Screen): boolean {
-  const { height } = start;
-  if (height > screen.height) return false;
-  return start.lines.slice(0, height).every((line, row) => {
-    const [own, other] = [textOf(screen.lines[row]!).trimEnd(), textOf(line).trimEnd()];
-    return row === height - 1 ? own.startsWith(other) : own === other;
-  });
-}
-
-function joined(screens: Screen[]): Screen {
-  const lines = screens.flatMap((screen) => screen.lines.slice(0, screen.height));
-  return { lines, height: lines.length };
 }

@@ -37,6 +37,14 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
     await t.part("card", { step: 2 }, "card");
     await t.suggest(["stream"]);
   },
+  /** Its first call ends long after later entries, when a tab may have loaded only those. */
+  async overlap(t) {
+    const build = t.tool({ name: "build", run: () => sleep(1500) });
+    const talk = async () => {
+      for (const word of words(3)) await t.say([word]);
+    };
+    await Promise.all([build, talk()]);
+  },
   async approve(t) {
     await t.say(words(2), { pace: 10 });
     await t.say((await deploy(t)).allowed ? "Deployed." : "Skipped.");

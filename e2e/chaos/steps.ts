@@ -81,12 +81,20 @@ const STEPS: Record<string, [number, Step]> = {
   page: [
     3,
     (stage, tab) => {
-      maybeTrap(stage, tab, LOAD_EARLIER);
+      if (stage.random.chance(0.6)) setTrap(stage, tab, LOAD_EARLIER);
       const id = stage.random.pick(tab.partlyLoaded);
       if (id) return tab.loadEarlier(id);
       // A tab that has been open from the start has nothing earlier to load.
       stage.ledger.note(`${tab.name} reloads`);
       tab.reload(false);
+    },
+  ],
+  // Left to chance, a tab would seldom open a session while a call on an earlier page runs.
+  rejoin: [
+    1,
+    ({ ledger }, tab, rootId) => {
+      tab.send(rootId, "overlap");
+      setTimeout(() => (ledger.note(`${tab.name} reloads`), tab.reload(false)), 500);
     },
   ],
   navigate: [
@@ -120,6 +128,15 @@ const STEPS: Record<string, [number, Step]> = {
     },
   ],
   drop: [3, ({ ledger }, tab) => (ledger.note(`${tab.name} is cut off`), tab.network.cable?.cut())],
+  // Left to chance, a drop would seldom fall within a message.
+  dropInStream: [
+    2,
+    ({ ledger, random }, tab, rootId) => {
+      tab.send(rootId, "stream");
+      const cut = () => (ledger.note(`${tab.name} is cut off`), tab.network.cable?.cut());
+      setTimeout(cut, random.pick([60, 100, 200]));
+    },
+  ],
   offline: [3, actOffline],
   halfOpen: [
     1,
@@ -130,7 +147,7 @@ const STEPS: Record<string, [number, Step]> = {
   server: [4, strikeServer],
 };
 
-export function strikeServer({ world, random, ledger, tabs }: Stage): void {
+export function strikeServer({ world, random, ledger, tabs, rootIds }: Stage): void {
   const restoresNow = RESTORE in world.faults && random.chance(0.5);
   const [name, strike] = random.pick(
     Object.entries(world.faults).filter(([fault]) => !restoresNow || fault === RESTORE),
@@ -139,8 +156,14 @@ export function strikeServer({ world, random, ledger, tabs }: Stage): void {
   const struck = strike();
   if (name !== RESTORE) return;
   // One tab stays away, so that the others can write past its cursor.
-  const { network } = random.pick(tabs);
-  void Promise.resolve(struck).then(() => network.goDown(30_000));
+  const away = random.pick(tabs);
+  const rootId = rootIds[0]!;
+  away.send(rootId, "burst");
+  void Promise.resolve(struck).then(() => {
+    away.network.goDown(30_000);
+    const other = tabs.find((tab) => tab !== away);
+    for (const script of ["burst", "stream"]) other?.send(rootId, script);
+  });
 }
 
 export const tabName = (index: number): string => `tab ${"ABCD"[index]}`;

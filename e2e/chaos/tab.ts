@@ -52,6 +52,8 @@ export class Tab {
   items = new Map<string, string>();
   store!: AcpStore;
   readonly #setting: Setting;
+  /** How readily this page's user scrolls up. One who never does keeps pages unloaded to the end. */
+  #scrollChance = 0;
   /** The command ids that each session last showed in its outbox. */
   readonly #outboxes = new Map<string, string[]>();
 
@@ -197,6 +199,7 @@ export class Tab {
     const { world, ledger, random, wrapSocket = (socket) => socket } = this.#setting;
     // A copy, because a page that has gone can write no more.
     const items = (this.items = new Map(left));
+    this.#scrollChance = random.pick([0, 0.2]);
     const frameMs = random.pick([0, 16, 16]);
     const store = (this.store = createAcpStore({
       url: "ws://chaos/acp",
@@ -249,7 +252,8 @@ export class Tab {
     const { ledger, world, random } = this.#setting;
     ledger.saw(id, session);
     // As a transcript does when its top comes into view.
-    if (session.hasEarlier && !session.loadingEarlier && random.chance(0.1)) this.loadEarlier(id);
+    if (session.hasEarlier && !session.loadingEarlier && random.chance(this.#scrollChance))
+      this.loadEarlier(id);
     const places = [
       ...session.entries.flatMap((entry) => (entry.kind === "user" ? entry.id : [])),
       ...[...session.queue, ...session.outbox].map(({ commandId }) => commandId),

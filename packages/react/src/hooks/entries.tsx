@@ -32,7 +32,9 @@ interface GroupProps {
   depth: number;
 }
 
-const Row = memo(function Row(props: Omit<EntryRowProps, "entry"> & Pick<GroupProps, "component">) {
+const Row = /* @__PURE__ */ memo(function Row(
+  props: Omit<EntryRowProps, "entry"> & Pick<GroupProps, "component">,
+) {
   const { component: Component, sessionId, entryKey } = props;
   const entry = useEntry(sessionId, entryKey);
   return entry && <Component sessionId={sessionId} entryKey={entryKey} entry={entry} />;
@@ -50,7 +52,7 @@ function GroupContent({ keys, start, depth, ...shared }: GroupProps): ReactNode 
   return groups;
 }
 
-const Group = memo(
+const Group = /* @__PURE__ */ memo(
   GroupContent,
   (old, next) =>
     old.sessionId === next.sessionId &&
@@ -68,7 +70,10 @@ const Group = memo(
  * const Row = ({ entry }: EntryRowProps) => entry.kind === "agent" && <p>{entry.text}</p>;
  * const Chat = ({ id }: { id: string }) => <Entries sessionId={id} component={Row} />;
  */
-export const Entries = memo(function Entries({ sessionId, component }: EntriesProps): ReactNode {
+export const Entries = /* @__PURE__ */ memo(function Entries({
+  sessionId,
+  component,
+}: EntriesProps): ReactNode {
   const keys = useSession(sessionId, (session) => session.entryKeys);
   // Positions count from the first entry that was shown.
   const [origin, setOrigin] = useState<string>();

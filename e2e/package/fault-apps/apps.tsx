@@ -52,8 +52,8 @@ export function KeepsItsOwnText({ id }) {
 }
 
 export function GivesUp({ id }) {
-  const { attempt } = useConnection();
-  const [lost, setLost] = useState(false);
-  if (attempt > 1 && !lost) setLost(true);
-  return lost ? <p>Connection lost</p> : <Chat id={id} />;
+  const { nextRetryAt } = useConnection();
+  const [redials, setRedials] = useState([]);
+  if (nextRetryAt && !redials.includes(nextRetryAt)) setRedials([...redials, nextRetryAt]);
+  return redials.length > 1 ? <p>Connection lost</p> : <Chat id={id} />;
 }

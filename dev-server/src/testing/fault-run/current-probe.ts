@@ -47,6 +47,7 @@ export function beginTest(test: TestIdentity, repeat = 0): TestProbe | undefined
     fault,
   );
   current = { key, probe: plan && !fault ? undefined : probe };
+  current.probe?.output.observe({ type: "began" });
   return current.probe;
 }
 

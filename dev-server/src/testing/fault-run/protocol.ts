@@ -59,7 +59,7 @@ export type Observation =
   | { type: "point"; point: FaultPoint }
   | { type: "own_fault"; call: string }
   | { type: "accepted"; what: string }
-  | { type: "fired" | "reconnected" }
+  | { type: "began" | "fired" | "reconnected" }
   | { type: "ended"; passed: boolean; error?: string };
 
 export type Finding = Observation & { test: TestIdentity; caseNumber?: number };

@@ -93,7 +93,8 @@ export class TestProbe {
   }
 
   #strike(point: FaultPoint): FaultPoint {
-    if (this.#phase === "waiting") this.output.observe({ type: "fired" });
+    // A fault of two drops has not been tried until the second.
+    if (!point.twice) this.output.observe({ type: "fired" });
     this.#phase = point.twice ? "second drop due" : "struck";
     if (point.optIn === "stolen-writer") return point;
     this.#connected = false;

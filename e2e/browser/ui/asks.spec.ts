@@ -36,9 +36,12 @@ test("the keyboard alone answers, and the focus returns to the composer", async 
   await page.goto(acp.playgroundUrl);
   await send(page, "go");
   for (const name of ["First?", "Second?"]) {
-    const deny = button(page.getByRole("alertdialog", { name }), "Deny");
+    const dialog = page.getByRole("alertdialog", { name });
+    const deny = button(dialog, "Deny");
     await expect(deny).toBeEnabled();
     await expect(field(page)).toBeFocused();
+    await page.keyboard.press("Shift+Tab");
+    await expect(dialog.locator(".acp-ask-reason summary")).toBeFocused();
     await page.keyboard.press("Shift+Tab");
     await expect(deny).toBeFocused();
     await page.keyboard.press("Enter");

@@ -149,7 +149,7 @@ test("the inspector filters, and does not take the heartbeat for an error", asyn
     expect(await frames.filter({ hasText: "pong" }).count()).toBeGreaterThan(0);
   }).toPass({ intervals: [50] });
   await expect(frames.filter({ hasText: "error" })).toHaveCount(0);
-  await page.getByRole("searchbox", { name: "Filter frames" }).fill("session/LIST");
-  await expect(frames.first()).toContainText("session/list");
-  await expect(frames.filter({ hasNotText: "session/list" })).toHaveCount(0);
+  await page.getByRole("searchbox", { name: "Filter frames" }).fill("session/WATCH_LIST");
+  await expect(frames.first()).toContainText("session/watch_list");
+  await expect(frames.filter({ hasNotText: "session/watch_list" })).toHaveCount(0);
 });

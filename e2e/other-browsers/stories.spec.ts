@@ -66,10 +66,17 @@ test("a user denies a deploy, answers two questions and stops a turn", async ({ 
 
 test("a draft outlasts a reload, and a subagent opens from the roster", async ({ tab }) => {
   await tab.send("team");
-  await poll(() => tab.texts(".acp-roster button")).toContain("writer Finished");
+  // Until the whole team is done, rows come and move the one that is to be clicked.
+  async function teamIsDone() {
+    const team = ["researcher Finished", "profiler Finished", "writer Finished"];
+    await poll(() => tab.texts(".acp-roster button")).toEqual(team);
+    await poll(tab.replies).toHaveLength(3);
+  }
+  await teamIsDone();
   await tab.type("half a thought");
   await tab.driver.reload();
   await poll(() => tab.on("textarea", "Message", (field) => field.value)).toBe("half a thought");
+  await teamIsDone();
   await tab.click("writer", ".acp-roster button");
   await poll(tab.replies).toEqual([expect.stringContaining("starts faster")]);
 });

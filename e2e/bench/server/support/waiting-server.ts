@@ -8,7 +8,7 @@ import { expose } from "./remote.js";
 
 const agent = scenario(
   async (t) => {
-    await t.say("This needs your approval.");
+    await t.say("This needs your approval.", { pace: 0 });
     await t.tool({ name: "refund", input: { sum: 50 }, approval: true, result: "sent" });
   },
   { durable: true },

@@ -50,7 +50,12 @@ test("a tool call's info has the id that the agent emitted, live and after a rel
   const agent = {
     async run(turn) {
       await turn.emit({ type: "tool_call_requested", callId: "call_7", name: "look", args: {} });
-      await turn.emit({ type: "tool_call_completed", callId: "call_7", result: "ok" });
+      await turn.emit({
+        type: "tool_call_completed",
+        callId: "call_7",
+        outcome: "served",
+        result: "ok",
+      });
     },
   };
   const tab = openTappedTab(await startServer({ scenario: agent }));

@@ -20,6 +20,7 @@ const block = z
   .looseObject({ type: z.string() })
   .refine(({ type, text }) => type !== "text" || typeof text === "string");
 const session = request.extend({ sessionId: z.string() });
+const initialOption = z.object({ configId: z.string(), type: z.string(), value: z.json() });
 
 /** A capability that is malformed counts as not offered. */
 const offered = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
@@ -50,6 +51,15 @@ export const Params = {
   }),
   session,
   new: request.extend(placement),
+  initialOptions: z.object({
+    configOptions: z
+      .array(initialOption)
+      .refine(
+        (all) => new Set(all.map(({ configId }) => configId)).size === all.length,
+        "an option is given twice",
+      )
+      .nullish(),
+  }),
   list: request.extend({ cwd: z.string().nullish(), cursor: z.string().nullish() }),
   resume: session.extend({ ...placement, replayFrom: z.looseObject({}).nullish() }),
   prompt: session.extend({

@@ -8,7 +8,6 @@ import {
   startStoredBackend,
   type StoredBackendOptions,
 } from "../dev/dev-server.js";
-import type { Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
 import { agentOf } from "./agent.js";
@@ -16,7 +15,7 @@ import { exportSession } from "./export.js";
 import { faults } from "./faults/index.js";
 import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
 
-/** A slower agent goes on starting while the server serves. */
+/** The address is printed once the agent's pickers are known, or after this long. */
 const PREPARE_MS = 15_000;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -43,17 +42,6 @@ function stopRequested(): Promise<void> {
   });
 }
 
-/** So that the pickers are there before the first prompt, which says so if the agent cannot start. */
-async function learnOptions(runtime: Runtime): Promise<void> {
-  const prepared = runtime
-    .agent(AGENT_NAME)
-    ?.prepare?.(runtime.logger)
-    .catch((error: unknown) => {
-      runtime.logger.warn(`The agent's options are not known yet. ${messageOf(error)}`);
-    });
-  if (prepared) await settlesWithin(prepared, PREPARE_MS);
-}
-
 async function serve(invocation: Invocation): Promise<void> {
   const { flags } = invocation;
   const server = await startDevServer({
@@ -65,7 +53,7 @@ async function serve(invocation: Invocation): Promise<void> {
     ...(await backendOptions(invocation)),
   });
   const stopped = stopRequested();
-  await Promise.race([learnOptions(server.runtime), stopped]);
+  await Promise.race([settlesWithin(server.runtime.prepare(AGENT_NAME), PREPARE_MS), stopped]);
   console.log(`Playground: ${server.url}\nWebSocket:  ${server.webSocketUrl}`);
   await stopped;
   await server.close();
@@ -75,6 +63,7 @@ async function serve(invocation: Invocation): Promise<void> {
 function stdio(invocation: Invocation): Promise<void> {
   return withStdoutReserved(async (write) => {
     const backend = await startStoredBackend(await backendOptions(invocation));
+    void backend.runtime.prepare(AGENT_NAME);
     try {
       await Promise.race([serveLines(backend.server, LOCAL_USER, write), stopRequested()]);
     } finally {

@@ -48,8 +48,14 @@ export function entryTopicOf(event: JournalEvent): string | undefined {
   return "callId" in event && event.type.startsWith("tool_") ? callTopic(event) : undefined;
 }
 
-/** An event that stands alone is found by its type. */
+/** Each member of a room has a last usage of its own, which may be far behind the others'. */
+export function usageTopic(author?: string): string {
+  return author === undefined ? "usage_reported" : `usage_reported ${author}`;
+}
+
+/** Any other event that stands alone is found by its type. */
 export function outlineKeyOf(event: JournalEvent): OutlineKey {
+  if (event.type === "usage_reported") return { topic: usageTopic(event.author), followUp: false };
   const topic = entryTopicOf(event);
   if (topic === undefined) return { topic: event.type, followUp: false };
   const begins = event.type === "tool_call_requested" || event.type === "ask_raised";

@@ -72,6 +72,7 @@ export async function runMember(
     watch: (listener) => turn.watch((changed) => listener(seat.view(changed))),
     ask: (request, options = {}) =>
       turn.ask(request, {
+        author: seat.id,
         callId: options.callId === undefined ? undefined : seat.qualify(options.callId),
         signal: options.signal ? AbortSignal.any([signal, options.signal]) : signal,
       }),

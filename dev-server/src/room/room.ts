@@ -54,9 +54,12 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
     run: (turn) => runRoom(turn, seats, { discussion, maxChainDepth }),
 
     async prepare(logger) {
-      await Promise.all(
-        [...new Set(Object.values(members))].map(async (agent) => agent.prepare?.(logger)),
+      const all = [...new Set(Object.values(members))].map(async (agent) =>
+        agent.prepare?.(logger),
       );
+      // One that cannot start must not cost the slower ones their pickers.
+      await Promise.allSettled(all);
+      await Promise.all(all);
     },
     async configure(session, configId, value) {
       for (const seat of seats) {

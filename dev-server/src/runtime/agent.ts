@@ -62,7 +62,7 @@ export interface Agent {
 
   /**
    * Finds out what it offers, so that a session has `configOptions` before its first prompt.
-   * The CLI calls it at start-up. A server of your own may.
+   * `runtime.prepare` calls it.
    */
   prepare?(logger: Logger): Promise<void>;
   /**
@@ -109,6 +109,8 @@ export type AgentOutput = (
 export interface AskOptions {
   /** The tool call that the ask is about. */
   callId?: string;
+  /** The member of a room that asks. */
+  author?: string;
   /** Withdraws the ask. */
   signal?: AbortSignal;
   /**

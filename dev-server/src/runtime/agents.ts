@@ -1,6 +1,6 @@
 import type { SessionHeader } from "../journal/header.js";
 import { UnavailableError } from "../journal/store.js";
-import type { Logger } from "../support/logger.js";
+import { messageOf, type Logger } from "../support/logger.js";
 import type { Agent } from "./agent.js";
 import type { TreeFeeds } from "./tree-feeds.js";
 
@@ -10,6 +10,8 @@ export class Agents {
   readonly #feeds: TreeFeeds;
   readonly #logger: Logger;
   readonly #engaged = new WeakMap<Agent, Set<string>>();
+  /** Each resolves to whether it succeeded. */
+  readonly #preparations = new WeakMap<Agent, Promise<boolean>>();
 
   constructor(roots: Record<string, Agent>, feeds: TreeFeeds, logger: Logger) {
     this.#roots = new Map(Object.entries(roots));
@@ -23,6 +25,32 @@ export class Agents {
 
   set(name: string, agent: Agent): void {
     this.#roots.set(name, agent);
+  }
+
+  /** Never fails: the first prompt tells its user why an agent cannot start. */
+  async prepare(agent: Agent): Promise<void> {
+    const preparation = (async () => agent.prepare?.(this.#logger))().then(
+      () => true,
+      (error: unknown) => {
+        this.#logger.warn(`The agent's options are not known yet. ${messageOf(error)}`);
+        return false;
+      },
+    );
+    this.#preparations.set(agent, preparation);
+    await preparation;
+  }
+
+  /** Waits for a preparation that is under way. */
+  async whilePreparing(agent: Agent): Promise<void> {
+    await this.#preparations.get(agent);
+  }
+
+  /** Also tries one again that had failed, since its user may have signed in meanwhile. */
+  async untilPrepared(agent: Agent): Promise<void> {
+    const last = this.#preparations.get(agent);
+    if ((await last) !== false) return;
+    const isRetrying = this.#preparations.get(agent) !== last;
+    await (isRetrying ? this.whilePreparing(agent) : this.prepare(agent));
   }
 
   /** The agent at the end of a path from a root. If there is none, one whose turns fail and say so. */

@@ -1,4 +1,5 @@
 import type { AskRequest, AskResponse, CallRef, EventOf, Stamps } from "../journal/events.js";
+import { stampsOf } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { deriveId, fingerprint } from "../support/ids.js";
 import type { AskOptions } from "./agent.js";
@@ -29,10 +30,11 @@ export class TurnAsks {
     return this.#pending.during(request, () => this.#ask(request, options));
   }
 
-  async #ask(request: AskRequest, { callId, signal, key }: AskOptions): Promise<AskResponse> {
+  async #ask(request: AskRequest, options: AskOptions): Promise<AskResponse> {
+    const { callId, author, signal, key } = options;
     const { samples, started, newId, signal: turnSignal } = this.#parts;
     const call = callId === undefined ? undefined : samples.call(callId);
-    const asked = { request, call, ...this.#stamps };
+    const asked = { request, call, ...stampsOf({ author }), ...this.#stamps };
     const { askId, raised } = started.durable
       ? await this.#find(key ?? this.#keyOf(asked.request, call))
       : { askId: newId(), raised: false };

@@ -144,14 +144,29 @@ export class Runtime {
     this.#agents.set(name, agent);
   }
 
+  /**
+   * Has an agent find out its options, so that its pickers are there before the first prompt. New
+   * sessions wait for that. A failure is logged.
+   */
+  async prepare(name: string): Promise<void> {
+    await this.#agents.prepare(this.#requireAgent(name));
+  }
+
+  /** As `agent`, once it has found out its options. A `prepare` that failed is tried once more. */
+  async preparedAgent(name: string): Promise<Agent | undefined> {
+    const agent = this.#agents.get(name);
+    if (agent) await this.#agents.untilPrepared(agent);
+    return agent;
+  }
+
   /** Creates a root session. If `admit` throws when shown its header, nothing is created. */
   async create(
     options: RootOptions,
     admit?: (root: SessionHeader) => Promise<void>,
   ): Promise<SessionHeader> {
     const { agent, metadata = {}, model = null, title = null } = options;
-    const known = this.#agents.get(agent);
-    if (!known) throw new Error(`This Runtime has no agent ${agent}`);
+    const known = this.#requireAgent(agent);
+    await this.#agents.whilePreparing(known);
     const configOptions = [...(known.configOptions ?? [])];
     const createdAt = this.#journal.now().toISOString();
     const root = newHeader({
@@ -364,6 +379,12 @@ export class Runtime {
   #read<T>(read: (store: Store) => Promise<T>): Promise<T> {
     const { store, outages } = this.#running;
     return outages.watch(read(store));
+  }
+
+  #requireAgent(name: string): Agent {
+    const agent = this.#agents.get(name);
+    if (!agent) throw new Error(`This Runtime has no agent ${name}`);
+    return agent;
   }
 
   async #existing(sessionId: string): Promise<SessionHeader> {

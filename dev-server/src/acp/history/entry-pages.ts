@@ -1,6 +1,6 @@
 import { isAfter, isCutShort, leavesThePlan } from "#protocol";
 import type { Cursor, HistoryPage, SessionUpdate } from "#protocol";
-import { callTopic, entryTopicOf, isDelta } from "../../runtime/index.js";
+import { callTopic, entryTopicOf, isDelta, usageTopic } from "../../runtime/index.js";
 import type { CallRef, JournalEvent, LoggedEvent } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
 import type { Peer } from "../peer.js";
@@ -14,8 +14,8 @@ const PAGE_ENTRIES = 50;
 /** A page of large entries has fewer of them. */
 const PAGE_CHARACTERS = 256 * 1024;
 
-/** The last event of each of these types says something of the whole session. */
-const SUMMARIES: JournalEvent["type"][] = ["commands_listed", "plan_updated", "usage_reported"];
+/** The last event with each of these topics says something of the whole session. */
+const SUMMARIES = ["commands_listed", "plan_updated", usageTopic()];
 const TURN_BOUNDS: JournalEvent["type"][] = [
   "turn_started",
   "turn_completed",
@@ -34,11 +34,14 @@ export class EntryPages {
   readonly #reader: JournalReader;
   readonly #framer: Framer;
   readonly #pageEntries: number;
+  readonly #summaryTopics: string[];
 
   constructor(peer: Peer, sessionId: string) {
     this.#reader = new JournalReader(peer.host, sessionId, peer);
     this.#framer = new Framer(sessionId, peer);
     this.#pageEntries = peer.host.options.pageEntries ?? PAGE_ENTRIES;
+    const { members = [] } = peer.host.runtime.agent(peer.host.options.agent) ?? {};
+    this.#summaryTopics = [...SUMMARIES, ...members.map(({ id }) => usageTopic(id))];
   }
 
   /** The frame that opens a session at its last entries up to `toSeq`, and the cursor it ends at. */
@@ -141,7 +144,8 @@ export class EntryPages {
   }
 
   async #summaries(toSeq: number, earlier: number): Promise<SessionUpdate[]> {
-    const found = (await Promise.all(SUMMARIES.map((type) => this.#lastShown(type, toSeq)))).flat();
+    const lasts = this.#summaryTopics.map((topic) => this.#lastShown(topic, toSeq));
+    const found = (await Promise.all(lasts)).flat().toSorted((a, b) => a.seq - b.seq);
     const plan = found.find(({ update }) => update.sessionUpdate === "plan_update");
     const left = plan && (await this.#leavingPlan(plan.seq, earlier));
     return this.#whole(left ? [...found, left] : found);
@@ -159,8 +163,8 @@ export class EntryPages {
     return undefined;
   }
 
-  async #lastShown(type: string, toSeq: number): Promise<Projected[]> {
-    const query = { afterSeq: 0, toSeq, topics: [type], newestFirst: true, limit: FEW };
+  async #lastShown(topic: string, toSeq: number): Promise<Projected[]> {
+    const query = { afterSeq: 0, toSeq, topics: [topic], newestFirst: true, limit: FEW };
     for await (const logged of this.#reader.outline(query)) {
       const projected = await this.#reader.project([logged]);
       if (projected.length > 0) return projected;

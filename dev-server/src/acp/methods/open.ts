@@ -11,6 +11,7 @@ import type { ReplayRequest } from "../stream/tail.js";
 import { createdBy, rememberCreation } from "./creations.js";
 import { historyModeOf } from "./history.js";
 import type { Method, RequestContext } from "./method.js";
+import { initialOptionsIn, startWith } from "./options.js";
 
 export const newSession: Method = async (context, params) => {
   const { peer, sessions, exchange } = context;
@@ -18,6 +19,7 @@ export const newSession: Method = async (context, params) => {
   const { cwd, _meta: meta } = parse(Params.new, params);
   const history = historyModeOf(peer, meta);
   const writes = peer.profile && modeOf(meta, "write") === "write";
+  const picks = initialOptionsIn(peer, params);
 
   const commandId = peer.has("create_once") ? commandIdOf(meta) : undefined;
   const earlier = commandId && (await createdBy(peer, commandId));
@@ -39,6 +41,7 @@ export const newSession: Method = async (context, params) => {
       exchange.commit();
     });
     try {
+      await startWith(peer, id, picks, meta);
       if (writes) await peer.authorize("claim_writer", id, meta);
       return fill(id, writes ? await claim(context, id) : undefined);
     } catch (error) {

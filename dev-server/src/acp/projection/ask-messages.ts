@@ -32,11 +32,11 @@ type Reply = z.infer<typeof Reply> & z.infer<typeof Extras>["tantra-acp"];
 
 export function askMessage(
   sessionId: string,
-  { askId, request, call }: EventOf<"ask_raised">,
+  { askId, request, call, author }: EventOf<"ask_raised">,
   client: Client,
 ): AskMessage {
   const toolCallId = call && callIdOf(sessionId, call);
-  const extras = client.has("answers") ? extrasOf(request) : undefined;
+  const extras = client.has("answers") ? { ...extrasOf(request), author } : undefined;
   const _meta = { tantra: { askId }, "tantra-acp": extras };
 
   if (request.kind !== "approval") {

@@ -8,6 +8,7 @@ import {
   type ContentBlock,
   type Feature,
   type FileLimits,
+  type OptionValue,
   type PromptContext,
   type HistoryMode,
   type WriterMode,
@@ -38,6 +39,8 @@ export interface Creation {
   metadata?: Record<string, string>;
   /** With it, a retry gets the session that the first attempt made. */
   commandId?: string;
+  /** Only values of the options that `session/options` has offered. */
+  options?: OptionValue[];
 }
 
 export function initializeParams(clientId: string): Params {
@@ -99,10 +102,20 @@ export class Dialect {
     return { replayFrom, _meta: { tantra: { mode }, "tantra-acp": this.#asking(history) } };
   }
 
-  newSessionParams(history?: HistoryMode, { metadata, commandId }: Creation = {}): Params {
+  newSessionParams(
+    history?: HistoryMode,
+    { metadata, commandId, options = [] }: Creation = {},
+  ): Params {
     const asking = metadata ? { ...this.#asking(history), metadata } : this.#asking(history);
     const tantra = commandId && this.has("create_once") ? { commandId } : undefined;
-    return (asking ?? tantra) ? { _meta: { tantra, "tantra-acp": asking } } : {};
+    const configOptions = options.map((option) => ({
+      ...option,
+      type: typeof option.value === "boolean" ? "boolean" : "id",
+    }));
+    return {
+      ...(options.length > 0 && { configOptions }),
+      ...((asking ?? tantra) && { _meta: { tantra, "tantra-acp": asking } }),
+    };
   }
 
   #asking(history: HistoryMode | undefined): { history: HistoryMode } | undefined {

@@ -2,14 +2,19 @@ import { textBlock, type ContentBlock } from "#protocol";
 import type { SendOptions } from "../files/types.js";
 import { optionCommand, renameCommand, withdrawCommand } from "./commands.js";
 import type { Conversation } from "./conversation.js";
+import type { InitialOffers } from "./offers.js";
 import { StopCommand } from "./stop.js";
 import type { SessionActions } from "./types.js";
 
 /**
  * What a user can do in a session. `find` is called at each act, so the actions outlive the
- * session's object. If it finds none, those that prompt throw, and the rest do nothing.
+ * session's object. If it finds none, an option is picked for the next session, those that prompt
+ * throw, and the rest do nothing.
  */
-export function sessionActions(find: () => Conversation | undefined): Required<SessionActions> {
+export function sessionActions(
+  find: () => Conversation | undefined,
+  offers: InitialOffers,
+): Required<SessionActions> {
   function onSession(act: (session: Conversation) => unknown): void {
     const session = find();
     if (!session) return;
@@ -30,7 +35,9 @@ export function sessionActions(find: () => Conversation | undefined): Required<S
   }
 
   function setConfigOption(configId: string, value: string | boolean): void {
-    onSession((session) => session.submit(optionCommand(session, configId, value)));
+    const session = find();
+    if (session) session.submit(optionCommand(session, configId, value));
+    else offers.pick(configId, value);
   }
 
   return {

@@ -22,7 +22,8 @@ type Answer =
 
 /** An ask outlives its requests: the server makes a new one for each writer. */
 interface KnownAsk {
-  readonly shown: Omit<Required<PendingAsk>, "toolCall" | "status">;
+  readonly shown: Omit<Required<PendingAsk>, "author" | "toolCall" | "status">;
+  readonly authorId: string | undefined;
   readonly toolCallId: string | undefined;
   /** Holds the call as the ask brought it, for when its page is not loaded. */
   ownCall: SessionView | undefined;
@@ -80,6 +81,7 @@ export class Asks {
     const toolCall = (view && entryOf(view, key)) ?? (ask.ownCall && entryOf(ask.ownCall, key));
     return {
       ...ask.shown,
+      author: this.#root.feed.members.find(({ id }) => id === ask.authorId) ?? null,
       toolCall: toolCall as ToolEntry | undefined,
       status: this.#statusOf(ask),
     };
@@ -164,8 +166,10 @@ export class Asks {
       ...message,
       respond: (result) => this.#choose(ask, result),
     });
+    const extras = message.params._meta?.["tantra-acp"];
     const ask: KnownAsk = {
-      ownCall: listOf(message.params._meta?.["tantra-acp"]?.call).reduce(applyToView, undefined),
+      authorId: extras?.author,
+      ownCall: listOf(extras?.call).reduce(applyToView, undefined),
       request: undefined,
       answer: NO_ANSWER,
       toolCallId: approval

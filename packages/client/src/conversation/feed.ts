@@ -35,6 +35,8 @@ export class Feed {
   /** A root's has the roster of its whole tree, since a grandchild's parent need not be open. */
   transcript = empty();
   usage: Usage | null = null;
+  /** In a room, by the id of the member that reported it. */
+  readonly memberUsage = new Map<string, Usage>();
   readonly plan = new Plan();
   /** Undefined until the agent has listed them in this session. */
   commands: readonly Command[] | undefined;
@@ -165,6 +167,8 @@ export class Feed {
       case "usage_update": {
         const { used, size, cost } = update;
         this.usage = { used, size, ...(cost && { cost }) };
+        const author = update._meta?.["tantra-acp"]?.author;
+        if (author !== undefined) this.memberUsage.set(author, this.usage);
         break;
       }
       case "compaction_update":

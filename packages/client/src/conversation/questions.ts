@@ -3,6 +3,8 @@ import type { Answer, Question, SessionUpdate } from "#protocol";
 /** An ask as the transcript keeps it. */
 export interface AskRecord extends Question {
   askId: string;
+  /** In a room, the id of the member that asked. */
+  author?: string;
   /** Null while it waits, and for good if its turn ended first. */
   answer: Answer | null;
 }
@@ -23,7 +25,9 @@ export class Questions {
     const { askId, question, answer } = update;
     const key = this.#keys.get(askId);
     if (key === undefined) {
-      if (question) this.#add(place, { ...question, askId, answer: null });
+      const author = update._meta?.["tantra-acp"]?.author;
+      if (question)
+        this.#add(place, { ...question, ...(author && { author }), askId, answer: null });
     } else if (answer) {
       const answered = this.at(key).map((ask) => (ask.askId === askId ? { ...ask, answer } : ask));
       this.#byKey.set(key, answered);

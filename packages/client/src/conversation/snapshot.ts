@@ -33,6 +33,7 @@ const BLANK_SUMMARY: Summary = {
   title: null,
   configOptions: NONE,
   usage: null,
+  memberUsage: NONE,
   plan: NONE,
   compactions: NONE,
   notices: NONE,
@@ -166,6 +167,10 @@ function summarize(session: Conversation, old: Summary): Summary {
   const queue = view?.queue.filter(
     ({ commandId }) => !entryOf(view, userKey(commandId)) && !session.outbox.get(commandId),
   );
+  const memberUsage = feed.members.flatMap((member) => {
+    const usage = feed.memberUsage.get(member.id);
+    return usage ? { member, usage } : [];
+  });
   const offers = root === session ? session.host.initialOffers() : undefined;
   const unprompted = feed.isIdle && outbox.length === 0 && !queue?.length;
   // Without the extensions, a reader knows of an ask only by the state.
@@ -181,6 +186,7 @@ function summarize(session: Conversation, old: Summary): Summary {
     title: view?.title ?? asChild?.title ?? null,
     configOptions: keepEach(old.configOptions, view?.configOptions),
     usage: keep(old.usage, feed.usage),
+    memberUsage: keepEach(old.memberUsage, memberUsage),
     plan: keepEach(old.plan, feed.plan.steps),
     compactions: keep(old.compactions, feed.compactions),
     notices: keep(old.notices, session.notices.list),

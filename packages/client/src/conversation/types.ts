@@ -82,6 +82,8 @@ export interface Compaction {
 export interface PendingAsk extends Omit<Ask, "respond">, Partial<AskDetails> {
   /** The session that asks: the root, or one of its descendants. */
   sessionId: string;
+  /** In a room, the member that asks. */
+  author?: RoomMember | null;
   /** An approval's options as offered, with their labels. */
   permissionOptions: PermissionOption[];
   /** The call that the ask is about. */
@@ -107,6 +109,12 @@ export interface RosterItem {
   depth: number;
   title: string | null;
   state: AgentState | null;
+}
+
+/** Each member of a room has a context window and a cost of its own. */
+export interface MemberUsage {
+  member: RoomMember;
+  usage: Usage;
 }
 
 /** What is known about an entry beyond its content. */
@@ -148,7 +156,10 @@ export interface SessionState {
   running: boolean;
   title: string | null;
   configOptions: readonly ConfigOption[];
+  /** In a room, that of whoever reported last. */
   usage: Usage | null;
+  /** In a room, the last report of each member that has made one. */
+  memberUsage?: readonly MemberUsage[];
   plan: readonly PlanEntry[];
   compactions: readonly Compaction[];
   notices: readonly Notice[];
@@ -190,6 +201,7 @@ export interface SessionActions {
   /** Stops the tree and drops its waiting prompts, but spares what other tabs send after this. */
   cancel: () => void;
   setModel: (model: string) => void;
+  /** With no session, it picks what the next one that is created starts with. */
   setConfigOption: (configId: string, value: string | boolean) => void;
   /** Takes the writer from whoever holds it. */
   claimWriter: () => void;

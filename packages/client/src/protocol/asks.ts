@@ -9,6 +9,8 @@ export interface PermissionOption {
 
 /** With the `answers` feature, every ask has these, if only as an empty object. */
 export interface AskExtras {
+  /** In a room, the id of the member that asks. */
+  author?: string;
   /** The answer may replace the input of the call. */
   editable?: boolean;
   /** For a session that was opened at its recent part: the call, which may be on an earlier page. */

@@ -1,4 +1,5 @@
 import type { ConfigOption, ContentBlock } from "./content.js";
+import type { RoomMember } from "./updates.js";
 
 /** What a user can type after a `/`. `hint` says what follows the name. */
 export interface Command {
@@ -22,5 +23,5 @@ export interface PromptSuggestion {
 export interface SessionOptions {
   configOptions?: ConfigOption[];
   availableCommands?: AvailableCommand[];
-  _meta?: { "tantra-acp"?: { suggestions?: PromptSuggestion[] } };
+  _meta?: { "tantra-acp"?: { suggestions?: PromptSuggestion[]; members?: RoomMember[] } };
 }

@@ -6,6 +6,7 @@ export type {
   Versions,
   EntryInfo,
   FilesState,
+  MemberUsage,
   Notice,
   OutboxItem,
   PendingAction,

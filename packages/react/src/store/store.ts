@@ -173,7 +173,11 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
         changed();
         const peer = await uplink.whenOpen();
         try {
-          return (await retention.create(() => engine.lifecycle.create(peer, creation))).sessionId;
+          const { sessionId } = await retention.create(() =>
+            engine.lifecycle.create(peer, { ...creation, options: offers.picks }),
+          );
+          offers.handOverTo(conversation(sessionId));
+          return sessionId;
         } catch (error) {
           // A lost socket says nothing of the server's mind, so the next one asks again.
           if ((error as TantraAcpError).code !== "closed") throw error;
@@ -285,7 +289,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   return {
     ...state,
     retain,
-    session: (sessionId) => sessionActions(() => (sessionId ? conversation(sessionId) : undefined)),
+    session: (sessionId) =>
+      sessionActions(() => (sessionId ? conversation(sessionId) : undefined), offers),
     list: list.actions,
     files,
     retry: () => engine.connection.retryNow(),

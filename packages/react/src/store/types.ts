@@ -95,7 +95,7 @@ export interface AcpState {
   list: ListSnapshot;
   /** The lists that `useSessions` has been asked to filter. The keys are its own. */
   filteredLists?: Readonly<Record<string, ListSnapshot>>;
-  /** What a chat with no session shows: the agent's commands and suggestions, if it has any. */
+  /** What a chat with no session shows: the agent's options, members, commands and suggestions. */
   newSession?: SessionSnapshot;
 }
 

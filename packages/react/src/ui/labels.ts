@@ -237,6 +237,7 @@ const optionalLabels = {
   restore: "Restore",
   forgetDropped: "Clear",
   context: "Context",
+  contextUsedBy: (name: string): string => `Context used by ${name}`,
 };
 
 /** Every word that the components show or announce, in English. */

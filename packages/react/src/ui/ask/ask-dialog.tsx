@@ -37,7 +37,8 @@ function Ask({ rootId, ask }: { rootId: string; ask: Required<PendingAsk> }): Re
   const labels = useLabels();
   const id = useId();
   const { claimWriter } = useAcpStore().session(rootId);
-  const asker = useRoster(rootId).find((agent) => agent.sessionId === ask.sessionId)?.title;
+  const subagent = useRoster(rootId).find((agent) => agent.sessionId === ask.sessionId);
+  const asker = ask.author?.name ?? subagent?.title;
   const [folded, setFolded] = useState(false);
   const toggle = useRef<HTMLButtonElement>(null);
 
@@ -47,7 +48,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: Required<PendingAsk> }): Re
     <div className="acp-ask" data-kind={ask.kind} data-folded={folded}>
       <div className="acp-ask-head">
         <Icon name={approval ? "shield" : "question"} />
-        <span>
+        <span id={`${id}-head`}>
           {approval ? labels.approvalNeeded : labels.question}
           {asker && ` ${labels.askedBy(asker)}`}
         </span>
@@ -69,7 +70,10 @@ function Ask({ rootId, ask }: { rootId: string; ask: Required<PendingAsk> }): Re
         role="alertdialog"
         aria-modal="false"
         aria-labelledby={`${id}-title`}
-        aria-describedby={approval ? `${id}-subject` : undefined}
+        aria-describedby={
+          [asker && `${id}-head`, approval && `${id}-subject`].filter(Boolean).join(" ") ||
+          undefined
+        }
         hidden={folded}
         tabIndex={-1}
         onKeyDown={(event) => {

@@ -13,3 +13,13 @@ export function Avatar({ member }: { member: RoomMember }): ReactElement {
     />
   );
 }
+
+/** Says whose the controls or figures beside it are. */
+export function MemberName({ member }: { member: RoomMember }): ReactElement {
+  return (
+    <span className="acp-member-name" title={member.name}>
+      <Avatar member={member} />
+      <bdi className="acp-clip">{member.name}</bdi>
+    </span>
+  );
+}

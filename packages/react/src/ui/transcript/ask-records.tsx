@@ -1,14 +1,16 @@
 import type { ReactElement } from "react";
 import { choicesOf, type Answer, type FormField, type FormValue } from "tantra-acp/client";
-import type { AskRecord } from "tantra-acp/react";
+import { useSession, type AskRecord } from "tantra-acp/react";
 import { Fields } from "../ask/input-fields.js";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
+import { MemberName } from "../shared/avatar.js";
 import { Icon } from "../shared/icon.js";
 import { revealInvisible } from "../shared/text.js";
 
 /** The asks that followed an entry. One that still waits is in the dialog, and not yet here. */
 export function AskRecords(props: {
+  sessionId: string;
   asks: readonly AskRecord[];
   turnEnded: boolean;
 }): ReactElement {
@@ -16,7 +18,7 @@ export function AskRecords(props: {
     <>
       {props.asks.map((ask) => {
         const shows = ask.answer ? addsToCall(ask, ask.answer) : props.turnEnded && !isOfCall(ask);
-        return shows && <Asked key={ask.askId} ask={ask} />;
+        return shows && <Asked key={ask.askId} sessionId={props.sessionId} ask={ask} />;
       })}
     </>
   );
@@ -31,8 +33,11 @@ function addsToCall(ask: AskRecord, { by, edited, optionId }: Answer): boolean {
   return !isOfCall(ask) || by !== undefined || optionId !== undefined || edited === true;
 }
 
-function Asked({ ask }: { ask: AskRecord }): ReactElement {
+function Asked({ sessionId, ask }: { sessionId: string; ask: AskRecord }): ReactElement {
   const labels = useLabels();
+  const author = useSession(sessionId, ({ members }) =>
+    members.find(({ id }) => id === ask.author),
+  );
   const { answer, schema } = ask;
   const whole = answer?.values !== undefined || answer?.declined || !answer;
   const fields = Object.entries(answer?.values ?? {}).map(([name, value]): [string, string] => {
@@ -43,6 +48,7 @@ function Asked({ ask }: { ask: AskRecord }): ReactElement {
     <div className="acp-asked">
       <Icon name={ask.kind === "approval" ? "shield" : "question"} />
       <div>
+        {author && <MemberName member={author} />}
         <div className="acp-asked-title" dir="auto">
           {revealInvisible((whole && ask.message) || ask.title)}
         </div>

@@ -70,7 +70,7 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
       )}
       {info.versions?.toolsRan && info.versions.index > 0 && <ToolsNotUndone />}
       <Boundary subject={info.asks} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
-        <AskRecords asks={info.asks} turnEnded={turnEnded} />
+        <AskRecords sessionId={sessionId} asks={info.asks} turnEnded={turnEnded} />
       </Boundary>
       {stopReason && <p className="acp-turn-end">{turnEndLabel(stopReason, labels)}</p>}
       {unsent && <Delivery sessionId={sessionId} item={unsent} />}

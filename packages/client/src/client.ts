@@ -47,6 +47,10 @@ export class TantraAcpClient {
         "url must be a ws:// or wss:// URL, or return one",
       );
     }
+    if (options.acceptPlain && !options.onReset) {
+      const message = "acceptPlain needs onReset, or each reconnect would double the text";
+      throw new TantraAcpError("invalid_params", message);
+    }
     let { clientId } = options;
     const engine: Engine<ClientSession> = (this.#engine = new Engine({
       ...options,
@@ -141,6 +145,12 @@ export class TantraAcpClient {
     if (this.#engine.lifecycle.tails.get(sessionId)?.subscription.ended !== false)
       throw notOpen(sessionId);
     peer.notify("session/cancel", this.#engine.dialect.cancelParams(sessionId, commandId));
+  }
+
+  /** Stops one tool call. A plain agent offers that while the call's entry is `cancellable`. */
+  async cancelTool(sessionId: string, toolCallId: string): Promise<Empty> {
+    await this.#peer(sessionId).call("tool_call/cancel", { sessionId, toolCallId });
+    return {};
   }
 
   /** Takes the writer from whoever has it. Pending asks come here, and held prompts are sent. */

@@ -5,6 +5,7 @@ export type {
   ClientState,
   ConnectionStatus,
   SessionStatus,
+  SignIn,
   Timing,
 } from "./options.js";
 export { fileOf, formatBytes, isPicture, isTextBlock } from "#protocol";
@@ -74,6 +75,7 @@ export type {
   SessionUpdate,
   Source,
   StopReason,
+  TerminalInfo,
   TextBlock,
   ToolContent,
   ToolLocation,

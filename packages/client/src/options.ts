@@ -30,6 +30,15 @@ export interface SessionStatus {
   paused: boolean;
 }
 
+/** A plain ACP agent's demand that its user sign in. What it has refused goes on afterwards. */
+export interface SignIn {
+  /** In the agent's words. */
+  message: string;
+  methods: readonly { methodId: string; name: string; description: string | null }[];
+  /** Resolves once signed in. If the agent refuses it rejects, and can be called again. */
+  start(this: void, methodId: string): Promise<void>;
+}
+
 /** An immutable snapshot of a client. */
 export interface ClientState {
   connection: ConnectionStatus;
@@ -42,6 +51,7 @@ export interface ClientState {
   nextRetryAt: number | null;
   /** Why the client is redialling, or has failed. */
   error: TantraAcpError | null;
+  signIn?: SignIn;
 }
 
 /** How a `TantraAcpClient` connects, and whom it tells. */
@@ -55,6 +65,11 @@ export interface ClientOptions {
   /** Default: the global `WebSocket`, which Node has from version 22. */
   webSocketFactory?: (url: string) => WebSocketLike;
   timing?: Partial<Timing>;
+  /**
+   * Also accepts an ACP v2 agent that lacks the tantra profile. Each reconnect then replays its
+   * sessions from their start, so this needs `onReset`.
+   */
+  acceptPlain?: boolean;
   /**
    * Gets each update once, in order. A returned promise holds back every later frame, so never
    * await a call of the client here. If it throws, the client fails and keeps its cursors.

@@ -31,7 +31,7 @@ export interface Journaled extends Cursor {
 type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 
 /** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
-const FEATURE_OF: Record<Exclude<keyof Extras, "author" | "mark">, Feature> = {
+const FEATURE_OF: Record<Exclude<keyof Extras, "author" | "mark" | "plain">, Feature> = {
   at: "times",
   callId: "call_ids",
   while: "notice_conditions",

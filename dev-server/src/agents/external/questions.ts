@@ -3,7 +3,7 @@ import { z } from "zod";
 import { FormShape, WebUrl } from "../../runtime/ask-shapes.js";
 import type { AskOptions, Turn } from "../../runtime/index.js";
 import { askToVisit, fill } from "../forms/ask-form.js";
-import { fieldQuestions } from "../forms/field-questions.js";
+import { fieldQuestions } from "#protocol";
 
 const Question = z.discriminatedUnion("mode", [
   z.object({ mode: z.literal("form"), message: z.string(), requestedSchema: FormShape }),

@@ -1,10 +1,12 @@
-import { checkForm, type FormSchema, type FormValues } from "#protocol";
+import { checkForm, fieldQuestions, type FormSchema, type FormValues } from "#protocol";
 import { FormShape } from "../../runtime/ask-shapes.js";
-import { AskDeclinedError, type AskOptions, type Form, type Turn } from "../../runtime/index.js";
+import { AskDeclinedError } from "../../runtime/index.js";
+import type { AskOptions, AskRequest, AskResponse, Form, Turn } from "../../runtime/index.js";
 import { requireShape } from "../../runtime/shapes.js";
-import { fieldQuestions, type Questions } from "./field-questions.js";
 
 type Asker = Pick<Turn, "ask">;
+/** Yields each ask, and is given its answer. */
+type Questions<Result> = Generator<AskRequest, Result, AskResponse>;
 
 /**
  * Asks for a form, and resolves to values that fit its schema, or to nothing if it is declined.

@@ -2,7 +2,8 @@ import { notConnected, TantraAcpError } from "../errors.js";
 import type { ClientOptions, ClientState, ConnectionStatus, Timing } from "../options.js";
 import { Chain } from "./chain.js";
 import { setDeadline } from "./deadline.js";
-import { Dialect, initializeParams, negotiate, type InitializeResult } from "./dialect.js";
+import { Dialect } from "./dialect.js";
+import { initializeParams, negotiate, rethrowRefusal, type InitializeResult } from "./handshake.js";
 import { Peer, type PeerHandlers } from "./peer.js";
 
 export type Timer = ReturnType<typeof setTimeout>;
@@ -19,7 +20,7 @@ type Link = (
 
 export interface ConnectionOptions extends Pick<
   ClientOptions,
-  "url" | "webSocketFactory" | "timing"
+  "url" | "webSocketFactory" | "timing" | "acceptPlain"
 > {
   /** Asked at each dial, and always the same. */
   clientId(): string;
@@ -32,7 +33,6 @@ export interface ConnectionHandlers extends PeerHandlers {
   restore(peer: Peer): Promise<void>;
   /** Brings the sessions in line with a new phase, before any handler of the app hears of it. */
   entered(lostSocket: boolean): void;
-  publish(): void;
 }
 
 const DEFAULT_TIMING: Timing = {
@@ -93,6 +93,7 @@ export class Connection {
       attempt: this.status === "connecting" ? this.#redials : 0,
       nextRetryAt: link.phase === "waiting" ? link.until : null,
       error: this.#exhausted ?? link.error ?? null,
+      ...(this.#dialect.signIn && { signIn: this.#dialect.signIn }),
     };
   }
 
@@ -129,7 +130,7 @@ export class Connection {
 
   /** This socket has brought something new, so its end is no failed dial, however soon it comes. */
   noteProgress(): void {
-    this.#progressed = true;
+    this.#progressed = this.#dialect.resumesAtCursor;
   }
 
   /** A handler can still throw after `disconnect()`, which stays in force. */
@@ -162,13 +163,14 @@ export class Connection {
       const peer = (link.peer = new Peer(socket, this.#chain, this.#timing, this.#handlers, lost));
       await peer.opened;
       const hello = initializeParams(this.#options.clientId());
-      const result = await peer.call<InitializeResult>(
-        "initialize",
-        hello,
-        () => (answered = true),
-      );
+      const result = await peer
+        .call<InitializeResult>("initialize", hello, () => (answered = true))
+        .catch(rethrowRefusal);
       if (this.#link !== link) return;
-      this.#dialect = negotiate(result);
+      const dialect =
+        negotiate(result, this.#options.acceptPlain) ?? (await this.#plainDialect(result, peer));
+      if (this.#link !== link) return;
+      this.#dialect = dialect;
       const restored = this.#handlers.restore(peer);
       link = { phase: "resuming", peer, error } as Link;
       this.#enter(link);
@@ -183,6 +185,13 @@ export class Connection {
           : new TantraAcpError("closed", `Could not dial: ${String(cause)}`, { cause }),
       );
     }
+  }
+
+  /** Loaded on first use, since an app that talks to a tantra server never needs it. */
+  async #plainDialect(hello: InitializeResult, peer: Peer): Promise<Dialect> {
+    const { PlainDialect } = await import("../plain/dialect.js");
+    if (peer.closed) throw notConnected();
+    return new PlainDialect(hello, peer, this.#handlers, this.#dialect);
   }
 
   #redial(error: TantraAcpError): void {

@@ -1,30 +1,8 @@
-import {
-  EXTENSION_VERSION,
-  FEATURES,
-  PACKAGE_VERSION,
-  PROFILE_VERSION,
-  PROTOCOL_VERSION,
-  sharedFeatures,
-  type ContentBlock,
-  type Feature,
-  type FileLimits,
-  type OptionValue,
-  type PromptContext,
-  type HistoryMode,
-  type WriterMode,
-} from "#protocol";
-import { detailOf, hasCode, TantraAcpError } from "../errors.js";
+import type { ContentBlock, Feature, FileLimits, HistoryMode } from "#protocol";
+import type { OptionValue, PromptContext, WriterMode } from "#protocol";
+import { detailOf, hasCode } from "../errors.js";
+import type { SignIn } from "../options.js";
 import type { Params, Peer } from "./peer.js";
-
-export interface InitializeResult {
-  protocolVersion?: number;
-  capabilities?: {
-    _meta?: Record<
-      string,
-      { version?: number; features?: unknown; files?: FileLimits } | undefined
-    >;
-  };
-}
 
 /** The profile fixes these two messages, and gives their code, -32602, other causes too. */
 const REJECTED_CURSOR = /^(Unsupported replayFrom|Cursor beyond)/;
@@ -41,33 +19,6 @@ export interface Creation {
   commandId?: string;
   /** Only values of the options that `session/options` has offered. */
   options?: OptionValue[];
-}
-
-export function initializeParams(clientId: string): Params {
-  return {
-    protocolVersion: PROTOCOL_VERSION,
-    info: { name: "tantra-acp", version: PACKAGE_VERSION },
-    capabilities: {
-      elicitation: { form: {} },
-      _meta: {
-        tantra: { version: PROFILE_VERSION },
-        "tantra-acp": { version: EXTENSION_VERSION, clientId, features: FEATURES },
-      },
-    },
-  };
-}
-
-/** Reads the server's answer to `initialize`, and throws if it lacks even the profile. */
-export function negotiate({ protocolVersion, capabilities }: InitializeResult): Dialect {
-  const meta = capabilities?._meta;
-  if (protocolVersion !== PROTOCOL_VERSION || meta?.tantra?.version !== PROFILE_VERSION) {
-    const message = "The server does not speak ACP v2 with the tantra profile";
-    throw new TantraAcpError("profile_unsupported", message);
-  }
-  const extension = meta["tantra-acp"];
-  return extension?.version === EXTENSION_VERSION
-    ? new ExtendedDialect(sharedFeatures(extension.features), extension.files)
-    : new Dialect();
 }
 
 /**
@@ -90,6 +41,16 @@ export class Dialect {
   readonly withdraws: boolean = false;
   /** When `stop` resolves, the server has acted on it, or has sent a notice of why not. */
   readonly confirmsStop: boolean = false;
+  /** It may answer a prompt only once the running turn has ended. */
+  readonly holdsPrompts: boolean = false;
+  /** A resume sends only what was missed, so whatever it sends is news. */
+  readonly resumesAtCursor: boolean = true;
+  readonly deletes: boolean = true;
+
+  /** There while the server wants its user to sign in. */
+  get signIn(): SignIn | undefined {
+    return undefined;
+  }
 
   has(feature: Feature): boolean {
     return this.features.includes(feature);
@@ -152,7 +113,7 @@ export class Dialect {
   }
 }
 
-class ExtendedDialect extends Dialect {
+export class ExtendedDialect extends Dialect {
   override readonly extensions = true;
   override readonly listsAsks = true;
   override readonly tellsVacancy = true;

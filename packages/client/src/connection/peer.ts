@@ -8,6 +8,7 @@ import {
 import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
 import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
 import type { Timing } from "../options.js";
+import type { AgentRequest } from "../transcript/types.js";
 import type { Chain } from "./chain.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Requests, type RequestHandlers } from "./requests.js";
@@ -16,6 +17,16 @@ export interface PeerHandlers extends RequestHandlers {
   /** Never throws. A promise holds back the frames that follow. */
   update(sessionId: string, update: SessionUpdate): Promise<void> | void;
   listChanged?(change: Partial<ListChanged>): void;
+  /** The session's next updates replace all that it has had. */
+  restart(sessionId: string): void;
+  /** What the session has had is wrong, and it is to be resumed. */
+  reopen(sessionId: string): void;
+  publish(): void;
+}
+
+/** Speaks for a server that lacks the profile. Once a peer has one, all traffic goes through it. */
+export interface Translator extends Pick<Peer, "call" | "close">, Pick<PeerHandlers, "update"> {
+  request(request: AgentRequest): void;
 }
 
 export interface Params {
@@ -34,6 +45,8 @@ export class Peer {
   readonly #calls = new Calls((frame) => this.#send(frame));
   readonly #requests: Requests;
   readonly #lists = new WholeLists();
+  readonly #chain: Chain;
+  translator: Translator | undefined;
   closed = false;
 
   constructor(
@@ -48,7 +61,14 @@ export class Peer {
     };
     this.#socket = socket;
     this.#handlers = handlers;
-    this.#requests = new Requests((frame) => this.#send(frame), handlers);
+    this.#chain = chain;
+    this.#requests = new Requests((frame) => this.#send(frame), {
+      ...handlers,
+      onRequest:
+        handlers.onRequest &&
+        ((request) =>
+          this.translator ? this.translator.request(request) : handlers.onRequest!(request)),
+    });
     this.heartbeat = new Heartbeat(
       timing,
       () => void this.ping().catch(() => {}),
@@ -67,6 +87,11 @@ export class Peer {
 
   /** `apply` runs inside the chain, so what it changes is in place before the next frame. */
   call<Shape>(method: string, params: Params, apply?: (result: Shape) => void): Promise<Shape> {
+    return this.translator?.call(method, params, apply) ?? this.request(method, params, apply);
+  }
+
+  /** As `call`, but sent as it is. */
+  request<Shape>(method: string, params: Params, apply?: (result: Shape) => void): Promise<Shape> {
     return new Promise((resolve, reject) => {
       const fail = (error: unknown): void => reject(errorAbout(params, error));
       const succeed = (answer: unknown): void => {
@@ -84,7 +109,7 @@ export class Peer {
 
   /** No server has this method. Its refusal is as good an answer as any, so only a drop rejects. */
   async ping(): Promise<void> {
-    await this.call("_tantra_acp/ping", {}).catch((error: TantraAcpError) => {
+    await this.request("_tantra_acp/ping", {}).catch((error: TantraAcpError) => {
       if (error.code === "closed") throw error;
     });
   }
@@ -93,10 +118,16 @@ export class Peer {
     this.#send(notificationFrame(method, params));
   }
 
+  /** Runs a task between two frames. It must not throw. */
+  inTurn(task: () => Promise<void> | void): void {
+    this.#chain.push(task);
+  }
+
   close(): void {
     this.closed = true;
     this.heartbeat.stop();
     this.#socket.close(1000);
+    this.translator?.close();
     this.#calls.rejectAll(notConnected());
     this.#requests.abortAll();
   }
@@ -118,7 +149,7 @@ export class Peer {
       return this.#handlers.listChanged?.(params);
     if (method !== "session/update") return;
     if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
-      return this.#handlers.update(
+      return (this.translator ?? this.#handlers).update(
         sessionId,
         this.#lists.expand(sessionId, update as SessionUpdate),
       );

@@ -1,6 +1,6 @@
 import { textBlock, type ContentBlock } from "#protocol";
 import type { SendOptions } from "../files/types.js";
-import { optionCommand, renameCommand, withdrawCommand } from "./commands.js";
+import { cancelToolCommand, optionCommand, renameCommand, withdrawCommand } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import type { InitialOffers } from "./offers.js";
 import { StopCommand } from "./stop.js";
@@ -55,6 +55,7 @@ export function sessionActions(
         root.prompts.discardWaiting();
         root.submit(new StopCommand(root));
       }),
+    cancelTool: (id) => onSession((session) => session.submit(cancelToolCommand(session, id))),
     withdraw: (commandId) =>
       onRoot(
         (root) => root.prompts.discard(commandId) || root.submit(withdrawCommand(root, commandId)),

@@ -3,6 +3,7 @@ import { rename, setOption, withdraw } from "../connection/methods.js";
 import { errorAbout, type Peer } from "../connection/peer.js";
 import { TantraAcpError } from "../errors.js";
 import type { Command, CommandKind, Stage } from "../session/outbox.js";
+import { entryKey, entryOf } from "../transcript/entries.js";
 import type { Conversation } from "./conversation.js";
 import type { Action } from "./types.js";
 
@@ -66,6 +67,24 @@ export function optionCommand(
   return {
     ...simpleCommand(session, "option", request),
     action: { kind: "option", configId, value },
+  };
+}
+
+export function cancelToolCommand(session: Conversation, toolCallId: string): UserCommand {
+  const params = { sessionId: session.id, toolCallId };
+  const isCancellable = ({ view } = session.feed): boolean => {
+    const call = view && entryOf(view, entryKey({ kind: "tool", id: toolCallId }));
+    return call?.kind === "tool" && call.cancellable === true;
+  };
+  const command = simpleCommand(session, "stop_tool", (peer) =>
+    peer.call("tool_call/cancel", params),
+  );
+  return {
+    ...command,
+    isReady: () => session.isLive,
+    review: (stage) => (stage === "waiting" && !isCancellable() ? "gone" : undefined),
+    // A call that has ended meanwhile is refused, and that is no failure.
+    refused: (error, isRetry) => (isCancellable() ? command.refused(error, isRetry) : "gone"),
   };
 }
 

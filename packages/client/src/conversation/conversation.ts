@@ -181,7 +181,7 @@ export class Conversation extends Session<UserCommand> {
     if (peer && this.isLive && this.root === this) claimIfDue(this, peer);
     if (peer && this.isLive) this.clientTools.advance(peer);
     if (peer && this.isWriter) this.prompts.repeatShown(peer);
-    for (const item of this.outbox.due()) {
+    for (const item of this.outbox.due(this.dialect.holdsPrompts)) {
       const allowed = !item.command.needsWriter || this.isWriter;
       if (peer && allowed && (item.command.isReady?.() ?? true)) this.dispatch(item, peer);
     }

@@ -123,9 +123,7 @@ export class Feed {
     if (!origin) {
       // Only an input starts a turn: other entries of an idle session trail the turn before.
       const trails =
-        this.view?.state?.state === "idle" &&
-        update.sessionUpdate !== "user_message" &&
-        update.sessionUpdate !== "session_message";
+        this.view?.state?.state === "idle" && !/^(user|session)_message/.test(update.sessionUpdate);
       this.origins.set(id, { turn: trails ? this.turn - 1 : this.turn, author, at, callId });
     } else if (at && update.sessionUpdate === "agent_message") {
       // A replay has only this version of a message, and must give the same time.
@@ -173,8 +171,10 @@ export class Feed {
       }
       case "compaction_update":
         this.#reviseSummary(update.compactionId, (old) =>
-          update.summary ? joinText(update.summary, "") : old,
+          update.summary === undefined ? old : joinText(update.summary, ""),
         );
+        if (update.status === "failed" || update.status === "cancelled")
+          this.compactions = this.compactions.filter(({ id }) => id !== update.compactionId);
         break;
       case "compaction_summary_chunk":
         this.#reviseSummary(update.compactionId, (old) => old + textOf(update.content));

@@ -25,7 +25,8 @@ export class SeenWork {
   readonly #root: Conversation;
   readonly #feed: Feed;
   readonly #cursor: string | undefined;
-  readonly #lastKey: string | undefined;
+  /** The last entry and the last prompt. A replay from the start need not keep the first. */
+  readonly #lastKeys: (string | undefined)[];
   /** The prompts of this tab that had not shown yet. */
   readonly #sent: string[];
   readonly #prompts: Set<string>;
@@ -36,7 +37,7 @@ export class SeenWork {
     this.#root = root;
     this.#feed = root.feed;
     this.#cursor = root.subscription?.cursor ?? undefined;
-    this.#lastKey = keys.at(-1);
+    this.#lastKeys = [keys.at(-1), keys.findLast((key) => key.startsWith(USER_KEY))];
     this.#sent = root.prompts.ids;
     this.#prompts = new Set([
       ...root.feed.everQueued,
@@ -51,7 +52,8 @@ export class SeenWork {
     const { feed, outbox } = this.#root;
     const keys = keysOf(feed);
     const seen = (id: string): boolean => this.#prompts.has(id);
-    const started = promptIdsIn(keys.slice(keys.lastIndexOf(this.#lastKey ?? "") + 1));
+    const lastSeen = keys.findLastIndex((key) => this.#lastKeys.includes(key));
+    const started = promptIdsIn(keys.slice(lastSeen + 1));
     const queued = feed.view?.queue.map(({ commandId }) => commandId) ?? [];
     const current = started.slice(-1);
     // Until another's prompt starts, whatever runs has come of the work that was seen.

@@ -161,6 +161,8 @@ export interface SessionState {
   /** In a room, the last report of each member that has made one. */
   memberUsage?: readonly MemberUsage[];
   plan: readonly PlanEntry[];
+  /** A plan that a plain agent gives as Markdown, in place of steps or beside them. */
+  planText?: string | null;
   compactions: readonly Compaction[];
   notices: readonly Notice[];
   /** Prompts that the server has accepted, and that wait for their turn. */
@@ -200,6 +202,8 @@ export interface SessionActions {
   };
   /** Stops the tree and drops its waiting prompts, but spares what other tabs send after this. */
   cancel: () => void;
+  /** Stops one tool call, by its entry's `id`, if that entry is `cancellable`. */
+  cancelTool?: (toolCallId: string) => void;
   setModel: (model: string) => void;
   /** With no session, it picks what the next one that is created starts with. */
   setConfigOption: (configId: string, value: string | boolean) => void;

@@ -22,6 +22,13 @@ export type ToolContent =
   | { type: "diff"; changes: FileChange[]; patch?: { format: string; text: string } | null }
   | { type: "terminal"; terminalId: string };
 
+/** The process behind a tool call. How it ended is null while it runs, or if the agent does not say. */
+export interface TerminalInfo {
+  command: string | null;
+  exitCode: number | null;
+  signal: string | null;
+}
+
 export interface ToolLocation {
   path: string;
   line?: number | null;

@@ -5,6 +5,7 @@ export * from "./command-id.js";
 export * from "./content.js";
 export * from "./cursor.js";
 export * from "./features.js";
+export * from "./field-questions.js";
 export * from "./files.js";
 export * from "./forms.js";
 export * from "./history.js";

@@ -4,6 +4,7 @@ import type {
   ConfigOption,
   ContentBlock,
   PlanEntry,
+  TerminalInfo,
   ToolContent,
   ToolLocation,
   Usage,
@@ -77,6 +78,14 @@ export interface OptionValue {
   value: string | boolean;
 }
 
+export interface PlainCallMarks {
+  /** The update's `progress` takes the place of what came before. */
+  replacesProgress: boolean;
+  cancellable: boolean;
+  background: boolean;
+  terminal: TerminalInfo | null;
+}
+
 export interface UpdateMeta {
   tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
   "tantra-acp"?: {
@@ -94,6 +103,8 @@ export interface UpdateMeta {
     client?: true;
     /** On a call that is replayed whole: the pieces of text that it sent while it ran. */
     progress?: string[];
+    /** Set by the client, on the calls of a plain agent. */
+    plain?: PlainCallMarks;
     /** On an update that revises an entry: the seq at which that entry began. */
     entrySeq?: number;
   };
@@ -115,6 +126,8 @@ interface UpdateFields {
   user_message: { messageId: string; content: ContentBlock[] };
   agent_message: { messageId: string; content: ContentBlock[] };
   agent_thought: { messageId: string; content: ContentBlock[] };
+  user_message_chunk: { messageId: string; content: ContentBlock };
+  session_message_chunk: { messageId: string; content: ContentBlock };
   agent_message_chunk: { messageId: string; content: ContentBlock };
   agent_thought_chunk: { messageId: string; content: ContentBlock };
   tool_call_update: { toolCallId: string } & ToolCallFields;

@@ -35,6 +35,8 @@ export class Engine<Kind extends Session> {
     this.connection = new Connection(policy, {
       ...policy,
       update: (sessionId, update) => this.#receive(sessionId, update),
+      restart: (sessionId) => this.lifecycle.restart(sessionId),
+      reopen: (sessionId) => this.lifecycle.refresh(sessionId),
       restore: (peer) => this.lifecycle.restore(peer),
       entered: (lostSocket) => {
         if (lostSocket) this.lifecycle.tails.clear();

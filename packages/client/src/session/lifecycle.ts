@@ -72,13 +72,31 @@ export class Lifecycle {
         } catch (error) {
           if (subscription.ended) continue;
           const { id } = subscription.session;
-          const damaged = this.#policy.persistent && hasCode(error, "internal");
+          const lasts = hasCode(error, "internal") || hasCode(error, "invalid_params");
           if (hasCode(error, "not_found")) this.markMissing(id);
-          else if (damaged) void this.close(id, "refused");
+          else if (lasts && this.#policy.persistent) void this.close(id, "refused");
           else throw error;
           this.#policy.report(error as TantraAcpError);
         }
       }
+    });
+  }
+
+  /** Makes an open session ready for a replay from its start, which the next updates bring. */
+  restart(id: string): void {
+    const subscription = this.tails.get(id)?.subscription;
+    if (!subscription || subscription.ended) return;
+    subscription.session.reset();
+    subscription.moveTo(undefined, null);
+    this.tails.set(id, new Tail(subscription));
+  }
+
+  /** Resumes a session again, if it is open. */
+  refresh(id: string): void {
+    const { peer } = this.#connection;
+    if (!peer || !this.#sessions.get(id)?.subscription) return;
+    this.resume(peer, id, "write").catch((error: TantraAcpError) => {
+      if (error.code !== "closed") this.#policy.report(error);
     });
   }
 

@@ -1,13 +1,15 @@
 import type { Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 
-export type CommandKind = "prompt" | "stop" | "withdraw" | "option" | "rename" | "delete" | "fork";
+export type CommandKind =
+  "prompt" | "stop" | "stop_tool" | "withdraw" | "option" | "rename" | "delete" | "fork";
 
 /** The earlier commands that each kind waits for. It overtakes the rest. */
 const WAITS_FOR: Record<CommandKind, readonly CommandKind[]> = {
   // So it runs with the options that were picked before it, and an earlier Stop cannot hit it.
   prompt: ["prompt", "stop", "withdraw", "option"],
   stop: ["prompt", "stop", "withdraw"],
+  stop_tool: [],
   withdraw: ["stop", "withdraw"],
   option: ["option"],
   rename: ["rename"],
@@ -76,11 +78,15 @@ export class Outbox<Kind extends Command> {
     item.command.entered?.(stage);
   }
 
-  /** The waiting commands that no earlier one holds back. */
-  due(): Pending<Kind>[] {
+  /**
+   * The waiting commands that no earlier one holds back. With `holdsPrompts`, the server may answer
+   * a prompt only once the running turn has ended, so a Stop does not wait for that.
+   */
+  due(holdsPrompts = false): Pending<Kind>[] {
     const ahead = new Set<CommandKind>();
     return this.items.filter(isUnanswered).filter(({ command, stage }) => {
-      const heldBack = WAITS_FOR[command.kind].some((kind) => ahead.has(kind));
+      const overtakes = holdsPrompts && command.kind === "stop";
+      const heldBack = !overtakes && WAITS_FOR[command.kind].some((kind) => ahead.has(kind));
       ahead.add(command.kind);
       return stage === "waiting" && !heldBack;
     });

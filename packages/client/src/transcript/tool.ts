@@ -13,6 +13,9 @@ const FIELDS = [
   "status",
   "outcome",
   "client",
+  "cancellable",
+  "background",
+  "terminal",
   "content",
   "locations",
   "rawInput",
@@ -26,12 +29,17 @@ export function mergeTool(
   tool: ToolEntry | undefined,
   update: SessionUpdate<"tool_call_update">,
 ): ToolEntry {
+  const extras = update._meta?.["tantra-acp"] ?? {};
   // An outcome belongs to the status that it came with, so the next status clears it.
-  const { outcome = update.status === undefined ? undefined : null, client } =
-    update._meta?.["tantra-acp"] ?? {};
-  const pieces = listOf(update._meta?.["tantra-acp"]?.progress);
-  const progress = pieces.reduce(withPiece, progressOf(tool));
-  return revise(id, tool, { toolKind: update.kind, ...update, outcome, client }, progress);
+  const { outcome = update.status === undefined ? undefined : null, client, plain } = extras;
+  const marks = plain && {
+    cancellable: plain.cancellable || null,
+    background: plain.background || null,
+    terminal: plain.terminal,
+  };
+  const kept = progressOf(plain?.replacesProgress ? undefined : tool);
+  const changes = { toolKind: update.kind, ...update, outcome, client, ...marks };
+  return revise(id, tool, changes, listOf(extras.progress).reduce(withPiece, kept));
 }
 
 /**

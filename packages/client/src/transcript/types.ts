@@ -9,6 +9,7 @@ import type {
   QueuedPrompt,
   Source,
   StopReason,
+  TerminalInfo,
   ToolContent,
   ToolLocation,
   ToolOutcome,
@@ -51,6 +52,12 @@ export interface ToolEntry {
   outcome?: ToolOutcome;
   /** It is a page's to run. While it is `pending`, it waits for one that has a handler. */
   client?: true;
+  /** A plain agent offers to stop this call alone, with `cancelTool`. */
+  cancellable?: true;
+  /** A plain agent keeps it going after its turn. */
+  background?: true;
+  /** The last terminal that a plain agent shows in it. The output is in `progress`. */
+  terminal?: TerminalInfo;
   content?: ToolContent[];
   locations?: ToolLocation[];
   rawInput?: unknown;

@@ -1,9 +1,10 @@
-import { isCutShort, joinText, listOf, textOf, type SessionUpdate } from "#protocol";
-import { filesIn, mergeSources, partIn, sourcesIn } from "#protocol";
+import { isCutShort, isTextBlock, joinText, listOf, textOf } from "#protocol";
+import { fileOf, filesIn, mergeSources, partIn, sourcesIn } from "#protocol";
+import type { ContentBlock, SessionUpdate } from "#protocol";
 import { entriesField, entryKey } from "./entries.js";
 import { Table } from "./table.js";
 import { appendToTool, mergeTool } from "./tool.js";
-import type { Entry, MessageEntry, SessionView, TextEntry, ToolEntry } from "./types.js";
+import type { Entry, MessageEntry, SessionView, TextEntry, ToolEntry, UserEntry } from "./types.js";
 import { patched, same } from "./values.js";
 
 type Fields = Omit<SessionView, "entries">;
@@ -29,6 +30,17 @@ export function applyToView(view: View, update: SessionUpdate): View {
           ? old
           : keepIfSame(old, { kind: "user", id, content: listOf(update.content) }),
       );
+    case "user_message_chunk":
+      return upsert<UserEntry>(view, "user", update.messageId, (id, old) => ({
+        kind: "user",
+        id,
+        content: withBlock(old?.content ?? [], update.content),
+      }));
+    case "session_message_chunk":
+      return upsert<MessageEntry>(view, "message", update.messageId, (id, old) => {
+        const message = old ?? mergeMessage(id, old, {});
+        return { ...message, text: message.text + lineOf(update.content) };
+      });
     case "session_message":
       return upsert<MessageEntry>(view, "message", update.messageId, (id, old) =>
         keepIfSame(old, mergeMessage(id, old, update)),
@@ -68,25 +80,42 @@ function appendText(
   update: SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">,
 ): View {
   const piece = textOf(update.content);
-  if (!piece) return appendSources(view, kind, update);
+  if (!piece) return appendBlock(view, kind, update);
   return upsert<TextEntry>(view, kind, update.messageId, (id, old) => {
-    const gap = kind === "thought" && old?.final ? THOUGHT_BREAK : "";
+    const gap = kind === "thought" && old?.final && old.text ? THOUGHT_BREAK : "";
     const entry = { kind, id, text: old ? old.text + gap + piece : piece, final: false };
-    return old?.sources ? { ...entry, sources: old.sources } : entry;
+    return old?.sources || old?.files ? { ...old, ...entry } : entry;
   });
 }
 
-function appendSources(
+/** A chunk that is no text is a source or a file. */
+function appendBlock(
   view: View,
   kind: TextEntry["kind"],
   { messageId, content }: SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">,
 ): View {
-  const added = sourcesIn([content]);
-  if (added.length === 0) return view;
+  const [sources, files] = [sourcesIn([content]), filesIn([content])];
+  if (sources.length + files.length === 0) return view;
   return upsert<TextEntry>(view, kind, messageId, (id, old) => {
-    const sources = mergeSources(old?.sources, added);
-    return { kind, id, text: old?.text ?? "", final: false, sources };
+    const entry: TextEntry = { kind, id, text: "", ...old, final: false };
+    if (sources.length > 0) entry.sources = mergeSources(old?.sources, sources);
+    else entry.files = [...(old?.files ?? []), ...files];
+    return entry;
   });
+}
+
+/** A text that follows a text goes on with it. */
+function withBlock(blocks: ContentBlock[], block: ContentBlock | undefined): ContentBlock[] {
+  const last = blocks.at(-1);
+  if (!block) return blocks;
+  if (!last || !isTextBlock(last) || !isTextBlock(block)) return [...blocks, block];
+  return blocks.with(-1, { ...last, text: last.text + block.text });
+}
+
+/** A message between agents is only text, so a file in it is named. */
+function lineOf(block: ContentBlock | undefined): string {
+  const file = block && fileOf(block);
+  return file ? `[${file.name}]` : textOf(block);
 }
 
 function replaceText(
@@ -111,7 +140,7 @@ function replaceText(
 function mergeMessage(
   id: string,
   old: MessageEntry | undefined,
-  update: SessionUpdate<"session_message">,
+  update: Partial<SessionUpdate<"session_message">>,
 ): MessageEntry {
   const meta = update._meta?.tantra;
   return {
@@ -119,7 +148,8 @@ function mergeMessage(
     id,
     sender: patched(update.senderSessionId, old?.sender),
     recipient: patched(update.recipientSessionId, old?.recipient),
-    text: old && update.content === undefined ? old.text : joinText(update.content, ""),
+    text:
+      old && update.content === undefined ? old.text : listOf(update.content).map(lineOf).join(""),
     finished: patched(meta?.finished, old?.finished) === true,
     reply: patched(meta?.reply, old?.reply) === true,
     source: patched(meta?.source, old?.source),

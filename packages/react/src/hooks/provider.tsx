@@ -5,8 +5,8 @@ import type { AcpStore, AcpStoreOptions } from "../store/types.js";
 
 /** Either a `url`, or a store of your own, which takes more options. */
 export type AcpProviderProps = { children?: ReactNode } & (
-  | (Pick<AcpStoreOptions, "url" | "history"> & { store?: undefined })
-  | { store: AcpStore; url?: undefined; history?: undefined }
+  | (Pick<AcpStoreOptions, "url" | "history" | "cwd"> & { store?: undefined })
+  | { store: AcpStore; url?: undefined; history?: undefined; cwd?: undefined }
 );
 
 const StoreContext = createContext<AcpStore | null>(null);
@@ -33,16 +33,22 @@ function trackLatestUrl(): LatestUrl {
  * @example
  * <AcpProvider url="ws://localhost:4780/acp"><Chat /></AcpProvider>
  */
-export function AcpProvider({ url, history, store, children }: AcpProviderProps): ReactElement {
+export function AcpProvider({
+  url,
+  history,
+  cwd,
+  store,
+  children,
+}: AcpProviderProps): ReactElement {
   // An inline function is new on each render, and must not cost the connection.
   const [latestUrl] = useState(trackLatestUrl);
   useInsertionEffect(() => latestUrl.follow(url));
   const address = typeof url === "function" ? latestUrl.get : url;
   const value = useMemo(() => {
     if (store) return store;
-    if (address) return createAcpStore({ url: address, history });
+    if (address) return createAcpStore({ url: address, history, cwd });
     throw new Error("<AcpProvider> needs a url or a store.");
-  }, [store, address, history]);
+  }, [store, address, history, cwd]);
   useEffect(() => {
     if (store) return undefined;
     internalsOf(value).setAbandoned(false);

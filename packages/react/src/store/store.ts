@@ -78,6 +78,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     // A connection that has lasted a second was sound, so its end is not backed off from.
     timing: { ...timing, reconnectStableMs: timing.reconnectStableMs ?? 1000 },
     persistent: true,
+    acceptPlain: true,
     resets: true,
     history,
     cursorMoved: () => engine.connection.noteProgress(),
@@ -146,9 +147,16 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   }));
 
   function connectionState(): AcpState["connection"] {
-    const { connection: status, ...rest } = engine.connection.state;
+    const { connection: status, signIn = null, ...rest } = engine.connection.state;
     const { catchingUp, dialect } = engine.connection;
-    return { status, ...rest, catchingUp, features: dialect.features };
+    return {
+      status,
+      ...rest,
+      catchingUp,
+      signIn,
+      features: dialect.features,
+      canDelete: dialect.deletes,
+    };
   }
 
   /** Takes over what the last page left. It waits for the first use, which may never come. */

@@ -1,5 +1,5 @@
 import type { StoreApi } from "zustand/vanilla";
-import type { ClientOptions, ClientState, TantraAcpError } from "tantra-acp/client";
+import type { ClientOptions, ClientState, SignIn, TantraAcpError } from "tantra-acp/client";
 import type { PendingAction, SessionActions, SessionSnapshot, SessionState } from "#engine";
 import type { SessionFiles, UploadFile } from "#engine";
 import type { ListedStatus, SessionInfo } from "#protocol";
@@ -24,6 +24,10 @@ export interface ConnectionState {
   features?: readonly string[];
   /** While `connecting`: the server has answered, and what was missed is arriving. */
   catchingUp?: boolean;
+  /** Set while a plain agent wants its user to sign in. */
+  signIn?: SignIn | null;
+  /** False for a plain agent that does not offer to delete sessions. */
+  canDelete?: boolean;
 }
 
 /** What `useConnection` returns. */

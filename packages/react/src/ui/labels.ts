@@ -143,6 +143,8 @@ const optionalLabels = {
   undo: "Undo",
   actionNotSent: "A session was not renamed or deleted, because the server was out of reach.",
   catchingUp: "Catching up…",
+  signInNeeded: "Sign in to go on.",
+  signingIn: "Signing in…",
   unauthorized: "Access was refused.",
 
   // Sessions
@@ -170,6 +172,9 @@ const optionalLabels = {
   denied: "Denied",
   notRun: "Not run",
   waitingForPage: "Waiting for the page",
+  cancelTool: "Cancel call",
+  endedBySignal: (signal: string): string => `ended by ${signal}`,
+  unreported: "No report",
   unknown: "Outcome unknown",
   unknownHint: "It may have taken effect. Check before running it again.",
 

@@ -4,11 +4,12 @@ import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { Icon, RemoveButton } from "../shared/icon.js";
 import type { SessionProps } from "../shared/session.js";
+import { SignInBanner } from "./sign-in.js";
 
-/** Says that the connection is down and when the next try is, and offers to try now. */
+/** Says that the connection is down and when the next try is, and offers to try now, or to sign in. */
 export function ConnectionBanner(): ReactElement {
   const labels = useLabels();
-  const { status, attempt, nextRetryAt, error, catchingUp, retry } = useConnection();
+  const { status, attempt, nextRetryAt, error, catchingUp, signIn, retry } = useConnection();
   const failed = status === "failed";
   const retrying = !catchingUp && (attempt > 0 || nextRetryAt !== null);
   const failure = error?.code === "unauthorized" ? labels.unauthorized : labels.connectionFailed;
@@ -17,7 +18,8 @@ export function ConnectionBanner(): ReactElement {
     // Always in the page, because screen readers announce only changes to a region that they know.
     // oxlint-disable-next-line jsx-a11y/prefer-tag-over-role -- an output cannot hold blocks
     <div className="acp acp-connection" role="status">
-      {(failed || status === "connecting") && (
+      {signIn && <SignInBanner {...signIn} />}
+      {!signIn && (failed || status === "connecting") && (
         <div
           className={failed || retrying ? "acp-banner" : "acp-banner acp-late"}
           data-level={failed ? "error" : "warning"}

@@ -63,6 +63,7 @@ function statusOf({ state }: RosterItem): StatusName {
   if (!state) return "pending";
   if (state.state === "running") return "running";
   if (state.state === "requires_action") return "waiting";
+  if (state.state !== "idle") return "unreported";
   switch (state.stopReason) {
     case "_tantra_finished":
       return "finished";

@@ -11,7 +11,7 @@ export function SessionActivity({ session }: { session: ListedSession }): ReactE
   return (
     <span className="acp-session-activity">
       {status === "idle" ? (
-        <time dateTime={updatedAt}>{labels.updatedAt(new Date(updatedAt))}</time>
+        updatedAt && <time dateTime={updatedAt}>{labels.updatedAt(new Date(updatedAt))}</time>
       ) : (
         <span className="acp-session-status">
           <Icon name={running ? "spinner" : "alert"} />

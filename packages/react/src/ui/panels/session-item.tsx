@@ -14,9 +14,9 @@ interface SessionItemProps {
   tabbable: boolean;
   onFocus: () => void;
   onOpen: () => void;
-  /** Undefined when the server cannot rename. */
+  /** Undefined when the server cannot do it. */
   onRename: ((title: string) => void) | undefined;
-  onDelete: (button: Element) => void;
+  onDelete: ((button: Element) => void) | undefined;
   /** Its renames and its deletion that wait for the server. */
   pending: readonly PendingAction[];
   onUndo: (commandId: string) => void;
@@ -93,7 +93,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
             className="acp-button"
             data-danger
             onClick={onSingleClick((button) => {
-              onDelete(button);
+              onDelete?.(button);
               setMode("shown");
             })}
           >
@@ -142,12 +142,14 @@ export function SessionItem(props: SessionItemProps): ReactElement {
                 onClick={() => setMode("renaming")}
               />
             )}
-            <IconButton
-              icon="trash"
-              label={labels.delete}
-              tabIndex={tabIndex}
-              onClick={onSingleClick(() => setMode("deleting"))}
-            />
+            {onDelete && (
+              <IconButton
+                icon="trash"
+                label={labels.delete}
+                tabIndex={tabIndex}
+                onClick={onSingleClick(() => setMode("deleting"))}
+              />
+            )}
           </fieldset>
         </>
       )}

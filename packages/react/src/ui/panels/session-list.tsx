@@ -28,7 +28,7 @@ export function SessionList(props: SessionListProps): ReactElement {
   const store = useAcpStore();
   const [filter, setFilter] = useState<ListFilter>({});
   const list = useSessions(filter);
-  const { extensions, features, status } = useConnection();
+  const { extensions, features, status, canDelete } = useConnection();
   const latest = useLatest({ ...props, store });
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
@@ -136,7 +136,7 @@ export function SessionList(props: SessionListProps): ReactElement {
               onRename={extensions ? (title) => void list.rename(info.sessionId, title) : undefined}
               pending={list.pending.filter(({ sessionId }) => sessionId === info.sessionId)}
               onUndo={list.discard}
-              onDelete={(button) => remove(info.sessionId, button)}
+              onDelete={canDelete ? (button) => remove(info.sessionId, button) : undefined}
             />
           ))}
         </ul>

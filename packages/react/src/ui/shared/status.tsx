@@ -15,6 +15,7 @@ const ICONS = {
   waitingForPage: "ring",
   notRun: "ring",
   unknown: "question",
+  unreported: "question",
 } satisfies Record<string, IconName>;
 
 export type StatusName = keyof typeof ICONS;

@@ -1,7 +1,9 @@
 import type { ReactElement, ReactNode } from "react";
 import { outcomeOf, type ToolEntry, type ToolOutcome } from "tantra-acp/client";
+import { useAcpStore } from "tantra-acp/react";
 import { Attachments } from "../files/attachments.js";
 import { splitToolFiles } from "../files/blocks.js";
+import type { Labels } from "../labels.js";
 import { useLabels, type EntryProps } from "../options.js";
 import { Icon, type IconName } from "../shared/icon.js";
 import { Status, type StatusName } from "../shared/status.js";
@@ -41,14 +43,16 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
   const { entry, turnEnded, children } = props;
   const labels = useLabels();
   const status = statusOf(entry, turnEnded);
-  const input = inputText(entry.rawInput);
+  const given = entry.rawInput ?? entry.terminal?.command ?? undefined;
+  const exit = exitOf(entry, labels);
+  const input = inputText(given);
   const places = entry.locations?.map(({ path, line }) => (line ? `${path}:${line}` : path)) ?? [];
   const [files, rest] = splitToolFiles(entry);
   const head = (
     <>
       <Icon name={KIND_ICONS.get(entry.toolKind) ?? "tool"} />
       <bdi className="acp-tool-title">{entry.title || entry.name || labels.tool}</bdi>
-      <bdi className="acp-clip acp-tool-summary">{inputSummary(entry.rawInput) || places[0]}</bdi>
+      <bdi className="acp-clip acp-tool-summary">{inputSummary(given) || places[0]}</bdi>
       <Status name={status} />
     </>
   );
@@ -74,16 +78,40 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
       ) : (
         <div className="acp-tool-body acp-slot">{children}</div>
       )}
+      {exit && <p className="acp-tool-note">{exit}</p>}
+      {entry.cancellable && !isOver(entry) && <CancelCall {...props} />}
       {status === "unknown" && <p className="acp-tool-note">{labels.unknownHint}</p>}
     </div>
   );
+}
+
+function CancelCall({ sessionId, entry }: EntryProps<ToolEntry>): ReactElement {
+  const labels = useLabels();
+  const { cancelTool } = useAcpStore().session(sessionId);
+  return (
+    <div className="acp-tool-actions">
+      <button type="button" className="acp-text-button" onClick={() => cancelTool(entry.id)}>
+        {labels.cancelTool}
+      </button>
+    </div>
+  );
+}
+
+/** A terminal can outlive its call. */
+function isOver(call: ToolEntry): boolean {
+  return outcomeOf(call) !== undefined && !call.terminal;
+}
+
+function exitOf({ terminal }: ToolEntry, labels: Labels): string | undefined {
+  if (terminal?.signal) return labels.endedBySignal(terminal.signal);
+  return terminal?.exitCode ? labels.exitCode(terminal.exitCode) : undefined;
 }
 
 function statusOf(call: ToolEntry, turnEnded: boolean): StatusName {
   const outcome = outcomeOf(call);
   // A later server may tell of outcomes that have no word here.
   if (outcome) return OUTCOME_STATUSES[outcome] ?? "failed";
-  if (turnEnded) return "stopped";
+  if (turnEnded && !call.background) return "stopped";
   if (call.status === "in_progress") return "running";
   return call.client ? "waitingForPage" : "pending";
 }

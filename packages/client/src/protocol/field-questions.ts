@@ -1,6 +1,5 @@
-import { checkForm, choicesOf, describeProblem } from "#protocol";
-import type { FormField, FormValue, FormValues } from "#protocol";
-import type { AskRequest, AskResponse, Form } from "../../runtime/index.js";
+import { checkForm, choicesOf, describeProblem } from "./forms.js";
+import type { FormField, FormSchema, FormValue, FormValues } from "./forms.js";
 
 const SKIP = "Skip";
 const DONE = "Done";
@@ -9,11 +8,25 @@ const YES_OR_NO: [string, boolean][] = [
   ["No", false],
 ];
 
+export type FieldQuestion =
+  | { kind: "approval"; title: string }
+  | { kind: "choice"; title: string; options: string[] }
+  | { kind: "free_text"; prompt: string };
+
+export type FieldAnswer =
+  | { kind: "approval"; allow: boolean }
+  | { kind: "choice"; selected: string }
+  | { kind: "free_text"; text: string };
+
 /** Yields each ask, and is given its answer. */
-export type Questions<Result> = Generator<AskRequest, Result, AskResponse>;
+type Questions<Result> = Generator<FieldQuestion, Result, FieldAnswer>;
 
 /** Puts a form one field at a time, for a dialog that cannot show it whole. */
-export function* fieldQuestions({ message, schema }: Form): Questions<FormValues | undefined> {
+export function* fieldQuestions(form: {
+  message: string;
+  schema: FormSchema;
+}): Questions<FormValues | undefined> {
+  const { message, schema } = form;
   const fields = Object.entries(schema.properties);
   if (fields.length === 0) {
     const answer = yield { kind: "approval", title: message };

@@ -1,0 +1,100 @@
+import { isCutShort, listOf, type SessionUpdate } from "#protocol";
+import { ToolCalls } from "./tool-calls.js";
+import type { PlainUpdate } from "./wire.js";
+
+type StateUpdate = SessionUpdate<"state_update">;
+
+const RUNNING: StateUpdate = { sessionUpdate: "state_update", state: "running" };
+const IDLE: StateUpdate = { sessionUpdate: "state_update", state: "idle" };
+
+/**
+ * Reads one session's plain updates, from the first, into those that the profile would have sent:
+ * numbered, with a prompt under its command id, and each turn ended once and its text made final.
+ */
+export class SessionReader {
+  readonly calls: ToolCalls = new ToolCalls();
+  readonly #commandIds: ReadonlyMap<string, string>;
+  /** `assumed`: a replay has shown a prompt, and need not say when its turn began or ended. */
+  #turn: "none" | "assumed" | "reported" = "none";
+  #replaying: boolean;
+  readonly #promptIds = new Set<string>();
+  #count = 0;
+  /** The updates that will make the streamed messages final, by kind and id. */
+  readonly #unfinished = new Map<string, SessionUpdate>();
+
+  /** `commandIds` has the prompts that this client sent, by the id that the agent gave each. */
+  constructor(commandIds: ReadonlyMap<string, string>, replaying: boolean) {
+    this.#commandIds = commandIds;
+    this.#replaying = replaying;
+  }
+
+  read(update: PlainUpdate): SessionUpdate[] {
+    switch (update.sessionUpdate) {
+      case "user_message":
+      case "user_message_chunk":
+        return this.#readPrompt(update);
+      case "agent_message_chunk":
+      case "agent_thought_chunk": {
+        const { messageId } = update;
+        const kind = update.sessionUpdate === "agent_message_chunk" ? "message" : "thought";
+        const finish = { sessionUpdate: `agent_${kind}`, messageId } as SessionUpdate;
+        this.#unfinished.set(kind + messageId, finish);
+        return [update];
+      }
+      case "tool_call_update":
+        return this.calls.revise(update, this.#turn === "none");
+      case "tool_call_content_chunk":
+        return this.calls.append(update);
+      case "terminal_update":
+        return this.calls.reviseTerminal(update);
+      case "terminal_output_chunk":
+        return this.calls.print(update);
+      case "state_update":
+        return [...this.calls.hearState(update), ...this.#readState(update)];
+      case "plan_update":
+        return [this.#numbered(update)];
+      case "replay_complete":
+        this.#replaying = false;
+        return [];
+      default:
+        return [update];
+    }
+  }
+
+  /** The agent has answered the resume. If it has reported no state by now, no turn is running. */
+  resumed(): SessionUpdate[] {
+    this.#replaying = false;
+    return this.#turn === "assumed" ? this.read(IDLE) : [];
+  }
+
+  #readPrompt(update: SessionUpdate<"user_message" | "user_message_chunk">): SessionUpdate[] {
+    const isNew = !this.#promptIds.has(update.messageId);
+    const messageId = this.#commandIds.get(update.messageId) ?? update.messageId;
+    // Until it has content, nothing tells whose prompt it is.
+    if (isNew && listOf([update.content].flat()).length === 0) return [];
+    this.#promptIds.add(update.messageId);
+    if (!isNew || !this.#replaying || this.#turn === "reported")
+      return [this.#numbered({ ...update, messageId })];
+    const ending = this.#turn === "assumed" ? this.read(IDLE) : [];
+    this.#turn = "assumed";
+    return [...ending, this.#numbered({ ...update, messageId }), RUNNING];
+  }
+
+  /** Only the first `idle` after work ends a turn. The agent may repeat it, with its stop reason. */
+  #readState(reported: StateUpdate): SessionUpdate[] {
+    const update = { ...reported, stopReason: reported.stopReason ?? undefined };
+    if (update.state !== "idle") {
+      this.#turn = "reported";
+      return [update];
+    }
+    const ended = this.#turn !== "none" || this.#unfinished.size > 0;
+    const finishing = isCutShort(update) ? [] : [...this.#unfinished.values()];
+    this.#unfinished.clear();
+    this.#turn = "none";
+    return ended ? [...finishing, this.#numbered(update)] : [update];
+  }
+
+  #numbered<Update extends SessionUpdate>(update: Update): Update {
+    return { ...update, _meta: { ...update._meta, tantra: { cursor: `${++this.#count}.0` } } };
+  }
+}

@@ -1,0 +1,39 @@
+/** What plain ACP v2 sends beyond the shapes that the rest of the client reads. */
+import type { AgentState, SessionUpdate, UpdateMeta } from "#protocol";
+
+/** `cancel` is an object while the thing can be cancelled. */
+export interface Controls {
+  capabilities?: { cancel?: object | null } | null;
+}
+
+export interface TerminalUpdate extends Controls {
+  sessionUpdate: "terminal_update";
+  terminalId: string;
+  command?: string | null;
+  output?: { data: string } | null;
+  exitStatus?: { exitCode?: number | null; signal?: string | null } | null;
+}
+
+export interface TerminalChunk {
+  sessionUpdate: "terminal_output_chunk";
+  terminalId: string;
+  data: string;
+}
+
+export type PlainUpdate = SessionUpdate | TerminalUpdate | TerminalChunk;
+
+export interface PlainState extends AgentState {
+  background?: { toolCallId?: string; terminalId?: string }[] | null;
+}
+
+/** Undefined if the update says nothing about it. */
+export function offersCancel({ capabilities }: Controls): boolean | undefined {
+  return capabilities === undefined ? undefined : capabilities?.cancel != null;
+}
+
+export function withExtras<Update extends SessionUpdate>(
+  update: Update,
+  extras: UpdateMeta["tantra-acp"],
+): Update {
+  return { ...update, _meta: { ...update._meta, "tantra-acp": extras } };
+}

@@ -1,0 +1,96 @@
+import { expect, test } from "vitest";
+import { YES_OR_NO } from "../../../../../e2e/support/plain-agent.js";
+import { until } from "../../support/paging.js";
+import { plainChat } from "../../support/plain.js";
+
+const DEPLOY = {
+  title: "Deploy?",
+  subject: {
+    type: "tool_call",
+    toolCall: { toolCallId: "c", title: "deploy", rawInput: { to: "eu" } },
+  },
+  options: YES_OR_NO,
+};
+
+async function asked(method, params, repeats?) {
+  const answers = [];
+  const world = await plainChat(async (session) => {
+    answers.push(await session.ask(method, params, repeats));
+    session.end();
+  });
+  world.chat.send("go");
+  await until(() => world.chat.now().ask?.status === "answerable");
+  const answer = async () => (await until(() => answers.length > 0), answers[0]);
+  return { ...world, answer, ask: () => world.chat.now().ask };
+}
+
+const approval = (params, repeats?) => asked("session/request_permission", params, repeats);
+const form = (properties, required?) =>
+  asked("elicitation/create", {
+    mode: "form",
+    message: "Tell me",
+    requestedSchema: { type: "object", properties, required },
+  });
+
+test("an approval makes its call, keeps its id through a drop, and is answered once", async () => {
+  const { ask, answer, chat, reconnect } = await approval(DEPLOY);
+  const { askId, toolCall, declinable } = ask();
+  expect([toolCall.rawInput, declinable]).toEqual([{ to: "eu" }, false]);
+  await reconnect();
+  expect(ask().askId).toBe(askId);
+  ask().respond(true);
+  expect(await answer()).toEqual({ outcome: { outcome: "selected", optionId: "yes" } });
+  await until(() => !chat.now().running);
+  expect([ask(), chat.now().notices]).toEqual([undefined, []]);
+});
+
+test("an approval that the agent does not repeat goes, and the page says what to do", async () => {
+  const { ask, chat, reconnect } = await approval(DEPLOY, false);
+  await reconnect();
+  await until(() => chat.now().notices.length > 0);
+  expect([ask(), chat.now().notices[0].description]).toEqual([
+    undefined,
+    expect.stringContaining("Stop"),
+  ]);
+});
+
+test("a Stop closes the dialog", async () => {
+  const { ask, chat } = await approval(DEPLOY);
+  chat.cancel();
+  await until(() => !chat.now().running && !ask());
+  expect(chat.rows().at(-1)).toBe("cancelled");
+});
+
+test("a command shows in its approval, and a refusal needs no option of its own", async () => {
+  const subject = { type: "command", command: "rm -r build", cwd: "/app" };
+  const { ask, answer } = await approval({ title: "Run?", subject, options: [YES_OR_NO[0]] });
+  expect(ask().body).toBe("/app$ rm -r build");
+  ask().respond(false);
+  expect(await answer()).toEqual({ outcome: { outcome: "cancelled" } });
+});
+
+test.each([
+  [{ city: { type: "string" } }, "Oslo", { city: "Oslo" }],
+  [{ size: { type: "string", enum: ["S", "L"] } }, "L", { size: "L" }],
+  [{ port: { type: "integer" } }, "80", { port: 80 }],
+  [{ port: { type: "integer" }, tls: { type: "boolean" } }, { port: 80 }, { port: 80 }],
+])("the form %j is answered under its own fields", async (properties, given, content) => {
+  const { ask, answer } = await form(properties);
+  ask().respond(given);
+  expect(await answer()).toMatchObject({ action: "accept", content });
+});
+
+test("a dialog that knows no forms gets the fields one by one", async () => {
+  const properties = { name: { type: "string" }, tls: { type: "boolean" } };
+  const { ask, answer } = await form(properties, ["name", "tls"]);
+  ask().respond("api");
+  await until(() => ask()?.kind === "choice" && ask().status === "answerable");
+  ask().respond("No");
+  expect(await answer()).toEqual({ action: "accept", content: { name: "api", tls: false } });
+});
+
+test("a form can be declined", async () => {
+  const { ask, answer } = await form({ city: { type: "string" } });
+  ask().decline();
+  expect(await answer()).toEqual({ action: "decline" });
+});

@@ -25,6 +25,15 @@ test("the hooks bring in nothing of the components or the server, and no library
   );
 });
 
+test("the components stay within their 80 kB, and only what has a plain form loads late", async () => {
+  const ui = await bundleOf(
+    [join(import.meta.dirname, "../src/ui/index.ts")],
+    ["tantra-acp/client", "tantra-acp/react"],
+  );
+  expect(ui.bytes).toBeLessThanOrEqual(80_000);
+  expect(Object.keys(ui.lazy).sort()).toEqual(["all-entities", "highlighter", "mathml"]);
+}, 60_000);
+
 test("the store imports no React", async () => {
   const { imports } = await bundleOf([join(import.meta.dirname, "../src/store/index.ts")]);
   expect([imports, bundle.imports.includes("react")]).toEqual([[], true]);

@@ -1,4 +1,3 @@
-import { decodeHTMLStrict } from "entities/decode";
 import type { Token, Tokens } from "marked";
 import { Fragment, useContext, type ReactElement, type ReactNode } from "react";
 import { useLabels } from "../options.js";
@@ -6,6 +5,7 @@ import { Runs } from "../shared/runs.js";
 import { CodeBlock } from "./code-block.js";
 import { directionOf } from "./direction.js";
 import { ComponentsContext, Element, StreamingContext, type FormulaProps } from "./elements.js";
+import { Decoded, useDecoded } from "./entities.js";
 import { Footnote, FootnoteMark } from "./footnotes.js";
 import { Formula } from "./formula.js";
 import { Image, Link } from "./links.js";
@@ -88,27 +88,22 @@ export function renderToken(generic: Token, key: number): ReactNode {
         </Element>
       );
     case "link":
-      return (
-        <Link
-          key={key}
-          address={token.autolink ? token.href : decodeHTMLStrict(token.href)}
-          text={token.text}
-        >
-          {token.autolink ? token.text : token.tokens.map(renderToken)}
+      return token.autolink ? (
+        <Link key={key} address={token.href} text={token.text}>
+          {token.text}
         </Link>
+      ) : (
+        <WrittenLink key={key} token={token} />
       );
     case "image":
-      return (
-        <Image key={key} src={decodeHTMLStrict(token.href)} alt={decodeHTMLStrict(token.text)} />
-      );
+      return <WrittenImage key={key} token={token} />;
     case "text":
-      return token.tokens ? (
-        <Fragment key={key}>{token.tokens.map(renderToken)}</Fragment>
-      ) : (
-        decodeHTMLStrict(token.raw)
-      );
+      if (token.tokens) return <Fragment key={key}>{token.tokens.map(renderToken)}</Fragment>;
+      return token.raw.includes("&") ? <Decoded key={key} text={token.raw} /> : token.raw;
     case "html":
       return token.block ? <Source key={key} text={token.text} /> : token.text;
+    case "plain":
+      return <Source key={key} text={token.raw} />;
     case "escape":
       return token.text;
     case "list_item":
@@ -142,6 +137,18 @@ function lineEnds(tokens: Token[]): number[] {
     if (end === tokens.length || (endsLine(token) && lines >= PLAIN_LINES)) ends.push(end);
   }
   return ends;
+}
+
+function WrittenLink({ token }: { token: Tokens.Link }): ReactElement {
+  return (
+    <Link address={useDecoded(token.href)} text={token.text}>
+      {token.tokens.map(renderToken)}
+    </Link>
+  );
+}
+
+function WrittenImage({ token }: { token: Tokens.Image }): ReactElement {
+  return <Image src={useDecoded(token.href)} alt={useDecoded(token.text)} />;
 }
 
 function Code({ token }: { token: Tokens.Code }): ReactElement {

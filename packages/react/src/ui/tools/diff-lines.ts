@@ -1,4 +1,6 @@
-import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
+import type { StructuredPatch, StructuredPatchHunk } from "diff";
+// The library's index would bring all of its ways to compare texts into the bundle.
+import { parsePatch } from "diff/lib/patch/parse.js";
 
 export interface DiffLine {
   kind: "added" | "removed" | "context" | "note";

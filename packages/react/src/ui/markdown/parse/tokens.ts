@@ -32,6 +32,8 @@ export type AnyToken =
   | { type: "footnoteMark"; raw: string; label: string }
   | { type: "callout"; raw: string; kind: string }
   | { type: "sub" | "sup" | "kbd"; raw: string; tokens: Token[] }
+  /** A block that is past a limit, and shows as it was written. */
+  | { type: "plain"; raw: string }
   /** Where a very long line is laid out, and lexed, in two parts. */
   | { type: "wrap"; raw: "" };
 

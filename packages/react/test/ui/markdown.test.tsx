@@ -34,10 +34,8 @@ describe("Markdown", () => {
   });
 
   test("falls back on plain text for nesting too deep to parse", () => {
-    const quiet = vi.spyOn(console, "error").mockImplementation(() => {});
     const text = `${">".repeat(20_000)} deep`;
     expect(show(text).textContent).toBe(text);
-    quiet.mockRestore();
   });
 });
 

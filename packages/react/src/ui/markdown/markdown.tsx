@@ -1,5 +1,5 @@
 import type { Token } from "marked";
-import { useMemo, useRef, useState, type ReactElement } from "react";
+import { useRef, type ReactElement } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { useOptions } from "../options.js";
 import { Boundary } from "../shared/boundary.js";
@@ -8,9 +8,12 @@ import { override } from "../shared/override.js";
 import { Runs } from "../shared/runs.js";
 import { ComponentsContext, StreamingContext, type MarkdownComponents } from "./elements.js";
 import { FootnotesContext } from "./footnotes.js";
-import { createStreamLexer } from "./parse/stream-lexer.js";
 import type { FootnoteToken } from "./parse/tokens.js";
 import { renderToken } from "./render.js";
+import { useBlocks } from "./use-blocks.js";
+
+/** Each new note renders every mark again, so the marks of further notes stay text. */
+const MOST_LINKED_NOTES = 200;
 
 export interface MarkdownProps {
   text: string;
@@ -33,7 +36,7 @@ export function Markdown(props: MarkdownProps): ReactElement {
   return (
     <div ref={box} className="acp acp-markdown">
       <KeepSelection within={box}>
-        {/* Thousands of nested quotes or lists overflow the lexer's stack. */}
+        {/* An element of the app's may throw. */}
         <Boundary subject={text} fallback={<p className="acp-plain">{text}</p>}>
           <Document {...props} />
         </Boundary>
@@ -44,8 +47,7 @@ export function Markdown(props: MarkdownProps): ReactElement {
 
 function Document({ text, streaming = false, components }: MarkdownProps): ReactElement {
   const { markdownComponents } = useOptions();
-  const [lex] = useState(createStreamLexer);
-  const blocks = useMemo(() => lex(text, streaming), [lex, text, streaming]);
+  const blocks = useBlocks(text, streaming);
   // A new value in either context renders the whole text again, so equal ones are kept.
   const chosen = useShallow((own?: MarkdownComponents) => override(markdownComponents, own))(
     components,
@@ -65,5 +67,6 @@ function Document({ text, streaming = false, components }: MarkdownProps): React
 function footnoteLabels(blocks: Token[]): string[] {
   return blocks
     .filter((block): block is FootnoteToken => block.type === "footnote")
+    .slice(0, MOST_LINKED_NOTES)
     .map(({ label }) => label);
 }

@@ -20,6 +20,8 @@ function standsApart(token: Token, before?: Token, after?: Token): boolean {
   if (isFence(token) || isBlankLine(before)) {
     return token.raw.includes("\n") || after?.raw.includes("\n") === true;
   }
+  // Alone, its first line could be read as another kind of block.
+  if (before?.type === "paragraph" && token.type === "paragraph") return false;
   // A definition's title can run over any number of lines.
   return before?.type !== "def" && TELLING_LINES.test(token.raw);
 }

@@ -1,7 +1,8 @@
 /** Markdown as models write it: marked's GitHub flavour, less what misreads their text. */
-import { Lexer, Marked, Tokenizer } from "marked";
-import type { Links, Token, Tokens, TokensList } from "marked";
-import { extensions, nextBlockStart } from "./extensions.js";
+import { Marked, Tokenizer } from "marked";
+import type { Lexer, Links, Token, Tokens, TokensList } from "marked";
+import { BoundedLexer } from "./bounded-lexer.js";
+import { extensions, paragraphEnd } from "./extensions.js";
 import { wrapLongLines } from "./long-lines.js";
 import { ANY_INLINE_MATH } from "./math.js";
 import { rowCells } from "./table.js";
@@ -16,6 +17,13 @@ const PUNCTUATION_BEFORE_CLOSER = new RegExp(
   String.raw`(?<=[^\s*])(?![*_~])[\p{P}\p{S}](?=\*\*\p{L}|(?:\*{1,3}|~~)[${CJK}])`,
   "gu",
 );
+
+/** marked would look for an underline from each line of a list item to the item's end. */
+const UNDERLINED = /^(?:.+\n){1,8}? {0,3}(?:=+|-+)[ \t]*(?:\n|$)/;
+/** marked reads a quote again each time that its marks resume after a line without one. */
+const QUOTE = /^(?:(?: {0,3}>[^\n]*\n?)+(?:(?! {0,3}>)[^\n]+\n?)*){1,3}/;
+/** marked copies an item's text to add each line, so past this length a new paragraph starts. */
+const LONG_ITEM_TEXT = 5000;
 
 class ModelTokenizer extends Tokenizer {
   override emStrong(
@@ -35,8 +43,25 @@ class ModelTokenizer extends Tokenizer {
 
   /** A line of `=` or `-` inside a formula underlines nothing. */
   override lheading(source: string): Tokens.Heading | undefined {
-    const heading = super.lheading(source);
-    return heading && nextBlockStart(heading.raw) === undefined ? heading : undefined;
+    const [lines] = UNDERLINED.exec(source) ?? [];
+    return lines && !paragraphEnd(lines).atOurBlock ? super.lheading(source) : undefined;
+  }
+
+  override blockquote(source: string): Tokens.Blockquote | undefined {
+    const [lines] = QUOTE.exec(source) ?? [];
+    return lines ? super.blockquote(lines) : undefined;
+  }
+
+  override paragraph(source: string): Tokens.Paragraph | undefined {
+    return super.paragraph(source.slice(0, (this.lexer as BoundedLexer).nextBlockStart(source)));
+  }
+
+  override text(source: string): Tokens.Text | undefined {
+    const { lastToken } = this.lexer.state;
+    if (lastToken?.type === "text" && lastToken.raw.length > LONG_ITEM_TEXT) {
+      Object.assign(lastToken, { type: "paragraph" });
+    }
+    return super.text(source);
   }
 
   override html(source: string): Tokens.HTML | undefined {
@@ -76,7 +101,7 @@ const OPTIONS = {
 /** The blocks of a text. If it is `growing`, its open syntax counts as closed. */
 export function lex(source: string, links: Links = {}, growing = false): TokensList {
   const text = source.replace(/\r\n?/g, "\n");
-  const lexer = new Lexer(OPTIONS);
+  const lexer = new BoundedLexer(OPTIONS);
   Object.assign(lexer.tokens.links, links);
   lexer.blockTokens(text, lexer.tokens);
   const open = growing ? runAtEnd(text, lexer) : undefined;

@@ -80,13 +80,16 @@ const PARAGRAPH_END = new RegExp(
   "u",
 );
 
-export function nextBlockStart(source: string): number | undefined {
+export function paragraphEnd(source: string): { at: number; atOurBlock: boolean } {
   const end = PARAGRAPH_END.exec(source);
-  return end && !end.groups?.blank ? end.index + end[0].length : undefined;
+  if (!end) return { at: source.length, atOurBlock: false };
+  return end.groups?.blank
+    ? { at: end.index, atOurBlock: false }
+    : { at: end.index + end[0].length, atOurBlock: true };
 }
 
 export const extensions: TokenizerExtension[] = [
-  { ...blockMath, start: nextBlockStart },
+  blockMath,
   footnote,
   details,
   inlineMath,

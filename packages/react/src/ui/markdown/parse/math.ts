@@ -37,10 +37,10 @@ export const inlineMath: TokenizerExtension = {
 
 const ENVIRONMENT = String.raw`\\begin\{((?:equation|align|gather|multline)\*?)\}`;
 /** A mark that is alone on its line, or that TeX follows with no closing mark on that line. */
-export const MATH_BLOCK_START = String.raw`(?:\$\$(?!.*\$\$)|\\\[(?!.*\\\]))(?= *\n|.*\\[a-z].*\n)|${ENVIRONMENT}`;
+export const MATH_BLOCK_START = String.raw`(?:\$\$(?!.*\$\$)|\\\[(?!.*\\\]))(?=.*\n)(?= *\n|.*\\[a-z])|${ENVIRONMENT}`;
 const OPENING = new RegExp(`^ {0,3}(?:${MATH_BLOCK_START})`);
 /** A mark that is never closed must not take the rest of the message with it. */
-const PROSE_AFTER_BLANK_LINE = String.raw`(?=\n\n+[^\\^_=$\n]+(?:\n|$))`;
+const PROSE_AFTER_BLANK_LINE = String.raw`(?<!\n)(?=\n\n+[^\\^_=$\n]+(?:\n|$))`;
 
 export const blockMath: TokenizerExtension = {
   name: "math",

@@ -31,16 +31,18 @@ const CUT_EVERY = 400;
 /**
  * Returns a function from a text to its blocks. While each text extends the one before, only the
  * unsettled tail is lexed again, and what has settled keeps its identity. `growing` says that more
- * text may come.
+ * text may come. `onLex` is told the length of each text that is lexed.
  */
 export function createStreamLexer(
   cutEvery = CUT_EVERY,
+  onLex?: (length: number) => void,
 ): (text: string, growing?: boolean) => Token[] {
   let progress = START;
 
   function advance(from: Progress, source: string, growing: boolean): Token[] {
     const { aside } = from;
     const tail = (from.tail + source.slice(from.source.length)).replace(LINE_END, "\n");
+    onLex?.(tail.length);
     const tokens = lex((aside?.lead ?? "") + tail, from.links, growing);
     // A definition can turn text into a link in a block that had settled.
     const defines = count(tokens.links) > count(from.links);

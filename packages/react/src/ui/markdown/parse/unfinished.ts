@@ -60,6 +60,8 @@ const PARTIAL_LINK =
   /^((?:[^[\]]|\[[^[\]]*(?:\]|$))*?)(?:\](?:\((?:[^()]|\([^()]*\))*(?:\([^()]*)?|\[[^\]]*)?)?$/;
 /** Past this, an opening mark is taken for text. */
 const LONGEST_SPAN = 2000;
+/** Each open mark inside another lexes the rest again. */
+const MOST_OPEN_MARKS = 4;
 
 type LexInline = (source: string) => Token[];
 
@@ -75,7 +77,9 @@ export function closeUnfinished(source: string, text: string, lexInline: LexInli
 }
 
 /** An opening mark that is left in plain text has no partner yet. It takes all that follows. */
-function closeFirst(tokens: Token[], lexInline: LexInline): Token[] {
+function closeFirst(tokens: Token[], lexInline: LexInline, depth = 0): Token[] {
+  if (depth === MOST_OPEN_MARKS) return tokens;
+  const inside: LexInline = (source) => closeFirst(lexInline(source), lexInline, depth + 1);
   let from = tokens.length;
   for (let length = 0; from > 0 && length < LONGEST_SPAN;) length += tokens[--from]!.raw.length;
   for (let index = from; index < tokens.length; index++) {
@@ -94,7 +98,7 @@ function closeFirst(tokens: Token[], lexInline: LexInline): Token[] {
     const start = Math.max(raw.length - LONGEST_SPAN, 0);
     for (const opener of raw.slice(start).matchAll(OPENER)) {
       const at = start + opener.index;
-      const closed = close(opener, raw.slice(at + opener[0].length) + after(), lexInline);
+      const closed = close(opener, raw.slice(at + opener[0].length) + after(), inside);
       if (!closed) continue;
       return [
         ...tokens.slice(0, index),
@@ -106,10 +110,9 @@ function closeFirst(tokens: Token[], lexInline: LexInline): Token[] {
   return tokens;
 }
 
-function close(opener: RegExpExecArray, rest: string, lexInline: LexInline): Token[] | undefined {
+function close(opener: RegExpExecArray, rest: string, inside: LexInline): Token[] | undefined {
   const { code, emphasis, bracket, math } = opener.groups!;
   const raw = opener[0] + rest;
-  const inside = (source: string): Token[] => closeFirst(lexInline(source), lexInline);
   if (code) return [{ type: "codespan", raw, text: rest }];
   if (math) return isOpenMath(rest, math) ? [] : undefined;
   if (emphasis) {

@@ -53,7 +53,7 @@ class ModelTokenizer extends Tokenizer {
   }
 
   override paragraph(source: string): Tokens.Paragraph | undefined {
-    return super.paragraph(source.slice(0, (this.lexer as BoundedLexer).nextBlockStart(source)));
+    return super.paragraph(this.#beforeOurBlock(source));
   }
 
   override text(source: string): Tokens.Text | undefined {
@@ -61,7 +61,7 @@ class ModelTokenizer extends Tokenizer {
     if (lastToken?.type === "text" && lastToken.raw.length > LONG_ITEM_TEXT) {
       Object.assign(lastToken, { type: "paragraph" });
     }
-    return super.text(source);
+    return super.text(this.#beforeOurBlock(source));
   }
 
   override html(source: string): Tokens.HTML | undefined {
@@ -76,6 +76,10 @@ class ModelTokenizer extends Tokenizer {
     const lines = (whole[3] ?? "").split("\n").filter((line) => line.trim() !== "");
     const rows = lines.map((line) => rowCells(line, head, this.lexer));
     return { ...head, raw: whole[0].replace(/(?<!\n)\n+$/, ""), rows };
+  }
+
+  #beforeOurBlock(source: string): string {
+    return source.slice(0, (this.lexer as BoundedLexer).nextBlockStart(source));
   }
 }
 

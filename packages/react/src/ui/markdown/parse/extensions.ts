@@ -16,7 +16,7 @@ function rule(level: "block" | "inline", pattern: RegExp, build: Build): Tokeniz
   };
 }
 
-const NOTE = String.raw`\[\^([\p{L}\p{N}_-]{1,40})\]`;
+const NOTE = String.raw`\[\^([\p{L}\p{N}_.:-]{1,40})\]`;
 
 /** The first line, and any indented ones after it. */
 const footnote = rule(
@@ -36,18 +36,32 @@ const footnoteMark = rule(
 
 const details = rule(
   "block",
-  /^<details(?: open)?>\s*<summary>(.*?)<\/summary>([^]*?)(?:<\/details>|$)/,
-  ([raw, summary, body], lexer): AnyToken => ({
-    type: "details",
-    raw,
-    summary: lexer.inline(summary!.replace(/<\/?(?:b|strong)>/g, "**")),
-    tokens: lexer.blockTokens(body!),
-  }),
+  /^<details(?: open)?>\s*<summary>(.*?)<\/summary>/,
+  ({ 0: head, 1: summary, input }, lexer): AnyToken => {
+    const rest = input.slice(head.length);
+    const closer = detailsCloser(rest);
+    const body = rest.slice(0, closer?.index);
+    return {
+      type: "details",
+      raw: head + body + (closer?.[0] ?? ""),
+      summary: lexer.inline(summary!.replace(/<\/?(?:b|strong)>/g, "**")),
+      tokens: lexer.blockTokens(body),
+    };
+  },
 );
+
+function detailsCloser(body: string): RegExpExecArray | undefined {
+  let open = 1;
+  for (const tag of body.matchAll(/<\/details>|^<details(?: open)?>/gm)) {
+    open += tag[0] === "</details>" ? -1 : 1;
+    if (open === 0) return tag;
+  }
+  return undefined;
+}
 
 const callout = rule(
   "inline",
-  /^\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\s*/,
+  /^\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\s*/i,
   ([raw, kind], _lexer, before): AnyToken | undefined =>
     before.length === 0 ? { type: "callout", raw, kind: kind!.toLowerCase() } : undefined,
 );

@@ -10,6 +10,7 @@ const INLINE_FORMS = [
   String.raw`\\\((?<round>.${BODY})\\\)`,
   // In "\[1\]" the backslashes only escape the brackets.
   String.raw`\\\[(?= |[^\]\n]{0,40}[\^_=+<>{]|\\[a-z])(?<square>.${BODY})\\\]`,
+  String.raw`\$ (?=[^\n$]{0,40}(?:\\[a-z]|\^))(?<spaced>[^\n$\x60]${BODY}) \$(?![\w{$])`,
   // What stands around the marks tells math from "$5 and $6" and from "$HOME/$USER".
   String.raw`\$(?![\s$]|[\d.,]+ \p{L}{2})(?<single>(?:[^\n$\x60\\]|\\.)${BODY})(?<![\s(])\$(?![\w{$])`,
 ].join("|");
@@ -27,17 +28,18 @@ export const inlineMath: TokenizerExtension = {
   tokenizer(source, before): MathToken | undefined {
     const match = INLINE_MATH.exec(source);
     if (!match) return undefined;
-    const { doubled, round, square, single } = match.groups!;
+    const { doubled, round, square, spaced, single } = match.groups!;
     // As in "US$", "5$" and "$$$".
-    if ((single ?? doubled) && /[a-z\d$]/i.test(before.at(-1)?.raw.at(-1) ?? "")) return undefined;
-    const tex = doubled ?? round ?? square ?? single!;
+    if ((single ?? spaced ?? doubled) && /[a-z\d$]/i.test(before.at(-1)?.raw.at(-1) ?? ""))
+      return undefined;
+    const tex = doubled ?? round ?? square ?? spaced ?? single!;
     return { type: "math", raw: match[0], tex, display: square !== undefined, closed: true };
   },
 };
 
 const ENVIRONMENT = String.raw`\\begin\{((?:equation|align|gather|multline)\*?)\}`;
 /** A mark that is alone on its line, or that TeX follows with no closing mark on that line. */
-export const MATH_BLOCK_START = String.raw`(?:\$\$(?!.*\$\$)|\\\[(?!.*\\\]))(?=.*\n)(?= *\n|.*\\[a-z])|${ENVIRONMENT}`;
+export const MATH_BLOCK_START = String.raw`(?:\$\$(?!.*\$\$)|\\\[(?!.*\\\]))(?=.*\n)(?= *\n|.*(?:\\[a-z]|[=^]))|${ENVIRONMENT}`;
 const OPENING = new RegExp(`^ {0,3}(?:${MATH_BLOCK_START})`);
 /** A mark that is never closed must not take the rest of the message with it. */
 const PROSE_AFTER_BLANK_LINE = String.raw`(?<!\n)(?=\n\n+[^\\^_=$\n]+(?:\n|$))`;

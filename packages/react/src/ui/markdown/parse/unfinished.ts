@@ -8,10 +8,10 @@ import { rawText, textToken } from "./tokens.js";
 
 /** The marks of quotes and list items, then any that could begin a block or end a fence. */
 const ONLY_MARKS =
-  /^(?:[\s>]|[-+*] |\d{1,9}[.)] )*(?:[-+*_=~`#|:$\\ ]*|\d{1,9}[.)]|\[[ xX]?\]? ?|\\\[ *|\[![A-Z]*|`{3,}[\w+#-]+)$/;
+  /^(?:[\s>]|[-+*] |\d{1,9}[.)] )*(?:[-+*_=~`#|:$\\ ]*|\d{1,9}[.)]|\[[ xX]?\]? ?|\\\[ *|\[![a-zA-Z]*|`{3,}[\w+#-]+)$/;
 /** Not on the first line, where a number is more often the answer than the start of a list. */
 const ITEM_NUMBER = /^\s*\d{1,3}$/;
-const DEFINITION = /^\[[^\]^]+\]: \S*$/;
+const DEFINITION = /^\[[^\]^]+\]:(?: \S*(?: (?:["'(].*)?)?)?$/;
 const DETAILS_TAG = /^<\/?(?:d[a-z]*|details(?: open)?>.*|s(?:u[a-z]*)?|summary>.*)?$/;
 const TABLE_ROW = /^[\s>]*\|/;
 /** A longer line is none of the above. */
@@ -48,9 +48,9 @@ const LAST_MARKS =
 const OPENER = new RegExp(
   [
     String.raw`(?<code>\x60+)`,
-    String.raw`(?<emphasis>(?<![a-zA-Z\d*/])(?:\*{2,3}(?=[^\s*])|\*(?=[\p{L}\p{N}"“'([]|$))|(?<![\p{L}\p{N}_])_{1,3}(?=\p{L})|~~(?=[^\s~]|$)|(?<![\w*])\*{2,3}$)`,
+    String.raw`(?<emphasis>(?<![a-zA-Z\d*/])(?:\*{2,3}(?=[^\s*])|\*(?=[\p{L}\p{N}\p{EPres}"“'([\x60\\]|$))|(?<![\p{L}\p{N}_])_{1,3}(?=[\p{L}"“(*\x60]|$)|~~(?=[^\s~]|$)|(?<![\w*])\*{2,3}$)`,
     String.raw`(?<bracket>(?<![a-zA-Z\d\]])!?\[|\[(?=\^))`,
-    String.raw`(?<math>\$\$|(?<![a-zA-Z\d])\$(?=[a-zA-Z](?![a-zA-Z_]{2})|[\\(|]|[^\s$]*[\\^=]))`,
+    String.raw`(?<math>\$\$|(?<![a-zA-Z\d])\$(?=[a-zA-Z](?![a-zA-Z_]{2})|[a-zA-Z]_\w\b|[-\\(|]|[a-z]+\(|(?:\d* )?[^\s$]*[\\^]|[^\s$]*=))`,
     String.raw`(?<address><(?=https?:|$))`,
   ].join("|"),
   "gu",
@@ -96,7 +96,9 @@ function closeFirst(tokens: Token[], lexInline: LexInline, depth = 0): Token[] {
     }
     if (type !== "text") continue;
     const start = Math.max(raw.length - LONGEST_SPAN, 0);
-    for (const opener of raw.slice(start).matchAll(OPENER)) {
+    // In `$\{`, what tells that it is math is in the next token.
+    const ahead = tokens[index + 1]?.type === "escape" ? "\\" : "";
+    for (const opener of (raw.slice(start) + ahead).matchAll(OPENER)) {
       const at = start + opener.index;
       const closed = close(opener, raw.slice(at + opener[0].length) + after(), inside);
       if (!closed) continue;
@@ -116,6 +118,7 @@ function close(opener: RegExpExecArray, rest: string, inside: LexInline): Token[
   if (code) return [{ type: "codespan", raw, text: rest }];
   if (math) return isOpenMath(rest, math) ? [] : undefined;
   if (emphasis) {
+    if (/^\s/.test(rest)) return undefined;
     const type = emphasis === "~~" ? "del" : emphasis.length === 1 ? "em" : "strong";
     return [{ type, raw, tokens: inside(emphasis.length === 3 ? emphasis[0] + rest : rest) }];
   }

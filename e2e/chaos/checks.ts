@@ -217,7 +217,7 @@ const answersWereClicked: Check = function* ({ ledger }, journal) {
       yield `Ask ${askId} got an answer that nobody clicked`;
   }
   for (const askId of new Set(ledger.answersSent)) {
-    if (count(ledger.answersSent, askId) > count(clicked, askId))
+    if (count(ledger.answersSent, askId) > count([...clicked, ...ledger.unstored], askId))
       yield `More answers to ${askId} were sent than clicked`;
   }
 };

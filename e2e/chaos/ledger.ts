@@ -100,6 +100,8 @@ export class Ledger {
   offlineActs = 0;
   /** The ask of each answer that a store put on the wire. */
   readonly answersSent: string[] = [];
+  /** The ask of each answer that the server said it could not store, and that may so go again. */
+  readonly unstored: string[] = [];
   /** The prompts and forks that the server has said yes to, heard or not. */
   readonly stored = new Set<string>();
   /** The prompts that left an outbox, and showed nowhere else. */

@@ -92,12 +92,13 @@ export class Network {
     const worst = random.pick(LATENCIES);
     const calls = new Map<number, { method: string; commandId?: string }>();
     const asks = new Map<number, string>();
+    let lastAnswered: string;
 
     const onSend = (frame: string): void => {
       const { id, method = ANSWER, params, error } = JSON.parse(frame);
       if (error) return;
       const commandId = params?._meta?.tantra?.commandId;
-      if (method === ANSWER) ledger.answersSent.push(asks.get(id)!);
+      if (method === ANSWER) ledger.answersSent.push((lastAnswered = asks.get(id)!));
       else calls.set(id, { method, commandId });
       if (method === CLAIM || method === TRY_CLAIM || params?._meta?.tantra?.mode === "write")
         ledger.claims++;
@@ -124,6 +125,7 @@ export class Network {
     const onHear = (frame: string, lost: boolean): void => {
       if (lost && frame.includes("_chunk")) ledger.races.add("a socket lost in mid-message");
       for (const [sign, race] of NEWS) if (frame.includes(sign)) ledger.races.add(race);
+      if (!lost && frame.includes("Your answer was not stored")) ledger.unstored.push(lastAnswered);
       if (frame.includes('"session/update"')) return;
       const { id, method, params, error } = JSON.parse(frame);
       const askId = params?._meta?.tantra?.askId;

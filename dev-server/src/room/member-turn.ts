@@ -7,6 +7,7 @@ import { messagesFor } from "./member-messages.js";
 import { isVisibleTo } from "./messages.js";
 import { Reply } from "./reply.js";
 import type { Seat } from "./seat.js";
+import { TASK } from "./task.js";
 
 /** What a member is asked to answer. */
 export interface Cue {
@@ -51,6 +52,11 @@ export async function runMember(
   function signed(output: AgentOutput): AgentOutput {
     const author = seat.id;
     if ("callId" in output) return { ...output, callId: seat.qualify(output.callId), author };
+    if (output.type === "commands_listed") {
+      // A member's list replaces the menu, where the room's own command must stay.
+      const own = output.commands.filter(({ name }) => name !== TASK.name);
+      return { ...output, commands: [TASK, ...own], author };
+    }
     if (output.type !== "notice_raised" || !output.while) return { ...output, author };
     const configId = seat.qualify(output.while.configId);
     return { ...output, while: { ...output.while, configId }, author };

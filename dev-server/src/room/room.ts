@@ -5,7 +5,7 @@ import { acceptedByAny } from "./attachments.js";
 import { UNNAMED } from "./catch-up.js";
 import { runRoom } from "./routing.js";
 import { Seat } from "./seat.js";
-import { asTask } from "./task.js";
+import { asTask, TASK } from "./task.js";
 
 export interface RoomOptions {
   /** The agents, by the id that addresses them: lowercase letters, digits, `-` and `_`. */
@@ -43,9 +43,7 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
         ...seat.qualifyOptions(seat.agent.configOptions ?? []),
       ]);
     },
-    commands: [
-      { name: "task", description: "Runs a member in the background", hint: "@member what to do" },
-    ],
+    commands: [TASK],
     get accepts() {
       return acceptedByAny(Object.values(members));
     },

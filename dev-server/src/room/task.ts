@@ -1,6 +1,13 @@
+import type { Command } from "#protocol";
 import { agentMessageOf, type Agent, type SessionHeader, type Turn } from "../runtime/index.js";
 import { lastReplyIn } from "./reply.js";
 import type { Seat } from "./seat.js";
+
+export const TASK: Command = {
+  name: "task",
+  description: "Runs a member in the background",
+  hint: "@member what to do",
+};
 
 /** By a child's stop reason or else its outcome, as the Runtime reports them to its parent. */
 const BAD_ENDS = new Map([

@@ -8,7 +8,7 @@ const MI = 1024 * 1024;
 
 /** One message, thought, tool result, ask or other output. It is read and sent in one piece. */
 export const MAX_OUTPUT_CHARACTERS = 16 * MI;
-const MAX_TURN_CHARACTERS = 256 * MI;
+export const MAX_TURN_CHARACTERS = 256 * MI;
 /** What an event takes beyond its content, so that a flood of tiny ones reaches the limit too. */
 const EVENT_OVERHEAD = 200;
 

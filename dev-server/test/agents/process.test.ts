@@ -173,7 +173,7 @@ describe("its output", () => {
     const { play, session } = await startPuppet();
     await play({ image: 5_000_000 });
     const [{ content }] = await session.all("tool_call_completed");
-    expect(content[0].content.data.length).toBe(5_000_000);
+    expect(content[0].content.size).toBe((5_000_000 / 4) * 3);
   });
 
   test("a line past the cap fails the turn, and the next one works", async () => {

@@ -45,7 +45,8 @@ async function perform(sessionId, steps, respond) {
     } else if (step.request) {
       const answer = request(step.request, { sessionId, ...step.params });
       if (!step.unawaited) await answer;
-    } else if (step.respond) await respond(step.respond);
+    } else if (step.notify) await send({ method: step.notify, params: step.params });
+    else if (step.respond) await respond(step.respond);
     else if (step.stdout) await write(step.stdout.repeat(step.times ?? 1));
     else if (step.stderr) await new Promise((done) => process.stderr.write(step.stderr, done));
     else if (step.image) {
@@ -102,7 +103,7 @@ const methods = {
 };
 
 async function handle({ id, method, params }) {
-  if (method === "session/cancel") return sessions.get(params.sessionId).cancel();
+  if (method === "session/cancel") return sessions.get(params.sessionId)?.cancel();
   let responded = false;
   const respond = (outcome) => responded || ((responded = true), send({ id, ...outcome }));
   if (holds[method]) await until(holds[method]);

@@ -40,3 +40,10 @@ test("an ask names its member, in any tab", async () => {
   const reader = await openTab(acp).open(chat.id);
   await reader.until({ ask: { author: { name: "Coder" }, status: "read_only" } });
 });
+
+test("a member's commands join the room's own", async () => {
+  const coder = member("Coder", (t) => t.commands([{ name: "status", description: "Shows it" }]));
+  const chat = await openTab(await startServer({ scenario: room({ members: { coder } }) })).open();
+  chat.send("go");
+  await chat.until({ commands: [{ name: "task" }, { name: "status" }] });
+});

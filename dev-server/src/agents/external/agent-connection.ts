@@ -138,6 +138,10 @@ export class AgentConnection {
     }
     this.hello = hello;
     if (authMethod === undefined) return;
+    const ids = hello.authMethods?.map(({ id }) => id) ?? [];
+    // One that lists none may be a relay, which knows more than it says.
+    if (ids.length > 0 && !ids.includes(authMethod))
+      throw this.#failure(`has no sign-in method ${authMethod}. It offers: ${ids.join(", ")}.`);
     const way = hello.authMethods?.find(({ id }) => id === authMethod);
     if (way && runsInTerminal(way))
       throw this.#failure(`cannot be signed in from here: ${howToSignIn(way)}`);

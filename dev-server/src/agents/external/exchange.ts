@@ -1,5 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Turn } from "../../runtime/index.js";
+import type { QuestionSignals } from "./inbound.js";
 import type { Options } from "./options.js";
 import { TurnOutput } from "./turn-output.js";
 import { CANCELLED, permit } from "./permissions.js";
@@ -58,11 +59,11 @@ export class Exchange {
   }
 
   /** The prompt is over. Its open requests are answered `cancelled`. */
-  end(): void {
+  async end(): Promise<void> {
     this.#stopped = this.#prompt.signal.aborted;
     this.#answered.abort();
     this.transcriber.settle();
-    this.transcriber.output.endTurn();
+    await this.transcriber.output.endTurn();
   }
 
   async permit(
@@ -80,14 +81,20 @@ export class Exchange {
 
   async question(
     request: acp.CreateElicitationRequest,
-    withdrawn: AbortSignal,
+    { withdrawn, completed }: QuestionSignals,
   ): Promise<acp.CreateElicitationResponse> {
     this.heard();
     if (!involvesPeople(this.#options.permissions)) return { action: "decline" };
-    const about = "toolCallId" in request ? String(request.toolCallId) : "";
-    const callId = this.transcriber.shows(about) ? about : undefined;
-    const signal = this.#whileRunning(withdrawn);
+    const { output } = this.transcriber;
+    completed.addEventListener("abort", () =>
+      output.send({ type: "notice_raised", severity: "info", title: `Done: ${request.message}` }),
+    );
+    const callId = this.transcriber.cardOf(
+      "toolCallId" in request ? String(request.toolCallId) : "",
+    );
+    const signal = this.#whileRunning(AbortSignal.any([withdrawn, completed]));
     try {
+      await output.emitted();
       return await answerQuestion(request, this.#prompt.turn, { callId, signal });
     } catch (error) {
       if (signal.aborted) return { action: "cancel" };

@@ -9,7 +9,7 @@ import { acceptedBy } from "./attachments.js";
 import { newSession } from "./opening.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
 import { RoomSession } from "./room-session.js";
-import { subagentMirror } from "./subagents.js";
+import { subagentMirror } from "./subagent-run.js";
 import { ExternalTurn } from "./turns.js";
 import { applyValues } from "./wanted-options.js";
 

@@ -1,6 +1,13 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { HeldUpdates } from "./held-updates.js";
 
+export interface QuestionSignals {
+  /** The agent has taken the question back. */
+  withdrawn: AbortSignal;
+  /** The agent says that what its link led to has been done. That can come after the answer. */
+  completed: AbortSignal;
+}
+
 /** What an agent sends to one of its sessions. */
 export interface SessionListener {
   update(update: acp.SessionUpdate): void;
@@ -10,7 +17,7 @@ export interface SessionListener {
   ): Promise<acp.RequestPermissionResponse>;
   question(
     request: acp.CreateElicitationRequest,
-    signal: AbortSignal,
+    signals: QuestionSignals,
   ): Promise<acp.CreateElicitationResponse>;
   /** Resolves when it can take more. */
   ready(): Promise<void>;
@@ -45,6 +52,8 @@ export class Inbound {
   readonly #listeners = new Map<string, SessionListener>();
   /** An agent may speak of a new session before it answers with that session's id. */
   readonly #early = new HeldUpdates<acp.SessionNotification>();
+  /** By `elicitationId`, the links that wait for an answer, or have been opened. */
+  readonly #links = new Map<unknown, AbortController>();
   #opening = 0;
 
   connect(app: acp.ClientApp, { readable, writable }: acp.Stream): acp.ClientConnection {
@@ -54,9 +63,10 @@ export class Inbound {
         const listener = this.#listeners.get(params.sessionId);
         return listener?.permit(params, signal) ?? { outcome: { outcome: "cancelled" } };
       })
-      .onRequest("elicitation/create", ({ params, signal }) => {
-        const listener = "sessionId" in params && this.#listeners.get(String(params.sessionId));
-        return listener ? listener.question(params, signal) : { action: "decline" };
+      .onRequest("elicitation/create", ({ params, signal }) => this.#ask(params, signal))
+      .onNotification("elicitation/complete", ({ params: { elicitationId } }) => {
+        this.#links.get(elicitationId)?.abort();
+        this.#links.delete(elicitationId);
       })
       .connect({ writable, readable: this.#paced(readable) });
   }
@@ -111,6 +121,24 @@ export class Inbound {
       },
       cancel: (reason) => reader.cancel(reason),
     });
+  }
+
+  async #ask(
+    request: acp.CreateElicitationRequest,
+    withdrawn: AbortSignal,
+  ): Promise<acp.CreateElicitationResponse> {
+    const listener = "sessionId" in request && this.#listeners.get(String(request.sessionId));
+    if (!listener) return { action: "decline" };
+    const completion = new AbortController();
+    const linkId = "elicitationId" in request ? request.elicitationId : undefined;
+    if (linkId !== undefined) this.#links.set(linkId, completion);
+    let response: acp.CreateElicitationResponse | undefined;
+    try {
+      response = await listener.question(request, { withdrawn, completed: completion.signal });
+      return response;
+    } finally {
+      if (response?.action !== "accept") this.#links.delete(linkId);
+    }
   }
 
   #deliver(notification: acp.SessionNotification): void {

@@ -77,6 +77,7 @@ async function ask(
   offered: acp.PermissionOption[],
   signal: AbortSignal,
 ): Promise<Verdict> {
+  await call.output.emitted();
   if (call.output.late) return refused("The turn had ended, so nobody could be asked.");
   const options = offered.map(({ optionId, name, kind }) => ({ optionId, name, kind }));
   const answer = await call.output.turn.ask(

@@ -6,7 +6,7 @@ import { PROTOCOL_VERSION, type AgentConnection } from "./agent-connection.js";
 import { settlesWithin } from "./deadline.js";
 import { Exchange, type Prompt } from "./exchange.js";
 import { HeldUpdates } from "./held-updates.js";
-import type { SessionListener } from "./inbound.js";
+import type { QuestionSignals, SessionListener } from "./inbound.js";
 import type { Options } from "./options.js";
 import { CANCELLED } from "./permissions.js";
 import { tellHost, type TurnReport } from "./reports.js";
@@ -58,7 +58,7 @@ export class Session implements SessionListener {
     this.id = id;
     this.connection = connection;
     this.settings = new Settings(connection, id);
-    this.#subagents = new Subagents(connection.inbound, options);
+    this.#subagents = new Subagents(connection, options);
     this.#scope = scope;
     this.#host = host;
     this.#options = options;
@@ -83,10 +83,11 @@ export class Session implements SessionListener {
     return this.#exchange?.active ?? false;
   }
 
-  /** An agent that lists no capabilities at all may be a relay that depends on `session/close`. */
+  /** A transport that lists no capabilities at all may be a relay that depends on `session/close`. */
   get closable(): boolean {
     const capabilities = this.connection.hello?.agentCapabilities;
-    return !capabilities || capabilities.sessionCapabilities?.close != null;
+    if (!capabilities) return this.#options.transport !== undefined;
+    return capabilities.sessionCapabilities?.close != null;
   }
 
   /**
@@ -137,7 +138,7 @@ export class Session implements SessionListener {
       };
     } finally {
       this.#subagents.settle(stopReason);
-      exchange.end();
+      await exchange.end();
     }
   }
 
@@ -193,9 +194,9 @@ export class Session implements SessionListener {
 
   async question(
     request: acp.CreateElicitationRequest,
-    signal: AbortSignal,
+    signals: QuestionSignals,
   ): Promise<acp.CreateElicitationResponse> {
-    return this.#exchange?.question(request, signal) ?? { action: "cancel" };
+    return this.#exchange?.question(request, signals) ?? { action: "cancel" };
   }
 
   async ready(): Promise<void> {
@@ -204,7 +205,7 @@ export class Session implements SessionListener {
 
   end(): void {
     this.#ended = true;
-    this.#subagents.settle(undefined);
+    this.#subagents.end();
     this.#exchange?.transcriber.settle();
   }
 
@@ -225,13 +226,11 @@ export class Session implements SessionListener {
     if (transcriber.output.full) return;
     transcriber.note(update);
     const { output } = transcriber;
-    if (update.sessionUpdate === "subagent_update") this.#subagents.note(update, output.turn);
+    if (update.sessionUpdate === "subagent_update") this.#subagents.note(update, output);
     if (this.#scope === "turn") return;
     switch (update.sessionUpdate) {
-      case "usage_update": {
-        const { used, size, cost } = update;
-        return output.send({ type: "usage_reported", used, size, cost });
-      }
+      case "usage_update":
+        return transcriber.noteUsage(update);
       case "available_commands_update": {
         const commands = update.availableCommands.map(({ name, description, input }) => ({
           name,

@@ -120,6 +120,9 @@ export class Settings {
   async #send(configId: string, value: ConfigValue): Promise<void> {
     const sessionId = this.#sessionId;
     if (this.#modePicker && this.#find(configId) === this.#modePicker) {
+      // An agent need not check it, and its answer does not say which mode it is in.
+      if (!lists(this.#modePicker, value))
+        throw new AgentRefusalError("the agent has no such mode");
       await this.#connection.request("session/set_mode", { sessionId, modeId: String(value) });
       return this.noteMode(String(value));
     }

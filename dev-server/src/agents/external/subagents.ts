@@ -1,172 +1,131 @@
 /** The subagents that an agent runs by itself, each shown as a child session. */
 import type * as acp from "@agentclientprotocol/sdk";
 import { SUBAGENT } from "../../room/messages.js";
-import { lastReplyIn } from "../../room/reply.js";
-import type { Agent, Turn } from "../../runtime/index.js";
-import { deferred, unlessAborted } from "../../support/timing.js";
-import { endingOf } from "./endings.js";
-import { Exchange } from "./exchange.js";
-import { HeldUpdates } from "./held-updates.js";
-import type { Inbound, SessionListener } from "./inbound.js";
+import type { AgentConnection } from "./agent-connection.js";
+import type { QuestionSignals, SessionListener } from "./inbound.js";
 import type { Options } from "./options.js";
 import { CANCELLED } from "./permissions.js";
-
-/** The id of each child session that is being spawned, with the work that it is to show. */
-const spawning = new Map<SubagentRun, Promise<string | undefined>>();
-
-/** Runs nothing itself: its turn lasts for as long as the agent's subagent works. */
-export const subagentMirror: Agent = {
-  get subagents() {
-    return { [SUBAGENT]: subagentMirror };
-  },
-  async run(turn) {
-    // Word from its own children, which the agent has already had.
-    if (turn.input.origin !== "spawn") return undefined;
-    for (const [run, childId] of spawning) {
-      if ((await childId) !== turn.session.id) continue;
-      spawning.delete(run);
-      return run.showIn(turn);
-    }
-    throw new Error("The agent that ran this subagent is gone");
-  },
-};
+import { SubagentRun, type RunEnd } from "./subagent-run.js";
+import type { TurnOutput } from "./turn-output.js";
 
 /** The subagents of one of the agent's sessions. */
 export class Subagents {
-  readonly #inbound: Inbound;
+  readonly #connection: AgentConnection;
   readonly #options: Options;
-  readonly #known = new Map<string, { title: string; description: string; run?: SubagentRun }>();
+  readonly #known = new Map<string, Subagent>();
 
-  constructor(inbound: Inbound, options: Options) {
-    this.#inbound = inbound;
+  constructor(connection: AgentConnection, options: Options) {
+    this.#connection = connection;
     this.#options = options;
   }
 
-  /** A subagent that is put to work again gets another child session. */
-  note({ sessionId, title, description, state }: acp.SubagentUpdate, parent: Turn): void {
-    const before = this.#known.get(sessionId);
-    const subagent = before ?? { title: "Subagent", description: "" };
-    this.#known.set(sessionId, subagent);
-    subagent.title = title ?? subagent.title;
-    subagent.description = description ?? subagent.description;
-
-    const works = state?.state === "running" || state?.state === "requires_action";
-    if (!subagent.run && (works || !before) && !this.#inbound.has(sessionId)) {
-      const run = (subagent.run = new SubagentRun(this.#inbound, this.#options));
-      this.#inbound.listen(sessionId, run);
-      run.start(
-        parent.spawn(SUBAGENT, subagent.description || subagent.title, subagent.title),
-        parent,
-      );
+  note(update: acp.SubagentUpdate, parent: TurnOutput): void {
+    const { sessionId } = update;
+    const { inbound } = this.#connection;
+    if (!inbound.has(sessionId)) {
+      const subagent = new Subagent(sessionId, this.#connection, this.#options);
+      this.#known.set(sessionId, subagent);
+      inbound.listen(sessionId, subagent);
     }
-    if (!subagent.run) return;
-    subagent.run.reportsState ||= Boolean(state);
-    if (state?.state !== "idle") return;
-    this.#stop(sessionId, typeof state.stopReason === "string" ? state.stopReason : "end_turn");
+    this.#known.get(sessionId)?.note(update, parent);
   }
 
-  /** The parent's prompt is over. Only a subagent that says how it is doing can outlast that. */
+  /** The parent's work is over, with this reason or with an error. */
   settle(stopReason: string | undefined): void {
-    for (const [sessionId, { run }] of this.#known) {
-      if (run && !(run.reportsState && stopReason === "end_turn"))
-        this.#stop(sessionId, stopReason);
-    }
+    for (const subagent of this.#known.values()) subagent.settle(stopReason);
   }
 
-  #stop(sessionId: string, stopReason: string | undefined): void {
-    const subagent = this.#known.get(sessionId)!;
-    subagent.run?.stop(stopReason);
-    subagent.run = undefined;
-    this.#inbound.forget(sessionId);
+  end(): void {
+    for (const sessionId of this.#known.keys()) this.#connection.inbound.forget(sessionId);
+    this.#known.clear();
   }
 }
 
-/** One stretch of a subagent's work. */
-class SubagentRun implements SessionListener {
-  reportsState = false;
+/** One of the agent's child sessions. What it sends between two stretches of work joins the earlier. */
+class Subagent implements SessionListener {
+  readonly #id: string;
+  readonly #connection: AgentConnection;
   readonly #options: Options;
   readonly #children: Subagents;
-  /** What comes before the child session's turn has begun. */
-  readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
-  /** Nothing, if no child session could be made for it. */
-  readonly #begun = deferred<Exchange | undefined>();
-  readonly #stopped = deferred<string | undefined>();
-  #exchange: Exchange | undefined;
+  #title = "Subagent";
+  #description = "";
+  #cancellable = false;
+  #reportsState = false;
+  #run: SubagentRun | undefined;
 
-  constructor(inbound: Inbound, options: Options) {
+  constructor(id: string, connection: AgentConnection, options: Options) {
+    this.#id = id;
+    this.#connection = connection;
     this.#options = options;
-    this.#children = new Subagents(inbound, options);
+    this.#children = new Subagents(connection, options);
   }
 
-  start(childId: Promise<string>, parent: Turn): void {
-    const abandon = (): undefined => {
-      spawning.delete(this);
-      this.#begun.resolve(undefined);
-    };
-    const failed = (error: unknown): undefined => {
-      parent.logger.warn("A subagent of the agent cannot be shown:", error);
-      return abandon();
-    };
-    spawning.set(this, childId.catch(failed));
-    // A Stop drops a child's first input if its turn has not begun.
-    void this.#stopped.promise.then((reason) => reason === "cancelled" && abandon());
+  note({ title, description, capabilities, state }: acp.SubagentUpdate, parent: TurnOutput): void {
+    this.#title = title ?? this.#title;
+    this.#description = description ?? this.#description;
+    if (capabilities !== undefined) this.#cancellable = capabilities?.cancel != null;
+
+    const works = state?.state === "running" || state?.state === "requires_action";
+    if (!this.#run || (works && this.#run.stopped)) this.#run = this.#start(parent);
+    const isUnconfirmed = state?.state === "unknown" || (state === null && this.#reportsState);
+    if (isUnconfirmed) this.#run.stop({ by: "nobody" });
+    else if (state?.state === "idle") this.#run.stop(reportedEnd(state));
+    this.#reportsState ||= Boolean(state);
   }
 
-  stop(stopReason: string | undefined): void {
-    this.#stopped.resolve(stopReason);
-  }
-
-  async showIn(turn: Turn): ReturnType<Agent["run"]> {
-    const prompt = { turn, text: turn.input.text, files: [], signal: turn.signal, onReceived() {} };
-    const exchange = (this.#exchange = new Exchange(prompt, this.#options, undefined));
-    for (const update of this.#backlog.take()) this.update(update);
-    this.#begun.resolve(exchange);
-    let stopReason: string | undefined = "cancelled";
-    try {
-      stopReason = await unlessAborted(this.#stopped.promise, turn.signal);
-    } finally {
-      this.#children.settle(stopReason);
-      exchange.end();
-    }
-    if (stopReason === undefined) throw new Error("The agent stopped before this subagent did");
-    const ending = endingOf(stopReason);
-    if (!ending && (await turn.flush()).unfinishedChildren === 0) {
-      await turn.finish(lastReplyIn(await turn.messages()));
-    }
-    return ending;
+  /** Only a subagent that says how it is doing can outlast its parent's work. */
+  settle(stopReason: string | undefined): void {
+    if (!this.#reportsState || stopReason !== "end_turn") this.#run?.stop({ by: "us", stopReason });
   }
 
   update(update: acp.SessionUpdate): void {
-    const transcriber = this.#exchange?.transcriber;
-    if (!transcriber) this.#backlog.add(update);
-    else if (update.sessionUpdate === "subagent_update")
-      this.#children.note(update, transcriber.output.turn);
-    else if (!transcriber.output.full) transcriber.note(update);
+    this.#run?.update(update);
   }
 
   async permit(
     request: acp.RequestPermissionRequest,
     signal: AbortSignal,
   ): Promise<acp.RequestPermissionResponse> {
-    return (await unlessAborted(this.#begun.promise, signal))?.permit(request, signal) ?? CANCELLED;
+    const answer = await this.#run?.answering(signal, (it) => it.permit(request, signal));
+    return answer ?? CANCELLED;
   }
 
   async question(
     request: acp.CreateElicitationRequest,
-    signal: AbortSignal,
+    signals: QuestionSignals,
   ): Promise<acp.CreateElicitationResponse> {
-    return (
-      (await unlessAborted(this.#begun.promise, signal))?.question(request, signal) ?? {
-        action: "cancel",
-      }
+    const answer = await this.#run?.answering(signals.withdrawn, (it) =>
+      it.question(request, signals),
     );
+    return answer ?? { action: "cancel" };
   }
 
   async ready(): Promise<void> {
-    await this.#exchange?.transcriber.output.ready();
+    await this.#run?.ready();
   }
 
   end(): void {
-    this.stop(undefined);
+    this.#run?.stop({ by: "us" });
+    this.#children.end();
   }
+
+  #start(parent: TurnOutput): SubagentRun {
+    const title = this.#title;
+    const childId = parent.turn.spawn(SUBAGENT, this.#description || title, title);
+    const onCancelled = (): void => {
+      if (this.#cancellable) return this.#connection.cancel(this.#id);
+      // While its parent's prompt runs, the cancel of that is all that can be sent, and is.
+      if (!parent.late || parent.cancelled) return;
+      const warning = `The agent offers no way to stop ${title}, which may still be working.`;
+      parent.send({ type: "notice_raised", severity: "warning", title: warning });
+    };
+    const run = new SubagentRun(this.#children, this.#options, onCancelled);
+    run.start(childId, parent.turn.logger);
+    return run;
+  }
+}
+
+function reportedEnd(state: object): RunEnd {
+  const { stopReason, error } = state as { stopReason?: string | null; error?: acp.Error | null };
+  return { by: "agent", stopReason: stopReason ?? "end_turn", error: error?.message };
 }

@@ -158,7 +158,15 @@ export class ToolCall {
     const blank = this.ended && !this.finished ? "" : undefined;
     this.finished = true;
     const result = this.#result ?? this.#exit ?? reason ?? blank;
-    this.#end(status === "completed" ? "served" : failure, result);
+    this.#end(status === "completed" && !this.#heededRefusal ? "served" : failure, result);
+  }
+
+  /** LangChain closes a call that it did not run as `completed`, and says so only in these words. */
+  get #heededRefusal(): boolean {
+    const [first] = this.#details.content ?? [];
+    if (!this.refusal || first?.type !== "content" || !isTextBlock(first.content)) return false;
+    const { text } = first.content;
+    return text.startsWith("User rejected the tool call") && text.includes(this.id);
   }
 
   #end(outcome: ToolOutcome, result: unknown): void {

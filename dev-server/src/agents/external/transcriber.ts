@@ -1,6 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk";
-import { MAX_OUTPUT_CHARACTERS } from "../../runtime/limits.js";
+import { textBlock, type ContentBlock } from "#protocol";
+import { KnownCalls, type FirstWord } from "./known-calls.js";
+import { PatchedTexts, textOf } from "./patched-texts.js";
+import { Plans } from "./plans.js";
 import type { TurnOutput } from "./turn-output.js";
 import type { HostCallbacks } from "./reports.js";
 import { hasNews, ToolCall } from "./tool-call.js";
@@ -12,12 +14,16 @@ export class Transcriber {
   readonly #segments: string[] = [""];
   readonly #prompt: string;
   readonly #callbacks: HostCallbacks;
-  readonly #calls: Map<string, ToolCall>;
-  readonly #summaries = new Map<string, string>();
-  readonly #askedAbout = new WeakSet<ToolCall>();
+  readonly #calls: KnownCalls;
+  readonly #plans: Plans;
+  readonly #summaries = new PatchedTexts();
+  readonly #compacted = new Set<string>();
+  /** What the agent's sessions tell each other. */
+  readonly #sessionMessages = new PatchedTexts();
+  readonly #unshownMessages = new Set<string>();
+  /** The ids of the cards that are no tool calls of the agent's. */
+  readonly #cards = new Map<string, string>();
   #message: { kind: string; id: string } | undefined;
-  #summaryCharacters = 0;
-  #attachments = 0;
 
   constructor(
     output: TurnOutput,
@@ -28,9 +34,8 @@ export class Transcriber {
     this.output = output;
     this.#prompt = prompt;
     this.#callbacks = callbacks;
-    // Background work may yet report on a call of an earlier turn.
-    const inherited = previous ? [...previous.#calls] : [];
-    this.#calls = new Map(inherited.filter(([, call]) => !call.finished));
+    this.#calls = new KnownCalls(previous && previous.#calls);
+    this.#plans = previous ? previous.#plans : new Plans();
   }
 
   get segments(): string[] {
@@ -43,6 +48,7 @@ export class Transcriber {
 
   note(update: acp.SessionUpdate): void {
     const { output } = this;
+    if (!update.sessionUpdate.startsWith("session_message")) this.#showSessionMessages();
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
       case "agent_thought_chunk":
@@ -56,109 +62,127 @@ export class Transcriber {
         return output.send({ type: "notice_raised", severity: "info", title, body });
       }
       case "tool_call": {
-        const known = this.#calls.get(update.toolCallId);
-        return known?.id === update.toolCallId && !known.ended
-          ? known.update(update)
-          : void this.#open(update);
+        const known = this.#calls.announcedIn(update);
+        return known ? known.update(update) : void this.#open(update);
       }
       case "tool_call_update": {
         const { sessionUpdate: _kind, ...fields } = update;
-        const known = this.#calls.get(update.toolCallId);
+        const known = this.#calls.updatedBy(update);
         if (known) known.update(fields);
         else if (hasNews(fields)) this.#open(fields);
         return;
       }
       case "plan":
-        return output.send({ type: "plan_updated", entries: update.entries });
+        return this.#showChecklist(undefined, update.entries);
       case "plan_update": {
         const { plan } = update;
-        if (plan.type === "items") output.send({ type: "plan_updated", entries: plan.entries });
-        else this.#attach("Plan", { type: "text", text: plan.content });
-        return;
+        if (plan.type === "items") return this.#showChecklist(plan.planId, plan.entries);
+        this.#removeChecklist(plan.planId);
+        return this.#attach("Plan", textBlock(plan.content), `plan ${plan.planId}`);
       }
       case "plan_removed":
-        return output.send({ type: "plan_updated", entries: [] });
+        return this.#removeChecklist(update.planId);
+      case "session_message":
+        this.#sessionMessages.patch(update.messageId, update.content);
+        if (update.content !== undefined) this.#unshownMessages.add(update.messageId);
+        return this.#showSessionMessages();
+      case "session_message_chunk":
+        this.#sessionMessages.append(update.messageId, update.content);
+        return void this.#unshownMessages.add(update.messageId);
       case "notice": {
         const { title, description } = update;
         const severity = (["warning", "error"] as const).find((one) => one === update.severity);
         const body = description ?? undefined;
         return output.send({ type: "notice_raised", severity: severity ?? "info", title, body });
       }
-      case "compaction_summary_chunk": {
-        const known = this.#summaries.get(update.compactionId) ?? "";
-        const more = textOf(update.content) ?? "";
-        this.#summaryCharacters += update.compactionId.length + more.length;
-        if (this.#summaryCharacters <= MAX_OUTPUT_CHARACTERS)
-          this.#summaries.set(update.compactionId, known + more);
-        return;
-      }
-      case "compaction_update": {
-        if (update.status === "failed") {
-          const [title, body] = [
-            "The agent could not compact its context",
-            update.error ?? undefined,
-          ];
-          return output.send({ type: "notice_raised", severity: "warning", title, body });
-        }
-        if (update.status !== "completed") return;
-        const whole = update.summary?.map(textOf).join("");
-        const summary = whole || (this.#summaries.get(update.compactionId) ?? "");
-        return output.send({ type: "compaction_applied", summary });
-      }
+      case "compaction_summary_chunk":
+        return this.#summaries.append(update.compactionId, update.content);
+      case "compaction_update":
+        return this.#compaction(update);
       default:
     }
   }
 
+  noteUsage({ used, size, cost }: acp.UsageUpdate): void {
+    this.output.send({ type: "usage_reported", used, size, cost });
+  }
+
   /** The call that a permission request is about. The request may be the first word of it. */
   subjectOf(request: acp.ToolCallUpdate): ToolCall {
-    const known = this.#calls.get(request.toolCallId) ?? this.#onlyCallLike(request);
+    const known = this.#calls.askedAboutIn(request);
     if (known && !known.ended) {
-      this.#calls.set(request.toolCallId, known);
-      this.#askedAbout.add(known);
       known.supplement(request);
       return known;
     }
     const { title, name, input } = known?.facts ?? {};
-    return this.#open({
+    const first = {
       ...request,
       status: undefined,
       title: request.title ?? title,
       name: request.name ?? name,
       rawInput: request.rawInput ?? input,
-    });
+    };
+    return this.#open(first, "request");
   }
 
-  /** Whether this turn has a card for the call. */
-  shows(callId: string): boolean {
-    return this.#calls.get(callId)?.output === this.output;
+  /** The id of this turn's card for a call, if it has one. */
+  cardOf(toolCallId: string): string | undefined {
+    const call = this.#calls.get(toolCallId);
+    return call?.output === this.output ? call.id : undefined;
   }
 
   /** Makes the text final, and ends every call that is still open. */
   settle(): void {
+    this.#showSessionMessages();
     this.output.send({ type: "sample_completed" });
-    for (const call of this.#calls.values()) call.cutShort();
+    for (const call of this.#calls.all) call.cutShort();
   }
 
-  /** Some agents ask under another id than the call's. In any doubt, the request gets its own card. */
-  #onlyCallLike({ rawInput, kind, name }: acp.ToolCallUpdate): ToolCall | undefined {
-    if (Object.keys(rawInput ?? {}).length === 0) return undefined;
-    const agrees = (a: unknown, b: unknown): boolean => a == null || b == null || a === b;
-    const [call, another] = [...this.#calls.values()].filter(
-      (open) =>
-        !open.ended &&
-        !this.#askedAbout.has(open) &&
-        isDeepStrictEqual(open.facts.input, rawInput) &&
-        agrees(open.facts.kind, kind) &&
-        agrees(open.facts.name, name),
-    );
-    return another ? undefined : call;
-  }
-
-  #open(first: acp.ToolCallUpdate): ToolCall {
+  #open(first: acp.ToolCallUpdate, source: FirstWord = "update"): ToolCall {
     const call = new ToolCall(first, this.output, this.#callbacks);
-    this.#calls.set(call.id, call);
+    this.#calls.add(call, source);
     this.#segments.push("");
     return call;
+  }
+
+  #showChecklist(planId: string | undefined, entries: acp.PlanEntry[]): void {
+    this.#plans.replace(planId, entries);
+    this.output.send({ type: "plan_updated", entries });
+  }
+
+  #removeChecklist(planId: string): void {
+    if (this.#plans.remove(planId))
+      this.output.send({ type: "plan_updated", entries: this.#plans.shown });
+  }
+
+  #compaction({ compactionId, status, summary, error }: acp.CompactionUpdate): void {
+    this.#summaries.patch(compactionId, summary);
+    if ((status !== "completed" && status !== "failed") || this.#compacted.has(compactionId))
+      return;
+    this.#compacted.add(compactionId);
+    if (status === "completed")
+      return this.output.send({
+        type: "compaction_applied",
+        summary: this.#summaries.get(compactionId),
+      });
+    const title = "The agent could not compact its context";
+    this.output.send({
+      type: "notice_raised",
+      severity: "warning",
+      title,
+      body: error ?? undefined,
+    });
+  }
+
+  /** Nothing marks a message's last chunk, so it is shown when something else comes. */
+  #showSessionMessages(): void {
+    for (const id of this.#unshownMessages)
+      this.#attach(
+        "Message between agents",
+        textBlock(this.#sessionMessages.get(id)),
+        `message ${id}`,
+      );
+    this.#unshownMessages.clear();
   }
 
   #chunk({ sessionUpdate: kind, messageId: id, content }: Chunk): void {
@@ -173,18 +197,16 @@ export class Transcriber {
     this.#segments.push(segment + (apart && segment ? "\n\n" : "") + text);
   }
 
-  /** A message holds only text, so anything else gets a card of its own. */
-  #attach(title: string, block: acp.ContentBlock): void {
-    const callId = `attachment:${++this.#attachments}`;
+  /** A message holds only text, so anything else gets a card. A `key` that comes again revises its card. */
+  #attach(title: string, block: ContentBlock, key = `block ${this.#cards.size}`): void {
     const content = [{ type: "content" as const, content: block }];
+    const known = this.#cards.get(key);
+    if (known) return this.output.send({ type: "tool_call_revised", callId: known, content });
+    const callId = `attachment:${this.#cards.size + 1}`;
+    this.#cards.set(key, callId);
     this.output.send({ type: "tool_call_requested", callId, name: "attachment", title });
     this.output.send({ type: "tool_call_completed", callId, outcome: "served", content });
   }
 }
 
 type Chunk = Extract<acp.SessionUpdate, { sessionUpdate: `agent_${string}_chunk` }>;
-
-function textOf(block: acp.ContentBlock): string | undefined {
-  if (block.type === "text") return block.text;
-  return block.type === "resource" && "text" in block.resource ? block.resource.text : undefined;
-}

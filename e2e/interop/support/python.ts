@@ -45,7 +45,8 @@ function install(packages: string[], pointer: string): string {
   const python = join(prefix, "bin", "python");
   try {
     createEnvironment(prefix);
-    run(python, "-m", "pip", "install", "--quiet", ...packages);
+    // Compiling every module would take longer than the rest, and few of them are ever imported.
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", ...packages);
   } catch (error) {
     rmSync(parent, { recursive: true, force: true });
     throw error;

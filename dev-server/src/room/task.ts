@@ -1,5 +1,6 @@
 import type { Command } from "#protocol";
-import { agentMessageOf, type Agent, type SessionHeader, type Turn } from "../runtime/index.js";
+import { agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
+import { isFromSubagent } from "./messages.js";
 import { lastReplyIn } from "./reply.js";
 import type { Seat } from "./seat.js";
 
@@ -32,7 +33,7 @@ export function asTask(agent: Agent): Agent {
       try {
         const stopReason = await agent.run(turn);
         if (stopReason && stopReason !== "completed") return stopReason;
-        goesOn = hasMoreToHear(await turn.flush());
+        goesOn = await hasMoreToHear(turn);
         if (goesOn) return stopReason;
       } finally {
         if (!goesOn) {
@@ -44,7 +45,9 @@ export function asTask(agent: Agent): Agent {
       await turn.emit({ type: "sample_completed" });
       const result = lastReplyIn(await turn.messages());
       if (result === "") throw new Error("The agent ended the task without a word");
-      await turn.finish(result);
+      const { unfinishedChildren, parentId } = await turn.flush();
+      // A child that never finished keeps its parent from finishing too, but not from reporting.
+      await (unfinishedChildren === 0 ? turn.finish(result) : turn.send(parentId!, result));
     },
   };
 }
@@ -70,6 +73,19 @@ export async function showBadEnd(turn: Turn, { id: author, member }: Seat): Prom
   await turn.emit({ type: "tool_call_completed", ...call, outcome: "failed", result });
 }
 
-function hasMoreToHear({ unfinishedChildren, inbox }: SessionHeader): boolean {
-  return unfinishedChildren > 0 || inbox.length > 0;
+async function hasMoreToHear(turn: Turn): Promise<boolean> {
+  const { unfinishedChildren, inbox } = await turn.flush();
+  if (inbox.length > 0) return true;
+  return unfinishedChildren > 0 && unfinishedChildren > (await endedSubagents(turn)).size;
+}
+
+/** An external agent's subagent that has failed or been stopped will never finish. */
+async function endedSubagents(turn: Turn): Promise<Set<string | undefined>> {
+  const ids = new Set<string | undefined>();
+  for await (const { event } of turn.history(0, { chunks: false })) {
+    if (event.type !== "turn_started") continue;
+    const { input } = event;
+    if (input.origin === "turn_ended" && isFromSubagent(input)) ids.add(input.senderId);
+  }
+  return ids;
 }

@@ -1,6 +1,8 @@
+import { room } from "tantra-acp/server";
 import { expect, test } from "vitest";
+import { openChat, silent, startServer } from "../testing/support.js";
 import { chatWith } from "./chat.js";
-import { call, permit, say, selected, stop, text } from "./support.js";
+import { call, permit, puppet, say, script, selected, stop, text } from "./support.js";
 
 const scout = (state, fields = {}) => ({
   sessionUpdate: "subagent_update",
@@ -103,3 +105,20 @@ test("what a subagent says after it has gone idle is kept", async () => {
   const child = await childOf(chat);
   await expect.poll(() => child()?.entries.at(-1)).toMatchObject({ text: "One more thing." });
 });
+
+test.each(["end_turn", "error"])(
+  "a task whose subagent ends with %s gives the room its result, once",
+  async (stopReason) => {
+    const scenario = room({ members: { coder: puppet().agent } });
+    const chat = await openChat(await startServer({ scenario, logger: silent }));
+    const steps = script(running(), scout({ state: "idle", stopReason }), say("All done."));
+    chat.send(`/task @coder ${steps}`);
+    const results = () =>
+      chat
+        .now()
+        .entries.filter((entry) => entry.kind === "message" && entry.text.includes("All done."));
+    await expect.poll(results).toHaveLength(1);
+    await chat.until({ running: false });
+    expect(results()).toHaveLength(1);
+  },
+);

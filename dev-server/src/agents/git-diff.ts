@@ -13,16 +13,15 @@ export interface FileEdit {
   newText: string | null;
 }
 
-/** An edit as ACP v2 shows it: the change, and a git patch. */
+/** An edit as ACP v2 shows it: the change, and a git patch with absolute paths and no `a/` or `b/`. */
 export function diffContent({ path, oldText = null, newText }: FileEdit): ToolContent {
   const operation = oldText === null ? "add" : newText === null ? "delete" : "modify";
-  const relative = path.replace(/^\//, "");
   const text = formatPatch({
     isGit: true,
     isCreate: operation === "add",
     isDelete: operation === "delete",
-    oldFileName: operation === "add" ? "/dev/null" : `a/${relative}`,
-    newFileName: operation === "delete" ? "/dev/null" : `b/${relative}`,
+    oldFileName: operation === "add" ? "/dev/null" : path,
+    newFileName: operation === "delete" ? "/dev/null" : path,
     oldHeader: undefined,
     newHeader: undefined,
     hunks: hunksOf(oldText ?? "", newText ?? ""),

@@ -131,6 +131,7 @@ describe("tools", () => {
       { content: [{ changes: unknown; patch: { text: string } }] },
     ];
     expect(content[0].changes).toEqual([{ operation, path: "/p/a b.ts" }]);
+    expect(content[0].patch.text).toMatch(/^diff --git \/p\/a b\.ts \/p\/a b\.ts\n/);
     expect(applyPatch(oldText ?? "", content[0].patch.text)).toBe(newText ?? "");
   });
 

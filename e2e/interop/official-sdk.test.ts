@@ -1,4 +1,5 @@
 import { Readable, Writable } from "node:stream";
+import * as v1 from "@agentclientprotocol/sdk";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk/experimental/v2";
 import { createWebSocketStream } from "@agentclientprotocol/sdk/experimental/ws-client";
 import { startDevServer } from "tantra-acp/server/node";
@@ -62,5 +63,19 @@ test.each(Object.keys(TRANSPORTS))(
     });
     expect(approvals).toHaveLength(1);
     for (const complaint of complaints) expect(complaint).not.toHaveBeenCalled();
+  },
+);
+
+test.each(Object.keys(TRANSPORTS))(
+  "the official v1 client is told which version it needs, over %s",
+  async (name) => {
+    await v1.client().connectWith(await TRANSPORTS[name](), async (agent) => {
+      await expect(
+        agent.request("initialize", { protocolVersion: 1, clientCapabilities: {} }),
+      ).rejects.toMatchObject({ code: -32022, data: { requested: 1, supported: [2] } });
+      await expect(
+        agent.request("session/new", { cwd: "/", mcpServers: [] }),
+      ).rejects.toMatchObject({ code: -32600 });
+    });
   },
 );

@@ -58,7 +58,9 @@ describe.skipIf(!python)("our server sends what the Python server sends", () => 
 
   describe.each(["profile", "plain"])("to a %s client", (dialect) => {
     const additions =
-      dialect === "plain" ? ["replay_complete", "state before the resume response"] : [];
+      dialect === "plain"
+        ? ["replay_complete", "state before the resume response", "the session of a -32002"]
+        : [];
 
     for (const script of [
       "hello",
@@ -156,12 +158,16 @@ describe.skipIf(!python)("our server sends what the Python server sends", () => 
       await settled(other.request("session/close", { sessionId: id }));
     });
 
-    same("refusals", async (connect) => {
-      const { client, id } = await open(connect, dialect);
-      const childId = await delegated(client, id, "delegate");
-      for (const [method, params] of refusedRequests(id, childId))
-        await settled(client.request(method, params));
-    });
+    same(
+      "refusals",
+      async (connect) => {
+        const { client, id } = await open(connect, dialect);
+        const childId = await delegated(client, id, "delegate");
+        for (const [method, params] of refusedRequests(id, childId))
+          await settled(client.request(method, params));
+      },
+      dialect === "plain" ? ["the session of a -32002"] : [],
+    );
   });
 
   same(

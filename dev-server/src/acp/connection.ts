@@ -1,7 +1,7 @@
 import type { RpcError } from "#rpc";
 import { RuntimeClosedError } from "../runtime/index.js";
 import { Dispatcher } from "./dispatcher.js";
-import { Refusal, refusalFor } from "./errors.js";
+import { Refusal, refusalFor, withSessionId } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
 import { ListWatch } from "./list/list-watch.js";
 import { METHODS } from "./methods/index.js";
@@ -29,6 +29,7 @@ export function openConnection(
   const list = new ListWatch(peer);
   const dispatcher = new Dispatcher({
     async request(name, params, exchange) {
+      if (name !== "initialize") peer.use();
       const method = METHODS[peer.dialect].get(name);
       if (!method) throw Refusal.methodNotFound;
       return method({ peer, sessions, list, exchange }, params);
@@ -38,10 +39,11 @@ export function openConnection(
     explain,
   });
 
-  function explain(error: unknown): RpcError {
+  function explain(error: unknown, params: unknown): RpcError {
     const refusal = refusalFor(error);
     if (!refusal) logger.error("A request failed:", error);
     const fixed = refusal ?? Refusal.internal;
+    if (!peer.profile) return withSessionId(fixed, params);
     return peer.has("error_reasons") ? withReason(fixed, error) : fixed;
   }
 

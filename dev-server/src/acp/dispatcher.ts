@@ -45,8 +45,8 @@ export interface Endpoint {
   response(response: RpcResponse): void;
   /** While the client is behind, it returns a promise for when it has caught up. */
   send(frame: string): Promise<void> | void;
-  /** Decides what a client may know of an error. */
-  explain(error: unknown): RpcError;
+  /** Decides what a client may know of the error of a request with these params. */
+  explain(error: unknown, params: unknown): RpcError;
 }
 
 interface Reply {
@@ -142,12 +142,13 @@ export class Dispatcher {
         if (refusal) throw refusal;
         return this.#endpoint.request(message.method, message.params, exchange);
       };
-      await answer.add(await this.#replyOf(id, exchange, handle()));
+      await answer.add(await this.#replyOf(id, message.params, exchange, handle()));
     });
   }
 
   async #replyOf(
     id: RequestId | undefined,
+    params: unknown,
     exchange: Exchange,
     handling: Promise<unknown>,
   ): Promise<Reply> {
@@ -155,7 +156,7 @@ export class Dispatcher {
       const result = await unlessAborted(handling, exchange.signal);
       return { frame: id === undefined ? undefined : resultFrame(id, result), exchange };
     } catch (error) {
-      const refusal = this.#endpoint.explain(error);
+      const refusal = this.#endpoint.explain(error, params);
       return id === undefined ? {} : { frame: errorFrame(id, refusal) };
     } finally {
       this.#inFlight.delete(exchange);

@@ -1,5 +1,5 @@
-import type { ProfileErrorCode } from "#protocol";
-import { RpcCode, RpcError } from "#rpc";
+import { PROTOCOL_VERSION, type ProfileErrorCode } from "#protocol";
+import { isRecord, RpcCode, RpcError } from "#rpc";
 import {
   CommandConflictError,
   ConfigRefusedError,
@@ -15,6 +15,8 @@ import {
 } from "../runtime/index.js";
 import { AccessDeniedError, InvalidPromptError } from "./hooks.js";
 
+const UNSUPPORTED_VERSION = -32022;
+
 function refusal(code: number, message: string, profileCode?: ProfileErrorCode): RpcError {
   return new RpcError(code, message, profileCode && { tantra: { code: profileCode } });
 }
@@ -25,6 +27,8 @@ export const Refusal = {
   invalidRequest: refusal(RpcCode.invalidRequest, "Invalid request"),
   tooDeep: refusal(RpcCode.invalidRequest, "Params are nested too deeply"),
   batchTooLarge: refusal(RpcCode.invalidRequest, "The answer to the batch is too large"),
+  notInitialized: refusal(RpcCode.invalidRequest, "The first request must be initialize"),
+  initializedTooLate: refusal(RpcCode.invalidRequest, "initialize cannot follow another request"),
   methodNotFound: refusal(RpcCode.methodNotFound, "Method not found"),
   cancelled: refusal(RpcCode.cancelled, "Request cancelled"),
   notFound: refusal(RpcCode.notFound, "Session not found"),
@@ -49,6 +53,13 @@ export class InvalidParamsError extends Error {
   override readonly name = "InvalidParamsError";
 }
 
+export class UnsupportedVersionError extends RpcError {
+  constructor(requested: number) {
+    const data = { requested, supported: [PROTOCOL_VERSION] };
+    super(UNSUPPORTED_VERSION, "Unsupported protocol version", data);
+  }
+}
+
 const OURS = new Set<unknown>(Object.values(Refusal));
 
 const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
@@ -70,6 +81,13 @@ const BY_CAUSE: [new (...args: never[]) => Error, RpcError][] = [
 
 /** What the client is told about an error, or nothing if it is a fault of the server's. */
 export function refusalFor(error: unknown): RpcError | undefined {
-  if (OURS.has(error)) return error as RpcError;
+  if (OURS.has(error) || error instanceof UnsupportedVersionError) return error as RpcError;
   return BY_CAUSE.find(([cause]) => error instanceof cause)?.[1];
+}
+
+/** ACP has a "not found" name the session of its request. In the profile it has no `data`. */
+export function withSessionId(error: RpcError, params: unknown): RpcError {
+  const sessionId = isRecord(params) ? params.sessionId : undefined;
+  if (error !== Refusal.notFound || typeof sessionId !== "string") return error;
+  return new RpcError(error.code, error.message, { sessionId });
 }

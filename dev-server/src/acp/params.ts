@@ -60,6 +60,9 @@ export const Params = {
       )
       .nullish(),
   }),
+  /** ACP has a server refuse these, where the profile ignores the one and finds nothing for the other. */
+  plainSetup: z.object({ systemPrompt: z.null("is not supported").optional() }),
+  plainList: z.object({ cwd: cwd.nullish() }),
   list: request.extend({ cwd: z.string().nullish(), cursor: z.string().nullish() }),
   resume: session.extend({ ...placement, replayFrom: z.looseObject({}).nullish() }),
   prompt: session.extend({

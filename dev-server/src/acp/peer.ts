@@ -33,6 +33,12 @@ export interface Host {
   pages: Pages;
 }
 
+/** What `initialize` settles. */
+export type Agreement = Pick<
+  Peer,
+  "dialect" | "clientId" | "features" | "fillsForms" | "opensUrls"
+>;
+
 /** The client at the other end of a connection: who it is, what it speaks and what it may do. */
 export class Peer {
   dialect: Dialect = "plain";
@@ -42,6 +48,7 @@ export class Peer {
   opensUrls = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
   readonly uploads: PendingUploads;
+  #phase: "new" | "initialized" | "in_use" = "new";
   #transport: Transport | undefined;
 
   constructor(
@@ -53,6 +60,19 @@ export class Peer {
   ) {
     this.#transport = transport;
     this.uploads = new PendingUploads(host.runtime.files);
+  }
+
+  /** ACP allows a repeat only before any other request. The profile allows one at any time. */
+  initialize(agreement: Agreement): void {
+    if (this.#phase === "in_use" && !this.profile) throw Refusal.initializedTooLate;
+    if (this.#phase === "new") this.#phase = "initialized";
+    Object.assign(this, agreement);
+  }
+
+  /** Admits any message but `initialize`. */
+  use(): void {
+    if (this.#phase === "new") throw Refusal.notInitialized;
+    this.#phase = "in_use";
   }
 
   get profile(): boolean {

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { fileOf, isAccepted, storedFileId } from "#protocol";
-import type { ContentBlock, FileLimits } from "#protocol";
+import { fileOf, isAccepted, storedFileId, textBlock } from "#protocol";
+import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import { isRecord } from "#rpc";
 import { acceptsOf, contentOf, type Agent, type PromptCommand } from "../runtime/index.js";
 import { encodeText, InvalidPromptError, type RequestMeta } from "./hooks.js";
@@ -52,7 +52,8 @@ export function fileLimits(host: Host): FileLimits | undefined {
 
 /**
  * What a prompt's blocks and `_meta` give the agent. The files that it accepts go along as they
- * are. Any other block is for `encodePrompt` to turn into text, or else is refused.
+ * are. Any other block is for `encodePrompt` to turn into text. Without that hook it is refused,
+ * unless it is a plain client's link: ACP has every agent take those.
  */
 export async function promptInput(
   peer: Peer,
@@ -64,12 +65,18 @@ export async function promptInput(
   const { encodePrompt } = options;
   const context = contextOf(peer, meta);
   const accepts = blocks.some(fileOf) ? await acceptsFor(peer.host) : [];
+  const spellsLinks = !peer.profile && options.extensions !== false;
+  const isSpeltOut = (block: ContentBlock): boolean =>
+    spellsLinks && block.type === "resource_link" && fileOf(block) !== undefined;
   const goesAlong = (block: ContentBlock): boolean => {
     const file = fileOf(block);
     if (!file || storedFileId(block) !== undefined) return file !== undefined;
-    return encodePrompt ? isAccepted(accepts, file.mimeType) : accepts.length > 0;
+    if (encodePrompt || isSpeltOut(block)) return isAccepted(accepts, file.mimeType);
+    return accepts.length > 0;
   };
-  const others = blocks.filter((block) => !goesAlong(block));
+  const others = blocks
+    .filter((block) => !goesAlong(block))
+    .map((block) => (isSpeltOut(block) ? linkAsText(block) : block));
   const files = await retryUnavailable(() =>
     runtime.files.admit(rootId, blocks.filter(goesAlong), accepts),
   );
@@ -79,6 +86,10 @@ export async function promptInput(
     : encodeText(peer.auth, others);
   if (typeof text !== "string") throw new TypeError("encodePrompt must return a string");
   return { text, content: files.length > 0 ? contentOf(text, files) : undefined, context };
+}
+
+function linkAsText(link: ContentBlock): ContentBlock {
+  return textBlock(`${fileOf(link)!.name} <${(link as ResourceLink).uri}>`);
 }
 
 function contextOf(peer: Peer, meta: RequestMeta): PromptCommand["context"] {

@@ -4,7 +4,8 @@ import { DEFAULT_HOST, DEFAULT_PORT, DEFAULT_STORE } from "../dev/dev-server.js"
 export const HELP = `Usage: tantra-acp [options] [-- AGENT_COMMAND ARG…]
                                    serve the playground at / and ACP at /acp
        tantra-acp stdio [options] [-- AGENT_COMMAND ARG…]
-                                   serve one client on stdin and stdout
+                                   serve one client on stdin and stdout; it must speak
+                                   ACP v2, and an editor that speaks only v1 is refused
        tantra-acp export [SESSION_ID] [--store STORE] [--out FILE]
                                    write a session, by default the newest, as a recording
        tantra-acp faults [options] -- TEST_COMMAND ARG…

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { drained, NOT_FOUND, READ_ONLY, serve } from "./support/serve.js";
+import { drained, NOT_FOUND, notFound, READ_ONLY, serve } from "./support/serve.js";
 import { after, cursorOf, select, START, tantra, text, WRITE } from "./support/wire-client.js";
 
 const mirror = (client) =>
@@ -199,6 +199,6 @@ describe("for a plain client", () => {
     const { client, childId, connect } = await withGrandchild("plain");
     await expect(client.resume(childId)).rejects.toEqual(READ_ONLY);
     await expect(client.prompt(childId, "hi")).rejects.toEqual(READ_ONLY);
-    await expect((await connect("plain")).resume(childId)).rejects.toEqual(NOT_FOUND);
+    await expect((await connect("plain")).resume(childId)).rejects.toEqual(notFound(childId));
   });
 });

@@ -1,6 +1,6 @@
 import { AccessDeniedError, AcpServer, InvalidPromptError } from "tantra-acp/server";
 import { describe, expect, test, vi } from "vitest";
-import { drained, INTERNAL, invalid, NOT_FOUND, serve } from "./support/serve.js";
+import { drained, INTERNAL, invalid, NOT_FOUND, notFound, serve } from "./support/serve.js";
 import { select, text, WRITE } from "./support/wire-client.js";
 
 const denying = ({ operation, meta }) => meta.deny !== operation;
@@ -21,7 +21,7 @@ test("a server needs a known agent, scope, policy and a valid identity", async (
   ]) {
     expect(() => server.connect({ send() {}, abort() {} }, auth)).toThrow(TypeError);
   }
-  await attach({ principal: null, submittedBy: "x".repeat(256) }).newSession();
+  await attach({ principal: null, submittedBy: "x".repeat(256) }).initialize({});
 });
 
 describe("scope", () => {
@@ -126,9 +126,9 @@ describe("policy", () => {
       client.request("session/delete", { sessionId: id, ...deny("delete") }),
       reader.claim(id, deny("claim_writer")),
       reader.resume(id, deny("claim_writer", "write")),
-      plain.prompt(id, "hi", deny("claim_writer")),
     ];
     for (const request of requests) await expect(request).rejects.toEqual(NOT_FOUND);
+    await expect(plain.prompt(id, "hi", deny("claim_writer"))).rejects.toEqual(notFound(id));
     expect(await runtime.readTree(id)).toEqual(before);
     expect(client.updates()).toEqual([]);
   });

@@ -29,14 +29,14 @@ test.each([
     refusal(7, -32602, "Invalid params"),
   ],
 ])("%s is refused, and the connection lives on", async (_name, frame, expected) => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   client.sendText(frame);
   expect(await client.frame({})).toEqual(expected);
   expect(await client.request("session/list")).toEqual({ sessions: [] });
 });
 
 test("a batch gets one array, with an entry for each request and each invalid member", async () => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   client.send([call(1, "session/list"), call(undefined, "x"), 5, call("b", "x")]);
   expect(await client.frame({})).toEqual([
     { jsonrpc: "2.0", id: 1, result: { sessions: [] } },
@@ -46,16 +46,16 @@ test("a batch gets one array, with an entry for each request and each invalid me
 });
 
 test("a batch of 1,000 is answered", async () => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   client.send(Array.from({ length: 1000 }, (_, id) => call(id, "session/list")));
   expect(await client.frame({})).toHaveLength(1000);
 });
 
 test("a batch whose answer grows too large has its remaining requests refused", async () => {
-  const { runtime, attach } = await serve();
+  const { runtime, connect } = await serve();
   const metadata = { acp_cwd: "/".repeat(4000) };
   for (let count = 0; count < 20; count++) await runtime.create({ agent: "assistant", metadata });
-  const client = attach();
+  const client = await connect("plain");
   client.send(Array.from({ length: 1000 }, (_, id) => call(id, "session/list")));
   const answers = await client.frame({});
   expect(answers.map(({ id }) => id)).toEqual([...Array(1000).keys()]);
@@ -65,8 +65,8 @@ test("a batch whose answer grows too large has its remaining requests refused", 
 
 test("another client is served in the midst of a long batch", async () => {
   let served = 0;
-  const { attach } = await serve({ scope: () => (served++, {}) });
-  const [greedy, other] = [attach(), attach()];
+  const { connect } = await serve({ scope: () => (served++, {}) });
+  const [greedy, other] = [await connect("plain"), await connect("plain")];
   greedy.send(Array.from({ length: 1000 }, (_, id) => call(id, "session/list")));
   await nextTask();
   await other.request("session/list");
@@ -74,7 +74,7 @@ test("another client is served in the midst of a long batch", async () => {
 });
 
 test("a client that reads no answers is served no further, until it does", async () => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   const reading = latch();
   client.backlog = reading.pass();
   for (let id = 0; id < 100; id++) client.send(call(id, "session/list"));
@@ -86,21 +86,21 @@ test("a client that reads no answers is served no further, until it does", async
 });
 
 test("params nested 30,000 deep are refused", async () => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   const deep = "[".repeat(30_000) + "]".repeat(30_000);
   client.sendText(`{"jsonrpc":"2.0","id":1,"method":"session/list","params":{"_meta":${deep}}}`);
   expect(await client.frame({})).toEqual(refusal(1, -32600, "Params are nested too deeply"));
 });
 
 test("the snapshot of a session made in a batch follows the batch's response", async () => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   client.send([call(1, "session/new", { cwd: "/" })]);
   await client.update({ state: "idle" });
   expect(client.outline).toEqual(["result", "session_info_update", "state_update"]);
 });
 
 test("notifications and stray responses are never answered", async () => {
-  const client = (await serve()).attach();
+  const client = await (await serve()).connect("plain");
   client.notify("x", {});
   client.notify("session/cancel", {});
   client.notify("session/list", {});

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { coded, drained, invalid, latch, NOT_FOUND, serve, UNKNOWN } from "./support/serve.js";
+import { coded, drained, invalid, latch, notFound, serve, UNKNOWN } from "./support/serve.js";
 import { START, tantra, text, WRITE } from "./support/wire-client.js";
 
 const CONFLICT = coded(-32602, "Command conflict", "command_conflict");
@@ -50,7 +50,7 @@ test("a session that exists but is not open here takes no prompt and no cancel",
   const { id } = await open();
   const stranger = await connect("plain");
   stranger.cancel(id);
-  await expect(stranger.prompt(id, "hi")).rejects.toEqual(NOT_FOUND);
+  await expect(stranger.prompt(id, "hi")).rejects.toEqual(notFound(id));
   expect(await events(id, "cancellation_requested")).toEqual([]);
 });
 

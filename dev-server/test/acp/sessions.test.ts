@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import manifest from "../../../package.json" with { type: "json" };
-import { drained, invalid, NOT_FOUND, serve, UNKNOWN } from "./support/serve.js";
+import { drained, invalid, NOT_FOUND, notFound, serve, UNKNOWN } from "./support/serve.js";
 import { select, tantra, WRITE } from "./support/wire-client.js";
 
 describe("initialize", () => {
-  test.each([1, 2, 3])("answers version 2 to a client of version %i", async (protocolVersion) => {
+  test.each([2, 3])("answers version 2 to a client of version %i", async (protocolVersion) => {
     expect(await (await serve()).attach().request("initialize", { protocolVersion })).toEqual({
       protocolVersion: 2,
       capabilities: {
@@ -16,13 +16,11 @@ describe("initialize", () => {
     });
   });
 
-  test("before it, and with another version of the profile, a client is a plain one", async () => {
-    const { attach, connect } = await serve();
-    for (const client of [attach(), await connect({ _meta: { tantra: { version: 2 } } })]) {
-      await client.newSession();
-      await drained();
-      expect(client.outline).toEqual(["result", "session_info_update", "state_update"]);
-    }
+  test("with another version of the profile, a client is a plain one", async () => {
+    const client = await (await serve()).connect({ _meta: { tantra: { version: 2 } } });
+    await client.newSession();
+    await drained();
+    expect(client.outline).toEqual(["result", "session_info_update", "state_update"]);
   });
 });
 
@@ -40,7 +38,8 @@ test.each([
   ["session/close", { sessionId: 5 }],
   ["session/delete", {}],
 ])("%s refuses %j", async (method, params) => {
-  await expect((await serve()).attach().request(method, params)).rejects.toEqual(invalid());
+  const client = await (await serve()).connect("plain");
+  await expect(client.request(method, params)).rejects.toEqual(invalid());
 });
 
 describe("session/new", () => {
@@ -187,7 +186,9 @@ describe("session/delete", () => {
     expect(await runtime.header(childId)).toBeUndefined();
     for (const each of [client, other, plain]) {
       for (const sessionId of [id, childId])
-        await expect(each.request("session/close", { sessionId })).rejects.toEqual(NOT_FOUND);
+        await expect(each.request("session/close", { sessionId })).rejects.toEqual(
+          each === plain ? notFound(sessionId) : NOT_FOUND,
+        );
     }
   });
 

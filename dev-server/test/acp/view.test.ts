@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { drained, NOT_FOUND, serve } from "./support/serve.js";
+import { drained, NOT_FOUND, notFound, serve } from "./support/serve.js";
 import { cursorOf, START, text } from "./support/wire-client.js";
 
 const hidingSecret = (logged) => (logged.event.name === "secret" ? null : logged);
@@ -113,7 +113,10 @@ describe.each([
         expect(JSON.stringify(each.frames)).not.toMatch(
           new RegExp(["classified", "secret", "tool_call", ...hidden].join("|")),
         );
-        for (const childId of hidden) await expect(each.resume(childId)).rejects.toEqual(NOT_FOUND);
+        for (const childId of hidden)
+          await expect(each.resume(childId)).rejects.toEqual(
+            dialect === "plain" ? notFound(childId) : NOT_FOUND,
+          );
       }
     },
   );

@@ -11,8 +11,8 @@ async function dial(acp, url = "ws://test/acp") {
     socket.addEventListener("open", () => resolve(true));
     socket.addEventListener("error", () => resolve(false));
   });
-  const call = (id, method = "session/list") =>
-    socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params: {} }));
+  const call = (id, method = "session/list", params = {}) =>
+    socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
   return { opened, heard, call };
 }
 
@@ -128,15 +128,15 @@ test("stealing and deleting hit the newest session unless told otherwise", async
 test("the wire log shows faults among the frames", async () => {
   const acp = await startServer();
   const { call, heard } = await dial(acp);
-  call(1);
+  call(1, "initialize");
   await expect.poll(() => heard).toEqual([1]);
   await acp.refuseConnections();
   await acp.dropSockets(4000);
   await dial(acp);
   expect((await acp.wireLog()).split("\n")).toEqual([
     "#1 opened",
-    '#1 --> {"jsonrpc":"2.0","id":1,"method":"session/list","params":{}}',
-    '#1 <-- {"jsonrpc":"2.0","id":1,"result":{"sessions":[]}}',
+    '#1 --> {"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}',
+    '#1 <-- {"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"Invalid params"}}',
     "acp.refuseConnections()",
     "acp.dropSockets(4000)",
     "#1 closed (4000)",
@@ -158,7 +158,9 @@ test.each([
 test("no fault can be asked for over the socket", async () => {
   const acp = await startServer();
   const { call, heard } = await dial(acp);
+  call(0, "initialize", { protocolVersion: 2 });
+  await expect.poll(() => heard).toEqual([0]);
   call(1, "dropSockets");
-  await expect.poll(() => heard).toEqual([1]);
+  await expect.poll(() => heard).toEqual([0, 1]);
   expect((await acp.frames()).at(-1).message.error.code).toBe(-32601);
 });

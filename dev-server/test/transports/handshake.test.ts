@@ -53,7 +53,7 @@ describe("Origin", () => {
 
   test("allowMissingOrigin admits a missing one, and no wrong one", async () => {
     const { url } = await listen({ allowMissingOrigin: true });
-    await (await dial(url)).newSession();
+    await (await dial(url)).initialize({});
     await expect(dial(url, { origin: "https://other.example" })).rejects.toThrow(FORBIDDEN);
   });
 
@@ -83,7 +83,9 @@ describe("bind", () => {
       { bind: async (request) => ({ principal: request.url }) },
       { scope },
     );
-    await (await dial(`${url}?ticket=7`, { origin: ORIGIN })).newSession();
+    const client = await dial(`${url}?ticket=7`, { origin: ORIGIN });
+    await client.initialize({});
+    await client.newSession();
     expect(scope).toHaveBeenCalledWith({ principal: "/api/acp?ticket=7" }, {});
   });
 
@@ -152,5 +154,5 @@ test("with a token, a development server admits only the sockets that carry it",
   for (const query of ["", "?token=", "?token=a+b"])
     await expect(dial(url + query, { origin })).rejects.toThrow(FORBIDDEN);
   await expect(dial(server.webSocketUrl, { origin: ORIGIN })).rejects.toThrow(FORBIDDEN);
-  await (await dial(server.webSocketUrl, { origin })).newSession();
+  await (await dial(server.webSocketUrl, { origin })).initialize({});
 });

@@ -8,19 +8,21 @@ const request = (id, padding = "") =>
   JSON.stringify({ jsonrpc: "2.0", id, method: "session/list", params: { padding } });
 
 /** Any line on stdout that is not a valid frame fails the test. */
-function talkTo(started) {
+async function talkTo(started) {
   const { stdin, stdout } = started.child;
   const client = new WireClient(
     (frame) => stdin.write(`${frame}\n`),
     () => stdin.end(),
   );
   const lines = createInterface(stdout).on("line", (line) => client.receive(line));
+  await client.initialize({});
+  client.forget();
   return { ...started, client, lines };
 }
 
 describe("tantra-acp stdio", () => {
   test("sends what a scenario prints to stderr, and exits when stdin ends", async () => {
-    const { client, stderr, exited } = talkTo(runCli("stdio", "--scenario", NOISY_SCENARIO));
+    const { client, stderr, exited } = await talkTo(runCli("stdio", "--scenario", NOISY_SCENARIO));
     const id = await client.newSession();
     await client.turn(id, "two\nlines é😀");
     expect(client.ofKind("agent_message")[0].content).toEqual([text("two\nlines é😀")]);
@@ -30,7 +32,7 @@ describe("tantra-acp stdio", () => {
   });
 
   test("reads a BOM, CRLF, blank lines, a split character and a last line with no newline", async () => {
-    const { client, child, exited } = talkTo(runCli("stdio"));
+    const { client, child, exited } = await talkTo(runCli("stdio"));
     const input = Buffer.from(`\uFEFF${request(1)}\r\n\r\n \n{\n${request("é")}`);
     const split = input.indexOf("é") + 1;
     child.stdin.write(input.subarray(0, split));
@@ -45,7 +47,7 @@ describe("tantra-acp stdio", () => {
   });
 
   test("takes a frame of 1 MiB, and ends at a longer one without waiting for its end", async () => {
-    const { client, child, exited, stderr } = talkTo(runCli("stdio"));
+    const { client, child, exited, stderr } = await talkTo(runCli("stdio"));
     client.sendText(request(1, "x".repeat(MIB - request(1).length)));
     await client.frame({ id: 1 });
     child.stdin.write("x".repeat(MIB + 1));
@@ -54,7 +56,7 @@ describe("tantra-acp stdio", () => {
   });
 
   test("a reader that pauses misses nothing, and one that leaves ends the process", async () => {
-    const { client, child, lines, exited, stderr } = talkTo(
+    const { client, child, lines, exited, stderr } = await talkTo(
       runCli("stdio", "--scenario", NOISY_SCENARIO),
     );
     const id = await client.newSession();
@@ -74,7 +76,7 @@ describe("tantra-acp stdio", () => {
 
 describe("serveStdio", () => {
   test("serves the given identity, and gives stdout back afterwards", async () => {
-    const { client, stderr, exited } = talkTo(run("fixtures/embedded.ts"));
+    const { client, stderr, exited } = await talkTo(run("fixtures/embedded.ts"));
     await client.newSession();
     client.close();
     expect(await exited).toBe(0);
@@ -83,7 +85,7 @@ describe("serveStdio", () => {
   });
 
   test("rejects when a stream fails", async () => {
-    const { client } = talkTo(run("fixtures/embedded.ts"));
+    const { client } = await talkTo(run("fixtures/embedded.ts"));
     void client.prompt(await client.newSession(), "hi");
     expect((await client.frame({ method: "_ended" })).params.outcome).toBe(
       "The server closed the connection",

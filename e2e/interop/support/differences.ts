@@ -5,7 +5,7 @@ const UNREPORTED = "the turn ended before the tool reported a result";
 
 /**
  * Where our frames are meant to differ from the Python server's; docs/protocol.md says why.
- * Each takes out the frames that only one side sends, and a comparison must name it to use it.
+ * Each takes out what only one side sends, and a comparison must name it to use it.
  */
 export const DIFFERENCES = {
   "final text": {
@@ -28,6 +28,14 @@ export const DIFFERENCES = {
       const woken = frames.findLastIndex((f) => ofRoot(f) && updateIn(f).state === "running");
       return frames.filter((frame, at) => at < woken || !ofRoot(frame));
     },
+  },
+  "the session of a -32002": {
+    ours: (frames) =>
+      frames.map((frame) =>
+        frame.error?.data?.sessionId
+          ? { ...frame, error: { ...frame.error, data: undefined } }
+          : frame,
+      ),
   },
   replay_complete: {
     ours: (frames) => frames.filter((frame) => kindOf(frame) !== "replay_complete"),

@@ -14,6 +14,7 @@ import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import type { EventRedactor, SeenEvent } from "../projection/event-redactor.js";
 import type { Audience, Journaled } from "../projection/framer.js";
 import { sharedEvents } from "../projection/large-values.js";
+import { forPlainClient } from "../projection/plain.js";
 import { project } from "../projection/project.js";
 
 /** An update, with the event that it came from. */
@@ -85,9 +86,11 @@ export class JournalReader {
       const seen = this.#redactor.passes(logged) ? logged : await this.see(logged);
       if (!seen) continue;
       const { seq, at } = logged;
-      project(seen).forEach((update, index) => {
-        const feature = update && FEATURE_OF[update.sessionUpdate];
-        if (!update || (feature && !this.audience.features.includes(feature))) return;
+      project(seen).forEach((given, index) => {
+        const feature = given && FEATURE_OF[given.sessionUpdate];
+        if (!given || (feature && !this.audience.features.includes(feature))) return;
+        const update =
+          this.audience.dialect === "plain" ? forPlainClient(given, seen.event) : given;
         const topic = isAboutEntry(update) ? entryTopicOf(logged.event) : undefined;
         projected.push({ seq, index, update, author: seen.event.author, at, logged, topic });
       });

@@ -17,6 +17,7 @@ const UNDASHED_UUID = /^(.{8})(.{4})(.{4})(.{4})(.{12})$/;
 
 export const listSessions: Method = async ({ peer }, params): Promise<SessionPage> => {
   const { cwd, cursor, _meta: meta } = parse(Params.list, params);
+  if (!peer.profile) parse(Params.plainList, params);
   const { runtime, options } = peer.host;
   const scope = await peer.scope(meta);
   const beforeId = cursor?.replace(UNDASHED_UUID, "$1-$2-$3-$4-$5");

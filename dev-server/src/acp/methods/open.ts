@@ -17,6 +17,7 @@ export const newSession: Method = async (context, params) => {
   const { peer, sessions, exchange } = context;
   const { runtime, options } = peer.host;
   const { cwd, _meta: meta } = parse(Params.new, params);
+  if (!peer.profile) parse(Params.plainSetup, params);
   const history = historyModeOf(peer, meta);
   const writes = peer.profile && modeOf(meta, "write") === "write";
   const picks = initialOptionsIn(peer, params);
@@ -57,6 +58,7 @@ export const newSession: Method = async (context, params) => {
 export const resumeSession: Method = async (context, params) => {
   const { peer, sessions, exchange } = context;
   const { sessionId, replayFrom, _meta: meta } = parse(Params.resume, params);
+  if (!peer.profile) parse(Params.plainSetup, params);
   const writes = (): boolean => peer.profile && modeOf(meta, "read") === "write";
 
   return sessions.inOrder(sessionId, exchange.signal, async () => {

@@ -1,4 +1,5 @@
 import type { OptionValue, SessionOptions } from "#protocol";
+import { Refusal } from "../errors.js";
 import { AccessDeniedError, type RequestMeta } from "../hooks.js";
 import { Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
@@ -9,6 +10,7 @@ import type { Method } from "./method.js";
 
 /** What a new session would start with, for a chat that has none yet. */
 export const sessionOptions: Method = async ({ peer }): Promise<SessionOptions> => {
+  if (!peer.has("suggestions")) throw Refusal.methodNotFound;
   const { runtime, options } = peer.host;
   const agent = await runtime.preparedAgent(options.agent);
   const { configOptions = [], commands = [], suggestions, members } = agent ?? {};

@@ -3,6 +3,7 @@ import { checkForm, type AskExtras, type AskMessage, type PermissionOption } fro
 import type { AskRequest, AskResponse, EventOf } from "../../runtime/index.js";
 import { declining, filling } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
+import { strictForm } from "./form-schema.js";
 import { callIdOf } from "./project.js";
 
 type Client = Pick<Peer, "dialect" | "has" | "opensUrls">;
@@ -41,9 +42,10 @@ export function askMessage(
 
   if (request.kind !== "approval") {
     const { message, schema } = wholeForm(request, client) ?? oneFieldForm(request);
+    const requestedSchema = client.dialect === "plain" ? strictForm(schema) : schema;
     return {
       method: "elicitation/create",
-      params: { sessionId, toolCallId, mode: "form", message, requestedSchema: schema, _meta },
+      params: { sessionId, toolCallId, mode: "form", message, requestedSchema, _meta },
     };
   }
   const { title, body, url } = request;

@@ -45,6 +45,9 @@ export class Coalescer {
         this.#open.delete(key);
         return [...earlier, update];
       }
+      // In ACP a notice is a live event, and no part of the history.
+      case "notice":
+        return [];
       case "usage_update":
         this.#usage = update;
         return [];

@@ -1,4 +1,4 @@
-import { isAfter, type Cursor, type HistoryMode, type SessionUpdate } from "#protocol";
+import { isAfter, type Cursor, type HistoryMode } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
 import { EntryPages } from "../history/entry-pages.js";
@@ -6,14 +6,12 @@ import { JournalReader } from "../history/journal-reader.js";
 import { settledSeqOf, wholeReplay } from "../history/whole-replay.js";
 import type { Peer } from "../peer.js";
 import { burstsOf } from "../projection/bursts.js";
-import { Coalescer } from "../projection/coalescer.js";
-import { Framer, type Audience } from "../projection/framer.js";
+import type { Audience } from "../projection/framer.js";
 import { isLandmark, type Page, type PageItem } from "../projection/pages.js";
+import { PlainStream } from "./plain-stream.js";
 
 /** May return a frame to send after a landmark, such as the queue that it has changed. */
 export type Follow = (item: PageItem) => string | undefined;
-
-type Rewrite = (update: SessionUpdate) => string[];
 
 /** What a resume asked for. */
 export interface ReplayRequest {
@@ -29,6 +27,7 @@ export class Tail {
   readonly #after: Cursor;
   readonly #history: HistoryMode | undefined;
   readonly #audience: Audience;
+  readonly #plain: PlainStream | undefined;
   #seq: number;
   #closed = false;
   follow: Follow | undefined;
@@ -43,6 +42,7 @@ export class Tail {
       features: peer.features,
       paged: history === "recent",
     };
+    if (!peer.profile) this.#plain = new PlainStream(sessionId);
     // A cursor can fall inside an event, so that event is read again.
     this.#seq = after.index === Infinity ? after.seq : Math.max(0, after.seq - 1);
   }
@@ -55,22 +55,20 @@ export class Tail {
   async replay(session: SessionHeader, signal: AbortSignal): Promise<void> {
     const toSeq = session.lastSeq;
     if (this.#history && this.#seq < toSeq) return this.#replayWhole(session, signal);
-    if (this.#peer.profile) return this.advance(toSeq, signal);
-    const coalescer = new Coalescer();
-    const framer = new Framer(this.#sessionId, this.#audience);
-    // A plain client is shown no cursor, so any will do.
-    const frameOf = (update: SessionUpdate): string => framer.frame({ ...this.#after, update });
-    await this.advance(toSeq, signal, (update) => coalescer.push(update).map(frameOf));
-    for (const burst of burstsOf(coalescer.end().map(frameOf))) await this.#send(burst, signal);
+    if (!this.#plain) return this.advance(toSeq, signal);
+    this.#plain.beginReplay();
+    await this.advance(toSeq, signal);
+    for (const burst of burstsOf(this.#plain.endReplay())) await this.#send(burst, signal);
   }
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
-  async advance(toSeq: number, signal?: AbortSignal, rewrite?: Rewrite): Promise<void> {
+  async advance(toSeq: number, signal?: AbortSignal): Promise<void> {
     const { host } = this.#peer;
     while (this.#seq < toSeq && !this.#closed) {
       const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, this.#audience);
-      const asItIs = !rewrite && !page.hasLandmark && this.#seq >= this.#after.seq;
-      for (const burst of asItIs ? page.bursts : burstsOf(this.#framesOf(page, rewrite))) {
+      const asItIs =
+        !page.hasLandmark && this.#seq >= this.#after.seq && !this.#plain?.mayChange(page);
+      for (const burst of asItIs ? page.bursts : burstsOf(this.#framesOf(page))) {
         const backlog = this.#send(burst, signal);
         // Waiting for nothing would still cost each of many observers a turn of the microtasks.
         if (backlog) await backlog;
@@ -101,11 +99,11 @@ export class Tail {
   }
 
   /** Lazy, because each change of the queue is a frame that holds all of it. */
-  *#framesOf({ items }: Page, rewrite: Rewrite | undefined): Generator<string> {
+  *#framesOf({ items }: Page): Generator<string> {
     for (const item of items) {
       if ("update" in item) {
         if (!isAfter(item, this.#after)) continue;
-        if (rewrite) yield* rewrite(item.update);
+        if (this.#plain) yield* this.#plain.framesOf(item);
         else yield item.frame;
       }
       const sequel = isLandmark(item) ? this.follow?.(item) : undefined;

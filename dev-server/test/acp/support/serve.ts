@@ -8,6 +8,8 @@ import { CAPABILITIES, WireClient } from "./wire-client.js";
 export const UNKNOWN = "11111111-1111-4111-8111-111111111111";
 
 export const NOT_FOUND = { code: -32002, message: "Session not found" };
+/** As a plain client gets it. */
+export const notFound = (sessionId) => ({ ...NOT_FOUND, data: { sessionId } });
 export const INTERNAL = { code: -32603, message: "Internal error" };
 export const CANCELLED = { code: -32800, message: "Request cancelled" };
 export const invalid = (message = "Invalid params") => ({ code: -32602, message });

@@ -1,0 +1,36 @@
+// Checks that each relative link of the README and the docs leads to a file, and to a heading in it.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { marked } from "marked";
+
+function tokensOf(page, type) {
+  const found = [];
+  void marked.walkTokens(marked.lexer(readFileSync(page, "utf8")), (token) => {
+    if (token.type === type) found.push(token);
+  });
+  return found;
+}
+
+/** As GitHub makes it of a heading. */
+const anchorOf = ({ text }) =>
+  text
+    .toLowerCase()
+    .replaceAll(/[^\p{L}\p{N} _-]/gu, "")
+    .replaceAll(" ", "-");
+
+function leadsSomewhere(page, href) {
+  const [path, anchor] = href.split("#");
+  const target = path ? join(dirname(page), path) : page;
+  if (!existsSync(target)) return false;
+  return !anchor || tokensOf(target, "heading").map(anchorOf).includes(anchor);
+}
+
+const docs = readdirSync("docs").filter((name) => name.endsWith(".md"));
+const dead = ["README.md", ...docs.map((name) => `docs/${name}`)].flatMap((page) =>
+  [...tokensOf(page, "link"), ...tokensOf(page, "image")]
+    .filter(({ href }) => !URL.canParse(href) && !leadsSomewhere(page, href))
+    .map(({ href }) => `${page}: nothing is at ${href}`),
+);
+
+console.log(dead.join("\n") || "Every link leads somewhere.");
+process.exit(dead.length > 0 ? 1 : 0);

@@ -71,13 +71,15 @@ export async function startPlainAgent(turn, options = {}) {
   /** Each request and notification of any client, as `[method, params]`. */
   const heard = [];
   const prompts = [];
+  let lastRequestId;
   const hooks: Record<string, (params?) => unknown> = {};
 
   function createAgent() {
     const app = agent();
     let signedIn = !options.authMethods;
     const handle = (method, answer) =>
-      app.onRequest(method, async ({ params, client }) => {
+      app.onRequest(method, async ({ params, client, requestId }) => {
+        lastRequestId = requestId;
         heard.push([method, params]);
         if (!signedIn && method.startsWith("session/")) throw RequestError.authRequired();
         await hooks[`before ${method}`]?.(params);
@@ -105,7 +107,12 @@ export async function startPlainAgent(turn, options = {}) {
       return { sessionId: session.id, ...options.opened };
     });
     handle("session/list", () => ({
-      sessions: [...sessions.values()].map(({ id, cwd, title }) => ({ sessionId: id, cwd, title })),
+      sessions: [...sessions.values()].map(({ id, cwd, title }) => ({
+        sessionId: id,
+        cwd,
+        title,
+        ...options.listed,
+      })),
     }));
     handle("session/resume", async (params, client) => {
       const session = sessionOf(params);
@@ -130,11 +137,17 @@ export async function startPlainAgent(turn, options = {}) {
       if (params.idempotencyKey) session.messageIds.set(params.idempotencyKey, messageId);
       session.title ??= words;
       session.stopped = new AbortController();
-      session.send("user_message", { messageId, content: options.echo?.(words) ?? params.prompt });
-      session.send("state_update", { state: "running" });
+      const content = options.echo ? options.echo(words) : params.prompt;
+      if (content) session.send("user_message", { messageId, content });
+      if (!options.skipsRunning) session.send("state_update", { state: "running" });
       void turn(session, words);
       return { messageId };
     });
+    handle("session/set_config_option", ({ configId, value }) => ({
+      configOptions: options.opened.configOptions.map((option) =>
+        option.configId === configId ? { ...option, currentValue: value } : option,
+      ),
+    }));
     handle("session/close", () => ({}));
     handle("session/delete", ({ sessionId }) => void sessions.delete(sessionId));
     handle("tool_call/cancel", (params) => {
@@ -164,6 +177,12 @@ export async function startPlainAgent(turn, options = {}) {
     sessions,
     prompts,
     drop,
+    lastRequestId: () => lastRequestId,
+    /** Sends a message past the SDK, which would refuse a malformed one. */
+    raw(message) {
+      const frame = JSON.stringify({ jsonrpc: "2.0", ...message });
+      sockets.clients.forEach((socket) => socket.send(frame));
+    },
     heard: (method) => heard.filter(([name]) => name === method).map(([, params]) => params),
     /** Runs `act` the next time only. A promise that it returns holds the agent up there. */
     once(point, act) {

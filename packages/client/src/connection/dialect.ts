@@ -43,6 +43,8 @@ export class Dialect {
   readonly confirmsStop: boolean = false;
   /** It may answer a prompt only once the running turn has ended. */
   readonly holdsPrompts: boolean = false;
+  /** A replay says which command each prompt came from, also to a page that did not send it. */
+  readonly replaysCommandIds: boolean = true;
   /** A resume sends only what was missed, so whatever it sends is news. */
   readonly resumesAtCursor: boolean = true;
   readonly deletes: boolean = true;

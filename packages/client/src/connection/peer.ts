@@ -149,10 +149,9 @@ export class Peer {
       return this.#handlers.listChanged?.(params);
     if (method !== "session/update") return;
     if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
-      return (this.translator ?? this.#handlers).update(
-        sessionId,
-        this.#lists.expand(sessionId, update as SessionUpdate),
-      );
+      const sent = update as SessionUpdate;
+      if (this.translator) return this.translator.update(sessionId, sent);
+      return this.#handlers.update(sessionId, this.#lists.expand(sessionId, sent));
     }
     this.#handlers.report(malformedFrame("an update without a session or a kind"));
   }

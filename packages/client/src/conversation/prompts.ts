@@ -3,7 +3,8 @@ import type { Timer } from "../connection/connection.js";
 import type { Peer } from "../connection/peer.js";
 import { hasCode, TantraAcpError } from "../errors.js";
 import type { Pending, Stage } from "../session/outbox.js";
-import { entryKey, entryOf } from "../transcript/entries.js";
+import { entryKey, entryKeys, entryOf } from "../transcript/entries.js";
+import { same } from "../transcript/values.js";
 import { withdrawCommand, type UserCommand } from "./commands.js";
 import type { Conversation } from "./conversation.js";
 import type { OutboxItem } from "./types.js";
@@ -52,6 +53,15 @@ class PromptCommand implements UserCommand {
       });
     this.#session = session;
     this.#writtenAt = writtenAt;
+  }
+
+  /** An earlier page left it, and the last prompt that shows is the same. Only the answer will tell. */
+  get seemsShown(): boolean {
+    const { dialect, feed } = this.#session;
+    if (dialect.replaysCommandIds || this.#writtenAt !== undefined || !feed.view) return false;
+    const key = entryKeys(feed.view).findLast((each) => each.startsWith(userKey("")));
+    const last = entryOf(feed.view, key ?? "");
+    return last?.kind === "user" && same(last.content, this.saved.content);
   }
 
   isReady(): boolean {
@@ -152,7 +162,10 @@ export class Prompts {
   get items(): OutboxItem[] {
     const { isLive, isReader, isOpening } = this.#session;
     const moving = isLive ? !isReader : isOpening;
-    return this.#pending.map(({ command, stage }) => {
+    const listed = this.#pending.filter(
+      ({ command, stage }) => stage === "failed" || !command.seemsShown,
+    );
+    return listed.map(({ command, stage }) => {
       const { id, saved, error } = command;
       const unsent = moving && command.isReady() ? "sending" : "held";
       return {

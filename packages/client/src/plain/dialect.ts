@@ -2,9 +2,11 @@ import { Dialect } from "../connection/dialect.js";
 import type { InitializeResult } from "../connection/handshake.js";
 import type { Params, Peer, PeerHandlers } from "../connection/peer.js";
 import type { SignIn } from "../options.js";
+import { Delivery } from "./delivery.js";
 import { OpenAsks } from "./open-asks.js";
 import { SessionLogs } from "./session-logs.js";
-import { SignInGate, type OfferedMethod } from "./sign-in.js";
+import { readAuthMethods } from "./shapes.js";
+import { SignInGate } from "./sign-in.js";
 import { PlainTranslator } from "./translator.js";
 
 /**
@@ -15,37 +17,41 @@ export class PlainDialect extends Dialect {
   override readonly listsAsks = true;
   override readonly confirmsStop = true;
   override readonly holdsPrompts = true;
+  override readonly replaysCommandIds = false;
   override readonly resumesAtCursor = false;
   override readonly deletes: boolean;
   readonly #logs: SessionLogs;
   readonly #asks: OpenAsks;
   readonly #signIn: SignInGate;
-  readonly #translator: PlainTranslator;
 
   /** `previous` is the dialect of the last socket, from which it takes over. */
-  constructor(hello: InitializeResult, peer: Peer, handlers: PeerHandlers, previous: Dialect) {
+  constructor(hello: InitializeResult, peer: Peer, engine: PeerHandlers, previous: Dialect) {
     super();
     const last = previous instanceof PlainDialect ? previous : undefined;
-    const logs = (this.#logs = last ? last.#logs : new SessionLogs());
-    const asks = (this.#asks = last ? last.#asks : new OpenAsks());
-    const methods = hello.authMethods as OfferedMethod[];
-    const lastMethodId = last && last.#signIn.lastMethodId;
-    const signIn = new SignInGate(peer, methods, () => handlers.publish(), lastMethodId);
-    this.#signIn = signIn;
     this.deletes = hello.capabilities?.session?.delete != null;
-    peer.translator = this.#translator = new PlainTranslator(peer, handlers, {
-      logs,
-      asks,
-      signIn,
-    });
+    this.#logs = last ? last.#logs : new SessionLogs();
+    this.#asks = last ? last.#asks : new OpenAsks();
+    this.#signIn = new SignInGate(
+      peer,
+      readAuthMethods(hello.authMethods),
+      () => engine.publish(),
+      last && last.#signIn.lastMethodId,
+    );
+    const delivery = new Delivery(peer, engine);
+    const shared = { logs: this.#logs, signIn: this.#signIn, delivery, engine };
+    peer.translator = new PlainTranslator(shared, this.#asks);
   }
 
   override get signIn(): SignIn | undefined {
     return this.#signIn.prompt;
   }
 
+  /** A child that works on after its parent is idle has to be cancelled by itself. */
   override async stop(peer: Peer, { sessionId }: Params): Promise<unknown> {
-    this.#translator.cancel(sessionId!);
+    this.#signIn.dropPrompts(sessionId!);
+    peer.notify("session/cancel", { sessionId });
+    for (const { id, cancellable, state } of this.#logs.family(sessionId!))
+      if (cancellable && state !== "idle") peer.notify("session/cancel", { sessionId: id });
     return peer.ping();
   }
 }

@@ -1,9 +1,5 @@
-import { joinText, listOf, type ContentBlock, type SessionUpdate } from "#protocol";
-
-interface Unanswered {
-  commandId: string;
-  text: string;
-}
+import { joinText, listOf, type ContentBlock } from "#protocol";
+import type { Echo } from "./wire.js";
 
 /**
  * Matches one session's user messages with the prompts that this client sent. The agent names a
@@ -13,40 +9,55 @@ interface Unanswered {
 export class PromptIds {
   /** By the agent's message id. */
   readonly commandIds: Map<string, string> = new Map();
+  /** The other way round. */
+  readonly #messageIds = new Map<string, string>();
   /** On any socket, so that a replay of an earlier message with the same text is no match. */
-  readonly #seen = new Set<string>();
-  #unanswered: Unanswered[] = [];
+  readonly #echoed = new Set<string>();
+  /** The texts that wait for a match, by command id. */
+  readonly #unmatched = new Map<string, string>();
+
+  messageIdOf(commandId: string): string | undefined {
+    return this.#messageIds.get(commandId);
+  }
+
+  wasEchoed(messageId: string): boolean {
+    return this.#echoed.has(messageId);
+  }
 
   sent(commandId: string, prompt: ContentBlock[]): void {
-    if (this.#unanswered.some((each) => each.commandId === commandId)) return;
-    this.#unanswered.push({ commandId, text: joinText(prompt, "") });
+    if (!this.#messageIds.has(commandId)) this.#unmatched.set(commandId, joinText(prompt, ""));
   }
 
-  hear(update: SessionUpdate<"user_message" | "user_message_chunk">): void {
-    const { messageId } = update;
-    const blocks = listOf([update.content].flat());
-    if (blocks.length === 0 || this.#seen.has(messageId)) return;
-    this.#seen.add(messageId);
+  hear({ messageId, content }: Echo): void {
+    const blocks = listOf([content].flat());
+    if (blocks.length === 0 || this.#echoed.has(messageId)) return;
+    this.#echoed.add(messageId);
     if (this.commandIds.has(messageId)) return;
     const echo = joinText(blocks, "");
-    const prompt = this.#unanswered.find(
-      ({ commandId, text }) => resembles(echo, text) && !this.#messageIdOf(commandId),
-    );
-    if (prompt) this.commandIds.set(messageId, prompt.commandId);
+    // The newest first: an older one may have been cut off and then taken back.
+    const [commandId] = [...this.#unmatched].findLast(([, text]) => resembles(echo, text)) ?? [];
+    if (commandId !== undefined) this.#match(commandId, messageId);
   }
 
-  /** No `messageId` is a refusal. Returns true if a message has been shown under a wrong id. */
-  answered(commandId: string, messageId: string | undefined): boolean {
-    this.#unanswered = this.#unanswered.filter((each) => each.commandId !== commandId);
-    const guessed = this.#messageIdOf(commandId);
+  /** Returns true if a message has been shown under a wrong id. */
+  accepted(commandId: string, messageId: string): boolean {
+    const guessed = this.#messageIds.get(commandId);
     if (guessed === messageId) return false;
     if (guessed !== undefined) this.commandIds.delete(guessed);
-    if (messageId !== undefined) this.commandIds.set(messageId, commandId);
-    return guessed !== undefined || this.#seen.has(messageId!);
+    this.#match(commandId, messageId);
+    return guessed !== undefined || this.#echoed.has(messageId);
   }
 
-  #messageIdOf(commandId: string): string | undefined {
-    return [...this.commandIds].findLast(([, id]) => id === commandId)?.[0];
+  refused(commandId: string): void {
+    this.#unmatched.delete(commandId);
+  }
+
+  #match(commandId: string, messageId: string): void {
+    const mistaken = this.commandIds.get(messageId);
+    if (mistaken !== undefined) this.#messageIds.delete(mistaken);
+    this.#unmatched.delete(commandId);
+    this.#messageIds.set(commandId, messageId);
+    this.commandIds.set(messageId, commandId);
   }
 }
 

@@ -1,6 +1,7 @@
-import { fieldQuestions, listOf } from "#protocol";
+import { choicesOf, fieldQuestions } from "#protocol";
 import type { AskExtras, AskMessage, AskResult, ElicitationParams } from "#protocol";
 import type { FieldAnswer, FieldQuestion, FormSchema, PermissionParams } from "#protocol";
+import { readField } from "./shapes.js";
 
 /** Yields each ask to show, is given its answer, and returns the answer for the agent. */
 export type Dialogs = Generator<AskMessage, AskResult, AskResult>;
@@ -10,8 +11,8 @@ type Question = NonNullable<AskExtras["firstQuestion"]>;
 interface CommandSubject {
   type: "command";
   command: string;
-  cwd: string;
-  toolCallId?: string | null;
+  cwd?: string;
+  toolCallId?: string;
 }
 
 const YES = "Yes";
@@ -23,18 +24,43 @@ export function dialogsFor(request: AskMessage): Dialogs {
     : form(request.params);
 }
 
+/** Why no dialog could answer it, if none could. */
+export function objectionTo({ method, params }: AskMessage): string | undefined {
+  if (method === "session/request_permission")
+    return params.options.length === 0 ? `“${params.title}” offers no answer.` : undefined;
+  if (params.mode !== "form") return `“${params.message}” is no form.`;
+  const { properties, required = [] } = fillableSchema(params);
+  const asked = params.requestedSchema?.properties ?? {};
+  const name = required.find(
+    (each) => Object.hasOwn(asked, each) && !Object.hasOwn(properties, each),
+  );
+  return name === undefined
+    ? undefined
+    : `“${params.message}” needs “${name}”, of an unknown type.`;
+}
+
+/** Without the fields that no control can fill. */
+function fillableSchema({ requestedSchema }: ElicitationParams): FormSchema {
+  const fields = Object.entries(requestedSchema?.properties ?? {}).flatMap(([name, given]) => {
+    const field = readField(given);
+    const fillable = field && (field.type !== "array" || choicesOf(field).length > 0);
+    return fillable ? [[name, field] as const] : [];
+  });
+  return { ...requestedSchema, type: "object", properties: Object.fromEntries(fields) };
+}
+
 function* approval(params: PermissionParams): Dialogs {
   const subject = params.subject as PermissionParams["subject"] | CommandSubject;
   const shown = subject?.type === "command" ? describeCommand(params, subject) : params;
   const result = yield { method: "session/request_permission", params: shown };
   const { outcome } = result as { outcome?: { optionId?: string } };
   // `askOf` always has a way to refuse, also where the agent has offered none.
-  const offered = listOf(params.options).some(({ optionId }) => optionId === outcome?.optionId);
+  const offered = params.options.some(({ optionId }) => optionId === outcome?.optionId);
   return offered ? result : { outcome: { outcome: "cancelled" } };
 }
 
 function describeCommand(params: PermissionParams, subject: CommandSubject): PermissionParams {
-  const { command, cwd, toolCallId } = subject;
+  const { command, cwd = "", toolCallId } = subject;
   return {
     ...params,
     description: [params.description, `${cwd}$ ${command}`].filter(Boolean).join("\n"),
@@ -44,8 +70,7 @@ function describeCommand(params: PermissionParams, subject: CommandSubject): Per
 
 /** A dialog that cannot show the form answers its first question, and then gets the rest in turn. */
 function* form(params: ElicitationParams): Dialogs {
-  const given = params.requestedSchema;
-  const schema: FormSchema = { ...given, type: "object", properties: given?.properties ?? {} };
+  const schema = fillableSchema(params);
   const names = Object.keys(schema.properties);
   // To skip the only field is to decline.
   const required = names.length === 1 ? names : schema.required;

@@ -1,22 +1,25 @@
-import { listOf, type SessionInfo, type SessionUpdate } from "#protocol";
+import type { AgentState, SessionUpdate } from "#protocol";
 import { PromptIds } from "./prompt-ids.js";
 import { SessionLog, type Addressed } from "./session-log.js";
+import type { Listed } from "./shapes.js";
 import { offersCancel, type Controls, type PlainUpdate } from "./wire.js";
 
 /** What outlives a socket, because no replay has it. */
 interface Remembered {
   promptIds: PromptIds;
   isChild?: true;
-  cwd?: string;
+  /** As `session/resume` has to name them. */
+  directories?: Pick<Listed, "cwd" | "additionalDirectories">;
   title?: string | null;
   usage?: SessionUpdate<"usage_update">;
 }
+
+const UNKNOWN: AgentState = { state: "unknown" };
 
 /** The sessions that a plain agent has told of, and how they hang together. */
 export class SessionLogs {
   readonly #remembered = new Map<string, Remembered>();
   readonly #logs = new Map<string, SessionLog>();
-  readonly #parentIds = new Map<string, string>();
 
   get(sessionId: string): SessionLog | undefined {
     return this.#logs.get(sessionId);
@@ -24,7 +27,7 @@ export class SessionLogs {
 
   /** A root and its descendants. For a child, only itself. */
   family(sessionId: string): SessionLog[] {
-    return [...this.#logs.values()].filter(({ id, rootId }) => [id, rootId].includes(sessionId));
+    return [...this.#logs.values()].filter(({ id, root }) => [id, root.id].includes(sessionId));
   }
 
   about(sessionId: string): Remembered {
@@ -35,47 +38,44 @@ export class SessionLogs {
 
   /** The updates of a new session can come before the response that names it. */
   obtain(sessionId: string): SessionLog {
-    return this.#logs.get(sessionId) ?? this.#begin(sessionId, sessionId, false);
+    return this.#logs.get(sessionId) ?? this.#begin(sessionId, false);
   }
 
   /** Makes ready for the replay of a root. */
   restart(rootId: string): SessionLog {
     this.drop(rootId);
     const { title, usage } = this.about(rootId);
-    const log = this.#begin(rootId, rootId, true);
+    const log = this.#begin(rootId, true);
     if (title) log.add({ sessionUpdate: "session_info_update", title });
     if (usage) log.add(usage);
     return log;
   }
 
   drop(rootId: string): void {
-    for (const { id } of this.family(rootId)) {
-      this.#logs.delete(id);
-      this.#parentIds.delete(id);
-    }
+    for (const { id } of this.family(rootId)) this.#logs.delete(id);
+  }
+
+  /** For a session that is gone. An agent that counts its ids may give the same to a new one. */
+  forget(rootId: string): void {
+    this.drop(rootId);
+    this.#remembered.delete(rootId);
   }
 
   socketEnded(): void {
     this.#logs.clear();
-    this.#parentIds.clear();
   }
 
   /** Returns what the app is to get now. */
   add(sessionId: string, update: PlainUpdate): Addressed[] {
     const log = this.obtain(sessionId);
-    const parentId = this.#parentIds.get(sessionId);
     switch (update.sessionUpdate) {
       case "subagent_update":
         return this.#reviseChild(log, update);
       case "state_update": {
+        if (!log.parent) break;
         const { sessionUpdate: _kind, _meta, ...state } = update;
-        if (parentId === undefined) break;
-        return this.add(parentId, { sessionUpdate: "subagent_update", sessionId, state });
+        return this.#report(log, { sessionUpdate: "subagent_update", sessionId, state }, log);
       }
-      case "replay_complete":
-        // What a replay says of a child is history. If it still runs, the agent says so next.
-        if (parentId === undefined || log.state === "idle") break;
-        return this.add(sessionId, { sessionUpdate: "state_update", state: "unknown" });
       case "session_info_update":
         if (update.title !== undefined) this.about(sessionId).title = update.title;
         break;
@@ -85,35 +85,50 @@ export class SessionLogs {
     return log.add(update);
   }
 
-  /** Only the list tells a session's directory, and its title after a reload. */
-  noteListed(sessions: SessionInfo[]): Addressed[] {
-    return listOf(sessions).flatMap(({ sessionId, cwd, title }) => {
+  /** Only the list tells a session's directories, and its title after a reload. */
+  noteListed(sessions: Listed[]): Addressed[] {
+    return sessions.flatMap(({ sessionId, cwd, additionalDirectories, title }) => {
       const remembered = this.about(sessionId);
-      remembered.cwd = cwd;
+      if (cwd) remembered.directories = { cwd, additionalDirectories };
       if (!title || remembered.title) return [];
       remembered.title = title;
       return this.get(sessionId)?.add({ sessionUpdate: "session_info_update", title }) ?? [];
     });
   }
 
-  /** An agent may report a child's state on the child, on its parent or on both. Both get it. */
   #reviseChild(parent: SessionLog, update: SessionUpdate<"subagent_update">): Addressed[] {
-    const { sessionId, state } = update;
-    if (typeof sessionId !== "string") return [];
-    if (!this.#logs.has(sessionId)) this.#parentIds.set(sessionId, parent.id);
-    const child = this.get(sessionId) ?? this.#begin(sessionId, parent.rootId, false);
-    if (!this.#parentIds.has(sessionId)) return [];
-    this.about(sessionId).isChild = true;
-    child.cancellable = offersCancel(update as Controls) ?? child.cancellable;
-    const reported = state === null ? { state: "unknown" } : state;
+    const child = this.obtain(update.sessionId);
+    if (!child.parent) {
+      // A session that is a root here, or that would be its own ancestor, is nobody's child.
+      if (child.phase !== "unopened" || child === parent.root) return [];
+      child.parent = parent;
+      child.phase = parent.phase === "replaying" ? "replaying" : "open";
+      this.about(child.id).isChild = true;
+    }
+    if (parent.phase !== "replaying")
+      child.cancellable = offersCancel(update as Controls) ?? child.cancellable;
+    return this.#report(child, update, parent);
+  }
+
+  /**
+   * An agent may report a child's state on the child, on its parent or on both, and both get it.
+   * That a child was at work is only history in a replay. If it still is, the agent says so next.
+   */
+  #report(
+    child: SessionLog,
+    update: SessionUpdate<"subagent_update">,
+    source: SessionLog,
+  ): Addressed[] {
+    const outdated = source.phase === "replaying" && update.state && update.state.state !== "idle";
+    const state = outdated || update.state === null ? UNKNOWN : update.state;
     return [
-      ...this.obtain(parent.rootId).add({ ...update, state: reported }, parent.id),
-      ...(reported ? child.add({ ...reported, sessionUpdate: "state_update" }) : []),
+      ...child.root.add({ ...update, state }, child.parent!.id),
+      ...(state ? child.add({ ...state, sessionUpdate: "state_update" }) : []),
     ];
   }
 
-  #begin(sessionId: string, rootId: string, withReplay: boolean): SessionLog {
-    const log = new SessionLog(sessionId, rootId, this.about(sessionId).promptIds, withReplay);
+  #begin(sessionId: string, withReplay: boolean): SessionLog {
+    const log = new SessionLog(sessionId, this.about(sessionId).promptIds, withReplay);
     this.#logs.set(sessionId, log);
     return log;
   }

@@ -1,6 +1,6 @@
 import { isCutShort, listOf, type SessionUpdate } from "#protocol";
 import { ToolCalls } from "./tool-calls.js";
-import type { PlainUpdate } from "./wire.js";
+import type { Echo, PlainUpdate } from "./wire.js";
 
 type StateUpdate = SessionUpdate<"state_update">;
 
@@ -14,8 +14,12 @@ const IDLE: StateUpdate = { sessionUpdate: "state_update", state: "idle" };
 export class SessionReader {
   readonly calls: ToolCalls = new ToolCalls();
   readonly #commandIds: ReadonlyMap<string, string>;
-  /** `assumed`: a replay has shown a prompt, and need not say when its turn began or ended. */
-  #turn: "none" | "assumed" | "reported" = "none";
+  /**
+   * - `prompted`: a prompt has shown, and no state since.
+   * - `assumed`: the same in a replay, which need not say when a turn began or ended.
+   */
+  #turn: "none" | "prompted" | "assumed" | "reported" = "none";
+  #lastStopReason: string | undefined;
   #replaying: boolean;
   readonly #promptIds = new Set<string>();
   #count = 0;
@@ -42,7 +46,7 @@ export class SessionReader {
         return [update];
       }
       case "tool_call_update":
-        return this.calls.revise(update, this.#turn === "none");
+        return this.calls.revise(update, this.#turn === "none" && !this.#replaying);
       case "tool_call_content_chunk":
         return this.calls.append(update);
       case "terminal_update":
@@ -67,12 +71,13 @@ export class SessionReader {
     return this.#turn === "assumed" ? this.read(IDLE) : [];
   }
 
-  #readPrompt(update: SessionUpdate<"user_message" | "user_message_chunk">): SessionUpdate[] {
+  #readPrompt(update: Echo): SessionUpdate[] {
     const isNew = !this.#promptIds.has(update.messageId);
     const messageId = this.#commandIds.get(update.messageId) ?? update.messageId;
     // Until it has content, nothing tells whose prompt it is.
     if (isNew && listOf([update.content].flat()).length === 0) return [];
     this.#promptIds.add(update.messageId);
+    if (isNew && !this.#replaying && this.#turn === "none") this.#turn = "prompted";
     if (!isNew || !this.#replaying || this.#turn === "reported")
       return [this.#numbered({ ...update, messageId })];
     const ending = this.#turn === "assumed" ? this.read(IDLE) : [];
@@ -81,17 +86,20 @@ export class SessionReader {
   }
 
   /** Only the first `idle` after work ends a turn. The agent may repeat it, with its stop reason. */
-  #readState(reported: StateUpdate): SessionUpdate[] {
-    const update = { ...reported, stopReason: reported.stopReason ?? undefined };
+  #readState(update: StateUpdate): SessionUpdate[] {
     if (update.state !== "idle") {
       this.#turn = "reported";
       return [update];
     }
-    const ended = this.#turn !== "none" || this.#unfinished.size > 0;
+    // An agent that fails at once may never have said `running`.
+    const isNews = update.stopReason !== this.#lastStopReason;
+    const worked = this.#turn === "prompted" ? isNews : this.#turn !== "none";
+    this.#lastStopReason = update.stopReason;
+    if (!worked && this.#unfinished.size === 0) return [update];
     const finishing = isCutShort(update) ? [] : [...this.#unfinished.values()];
     this.#unfinished.clear();
     this.#turn = "none";
-    return ended ? [...finishing, this.#numbered(update)] : [update];
+    return [...finishing, this.#numbered(update)];
   }
 
   #numbered<Update extends SessionUpdate>(update: Update): Update {

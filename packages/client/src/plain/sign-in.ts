@@ -1,16 +1,13 @@
-import { listOf } from "#protocol";
+import type { AgentState } from "#protocol";
+import type { Timer } from "../connection/connection.js";
 import type { Params, Peer } from "../connection/peer.js";
-import { TantraAcpError } from "../errors.js";
+import { notConnected, TantraAcpError } from "../errors.js";
 import type { SignIn } from "../options.js";
+import type { AuthMethod } from "./shapes.js";
 
-export const AUTH_REQUIRED = -32000;
-
-export interface OfferedMethod {
-  type?: string;
-  methodId: string;
-  name: string;
-  description?: string | null;
-}
+const AUTH_REQUIRED = -32000;
+/** A sign-in that takes longer is probably waiting for its user, who may prefer another. */
+const QUIET_MS = 1000;
 
 interface Held {
   params: Params;
@@ -27,72 +24,96 @@ export class SignInGate {
   #prompt: SignIn | undefined;
   /** The method that worked on an earlier socket is tried once, with no click. */
   #untried: string | undefined;
-  #trying = false;
+  /** Hides the prompt while that try may yet succeed by itself. */
+  #quiet: Timer | undefined;
+  #signIns = 0;
   lastMethodId: string | undefined;
 
-  constructor(peer: Peer, offered: OfferedMethod[], changed: () => void, lastMethodId?: string) {
+  constructor(peer: Peer, offered: AuthMethod[], changed: () => void, lastMethodId?: string) {
     this.#peer = peer;
     // The other types need a terminal, or are unknown.
-    this.#methods = listOf(offered)
-      .filter(({ type = "agent" }) => type === "agent")
-      .map(({ methodId, name, description }) => ({
-        methodId,
-        name,
-        description: description ?? null,
-      }));
+    this.#methods = offered
+      .filter(({ type }) => type === "agent")
+      .map(({ methodId, name, description = null }) => ({ methodId, name, description }));
     this.#changed = changed;
     this.#untried = this.lastMethodId = lastMethodId;
   }
 
   /** There while the user has to sign in. */
   get prompt(): SignIn | undefined {
-    return this.#trying ? undefined : this.#prompt;
+    return this.#quiet ? undefined : this.#prompt;
   }
 
-  /** Resolves when the refused request may be made again. */
-  hold(params: Params, refusal: TantraAcpError): Promise<void> {
+  /** As `Peer.request`, but made again after a sign-in if it is refused for want of one. */
+  async request<Shape extends object>(
+    method: string,
+    params: Params,
+    apply?: (result: Shape) => void,
+  ): Promise<Shape> {
+    for (;;) {
+      const signInsBefore = this.#signIns;
+      try {
+        return await this.#peer.request(method, params, apply);
+      } catch (error) {
+        if ((error as TantraAcpError).rpcCode !== AUTH_REQUIRED) throw error;
+        // Otherwise the refusal has crossed a sign-in, and is out of date.
+        if (this.#signIns === signInsBefore) await this.#hold(params, error as TantraAcpError);
+      }
+    }
+  }
+
+  /** A turn can fail for want of a sign-in too. */
+  hearFailure(error: AgentState["error"]): void {
+    if (error?.code === AUTH_REQUIRED) this.#require(error.message);
+  }
+
+  dropPrompts(sessionId: string): void {
+    const stopped = new TantraAcpError("unauthorized", "Stopped while it waited for a sign-in");
+    this.#abandon(stopped, (params) => params.sessionId === sessionId && "prompt" in params);
+  }
+
+  socketEnded(): void {
+    clearTimeout(this.#quiet);
+    this.#prompt = undefined;
+    this.#abandon(notConnected(), () => true);
+  }
+
+  #hold(params: Params, refusal: TantraAcpError): Promise<void> {
+    if (this.#peer.closed) throw notConnected();
     if (this.#methods.length === 0) {
       const { message, rpcCode, sessionId, commandId } = refusal;
       throw new TantraAcpError("unauthorized", message, { rpcCode, sessionId, commandId });
     }
-    const signedIn = new Promise<void>((resolve, reject) =>
-      this.#held.add({ params, resolve, reject }),
-    );
-    this.require(refusal.message);
-    return signedIn;
+    return new Promise((resolve, reject) => {
+      this.#held.add({ params, resolve, reject });
+      this.#require(refusal.message);
+    });
   }
 
-  require(message: string): void {
+  #require(message: string): void {
     if (this.#methods.length === 0 || this.#prompt) return;
     this.#prompt = { message, methods: this.#methods, start: (id) => this.#signIn(id) };
     const methodId = this.#untried;
     this.#untried = undefined;
     if (methodId === undefined) return this.#changed();
-    this.#trying = true;
-    // If it fails, the user is asked.
-    void this.#signIn(methodId)
-      .catch(() => {})
-      .then(() => {
-        this.#trying = false;
-        this.#changed();
-      });
+    const endQuiet = (): void => {
+      clearTimeout(this.#quiet);
+      this.#quiet = undefined;
+      this.#changed();
+    };
+    this.#quiet = setTimeout(endQuiet, QUIET_MS);
+    this.#signIn(methodId).then(endQuiet, endQuiet);
   }
 
-  /** Ends the wait of each request that `matches`. */
-  abandon(error: TantraAcpError, matches: (params: Params) => boolean): void {
+  #abandon(error: TantraAcpError, matches: (params: Params) => boolean): void {
     for (const held of this.#held)
       if (matches(held.params) && this.#held.delete(held)) held.reject(error);
-  }
-
-  socketEnded(error: TantraAcpError): void {
-    this.#prompt = undefined;
-    this.abandon(error, () => true);
   }
 
   async #signIn(methodId: string): Promise<void> {
     if (!this.#methods.some((method) => method.methodId === methodId))
       throw new TantraAcpError("invalid_params", `The agent offers no sign-in "${methodId}"`);
-    await this.#peer.request("auth/login", { methodId });
+    await this.#peer.request("auth/login", { methodId }, () => this.#signIns++);
     this.lastMethodId = methodId;
     this.#prompt = undefined;
     for (const { resolve } of this.#held) resolve();

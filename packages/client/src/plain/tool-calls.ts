@@ -2,7 +2,13 @@ import { fromBase64, listOf, textOf } from "#protocol";
 import type { SessionUpdate, TerminalInfo, ToolContent } from "#protocol";
 import { patched } from "../transcript/values.js";
 import { offersCancel, withExtras } from "./wire.js";
-import type { Controls, PlainState, TerminalChunk, TerminalUpdate } from "./wire.js";
+import type {
+  BackgroundWork,
+  Controls,
+  PlainState,
+  TerminalChunk,
+  TerminalUpdate,
+} from "./wire.js";
 
 type CallUpdate = SessionUpdate<"tool_call_update">;
 
@@ -24,17 +30,23 @@ interface Terminal {
   shownIn: Set<Call>;
 }
 
+const ENDED = new Set<unknown>(["completed", "failed", "cancelled"]);
+
 /** One session's tool calls. A terminal's output becomes the progress of the calls that show it. */
 export class ToolCalls {
   readonly #calls = new Map<string, Call>();
   readonly #terminals = new Map<string, Terminal>();
   readonly #unshown = new Set<Terminal>();
+  readonly #unfinished = new Set<Call>();
   #inBackground = new Set<Call>();
+  /** The agent has said that it cannot tell whether its work goes on. */
+  #unconfirmed = false;
 
   /** `idle` says that no turn runs, so a call that moves now is background work. */
   revise(update: CallUpdate & Controls, idle: boolean): SessionUpdate[] {
     const call = this.#call(update.toolCallId);
     call.cancellable = offersCancel(update) ?? call.cancellable;
+    if (ENDED.has(update.status)) this.#unfinished.delete(call);
     if (idle && update.status === "in_progress") this.#inBackground.add(call);
     if (update.content === undefined) return [this.#describe(call, update)];
     this.#setContent(call, listOf(update.content));
@@ -42,7 +54,6 @@ export class ToolCalls {
   }
 
   append({ toolCallId, content }: SessionUpdate<"tool_call_content_chunk">): SessionUpdate[] {
-    if (!content) return [];
     const call = this.#call(toolCallId);
     const text = content.type === "content" && textOf(content.content);
     if (text && call.terminals.length === 0) return [progressUpdate(call, text)];
@@ -71,25 +82,12 @@ export class ToolCalls {
     return text ? [...terminal.shownIn].map((call) => progressUpdate(call, text)) : [];
   }
 
-  /** Notes what goes on in the background. A terminal that no call has shown by now gets its own. */
   hearState({ state, background }: PlainState): SessionUpdate[] {
-    const listed = listOf(background);
-    const orphans = [...this.#unshown].filter(
-      ({ id }) => state === "idle" || listed.some(({ terminalId }) => terminalId === id),
-    );
-    const cards = orphans.flatMap(({ id }) => {
-      const content: ToolContent[] = [{ type: "terminal", terminalId: id }];
-      return this.revise({ ...updateOf({ id: ownCallId(id) }), kind: "execute", content }, false);
-    });
-    if (!background) return cards;
-    const before = this.#inBackground;
-    this.#inBackground = new Set(
-      listed.flatMap(({ toolCallId = "", terminalId = "" }) => [
-        ...(this.#terminals.get(terminalId)?.shownIn ?? []),
-        ...listOf([this.#calls.get(toolCallId)!]),
-      ]),
-    );
-    const concerned = new Set([...before, ...this.#inBackground]);
+    const cards = this.#showOrphans(state === "idle", listOf(background));
+    const concerned = new Set([
+      ...(background ? this.#setBackground(background) : []),
+      ...this.#setUnconfirmed(state === "unknown"),
+    ]);
     return [...cards, ...[...concerned].map((call) => this.#describe(call, updateOf(call)))];
   }
 
@@ -97,6 +95,34 @@ export class ToolCalls {
   cancellableTerminal(toolCallId: string): string | undefined {
     const call = this.#calls.get(toolCallId);
     return call?.cancellable ? undefined : call?.terminals.find(isCancellable)?.id;
+  }
+
+  /** A terminal gets a call of its own if none shows it by the turn's end, or in the background. */
+  #showOrphans(idle: boolean, background: BackgroundWork[]): SessionUpdate[] {
+    const listed = new Set(background.map(({ terminalId }) => terminalId));
+    const orphans = [...this.#unshown].filter(({ id }) => idle || listed.has(id));
+    return orphans.flatMap(({ id }) => {
+      const content: ToolContent[] = [{ type: "terminal", terminalId: id }];
+      return this.revise({ ...updateOf({ id: ownCallId(id) }), kind: "execute", content }, false);
+    });
+  }
+
+  /** Returns the calls that this may have changed, as does the next. */
+  #setBackground(listed: BackgroundWork[]): Call[] {
+    const before = this.#inBackground;
+    this.#inBackground = new Set(
+      listed.flatMap(({ toolCallId = "", terminalId = "" }) => [
+        ...(this.#terminals.get(terminalId)?.shownIn ?? []),
+        ...listOf([this.#calls.get(toolCallId)!]),
+      ]),
+    );
+    return [...before, ...this.#inBackground];
+  }
+
+  #setUnconfirmed(unconfirmed: boolean): Call[] {
+    if (unconfirmed === this.#unconfirmed) return [];
+    this.#unconfirmed = unconfirmed;
+    return [...this.#unfinished];
   }
 
   /** With `reprint`, the call's progress is replaced by all that its terminals have printed. */
@@ -109,6 +135,7 @@ export class ToolCalls {
         replacesProgress: reprint,
         cancellable: call.cancellable || call.terminals.some(isCancellable),
         background: this.#inBackground.has(call),
+        unconfirmed: this.#unconfirmed && this.#unfinished.has(call),
         terminal: last ? infoOf(last) : null,
       },
     });
@@ -127,8 +154,11 @@ export class ToolCalls {
   }
 
   #call(id: string): Call {
-    const call = this.#calls.get(id) ?? { id, content: [], terminals: [], cancellable: false };
+    const known = this.#calls.get(id);
+    if (known) return known;
+    const call: Call = { id, content: [], terminals: [], cancellable: false };
     this.#calls.set(id, call);
+    this.#unfinished.add(call);
     return call;
   }
 

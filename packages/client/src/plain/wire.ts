@@ -22,8 +22,20 @@ export interface TerminalChunk {
 
 export type PlainUpdate = SessionUpdate | TerminalUpdate | TerminalChunk;
 
+/** The agent's copy of a prompt, from this client or another. */
+export type Echo = SessionUpdate<"user_message" | "user_message_chunk">;
+
+export function isEcho(update: PlainUpdate): update is Echo {
+  return update.sessionUpdate === "user_message" || update.sessionUpdate === "user_message_chunk";
+}
+
+export interface BackgroundWork {
+  toolCallId?: string;
+  terminalId?: string;
+}
+
 export interface PlainState extends AgentState {
-  background?: { toolCallId?: string; terminalId?: string }[] | null;
+  background?: BackgroundWork[];
 }
 
 /** Undefined if the update says nothing about it. */

@@ -83,6 +83,7 @@ export interface PlainCallMarks {
   replacesProgress: boolean;
   cancellable: boolean;
   background: boolean;
+  unconfirmed: boolean;
   terminal: TerminalInfo | null;
 }
 

@@ -15,6 +15,7 @@ const FIELDS = [
   "client",
   "cancellable",
   "background",
+  "unconfirmed",
   "terminal",
   "content",
   "locations",
@@ -35,6 +36,7 @@ export function mergeTool(
   const marks = plain && {
     cancellable: plain.cancellable || null,
     background: plain.background || null,
+    unconfirmed: plain.unconfirmed || null,
     terminal: plain.terminal,
   };
   const kept = progressOf(plain?.replacesProgress ? undefined : tool);

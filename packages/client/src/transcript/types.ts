@@ -56,6 +56,8 @@ export interface ToolEntry {
   cancellable?: true;
   /** A plain agent keeps it going after its turn. */
   background?: true;
+  /** A plain agent cannot tell just now whether it still runs. */
+  unconfirmed?: true;
   /** The last terminal that a plain agent shows in it. The output is in `progress`. */
   terminal?: TerminalInfo;
   content?: ToolContent[];

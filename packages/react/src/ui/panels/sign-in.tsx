@@ -10,8 +10,12 @@ export function SignInBanner({ methods, start }: SignIn): ReactElement {
   const [attempt, setAttempt] = useState<{ failure?: string }>();
 
   function signIn(methodId: string): void {
-    setAttempt({});
-    start(methodId).catch((error: unknown) => setAttempt({ failure: errorMessage(error) }));
+    const begun = {};
+    setAttempt(begun);
+    // The failure of one that its user has given up on says nothing of the next.
+    start(methodId).catch((error: unknown) =>
+      setAttempt((latest) => (latest === begun ? { failure: errorMessage(error) } : latest)),
+    );
   }
 
   return (

@@ -1,6 +1,6 @@
 import type { ReactElement, ReactNode } from "react";
 import { outcomeOf, type ToolEntry, type ToolOutcome } from "tantra-acp/client";
-import { useAcpStore } from "tantra-acp/react";
+import { useAcpStore, useSession } from "tantra-acp/react";
 import { Attachments } from "../files/attachments.js";
 import { splitToolFiles } from "../files/blocks.js";
 import type { Labels } from "../labels.js";
@@ -78,6 +78,9 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
       ) : (
         <div className="acp-tool-body acp-slot">{children}</div>
       )}
+      {sessionIdsIn(entry).map((id) => (
+        <SessionName key={id} sessionId={props.sessionId} namedId={id} />
+      ))}
       {exit && <p className="acp-tool-note">{exit}</p>}
       {entry.cancellable && !isOver(entry) && <CancelCall {...props} />}
       {status === "unknown" && <p className="acp-tool-note">{labels.unknownHint}</p>}
@@ -97,6 +100,25 @@ function CancelCall({ sessionId, entry }: EntryProps<ToolEntry>): ReactElement {
   );
 }
 
+/** The sessions that a plain agent says the call works on, such as a subagent that it started. */
+function sessionIdsIn({ content = [] }: ToolEntry): string[] {
+  const items = content as { type: string; sessionId?: string }[];
+  return [...new Set(items.flatMap((item) => (item.type === "session" && item.sessionId) || []))];
+}
+
+function SessionName(props: { sessionId: string; namedId: string }): ReactElement {
+  const labels = useLabels();
+  const title = useSession(
+    props.sessionId,
+    ({ roster }) => roster.find(({ sessionId }) => sessionId === props.namedId)?.title,
+  );
+  return (
+    <p className="acp-tool-note" dir="auto">
+      {title ?? labels.agent}
+    </p>
+  );
+}
+
 /** A terminal can outlive its call. */
 function isOver(call: ToolEntry): boolean {
   return outcomeOf(call) !== undefined && !call.terminal;
@@ -112,6 +134,7 @@ function statusOf(call: ToolEntry, turnEnded: boolean): StatusName {
   // A later server may tell of outcomes that have no word here.
   if (outcome) return OUTCOME_STATUSES[outcome] ?? "failed";
   if (turnEnded && !call.background) return "stopped";
+  if (call.unconfirmed) return "unreported";
   if (call.status === "in_progress") return "running";
   return call.client ? "waitingForPage" : "pending";
 }

@@ -94,3 +94,34 @@ test("a form can be declined", async () => {
   ask().decline();
   expect(await answer()).toEqual({ action: "decline" });
 });
+
+test("a form's nulls count as absent, and an optional field of an unknown type is left out", async () => {
+  const port = { type: "integer", minimum: null, default: null, title: null };
+  const { ask } = await form({ port, when: { type: "_calendar" } });
+  expect(ask().schema.properties).toEqual({ port: { type: "integer" } });
+  expect(ask().title).toBe("Tell me\nEnter a whole number.");
+});
+
+test("a form that needs a field of an unknown type is cancelled, and the page says why", async () => {
+  const { chat, session } = await plainChat(() => {});
+  const requestedSchema = {
+    type: "object",
+    properties: { when: { type: "_calendar" } },
+    required: ["when"],
+  };
+  const params = { mode: "form", message: "When?", requestedSchema };
+  expect(await session.ask("elicitation/create", params)).toEqual({ action: "cancel" });
+  await until(() => chat.now().notices.length > 0);
+  expect(chat.now().notices[0].description).toBe("“When?” needs “when”, of an unknown type.");
+});
+
+test("a request that comes during a replay is one ask, with its call in the right place", async () => {
+  const { agent, ask, chat, reconnect } = await approval(DEPLOY, false);
+  const { askId } = ask();
+  const params = { sessionId: chat.id, ...DEPLOY };
+  agent.once("before session/resume", () =>
+    agent.raw({ id: "again", method: "session/request_permission", params }),
+  );
+  await reconnect();
+  expect([ask().askId, chat.rows()]).toEqual([askId, ["go", "deploy"]]);
+});

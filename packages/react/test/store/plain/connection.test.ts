@@ -1,4 +1,5 @@
 import { agent as v1Agent } from "@agentclientprotocol/sdk";
+import { RequestError } from "@agentclientprotocol/sdk/experimental/v2";
 import { apply, empty, reset, TantraAcpClient } from "tantra-acp/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { text } from "../../../../../e2e/support/plain-agent.js";
@@ -140,12 +141,60 @@ test("leaving a session never closes it, which would cancel its work", async () 
 });
 
 test("a session from another directory opens there, with the title that the list has", async () => {
-  const agent = await plainAgent(echo);
+  const listed = { additionalDirectories: ["/shared"] };
+  const agent = await plainAgent(echo, { listed });
   const first = await watch(storeOn(agent, { cwd: "/project" }));
   first.send("hi");
   await until(() => first.rows().length === 2);
   const second = await watch(storeOn(agent), first.id);
   expect([second.now().title, second.rows()]).toEqual(["hi", ["hi", "You said hi"]]);
+  expect(agent.heard("session/resume")).toMatchObject([{ cwd: "/project", ...listed }]);
+});
+
+test("a session that is opened again shows the option that was picked", async () => {
+  const configOptions = [{ configId: "fast", name: "Fast", type: "boolean", currentValue: false }];
+  const agent = await plainAgent(echo, { opened: { configOptions } });
+  const store = storeOn(agent, { timing: { sessionGraceMs: 0 } });
+  store.retain();
+  const chat = await watch(store);
+  chat.setConfigOption("fast", true);
+  await until(() => chat.now().configOptions[0].currentValue);
+  chat.release();
+  await until(() => !chat.now());
+  expect((await watch(store, chat.id)).now().configOptions[0].currentValue).toBe(true);
+});
+
+describe("a session that the agent has lost", () => {
+  test.each([
+    ["says so", () => {}],
+    ["calls its id invalid", () => Promise.reject(RequestError.invalidParams())],
+  ])("is not found if the agent %s, and leaves nothing to its id's next owner", async (_, act) => {
+    const { agent, chat, session, store } = await plainChat(echo);
+    session.send("session_info_update", { title: "Old" });
+    await until(() => chat.now().title);
+    agent.sessions.clear();
+    agent.once("before session/resume", act);
+    agent.drop();
+    chat.send("hi");
+    await until(() => chat.now().outbox[0]?.status === "failed");
+    expect([chat.now().phase, chat.rows()]).toEqual(["not_found", ["hi"]]);
+
+    expect(await store.list.create()).toBe(chat.id);
+    agent.drop();
+    await until(() => agent.heard("session/resume").length === 2 && chat.now().phase === "live");
+    expect(chat.now().title).toBeNull();
+  });
+
+  test("only on this socket is resumed, so that its prompt can be retried", async () => {
+    const { agent, chat, session } = await plainChat(echo);
+    session.clients.clear();
+    agent.once("before session/prompt", () => Promise.reject(new RequestError(-32002, "Closed")));
+    const commandId = chat.send("hi");
+    await until(() => agent.heard("session/resume").length === 1);
+    chat.retry(commandId);
+    await until(() => chat.rows().includes("You said hi"));
+    expect(chat.rows()).toEqual(["hi", "You said hi"]);
+  });
 });
 
 describe("a sign-in", () => {
@@ -167,6 +216,22 @@ describe("a sign-in", () => {
 
     agent.drop();
     chat.send("hi");
+    await until(() => chat.rows().includes("You said hi"));
+    expect(agent.heard("auth/login")).toHaveLength(3);
+  });
+
+  test("that hangs when it is repeated gives the choice back to its user", async () => {
+    const agent = await plainAgent(echo, { authMethods });
+    const store = storeOn(agent);
+    const signIn = async () => {
+      await until(() => store.getState().connection.signIn);
+      await store.getState().connection.signIn.start("sso");
+    };
+    const [chat] = await Promise.all([watch(store), signIn()]);
+    agent.once("before auth/login", never);
+    agent.drop();
+    chat.send("hi");
+    await signIn();
     await until(() => chat.rows().includes("You said hi"));
     expect(agent.heard("auth/login")).toHaveLength(3);
   });

@@ -1,7 +1,9 @@
+import { RequestError } from "@agentclientprotocol/sdk/experimental/v2";
 import { expect, test } from "vitest";
 import { text, YES_OR_NO } from "../../../../../e2e/support/plain-agent.js";
+import { malformedMessages, watchConsole } from "../../support/malformed.js";
 import { until } from "../../support/paging.js";
-import { plainChat, watch } from "../../support/plain.js";
+import { plainAgent, plainChat, storeOn, watch } from "../../support/plain.js";
 
 const PICTURE = { type: "image", mimeType: "image/png", data: "AAAA" };
 const base64 = (bytes) => Buffer.from(bytes).toString("base64");
@@ -139,6 +141,7 @@ test("subagents are in the roster, open with no request, ask, and are stopped", 
   await until(() => kid.now().phase === "live");
   expect(kid.rows()).toEqual(["Found it"]);
 
+  session.send("subagent_update", { sessionId: "kid", capabilities: { cancel: {} } });
   session.send("state_update", { state: "running" }, "kid");
   void session.ask("session/request_permission", {
     sessionId: "kid",
@@ -182,11 +185,48 @@ test("a terminal in the background goes on after the turn, and can be cancelled"
   await until(() => call().terminal.signal === "SIGTERM");
 });
 
-test("a state of unknown is not shown as running", async () => {
-  const { chat, session } = await running();
+test("a state of unknown is not shown as running, and nor are its calls", async () => {
+  const { chat, session, call } = await running();
+  session.send("tool_call_update", { toolCallId: "c", status: "in_progress" });
   session.send("state_update", { state: "unknown" });
   await until(() => chat.now().state.state === "unknown");
-  expect(chat.now().running).toBe(false);
+  expect([chat.now().running, call().unconfirmed]).toEqual([false, true]);
+  session.send("state_update", { state: "running" });
+  await until(() => chat.now().running);
+  expect(call().unconfirmed).toBeUndefined();
+});
+
+test("what a replay says of a subagent's work and controls is only history", async () => {
+  const { agent, chat, session, reconnect } = await running();
+  const busy = { state: { state: "running" }, capabilities: { cancel: {} } };
+  session.send("subagent_update", { sessionId: "kid", ...busy });
+  await reconnect();
+  expect(chat.now().roster).toMatchObject([{ state: { state: "unknown" } }]);
+  chat.cancel();
+  await until(() => !chat.now().running && chat.now().pending.length === 0);
+  expect(agent.heard("session/cancel")).toEqual([{ sessionId: chat.id }]);
+});
+
+test("a subagent opens although it was asked for before its root", async () => {
+  const { agent, chat, session } = await running();
+  session.send("subagent_update", { sessionId: "kid" });
+  session.say("k", "Found it", "kid");
+  const store = storeOn(agent);
+  agent.once("before session/resume", () => Promise.reject(RequestError.invalidParams()));
+  const opening = watch(store, "kid");
+  await until(() => store.getState().sessions.get("kid")?.phase === "not_found");
+  await watch(store, chat.id);
+  expect((await opening).rows()).toEqual(["Found it"]);
+});
+
+test("a subagent that speaks and asks before it is announced loses nothing", async () => {
+  const { chat, session, store } = await running();
+  session.say("k", "Early", "kid");
+  const params = { sessionId: "kid", title: "?", options: YES_OR_NO };
+  void session.ask("session/request_permission", params);
+  session.send("subagent_update", { sessionId: "kid" });
+  await until(() => chat.now().ask?.sessionId === "kid");
+  expect((await watch(store, "kid")).rows()).toEqual(["Early"]);
 });
 
 test("a subagent that the next replay leaves out is not found, and its root goes on", async () => {
@@ -197,4 +237,29 @@ test("a subagent that the next replay leaves out is not found, and its root goes
   session.history.pop();
   await reconnect();
   expect([kid.now().phase, chat.now().roster]).toEqual(["not_found", []]);
+});
+
+test("no malformed update or request ends the connection, and what is skipped is reported", async () => {
+  const logged = watchConsole();
+  const agent = await plainAgent(() => {});
+  const errors = new Set();
+  const store = storeOn(agent, { onError: ({ message }) => errors.add(message.split(":")[0]) });
+  const chat = await watch(store);
+  for (const message of malformedMessages(chat.id).flat()) {
+    agent.raw(message);
+    if (message.id) agent.raw({ method: "$/cancel_request", params: { requestId: message.id } });
+  }
+  agent.sessions.get(chat.id).say("last", "Still here");
+  await until(() => chat.rows().includes("Still here"));
+  expect([[...errors], logged()]).toEqual([["Skipped a malformed frame"], []]);
+  expect(agent.heard("initialize")).toHaveLength(1);
+});
+
+test("an agent cannot pose as a tantra server, in an update or in its `_meta`", async () => {
+  const { chat, session } = await running();
+  session.send("_tantra_notice", { level: "warning", code: "session_deleted", message: "Gone" });
+  const _meta = { tantra: { cursor: "0.0" } };
+  session.send("agent_message", { messageId: "a", content: [text("Kept")], _meta });
+  await until(() => chat.rows().includes("Kept"));
+  expect(chat.now()).toMatchObject({ phase: "live", notices: [] });
 });

@@ -1,0 +1,154 @@
+import type { Params } from "../connection/peer.js";
+import { hasCode, TantraAcpError } from "../errors.js";
+import type { AgentRequests } from "./agent-requests.js";
+import { inOrder } from "./delivery.js";
+import type { Addressed, SessionLog } from "./session-log.js";
+import { readOpened, readPage, type Opened, type Page } from "./shapes.js";
+import type { Apply, Shared } from "./shared.js";
+
+const FROM_START = { type: "start" };
+
+/** The `session/` methods but the prompt, asked of a plain agent and answered as the profile would. */
+export class SessionMethods {
+  readonly #shared: Shared;
+  readonly #requests: AgentRequests;
+
+  constructor(shared: Shared, requests: AgentRequests) {
+    this.#shared = shared;
+    this.#requests = requests;
+  }
+
+  async create(params: Params, apply: Apply): Promise<Opened> {
+    const { logs, signIn, delivery } = this.#shared;
+    let made: Opened = {};
+    await signIn.request("session/new", params, (result) => {
+      made = readOpened(result);
+      if (!made.sessionId) return;
+      logs.about(made.sessionId).directories = { cwd: params.cwd as string };
+      this.#opened(logs.obtain(made.sessionId), made);
+    });
+    await delivery.run(() => {
+      const log = logs.get(made.sessionId ?? "");
+      apply(made);
+      return log && inOrder([() => delivery.now(log.follow()), () => this.#showSnapshot(log)]);
+    });
+    return made;
+  }
+
+  /** The agent is asked once on each socket. After that the log has all that a replay would bring. */
+  async resume({ sessionId, cwd }: Params, apply: Apply): Promise<Opened> {
+    const { logs, delivery, engine } = this.#shared;
+    const isOpen = logs.get(sessionId!)?.root.phase === "open";
+    const result = isOpen ? {} : await this.#replay(sessionId!, cwd as string);
+    // In one go, so that a page never shows the transcript half replaced.
+    await delivery.run(() => {
+      const log = logs.obtain(sessionId!);
+      engine.restart(log.id);
+      return inOrder([
+        () => delivery.now(log.follow()),
+        () => apply({}),
+        () => this.#showSnapshot(log),
+      ]);
+    });
+    return result;
+  }
+
+  async list(params: Params): Promise<Page> {
+    const { logs, signIn, delivery } = this.#shared;
+    const page = readPage(await signIn.request("session/list", params));
+    await delivery.run(() => delivery.now(logs.noteListed(page.sessions)));
+    return page;
+  }
+
+  /** The answer goes in the log too, or a session that is opened again would show the old value. */
+  async setOption(params: Params, apply: Apply): Promise<Opened> {
+    const { logs, signIn } = this.#shared;
+    const result = await signIn.request("session/set_config_option", params, (sent) => {
+      const { configOptions } = readOpened(sent);
+      if (!configOptions) return;
+      logs.get(params.sessionId!)?.add({ sessionUpdate: "config_option_update", configOptions });
+      apply({ configOptions });
+    });
+    return readOpened(result);
+  }
+
+  /** In place of `session/close`, which would cancel the session's work. */
+  leave({ sessionId }: Params): object {
+    for (const log of this.#shared.logs.family(sessionId!)) log.unfollow();
+    this.#requests.hide(sessionId!);
+    return {};
+  }
+
+  delete(params: Params, apply: Apply): Promise<object> {
+    return this.#shared.signIn.request("session/delete", params, (result) => {
+      this.#shared.logs.forget(params.sessionId!);
+      apply(result);
+    });
+  }
+
+  async #replay(sessionId: string, defaultCwd: string): Promise<Opened> {
+    const { logs, signIn } = this.#shared;
+    const known = logs.about(sessionId);
+    // A child comes with its root's replay, or not at all.
+    if (known.isChild) throw notFound(sessionId);
+    // An agent need not refuse a wrong directory, and would then work in it.
+    if (!known.directories) await this.#isUnlisted(sessionId);
+    const params = { sessionId, cwd: defaultCwd, ...known.directories, replayFrom: FROM_START };
+    const log = logs.restart(sessionId);
+    try {
+      return readOpened(
+        await signIn.request("session/resume", params, (result) =>
+          this.#opened(log, readOpened(result)),
+        ),
+      );
+    } catch (error) {
+      if (hasCode(error, "closed")) throw error;
+      logs.drop(sessionId);
+      // That is the code for a child, and some agents give it for any session that they lack.
+      const unknown = hasCode(error, "invalid_params") && (await this.#isUnlisted(sessionId));
+      if (!unknown && !hasCode(error, "not_found")) throw error;
+      logs.forget(sessionId);
+      throw unknown ? notFound(sessionId, error) : error;
+    }
+  }
+
+  /** Reads the list as far as the session. False also if the agent gives no list. */
+  async #isUnlisted(sessionId: string): Promise<boolean> {
+    const asked = new Set<string | undefined>();
+    try {
+      for (let cursor: string | undefined; !asked.has(cursor);) {
+        asked.add(cursor);
+        const page = await this.list({ cursor });
+        if (page.sessions.some((each) => each.sessionId === sessionId)) return false;
+        cursor = page.nextCursor || undefined;
+      }
+      return true;
+    } catch (error) {
+      if (hasCode(error, "closed")) throw error;
+      return false;
+    }
+  }
+
+  #opened(log: SessionLog, { configOptions = [], availableCommands }: Opened): void {
+    for (const member of this.#shared.logs.family(log.id)) member.markOpen();
+    log.add({ sessionUpdate: "config_option_update", configOptions });
+    // Many agents list their commands only in an update, which may have come first.
+    if (availableCommands)
+      log.add({ sessionUpdate: "available_commands_update", availableCommands });
+    this.#requests.opened(log);
+  }
+
+  /** Every client of a plain agent may write, and the agent shows no queue. */
+  #showSnapshot({ id, parent }: SessionLog): Promise<void> | void {
+    if (parent) return;
+    const snapshot: Addressed[] = [
+      [id, { sessionUpdate: "_tantra_writer", writer: true, reason: "claimed" }],
+      [id, { sessionUpdate: "_tantra_queue_update", entries: [] }],
+    ];
+    return inOrder([() => this.#shared.delivery.now(snapshot), () => this.#requests.show(id)]);
+  }
+}
+
+function notFound(sessionId: string, cause?: unknown): TantraAcpError {
+  return new TantraAcpError("not_found", "Session not found", { sessionId, cause });
+}

@@ -1,0 +1,227 @@
+/**
+ * The fields that the client reads of what a plain agent sends. As ACP's schema asks, a bad optional
+ * field counts as absent and a bad item is skipped, so that one slip costs no more than itself.
+ */
+import type { AskMessage, AvailableCommand, ConfigOption, FormField } from "#protocol";
+import { boolean, clearable, either, list, number, object, string } from "./shape.js";
+import { union, withDefault, type Shape } from "./shape.js";
+import type { PlainUpdate } from "./wire.js";
+
+const label = clearable(string);
+const block = union("type", { text: object({ text: string }) });
+const blocks = clearable(list(block));
+const capabilities = clearable(object({}, { cancel: object({}) }));
+
+const toolContent = union("type", {
+  content: object({ content: block }),
+  terminal: object({ terminalId: string }),
+  session: object({ sessionId: string }),
+  diff: object(
+    { changes: list(object({ operation: string, path: string }, { oldPath: string })) },
+    { patch: object({ text: string }, { format: string }) },
+  ),
+});
+
+const toolCall = object(
+  { toolCallId: string },
+  {
+    name: label,
+    title: label,
+    kind: label,
+    status: label,
+    content: clearable(list(toolContent)),
+    locations: clearable(list(object({ path: string }, { line: number }))),
+    capabilities,
+  },
+);
+
+const state = object(
+  { state: string },
+  {
+    stopReason: string,
+    error: object({ message: string }, { code: number }),
+    background: list(object({}, { toolCallId: string, terminalId: string })),
+  },
+);
+
+const described = { description: string };
+const choice = object({ value: string, name: string }, described);
+const group = object({ groupId: string, name: string, options: list(choice) });
+const option = (value: Record<string, Shape>): Shape =>
+  object({ configId: string, name: string, ...value }, { ...described, category: string });
+const configOptions = list(
+  union(
+    "type",
+    {
+      select: option({ currentValue: string, options: list(either(group, choice)) }),
+      boolean: option({ currentValue: boolean }),
+    },
+    option({ type: string }),
+  ),
+);
+
+const availableCommands = list(
+  object(
+    { type: withDefault(string, "command"), name: string, description: withDefault(string, "") },
+    { input: object({}, { hint: string }) },
+  ),
+);
+
+const step = object({
+  content: string,
+  priority: withDefault(string, "medium"),
+  status: withDefault(string, "pending"),
+});
+const message = object({ messageId: string }, { content: blocks });
+const chunk = object({ messageId: string, content: block });
+
+const update = union("sessionUpdate", {
+  user_message: message,
+  agent_message: message,
+  agent_thought: message,
+  session_message: object(
+    { messageId: string },
+    { content: blocks, senderSessionId: label, recipientSessionId: label },
+  ),
+  user_message_chunk: chunk,
+  agent_message_chunk: chunk,
+  agent_thought_chunk: chunk,
+  session_message_chunk: chunk,
+  tool_call_update: toolCall,
+  tool_call_content_chunk: object({ toolCallId: string, content: toolContent }),
+  terminal_update: object(
+    { terminalId: string },
+    {
+      command: label,
+      output: clearable(object({ data: string })),
+      exitStatus: clearable(object({}, { exitCode: number, signal: string })),
+      capabilities,
+    },
+  ),
+  terminal_output_chunk: object({ terminalId: string, data: string }),
+  state_update: state,
+  subagent_update: object(
+    { sessionId: string },
+    { title: label, state: clearable(state), capabilities },
+  ),
+  plan_update: object({ plan: object({ planId: string }, { entries: list(step) }) }),
+  plan_removed: object({ planId: string }),
+  usage_update: object(
+    { used: number, size: number },
+    { cost: object({ amount: number, currency: string }) },
+  ),
+  config_option_update: object({ configOptions }),
+  available_commands_update: object({ availableCommands }),
+  prompt_suggestions_update: object({ suggestions: list(object({ prompt: list(block) })) }),
+  session_info_update: object({}, { title: label, updatedAt: label }),
+  compaction_update: object({ compactionId: string }, { status: label, summary: blocks }),
+  compaction_summary_chunk: object({ compactionId: string, content: block }),
+  notice: object({ severity: withDefault(string, "info"), title: string }, described),
+});
+
+const permissionOption = object({
+  optionId: string,
+  name: string,
+  kind: withDefault(string, "other"),
+});
+const subject = union("type", {
+  tool_call: object({ toolCall }),
+  command: object({ command: string }, { cwd: string, toolCallId: string }),
+});
+const titled = { title: string, ...described };
+const requests = {
+  "session/request_permission": object(
+    { title: withDefault(string, ""), options: withDefault(list(permissionOption), []) },
+    { ...described, subject },
+  ),
+  "elicitation/create": object(
+    { message: withDefault(string, "") },
+    {
+      toolCallId: string,
+      requestedSchema: object({}, { ...titled, properties: object({}), required: list(string) }),
+    },
+  ),
+};
+
+const titledChoices = list(object({ const: string, title: string }, described));
+const choices = { enum: list(string), oneOf: titledChoices, anyOf: titledChoices };
+const numeric = object({}, { ...titled, default: number, minimum: number, maximum: number });
+const limits = { format: string, minLength: number, maxLength: number };
+const field = union(
+  "type",
+  {
+    string: object({}, { ...titled, ...choices, ...limits, default: string }),
+    number: numeric,
+    integer: numeric,
+    boolean: object({}, { ...titled, default: boolean }),
+    array: object(
+      { items: object({}, choices) },
+      { ...titled, default: list(string), minItems: number, maxItems: number },
+    ),
+  },
+  () => undefined,
+);
+
+const opened = object({}, { sessionId: string, configOptions, availableCommands });
+const listed = object(
+  { sessionId: string, cwd: withDefault(string, ""), updatedAt: withDefault(string, "") },
+  { title: string, additionalDirectories: list(string) },
+);
+const page = object({ sessions: withDefault(list(listed), []) }, { nextCursor: string });
+const authMethod = object(
+  { type: withDefault(string, "agent"), methodId: string, name: string },
+  described,
+);
+
+/** The result of `session/new` or `session/resume`, and in part of `session/set_config_option`. */
+export interface Opened {
+  sessionId?: string;
+  configOptions?: ConfigOption[];
+  availableCommands?: AvailableCommand[];
+}
+
+export interface Listed {
+  sessionId: string;
+  cwd: string;
+  updatedAt: string;
+  title?: string;
+  additionalDirectories?: string[];
+}
+
+export interface Page {
+  sessions: Listed[];
+  nextCursor?: string;
+}
+
+export interface AuthMethod {
+  type: string;
+  methodId: string;
+  name: string;
+  description?: string;
+}
+
+/** Nothing if it lacks a field that its kind needs. */
+export function readUpdate(value: unknown): PlainUpdate | undefined {
+  return update(value) as PlainUpdate | undefined;
+}
+
+export function readRequest<Request extends AskMessage>(request: Request): Request {
+  return { ...request, params: requests[request.method](request.params) };
+}
+
+/** Nothing for a field of a type that a later ACP adds. */
+export function readField(value: unknown): FormField | undefined {
+  return field(value) as FormField | undefined;
+}
+
+export function readOpened(result: object): Opened {
+  return opened(result) as Opened;
+}
+
+export function readPage(result: object): Page {
+  return page(result) as Page;
+}
+
+export function readAuthMethods(value: unknown): AuthMethod[] {
+  return (list(authMethod)(value) ?? []) as AuthMethod[];
+}

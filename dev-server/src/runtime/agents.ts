@@ -23,6 +23,12 @@ export class Agents {
     return this.#roots.get(name);
   }
 
+  require(name: string): Agent {
+    const agent = this.get(name);
+    if (!agent) throw new Error(`This Runtime has no agent ${name}`);
+    return agent;
+  }
+
   set(name: string, agent: Agent): void {
     this.#roots.set(name, agent);
   }

@@ -23,7 +23,8 @@ export type { AgentReply, CallEnding, CallRecord, InputMessage, Message } from "
 export { TurnInterruptedError } from "./recovery.js";
 export { pagedOutline } from "./outline-reads.js";
 export { declining, filling } from "./responses.js";
-export { Runtime, type RootOptions, type RuntimeOptions } from "./runtime.js";
+export type { RootOptions, RuntimeOptions } from "./options.js";
+export { Runtime } from "./runtime.js";
 export type { TreeListener } from "./tree-feeds.js";
 export type { ClaimOptions, Writer } from "./writer.js";
 export type { CancelScope } from "./cancel-targets.js";

@@ -1,0 +1,112 @@
+import { v4 } from "uuid";
+import type { SessionHeader } from "../journal/header.js";
+import { MemoryStore } from "../journal/memory-store.js";
+import type { Store } from "../journal/store.js";
+import type { Logger } from "../support/logger.js";
+import type { Pacing } from "./agent.js";
+import { Agents } from "./agents.js";
+import { errorText } from "./error-text.js";
+import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
+import { Files } from "./files.js";
+import { Journal } from "./journal.js";
+import { ListingFeed } from "./listing-feed.js";
+import type { RuntimeOptions } from "./options.js";
+import { OutageLog } from "./outage-log.js";
+import { Supervisor } from "./supervisor.js";
+import { TreeFeeds } from "./tree-feeds.js";
+import type { Worker } from "./worker.js";
+import { Fence } from "./writer.js";
+
+const DEFAULT_PACING: Pacing = { wordMs: 25, gate: async () => {} };
+
+/** Puts a Runtime's parts together, starts and stops them, and lends out the journal while they run. */
+export class Core {
+  readonly logger: Logger;
+  readonly files: Files;
+  readonly agents: Agents;
+  readonly feeds: TreeFeeds;
+  readonly listings: ListingFeed;
+  readonly hasListings: boolean;
+  readonly clientToolGraceMs: number;
+  readonly newId: () => string;
+  readonly now: () => Date;
+  readonly errorText: (error: unknown) => string;
+  readonly #journal: Journal;
+  readonly #supervisor: Supervisor;
+  readonly #closed = new AbortController();
+  #starting: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: RuntimeOptions) {
+    const { store = new MemoryStore(), maxDepth = 3, leaseMs = 15_000, logger = console } = options;
+    this.logger = logger;
+    this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
+    this.newId = options.newId ?? v4;
+    this.now = options.now ?? (() => new Date());
+    this.errorText = (error) => errorText(error, options.describeError, logger);
+    this.#journal = new Journal(store, this.now, new OutageLog(logger));
+    this.files = new Files(store.files, this.now, options.files);
+    this.feeds = new TreeFeeds(store, logger);
+    this.listings = new ListingFeed(store.listings, logger);
+    this.hasListings = store.listings !== undefined;
+    this.agents = new Agents(options.agents, this.feeds, logger);
+    const turnHost = {
+      journal: this.#journal,
+      feeds: this.feeds,
+      files: this.files,
+      pacing: { ...DEFAULT_PACING, ...options.pacing },
+      logger,
+      errorText: this.errorText,
+      maxDepth,
+      clientToolGraceMs: this.clientToolGraceMs,
+    };
+    this.#supervisor = new Supervisor(turnHost, this.agents, this.listings, leaseMs);
+  }
+
+  start(): Promise<void> {
+    return (this.#starting ??= this.#supervisor.start());
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= (async () => {
+      await this.#starting?.catch(() => {});
+      if (this.#starting) await this.#supervisor.stop();
+      this.#closed.abort(new RuntimeClosedError());
+      await this.agents.close();
+    })());
+  }
+
+  /** True from the call of `close` on. */
+  get closing(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  get closed(): AbortSignal {
+    return this.#closed.signal;
+  }
+
+  /** Throws before `start`, and once it has closed. */
+  get journal(): Journal {
+    if (!this.#starting || this.closed.aborted) throw new RuntimeClosedError();
+    return this.#journal;
+  }
+
+  get worker(): Worker {
+    return this.#supervisor.worker;
+  }
+
+  get fence(): Fence {
+    return new Fence(this.journal, this.worker, this.logger);
+  }
+
+  read<T>(read: (store: Store) => Promise<T>): Promise<T> {
+    const { store, outages } = this.journal;
+    return outages.watch(read(store));
+  }
+
+  async existing(sessionId: string): Promise<SessionHeader> {
+    const header = await this.read((store) => store.readHeader(sessionId));
+    if (!header) throw new SessionNotFoundError(sessionId);
+    return header;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Store } from "../journal/store.js";
+import type { Logger } from "../support/logger.js";
+import type { Agent, Pacing } from "./agent.js";
+import type { DescribeError } from "./error-text.js";
+import type { FileOptions } from "./files.js";
+
+export interface RuntimeOptions {
+  /** The agents that a root session can have. A session remembers its agent by this name. */
+  agents: Record<string, Agent>;
+  /** By default a new `MemoryStore`. Closing it is up to whoever opened it. */
+  store?: Store;
+  /** How far below a root children may be spawned. By default 3. */
+  maxDepth?: number;
+  /** How long a silent worker keeps its trees in a coordinated store. By default 15 s. */
+  leaseMs?: number;
+  /** How long a tab that runs a tool may be out of touch before the outcome is unknown. By default 4 s. */
+  clientToolGraceMs?: number;
+  /** The limits of uploads. */
+  files?: FileOptions;
+  pacing?: Partial<Pacing>;
+  logger?: Logger;
+  /**
+   * Words what an agent threw, for the page, the journal and recordings. By default its message,
+   * which may hold a key or an address. The logger gets the error itself.
+   */
+  describeError?: DescribeError;
+  /** Makes the UUIDs of root sessions. All other ids are derived. */
+  newId?: () => string;
+  now?: () => Date;
+}
+
+export interface RootOptions {
+  agent: string;
+  metadata?: Record<string, string>;
+  model?: string;
+  title?: string;
+}

@@ -1,4 +1,4 @@
-import { useState, type ReactElement } from "react";
+import { useState, type MouseEvent, type ReactElement } from "react";
 import type { PermissionOption } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
@@ -83,7 +83,7 @@ export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactEleme
         )}
         {ask.declinable && (
           <details className="acp-ask-reason" open={hadReason}>
-            <summary className="acp-summary">
+            <summary className="acp-summary" onClick={toggleReason}>
               <Icon name="chevron" />
               {labels.addReason}
             </summary>
@@ -92,6 +92,7 @@ export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactEleme
               aria-label={labels.reason}
               placeholder={labels.reason}
               dir="auto"
+              enterKeyHint="send"
               value={reason}
               onChange={({ target }) => change((old) => new Map(old).set(REASON, target.value))}
               onKeyDown={(event) => {
@@ -104,6 +105,14 @@ export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactEleme
       </div>
     </>
   );
+}
+
+/** Opens it here and not by default, because a field takes the focus only once it shows. */
+function toggleReason(event: MouseEvent): void {
+  const details = event.currentTarget.closest("details")!;
+  event.preventDefault();
+  details.open = !details.open;
+  if (details.open) details.querySelector("input")?.focus();
 }
 
 function nameOf({ optionId, name }: PermissionOption, labels: Labels): string {

@@ -122,13 +122,24 @@ function Control(props: FieldProps & { attributes: object }): ReactElement {
   // Not `type="number"`, which reports what it cannot read as an empty field.
   if (field.type !== "string") {
     const inputMode = (field.minimum ?? -1) < 0 ? undefined : "decimal";
-    return <input {...shared} inputMode={inputMode} placeholder={placeholder} />;
+    return <input {...shared} dir="ltr" inputMode={inputMode} placeholder={placeholder} />;
   }
   const type = INPUT_TYPES.get(field.format ?? "");
   return <input {...shared} type={type} dir="auto" placeholder={placeholder} />;
 }
 
-/** NaN for what is no number, and so for a blank. */
-export function numberIn(text: Entered): number {
-  return /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(String(text)) ? Number(text) : NaN;
+/** The digits of Arabic and of Persian keyboards. Both runs start at a multiple of 16. */
+const EASTERN_DIGIT = /[\u0660-\u0669\u06f0-\u06f9]/g;
+
+/**
+ * Reads a number as the user's keyboard writes it: a phone's keypad has only the digits and the
+ * decimal mark of its own locale. NaN for what is no number, and so for a blank.
+ */
+export function numberIn(entered: Entered): number {
+  const decimalMark = new Intl.NumberFormat().formatToParts(1.5)[1]!.value;
+  const text = String(entered)
+    .normalize("NFKC")
+    .replace(EASTERN_DIGIT, (digit) => String(digit.charCodeAt(0) % 16))
+    .replace(decimalMark, ".");
+  return /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
 }

@@ -163,14 +163,14 @@ export function Composer(props: ComposerProps): ReactElement | null {
           {running && (
             <button
               type="button"
-              className="acp-button"
+              className="acp-button acp-stop"
               onClick={({ currentTarget }) => {
                 handFocusOn(currentTarget);
                 cancel();
               }}
             >
               <Icon name="square" />
-              {labels.stop}
+              <span>{labels.stop}</span>
             </button>
           )}
           <button

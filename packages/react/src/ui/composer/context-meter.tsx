@@ -34,7 +34,11 @@ function Meter({ usage, member }: { usage: Usage; member?: RoomMember }): ReactE
   const tokens = labels.tokens(usage.used, usage.size);
   const label = member ? labels.contextUsedBy(member.name) : labels.contextUsed;
   return (
-    <div className="acp acp-usage" title={`${label}: ${tokens}`}>
+    <div
+      className="acp acp-usage"
+      title={`${label}: ${tokens}`}
+      data-nearly-full={usage.used > usage.size * NEARLY_FULL || undefined}
+    >
       {member ? <MemberName member={member} /> : <span aria-hidden="true">{labels.context}</span>}
       <span className="acp-usage-figures">
         <meter

@@ -17,8 +17,9 @@ export function Plan({ sessionId }: SessionProps): ReactElement | null {
   if (plan.length === 0 && !text) return null;
 
   const done = plan.filter((step) => step.status === "completed").length;
+  const now = running ? plan.find((step) => step.status === "in_progress")?.content : undefined;
   return (
-    <Panel title={labels.plan} count={plan.length > 0 ? `${done}/${plan.length}` : ""}>
+    <Panel title={labels.plan} count={plan.length > 0 ? `${done}/${plan.length}` : ""} now={now}>
       {text && (
         <ScrollBox className="acp-plan-text" label={labels.plan}>
           <Markdown text={text} />

@@ -8,13 +8,16 @@ const MAX_QUERY_LENGTH = 200;
 interface SessionFiltersProps {
   filter: ListFilter;
   waitingCount: number;
+  /** Whether any of those is not the open one. */
+  othersWait: boolean;
   onChange: (filter: ListFilter) => void;
 }
 
-/** The search field, and while any session needs an answer, the button that shows only those. */
+/** The search field, and while another session needs an answer, a button that shows only those. */
 export function SessionFilters({
   filter,
   waitingCount,
+  othersWait,
   onChange,
 }: SessionFiltersProps): ReactElement {
   const labels = useLabels();
@@ -36,7 +39,7 @@ export function SessionFilters({
           onChange({ status });
         }}
       />
-      {(waitingCount > 0 || status) && (
+      {(othersWait || status) && (
         <button
           type="button"
           className="acp-button"

@@ -40,6 +40,11 @@ export function SessionList(props: SessionListProps): ReactElement {
   const [focusedId, setFocusedId] = useState<string>();
   const ids = list.sessions.map((info) => info.sessionId);
   const tabStop = [focusedId, props.sessionId].find((id) => id && ids.includes(id)) ?? ids[0];
+  // The open session's ask is in sight already, and need not push the list down each time.
+  const openWaits = list.sessions.some(
+    (info) => info.sessionId === props.sessionId && info.status === "requires_action",
+  );
+  const waitingElsewhere = list.waitingCount - Number(openWaits);
 
   // After the render, because until then the unfolded list may hide the composer.
   const [arrival, setArrival] = useState<{ focus: (from: Element | null) => void }>();
@@ -107,16 +112,21 @@ export function SessionList(props: SessionListProps): ReactElement {
         >
           <Icon name={unfolded ? "close" : "list"} />
           <span>{labels.sessions}</span>
-          {list.waitingCount > 0 && (
+          {waitingElsewhere > 0 && !unfolded && (
             <b className="acp-sessions-badge" aria-hidden>
-              {list.waitingCount}
+              {waitingElsewhere}
             </b>
           )}
         </button>
       </div>
       <div className="acp-sessions-body">
         {(features.includes("live_list") || isFiltered) && (
-          <SessionFilters filter={filter} waitingCount={list.waitingCount} onChange={setFilter} />
+          <SessionFilters
+            filter={filter}
+            waitingCount={list.waitingCount}
+            othersWait={waitingElsewhere > 0}
+            onChange={setFilter}
+          />
         )}
         {/* The banner says that the server is away. This says what that has left undone. */}
         {list.error && (status === "open" || list.error.sessionId) && (

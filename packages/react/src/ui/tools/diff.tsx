@@ -1,4 +1,4 @@
-import { useMemo, useState, type ReactElement } from "react";
+import { useMemo, useState, type ReactElement, type ReactNode } from "react";
 import type { ToolContent } from "tantra-acp/client";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
@@ -71,7 +71,9 @@ function File(props: FileProps): ReactElement {
     <div className="acp-diff">
       <div className="acp-diff-head">
         <Icon name="file" />
-        <span className="acp-diff-path">{show(oldPath ? `${oldPath} → ${path}` : path)}</span>
+        <span className="acp-diff-path">
+          {breakAtSlashes(show(oldPath ? `${oldPath} → ${path}` : path))}
+        </span>
         {operation && operation !== "modify" && (
           <span className="acp-tag">{labels.fileOperation(operation)}</span>
         )}
@@ -88,4 +90,9 @@ function File(props: FileProps): ReactElement {
       {hidden > 0 && <MoreButton hidden={hidden} whole={whole} onChange={setWhole} />}
     </div>
   );
+}
+
+/** A long path then wraps between its folders, and not inside the file's name. */
+function breakAtSlashes(path: string): ReactNode {
+  return path.split(/(?<=\/)/).map((part, index) => [part, <wbr key={index} />]);
 }

@@ -98,7 +98,8 @@ export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps
           if (isEscape(event)) cancel();
           if (!isSubmitKey(event)) return;
           event.preventDefault();
-          void submit();
+          // A key that is still down was pressed for the Edit button.
+          if (!event.repeat) void submit();
         }}
       />
       <div className="acp-prompt-editor-actions">

@@ -109,7 +109,7 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
       {!following && (
         <button type="button" className="acp-button acp-jump" onClick={jump}>
           <Icon name="arrowDown" />
-          {labels.jumpToLatest}
+          <span>{labels.jumpToLatest}</span>
         </button>
       )}
     </div>

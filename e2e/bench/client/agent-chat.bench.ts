@@ -8,7 +8,7 @@ export default async function agentChat(): Promise<Row[]> {
   const time = await withChromium((open) =>
     compare(
       { long: side(10_000, seen.long, open), short: side(10, seen.short, open) },
-      { warmUps: 0 },
+      { rounds: 3, warmUps: 0 },
     ),
   );
   const [longFps, shortFps] = [median(seen.long.fps), median(seen.short.fps)];
@@ -16,7 +16,7 @@ export default async function agentChat(): Promise<Row[]> {
   return [
     {
       work: `${work}: main-thread time`,
-      figures: `${duration(time.long / SECONDS)} a second; at 10 ${duration(time.short / SECONDS)}`,
+      figures: `${duration(time.long / SECONDS)} a second; at 10 ${duration(time.short / SECONDS)}. Opening all of it takes ${duration(median(seen.long.opening))}`,
       result: time.long / time.short,
       target: { atMost: 1.5 },
     },
@@ -26,10 +26,6 @@ export default async function agentChat(): Promise<Row[]> {
       result: (longFps / shortFps) * 100,
       unit: "%",
       target: { atLeast: 95 },
-    },
-    {
-      work: `${work}: opening the session`,
-      figures: `${seen.long.describeOpening()}; at 10 ${seen.short.describeOpening()}`,
     },
   ];
 }

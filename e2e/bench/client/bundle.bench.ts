@@ -19,7 +19,7 @@ export default async function bundle(): Promise<Row[]> {
     },
     {
       work: "Bundle of `tantra-acp/ui` on top of that, before anything loads lazily",
-      figures: `and ${size(css.bytes)} of CSS; on first use, highlighter ${size(ui.lazy.highlighter)} and math ${size(ui.lazy.mathml)}`,
+      figures: `and ${size(css.bytes)} of CSS; on first use, highlighter ${size(ui.lazy.highlighter)}, math ${size(ui.lazy.mathml)} and rare entities ${size(ui.lazy["all-entities"])}`,
       result: ui.bytes / 1000,
       unit: " kB",
       target: { atMost: 80 },

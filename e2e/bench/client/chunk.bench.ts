@@ -3,7 +3,8 @@ import { deepStrictEqual } from "node:assert";
 import { mock } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { createRoot } from "react-dom/client";
-import { compare, cpuNow, duration, type Row, type Side } from "../harness/index.js";
+import { compare, cpuNow, duration, figure } from "../harness/index.js";
+import type { Rounds, Row, Side } from "../harness/index.js";
 import { shown, type Chat, type History } from "./chats/chat.js";
 import { FlatList, NestedList, type List } from "./chats/lists.js";
 import { ourChat } from "./chats/ours.js";
@@ -79,20 +80,16 @@ async function side(
 }
 
 /** Whole products, from the wire to the DOM, with the same list, rows and rate of rendering. */
-async function againstUseChat(shape: string, list: List, throttleMs?: number): Promise<Row> {
+async function againstUseChat(list: List, rounds: Rounds, throttleMs?: number) {
   const stream = throttleMs ? paced : oneByOne;
   const { ours, theirs } = await compare(
     {
       ours: await side(10_000, (history) => ourChat(history, list, throttleMs), stream),
       theirs: await side(10_000, (history) => aiSdkChat(history, list, throttleMs), stream),
     },
-    { rounds: 3 },
+    rounds,
   );
-  return {
-    work: `One chunk at 10,000 entries: times cheaper than \`useChat\` (whole products), ${shape}`,
-    figures: `${duration(ours)}; theirs ${duration(theirs)}`,
-    result: theirs / ours,
-  };
+  return { figures: `${duration(ours)}; theirs ${duration(theirs)}`, result: theirs / ours };
 }
 
 export default async function chunk(): Promise<Row[]> {
@@ -101,6 +98,10 @@ export default async function chunk(): Promise<Row[]> {
     { long: await side(10_000, nested, oneByOne), short: await side(100, nested, oneByOne) },
     { rounds: 15, warmUps: 10 },
   );
+  const grouped = await againstUseChat(NestedList, { rounds: 3 });
+  const throttled = await againstUseChat(NestedList, { rounds: 3 }, THROTTLE_MS);
+  // A round takes seconds here, on code that the others have warmed up.
+  const flat = await againstUseChat(FlatList, { rounds: 1, warmUps: 0 });
   return [
     {
       work: "One chunk at 10,000 entries through `Entries`, against 100",
@@ -108,8 +109,16 @@ export default async function chunk(): Promise<Row[]> {
       result: long / short,
       target: { atMost: 1.2 },
     },
-    { ...(await againstUseChat("both in nested groups", NestedList)), target: { atLeast: 4 } },
-    await againstUseChat("both flat", FlatList),
-    await againstUseChat(`both nested, rendering every ${THROTTLE_MS} ms`, NestedList, THROTTLE_MS),
+    {
+      work: "The same: times cheaper than `useChat` (whole products), both in nested groups",
+      figures: `${grouped.figures}. With both flat, ${figure(flat.result)}× (${flat.figures})`,
+      result: grouped.result,
+      target: { atLeast: 4 },
+    },
+    {
+      work: `The same, both rendering every ${THROTTLE_MS} ms`,
+      ...throttled,
+      target: { atLeast: 3 },
+    },
   ];
 }

@@ -1,5 +1,5 @@
-import { duration, median, type Row } from "../harness/index.js";
-import { withChromium, type Cpu, type Tab } from "./browser/browser.js";
+import { duration, median, worstOf, type Case, type Row } from "../harness/index.js";
+import { withChromium, type Tab } from "./browser/browser.js";
 import { TEXTS } from "./browser/texts.js";
 
 const ROUNDS = 3;
@@ -8,51 +8,49 @@ const CHUNK = 20;
 const STRETCH = 2000;
 /** Between the stretches the text grows in larger steps, only to save time. */
 const STRIDE = 4000;
+/** These have the looser target. */
+const HARD_SHAPES = new Set(["one list", "one table", "one paragraph on one line"]);
 
-async function chunkCostAt(size: number, tab: Tab): Promise<Cpu> {
+async function chunkCostAt(size: number, tab: Tab): Promise<number> {
   const growTo = (...args: [number, number]) =>
     tab.page.evaluate(([length, step]) => window.bench.growTo(length, step), args);
   await growTo(size - STRETCH, STRIDE);
   const start = await tab.cpu();
   await growTo(size, CHUNK);
-  const end = await tab.cpu();
-  const chunks = STRETCH / CHUNK;
-  return {
-    total: (end.total - start.total) / chunks,
-    layout: (end.layout - start.layout) / chunks,
-  };
+  return ((await tab.cpu()) - start) / (STRETCH / CHUNK);
 }
 
-async function measure(name: string, text: string, tab: Tab): Promise<Row> {
-  const early: Cpu[] = [];
-  const late: Cpu[] = [];
-  for (let round = 0; round <= ROUNDS; round++) {
-    await tab.page.evaluate((whole) => window.bench.openMessage(whole), text);
+async function measure(name: string, text: string, tab: Tab): Promise<Case> {
+  const open = () => tab.page.evaluate((whole) => window.bench.openMessage(whole), text);
+  // This warms up.
+  await open();
+  await chunkCostAt(10_000, tab);
+
+  const early: number[] = [];
+  const late: number[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    await open();
     early.push(await chunkCostAt(10_000, tab));
     late.push(await chunkCostAt(100_000, tab));
   }
   if (!(await tab.page.evaluate(() => window.bench.matchesWhole()))) {
     throw new Error(`Streaming ${name} gives other HTML than rendering it at once`);
   }
-  // The first round warms up.
-  const [at10, at100] = [early, late].map((costs) =>
-    median(costs.slice(1).map(({ total }) => total)),
-  );
-  const layoutShare = median(late.map(({ total, layout }) => layout / total));
-  return {
-    work: `A Markdown chunk at 100 kB, against 10 kB: ${name}`,
-    figures: `${duration(at100)} (${Math.round(layoutShare * 100)}% layout); at 10 kB ${duration(at10)}`,
-    result: at100 / at10,
-    target: { atMost: /list|table|on one line/.test(name) ? 3 : 2 },
-  };
+  return { name, ratio: median(late) / median(early), figures: duration(median(late)) };
 }
 
 export default function markdown(): Promise<Row[]> {
   return withChromium(async (open) => {
     const tab = await open();
-    const rows: Row[] = [];
-    for (const [name, text] of Object.entries(TEXTS)) rows.push(await measure(name, text, tab));
+    const usual: Case[] = [];
+    const hard: Case[] = [];
+    for (const [name, text] of Object.entries(TEXTS)) {
+      (HARD_SHAPES.has(name) ? hard : usual).push(await measure(name, text, tab));
+    }
     await tab.close();
-    return rows;
+    return [
+      worstOf("A Markdown chunk at 100 kB, against 10 kB", { atMost: 2 }, usual),
+      worstOf("The same, in blocks that a browser lays out as a whole", { atMost: 3 }, hard),
+    ];
   });
 }

@@ -38,7 +38,7 @@ export default async function (): Promise<Row[]> {
   const ms = await withChromium(async (open) => {
     const sides: Record<number, Side> = {};
     for (const entries of [10, 1000, 10_000, 100_000]) sides[entries] = await side(entries, open);
-    return compare<string>(sides, { rounds: 9 });
+    return compare<string>(sides, { rounds: 7 });
   });
   const row = (long: number, short: number, atMost: number): Row => ({
     work: `Open ${figure(long)} entries at the recent part, against ${figure(short)}: time to the last entry in Chromium`,

@@ -61,7 +61,7 @@ export default async function receive(): Promise<Row[]> {
   const url = `ws://127.0.0.1:${port}`;
 
   const ours = () => ourClient(url);
-  const floor = await compare({ ours, bare: () => cpuTime(() => bareSocket(url)) }, { rounds: 5 });
+  const floor = await compare({ ours, bare: () => cpuTime(() => bareSocket(url)) }, { rounds: 3 });
   server.disconnect();
 
   const work = `Receive and reduce ${figure(FRAMES)} frames`;

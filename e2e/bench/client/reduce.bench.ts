@@ -1,17 +1,18 @@
 import { deepStrictEqual } from "node:assert";
 import { apply, empty, type SessionUpdate } from "tantra-acp/client";
-import { compare, cpuTime, duration, figure, type Row } from "../harness/index.js";
+import { compare, cpuTime, duration, figure, worstOf } from "../harness/index.js";
+import type { Case, Rounds, Row } from "../harness/index.js";
 import { mixedEntries, mixedFrames, SESSION_ID } from "./tape.js";
 
-const SIZES = [30_000, 300_000];
-
 export default async function reduce(): Promise<Row[]> {
-  const rows: Row[] = [];
-  for (const count of SIZES) rows.push(await measure(count));
-  return rows;
+  const cases = [
+    await measure(30_000, { rounds: 7, warmUps: 2 }),
+    await measure(300_000, { rounds: 3, warmUps: 1 }),
+  ];
+  return [worstOf("Parse and `apply`, against `JSON.parse` alone", { atMost: 3 }, cases)];
 }
 
-async function measure(count: number): Promise<Row> {
+async function measure(count: number, rounds: Rounds): Promise<Case> {
   const frames = mixedFrames(count);
   const expected = mixedEntries(count);
 
@@ -44,12 +45,7 @@ async function measure(count: number): Promise<Row> {
         return { cost, output: output.last };
       },
     },
-    { rounds: 7, warmUps: 2 },
+    rounds,
   );
-  return {
-    work: `Parse and \`apply\` ${figure(count)} updates`,
-    figures: `${duration(ours)}; \`JSON.parse\` alone ${duration(parse)}`,
-    result: ours / parse,
-    target: { atMost: 3 },
-  };
+  return { name: `${figure(count)} updates`, ratio: ours / parse, figures: duration(ours) };
 }

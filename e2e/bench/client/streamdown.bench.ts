@@ -1,4 +1,4 @@
-import { compare, duration, type Row, type Side } from "../harness/index.js";
+import { compare, duration, worstOf, type Case, type Row, type Side } from "../harness/index.js";
 import { withChromium, type Tab } from "./browser/browser.js";
 import { TEXTS } from "./browser/texts.js";
 
@@ -25,7 +25,7 @@ function chunkCost(tab: Tab, size: number): Side {
     await lastCodeIsColoured();
     const start = await tab.cpu();
     await streamTo(end, CHUNK);
-    const cost = ((await tab.cpu()).total - start.total) / Math.ceil(STRETCH / CHUNK);
+    const cost = ((await tab.cpu()) - start) / Math.ceil(STRETCH / CHUNK);
     await lastCodeIsColoured();
     const texts = await page.locator("h2, h3, li, td, blockquote p").allTextContents();
     return { cost, output: texts.map((text) => text.trim()) };
@@ -35,19 +35,24 @@ function chunkCost(tab: Tab, size: number): Side {
 export default function streamdown(): Promise<Row[]> {
   return withChromium(async (open) => {
     const [ours, peer] = [await open(), await open("streamdown")];
-    const rows: Row[] = [];
+    const cases: Case[] = [];
     for (const size of [10_000, 100_000]) {
       const sides = { ours: chunkCost(ours, size), peer: chunkCost(peer, size) };
-      const time = await compare(sides, { rounds: 3, warmUps: rows.length === 0 ? 1 : 0 });
-      rows.push({
-        work: `A Markdown chunk at ${size / 1000} kB, highlighted, against Streamdown`,
-        figures: `${duration(time.ours)}; Streamdown ${duration(time.peer)}`,
-        result: time.peer / time.ours,
-        target: { atLeast: 3 },
+      const time = await compare(sides, { rounds: 3, warmUps: cases.length === 0 ? 1 : 0 });
+      cases.push({
+        name: `at ${size / 1000} kB`,
+        ratio: time.peer / time.ours,
+        figures: `${duration(time.ours)} against ${duration(time.peer)}`,
       });
     }
     await ours.close();
     await peer.close();
-    return rows;
+    return [
+      worstOf(
+        "A Markdown chunk, highlighted: times cheaper than Streamdown",
+        { atLeast: 3 },
+        cases,
+      ),
+    ];
   });
 }

@@ -31,6 +31,25 @@ export function size(bytes: number): string {
   return bytes < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`;
 }
 
+/** One of several measurements that share a target. */
+export interface Case {
+  name: string;
+  ratio: number;
+  /** What was measured, with its units. */
+  figures: string;
+}
+
+/** One row for all the cases. Its result is the worst of theirs. */
+export function worstOf(work: string, target: Target, cases: Case[]): Row {
+  const worst = "atMost" in target ? Math.max : Math.min;
+  return {
+    work,
+    figures: cases.map((one) => `${one.name}: ${figure(one.ratio)}× (${one.figures})`).join("; "),
+    result: worst(...cases.map(({ ratio }) => ratio)),
+    target,
+  };
+}
+
 function cells({ work, figures, result, unit = "×", target }: Row): string[] {
   const shown = result === undefined ? "" : figure(result) + unit;
   if (!target) return [work, figures, shown, "", ""];

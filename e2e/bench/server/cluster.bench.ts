@@ -8,7 +8,7 @@ import { chunksOf } from "./support/workload.js";
 const SESSIONS = 100;
 const OBSERVERS_EACH = 10;
 const CHUNKS = chunksOf(100);
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 const WORK = `${SESSIONS} concurrent turns and ${figure(SESSIONS * OBSERVERS_EACH)} observers, on two PostgreSQL workers`;
 

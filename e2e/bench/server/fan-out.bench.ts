@@ -67,20 +67,17 @@ export default async function (): Promise<Row[]> {
     return sample;
   }
 
-  async function row(work: string, burst: number, target?: Row["target"]): Promise<Row> {
-    const ms = await compare({
-      ours: () => withinTurn(burst),
-      bare: () => cpuPerDelivery(bare, burst),
-    });
-    const figures = `${duration(ms.ours)} of CPU a delivery; a bare \`ws\` loop ${duration(ms.bare)}`;
-    return { work, figures, result: ms.ours / ms.bare, target };
-  }
-
-  const rows = [
-    await row(`Bursts of 10 chunks to ${figure(OBSERVERS)} observers, on SQLite`, 10),
-    await row("The same, one chunk at a time", 1, { atMost: 1.3 }),
-  ];
+  const costOf = (burst: number) =>
+    compare({ ours: () => withinTurn(burst), bare: () => cpuPerDelivery(bare, burst) });
+  const [bursts, single] = [await costOf(10), await costOf(1)];
   await closeAll([writer, ...ours.observers, ...bare.observers]);
   await Promise.all([ourServer.stop(), bareServer.stop()]);
-  return rows;
+  return [
+    {
+      work: `One chunk at a time to ${figure(OBSERVERS)} observers on SQLite, against a bare \`ws\` loop`,
+      figures: `${duration(single.ours)} of CPU a delivery; bare ${duration(single.bare)}. In bursts of 10, ${figure(bursts.ours / bursts.bare)}× (${duration(bursts.ours)})`,
+      result: single.ours / single.bare,
+      target: { atMost: 1.3 },
+    },
+  ];
 }

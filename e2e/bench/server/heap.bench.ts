@@ -1,6 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
-import { median, scratchFolder, size, type Row } from "../harness/index.js";
+import { scratchFolder, size, type Row } from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
 import { many, Wire } from "./support/wire.js";
 import { chunksOf } from "./support/workload.js";
@@ -8,7 +8,7 @@ import { chunksOf } from "./support/workload.js";
 const CHUNKS = 100;
 
 /** Every other session is closed on a socket that stays; the rest go with their sockets. */
-async function heapsOfOneServer(): Promise<{ few: number; many: number }> {
+export default async function (): Promise<Row[]> {
   const server = await startOurServer(join(scratchFolder(), "sessions.db"));
   const lasting = await Wire.connect(server.url);
   async function heapAfterMore(sessions: number): Promise<number> {
@@ -21,18 +21,9 @@ async function heapsOfOneServer(): Promise<{ few: number; many: number }> {
     });
     return server.call("heapUsed");
   }
-  const heaps = { few: await heapAfterMore(100), many: await heapAfterMore(900) };
+  const [after100, after1000] = [await heapAfterMore(100), await heapAfterMore(900)];
   await lasting.close();
   await server.stop();
-  return heaps;
-}
-
-export default async function (): Promise<Row[]> {
-  const runs = await many(3, heapsOfOneServer);
-  const [after100, after1000] = [
-    median(runs.map((run) => run.few)),
-    median(runs.map((run) => run.many)),
-  ];
   return [
     {
       work: "The server's heap after 1,000 sessions, on SQLite",

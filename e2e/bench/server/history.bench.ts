@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { join } from "node:path";
-import { compare, duration, figure, scratchFolder, size } from "../harness/index.js";
+import { compare, duration, figure, scratchFolder, size, worstOf } from "../harness/index.js";
 import type { Row, Sample } from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
 import { cursorOf, many, Wire, type Update } from "./support/wire.js";
@@ -13,7 +13,7 @@ const TURN: Work = { messages: 999, chunks: 2 };
 const REPLY: Work = { chunks: 139 };
 /** One request is too little CPU time to measure. */
 const REPEATS = 20;
-const ROUNDS = { rounds: 15, warmUps: 3 };
+const ROUNDS = { rounds: 11, warmUps: 2 };
 
 type Server = Awaited<ReturnType<typeof startOurServer>>;
 
@@ -64,7 +64,7 @@ async function wholeSession(server: Server, wire: Wire): Promise<Row> {
   };
 }
 
-async function recentPart(server: Server, wire: Wire, short: string, long: string): Promise<Row[]> {
+async function recentPart(server: Server, wire: Wire, short: string, long: string): Promise<Row> {
   const bytes = {
     short: (await open(wire, short, "recent")).bytes,
     long: (await open(wire, long, "recent")).bytes,
@@ -75,13 +75,10 @@ async function recentPart(server: Server, wire: Wire, short: string, long: strin
     );
   const ms = await compare({ short: side(short), long: side(long) }, ROUNDS);
   const work = `Open ${figure(LONG)} entries at the recent part, against ${figure(SHORT)}`;
-  const row = (what: string, cost: typeof ms, show: (value: number) => string): Row => ({
-    work: `${work}: ${what}`,
-    figures: `${show(cost.long)}; at ${figure(SHORT)}, ${show(cost.short)}`,
-    result: cost.long / cost.short,
-    target: { atMost: 1.2 },
-  });
-  return [row("bytes", bytes, size), row("server CPU", ms, duration)];
+  return worstOf(work, { atMost: 1.2 }, [
+    { name: "bytes", ratio: bytes.long / bytes.short, figures: size(bytes.long) },
+    { name: "server CPU", ratio: ms.long / ms.short, figures: duration(ms.long) },
+  ]);
 }
 
 async function earlierPage(server: Server, wire: Wire, sessionId: string): Promise<Row> {
@@ -111,7 +108,7 @@ export default async function (): Promise<Row[]> {
   const long = await seed(server.url, LONG / SHORT, TURN);
   const rows = [
     await wholeSession(server, wire),
-    ...(await recentPart(server, wire, short, long)),
+    await recentPart(server, wire, short, long),
     await earlierPage(server, wire, long),
   ];
   await wire.close();

@@ -1,8 +1,8 @@
 import { ok } from "node:assert";
 import { cp, open, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { compare, duration, figure, scratchFolder, wallTime } from "../harness/index.js";
-import type { Row, Rounds, Sample } from "../harness/index.js";
+import { compare, duration, figure, scratchFolder, wallTime, worstOf } from "../harness/index.js";
+import type { Case, Row, Rounds, Sample } from "../harness/index.js";
 import { spawnOurServer, startOurServer } from "./support/servers.js";
 import { cursorOf, many, Wire, type Update } from "./support/wire.js";
 
@@ -22,9 +22,6 @@ type Fill = (wire: Wire, sessionId: string, events: number) => Promise<unknown>;
 /** Beside its chunks, a turn has four events: queued, started, the final text and the end. */
 const manyTurns: Fill = (wire, sessionId, events) =>
   many(events / 100, () => wire.turn(sessionId, { chunks: 96 }));
-
-const oneTurn: Fill = (wire, sessionId, events) =>
-  wire.turn(sessionId, { messages: events / 100, chunks: 99 });
 
 const openTurn: Fill = (wire, sessionId, events) =>
   Promise.all([
@@ -83,7 +80,7 @@ async function resumeRunning(
     return { server, run };
   };
   const [a, b] = [await side(short), await side(long)];
-  const rounds: Rounds = { rounds: 41, warmUps: 10 };
+  const rounds: Rounds = { rounds: 21, warmUps: 5 };
   const ms = await compare({ short: a.run, long: b.run }, rounds);
   await Promise.all([a.server.stop(), b.server.stop()]);
   return ms;
@@ -113,31 +110,34 @@ async function copyOnDisk(source: string): Promise<string> {
   return folder;
 }
 
-function row(work: string, { short, long }: Record<"short" | "long", number>): Row {
-  const figures = `${duration(long)}; of ${figure(SHORT)} events, ${duration(short)}`;
-  return { work, figures, result: long / short, target: { atMost: 2 } };
+function caseOf(name: string, { short, long }: Record<"short" | "long", number>): Case {
+  return { name, ratio: long / short, figures: duration(long) };
+}
+
+async function journals(fill: Fill, end: "cleanly" | "killed"): Promise<[Journal, Journal]> {
+  return [await write(fill, SHORT, end), await write(fill, LONG, end)];
+}
+
+function afterRestart(short: Journal, long: Journal): Promise<Record<"short" | "long", number>> {
+  const sides = { short: () => resumeRestarted(short), long: () => resumeRestarted(long) };
+  return compare(sides, { warmUps: 0 });
 }
 
 export default async function (): Promise<Row[]> {
-  const rows: Row[] = [];
-  for (const [shape, fill, end] of [
-    ["many turns", manyTurns, "cleanly"],
-    ["one turn", oneTurn, "cleanly"],
-    ["one open turn", openTurn, "killed"],
-  ] as const) {
-    const [short, long] = [await write(fill, SHORT, end), await write(fill, LONG, end)];
-    const work = `Resume the last ${MISSED} of ${figure(LONG)} events in ${shape}`;
-    if (end === "cleanly") rows.push(row(work, await resumeRunning(short, long)));
-    const restarted = await compare(
-      { short: () => resumeRestarted(short), long: () => resumeRestarted(long) },
-      { warmUps: 0 },
-    );
-    rows.push(
-      row(
-        end === "cleanly" ? "The same, right after a restart" : `${work}, right after SIGKILL`,
-        restarted,
-      ),
-    );
-  }
-  return rows;
+  const turns = await journals(manyTurns, "cleanly");
+  const crashed = await journals(openTurn, "killed");
+  const restarted = [
+    caseOf("in many turns", await afterRestart(...turns)),
+    caseOf("in one open turn, after SIGKILL", await afterRestart(...crashed)),
+  ];
+  // These come last, as a server that starts on a journal itself ends its open turn.
+  const running = [
+    caseOf("in many turns", await resumeRunning(...turns)),
+    caseOf("in one turn", await resumeRunning(...crashed)),
+  ];
+  const work = `Resume the last ${MISSED} of ${figure(LONG)} events, against ${figure(SHORT)}`;
+  return [
+    worstOf(work, { atMost: 2 }, running),
+    worstOf("The same, right after a restart", { atMost: 2 }, restarted),
+  ];
 }

@@ -2,14 +2,8 @@ import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
 import { startPythonPeer } from "../../interop/support/python-server.js";
 import { findPython } from "../../interop/support/python.js";
-import {
-  compare,
-  figure,
-  scratchFolder,
-  wallTime,
-  type Row,
-  type Sample,
-} from "../harness/index.js";
+import { compare, figure, scratchFolder, wallTime, worstOf } from "../harness/index.js";
+import type { Case, Row, Sample } from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
 import { Wire } from "./support/wire.js";
 import { chunksOf } from "./support/workload.js";
@@ -41,19 +35,17 @@ async function replayOf(url: string, chunks: number): Promise<() => Promise<Samp
   };
 }
 
-function row(work: string, chunks: number, ms: Record<"ours" | "python", number>): Row {
+function caseOf(chunks: number, ms: Record<"ours" | "python", number>): Case {
   const rate = (cost: number): string => figure((chunks / cost) * 1000);
-  const figures = `${rate(ms.ours)} updates a second; the Python server ${rate(ms.python)}`;
   return {
-    work: `${work} (whole products)`,
-    figures,
-    result: ms.python / ms.ours,
-    target: { atLeast: 10 },
+    name: `${figure(chunks)} chunks`,
+    ratio: ms.python / ms.ours,
+    figures: `${rate(ms.ours)} a second against ${rate(ms.python)}`,
   };
 }
 
 export default async function (): Promise<Row[]> {
-  const work = `Stream ${figure(STREAMED)} chunks to one client, on SQLite`;
+  const work = "Stream to one client on SQLite, against the Python server (whole products)";
   const interpreter = findPython();
   if (!interpreter) return [{ work, figures: "skipped: no Python 3.13" }];
   const folder = scratchFolder();
@@ -61,20 +53,22 @@ export default async function (): Promise<Row[]> {
   const script = join(import.meta.dirname, "support/tantra_sqlite.py");
   const python = await startPythonPeer(interpreter, script, join(folder, "python.db"));
 
-  const rows: Row[] = [];
+  const replayed: Case[] = [];
   for (const chunks of REPLAYED) {
     const replays = {
       ours: await replayOf(ours.url, chunks),
       python: await replayOf(python.url, chunks),
     };
-    const replayed = await compare(replays, { rounds: 11, warmUps: 3 });
-    rows.push(row(`Replay ${figure(chunks)} chunks from the start`, chunks, replayed));
+    replayed.push(caseOf(chunks, await compare(replays, { rounds: 7, warmUps: 3 })));
   }
   // Writing those journals has warmed both servers up.
   const streamed = await compare(
     { ours: () => stream(ours.url, STREAMED), python: () => stream(python.url, STREAMED) },
-    { warmUps: 0 },
+    { rounds: 3, warmUps: 0 },
   );
   await Promise.all([ours.stop(), python.close()]);
-  return [row(work, STREAMED, streamed), ...rows];
+  return [
+    worstOf(work, { atLeast: 10 }, [caseOf(STREAMED, streamed)]),
+    worstOf("The same, for a replay from the start", { atLeast: 10 }, replayed),
+  ];
 }

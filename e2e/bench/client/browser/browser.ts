@@ -9,16 +9,10 @@ import { CACHE, CHECKOUT, compiled, peerEntry, scratchFolder } from "../../harne
 
 const PROFILING = process.execArgv.includes("--cpu-prof");
 
-export interface Cpu {
-  total: number;
-  /** The part that went on style and layout. */
-  layout: number;
-}
-
 export interface Tab {
   page: Page;
   /** The CPU milliseconds that the page's main thread has used. */
-  cpu(): Promise<Cpu>;
+  cpu(): Promise<number>;
   /** Under `--profile`, also saves a profile of the page. */
   close(): Promise<void>;
 }
@@ -95,11 +89,7 @@ export async function withChromium<T>(
       },
       async cpu() {
         const { metrics } = await devtools.send("Performance.getMetrics");
-        const ms = (metric: string) => metrics.find(({ name }) => name === metric)!.value * 1000;
-        return {
-          total: ms("ThreadTime"),
-          layout: ms("RecalcStyleDuration") + ms("LayoutDuration"),
-        };
+        return metrics.find(({ name }) => name === "ThreadTime")!.value * 1000;
       },
     };
   }

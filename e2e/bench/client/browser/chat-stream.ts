@@ -4,7 +4,7 @@ import { TantraAcpClient } from "tantra-acp/client";
 import { scenario } from "tantra-acp/server";
 import { startDevServer } from "tantra-acp/server/node";
 import { WebSocket } from "ws";
-import { duration, median, type Side } from "../../harness/index.js";
+import type { Side } from "../../harness/index.js";
 import type { Tab } from "./browser.js";
 import { TEXTS } from "./texts.js";
 import { textBlock } from "../tape.js";
@@ -19,11 +19,6 @@ const UNPACED = { pace: 0 };
 export class Notes {
   fps: number[] = [];
   opening: number[] = [];
-  openingCpu: number[] = [];
-
-  describeOpening(): string {
-    return `${duration(median(this.opening))} (main thread ${duration(median(this.openingCpu))})`;
-  }
 }
 
 const turns = new EventEmitter();
@@ -71,15 +66,13 @@ export async function startChatServer(): Promise<ChatSide> {
       const tab = await open();
       const { page } = tab;
       const target = [url, sessionId, END] as const;
-      const blank = await tab.cpu();
       notes.opening.push(await page.evaluate((args) => window.bench.openChat(...args), target));
 
       const before = await page.evaluate(() => window.bench.clock());
       const start = await tab.cpu();
-      notes.openingCpu.push(start.total - blank.total);
       await runTurn(sessionId, "stream");
       await page.evaluate(() => window.bench.streamEnd());
-      const cost = (await tab.cpu()).total - start.total;
+      const cost = (await tab.cpu()) - start;
       const after = await page.evaluate(() => window.bench.clock());
       notes.fps.push(((after.frames - before.frames) * 1000) / (after.now - before.now));
 

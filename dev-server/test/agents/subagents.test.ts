@@ -113,12 +113,9 @@ test.each(["end_turn", "error"])(
     const chat = await openChat(await startServer({ scenario, logger: silent }));
     const steps = script(running(), scout({ state: "idle", stopReason }), say("All done."));
     chat.send(`/task @coder ${steps}`);
-    const results = () =>
-      chat
-        .now()
-        .entries.filter((entry) => entry.kind === "message" && entry.text.includes("All done."));
-    await expect.poll(results).toHaveLength(1);
+    const results = () => chat.now().entries.filter(({ recipient }) => recipient === chat.id);
+    await expect.poll(results).not.toEqual([]);
     await chat.until({ running: false });
-    expect(results()).toHaveLength(1);
+    expect(results()).toMatchObject([{ text: expect.stringContaining("All done.") }]);
   },
 );

@@ -1,10 +1,11 @@
 import { expect, type Page } from "@playwright/test";
+import type { AcpFixture } from "tantra-acp/playwright";
 import { scenario } from "tantra-acp/server";
 import type { Chat } from "../../support/chat.js";
 import { field } from "./page.js";
 
 /** Brings the chat into one state. Unless it says otherwise, the demo agent answers. */
-type Reach = (fixtures: { chat: Chat; page: Page; acp: any }) => Promise<void>;
+type Reach = (fixtures: { chat: Chat; page: Page; acp: AcpFixture }) => Promise<void>;
 
 const WIDE_MARKDOWN = `# Report
 

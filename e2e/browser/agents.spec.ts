@@ -16,6 +16,19 @@ const test = base.extend<{ program: string; chat: Chat }>({
   },
 });
 
+test("the pickers are there before any session, and the first turn runs with what was picked", async ({
+  chat,
+  page,
+}) => {
+  const mode = page.getByRole("combobox", { name: "Mode", exact: true });
+  await mode.selectOption("Plan");
+  await page.getByLabel("Fast").check();
+  await expect(page).not.toHaveURL(/session=/);
+  await chat.send("settings");
+  await expect(chat.replies).toHaveText("mode=plan model=small fast=true");
+  await expect(mode).toHaveValue("plan");
+});
+
 test("an external agent's approval survives a reload, with its diff and its own options", async ({
   chat,
   page,

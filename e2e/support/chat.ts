@@ -26,7 +26,7 @@ export class Chat {
   }
 
   async send(text: string) {
-    await this.page.getByRole("textbox", { name: "Message" }).fill(text);
+    await this.page.getByRole("textbox", { name: "Message", exact: true }).fill(text);
     await this.button("Send").click();
   }
 

@@ -1,5 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect, test } from "tantra-acp/playwright";
+import { scenario } from "tantra-acp/server";
 import { button, send } from "./page.js";
 
 test("a half-filled form outlives a reload, and its answer stays in the transcript", async ({
@@ -50,4 +51,79 @@ test("an edited call runs as edited, and the version that is shown outlives a re
   await page.reload();
   await expect(log).toContainText("1 / 2");
   await expect(log).toContainText("Refunded 20.");
+});
+
+const echoForm = (field) =>
+  scenario(async (t) => {
+    const values = await t.form("How?", { type: "object", properties: { value: field } });
+    await t.say(`Got ${JSON.stringify(values?.value)}.`);
+  });
+
+for (const [locale, typed] of [
+  ["de-DE", "1,5"],
+  ["ar-EG", "١٫٥"],
+  ["ja-JP", "１．５"],
+] as const) {
+  test.describe(locale, () => {
+    test.use({ locale });
+    test(`${typed} from the user's own keypad is a number`, async ({ page, acp }) => {
+      await acp.use(echoForm({ type: "number", minimum: 0 }));
+      await page.goto(acp.playgroundUrl);
+      await send(page, "go");
+      await page.getByLabel("value").fill(typed);
+      await button(page, "Submit").click();
+      await expect(page.getByRole("log")).toContainText("Got 1.5.");
+    });
+  });
+}
+
+test("in English, 1,500 is not taken for one and a half", async ({ page, acp }) => {
+  await acp.use(echoForm({ type: "number" }));
+  await page.goto(acp.playgroundUrl);
+  await send(page, "go");
+  await page.getByLabel("value").fill("1,500");
+  await button(page, "Submit").click();
+  await expect(page.getByRole("alert")).toHaveText("Enter a number.");
+});
+
+test("a date that is half entered is not left out of the answer", async ({ page, acp }) => {
+  await acp.use(echoForm({ type: "string", format: "date" }));
+  await page.goto(acp.playgroundUrl);
+  await send(page, "go");
+  const date = page.getByLabel("value");
+  await date.pressSequentially("12");
+  await button(page, "Submit").click();
+  await expect(date).toBeFocused();
+  await date.fill("2027-12-24");
+  await button(page, "Submit").click();
+  await expect(page.getByRole("log")).toContainText('Got "2027-12-24".');
+});
+
+test("one click opens the reason for typing", async ({ page, acp }) => {
+  await page.goto(acp.playgroundUrl);
+  await send(page, "refund");
+  await page.getByText("Give a reason").click();
+  await page.keyboard.type("Ask finance first\n");
+  await expect(page.getByRole("log")).toContainText("denied by user: Ask finance first");
+});
+
+test("a held Enter opens an edit and does not save it, and Save says when it must wait", async ({
+  page,
+  acp,
+}) => {
+  await page.goto(acp.playgroundUrl);
+  await send(page, "sources");
+  await button(page, "Edit").focus();
+  const editor = page.getByRole("textbox", { name: "Edit message" });
+  await page.keyboard.down("Enter");
+  await expect(editor).toBeFocused();
+  await page.keyboard.down("Enter");
+  await page.keyboard.up("Enter");
+
+  await send(page, "slow");
+  await expect(page.getByRole("log")).toContainText("You can save this once the agent is idle");
+  await button(page, "Stop").click();
+  await expect(button(page, "Save")).toBeEnabled();
+  await expect(editor).toHaveValue("sources");
+  expect(await acp.wireLog()).not.toContain("session/fork");
 });

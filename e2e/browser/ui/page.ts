@@ -4,7 +4,7 @@ type Scope = Page | Locator;
 
 export const button = (scope: Scope, name: string) =>
   scope.getByRole("button", { name, exact: true });
-export const field = (scope: Scope) => scope.getByRole("textbox", { name: "Message" });
+export const field = (scope: Scope) => scope.getByRole("textbox", { name: "Message", exact: true });
 
 export async function send(scope: Scope, text: string) {
   await field(scope).fill(text);

@@ -224,6 +224,7 @@ const optionalLabels = {
   edit: "Edit",
   editMessage: "Edit message",
   editHint: "This makes a new version. The old one is kept.",
+  editWaits: "You can save this once the agent is idle and in reach.",
   cancelEdit: "Cancel",
   saveEdit: "Save",
   savingEdit: "Saving…",

@@ -25,6 +25,11 @@ export function Form(props: AnswersProps & { schema: FormSchema }): ReactElement
   function submit(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault();
     if (!enabled) return;
+    // A date that is half entered reads as empty, and would be left out without a word.
+    const unfinished = [...event.currentTarget.querySelectorAll("input")].find(
+      ({ validity }) => validity.badInput,
+    );
+    if (unfinished) return void unfinished.reportValidity();
     setTried(true);
     if (problems.length === 0) return ask.respond(values);
     const first = fields.findIndex(({ name }) => name === problems[0]!.name);

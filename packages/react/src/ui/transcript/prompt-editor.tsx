@@ -103,7 +103,7 @@ export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps
         }}
       />
       <div className="acp-prompt-editor-actions">
-        <span>{labels.editHint}</span>
+        <span>{versioning?.canFork || waiting ? labels.editHint : labels.editWaits}</span>
         <button type="button" className="acp-button" onClick={cancel}>
           {labels.cancelEdit}
         </button>

@@ -7,7 +7,8 @@ const RESET = `
   ol, ul { list-style: none }
   a { color: inherit; text-decoration: inherit }
   svg { display: block }
-  button, textarea, select { font: inherit; color: inherit; background: none; border-radius: 0 }`;
+  button, textarea, select { font: inherit; color: inherit; background: none; border-radius: 0 }
+  [type="button"], [type="submit"] { background-color: transparent; background-image: none }`;
 const UTILITIES = `.red { --acp-accent: rgb(255, 0, 0) } .serif { font-family: serif } .roomy { padding: 9px }`;
 /** The layers of Tailwind 4. */
 const LAYERED = `@layer theme, base, components, utilities;
@@ -17,6 +18,7 @@ const LAYERED = `@layer theme, base, components, utilities;
 const sample = scenario(async (t) => {
   await t.plan([{ content: "Read", status: "completed" }]);
   await t.say("# Title\n\nSome `code` and [a link](https://example.test).\n\n- one\n- two");
+  await t.attach({ name: "notes.txt", mimeType: "text/plain", data: "Notes" });
   await t.tool({ name: "deploy", input: { env: "prod" }, approval: true });
 });
 

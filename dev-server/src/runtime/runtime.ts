@@ -8,6 +8,8 @@ import type { Agent } from "./agent.js";
 import { deleteIdleTrees, deleteTree } from "./cleanup.js";
 import * as clientCalls from "./client-calls.js";
 import * as commands from "./commands.js";
+import type { AnswerCommand, CancelCommand, HeaderPatch } from "./commands.js";
+import type { PromptCommand, PromptReceipt } from "./commands.js";
 import { Core } from "./core.js";
 import { PAGE_SIZE } from "./draft.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
@@ -15,6 +17,7 @@ import type { Files } from "./files.js";
 import { fork, type ForkCommand } from "./forks/fork.js";
 import { readVersions, tellVersions } from "./forks/versions.js";
 import * as host from "./host-commands.js";
+import type { Post, Task } from "./host-commands.js";
 import type { ListingListener } from "./listing-feed.js";
 import { newRoot } from "./new-root.js";
 import type { RootOptions, RuntimeOptions } from "./options.js";
@@ -33,7 +36,9 @@ import type { ClaimOptions, Writer } from "./writer.js";
  */
 export class Runtime {
   readonly logger: Logger;
+  /** @internal */
   readonly files: Files;
+  /** @internal */
   readonly clientToolGraceMs: number;
   readonly #core: Core;
 
@@ -76,7 +81,7 @@ export class Runtime {
     await this.#core.agents.prepare(this.#core.agents.require(name));
   }
 
-  /** As `agent`, once it has found out its options. A `prepare` that failed is tried once more. */
+  /** @internal As `agent`, once it has found out its options. A `prepare` that failed is tried once more. */
   async preparedAgent(name: string): Promise<Agent | undefined> {
     const agent = this.#core.agents.get(name);
     if (agent) await this.#core.agents.untilPrepared(agent);
@@ -120,22 +125,22 @@ export class Runtime {
     return this.#core.read((store) => store.listRoots(query));
   }
 
-  /** Whether its store keeps what `listings` and `watchListings` need. The built-in ones do. */
+  /** @internal Whether its store keeps what `listings` and `watchListings` need. The built-in ones do. */
   get hasListings(): boolean {
     return this.#core.hasListings;
   }
 
-  /** Roots with the state of their trees, most recently active first. */
+  /** @internal Roots with the state of their trees, most recently active first. */
   async listings(query: ListingQuery): Promise<Listing[]> {
     return this.#core.read(async (store) => store.listings?.query(query) ?? []);
   }
 
-  /** Reports each root whose listing changes from now on, on any worker. Streamed text changes none. */
+  /** @internal Reports each root whose listing changes from now on, on any worker. Streamed text changes none. */
   watchListings(listener: ListingListener): () => void {
     return this.#core.listings.watch(listener);
   }
 
-  /** Notes that `reader` has seen a tree as it was at a listing's revision. */
+  /** @internal Notes that `reader` has seen a tree as it was at a listing's revision. */
   async markRead(rootId: string, reader: string, revision: number): Promise<void> {
     await this.#core.journal.commit(rootId, async (draft) => draft.markRead(reader, revision));
   }
@@ -150,7 +155,7 @@ export class Runtime {
     return this.#core.read((store) => store.readEvents(sessionId, afterSeq, limit, maxBytes));
   }
 
-  /** A page of a journal without the chunks that its finished messages repeat. */
+  /** @internal A page of a journal without the chunks that its finished messages repeat. */
   async readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]> {
     return this.#core.read((store) => readOutline(store, sessionId, query));
   }
@@ -183,8 +188,8 @@ export class Runtime {
     if (!this.#core.closing) await this.#core.fence.release(writer);
   }
 
-  /** Resolves once the prompt is stored, not once it has run. Its files must have passed `files.admit`. */
-  async prompt(writer: Writer, command: commands.PromptCommand): Promise<commands.PromptReceipt> {
+  /** Resolves once the prompt is stored, not once it has run. It does not check the prompt's files. */
+  async prompt(writer: Writer, command: PromptCommand): Promise<PromptReceipt> {
     return this.#core.fence.commit(writer, (draft) => commands.prompt(draft, command));
   }
 
@@ -194,21 +199,21 @@ export class Runtime {
   }
 
   /** False if the ask is no longer pending, or the response does not fit it. */
-  async answer(writer: Writer, command: commands.AnswerCommand): Promise<boolean> {
+  async answer(writer: Writer, command: AnswerCommand): Promise<boolean> {
     return this.#core.fence.commit(writer, (draft) => commands.answer(draft, command));
   }
 
-  /** Takes a call that waits for a browser. False if another run has it, or it has ended. */
+  /** @internal Takes a call that waits for a browser. False if another run has it, or it has ended. */
   async startClientRun(writer: Writer, run: clientCalls.ClientRun): Promise<boolean> {
     return this.#core.fence.commit(writer, (draft) => clientCalls.startClientRun(draft, run));
   }
 
-  /** Keeps a run from being given up. It needs no writer, and is false once the run is over. */
+  /** @internal Keeps a run from being given up. It needs no writer, and is false once the run is over. */
   async renewClientRun(rootId: string, run: clientCalls.ClientRun): Promise<boolean> {
     return this.#core.journal.commit(rootId, (draft) => clientCalls.renewClientRun(draft, run));
   }
 
-  /** Stores a run's result. False if it comes too late, or has come before. */
+  /** @internal Stores a run's result. False if it comes too late, or has come before. */
   async finishClientRun(
     rootId: string,
     run: clientCalls.ClientRun,
@@ -220,23 +225,23 @@ export class Runtime {
   }
 
   /** Stops every turn in the tree, and drops the queued inputs. */
-  async cancel(writer: Writer, command: commands.CancelCommand): Promise<void> {
+  async cancel(writer: Writer, command: CancelCommand): Promise<void> {
     return this.#core.fence.commit(writer, (draft) => commands.cancel(draft, command));
   }
 
   /** Queues a message or an instruction from the application, which needs no writer. */
-  async post(rootId: string, post: host.Post): Promise<void> {
+  async post(rootId: string, post: Post): Promise<void> {
     await this.#core.journal.commit(rootId, (draft) => host.post(draft, this.#core.agents, post));
   }
 
   /** Starts one of a root's subagents at once, beside whatever runs. Returns the child's id. */
-  async startTask(rootId: string, task: host.Task): Promise<string> {
+  async startTask(rootId: string, task: Task): Promise<string> {
     return this.#core.journal.commit(rootId, (draft) =>
       host.startTask(draft, this.#core.agents, task),
     );
   }
 
-  async patchHeader(sessionId: string, changes: commands.HeaderPatch): Promise<SessionHeader> {
+  async patchHeader(sessionId: string, changes: HeaderPatch): Promise<SessionHeader> {
     return patchHeader(this.#core, sessionId, changes);
   }
 

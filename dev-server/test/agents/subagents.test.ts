@@ -30,9 +30,6 @@ async function stopBackgroundWork(fields?) {
     state: { stopReason: "end_turn" },
     roster: [{ state: { state: "running" } }],
   });
-  await expect
-    .poll(async () => (await fake.acp.runtime.header(fake.chat.now().roster[0].sessionId)).status)
-    .toBe("running");
   fake.chat.cancel();
   await fake.chat.until({ running: false });
   return fake;

@@ -137,7 +137,7 @@ export class Session implements SessionListener {
         ...this.#meter.seal(response, exchange.usage, started),
       };
     } finally {
-      this.#subagents.settle(stopReason);
+      await this.#subagents.settle(stopReason, prompt.signal);
       await exchange.end();
     }
   }

@@ -21,7 +21,7 @@ export interface RunEnd {
 /** A subagent's own subagents. */
 interface Children {
   note(update: acp.SubagentUpdate, parent: TurnOutput): void;
-  settle(stopReason: string | undefined): void;
+  settle(stopReason: string | undefined, stop: AbortSignal): Promise<void>;
 }
 
 const STOPPED: RunEnd = { by: "us", stopReason: "cancelled" };
@@ -85,6 +85,11 @@ export class SubagentRun {
     void this.#end.promise.then((end) => isStop(end) && abandon());
   }
 
+  /** Resolves once the child session's turn has begun, or never will. */
+  async begun(): Promise<void> {
+    await this.#begun.promise;
+  }
+
   /** Only the first end counts. */
   stop(end: RunEnd): void {
     if (this.#stopped) return;
@@ -105,7 +110,7 @@ export class SubagentRun {
       exchange.transcriber.output.send({ type: "notice_raised", severity: "warning", title });
       // It may still be waiting for these answers.
       await Promise.allSettled(this.#requests);
-    } else this.#children.settle(end.stopReason);
+    } else await this.#children.settle(end.stopReason, turn.signal);
     await exchange.end();
     return end.by === "nobody" ? undefined : conclude(turn, end);
   }

@@ -1,6 +1,7 @@
 /** The subagents that an agent runs by itself, each shown as a child session. */
 import type * as acp from "@agentclientprotocol/sdk";
 import { SUBAGENT } from "../../room/messages.js";
+import { unlessAborted } from "../../support/timing.js";
 import type { AgentConnection } from "./agent-connection.js";
 import type { QuestionSignals, SessionListener } from "./inbound.js";
 import type { Options } from "./options.js";
@@ -31,8 +32,14 @@ export class Subagents {
   }
 
   /** The parent's work is over, with this reason or with an error. */
-  settle(stopReason: string | undefined): void {
-    for (const subagent of this.#known.values()) subagent.settle(stopReason);
+  async settle(stopReason: string | undefined, stop: AbortSignal): Promise<void> {
+    let reason = stopReason;
+    if (reason === "end_turn") {
+      // Until a subagent's own turn has begun, a Stop can reach it only through its parent's.
+      const begun = Promise.all([...this.#known.values()].map((subagent) => subagent.begun()));
+      await unlessAborted(begun, stop).catch(() => (reason = "cancelled"));
+    }
+    for (const subagent of this.#known.values()) subagent.settle(reason);
   }
 
   end(): void {
@@ -71,6 +78,10 @@ class Subagent implements SessionListener {
     if (isUnconfirmed) this.#run.stop({ by: "nobody" });
     else if (state?.state === "idle") this.#run.stop(reportedEnd(state));
     this.#reportsState ||= Boolean(state);
+  }
+
+  async begun(): Promise<void> {
+    await this.#run?.begun();
   }
 
   /** Only a subagent that says how it is doing can outlast its parent's work. */

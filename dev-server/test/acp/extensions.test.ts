@@ -64,14 +64,14 @@ test.each([
   ],
   ["asked a server that has them off", CAPABILITIES.extended, { extensions: false }],
 ])("a client that %s sees no trace of them", async (_name, capabilities, options) => {
-  const { client, id, approval } = await inRoom(capabilities, options);
-  await client.initialize(capabilities);
+  const { client, id, approval, attach } = await inRoom(capabilities, options);
+  const hello = await attach().initialize(capabilities);
   await client.resume(id, { replayFrom: START });
   for (const method of [TRY_CLAIM, WITHDRAW, RENAME])
     await expect(client.request(method, { sessionId: id })).rejects.toMatchObject({ code: -32601 });
   await expect(client.setModel(id, "edit", { configId: "mode" })).rejects.toEqual(invalid());
   expect(approval.params.options.map(({ optionId }) => optionId)).toEqual(["allow", "deny"]);
-  expect(JSON.stringify(client.frames)).not.toMatch(/tantra.acp|configOptions/);
+  expect(JSON.stringify([hello, client.frames])).not.toMatch(/tantra.acp|configOptions/);
 });
 
 test("their updates come after the mirror and before the writer", async () => {

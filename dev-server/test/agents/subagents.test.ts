@@ -80,7 +80,6 @@ test("a subagent's transcript has what it was told, and its own usage", async ()
     inChild({ sessionUpdate: "session_message", ...told, content: [text("Find ")] }),
     inChild({ sessionUpdate: "session_message_chunk", messageId: "m1", content: text("the bug") }),
     inChild({ sessionUpdate: "usage_update", used: 5, size: 10 }),
-    idle,
     { until: "cancel" },
   );
   const child = await childOf(chat);

@@ -117,11 +117,10 @@ export class SubagentRun {
 
   update(update: acp.SessionUpdate): void {
     const transcriber = this.#exchange?.transcriber;
-    if (!transcriber) this.#backlog.add(update);
-    else if (update.sessionUpdate === "subagent_update")
-      this.#children.note(update, transcriber.output);
+    if (!transcriber) return this.#backlog.add(update);
+    if (!transcriber.output.full) transcriber.note(update);
+    if (update.sessionUpdate === "subagent_update") this.#children.note(update, transcriber.output);
     else if (update.sessionUpdate === "usage_update") transcriber.noteUsage(update);
-    else if (!transcriber.output.full) transcriber.note(update);
   }
 
   /** Answers a request once the child's turn has begun. Nothing, if it never does. */

@@ -155,7 +155,9 @@ function Code({ token }: { token: Tokens.Code }): ReactElement {
   const Chosen = useContext(ComponentsContext).CodeBlock ?? CodeBlock;
   const streaming = useContext(StreamingContext) && isOpenFence(token);
   const language = token.lang?.split(/\s/)[0] || undefined;
-  if (language === "math" && !streaming) return <ChosenFormula tex={token.text} display />;
+  if (language === "math") {
+    return streaming ? <AwaitedFormula /> : <ChosenFormula tex={token.text} display />;
+  }
   return <Chosen code={token.text} language={language} streaming={streaming} />;
 }
 
@@ -173,11 +175,11 @@ function ChosenFormula(props: FormulaProps): ReactElement {
 
 function UnclosedMath({ token }: { token: MathToken }): ReactElement {
   const streaming = useContext(StreamingContext);
-  return streaming ? (
-    <span className="acp-math acp-math-block" data-waiting />
-  ) : (
-    <Source text={token.raw} />
-  );
+  return streaming ? <AwaitedFormula /> : <Source text={token.raw} />;
+}
+
+function AwaitedFormula(): ReactElement {
+  return <span className="acp-math acp-math-block" data-waiting />;
 }
 
 function Source({ text }: { text: string }): ReactElement {

@@ -75,8 +75,17 @@ const tagPair = rule(
   ([raw, type, inside], lexer) => ({ type: type!, raw, tokens: lexer.inlineTokens(inside!) }),
 );
 
-/** `__init__.py` is a name, and not bold. */
-const dunder = rule("inline", /^__[a-z]+__(?=\.\w|\()/, ([raw]) => textToken(raw));
+/** `__init__.py` and `__main__` are names, and not bold. */
+const dunder = rule(
+  "inline",
+  /^__(?:[a-z]+__(?=\.\w|[(/])|(?:init|main|name|proto|pycache)__)/,
+  ([raw]) => textToken(raw),
+);
+
+/** `handlers[kind](event)` is a call, and as a link it would lose its brackets. */
+const indexedCall = rule("inline", /^\[\w{1,40}\]\(\w{0,40}\)/, ([raw], _lexer, before) =>
+  /[a-z\d\]]/i.test(before.at(-1)?.raw.at(-1) ?? "") ? textToken(raw) : undefined,
+);
 
 /** Chinese, Japanese and Korean go on after an address with no space. A path may hold them too. */
 const addressBeforeCjk = rule(
@@ -112,5 +121,6 @@ export const extensions: TokenizerExtension[] = [
   lineBreak,
   tagPair,
   dunder,
+  indexedCall,
   addressBeforeCjk,
 ];

@@ -8,11 +8,12 @@ import { rawText, textToken } from "./tokens.js";
 
 /** The marks of quotes and list items, then any that could begin a block or end a fence. */
 const ONLY_MARKS =
-  /^(?:[\s>]|[-+*] |\d{1,9}[.)] )*(?:[-+*_=~`#|:$\\ ]*|\d{1,9}[.)]|\[[ xX]?\]? ?|\\\[ *|\[![a-zA-Z]*|`{3,}[\w+#-]+)$/;
+  /^(?:[\s>]|[-+*] |\d{1,9}[.)] )*(?:[-+*_=~`#|:$\\ ]*|\d{1,9}[.)]|\[[ xX]?\]? ?|\\\[ *|\\b[a-z]*(?:\{[a-z*]*)?|\[![a-zA-Z]*|`{3,}[\w+#-]+)$/;
 /** Not on the first line, where a number is more often the answer than the start of a list. */
 const ITEM_NUMBER = /^\s*\d{1,3}$/;
 const DEFINITION = /^\[[^\]^]+\]:(?: \S*(?: (?:["'(].*)?)?)?$/;
-const DETAILS_TAG = /^<\/?(?:d[a-z]*|details(?: open)?>.*|s(?:u[a-z]*)?|summary>.*)?$/;
+const DETAILS_TAG =
+  /^<\/?(?:d[a-z]*|details [a-z]*|details(?: open)?>.*|s(?:u[a-z]*)?|summary>.*)?$/;
 const TABLE_ROW = /^[\s>]*\|/;
 /** A longer line is none of the above. */
 const SHORT_LINE = 200;
@@ -43,14 +44,24 @@ export function withoutUnfinishedLines(text: string): string {
 
 /** Half of an emoji, an entity or a tag; or marks that could open or close anything. */
 const LAST_MARKS =
-  /(?:\p{Surrogate}|&#?\w{0,8}|<\/?(?:br? ?\/?|s|su[bp]?|kb?d?|ht?t?p?s?)?|[*_~`$\\]{1,6}|(?<!\S)!|!?\[)$/u;
+  /(?:\p{Surrogate}|&#?\w{0,8}|<\/?(?:br? ?\/?|s|su[bp]?|kb?d?|ht?t?p?s?)?|(?:[*_~`\\]|\$(?![*_~])){1,6}|(?<!\S)!|!?\[)$/u;
+
+const EMPHASIS = [
+  String.raw`(?<![a-zA-Z\d*/])\*{2,3}(?=[^\s*])`,
+  String.raw`(?<![a-zA-Z\d*/])\*(?=[\p{L}\p{N}\p{EPres}\p{Pi}\p{Ps}"'¿¡\x60\\]|\$\w|$)`,
+  // Chinese needs no space after a Latin word.
+  String.raw`\*\*(?=[^\P{L}a-zA-Z])`,
+  String.raw`(?<![\w*])\*{2,3}$`,
+  String.raw`(?<![\p{L}\p{N}_])_{1,3}(?![a-z]+__)(?=[\p{L}"“(*\x60]|$)`,
+  String.raw`~~(?=[^\s~]|$)`,
+].join("|");
 
 const OPENER = new RegExp(
   [
     String.raw`(?<code>\x60+)`,
-    String.raw`(?<emphasis>(?<![a-zA-Z\d*/])(?:\*{2,3}(?=[^\s*])|\*(?=[\p{L}\p{N}\p{EPres}"“'([\x60\\]|$))|(?<![\p{L}\p{N}_])_{1,3}(?=[\p{L}"“(*\x60]|$)|~~(?=[^\s~]|$)|(?<![\w*])\*{2,3}$)`,
-    String.raw`(?<bracket>(?<![a-zA-Z\d\]])!?\[|\[(?=\^))`,
-    String.raw`(?<math>\$\$|(?<![a-zA-Z\d])\$(?=[a-zA-Z](?![a-zA-Z_]{2})|[a-zA-Z]_\w\b|[-\\(|]|[a-z]+\(|(?:\d* )?[^\s$]*[\\^]|[^\s$]*=))`,
+    `(?<emphasis>${EMPHASIS})`,
+    String.raw`(?<bracket>(?<![a-zA-Z\d\]])!?\[|\[(?=\^|\[\d|[^[\]]{1,100}\]\())`,
+    String.raw`(?<math>\$\$|(?<![a-zA-Z\d])\$(?=[a-zA-Z](?![a-zA-Z_]{2})|[a-zA-Z]_\w\b|[-\\([|]|[a-z]+\(|(?:\d* )?[^\s$]*[\\^]|[^\s$]*=))`,
     String.raw`(?<address><(?=https?:|$))`,
   ].join("|"),
   "gu",
@@ -58,6 +69,8 @@ const OPENER = new RegExp(
 /** A label, and as much of an address as has come. */
 const PARTIAL_LINK =
   /^((?:[^[\]]|\[[^[\]]*(?:\]|$))*?)(?:\](?:\((?:[^()]|\([^()]*\))*(?:\([^()]*)?|\[[^\]]*)?)?$/;
+/** A note, a callout or a source's number, which may keep its brackets or lose them. */
+const NO_LABEL = /^(?:[\^!]|\[?\d{1,3}\]?$)/;
 /** Past this, an opening mark is taken for text. */
 const LONGEST_SPAN = 2000;
 /** Each open mark inside another lexes the rest again. */
@@ -67,7 +80,7 @@ type LexInline = (source: string) => Token[];
 
 /** The tokens of the inline `source` that `text` ends with. */
 export function closeUnfinished(source: string, text: string, lexInline: LexInline): Token[] {
-  if (/\s$/.test(text)) return closeFirst(lexInline(source), lexInline);
+  if (/(?<!<br)\s$/.test(text)) return closeFirst(lexInline(source), lexInline);
   const whole = lexInline(source);
   // What a closing mark has just completed is whole, unless the mark is half of a longer one.
   const complete = /^(?:math|codespan|escape)$/.test(whole.at(-1)?.type ?? "");
@@ -125,7 +138,7 @@ function close(opener: RegExpExecArray, rest: string, inside: LexInline): Token[
   if (!bracket) return /^https?:\S*$/.test(rest) ? [textToken(rest)] : undefined;
   const label = PARTIAL_LINK.exec(rest)?.[1];
   if (label === undefined) return undefined;
-  return bracket === "![" || /^[\^!]/.test(label) ? [] : inside(label);
+  return bracket === "![" || NO_LABEL.test(label) ? [] : inside(label);
 }
 
 /** Half a formula cannot be set, so it waits. */

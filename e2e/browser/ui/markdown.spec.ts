@@ -109,3 +109,36 @@ test("a long list and a long table are still one list and one table", async ({
   const rules = ["list", "listitem", "aria-required-children", "aria-required-parent"];
   expect((await new AxeBuilder({ page }).withRules(rules).analyze()).violations).toEqual([]);
 });
+
+// Chromium pools what all `:has()` rules select. If one selects by no class or tag, as `:has(…) > *`
+// does, each new element restyles the whole chat.
+test("a new element in a reply leaves the styles of the others alone", async ({
+  browser,
+  chat,
+  page,
+  acp,
+}) => {
+  await acp.use(scenario((t) => t.say(["Some **words**.\n\n".repeat(200) + "The end"])));
+  await chat.send("go");
+  const last = chat.replies.getByText("The end");
+  await expect(last).toBeVisible();
+
+  await browser.startTracing(page, { categories: ["devtools.timeline"] });
+  await last.evaluate((paragraph) => {
+    paragraph.getBoundingClientRect();
+    console.timeStamp("added");
+    paragraph.appendChild(document.createElement("a")).getBoundingClientRect();
+  });
+  const trace: { traceEvents: TraceEvent[] } = JSON.parse(String(await browser.stopTracing()));
+  const events = trace.traceEvents.toSorted((a, b) => a.ts - b.ts);
+  const restyle = events
+    .slice(events.findIndex(({ name }) => name === "TimeStamp"))
+    .find(({ name }) => name === "UpdateLayoutTree");
+  expect(restyle?.args.elementCount).toBeLessThan(50);
+});
+
+interface TraceEvent {
+  name: string;
+  ts: number;
+  args: { elementCount?: number };
+}

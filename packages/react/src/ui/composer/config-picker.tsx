@@ -36,8 +36,9 @@ export function ConfigPicker({ sessionId }: SessionProps): ReactElement | null {
       });
   }
 
+  const hasMemberOptions = options.some((option) => ownerOf(option, members));
   return (
-    <div className="acp acp-config">
+    <div className="acp acp-config" data-members={hasMemberOptions || undefined}>
       {controlsOf(undefined)}
       {members.map((member) => {
         const controls = controlsOf(member);

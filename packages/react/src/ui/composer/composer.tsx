@@ -8,7 +8,7 @@ import { useDraftFiles } from "../files/use-draft-files.js";
 import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
-import { isSubmitKey } from "../shared/keys.js";
+import { isSubmitKey, onSingleClick } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
 import { joinDrafts } from "../shared/text.js";
 import { offerCommands, offerMembers } from "./completions.js";
@@ -57,7 +57,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const [typing, setTyping] = useState(false);
   const [draft, setDraft] = usePromptDraft(id, typing);
   const attached = useDraftFiles(id, typing);
-  const { send, waiting, error } = useSend({
+  const { send, waiting, takeBack, error } = useSend({
     sessionId: id,
     beforeSend: props.beforeSend,
     onCreated: props.onSessionChange,
@@ -115,9 +115,19 @@ export function Composer(props: ComposerProps): ReactElement | null {
           </p>
         )}
         <PendingActions sessionId={id} />
-        {waiting.map(({ text, files }, index) => (
+        {waiting.map((prompt, index) => (
           <p key={index} className="acp-composer-note acp-late">
-            {labels.held}: <bdi>{summaryOf(text, decodeLinks(files))}</bdi>
+            {labels.held}: <bdi>{summaryOf(prompt.text, decodeLinks(prompt.files))}</bdi>{" "}
+            <button
+              type="button"
+              className="acp-text-button"
+              onClick={onSingleClick((button) => {
+                handFocusOn(button);
+                takeBack(prompt);
+              })}
+            >
+              {labels.undo}
+            </button>
           </p>
         ))}
         {error && (

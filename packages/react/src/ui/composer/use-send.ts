@@ -33,6 +33,8 @@ interface Sender {
   send: (prompt: Written) => void;
   /** Prompts that wait for `beforeSend`, or for their session to be created. */
   waiting: readonly Written[];
+  /** Keeps one of those from being sent, and gives it back. */
+  takeBack: (prompt: Written) => void;
   /** Why the last one was not sent. */
   error: string | undefined;
 }
@@ -54,6 +56,7 @@ export function useSend(options: SendOptions): Sender {
   const waiting = useMemo(() => held.filter((prompt) => prompt.store === store), [held, store]);
   const [failure, setFailure] = useState<{ sessionId: string | undefined; message: string }>();
   const lines = useRef(new WeakMap<AcpStore, Line>());
+  const takenBack = useRef(new WeakSet<Written>());
 
   // The store keeps only prompts that have a session. These come back as the next page's draft.
   useEffect(() => {
@@ -80,15 +83,18 @@ export function useSend(options: SendOptions): Sender {
     line: Line,
   ): Promise<void> {
     const { text } = written;
+    const isWanted = (): boolean => !takenBack.current.has(written);
     try {
-      const prompt = beforeSend ? await beforeSend(text) : text;
+      const prompt = beforeSend && isWanted() ? await beforeSend(text) : text;
+      if (!isWanted()) return;
       if (prompt === false) return giveBack(written);
       const id = sessionId ?? (line.created ??= await createSession(store, metadata));
+      if (!isWanted()) return;
       store.session(id).send(prompt, { files: decodeLinks(written.files), context });
       const now = latest.current;
       if (!sessionId && !now.sessionId && now.store === store) now.onCreated?.(id);
     } catch (cause) {
-      fail(written, cause);
+      if (isWanted()) fail(written, cause);
     }
   }
 
@@ -119,12 +125,21 @@ export function useSend(options: SendOptions): Sender {
     const prompt = { store, ...written };
     setHeld((prompts) => [...prompts, prompt]);
     // One at a time, so that prompts keep their order however long each takes to prepare.
-    line.last = line.last
-      .then(() => deliver(written, context, line))
-      .then(() => setHeld((prompts) => prompts.filter((other) => other !== prompt)));
+    line.last = line.last.then(() => deliver(prompt, context, line)).then(() => release(prompt));
   }
 
-  return { send, waiting, error: failure?.sessionId === sessionId ? failure?.message : undefined };
+  function release(prompt: Written): void {
+    setHeld((prompts) => prompts.filter((other) => other !== prompt));
+  }
+
+  function takeBack(prompt: Written): void {
+    takenBack.current.add(prompt);
+    release(prompt);
+    giveBack(prompt);
+  }
+
+  const error = failure?.sessionId === sessionId ? failure?.message : undefined;
+  return { send, waiting, takeBack, error };
 }
 
 function keepUnsent(prompts: readonly Written[]): void {

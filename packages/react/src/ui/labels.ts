@@ -1,4 +1,4 @@
-import type { FormProblem } from "tantra-acp/client";
+import { formatBytes, type FormProblem } from "tantra-acp/client";
 
 const EXPECTED = new Map([
   ["number", "a number"],
@@ -8,8 +8,6 @@ const EXPECTED = new Map([
   ["date", "a date"],
   ["date-time", "a date and a time"],
 ]);
-
-import { formatBytes } from "tantra-acp/client";
 
 /** In the reader's locale: the hour alone for today, and the year only if it is another. */
 function shortTime(date: Date): string {

@@ -140,6 +140,14 @@ test("the input opens under the head", async () => {
 });
 
 test.each([
+  [{ command: "npm test" }, "npm test"],
+  [{ command: "npm test", cwd: "/app" }, "command: npm test, cwd: /app"],
+  [{ force: true }, "force: true"],
+])("the head sums up %j as %s", (rawInput, summary) => {
+  expect(show({ rawInput }).querySelector(".acp-tool-summary")?.textContent).toBe(summary);
+});
+
+test.each([
   ["pending", false, "Pending"],
   ["in_progress", false, "Running"],
   ["in_progress", true, "Stopped"],

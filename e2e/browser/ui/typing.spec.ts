@@ -124,6 +124,29 @@ test("a double click removes one prompt, and what is dropped can be restored", a
   await expect(removed).toHaveCount(2);
 });
 
+test("the second half of a double click does nothing to what has moved under it", async ({
+  page,
+  chat,
+}) => {
+  await chat.button("Sources for the return policy").dblclick();
+  await chat.button("Edit").dblclick({ delay: 100 });
+  await page.keyboard.type(", please");
+  const editor = page.getByRole("textbox", { name: "Edit message" });
+  await expect(editor).toHaveValue("Sources for the return policy, please");
+  await chat.button("Cancel").dblclick({ delay: 100 });
+  await expect(editor).toBeHidden();
+
+  await chat.send("refund");
+  await chat.button("Change input").dblclick({ delay: 100 });
+  await page.keyboard.press("Tab");
+  await expect(chat.approval.getByLabel("order")).toBeFocused();
+  await expect(page.locator(".acp-session")).toHaveCount(1);
+
+  // On text it still selects a word.
+  await chat.log.getByText("30 days").dblclick({ position: { x: 5, y: 5 } });
+  expect(await page.evaluate(() => String(getSelection()).trim())).toBe("30");
+});
+
 test.describe("on a phone", () => {
   test.use({ hasTouch: true, isMobile: true, viewport: { width: 390, height: 664 } });
 

@@ -16,6 +16,7 @@ import { IconButton } from "./shared/icon.js";
 import { override } from "./shared/override.js";
 import { Part } from "./shared/part.js";
 import { Transcript, type TranscriptProps } from "./transcript/transcript.js";
+import { useDoubleClickGuard } from "./use-double-click-guard.js";
 import { useFocusRescue } from "./use-focus-rescue.js";
 import { useOpenSession } from "./use-open-session.js";
 import { useSubagent } from "./use-subagent.js";
@@ -86,12 +87,15 @@ function Chat(props: AgentChatProps): ReactElement {
   const [child, showChild] = useSubagent(sessionId, props.subagentId, props.onSubagentChange);
   const shownId = child?.sessionId ?? sessionId;
   const labels = useLabels();
-  const title = useSession(sessionId ?? undefined, ({ phase, title: own }) =>
-    phase === "not_found" ? labels.notFoundTitle : own || labels.untitled,
-  );
+  const title = useSession(sessionId ?? undefined, ({ phase, title: own }) => {
+    if (phase === "not_found") return labels.notFoundTitle;
+    // A session that has not loaded may well have a title.
+    return own || (phase === "live" || phase === "stale" ? labels.untitled : undefined);
+  });
   const part: ChatParts = override<ChatParts>(PARTS, props.components);
   const root = useRef<HTMLDivElement>(null);
   useFocusRescue(root);
+  useDoubleClickGuard(root);
 
   const showRoot = (): void => showChild(null);
   function leaveChild(): void {
@@ -129,7 +133,7 @@ function Chat(props: AgentChatProps): ReactElement {
           {child && (
             <IconButton icon="arrowLeft" label={labels.backToSession} onClick={leaveChild} />
           )}
-          {sessionId && (
+          {sessionId && (child || title) && (
             <h2 className="acp-clip" dir="auto">
               {child ? (child.title ?? labels.agent) : title}
             </h2>

@@ -64,6 +64,44 @@ test("an answer that is on its way says so", async () => {
   await find("Sending…");
 });
 
+test("a first prompt that waits for the server can be taken back, and the next still runs", async () => {
+  const acp = await startServer({ scenario: basics });
+  await acp.refuseConnections();
+  const { store } = openTab(acp, { timing: BY_HAND });
+  render(
+    <AcpProvider store={store}>
+      <AgentChat sessionId={null} onSessionChange={() => {}} />
+    </AcpProvider>,
+  );
+  const field = screen.getByRole<HTMLTextAreaElement>("textbox", { name: "Message" });
+  await userEvent.type(field, "one{Enter}two{Enter}");
+  await userEvent.click(screen.getAllByRole("button", { name: "Undo" })[0]);
+  expect(field.value).toBe("one");
+
+  await acp.acceptConnections();
+  store.retry();
+  await expect.poll(() => acp.prompts()).toMatchObject([{ text: "two" }]);
+  expect(field.value).toBe("one");
+});
+
+test("a session that has not loaded is not called Untitled", async () => {
+  const acp = await startServer({ scenario: basics });
+  const sessionId = await acp.seed({ title: "Launch" });
+  await acp.refuseConnections();
+  const { store } = openTab(acp, { timing: BY_HAND });
+  render(
+    <AcpProvider store={store}>
+      <AgentChat sessionId={sessionId} />
+    </AcpProvider>,
+  );
+  await screen.findByRole("button", { name: "Retry now" }, SLOWLY);
+  expect(screen.queryByRole("heading")).toBeNull();
+
+  await acp.acceptConnections();
+  store.retry();
+  await screen.findByRole("heading", { name: "Launch" }, SLOWLY);
+});
+
 test("a first prompt stays with its server when the page moves to another", async () => {
   const [down, up] = [await startServer({ scenario: basics }), await startServer()];
   await down.refuseConnections();

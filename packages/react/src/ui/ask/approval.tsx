@@ -4,7 +4,7 @@ import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { Boundary } from "../shared/boundary.js";
 import { Icon } from "../shared/icon.js";
-import { isComposing } from "../shared/keys.js";
+import { isComposing, onSingleClick } from "../shared/keys.js";
 import { Decline, type AnswersProps } from "./answers.js";
 import { editOf, InputEditor } from "./input-editor.js";
 import { Subject } from "./subject.js";
@@ -40,9 +40,16 @@ export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactEleme
     ask.respond({ allow: true, optionId, input: changed ? edit.input : undefined });
   }
 
+  function toggleEdit(): void {
+    if (edit) return change(() => new Map([[REASON, reason]]));
+    change((old) => new Map(old).set(EDITING, true));
+    // From here Tab reaches the fields. A key that is still down would type into one of them.
+    document.getElementById(subjectId)?.focus();
+  }
+
   return (
     <>
-      <div id={subjectId} className="acp-ask-details">
+      <div id={subjectId} className="acp-ask-details" tabIndex={-1}>
         <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
           {edit ? (
             <InputEditor
@@ -69,15 +76,7 @@ export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactEleme
           </button>
         ))}
         {original !== undefined && (
-          <button
-            type="button"
-            className="acp-text-button"
-            onClick={() =>
-              change((old) =>
-                edit ? new Map([[REASON, reason]]) : new Map(old).set(EDITING, true),
-              )
-            }
-          >
+          <button type="button" className="acp-text-button" onClick={onSingleClick(toggleEdit)}>
             {edit ? labels.undoChanges : labels.changeInput}
           </button>
         )}

@@ -40,7 +40,13 @@ export default defineConfig({
       { name: "cli", include: CLI },
       { name: "chaos", include: ["e2e/chaos/*.test.ts"], exclude: CLUSTER },
       { name: "cluster", include: CLUSTER },
-      { name: "interop", include: ["e2e/interop/**/*.test.ts"] },
+      // A Python that was just installed takes long to import its modules, and more so on a busy machine.
+      {
+        name: "interop",
+        include: ["e2e/interop/**/*.test.ts"],
+        testTimeout: 120_000,
+        hookTimeout: 120_000,
+      },
       { name: "limits", include: ["e2e/limits/*.test.ts"], ...PATIENT },
       {
         name: "package",

@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { chatWith } from "../../dev-server/test/agents/chat.js";
 import { openChat } from "../../dev-server/test/testing/support.js";
@@ -7,10 +6,10 @@ import { textOf } from "../../packages/react/src/ui/shared/text-parts.js";
 import { toolResults } from "../../packages/react/src/ui/tools/output.js";
 import { combined } from "../../packages/react/src/ui/tools/screens.js";
 import { Terminal } from "../../packages/react/src/ui/tools/terminal.js";
+import { readRecording } from "./support/recordings.js";
 
-// Frames from the Claude and Codex adapters. They are not ours, so they live outside the repository.
-const FILE = new URL("../../../shared/recordings/acp-v1-agents.jsonl", import.meta.url);
-const lines = existsSync(FILE) ? readFileSync(FILE, "utf8").trim().split("\n") : [];
+const recorded = readRecording("acp-v1-agents.jsonl");
+const lines = recorded?.trim().split("\n") ?? [];
 const cases = lines.map((line) => JSON.parse(line));
 
 /** A frame as a step for the puppet, which supplies the session's id. */

@@ -11,7 +11,7 @@ describe.skipIf(!python)("a Pydantic AI agent over AG-UI", () => {
   let peer;
   beforeAll(async () => {
     peer = await startPythonPeer(python!, join(import.meta.dirname, "support/pydantic_agent.py"));
-  }, 120_000);
+  });
   afterAll(() => peer.close());
 
   const address = (path) => `http://127.0.0.1:${peer.port}/${path}`;

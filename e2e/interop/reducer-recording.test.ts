@@ -1,19 +1,18 @@
-import { existsSync, readFileSync } from "node:fs";
 import { apply, askOf, descendants, empty, treeRunning } from "tantra-acp/client";
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { readRecording } from "./support/recordings.js";
 
-// Frames that the Python tantra server sent. They are not ours, so they live outside the repository.
-const FILE = new URL("../../../shared/recordings/tantra-session.json", import.meta.url);
+const recorded = readRecording("tantra-session.json");
 
 const fold = (frames, from = empty()) =>
   frames.reduce((transcript, { sessionId, update }) => apply(transcript, sessionId, update), from);
 const cursorOf = ({ update }) => update._meta?.tantra?.cursor;
 
-describe.skipIf(!existsSync(FILE))("a session recorded from the Python server", () => {
+describe.skipIf(!recorded)("a session recorded from the Python server", () => {
   let recording;
   let root;
   beforeAll(() => {
-    recording = JSON.parse(readFileSync(FILE, "utf8"));
+    recording = JSON.parse(recorded);
     root = recording.live[0].sessionId;
   });
 

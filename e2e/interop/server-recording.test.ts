@@ -1,13 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
 import { scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { serve } from "../../dev-server/test/acp/support/serve.js";
 import { after, cursorOf, START, text } from "../../dev-server/test/acp/support/wire-client.js";
 import { exempt } from "./support/differences.js";
 import { isMirror, normalise } from "./support/trace.js";
+import { readRecording } from "./support/recordings.js";
 
-// Frames that the Python tantra server sent. They are not ours, so they live outside the repository.
-const FILE = new URL("../../../shared/recordings/tantra-session.json", import.meta.url);
+const recorded = readRecording("tantra-session.json");
 
 const usage = () => ({ used: 0, size: 1_000_000 });
 
@@ -40,10 +39,10 @@ async function onChild(t, { childId, kind }) {
   await t.say("Sent it.");
 }
 
-test.skipIf(!existsSync(FILE))(
+test.skipIf(!recorded)(
   "scripted to do the same, our server reproduces a recording of the Python one",
   async () => {
-    const recording = JSON.parse(readFileSync(FILE, "utf8"));
+    const recording = JSON.parse(recorded);
     const agent = scenario(prompted, { subagents: { scout }, onChild, usage });
     const { connect, join, gate, rested } = await serve({ agent, extensions: false });
     const client = await connect("profile", { principal: "user", submittedBy: "user" });

@@ -24,9 +24,10 @@ const NO_TELEMETRY = {
 /** A Python agent takes seconds to import its modules, and far longer the first time. */
 const START_MS = 120_000;
 
-/** `test` is skipped, with the reason, where the agent cannot be isolated or installed. */
+/** Where the agent cannot be isolated or installed, CI fails, and anyone else skips `test`. */
 export function isolatedAgent(packages: string[], launch: (python: string) => Launch) {
   const obstacle = whyNoNamespace();
+  if (obstacle && process.env.CI) throw new Error(obstacle);
   const python = obstacle ? undefined : findPython(packages);
   return {
     test: (name: string, run: () => Promise<void>) =>

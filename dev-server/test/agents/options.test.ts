@@ -9,6 +9,20 @@ const options = [
   select("mode", "default", "plan", "bypassPermissions"),
   select("model", "small", "large"),
 ];
+/** Each run of the property has all of these, in an order of its own. */
+const ACTS = [
+  "pick",
+  "pick",
+  "pick elsewhere",
+  "agent moves",
+  "agent moves",
+  "agent crashes",
+  "restart",
+  "takeover",
+  "task",
+  "standalone",
+  "fork",
+];
 const runsOf = (fake) => fake.entries().flatMap(({ runsWith }) => runsWith ?? []);
 
 function pickersIn({ configOptions }) {
@@ -57,24 +71,11 @@ test(
     const value = fc.constantFrom(
       ...options.flatMap(({ id, options: choices }) => choices.map((choice) => [id, choice.value])),
     );
-    const act = fc.tuple(
-      fc.constantFrom(
-        "pick",
-        "pick elsewhere",
-        "agent moves",
-        "agent crashes",
-        "restart",
-        "takeover",
-        "task",
-        "standalone",
-        "fork",
-      ),
-      value,
-    );
     const property = fc.asyncProperty(
       fc.boolean(),
-      fc.array(act, { minLength: 6, maxLength: 6 }),
-      async (resumes, acts) => {
+      fc.shuffledSubarray(ACTS, { minLength: ACTS.length }),
+      fc.array(value, { minLength: ACTS.length, maxLength: ACTS.length }),
+      async (resumes, acts, values) => {
         const [place, store] = [stage(), new MemoryStore()];
         const character = { options, hello: resumes ? can("resume") : {} };
         const start = () => {
@@ -85,15 +86,19 @@ test(
         let session = await worker.open();
         await session.run("hello");
 
+        const lastChosen = { mode: "default", model: "large" };
+
         async function check(turn) {
           const shown = pickersIn((await session.headers())[0]);
+          expect(shown).toEqual(lastChosen);
           const before = runsOf(place).length;
           await turn();
           await session.idle();
           expect(runsOf(place).slice(before)).toEqual([shown]);
         }
 
-        for (const [name, [id, picked]] of acts) {
+        for (const [index, name] of acts.entries()) {
+          const [id, picked] = values[index];
           const { runtime } = worker;
           if (name === "pick") await runtime.configure(session.id, `coder/${id}`, picked);
           // A worker that does not run the session only stores the value.
@@ -101,6 +106,7 @@ test(
             await runtime.patchHeader(session.id, { config: { [`coder/${id}`]: picked } });
           if (name === "agent moves")
             await check(() => session.prompt(script({ moveTo: { [id]: picked } })));
+          if (/^pick|moves$/.test(name)) lastChosen[id] = picked;
           if (name === "agent crashes") await check(() => session.prompt(script({ exit: 1 })));
           if (name === "task")
             await check(() => session.prompt(`/task @coder ${script(say("done"))}`));
@@ -120,6 +126,6 @@ test(
         await worker.runtime.close();
       },
     );
-    await fc.assert(property, { seed: 17, numRuns: 8, endOnFailure: true });
+    await fc.assert(property, { seed: 17, numRuns: 5, endOnFailure: true });
   },
 );

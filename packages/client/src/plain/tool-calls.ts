@@ -57,8 +57,9 @@ export class ToolCalls {
     const call = this.#call(toolCallId);
     const text = content.type === "content" && textOf(content.content);
     if (text && call.terminals.length === 0) return [progressUpdate(call, text)];
-    this.#setContent(call, [...call.content, content]);
     const reprint = content.type === "terminal";
+    call.content = [...call.content, content];
+    if (reprint) this.#setContent(call, call.content);
     return [this.#describe(call, { ...updateOf(call), content: call.content }, reprint)];
   }
 

@@ -2,6 +2,8 @@
 export function same(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (!isObject(a) || !isObject(b) || Array.isArray(a) !== Array.isArray(b)) return false;
+  if (Array.isArray(a))
+    return a.length === b.length && a.every((item, index) => same(item, b[index]));
   const keys = Object.keys(a);
   return (
     keys.length === Object.keys(b).length &&

@@ -31,6 +31,8 @@ export class Dialect {
   readonly features: readonly Feature[] = [];
   /** There if it takes uploads. */
   readonly fileLimits: FileLimits | undefined;
+  /** It takes a link to a file of any type, whatever `fileLimits` says of uploads. */
+  readonly takesAnyLink: boolean = false;
   /** It lists the pending asks of a tree, to readers too. */
   readonly listsAsks: boolean = false;
   /** It says when the writer is free, and has a claim that displaces nobody. */

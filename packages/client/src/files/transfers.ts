@@ -115,7 +115,8 @@ export class Transfers implements SessionFiles {
     if (status === "open" && dialect.fileLimits !== this.#offered) {
       const limits = (this.#offered = dialect.fileLimits);
       // How large a file the app's own storage takes is for the app to say.
-      const own = this.#host.upload && { ...(limits ?? ANY_FILES), maxFileBytes: Infinity };
+      const linked = (!dialect.takesAnyLink && limits) || ANY_FILES;
+      const own = this.#host.upload && { ...linked, maxFileBytes: Infinity };
       this.#publish({ limits: own ?? limits ?? null });
     }
     if (closed) for (const upload of this.#uploads.values()) upload.pause();

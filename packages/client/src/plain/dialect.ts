@@ -1,8 +1,10 @@
+import type { FileLimits } from "#protocol";
 import { Dialect } from "../connection/dialect.js";
 import type { InitializeResult } from "../connection/handshake.js";
 import type { Params, Peer, PeerHandlers } from "../connection/peer.js";
 import type { SignIn } from "../options.js";
 import { Delivery } from "./delivery.js";
+import { InlineFiles, inlineLimits } from "./inline-files.js";
 import { OpenAsks } from "./open-asks.js";
 import { SessionLogs } from "./session-logs.js";
 import { readAuthMethods } from "./shapes.js";
@@ -19,7 +21,10 @@ export class PlainDialect extends Dialect {
   override readonly holdsPrompts = true;
   override readonly replaysCommandIds = false;
   override readonly resumesAtCursor = false;
+  override readonly takesAnyLink = true;
   override readonly deletes: boolean;
+  override readonly fileLimits: FileLimits | undefined;
+  readonly #files: InlineFiles;
   readonly #logs: SessionLogs;
   readonly #asks: OpenAsks;
   readonly #signIn: SignInGate;
@@ -29,6 +34,9 @@ export class PlainDialect extends Dialect {
     super();
     const last = previous instanceof PlainDialect ? previous : undefined;
     this.deletes = hello.capabilities?.session?.delete != null;
+    this.#files = last ? last.#files : new InlineFiles();
+    this.#files.takes = hello.capabilities?.session?.prompt ?? {};
+    this.fileLimits = inlineLimits(this.#files.takes);
     this.#logs = last ? last.#logs : new SessionLogs();
     this.#asks = last ? last.#asks : new OpenAsks();
     this.#signIn = new SignInGate(
@@ -38,7 +46,7 @@ export class PlainDialect extends Dialect {
       last && last.#signIn.lastMethodId,
     );
     const delivery = new Delivery(peer, engine);
-    const shared = { logs: this.#logs, signIn: this.#signIn, delivery, engine };
+    const shared = { logs: this.#logs, files: this.#files, signIn: this.#signIn, delivery, engine };
     peer.translator = new PlainTranslator(shared, this.#asks);
   }
 

@@ -6,16 +6,18 @@ import type { Apply, Shared } from "./shared.js";
 
 /** Sends a prompt under its command id as `idempotencyKey`, and sees that it shows under that id. */
 export async function sendPrompt(shared: Shared, params: Params, apply: Apply): Promise<object> {
-  const { logs, signIn, delivery, engine } = shared;
+  const { logs, files, signIn, delivery, engine } = shared;
   const sessionId = params.sessionId!;
   const commandId = params._meta!.tantra!.commandId!;
-  const content = params.prompt as ContentBlock[];
+  const linked = params.prompt as ContentBlock[];
+  const content = files.embedIn(linked);
   const { promptIds } = logs.about(sessionId);
   const log = logs.obtain(sessionId);
   const turnStart = log.nextTurnStart;
   const accepted = { messageId: commandId };
 
   function hearAnswer({ messageId: named }: { messageId?: unknown }): void {
+    files.answered(linked);
     const guessed = promptIds.messageIdOf(commandId);
     const messageId = typeof named === "string" ? named : (guessed ?? commandId);
     if (promptIds.accepted(commandId, messageId)) engine.reopen(sessionId);
@@ -38,6 +40,7 @@ export async function sendPrompt(shared: Shared, params: Params, apply: Apply): 
   }
 
   function hearRefusal(error: TantraAcpError): void {
+    files.answered(linked);
     promptIds.refused(commandId);
     if (error.code !== "not_found") return reportIfShown(error);
     // The agent has closed the session or lost it, and only a resume tells which.
@@ -47,7 +50,8 @@ export async function sendPrompt(shared: Shared, params: Params, apply: Apply): 
 
   promptIds.sent(commandId, content);
   try {
-    await signIn.request("session/prompt", { ...params, idempotencyKey: commandId }, hearAnswer);
+    const request = { ...params, prompt: content, idempotencyKey: commandId };
+    await signIn.request("session/prompt", request, hearAnswer);
     return accepted;
   } catch (error) {
     if ((error as TantraAcpError).code !== "closed") hearRefusal(error as TantraAcpError);

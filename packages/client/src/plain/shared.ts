@@ -1,5 +1,6 @@
 import type { PeerHandlers } from "../connection/peer.js";
 import type { Delivery } from "./delivery.js";
+import type { InlineFiles } from "./inline-files.js";
 import type { SessionLogs } from "./session-logs.js";
 import type { SignInGate } from "./sign-in.js";
 
@@ -8,6 +9,7 @@ export interface Shared {
   /** Requests to the agent go through it, so that any of them can wait for a sign-in. */
   readonly signIn: SignInGate;
   readonly logs: SessionLogs;
+  readonly files: InlineFiles;
   readonly delivery: Delivery;
   readonly engine: PeerHandlers;
 }

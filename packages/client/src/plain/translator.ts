@@ -54,6 +54,7 @@ export class PlainTranslator implements Translator {
   }
 
   async #route(method: string, params: Params, apply: Apply): Promise<object> {
+    const { files, signIn } = this.#shared;
     switch (method) {
       case "session/new":
         return this.#sessions.create(params, apply);
@@ -71,11 +72,17 @@ export class PlainTranslator implements Translator {
         return sendPrompt(this.#shared, params, apply);
       case "tool_call/cancel":
         return this.#cancelCall(params);
+      case "_tantra_acp/file/begin":
+        return files.begin(params);
+      case "_tantra_acp/file/upload":
+        return files.upload(params);
+      case "_tantra_acp/file/discard":
+        return files.discard(params);
       case "_tantra/session/claim_writer":
         apply({});
         return {};
       default:
-        return this.#shared.signIn.request(method, params, apply);
+        return signIn.request(method, params, apply);
     }
   }
 

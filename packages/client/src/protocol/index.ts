@@ -6,6 +6,7 @@ export * from "./content.js";
 export * from "./cursor.js";
 export * from "./features.js";
 export * from "./field-questions.js";
+export * from "./embedding.js";
 export * from "./files.js";
 export * from "./forms.js";
 export * from "./history.js";

@@ -89,6 +89,34 @@ test("a half-filled form outlives a drop, and is answered under its own fields",
   expect(await answer).toEqual({ action: "accept", content: { city: "Oslo", days: 3 } });
 });
 
+test("a file outlives a reload in the draft, and no early end looks like a success", async ({
+  open,
+  page,
+}) => {
+  const { agent, chat, drop, session } = await open(
+    (it, words) => {
+      it.say(words, "Half");
+      it.end(words === "one" ? "_quota" : "end_turn");
+    },
+    { capabilities: { prompt: { embeddedContext: {} } } },
+  );
+  await chat.send("one");
+  await expect(chat.log).toContainText("Turn ended: quota");
+  const file = { name: "my notes.txt", mimeType: "text/plain", buffer: Buffer.from("hello") };
+  await page.locator(".acp-composer input[type=file]").setInputFiles(file);
+  await expect.poll(() => page.evaluate(() => indexedDB.databases())).toHaveLength(1);
+  await page.reload();
+  await chat.send("two");
+  await expect(chat.replies).toHaveCount(2);
+  expect(agent.heard("session/prompt")[1].prompt[1].resource.text).toBe("hello");
+
+  const state = { state: "idle", stopReason: "max_tokens" };
+  session().send("subagent_update", { sessionId: "kid", title: "Scout", state });
+  await drop();
+  await expect(chat.log).toContainText(/Turn ended: quota.*my notes\.txt/s);
+  await expect(page.getByRole("button", { name: /Scout/ })).toContainText("Stopped");
+});
+
 test("sign in, see every kind of update, and cancel one call", async ({ open, page }, info) => {
   const authMethods = [{ type: "agent", methodId: "sso", name: "Company login" }];
   const { chat } = await open(

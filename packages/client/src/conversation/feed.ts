@@ -19,7 +19,8 @@ export interface Origin {
   ending?: { key: string; stopReason: StopReason };
 }
 
-const EARLY_STOPS = new Set<unknown>(["max_tokens", "max_turn_requests", "refusal"]);
+/** Any other reason is an early stop, also one that an agent has made up. */
+const NORMAL_ENDS = new Set<unknown>(["end_turn", "_tantra_finished"]);
 
 /** The entry id in a key. */
 export function idOf(key: string): string {
@@ -137,7 +138,7 @@ export class Feed {
     const cursor = _meta?.tantra?.cursor;
     // A snapshot repeats the last state without a cursor, when other entries may have followed.
     if (cursor && isCutShort(update)) this.#noteOrigin(update, cursor);
-    else if (cursor && stopReason && EARLY_STOPS.has(stopReason)) this.#markEnding(stopReason);
+    else if (cursor && stopReason && !NORMAL_ENDS.has(stopReason)) this.#markEnding(stopReason);
     if (cursor) this.forkPoints.hearEnd(this.#lastKey);
     this.turn++;
   }

@@ -129,7 +129,7 @@ export interface EntryInfo {
   callId?: string | null;
   /** How a tool call ended. Null while it is open, and for any other entry. */
   outcome?: ToolOutcome | null;
-  /** On the last entry of a turn that ended with `max_tokens`, `max_turn_requests` or `refusal`. */
+  /** On the last entry of a turn that stopped early, as at `max_tokens` or a `refusal`. */
   stopReason?: StopReason | null;
   /** What the agent asked after this entry, or about this call, and how each was answered. */
   asks?: readonly AskRecord[];

@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "#protocol";
 import type { PromptIds } from "./prompt-ids.js";
-import { SessionReader } from "./session-reader.js";
+import { SessionReader, type Endings } from "./session-reader.js";
 import { isEcho, type Echo, type PlainUpdate } from "./wire.js";
 
 /** An update, and the session that it is to be applied to. */
@@ -9,6 +9,12 @@ export type Addressed = [sessionId: string, update: SessionUpdate];
 /** A root's log also has what its descendants say of their children, under their own ids. */
 type Item = [sessionId: string, update: PlainUpdate | typeof RESUMED];
 type Notice = SessionUpdate<"notice">;
+
+/** What the log of a session takes over from those of earlier sockets. */
+export interface Inherited {
+  promptIds: PromptIds;
+  endings: Endings;
+}
 
 /** The place of the agent's answer to `session/resume` among its updates. */
 const RESUMED = Symbol();
@@ -28,6 +34,7 @@ export class SessionLog {
   /** It is a child that takes `session/cancel`. */
   cancellable = false;
   readonly #promptIds: PromptIds;
+  readonly #endings: Endings;
   readonly #beginsWithReplay: boolean;
   readonly #items: Item[] = [];
   /** A notice is no history: it is kept only until it has been shown. */
@@ -37,10 +44,11 @@ export class SessionLog {
   /** There while the app has the session open. */
   #reader: SessionReader | undefined;
 
-  constructor(id: string, promptIds: PromptIds, beginsWithReplay = false) {
+  constructor(id: string, { promptIds, endings }: Inherited, beginsWithReplay = false) {
     this.id = id;
     this.phase = beginsWithReplay ? "replaying" : "unopened";
     this.#promptIds = promptIds;
+    this.#endings = endings;
     this.#beginsWithReplay = beginsWithReplay;
   }
 
@@ -90,7 +98,11 @@ export class SessionLog {
 
   /** Returns all that has been said so far. From now on `add` returns the rest. */
   follow(): Addressed[] {
-    this.#reader = new SessionReader(this.#promptIds.commandIds, this.#beginsWithReplay);
+    this.#reader = new SessionReader(
+      this.#promptIds.commandIds,
+      this.#endings,
+      this.#beginsWithReplay,
+    );
     return [...this.#items.flatMap((item) => this.#read(item)), ...this.#notices.splice(0)];
   }
 

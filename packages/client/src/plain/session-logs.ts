@@ -1,12 +1,11 @@
 import type { AgentState, SessionUpdate } from "#protocol";
 import { PromptIds } from "./prompt-ids.js";
-import { SessionLog, type Addressed } from "./session-log.js";
+import { SessionLog, type Addressed, type Inherited } from "./session-log.js";
 import type { Listed } from "./shapes.js";
 import { offersCancel, type Controls, type PlainUpdate } from "./wire.js";
 
 /** What outlives a socket, because no replay has it. */
-interface Remembered {
-  promptIds: PromptIds;
+interface Remembered extends Inherited {
   isChild?: true;
   /** As `session/resume` has to name them. */
   directories?: Pick<Listed, "cwd" | "additionalDirectories">;
@@ -31,7 +30,10 @@ export class SessionLogs {
   }
 
   about(sessionId: string): Remembered {
-    const remembered = this.#remembered.get(sessionId) ?? { promptIds: new PromptIds() };
+    const remembered = this.#remembered.get(sessionId) ?? {
+      promptIds: new PromptIds(),
+      endings: new Map(),
+    };
     this.#remembered.set(sessionId, remembered);
     return remembered;
   }
@@ -76,6 +78,10 @@ export class SessionLogs {
         const { sessionUpdate: _kind, _meta, ...state } = update;
         return this.#report(log, { sessionUpdate: "subagent_update", sessionId, state }, log);
       }
+      case "session_message":
+        // What goes to another session comes from this one, which the agent need not say.
+        if ((update.recipientSessionId ?? sessionId) === sessionId) break;
+        return log.add({ senderSessionId: sessionId, ...update });
       case "session_info_update":
         if (update.title !== undefined) this.about(sessionId).title = update.title;
         break;
@@ -128,7 +134,7 @@ export class SessionLogs {
   }
 
   #begin(sessionId: string, withReplay: boolean): SessionLog {
-    const log = new SessionLog(sessionId, this.about(sessionId).promptIds, withReplay);
+    const log = new SessionLog(sessionId, this.about(sessionId), withReplay);
     this.#logs.set(sessionId, log);
     return log;
   }

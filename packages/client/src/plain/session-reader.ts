@@ -4,6 +4,9 @@ import type { Echo, PlainUpdate } from "./wire.js";
 
 type StateUpdate = SessionUpdate<"state_update">;
 
+/** How each turn ended, by the agent's id of its last prompt. A replay need not say. */
+export type Endings = Map<string, StateUpdate>;
+
 const RUNNING: StateUpdate = { sessionUpdate: "state_update", state: "running" };
 const IDLE: StateUpdate = { sessionUpdate: "state_update", state: "idle" };
 
@@ -14,6 +17,8 @@ const IDLE: StateUpdate = { sessionUpdate: "state_update", state: "idle" };
 export class SessionReader {
   readonly calls: ToolCalls = new ToolCalls();
   readonly #commandIds: ReadonlyMap<string, string>;
+  readonly #endings: Endings;
+  #lastPromptId = "";
   /**
    * - `prompted`: a prompt has shown, and no state since.
    * - `assumed`: the same in a replay, which need not say when a turn began or ended.
@@ -27,7 +32,8 @@ export class SessionReader {
   readonly #unfinished = new Map<string, SessionUpdate>();
 
   /** `commandIds` has the prompts that this client sent, by the id that the agent gave each. */
-  constructor(commandIds: ReadonlyMap<string, string>, replaying: boolean) {
+  constructor(commandIds: ReadonlyMap<string, string>, endings: Endings, replaying: boolean) {
+    this.#endings = endings;
     this.#commandIds = commandIds;
     this.#replaying = replaying;
   }
@@ -78,11 +84,13 @@ export class SessionReader {
     if (isNew && listOf([update.content].flat()).length === 0) return [];
     this.#promptIds.add(update.messageId);
     if (isNew && !this.#replaying && this.#turn === "none") this.#turn = "prompted";
-    if (!isNew || !this.#replaying || this.#turn === "reported")
-      return [this.#numbered({ ...update, messageId })];
-    const ending = this.#turn === "assumed" ? this.read(IDLE) : [];
+    const assumesTurn = isNew && this.#replaying && this.#turn !== "reported";
+    const ending = assumesTurn && this.#turn === "assumed" ? this.read(IDLE) : [];
+    if (isNew) this.#lastPromptId = update.messageId;
+    const prompt = this.#numbered({ ...update, messageId });
+    if (!assumesTurn) return [prompt];
     this.#turn = "assumed";
-    return [...ending, this.#numbered({ ...update, messageId }), RUNNING];
+    return [...ending, prompt, RUNNING];
   }
 
   /** Only the first `idle` after work ends a turn. The agent may repeat it, with its stop reason. */
@@ -96,10 +104,19 @@ export class SessionReader {
     const worked = this.#turn === "prompted" ? isNews : this.#turn !== "none";
     this.#lastStopReason = update.stopReason;
     if (!worked && this.#unfinished.size === 0) return [update];
-    const finishing = isCutShort(update) ? [] : [...this.#unfinished.values()];
+    const ending = this.#endingOf(update);
+    const finishing = isCutShort(ending) ? [] : [...this.#unfinished.values()];
     this.#unfinished.clear();
     this.#turn = "none";
-    return [...finishing, this.#numbered(update)];
+    return [...finishing, this.#numbered(ending)];
+  }
+
+  /** A turn that failed must not pass for a success after a reconnect. */
+  #endingOf(idle: StateUpdate): StateUpdate {
+    const isUntold = this.#turn === "assumed" && !idle.stopReason;
+    const ending = (isUntold && this.#endings.get(this.#lastPromptId)) || idle;
+    this.#endings.set(this.#lastPromptId, ending);
+    return ending;
   }
 
   #numbered<Update extends SessionUpdate>(update: Update): Update {

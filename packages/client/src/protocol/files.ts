@@ -53,10 +53,19 @@ export function fileOf(block: ContentBlock): FileInfo | undefined {
   const { uri, name, mimeType, size, base64, text } = fieldsOf(block);
   if ((block.type === "resource_link" ? uri : (base64 ?? text)) === undefined) return undefined;
   return {
-    name: name || uri?.split("/").at(-1) || block.type,
+    name: name || nameIn(uri) || block.type,
     mimeType: mimeType || (text === undefined ? UNKNOWN_TYPE : "text/plain"),
     size: base64 === undefined ? size : Math.floor((base64.replace(/==?$/, "").length * 3) / 4),
   };
+}
+
+function nameIn(uri = ""): string {
+  const last = uri.split("/").at(-1)!;
+  try {
+    return decodeURIComponent(last);
+  } catch {
+    return last;
+  }
 }
 
 /** The files among a message's blocks. A reply's sources and JSON parts are none. */

@@ -69,10 +69,7 @@ function statusOf({ state }: RosterItem): StatusName {
       return "finished";
     case "error":
       return "failed";
-    case "cancelled":
-    case "_tantra_interrupted":
-      return "stopped";
     default:
-      return "idle";
+      return !state.stopReason || state.stopReason === "end_turn" ? "idle" : "stopped";
   }
 }

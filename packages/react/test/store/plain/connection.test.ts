@@ -53,6 +53,19 @@ describe("a reconnect", () => {
     expect(chat.rows()).toEqual(["hi", "Half", "error"]);
   });
 
+  test("keeps how each turn ended, where the replay does not say", async () => {
+    const reasons = { 1: "error", 2: "end_turn", 3: "cancelled" };
+    const { chat, reconnect, session } = await plainChat((it, words) => {
+      it.say(words, "Half");
+      it.end(reasons[words]);
+    });
+    for (const words of Object.keys(reasons)) chat.send(words);
+    await until(() => chat.now().state?.stopReason === "cancelled");
+    session.state = { state: "idle" };
+    await reconnect();
+    expect(chat.rows()).toEqual(["1", "Half", "error", "2", "Half", "3", "Half", "cancelled"]);
+  });
+
   test("ends the earlier turns of a replay that has no states, and not the one that runs", async () => {
     const { chat, reconnect } = await plainChat((it, words) =>
       words === "one" ? echo(it, words) : it.say("b", "Working"),

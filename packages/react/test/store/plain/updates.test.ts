@@ -86,6 +86,12 @@ test("a call's content replaces its chunks", () =>
     ({ entries }) => expect(entries[1]).toMatchObject({ progress: [], content: [{}] }),
   ));
 
+test("a message that names only another session as its recipient is outgoing", () =>
+  shows(
+    (it) => it.send("session_message", { messageId: "m", recipientSessionId: "kid" }),
+    ({ entries }) => expect(entries[1]).toMatchObject({ sender: "s1", recipient: "kid" }),
+  ));
+
 test("every plan shows, as steps or as Markdown, until it is removed", () =>
   shows(
     (it) => {

@@ -138,6 +138,21 @@ describe("a prompt", () => {
   });
 });
 
+test("a late Stop is not sent once another tab has prompted", async () => {
+  const { agent, chat, session, reconnect } = await plainChat(() => {});
+  chat.send("mine");
+  await until(() => chat.now().running);
+  agent.once("before initialize", () => {
+    chat.cancel();
+    session.send("user_message", { messageId: "other", content: [text("theirs")] });
+  });
+  await reconnect();
+  chat.send("next");
+  await until(() => agent.prompts.includes("next"));
+  expect(chat.now()).toMatchObject({ running: true, pending: [] });
+  expect(agent.heard("session/cancel")).toEqual([]);
+});
+
 test("leaving a session never closes it, which would cancel its work", async () => {
   const agent = await plainAgent((it) => it.say("a", "Hel"));
   const store = storeOn(agent, { timing: { sessionGraceMs: 0 } });

@@ -42,7 +42,8 @@ export async function bundleOf(
       rolldownOptions: {
         input: ENTRY,
         external: [REACT, ...external],
-        preserveEntrySignatures: "strict",
+        // As in an app, code that a lazy part shares stays in the first file.
+        preserveEntrySignatures: "allow-extension",
       },
     },
   })) as Rolldown.RolldownOutput;
@@ -52,7 +53,9 @@ export async function bundleOf(
   return {
     bytes: output.reduce((sum, file) => sum + (lazy.includes(file) ? 0 : bytesOf(file)), 0),
     lazy: Object.fromEntries(lazy.map((file) => [file.name, bytesOf(file)])),
-    imports: output.flatMap((file) => (file.type === "chunk" ? file.imports : [])),
+    imports: output
+      .flatMap((file) => (file.type === "chunk" ? file.imports : []))
+      .filter((name) => !output.some(({ fileName }) => fileName === name)),
     modules: output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
   };
 }

@@ -43,6 +43,15 @@ test("media and links show in a reply, and a call names its subagent", async () 
   await chat.untilLogged("No report");
 });
 
+test("a picture shows in a thought", async () => {
+  const content = { type: "image", mimeType: "image/png", data: "AAAA" };
+  const { chat } = await chatOn((it) =>
+    it.send("agent_thought_chunk", { messageId: "t", content }),
+  );
+  await chat.send("go");
+  await expect.poll(() => chat.queryByRole("img")?.src).toBe("data:image/png;base64,AAAA");
+});
+
 test("a form with nulls and titled choices is filled in and sent", async () => {
   const oneOf = [{ const: "eu", title: "Europe", description: null }];
   const properties = {

@@ -48,7 +48,7 @@ export function DataPart(props: EntryProps<TextEntry>): ReactElement | null {
   return Renderer ? <Renderer {...props} data={data} /> : null;
 }
 
-function Thought({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
+function Thought({ sessionId, entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
   const labels = useLabels();
   const label = entry.final || turnEnded ? labels.thought : labels.thinking;
   return (
@@ -60,6 +60,7 @@ function Thought({ entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
         startsOpen
       >
         <Markdown text={entry.text} streaming={!entry.final && !turnEnded} />
+        <Attachments sessionId={sessionId} blocks={entry.files} />
       </Disclosure>
     </div>
   );

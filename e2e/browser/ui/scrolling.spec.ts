@@ -253,41 +253,45 @@ test("the reader's place outlasts another session and a reload", async ({ page, 
   await expect(log.getByText("Row 300.")).toBeInViewport();
 });
 
-test("scrolling up loads earlier pages, and no frame moves the text, while the end streams on", async ({
-  page,
-  acp,
-}) => {
-  test.slow();
-  const rows = numbered(330);
-  await acp.use({ run: (turn) => (turn.number === 1 ? rows : torrent).run(turn) });
-  await page.goto(`${acp.playgroundUrl}?session=${await acp.seed({ prompts: ["First words"] })}`);
-  const log = page.getByRole("log");
-  await expect(log.getByText("Row 330.")).toBeInViewport();
-  expect(await log.locator(".acp-row").count()).toBeLessThanOrEqual(50);
-  await send(page, "go");
-  await expect(log).toContainText("Paragraph 1.");
-
-  const drift = await log.evaluate(async (box) => {
-    // Observers run in the order of their making, so this one sees each frame as it is painted.
-    let [seen, before, worst] = [undefined, 0, 0];
-    const top = () => seen.getBoundingClientRect().top;
-    const observer = new ResizeObserver(() => {
-      if (seen) worst = Math.max(worst, Math.abs(top() - before));
-    });
-    observer.observe(box.firstElementChild!);
-    // Long steps, which often end at the very top, where a browser's own anchoring does not work.
-    while (box.scrollTop > 0 || box.querySelector(".acp-earlier")) {
-      box.scrollBy(0, -1500);
-      const view = box.getBoundingClientRect();
-      seen = [...box.querySelectorAll("p")].find((p) => {
-        const { top: y } = p.getBoundingClientRect();
-        return y > view.top && y < view.bottom;
-      });
-      before = seen && top();
-      for (let frame = 0; frame < 6; frame += 1) await new Promise(requestAnimationFrame);
+for (const end of ["streams on", "is still"]) {
+  test(`scrolling up loads earlier pages, and no frame moves the text, while the end ${end}`, async ({
+    page,
+    acp,
+  }) => {
+    test.slow();
+    const rows = numbered(330);
+    await acp.use({ run: (turn) => (turn.number === 1 ? rows : torrent).run(turn) });
+    await page.goto(`${acp.playgroundUrl}?session=${await acp.seed({ prompts: ["First words"] })}`);
+    const log = page.getByRole("log");
+    await expect(log.getByText("Row 330.")).toBeInViewport();
+    expect(await log.locator(".acp-row").count()).toBeLessThanOrEqual(50);
+    if (end === "streams on") {
+      await send(page, "go");
+      await expect(log).toContainText("Paragraph 1.");
     }
-    return worst;
+
+    const drift = await log.evaluate(async (box) => {
+      // Observers run in the order of their making, so this one sees each frame as it is painted.
+      let [seen, before, worst] = [undefined, 0, 0];
+      const top = () => seen.getBoundingClientRect().top;
+      const observer = new ResizeObserver(() => {
+        if (seen) worst = Math.max(worst, Math.abs(top() - before));
+      });
+      observer.observe(box.firstElementChild!);
+      // Long steps, which often end at the very top, where a browser's own anchoring does not work.
+      while (box.scrollTop > 0 || box.querySelector(".acp-earlier")) {
+        box.scrollBy(0, -1500);
+        const view = box.getBoundingClientRect();
+        seen = [...box.querySelectorAll("p")].find((p) => {
+          const { top: y } = p.getBoundingClientRect();
+          return y > view.top && y < view.bottom;
+        });
+        before = seen && top();
+        for (let frame = 0; frame < 6; frame += 1) await new Promise(requestAnimationFrame);
+      }
+      return worst;
+    });
+    expect(drift).toBeLessThan(1.5);
+    await expect(log.getByText("First words")).toBeInViewport();
   });
-  expect(drift).toBeLessThan(1.5);
-  await expect(log.getByText("First words")).toBeInViewport();
-});
+}

@@ -23,10 +23,11 @@ export class Anchor {
     const rows = rowsInView(log);
     const start = rows.map((row) => firstStartingIn(row, view)).find((block) => block);
     const row = rows.find((each) => each.contains(start ?? each));
-    return new Anchor(
-      content,
-      [start, row].filter((element) => element !== undefined),
-    );
+    const elements = start ? [start] : [];
+    // A long jump can empty the row's group before the scroll is reported. The group's box stays.
+    for (let box = row; box && box !== content; box = box.parentElement ?? undefined)
+      elements.push(box);
+    return new Anchor(content, elements);
   }
 
   get drift(): number {

@@ -82,3 +82,33 @@ test("above the keyboard, the field in use and its button stay in view", async (
     await expect(chat.button("Stop")).toBeHidden();
   }
 });
+
+test("many choices leave the question whole", async ({ acp, chat }) => {
+  const question = "Where should it go? This cannot be changed once the parcel has left us.";
+  const choices = Array.from({ length: 12 }, (_, at) => `The address on file, number ${at + 1}`);
+  await acp.use(scenario(async (t) => t.say(await t.choose(question, choices))));
+  await chat.send("go");
+  const title = chat.approval.getByText(question);
+  await expect(title).toBeInViewport({ ratio: 1 });
+  expect(await title.evaluate((box) => box.scrollHeight - box.clientHeight)).toBe(0);
+  await chat.button(choices[11]!).tap();
+  await expect(chat.replies).toContainText("number 12");
+});
+
+test("a long first prompt that waits leaves the composer in view", async ({ acp, chat }) => {
+  await acp.refuseConnections();
+  await acp.dropSockets();
+  await chat.send("A long pasted text. ".repeat(200));
+  await expect(chat.button("Undo")).toBeInViewport({ ratio: 1 });
+  await expect(chat.button("Send")).toBeInViewport({ ratio: 1 });
+});
+
+test("above the keyboard, the edit of a long prompt shows its Save", async ({ page, chat }) => {
+  await page.addStyleTag({ content: ".pg-bar > * { display: none !important }" });
+  await chat.send("A long pasted text. ".repeat(60));
+  await chat.button("Edit").tap();
+  await page.setViewportSize({ width: 390, height: 350 });
+  await chat.log.evaluate((log) => log.scrollTo(0, 0));
+  await expect(chat.button("Save")).toBeInViewport({ ratio: 0.99 });
+  await expect(chat.button("Jump to latest")).toBeHidden();
+});

@@ -116,8 +116,9 @@ export function Composer(props: ComposerProps): ReactElement | null {
         )}
         <PendingActions sessionId={id} />
         {waiting.map((prompt, index) => (
-          <p key={index} className="acp-composer-note acp-late">
-            {labels.held}: <bdi>{summaryOf(prompt.text, decodeLinks(prompt.files))}</bdi>{" "}
+          <p key={index} className="acp-composer-note acp-held acp-late">
+            {labels.held}:{" "}
+            <bdi className="acp-clip">{summaryOf(prompt.text, decodeLinks(prompt.files))}</bdi>{" "}
             <button
               type="button"
               className="acp-text-button"

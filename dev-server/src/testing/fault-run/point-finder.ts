@@ -2,7 +2,7 @@ import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
 import type { FaultPoint, ServerFault } from "./protocol.js";
 
-/** What a user does. Each one is a point, since a test makes the same ones on every run. */
+/** What a user or a tool does. Each one is a point, since a test makes the same ones on every run. */
 const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
   "session/new": ["new-session", "request for a new session"],
   "session/prompt": ["prompt", "prompt"],
@@ -12,14 +12,26 @@ const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
   "session/set_config_option": ["option", "change of an option"],
   "_tantra_acp/session/rename": ["rename", "rename"],
   "_tantra_acp/session/withdraw_prompt": ["withdraw", "withdrawal of a prompt"],
+  "_tantra_acp/file/begin": ["upload", "request to upload a file"],
+  "_tantra_acp/file/upload": ["file", "file's data"],
+  "_tantra_acp/tool/start": ["tool-start", "request to run a tool in the page"],
+  "_tantra_acp/tool/finish": ["tool-result", "result of a tool in the page"],
 };
 
-/** What the client does by itself. How often depends on timing, so only the first is a point. */
+/** How often the client sends these depends on timing, so only the first is a point. */
 const UPKEEP: typeof COMMANDS = {
   initialize: ["handshake", "handshake"],
   "session/resume": ["open", "request to open a session"],
   "session/list": ["list", "request for the session list"],
+  "session/options": ["options", "request for a new chat's options"],
+  "session/close": ["close", "request to close a session"],
+  "_tantra/session/claim_writer": ["take-control", "request to take control"],
   "_tantra_acp/session/try_claim_writer": ["claim", "request for control"],
+  "_tantra_acp/session/watch_list": ["list", "request for the session list"],
+  "_tantra_acp/session/mark_read": ["mark-read", "request to mark a session as read"],
+  "_tantra_acp/session/load_earlier": ["earlier", "request for earlier messages"],
+  "_tantra_acp/file/download": ["download", "request to download a file"],
+  "_tantra_acp/file/discard": ["discard", "request to discard an upload"],
 };
 
 const SERVER_FAULT_TITLES: Record<ServerFault, string> = {
@@ -49,6 +61,8 @@ interface Message {
   id?: string | number;
   method?: string;
   params?: {
+    fileId?: string;
+    toolCallId?: string;
     update?: { sessionUpdate: string; messageId?: string; stopReason?: string; _meta?: Meta };
     _meta?: Meta;
   };
@@ -82,7 +96,9 @@ export class PointFinder {
     const command = COMMANDS[method];
     const [kind, noun] = command ??
       UPKEEP[method] ?? [method.replace(/.*\//, "").replaceAll("_", "-"), `${method} request`];
-    const subject = this.#subject(kind, noun, command && (params?._meta?.tantra?.commandId ?? {}));
+    // A command with no id of any kind is a new one each time that it is sent.
+    const identity = params?._meta?.tantra?.commandId ?? params?.fileId ?? params?.toolCallId ?? {};
+    const subject = this.#subject(kind, noun, command && identity);
     if (!subject.isNew || /^(\$\/|.*ping$)/.test(method)) return [[], []];
 
     const request = lost(`${subject.id}-request`, `${subject.name} is lost`);

@@ -70,6 +70,52 @@ test("AgentChat passes at every point, under Playwright", async () => {
   expect(status).toBe(0);
 });
 
+test("AgentChat passes with each command lost, and each response", async () => {
+  const { status, output, tests } = await faults("-- npx vitest run commands.test");
+  const all = { cases: Object.values(tests).flatMap(({ cases }) => cases) };
+  const commands = [
+    "tool-start-2",
+    "tool-result-2",
+    "upload-2",
+    "file-2",
+    "fork-1",
+    "withdraw-1",
+    "stop-1",
+    "option-1",
+    "rename-1",
+    "delete-1",
+  ];
+  expect(pointsOf(all, "passed"), output).toEqual(
+    expect.arrayContaining(commands.flatMap((id) => [`${id}-request`, `${id}-response`])),
+  );
+  expect(status, output).toBe(0);
+});
+
+test("the command may have flags that each rerun sets too", async () => {
+  const own = "-t Correct --retry=1 --bail 1 --reporter=junit --outputFile=junit.xml";
+  const { status, output } = await faults(`--budget 1 -- npx vitest run apps.test ${own}`);
+  expect(output).toContain("Tests: 1 passed");
+  expect(status).toBe(0);
+});
+
+test("Playwright may shard and repeat its tests", async () => {
+  const own = "--shard 1/2 --repeat-each 4";
+  const { status, output } = await faults(`--budget 2 -- npx playwright test chat.spec ${own}`);
+  expect(output).toMatch(/^Cases: (\d+ over budget, )?2 passed(, \d+ over budget)?$/m);
+  expect(status).toBe(0);
+});
+
+test("a test that fails before its fault has fired is a failure", async () => {
+  const { status, tests } = await faults(
+    "--budget 2 -- npx vitest run odd.test apps.test -t 'first time|Correct'",
+  );
+  expect(tests).toMatchObject({
+    "ships > Correct": { verdict: "passed" },
+    "passes only the first time": { verdict: "fails without faults" },
+  });
+  expect(status).toBe(1);
+});
+
 test("Jest needs one line of config, and keeps to a budget", async () => {
   await run(project, "npx", "jest");
   const { status, tests } = await faults("--budget 2 -- npx jest");

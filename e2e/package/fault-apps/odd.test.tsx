@@ -29,6 +29,14 @@ test("sends only until it is told not to", async () => {
   writeFileSync("sent-once", "");
 });
 
+test("passes only the first time", async () => {
+  const { acp, store, id } = await createSession();
+  expect(existsSync("passed-once"), "it has run before").toBe(false);
+  writeFileSync("passed-once", "");
+  store.session(id).send("stream 1");
+  await expect.poll(() => acp.prompts()).toHaveLength(1);
+});
+
 test("needs no server", () => {
   expect(createTestServer).toBeTypeOf("function");
 });

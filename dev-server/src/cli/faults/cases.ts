@@ -12,7 +12,12 @@ export interface Baseline {
   excluded?: { verdict: "fails without faults" | "has faults of its own"; reason: string };
 }
 
-export type Verdict = "passed" | "failed" | "never fired" | "ended too soon" | "over budget";
+export type Verdict =
+  "passed" | "failed" | "fails without faults" | "never fired" | "ended too soon" | "over budget";
+
+export function isFailure(verdict: string): boolean {
+  return verdict === "failed" || verdict === "fails without faults";
+}
 
 /** One test with one fault. */
 export interface Case {
@@ -91,9 +96,9 @@ export function roundsOf(cases: Case[], budget: number): Case[][] {
 export function judge({ baseline }: Case, findings: Finding[]): Pick<Case, "verdict" | "reason"> {
   const saw = (type: Finding["type"]): boolean => findings.some((finding) => finding.type === type);
   const ending = findings.find((finding) => finding.type === "ended");
-  if (!saw("fired")) {
-    const reason = ending?.passed === false ? "The test failed before it got there." : undefined;
-    return { verdict: "never fired", reason };
+  if (!saw("fired") && !saw("half_fired")) {
+    if (ending?.passed === false) return { verdict: "fails without faults", reason: ending.error };
+    return { verdict: "never fired" };
   }
   if (!ending) return { verdict: "failed", reason: "The test never ended." };
   if (!ending.passed) return { verdict: "failed", reason: ending.error };
@@ -103,7 +108,8 @@ export function judge({ baseline }: Case, findings: Finding[]): Pick<Case, "verd
     without(accepted, baseline.accepted),
     without(baseline.accepted, accepted),
   ];
-  if (extra.length + missing.length === 0) return { verdict: "passed" };
+  if (extra.length + missing.length === 0)
+    return { verdict: saw("fired") ? "passed" : "never fired" };
   if (extra.length === 0 && !saw("reconnected")) {
     return {
       verdict: "ended too soon",

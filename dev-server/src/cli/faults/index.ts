@@ -1,7 +1,8 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { keyOf, type Plan } from "../../testing/fault-run/protocol.js";
-import { baselinesOf, casesOf, judge, roundsOf, type Baseline, type Case } from "./cases.js";
+import { baselinesOf, casesOf, isFailure, judge, roundsOf } from "./cases.js";
+import type { Baseline, Case } from "./cases.js";
 import { FAULTS_HELP, parseFaultsLine, type FaultsOptions } from "./flags.js";
 import { LOG_FOLDER, reportOf, textOf, wireLogOf } from "./report.js";
 import { DRIVERS } from "./runners.js";
@@ -45,7 +46,8 @@ async function cleanRun(
 ): Promise<{ baselines: Baseline[]; problem?: string }> {
   const { command, runner, test } = options;
   console.error("Running the tests without faults…");
-  const only = runner && test !== undefined ? { runner, names: [test] } : undefined;
+  const names = test === undefined ? undefined : [test];
+  const only = runner && names && { runner, names };
   const first = await runTests(command, { only });
   let baselines = baselinesOf(first.findings);
   const found = baselines[0]?.test.runner;
@@ -54,7 +56,7 @@ async function cleanRun(
     console.error(first.output);
     // Which tests failed is in the runner's report, which can be asked for now that it is known.
     if (found && !only && DRIVERS[found].endings) {
-      const again = await runTests(command, { only: { runner: found, names: [test ?? ""] } });
+      const again = await runTests(command, { only: { runner: found, names } });
       baselines = baselinesOf(again.findings);
     }
   }
@@ -71,7 +73,7 @@ async function tryCases(rounds: Case[][], { command }: FaultsOptions): Promise<v
   let done = 0;
   let shown: number | undefined;
   function showProgress(count: number): void {
-    const failed = all.filter(({ verdict }) => verdict === "failed").length;
+    const failed = all.filter(({ verdict }) => isFailure(verdict)).length;
     if (count !== shown)
       console.error(`Tried ${count} of ${all.length} cases${failed ? `, ${failed} failed` : ""}`);
     shown = count;
@@ -100,7 +102,7 @@ async function tryCases(rounds: Case[][], { command }: FaultsOptions): Promise<v
           findings.filter(({ caseNumber }) => caseNumber === one.number),
         ),
       );
-      if (one.verdict !== "failed") rmSync(wireLogOf(one), { force: true });
+      if (!isFailure(one.verdict)) rmSync(wireLogOf(one), { force: true });
     }
     showProgress((done += batch.length));
   }

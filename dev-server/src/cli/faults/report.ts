@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { keyOf } from "../../testing/fault-run/protocol.js";
-import type { Baseline, Case, Verdict } from "./cases.js";
+import { isFailure, type Baseline, type Case, type Verdict } from "./cases.js";
 import type { FaultsOptions } from "./flags.js";
 
 export const LOG_FOLDER = join(".tantra-acp", "faults");
@@ -45,7 +45,7 @@ export function reportOf(
 ): FaultsReport {
   const tests = baselines.map((baseline): TestReport => {
     const own = cases.filter((one) => one.baseline === baseline);
-    const tried = (["failed", "passed"] as const).find((wanted) =>
+    const tried = (["failed", "fails without faults", "passed"] as const).find((wanted) =>
       own.some(({ verdict }) => verdict === wanted),
     );
     return {
@@ -56,21 +56,16 @@ export function reportOf(
       cases: own.map((one) => caseReport(one, options)),
     };
   });
-  const has = (wanted: TestReport["verdict"]): boolean =>
-    tests.some(({ verdict }) => verdict === wanted);
-  problem ??= has("passed") || has("failed") ? undefined : "No fault was tried to its end.";
-  return {
-    version: 1,
-    ok: !problem && !has("failed") && !has("fails without faults"),
-    problem,
-    tests,
-  };
+  const tried = cases.some(({ verdict }) => verdict === "passed" || verdict === "failed");
+  problem ??= tried ? undefined : "No fault was tried to its end.";
+  const ok = !problem && !tests.some(({ verdict }) => isFailure(verdict));
+  return { version: 1, ok, problem, tests };
 }
 
 function caseReport(one: Case, { command }: FaultsOptions): CaseReport {
   const { point, verdict, reason, baseline } = one;
   const report = { point: point.id, title: point.title, verdict, reason: plain(reason) };
-  if (verdict !== "failed") return report;
+  if (!isFailure(verdict)) return report;
   const { runner, name } = baseline.test;
   const flags = [`--runner=${runner}`, `--test=${name}`, `--point=${point.id}`];
   const rerun = ["npx", "tantra-acp", "faults", ...flags, "--", ...command]
@@ -104,11 +99,11 @@ export function textOf({ tests, problem }: FaultsReport): string {
     ].join("\n"),
   );
   const failures = cases
-    .filter(({ verdict }) => verdict === "failed")
-    .map(({ test, title, reason, wireLog, rerun }) =>
+    .filter(({ verdict }) => isFailure(verdict))
+    .map(({ test, title, verdict, reason, wireLog, rerun }) =>
       [
         `FAILED ${keyOf(test)}`,
-        `  when ${title}`,
+        verdict === "failed" ? `  when ${title}` : "  before any fault, so the test is flaky",
         ...indented(reason),
         `  Wire log: ${wireLog}`,
         `  Rerun:    ${rerun}`,

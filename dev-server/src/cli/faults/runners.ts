@@ -12,8 +12,10 @@ export interface TestEnding {
 interface RunnerDriver {
   /** Whether one run can repeat a test, and so try all of its points. */
   repeats: boolean;
-  /** Arguments that pick these tests, turn retries off, and keep all output inside `folder`. */
-  args(names: string[], repeats: number, folder: string): string[];
+  /** The argument that picks these tests. */
+  pick(names: string[]): string;
+  /** Arguments that turn retries off, and keep all output inside `folder`. */
+  args(repeats: number, folder: string): string[];
   /** By `keyOf` a test, for a runner whose kit cannot see how a test ends. */
   endings?(folder: string): Map<string, TestEnding>;
 }
@@ -62,20 +64,22 @@ function anyOf(names: string[]): string {
 export const DRIVERS: Record<Runner, RunnerDriver> = {
   playwright: {
     repeats: true,
-    args: (names, repeats, folder) => [
-      // Only the test's own title is matched, as tags can come between it and its group's.
-      `--grep=${anyOf(names.map((name) => name.replace(/.* > /, "")))}`,
+    // Only the test's own title is matched, as tags can come between it and its group's.
+    pick: (names) => `--grep=${anyOf(names.map((name) => name.replace(/.* > /, "")))}`,
+    args: (repeats, folder) => [
       `--repeat-each=${repeats}`,
       "--retries=0",
       "--max-failures=0",
+      // The names already pick this shard's tests, and sharding them again would leave some out.
+      "--shard=1/1",
       "--reporter=line",
       `--output=${join(folder, "output")}`,
     ],
   },
   vitest: {
     repeats: false,
-    args: (names, _repeats, folder) => [
-      `--testNamePattern=${anyOf(names)}`,
+    pick: (names) => `--testNamePattern=${anyOf(names)}`,
+    args: (_repeats, folder) => [
       "--reporter=json",
       `--outputFile.json=${join(folder, REPORT_FILE)}`,
       "--retry=0",
@@ -85,12 +89,8 @@ export const DRIVERS: Record<Runner, RunnerDriver> = {
   },
   jest: {
     repeats: false,
-    args: (names, _repeats, folder) => [
-      `--testNamePattern=${anyOf(names)}`,
-      "--json",
-      `--outputFile=${join(folder, REPORT_FILE)}`,
-      "--bail=0",
-    ],
+    pick: (names) => `--testNamePattern=${anyOf(names)}`,
+    args: (_repeats, folder) => ["--json", `--outputFile=${join(folder, REPORT_FILE)}`, "--bail=0"],
     endings: (folder) => endingsIn(folder, " "),
   },
 };

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import spawn from "cross-spawn";
 import { messageOf } from "../../support/logger.js";
 import {
@@ -11,14 +11,15 @@ import {
   PLAN_FILE,
 } from "../../testing/fault-run/protocol.js";
 import type { Finding, Plan, Runner } from "../../testing/fault-run/protocol.js";
+import { withArguments } from "./command-line.js";
 import type { FaultsOptions } from "./flags.js";
 import { DRIVERS, type TestEnding } from "./runners.js";
 
 const PROGRESS_MS = 1000;
 
 export interface RunRequest {
-  /** Without it, the command runs as it was given. */
-  only?: { runner: Runner; names: string[] };
+  /** Without it, the command runs as it was given. Without `names`, it picks its own tests. */
+  only?: { runner: Runner; names?: string[] };
   plan?: Plan;
   /** Hears how many tests have ended, where the runner lets the kit see that. */
   onProgress?: (ended: number) => void;
@@ -43,10 +44,9 @@ export async function runTests(
   if (plan) writeFileSync(join(folder, PLAN_FILE), JSON.stringify(plan));
   const repeats = Math.max(1, ...Object.values(plan ?? {}).map((faults) => faults.length));
   const driver = only && DRIVERS[only.runner];
-  const [program, ...args] = withArguments(
-    command,
-    driver?.args(only?.names ?? [], repeats, folder) ?? [],
-  );
+  const extra = driver?.args(repeats, folder) ?? [];
+  if (driver && only.names) extra.push(driver.pick(only.names));
+  const [program, ...args] = withArguments(command, extra);
 
   const ended = (): number =>
     readFindings(findingsPath).filter(({ type }) => type === "ended").length;
@@ -65,15 +65,6 @@ export async function runTests(
     closeSync(output);
     rmSync(folder, { recursive: true, force: true });
   }
-}
-
-/** npm would take the arguments for its own, unless they follow a `--`. */
-function withArguments(
-  command: FaultsOptions["command"],
-  extra: string[],
-): FaultsOptions["command"] {
-  const needsSeparator = /^npm(\.cmd)?$/.test(basename(command[0])) && !command.includes("--");
-  return [...command, ...(needsSeparator ? ["--"] : []), ...extra];
 }
 
 function readFindings(path: string): Finding[] {

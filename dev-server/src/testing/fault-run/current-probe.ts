@@ -46,7 +46,9 @@ export function beginTest(test: TestIdentity, repeat = 0): TestProbe | undefined
     },
     fault,
   );
-  current = { key, probe: plan && !fault ? undefined : probe };
+  // A command that repeats its tests would make the clean run count each prompt several times.
+  const takesPart = plan ? fault !== undefined : repeat === 0;
+  current = { key, probe: takesPart ? probe : undefined };
   current.probe?.output.observe({ type: "began" });
   return current.probe;
 }

@@ -59,7 +59,8 @@ export type Observation =
   | { type: "point"; point: FaultPoint }
   | { type: "own_fault"; call: string }
   | { type: "accepted"; what: string }
-  | { type: "began" | "fired" | "reconnected" }
+  /** `half_fired` is the first of two drops. */
+  | { type: "began" | "half_fired" | "fired" | "reconnected" }
   | { type: "ended"; passed: boolean; error?: string };
 
 export type Finding = Observation & { test: TestIdentity; caseNumber?: number };

@@ -93,8 +93,7 @@ export class TestProbe {
   }
 
   #strike(point: FaultPoint): FaultPoint {
-    // A fault of two drops has not been tried until the second.
-    if (!point.twice) this.output.observe({ type: "fired" });
+    this.output.observe({ type: point.twice ? "half_fired" : "fired" });
     this.#phase = point.twice ? "second drop due" : "struck";
     if (point.optIn === "stolen-writer") return point;
     this.#connected = false;

@@ -39,6 +39,7 @@ test("New session puts the focus in the composer, and is not made twice", async 
 
   await chat.button("New session").click();
   await expect(sessions(page)).toHaveCount(2);
+  await expect(page).toHaveURL(/session=/);
   const empty = page.url();
   await page.getByRole("button", { name: /^a whole sentence/ }).click();
   await chat.button("New session").click();

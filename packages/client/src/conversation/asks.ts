@@ -23,6 +23,8 @@ type Answer =
 /** An ask outlives its requests: the server makes a new one for each writer. */
 interface KnownAsk {
   readonly shown: Omit<Required<PendingAsk>, "author" | "toolCall" | "status">;
+  /** What it asks and about which call, as JSON. */
+  readonly wording: string;
   readonly authorId: string | undefined;
   readonly toolCallId: string | undefined;
   /** Holds the call as the ask brought it, for when its page is not loaded. */
@@ -157,8 +159,6 @@ export class Asks {
   }
 
   #learn(askId: string, message: AskMessage): KnownAsk {
-    const known = this.#asks.get(askId);
-    if (known) return known;
     const root = this.#root;
     const { sessionId } = message.params;
     const approval = message.method === "session/request_permission";
@@ -166,15 +166,22 @@ export class Asks {
       ...message,
       respond: (result) => this.#choose(ask, result),
     });
+    const toolCallId = approval
+      ? message.params.subject?.toolCall?.toolCallId
+      : message.params.toolCallId;
+    const wording = JSON.stringify([form, toolCallId]);
+    const known = this.#asks.get(askId);
+    if (known?.wording === wording) return known;
+    // After a restored backup, a turn that runs again can ask something else under the same id.
+    if (known) this.#close(known);
     const extras = message.params._meta?.["tantra-acp"];
     const ask: KnownAsk = {
+      wording,
       authorId: extras?.author,
       ownCall: listOf(extras?.call).reduce(applyToView, undefined),
       request: undefined,
       answer: NO_ANSWER,
-      toolCallId: approval
-        ? message.params.subject?.toolCall?.toolCallId
-        : message.params.toolCallId,
+      toolCallId,
       shown: {
         ...NO_DETAILS,
         message: form.title,

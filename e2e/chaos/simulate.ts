@@ -12,6 +12,13 @@ interface Task {
   run: () => void;
 }
 
+let skippedMs = 0;
+
+/** Moves the date on, for a step that takes time in life and none here. Timers are not affected. */
+export function skipTime(ms: number): void {
+  skippedMs += ms;
+}
+
 /**
  * Runs `story` with the clock and every source of chance replaced, so that it takes no real time
  * and goes the same way on each run. As in a browser, microtasks drain between any two timers.
@@ -20,6 +27,7 @@ export async function simulate<T>(random: Random, story: () => Promise<T>): Prom
   /** The next one is last. */
   const tasks: Task[] = [];
   let now = 0;
+  skippedMs = 0;
 
   function setTimeout(callback: (...args: unknown[]) => void, ms = 0, ...args: unknown[]): Task {
     const task = { at: now + ms, run: () => callback(...args) };
@@ -80,7 +88,7 @@ class MessageChannel {
 }
 
 class VirtualDate extends Date {
-  static override now = () => START + performance.now();
+  static override now = () => START + skippedMs + performance.now();
 
   constructor(value: number | string = VirtualDate.now()) {
     super(value);

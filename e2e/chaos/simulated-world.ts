@@ -8,6 +8,7 @@ import type { Random } from "./random.js";
 import { CALM, remoteStore, type Weather } from "./remote-store.js";
 import { RestorableStore } from "./restorable-store.js";
 import scenario, { PLANNED_FAILURE } from "./scenario.js";
+import { skipTime } from "./simulate.js";
 import { RESTORE, type Pace, type World } from "./world.js";
 
 /** Virtual time is free, so the stores keep their default timing. */
@@ -100,6 +101,8 @@ export async function simulatedWorld(
     await sleep(random.pick([30, 300, 1000, 3000]));
     const restarts = servers.map((acp) => acp.restart());
     restore();
+    // Two histories are told apart by the times of their commits.
+    skipTime(1);
     runs.splice(runsBefore);
     ledger.noteRestore();
     await Promise.all(restarts);

@@ -19,4 +19,6 @@ test("a refund of the order on screen needs approval", async ({ page, acp }) => 
   await expect(
     page.getByRole("log").getByText("The refund is on its way.", { exact: true }),
   ).toBeVisible();
+  // Waiting for the end of the turn lets a fault strike there too.
+  await expect(page.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
 });

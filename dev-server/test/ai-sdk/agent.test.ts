@@ -214,7 +214,7 @@ describe("an approval", () => {
 
   test("outlives a restart, and the model gets its own reasoning back with the result", async () => {
     const [refund, look] = [vi.fn(() => "sent"), vi.fn(() => "late")];
-    const providerMetadata = { mock: { signature: "abc" } };
+    const providerMetadata = { mock: { signature: "signed-thought" } };
     const thought = [
       { type: "reasoning-start", id: "r" },
       { type: "reasoning-delta", id: "r", delta: "Hm." },
@@ -248,7 +248,7 @@ describe("an approval", () => {
     ]);
     const kept = { providerOptions: providerMetadata };
     expect(model.doStreamCalls[1].prompt[1].content.slice(0, 2)).toMatchObject([kept, kept]);
-    expect(await chat.acp.wireLog()).not.toContain("abc");
+    expect(await chat.acp.wireLog()).not.toContain("signed-thought");
   });
 
   test("that is edited runs with the new input, and the model is told", async () => {

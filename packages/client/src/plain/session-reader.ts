@@ -1,4 +1,5 @@
 import { isCutShort, listOf, type SessionUpdate } from "#protocol";
+import { MediaGaps } from "./media-gaps.js";
 import { ToolCalls } from "./tool-calls.js";
 import type { Echo, PlainUpdate } from "./wire.js";
 
@@ -30,6 +31,7 @@ export class SessionReader {
   #count = 0;
   /** The updates that will make the streamed messages final, by kind and id. */
   readonly #unfinished = new Map<string, SessionUpdate>();
+  readonly #gaps = new MediaGaps();
 
   /** `commandIds` has the prompts that this client sent, by the id that the agent gave each. */
   constructor(commandIds: ReadonlyMap<string, string>, endings: Endings, replaying: boolean) {
@@ -49,7 +51,12 @@ export class SessionReader {
         const kind = update.sessionUpdate === "agent_message_chunk" ? "message" : "thought";
         const finish = { sessionUpdate: `agent_${kind}`, messageId } as SessionUpdate;
         this.#unfinished.set(kind + messageId, finish);
-        return [update];
+        return [{ ...update, content: this.#gaps.append(kind + messageId, update.content) }];
+      }
+      case "agent_message": {
+        const { messageId, content } = update;
+        if (content === undefined) return [update];
+        return [{ ...update, content: this.#gaps.replace(`message${messageId}`, listOf(content)) }];
       }
       case "tool_call_update":
         return this.calls.revise(update, this.#turn === "none" && !this.#replaying);

@@ -28,7 +28,7 @@ async function running() {
   return { ...world, call: () => world.chat.now().entries[1] };
 }
 
-test("chunked user and session messages, and media between texts", () =>
+test("chunked user and session messages", () =>
   shows(
     (it) => {
       it.send("user_message", { messageId: "other", content: [] });
@@ -39,16 +39,31 @@ test("chunked user and session messages, and media between texts", () =>
       it.send("session_message_chunk", { messageId: "m", content: text("iew") });
       it.send("agent_thought", { messageId: "t", content: [] });
       it.send("agent_thought_chunk", { messageId: "t", content: text("Hm") });
-      for (const content of [text("Look"), PICTURE, text("!")])
-        it.send("agent_message_chunk", { messageId: "a", content });
     },
     ({ entries }) =>
       expect(entries.slice(1)).toMatchObject([
         { kind: "user", content: [text("From elsewhere"), PICTURE] },
         { kind: "message", sender: "s1", text: "Review" },
         { kind: "thought", text: "Hm", final: true },
-        { kind: "agent", text: "Look!", files: [PICTURE], final: true },
       ]),
+  ));
+
+test("a picture parts the texts around it, streamed or whole, and a link does not", () =>
+  shows(
+    (it) => {
+      const link = { type: "resource_link", uri: "file:///a.csv", name: "a.csv" };
+      const blocks = [PICTURE, text("Look:"), PICTURE, text("It "), link, text("rose.")];
+      for (const content of blocks) {
+        it.send("agent_thought_chunk", { messageId: "a", content });
+        it.send("agent_message_chunk", { messageId: "a", content });
+      }
+      it.send("agent_message_chunk", { messageId: "b", content: text("Draft") });
+      it.send("agent_message", { messageId: "b", content: blocks });
+    },
+    ({ entries }) =>
+      expect(entries.slice(1).map((entry) => [entry.text, entry.files.length])).toEqual(
+        Array(3).fill(["Look:\n\nIt rose.", 3]),
+      ),
   ));
 
 test("a terminal's output is its call's, whichever comes first and wherever a character is cut", () =>

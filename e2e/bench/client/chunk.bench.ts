@@ -100,8 +100,7 @@ export default async function chunk(): Promise<Row[]> {
   );
   const grouped = await againstUseChat(NestedList, { rounds: 3 });
   const throttled = await againstUseChat(NestedList, { rounds: 3 }, THROTTLE_MS);
-  // A round takes seconds here, on code that the others have warmed up.
-  const flat = await againstUseChat(FlatList, { rounds: 1, warmUps: 0 });
+  const flat = await againstUseChat(FlatList, { rounds: 3 });
   return [
     {
       work: "One chunk at 10,000 entries through `Entries`, against 100",

@@ -11,9 +11,9 @@ export type {
 } from "./acp/index.js";
 
 export { fileOf, type ContentBlock, type FileInfo, type ResourceLink } from "#protocol";
-export { askForm, askToVisit } from "./agents/forms/ask-form.js";
+export { askForm, askToVisit } from "./agents/shared/ask-form.js";
 export type { FormSchema, FormValues } from "#protocol";
-export type { FileEdit } from "./agents/git-diff.js";
+export type { FileEdit } from "./agents/shared/git-diff.js";
 export { scenario, type ScenarioOptions } from "./agents/scripted/scenario.js";
 export type * from "./agents/scripted/script.js";
 export { demo } from "./dev/demo.js";

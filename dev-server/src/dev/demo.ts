@@ -1,8 +1,8 @@
 import { isTextBlock } from "#protocol";
-import { nameSession } from "../room/title.js";
+import { nameSession } from "../agents/shared/title.js";
 import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
-import { addressedByPerson, leadingNames } from "../room/addressing.js";
+import { addressedByPerson, leadingNames } from "../agents/shared/addressing.js";
 import type { Agent, Turn } from "../runtime/index.js";
 import { acknowledgeFiles, sendFiles, showContext } from "./demo-files.js";
 import { askForServer, askToSignIn } from "./demo-forms.js";

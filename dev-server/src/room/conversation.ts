@@ -1,6 +1,6 @@
 import type { Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
-import { addressedByAgent } from "./addressing.js";
+import { addressedByAgent } from "../agents/shared/addressing.js";
 import { runMember, type Cue, type Said } from "./member-turn.js";
 import { discussionNotes } from "./notes.js";
 import type { Seat } from "./seat.js";

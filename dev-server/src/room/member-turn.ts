@@ -4,8 +4,8 @@ import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import { inputFor } from "./attachments.js";
 import { messagesFor } from "./member-messages.js";
-import { isVisibleTo } from "./messages.js";
-import { Reply } from "./reply.js";
+import { isVisibleTo } from "../agents/shared/messages.js";
+import { Reply } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
 import { TASK } from "./task.js";
 

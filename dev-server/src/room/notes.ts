@@ -1,6 +1,6 @@
 import type { Input } from "../runtime/index.js";
-import { labelOf } from "./catch-up.js";
-import { speakerOf } from "./messages.js";
+import { labelOf } from "../agents/shared/catch-up.js";
+import { speakerOf } from "../agents/shared/messages.js";
 import type { Seat } from "./seat.js";
 
 /** Who is in a discussion, which message this turn answers, and how the room works. */

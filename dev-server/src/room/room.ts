@@ -1,8 +1,8 @@
 import type { ConfigOption } from "#protocol";
 import type { Agent } from "../runtime/index.js";
-import { MEMBER_ID } from "./addressing.js";
+import { MEMBER_ID } from "../agents/shared/addressing.js";
 import { acceptedByAny } from "./attachments.js";
-import { UNNAMED } from "./catch-up.js";
+import { UNNAMED } from "../agents/shared/catch-up.js";
 import { runRoom } from "./routing.js";
 import { Seat } from "./seat.js";
 import { asTask, TASK } from "./task.js";

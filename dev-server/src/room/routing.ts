@@ -1,10 +1,10 @@
 import { agentMessageOf, attachmentsOf, type Agent, type Turn } from "../runtime/index.js";
-import { addressedByPerson, leadingNames } from "./addressing.js";
+import { addressedByPerson, leadingNames } from "../agents/shared/addressing.js";
 import { warnOfUnsent } from "./attachments.js";
 import { converse, seatsNamed, type Rules } from "./conversation.js";
 import type { Seat } from "./seat.js";
 import { showBadEnd } from "./task.js";
-import { nameSession, shortened } from "./title.js";
+import { nameSession, shortened } from "../agents/shared/title.js";
 
 const TASK_COMMAND = /^\/task\s/;
 

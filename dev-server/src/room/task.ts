@@ -1,7 +1,7 @@
 import type { Command } from "#protocol";
 import { agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
-import { isFromSubagent } from "./messages.js";
-import { lastReplyIn } from "./reply.js";
+import { isFromSubagent } from "../agents/shared/messages.js";
+import { lastReplyIn } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
 
 export const TASK: Command = {

@@ -18,7 +18,7 @@ import type {
 } from "../journal/events.js";
 import type { ConfigValue, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
-import type { HeaderPatch } from "./commands.js";
+import type { HeaderPatch } from "./commands/commands.js";
 import type { OutgoingFile } from "./files.js";
 import type { CallEnding, Message } from "./messages.js";
 

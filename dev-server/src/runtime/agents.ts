@@ -2,7 +2,7 @@ import type { SessionHeader } from "../journal/header.js";
 import { UnavailableError } from "../journal/store.js";
 import { messageOf, type Logger } from "../support/logger.js";
 import type { Agent } from "./agent.js";
-import type { TreeFeeds } from "./tree-feeds.js";
+import type { TreeFeeds } from "./commits/tree-feeds.js";
 
 /** A Runtime's agents, and the ends of their lives and of their sessions'. */
 export class Agents {

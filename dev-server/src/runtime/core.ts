@@ -8,14 +8,14 @@ import { Agents } from "./agents.js";
 import { errorText } from "./error-text.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import { Files } from "./files.js";
-import { Journal } from "./journal.js";
-import { ListingFeed } from "./listing-feed.js";
+import { Journal } from "./commits/journal.js";
+import { ListingFeed } from "./commits/listing-feed.js";
 import type { RuntimeOptions } from "./options.js";
-import { OutageLog } from "./outage-log.js";
-import { Supervisor } from "./supervisor.js";
-import { TreeFeeds } from "./tree-feeds.js";
-import type { Worker } from "./worker.js";
-import { Fence } from "./writer.js";
+import { OutageLog } from "./commits/outage-log.js";
+import { Supervisor } from "./workers/supervisor.js";
+import { TreeFeeds } from "./commits/tree-feeds.js";
+import type { Worker } from "./workers/worker.js";
+import { Fence } from "./commands/writer.js";
 
 const DEFAULT_PACING: Pacing = { wordMs: 25, gate: async () => {} };
 

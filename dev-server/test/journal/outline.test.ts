@@ -7,9 +7,9 @@ import { openStore } from "../../src/dev/open-store.js";
 import { callTopic } from "../../src/journal/outline.js";
 import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
 import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";
-import { Journal } from "../../src/runtime/journal.js";
-import { OutageLog } from "../../src/runtime/outage-log.js";
-import { pagedOutline, readOutline } from "../../src/runtime/outline-reads.js";
+import { Journal } from "../../src/runtime/commits/journal.js";
+import { OutageLog } from "../../src/runtime/commits/outage-log.js";
+import { pagedOutline, readOutline } from "../../src/runtime/commits/outline-reads.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { AWKWARD, closing, header, tempDirectory, usePostgres } from "./fixtures.js";
 

@@ -1,6 +1,6 @@
 import { v4 } from "uuid";
 import type { Agent, CallRecord, Message, Turn } from "../../runtime/index.js";
-import { nameSession } from "../../room/title.js";
+import { nameSession } from "../shared/title.js";
 import { postRun } from "./endpoint.js";
 import { answersTo, remember, waitingIn, type Answer } from "./interrupts.js";
 import { runsInClient, type AgUiOptions } from "./options.js";

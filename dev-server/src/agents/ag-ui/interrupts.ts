@@ -1,8 +1,8 @@
 import type { Interrupt, ResumeEntry } from "@ag-ui/client";
-import { FormShape } from "../../runtime/ask-shapes.js";
+import { FormShape } from "../../runtime/turn/ask-shapes.js";
 import { AskDeclinedError, type CallRecord, type Turn } from "../../runtime/index.js";
-import { askForm } from "../forms/ask-form.js";
-import { approveCall } from "../model/calls.js";
+import { askForm } from "../shared/ask-form.js";
+import { approveCall } from "../shared/calls.js";
 import { askFor } from "../scripted/asks.js";
 
 /** The interrupts that the endpoint waits on. They are kept in the session's memory. */

@@ -9,7 +9,7 @@ import {
   type ContentBlock,
 } from "#protocol";
 import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
-import { CONTINUE, textForModel } from "../model/calls.js";
+import { CONTINUE, textForModel } from "../shared/calls.js";
 
 /** The name, and the id, of the JSON part that shows the endpoint's state. */
 export const STATE_PART = "state";

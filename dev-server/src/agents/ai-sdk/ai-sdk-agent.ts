@@ -1,6 +1,6 @@
 import { streamText, type StepResult, type ToolSet } from "ai";
 import { TurnEndedError, type Agent, type AgentReply, type Turn } from "../../runtime/index.js";
-import { nameSession } from "../../room/title.js";
+import { nameSession } from "../shared/title.js";
 import { modelMessagesOf } from "./history.js";
 import type { AiSdkOptions, AiSdkSettings } from "./options.js";
 import { StreamWriter } from "./stream-writer.js";

@@ -3,7 +3,7 @@ import type { FilePart, TextPart } from "ai";
 import { essenceOf, fileOf, storedFileId, type ContentBlock } from "#protocol";
 import { attachmentsOf } from "../../runtime/index.js";
 import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
-import { CONTINUE, editNote, textForModel } from "../model/calls.js";
+import { CONTINUE, editNote, textForModel } from "../shared/calls.js";
 import type { CallMemo } from "./options.js";
 
 type AssistantPart = Exclude<AssistantContent, string>[number];

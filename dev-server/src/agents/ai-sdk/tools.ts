@@ -2,7 +2,7 @@ import { asSchema, jsonSchema, type ModelMessage, type Tool, type ToolSet } from
 import type { CallRecord, Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { deferred, unlessAborted, type Deferred } from "../../support/timing.js";
-import { approveCall } from "../model/calls.js";
+import { approveCall } from "../shared/calls.js";
 import { memoOf } from "./history.js";
 import type { AiSdkOptions, AiSdkSettings } from "./options.js";
 

@@ -1,17 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import { v4 } from "uuid";
 import type { ConfigOption } from "#protocol";
-import { isFromSubagent, SUBAGENT } from "../../room/messages.js";
+import { isFromSubagent, SUBAGENT } from "../shared/messages.js";
 import { FileRefusedError, type Agent, type AgentSession } from "../../runtime/index.js";
 import { messageOf, type Logger } from "../../support/logger.js";
-import { AgentConnection } from "./agent-connection.js";
+import { AgentConnection } from "./connection/agent-connection.js";
 import { acceptedBy } from "./attachments.js";
-import { newSession } from "./opening.js";
+import { newSession } from "./session/opening.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
-import { RoomSession } from "./room-session.js";
-import { subagentMirror } from "./subagent-run.js";
+import { RoomSession } from "./session/room-session.js";
+import { subagentMirror } from "./session/subagent-run.js";
 import { ExternalTurn } from "./turns.js";
-import { applyValues } from "./wanted-options.js";
+import { applyValues } from "./session/wanted-options.js";
 
 export interface ExternalAgent extends Agent {
   /** The turns that it is running. After replacing an agent, wait for 0 and then close it. */

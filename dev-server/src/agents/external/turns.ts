@@ -1,17 +1,17 @@
-import { brief, type Briefing } from "../../room/briefing.js";
+import { brief, type Briefing } from "../shared/briefing.js";
 import type { Turn } from "../../runtime/index.js";
 import { unlessAborted } from "../../support/timing.js";
-import { nameSession } from "../../room/title.js";
+import { nameSession } from "../shared/title.js";
 import { attachmentBlocks } from "./attachments.js";
 import { endingOf, type Ending } from "./endings.js";
-import { AgentRefusalError } from "./failures.js";
-import { takesSystemPrompt } from "./opening.js";
+import { AgentRefusalError } from "./connection/failures.js";
+import { takesSystemPrompt } from "./session/opening.js";
 import type { Options } from "./options.js";
-import { allowsEverything } from "./policy.js";
+import { allowsEverything } from "./asks/policy.js";
 import { originOf, tellHost } from "./reports.js";
-import type { RoomSession } from "./room-session.js";
-import type { Answer, Session } from "./session.js";
-import { SessionInvalidatedError } from "./transport.js";
+import type { RoomSession } from "./session/room-session.js";
+import type { Answer, Session } from "./session/session.js";
+import { SessionInvalidatedError } from "./connection/transport.js";
 
 /** The modes in which Claude Code, Codex and Gemini CLI edit files or run commands unasked. */
 const UNASKING_MODES = new Set([

@@ -1,5 +1,5 @@
 import type { AskRequest, AskResponse, Turn } from "../../runtime/index.js";
-import { askForm, askToVisit } from "../forms/ask-form.js";
+import { askForm, askToVisit } from "../shared/ask-form.js";
 import type { Asks } from "./script.js";
 
 type ResponseTo<Request extends AskRequest> = Extract<AskResponse, { kind: Request["kind"] }>;

@@ -1,8 +1,8 @@
 import type { Source } from "#protocol";
 import type { CallEnding, LoggedEvent, TextOutput, Turn } from "../../runtime/index.js";
 import { endingOf, familyCallOf } from "../../runtime/messages.js";
-import { isFamilyCall } from "../../runtime/samples.js";
-import { OutputShape } from "../../runtime/shapes.js";
+import { isFamilyCall } from "../../runtime/turn/samples.js";
+import { OutputShape } from "../../runtime/turn/shapes.js";
 
 /** One thing that a script did. */
 export interface Act extends Partial<CallEnding> {

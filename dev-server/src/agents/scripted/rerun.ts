@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../runtime/agent-input.js";
+import { canonicalJson } from "../../runtime/family/agent-input.js";
 import { FamilyCallError, TurnInterruptedError } from "../../runtime/index.js";
 import type { AgentOutput, AskOptions, AskRequest, AskResponse } from "../../runtime/index.js";
 import type { SessionHeader, Turn } from "../../runtime/index.js";

@@ -1,7 +1,7 @@
 import type { Command, PermissionOption, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
 import type { ContentBlock, FormSchema, FormValues, PromptContext } from "#protocol";
 import type { OutgoingFile, SessionHeader, ToolDetails } from "../../runtime/index.js";
-import type { FileEdit } from "../git-diff.js";
+import type { FileEdit } from "../shared/git-diff.js";
 
 export interface SpeechOptions {
   /** The pause after each chunk, in ms. By default the environment's: brisk in the CLI, none in tests. */

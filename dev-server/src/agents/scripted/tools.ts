@@ -3,7 +3,7 @@ import type { CallEnding, Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
-import { diffContent } from "../git-diff.js";
+import { diffContent } from "../shared/git-diff.js";
 import { askFor, asksOf } from "./asks.js";
 import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
 import { MaxStepsError, type Steps } from "./steps.js";

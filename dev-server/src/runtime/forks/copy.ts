@@ -3,11 +3,11 @@ import { newHeader, type SessionHeader } from "../../journal/header.js";
 import type { Store } from "../../journal/store.js";
 import { deriveId } from "../../support/ids.js";
 import { blocksIn, storedFileIds } from "../attachments.js";
-import { dropInbox } from "../commands.js";
-import { pagedEvents, type Draft } from "../draft.js";
+import { dropInbox } from "../commands/commands.js";
+import { pagedEvents, type Draft } from "../commits/draft.js";
 import { SessionNotFoundError } from "../errors.js";
-import { endTurn } from "../lifecycle.js";
-import { OpenWork } from "../open-work.js";
+import { endTurn } from "../turn/lifecycle.js";
+import { OpenWork } from "../turn/open-work.js";
 
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 

@@ -1,7 +1,7 @@
 import type { Branch, SessionHeader } from "../../journal/header.js";
 import type { Store } from "../../journal/store.js";
 import { unlessGone } from "../errors.js";
-import type { Journal } from "../journal.js";
+import type { Journal } from "../commits/journal.js";
 
 /** Each fork is labelled with its conversation, because a store finds roots by their metadata. */
 export const CONVERSATION_LABEL = "acp_conversation";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { AskShape } from "../../runtime/ask-shapes.js";
-import { FileBlockShape, OutputShape, SourcesShape } from "../../runtime/shapes.js";
+import { AskShape } from "../../runtime/turn/ask-shapes.js";
+import { FileBlockShape, OutputShape, SourcesShape } from "../../runtime/turn/shapes.js";
 
 export const FORMAT = "tantra-acp/recording";
 export const VERSION = 2;

@@ -1,6 +1,6 @@
 import { mergeSources } from "#protocol";
 import type { Store } from "../../journal/store.js";
-import { pagedEvents } from "../../runtime/draft.js";
+import { pagedEvents } from "../../runtime/commits/draft.js";
 import { agentMessageOf, attachmentsOf, SessionNotFoundError } from "../../runtime/index.js";
 import type { AskResponse, Input, JournalEvent, SessionHeader } from "../../runtime/index.js";
 import { FileCollector, type FileSource } from "./files.js";

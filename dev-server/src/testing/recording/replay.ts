@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../runtime/agent-input.js";
+import { canonicalJson } from "../../runtime/family/agent-input.js";
 import {
   agentMessageOf,
   AskDeclinedError,

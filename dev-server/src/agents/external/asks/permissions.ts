@@ -1,0 +1,110 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import { isTextBlock } from "#protocol";
+import type { ToolDetails } from "../../../runtime/index.js";
+import { messageOf } from "../../../support/logger.js";
+import { spacedJson } from "../../../support/spaced-json.js";
+import { unlessAborted } from "../../../support/timing.js";
+import type { Options } from "../options.js";
+import { admits, policyOf, type Decision } from "./policy.js";
+import type { Refusal, ToolCall } from "../transcript/tool-call.js";
+
+export const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
+
+interface Verdict {
+  /** The option that a person clicked. It is the only way to one that lasts. */
+  clicked?: acp.PermissionOption;
+  refusal?: Refusal;
+}
+
+/** Answers a permission request. It fails closed. */
+export async function permit(
+  call: ToolCall,
+  offered: acp.PermissionOption[],
+  { permissions }: Options,
+  signal: AbortSignal,
+): Promise<acp.RequestPermissionResponse> {
+  const { clicked, refusal } = await judge(call, offered, permissions, signal).catch(
+    (error: unknown): Verdict => {
+      if (signal.aborted) return {};
+      call.output.turn.logger.error("A permission could not be decided, so it is refused:", error);
+      const reason = `The permission for '${call.facts.title}' could not be decided.`;
+      return { refusal: { reason, errorDetail: messageOf(error) } };
+    },
+  );
+  if (signal.aborted) return CANCELLED;
+
+  const first = (kind: acp.PermissionOptionKind): acp.PermissionOption | undefined =>
+    offered.find((option) => option.kind === kind);
+  const grant = refusal ? undefined : (clicked ?? first("allow_once"));
+  const onlyDurable = { reason: "The agent offered no way to allow this call only once." };
+  call.refusal = grant ? undefined : (refusal ?? onlyDurable);
+  const option = grant ?? clicked ?? first("reject_once") ?? first("reject_always");
+  return option ? { outcome: { outcome: "selected", optionId: option.optionId } } : CANCELLED;
+}
+
+async function judge(
+  call: ToolCall,
+  offered: acp.PermissionOption[],
+  permissions: Options["permissions"],
+  signal: AbortSignal,
+): Promise<Verdict> {
+  signal.throwIfAborted();
+  const { facts } = call;
+  const policy = policyOf(permissions);
+  const { decide } = policy;
+  let decision: Decision;
+  if (!admits(policy, facts, call.titles)) decision = "deny";
+  else if (typeof decide === "string") decision = decide;
+  else {
+    const deciding = decide({ ...structuredClone(facts), signal });
+    decision = await unlessAborted(Promise.resolve(deciding), signal);
+  }
+
+  switch (decision) {
+    case "allow":
+      return {};
+    case "deny":
+      return refused(`Tool '${facts.title}' is not permitted by the agent's tool policy.`);
+    case "ask":
+      return ask(call, offered, signal);
+    default:
+      throw new TypeError(`decide returned ${String(decision)}, not allow, deny or ask`);
+  }
+}
+
+async function ask(
+  call: ToolCall,
+  offered: acp.PermissionOption[],
+  signal: AbortSignal,
+): Promise<Verdict> {
+  await call.output.emitted();
+  if (call.output.late) return refused("The turn had ended, so nobody could be asked.");
+  const options = offered.map(({ optionId, name, kind }) => ({ optionId, name, kind }));
+  const answer = await call.output.turn.ask(
+    { kind: "approval", title: call.facts.title, body: describe(call.details), options },
+    { callId: call.id, signal },
+  );
+  if (answer.kind !== "approval") throw new TypeError(`An approval was answered by ${answer.kind}`);
+  const clicked = offered.find(
+    ({ optionId, kind }) =>
+      optionId === answer.optionId && kind.startsWith("allow") === answer.allow,
+  );
+  if (answer.allow) return { clicked };
+  const why = answer.reason ? `: ${answer.reason}` : ".";
+  return { clicked, ...refused(`The user refused this call${why}`) };
+}
+
+function refused(reason: string): Verdict {
+  return { refusal: { reason } };
+}
+
+/** For a client that shows only the request: the input, or else whatever is known of the call. */
+function describe({ args, content = [], locations = [] }: ToolDetails): string | undefined {
+  const input = typeof args === "string" ? args : spacedJson(args ?? {});
+  if (input !== "{}") return input;
+  const lines = content.flatMap((item) => {
+    if (item.type === "diff") return item.changes.map(({ path }) => path);
+    return item.type === "content" && isTextBlock(item.content) ? [item.content.text] : [];
+  });
+  return [...new Set([...lines, ...locations.map(({ path }) => path)])].join("\n") || undefined;
+}

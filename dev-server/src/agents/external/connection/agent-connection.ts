@@ -1,0 +1,209 @@
+import { basename } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { client, RequestError } from "@agentclientprotocol/sdk";
+import type * as acp from "@agentclientprotocol/sdk";
+import { PACKAGE_VERSION } from "#protocol";
+import { messageOf, type Logger } from "../../../support/logger.js";
+import { unlessAborted } from "../../../support/timing.js";
+import { settlesWithin } from "./deadline.js";
+import {
+  AgentRefusalError,
+  howToSignIn,
+  needsSignIn,
+  refusalOf,
+  runsInTerminal,
+} from "./failures.js";
+import { Inbound } from "./inbound.js";
+import type { Options } from "../options.js";
+import { involvesPeople } from "../asks/policy.js";
+import { AgentProcess } from "./process.js";
+import { Secrets } from "./secrets.js";
+import { SessionInvalidatedError, type AgentTransport } from "./transport.js";
+
+/** Today's agents also speak a draft of version 2, to a client that asks for it. */
+export const PROTOCOL_VERSION = 1;
+
+type Method = acp.AgentRequestMethod;
+
+/** One life of an agent, from `initialize` to its end. All of its sessions share it. */
+export class AgentConnection {
+  /** Rejects if the agent cannot be started. */
+  readonly ready: Promise<void>;
+  readonly inbound = new Inbound();
+  readonly transport: AgentTransport;
+  /** What the agent said of itself. Set once it is ready. */
+  hello: acp.InitializeResponse | undefined;
+  readonly #options: Options;
+  readonly #logger: Logger;
+  readonly #secrets: Secrets;
+  readonly #closed = new AbortController();
+  readonly #predecessorClosed: Promise<void> | undefined;
+  #link: acp.ClientConnection | undefined;
+  #closing: Promise<void> | undefined;
+  #pending = 0;
+  #login: "unknown" | "missing" | "works" = "unknown";
+
+  constructor(options: Options, logger: Logger, predecessor: AgentConnection | undefined) {
+    this.#options = options;
+    this.#logger = logger;
+    this.#secrets = new Secrets(options);
+    this.transport = options.transport ?? new AgentProcess(options, logger, this.#secrets);
+    this.#predecessorClosed = predecessor?.close();
+    this.ready = this.#start().catch(async (error: unknown) => {
+      await this.close();
+      throw error;
+    });
+  }
+
+  get signedOut(): boolean {
+    return this.#login === "missing";
+  }
+
+  get usable(): boolean {
+    if (this.#closed.signal.aborted) return false;
+    // An agent may read its credentials only as it starts, and this one has nothing to lose.
+    if (this.signedOut && this.#pending === 0) return false;
+    return !this.hello || (this.transport.isAlive?.() ?? true);
+  }
+
+  async request<M extends Method>(
+    method: M,
+    params: acp.AgentRequestParamsByMethod[M],
+  ): Promise<acp.AgentRequestResponsesByMethod[M]> {
+    this.#secrets.addFrom((params as { mcpServers?: acp.McpServer[] }).mcpServers ?? []);
+    return this.#explained(method, () => this.#inTime(method, this.#agent.request(method, params)));
+  }
+
+  /** A prompt takes as long as it takes. */
+  async prompt(request: acp.PromptRequest): Promise<acp.PromptResponse> {
+    const send = (): Promise<acp.PromptResponse> => this.#agent.request("session/prompt", request);
+    const response = await this.#explained("session/prompt", () =>
+      unlessAborted(this.transport.prompt?.(request, send) ?? send(), this.#closed.signal),
+    );
+    this.#login = "works";
+    // The SDK checks no answer, and even an empty one ends the turn.
+    return { ...response, stopReason: response?.stopReason ?? "end_turn" };
+  }
+
+  cancel(sessionId: string): void {
+    // If it cannot be sent, the prompt fails too, and says why.
+    this.#agent.notify("session/cancel", { sessionId }).catch(() => {});
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    this.#closed.abort();
+    this.#link?.close();
+    await this.#predecessorClosed;
+    try {
+      await this.transport.close();
+    } catch (error) {
+      this.#logger.warn(`The transport ${this.transport.name} failed to close:`, error);
+    }
+    this.inbound.end();
+  }
+
+  get #agent(): acp.ClientContext {
+    if (!this.#link) throw new Error("The agent has not been started");
+    return this.#link.agent;
+  }
+
+  async #start(): Promise<void> {
+    await this.#predecessorClosed;
+    const stream = await this.#open();
+    this.#link = this.inbound.connect(client({ name: "tantra-acp" }), stream);
+    void this.#link.closed.then(() => this.close());
+
+    const { permissions, authMethod } = this.#options;
+    const hello = await this.request("initialize", {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo: { name: "tantra-acp", version: PACKAGE_VERSION },
+      clientCapabilities: {
+        fs: { readTextFile: false, writeTextFile: false },
+        terminal: false,
+        session: { configOptions: { boolean: {} }, notices: {}, compaction: {} },
+        plan: {},
+        subagents: {},
+        // An agent lists its sign-in commands only then. They are shown, and never run.
+        auth: { terminal: this.#process !== undefined },
+        ...(involvesPeople(permissions) && { elicitation: { form: {}, url: {} } }),
+        _meta: { terminal_output: true },
+      },
+    });
+    if (hello?.protocolVersion !== PROTOCOL_VERSION) {
+      throw this.#failure(`speaks ACP version ${hello?.protocolVersion}, not ${PROTOCOL_VERSION}`);
+    }
+    this.hello = hello;
+    if (authMethod === undefined) return;
+    const ids = hello.authMethods?.map(({ id }) => id) ?? [];
+    // One that lists none may be a relay, which knows more than it says.
+    if (ids.length > 0 && !ids.includes(authMethod))
+      throw this.#failure(`has no sign-in method ${authMethod}. It offers: ${ids.join(", ")}.`);
+    const way = hello.authMethods?.find(({ id }) => id === authMethod);
+    if (way && runsInTerminal(way))
+      throw this.#failure(`cannot be signed in from here: ${howToSignIn(way)}`);
+    await this.request("authenticate", { methodId: authMethod });
+  }
+
+  async #open(): Promise<acp.Stream> {
+    const { signal } = this.#closed;
+    const opening = (async () => {
+      signal.throwIfAborted();
+      const stream = await this.transport.open();
+      // Nobody waits for it any more.
+      if (signal.aborted) await stream.readable.cancel();
+      return stream;
+    })();
+    return this.#inTime("its transport", unlessAborted(opening, signal)).catch((error: unknown) => {
+      throw this.#failure(`could not be started: ${messageOf(error)}`);
+    });
+  }
+
+  async #inTime<T>(what: string, answer: Promise<T>): Promise<T> {
+    const { timeoutMs } = this.#options;
+    if (await settlesWithin(answer, timeoutMs)) return answer;
+    throw new Error(`did not answer ${what} within ${timeoutMs / 1000} s`);
+  }
+
+  /** Turns whatever goes wrong into words for the person at the page. */
+  async #explained<T>(method: Method, request: () => Promise<T>): Promise<T> {
+    this.#pending++;
+    try {
+      return await request();
+    } catch (error) {
+      if (error instanceof SessionInvalidatedError) throw error;
+      // Lets in what the agent wrote to stderr just before.
+      await setImmediate();
+      if (error instanceof RequestError) throw this.#refusal(error, method);
+      if (!this.#link?.signal.aborted) throw this.#failure(messageOf(error));
+      await this.close();
+      const lost = `lost its connection: ${messageOf(this.#link.signal.reason)}`;
+      throw this.#failure(this.#process?.fate ?? lost);
+    } finally {
+      this.#pending--;
+    }
+  }
+
+  #refusal(error: RequestError, method: Method): Error {
+    const failure = this.#failure(refusalOf(error, method, this.hello?.authMethods ?? []));
+    if (!needsSignIn(error)) return new AgentRefusalError(failure.message);
+    if (this.#login === "unknown") this.#login = "missing";
+    return new Error(`Sign in needed. ${failure.message}`);
+  }
+
+  /** It goes to the page, the log and recordings, so it has no `cause` that could hold a secret. */
+  #failure(what: string): Error {
+    const [program] = this.#options.command ?? [];
+    const name = program === undefined ? this.transport.name : basename(program);
+    const tail = this.#process?.stderrTail;
+    const stderr = tail ? `\n\nIts stderr ends:\n${tail}` : "";
+    return new Error(`The agent \`${name}\` ${this.#secrets.mask(what)}${stderr}`);
+  }
+
+  get #process(): AgentProcess | undefined {
+    return this.transport instanceof AgentProcess ? this.transport : undefined;
+  }
+}

@@ -1,0 +1,108 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import type { Turn } from "../../../runtime/index.js";
+import type { QuestionSignals } from "../connection/inbound.js";
+import type { Options } from "../options.js";
+import { TurnOutput } from "../transcript/turn-output.js";
+import { CANCELLED, permit } from "../asks/permissions.js";
+import { involvesPeople } from "../asks/policy.js";
+import { answerQuestion } from "../asks/questions.js";
+import { Transcriber } from "../transcript/transcriber.js";
+import type { UsageMetadata } from "../usage.js";
+
+/** What an agent sends of its own accord, so that it is no sign of a prompt being read. */
+const HOUSEKEEPING = new Set<acp.SessionUpdate["sessionUpdate"]>([
+  "available_commands_update",
+  "config_option_update",
+  "current_mode_update",
+  "session_info_update",
+]);
+
+export interface Prompt {
+  turn: Turn;
+  text: string;
+  files: acp.ContentBlock[];
+  /** Cancels it. */
+  signal: AbortSignal;
+  /** Called once, at the first sign that the agent has it. */
+  onReceived(): void;
+}
+
+/** One prompt, and all that the agent sends and asks from then until the next. */
+export class Exchange {
+  readonly transcriber: Transcriber;
+  /** The agent has sent something, so the prompt must never be sent again. */
+  active = false;
+  usage: UsageMetadata | undefined;
+  readonly #prompt: Omit<Prompt, "files">;
+  readonly #options: Options;
+  readonly #answered = new AbortController();
+  #received = false;
+  #stopped = false;
+
+  constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
+    // It outlives its turn, and must not keep the files' bytes in memory.
+    const { files: _files, ...kept } = prompt;
+    this.#prompt = kept;
+    this.#options = options;
+    const output = new TurnOutput(prompt.turn, previous?.transcriber.output);
+    previous?.transcriber.settle();
+    this.transcriber = new Transcriber(output, prompt.text, options, previous?.transcriber);
+  }
+
+  /** Notes a sign of life. */
+  heard(update?: acp.SessionUpdate): void {
+    if (this.#answered.signal.aborted) return;
+    this.active = true;
+    if (this.#received || (update && HOUSEKEEPING.has(update.sessionUpdate))) return;
+    this.#received = true;
+    this.#prompt.onReceived();
+  }
+
+  /** The prompt is over. Its open requests are answered `cancelled`. */
+  async end(): Promise<void> {
+    this.#stopped = this.#prompt.signal.aborted;
+    this.#answered.abort();
+    this.transcriber.settle();
+    await this.transcriber.output.endTurn();
+  }
+
+  async permit(
+    { toolCall, options }: acp.RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    this.heard();
+    const call = this.transcriber.subjectOf(toolCall);
+    if (!this.#answered.signal.aborted) {
+      return permit(call, options, this.#options, this.#whileRunning(withdrawn));
+    }
+    // Background work is still subject to the policy, unless it outlived a Stop.
+    return this.#stopped ? CANCELLED : permit(call, options, this.#options, withdrawn);
+  }
+
+  async question(
+    request: acp.CreateElicitationRequest,
+    { withdrawn, completed }: QuestionSignals,
+  ): Promise<acp.CreateElicitationResponse> {
+    this.heard();
+    if (!involvesPeople(this.#options.permissions)) return { action: "decline" };
+    const { output } = this.transcriber;
+    completed.addEventListener("abort", () =>
+      output.send({ type: "notice_raised", severity: "info", title: `Done: ${request.message}` }),
+    );
+    const callId = this.transcriber.cardOf(
+      "toolCallId" in request ? String(request.toolCallId) : "",
+    );
+    const signal = this.#whileRunning(AbortSignal.any([withdrawn, completed]));
+    try {
+      await output.emitted();
+      return await answerQuestion(request, this.#prompt.turn, { callId, signal });
+    } catch (error) {
+      if (signal.aborted) return { action: "cancel" };
+      throw error;
+    }
+  }
+
+  #whileRunning(signal: AbortSignal): AbortSignal {
+    return AbortSignal.any([signal, this.#prompt.signal, this.#answered.signal]);
+  }
+}

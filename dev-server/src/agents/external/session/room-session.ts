@@ -1,0 +1,201 @@
+import type { Told } from "../../shared/briefing.js";
+import type {
+  AgentOutput,
+  AgentSession,
+  ConfigValue,
+  SessionHeader,
+  Turn,
+} from "../../../runtime/index.js";
+import { KeyedQueue } from "../../../support/keyed-queue.js";
+import type { Logger } from "../../../support/logger.js";
+import type { AgentConnection } from "../connection/agent-connection.js";
+import { forgetAll, recall, remember, type Memory } from "./memory.js";
+import { newSession, resumeSession } from "./opening.js";
+import type { Options } from "../options.js";
+import type { Session } from "./session.js";
+import type { Values } from "./settings.js";
+import { applyValues, valuesShownIn } from "./wanted-options.js";
+
+export type Connect = (logger: Logger) => Promise<AgentConnection>;
+
+/**
+ * The agent's session for one room, through restarts of either side. The header has the last
+ * word on which one that is, because another worker may have run the room meanwhile.
+ */
+export class RoomSession {
+  readonly #options: Options;
+  readonly #connect: Connect;
+  readonly #queue = new KeyedQueue();
+  #live: Session | undefined;
+  #memory: Memory = {};
+  /** A session that the agent died in resuming. Trying again would hold the room up for good. */
+  #deadlyId: string | undefined;
+  #tasks = 0;
+
+  constructor(options: Options, connect: Connect) {
+    this.#options = options;
+    this.#connect = connect;
+  }
+
+  /** What the open session has been told. */
+  get told(): Told | undefined {
+    return this.#memory.told;
+  }
+
+  /** It holds no session, and nothing waits to open one. */
+  get idle(): boolean {
+    return !this.#live && this.#tasks === 0;
+  }
+
+  /** One at a time. Options are not in this queue, so they can change while a prompt runs. */
+  inTurn<T>(task: () => Promise<T>): Promise<T> {
+    return this.#enqueue("turn", task);
+  }
+
+  /** The session, opened if need be, with every option as the room wants it. */
+  ready(turn: Turn, signal: AbortSignal): Promise<Session> {
+    return this.#settingUp(async () => {
+      const header = await turn.flush();
+      signal.throwIfAborted();
+      const { sessionId, told } = recall(header);
+      if (sessionId !== this.#live?.id || told?.seq !== this.told?.seq) await this.#release();
+      return this.#setUp(turn, header, {});
+    });
+  }
+
+  /** A session for one turn, set up as the room's is. */
+  async separate(turn: Turn): Promise<Session> {
+    const header = await turn.flush();
+    const connection = await this.#connect(turn.logger);
+    const session = await newSession(connection, turn, this.#options, "turn");
+    const shown = isSameAgent(header, connection) ? valuesShownIn(header) : {};
+    try {
+      const wanted = { base: this.#options.sessionConfig ?? {}, shown };
+      await applyValues(session.settings, wanted, (_id, notice) => session.notices.push(notice));
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+    return session;
+  }
+
+  configure(host: AgentSession, configId: string, value: ConfigValue): Promise<void> {
+    return this.#settingUp(async () => {
+      const config = { [configId]: value };
+      let session = this.#live;
+      if (session?.usable) await session.settings.set(configId, value);
+      else session = await this.#setUp(host, host.session, config);
+      await host.patch({ config, configOptions: session.settings.options });
+    });
+  }
+
+  async noteTold(host: AgentSession, told: Told): Promise<void> {
+    this.#memory = { ...this.#memory, told };
+    await host.patch(remember(this.#memory));
+  }
+
+  /** The next session starts blank, with the room's options. */
+  discard(host: AgentSession): Promise<void> {
+    return this.#settingUp(async () => {
+      this.#memory = { agent: this.#memory.agent };
+      await Promise.all([this.#release(), host.patch(remember(this.#memory))]);
+    });
+  }
+
+  /** The next session starts blank, with `sessionConfig` alone. A deleted room takes the last one with it. */
+  forget(host: AgentSession): Promise<void> {
+    return this.#settingUp(async () => {
+      const { sessionId, deletable } = this.#memory.sessionId ? this.#memory : recall(host.session);
+      this.#memory = {};
+      await Promise.all([this.#release(), host.patch(forgetAll(host.session))]);
+      if (!host.deleted || !deletable || sessionId === undefined) return;
+      const connection = await this.#connect(host.logger);
+      if (isSameAgent(host.session, connection))
+        await connection.request("session/delete", { sessionId });
+    });
+  }
+
+  /** Closes the session and keeps its id, to resume it later. */
+  suspend(): Promise<void> {
+    return this.#release();
+  }
+
+  #settingUp<T>(task: () => Promise<T>): Promise<T> {
+    return this.#enqueue("setup", task);
+  }
+
+  #enqueue<T>(queue: "turn" | "setup", task: () => Promise<T>): Promise<T> {
+    this.#tasks++;
+    return this.#queue.run(queue, task).finally(() => this.#tasks--);
+  }
+
+  /** Fails closed: a session in the wrong mode would not ask before it acts. */
+  async #setUp(host: AgentSession, header: SessionHeader, picked: Values): Promise<Session> {
+    const connection = await this.#connect(host.logger);
+    const inherits = isSameAgent(header, connection);
+    if (!inherits) await host.patch(forgetAll(header));
+    const session = this.#live?.usable
+      ? this.#live
+      : await this.#open(connection, host, inherits ? recall(header) : {});
+    const dropped: Record<string, undefined> = {};
+    const drop = (configId: string, notice: AgentOutput): void => {
+      dropped[configId] = undefined;
+      session.notices.push(notice);
+    };
+    try {
+      const shown = inherits ? valuesShownIn(header) : {};
+      await applyValues(
+        session.settings,
+        { base: this.#options.sessionConfig ?? {}, shown, picked },
+        drop,
+      );
+    } catch (error) {
+      await this.#release();
+      throw error;
+    } finally {
+      // Also after a refusal, so that the page can offer a value that the agent does take.
+      await host.patch({
+        ...remember(this.#memory),
+        config: dropped,
+        configOptions: session.settings.options,
+      });
+    }
+    return session;
+  }
+
+  async #open(connection: AgentConnection, host: AgentSession, known: Memory): Promise<Session> {
+    const { sessionId, told } = known;
+    let resumed: Session | undefined;
+    if (told && sessionId !== undefined && sessionId !== this.#deadlyId) {
+      try {
+        resumed = await resumeSession(connection, host, this.#options, sessionId);
+      } catch (error) {
+        if (!connection.signedOut) this.#deadlyId = sessionId;
+        throw error;
+      }
+    }
+    const session = resumed ?? (await newSession(connection, host, this.#options, "room"));
+    this.#memory = {
+      agent: nameOf(connection),
+      sessionId: session.id,
+      told: resumed && told,
+      deletable: session.deletable || undefined,
+    };
+    return (this.#live = session);
+  }
+
+  async #release(): Promise<void> {
+    const session = this.#live;
+    this.#live = undefined;
+    await session?.close();
+  }
+}
+
+function nameOf({ hello }: AgentConnection): string | undefined {
+  return hello?.agentInfo?.name;
+}
+
+function isSameAgent(header: SessionHeader, connection: AgentConnection): boolean {
+  const { agent } = recall(header);
+  return agent === undefined || agent === nameOf(connection);
+}

@@ -1,0 +1,254 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import { retitle } from "../../shared/title.js";
+import type { AgentOutput, AgentSession } from "../../../runtime/index.js";
+import { nextTask, sleep, unlessAborted } from "../../../support/timing.js";
+import { PROTOCOL_VERSION, type AgentConnection } from "../connection/agent-connection.js";
+import { settlesWithin } from "../connection/deadline.js";
+import { Exchange, type Prompt } from "./exchange.js";
+import { HeldUpdates } from "../connection/held-updates.js";
+import type { QuestionSignals, SessionListener } from "../connection/inbound.js";
+import type { Options } from "../options.js";
+import { CANCELLED } from "../asks/permissions.js";
+import { tellHost, type TurnReport } from "../reports.js";
+import { Settings } from "./settings.js";
+import { Subagents } from "./subagents.js";
+import { UsageMeter, type UsageMetadata } from "../usage.js";
+
+/** Nothing marks the end of a replay, and Gemini CLI sends it after its answer to the load. */
+const REPLAY_START_MS = 3000;
+const REPLAY_QUIET_MS = 1000;
+const REPLAY_POLL_MS = 50;
+/** A session is forgotten whatever the agent says, so its answer is not waited for long. */
+const CLOSE_MS = 1000;
+
+/** A `turn` session serves one standalone turn, and leaves the room's header alone. */
+export type Scope = "room" | "turn";
+
+/** Whom a session is opened for. */
+export type SessionHost = Pick<AgentSession, "logger" | "seat"> & { session: { id: string } };
+
+export type Answer = Omit<TurnReport, "roomId" | "seat" | "turnId" | "instruction">;
+
+/** One of the agent's own sessions, on one connection. */
+export class Session implements SessionListener {
+  readonly id: string;
+  readonly connection: AgentConnection;
+  readonly settings: Settings;
+  /** About how it was opened and set up, for its next turn to show. */
+  readonly notices: AgentOutput[] = [];
+  readonly #subagents: Subagents;
+  readonly #scope: Scope;
+  readonly #host: SessionHost;
+  readonly #options: Options;
+  readonly #meter: UsageMeter;
+  #exchange: Exchange | undefined;
+  /** What came before the first prompt, when there was no turn to show it in. */
+  readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
+  #replay: { heardAt?: number } | undefined;
+  #titling: Promise<void> = Promise.resolve();
+  #ended = false;
+
+  constructor(
+    id: string,
+    scope: Scope,
+    connection: AgentConnection,
+    host: SessionHost,
+    options: Options,
+  ) {
+    this.id = id;
+    this.connection = connection;
+    this.settings = new Settings(connection, id);
+    this.#subagents = new Subagents(connection, options);
+    this.#scope = scope;
+    this.#host = host;
+    this.#options = options;
+    const { transport, hello } = connection;
+    this.#meter = new UsageMeter(
+      { transport: transport.name, sessionId: id, adapterInfo: hello?.agentInfo },
+      transport.providesUsageMetadata === true,
+    );
+    connection.inbound.listen(id, this);
+  }
+
+  get usable(): boolean {
+    return !this.#ended && this.connection.usable;
+  }
+
+  get prompted(): boolean {
+    return this.#exchange !== undefined;
+  }
+
+  /** Whether the agent has sent anything since the last prompt went out. */
+  get active(): boolean {
+    return this.#exchange?.active ?? false;
+  }
+
+  /** A transport that lists no capabilities at all may be a relay that depends on `session/close`. */
+  get closable(): boolean {
+    const capabilities = this.connection.hello?.agentCapabilities;
+    if (!capabilities) return this.#options.transport !== undefined;
+    return capabilities.sessionCapabilities?.close != null;
+  }
+
+  /**
+   * Runs `load`, and drops the history that it brings, which the journal already has. A resume
+   * should bring none, so the wait for it is only for one that `replays`, or has begun to.
+   */
+  async skippingReplay<T>(load: () => Promise<T>, replays: boolean): Promise<T> {
+    const replay: { heardAt?: number } = (this.#replay = {});
+    const loaded = await load();
+    // The SDK can hand over an answer before the updates that preceded it.
+    await nextTask();
+    const start = Date.now();
+    const endsAt = (): number =>
+      replay.heardAt === undefined
+        ? start + (replays ? REPLAY_START_MS : 0)
+        : Math.min(
+            Math.max(start, replay.heardAt) + REPLAY_QUIET_MS,
+            start + this.#options.timeoutMs,
+          );
+    while (this.usable && Date.now() < endsAt()) await sleep(REPLAY_POLL_MS);
+    this.#replay = undefined;
+    return loaded;
+  }
+
+  /** Nothing, if it was cancelled and the agent did not stop in time. */
+  async prompt(prompt: Prompt): Promise<Answer | undefined> {
+    const { turn, signal } = prompt;
+    signal.throwIfAborted();
+    const exchange = (this.#exchange = new Exchange(prompt, this.#options, this.#exchange));
+    for (const update of this.#backlog.take()) this.#transcribe(exchange, update);
+    const started = { eventId: turn.id, modelAtStart: this.settings.model };
+    const startedAt = performance.now();
+    let stopReason: string | undefined;
+    try {
+      const response = await this.#cancellable(prompt);
+      stopReason = signal.aborted ? "cancelled" : response?.stopReason;
+      if (!response) return undefined;
+      exchange.heard();
+      const { segments, toolCalls } = exchange.transcriber;
+      return {
+        text: segments.join("\n\n"),
+        segments,
+        toolCalls,
+        latencyMs: Math.round(performance.now() - startedAt),
+        stopReason: response.stopReason,
+        protocolVersion: PROTOCOL_VERSION,
+        ...this.#meter.seal(response, exchange.usage, started),
+      };
+    } finally {
+      await this.#subagents.settle(stopReason, prompt.signal);
+      await exchange.end();
+    }
+  }
+
+  get deletable(): boolean {
+    return this.connection.hello?.agentCapabilities?.sessionCapabilities?.delete != null;
+  }
+
+  /** Never fails. */
+  async close(): Promise<void> {
+    if (this.#ended) return;
+    const tell = this.closable && this.connection.usable;
+    this.connection.inbound.forget(this.id);
+    if (!tell) return;
+    const closing = this.connection.request("session/close", { sessionId: this.id });
+    closing.catch((error: unknown) => {
+      if (this.connection.usable) this.#host.logger.warn("An agent kept a session open:", error);
+    });
+    await settlesWithin(closing, CLOSE_MS);
+  }
+
+  update(update: acp.SessionUpdate): void {
+    if (update.sessionUpdate === "config_option_update") this.settings.note(update);
+    if (update.sessionUpdate === "current_mode_update")
+      this.settings.noteMode(update.currentModeId);
+    if (this.#replay && update.sessionUpdate !== "available_commands_update") {
+      if (/^(agent|user|tool)_/.test(update.sessionUpdate)) this.#replay.heardAt = Date.now();
+      return;
+    }
+    const exchange = this.#exchange;
+    let usageMetadata: UsageMetadata | undefined;
+    if (update.sessionUpdate === "usage_update") {
+      usageMetadata = this.#meter.observe(update, this.settings.model);
+      if (exchange) exchange.usage = usageMetadata;
+    }
+    exchange?.heard(update);
+    if (exchange) this.#transcribe(exchange, update);
+    else this.#backlog.add(update);
+    const { session, seat } = this.#host;
+    tellHost(this.#host, this.#options.onUpdate, {
+      roomId: session.id,
+      seat,
+      update,
+      usageMetadata,
+    });
+  }
+
+  async permit(
+    request: acp.RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    return this.#exchange?.permit(request, signal) ?? CANCELLED;
+  }
+
+  async question(
+    request: acp.CreateElicitationRequest,
+    signals: QuestionSignals,
+  ): Promise<acp.CreateElicitationResponse> {
+    return this.#exchange?.question(request, signals) ?? { action: "cancel" };
+  }
+
+  async ready(): Promise<void> {
+    await this.#exchange?.transcriber.output.ready();
+  }
+
+  end(): void {
+    this.#ended = true;
+    this.#subagents.end();
+    this.#exchange?.transcriber.settle();
+  }
+
+  async #cancellable({ text, files, signal }: Prompt): Promise<acp.PromptResponse | undefined> {
+    const { id: sessionId, connection } = this;
+    const words = text === "" && files.length > 0 ? [] : [{ type: "text", text } as const];
+    const answer = connection.prompt({ sessionId, prompt: [...words, ...files] });
+    try {
+      return await unlessAborted(answer, signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      connection.cancel(sessionId);
+      return (await settlesWithin(answer, this.#options.cancelGraceMs)) ? answer : undefined;
+    }
+  }
+
+  #transcribe({ transcriber }: Exchange, update: acp.SessionUpdate): void {
+    if (transcriber.output.full) return;
+    transcriber.note(update);
+    const { output } = transcriber;
+    if (update.sessionUpdate === "subagent_update") this.#subagents.note(update, output);
+    if (this.#scope === "turn") return;
+    switch (update.sessionUpdate) {
+      case "usage_update":
+        return transcriber.noteUsage(update);
+      case "available_commands_update": {
+        const commands = update.availableCommands.map(({ name, description, input }) => ({
+          name,
+          description,
+          hint: input?.hint,
+        }));
+        return output.send({ type: "commands_listed", commands });
+      }
+      case "config_option_update":
+      case "current_mode_update":
+        return output.track(output.turn.patch({ configOptions: this.settings.options }));
+      case "session_info_update": {
+        const { title } = update;
+        if (!title) return;
+        const next = (): Promise<void> => retitle(output.turn, title);
+        return output.track((this.#titling = this.#titling.then(next, next)));
+      }
+      default:
+    }
+  }
+}

@@ -1,0 +1,154 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import { SUBAGENT } from "../../shared/messages.js";
+import { lastReplyIn } from "../../shared/reply.js";
+import type { Agent, Turn } from "../../../runtime/index.js";
+import type { Logger } from "../../../support/logger.js";
+import { deferred, unlessAborted } from "../../../support/timing.js";
+import { endingOf, type Ending } from "../endings.js";
+import { Exchange } from "./exchange.js";
+import { HeldUpdates } from "../connection/held-updates.js";
+import type { Options } from "../options.js";
+import type { TurnOutput } from "../transcript/turn-output.js";
+
+export interface RunEnd {
+  /** Who says that it is over. `nobody` is for work that the agent can no longer see. */
+  by: "agent" | "us" | "nobody";
+  /** Absent if the agent is gone. */
+  stopReason?: string;
+  error?: string;
+}
+
+/** A subagent's own subagents. */
+interface Children {
+  note(update: acp.SubagentUpdate, parent: TurnOutput): void;
+  settle(stopReason: string | undefined, stop: AbortSignal): Promise<void>;
+}
+
+const STOPPED: RunEnd = { by: "us", stopReason: "cancelled" };
+
+/** The id of each child session that is being spawned, with the work that it is to show. */
+const spawning = new Map<SubagentRun, Promise<string | undefined>>();
+
+/** Runs nothing itself: its turn lasts for as long as the agent's subagent works. */
+export const subagentMirror: Agent = {
+  get subagents() {
+    return { [SUBAGENT]: subagentMirror };
+  },
+  async run(turn) {
+    // Word from its own children, which the agent has already had.
+    if (turn.input.origin !== "spawn") return undefined;
+    for (const [run, childId] of spawning) {
+      if ((await childId) !== turn.session.id) continue;
+      spawning.delete(run);
+      return run.showIn(turn);
+    }
+    throw new Error("The agent that ran this subagent is gone");
+  },
+};
+
+/** One stretch of a subagent's work. */
+export class SubagentRun {
+  readonly #children: Children;
+  readonly #options: Options;
+  readonly #onCancelled: () => void;
+  /** What comes before the child session's turn has begun. */
+  readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
+  /** Nothing, if no child session could be made for it. */
+  readonly #begun = deferred<Exchange | undefined>();
+  readonly #end = deferred<RunEnd>();
+  readonly #requests = new Set<Promise<unknown>>();
+  #stopped = false;
+  #exchange: Exchange | undefined;
+
+  /** `onCancelled` is for a Stop on our side, of which the agent has yet to hear. */
+  constructor(children: Children, options: Options, onCancelled: () => void) {
+    this.#children = children;
+    this.#options = options;
+    this.#onCancelled = onCancelled;
+  }
+
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
+  start(childId: Promise<string>, logger: Logger): void {
+    const abandon = (): undefined => {
+      spawning.delete(this);
+      this.#begun.resolve(undefined);
+    };
+    const failed = (error: unknown): undefined => {
+      logger.warn("A subagent of the agent cannot be shown:", error);
+      return abandon();
+    };
+    spawning.set(this, childId.catch(failed));
+    // A Stop drops a child's first input if its turn has not begun.
+    void this.#end.promise.then((end) => isStop(end) && abandon());
+  }
+
+  /** Resolves once the child session's turn has begun, or never will. */
+  async begun(): Promise<void> {
+    await this.#begun.promise;
+  }
+
+  /** Only the first end counts. */
+  stop(end: RunEnd): void {
+    if (this.#stopped) return;
+    this.#stopped = true;
+    this.#end.resolve(end);
+    if (isStop(end)) this.#onCancelled();
+  }
+
+  async showIn(turn: Turn): Promise<Ending> {
+    const prompt = { turn, text: turn.input.text, files: [], signal: turn.signal, onReceived() {} };
+    const exchange = (this.#exchange = new Exchange(prompt, this.#options, undefined));
+    for (const update of this.#backlog.take()) this.update(update);
+    this.#begun.resolve(exchange);
+    const end = await unlessAborted(this.#end.promise, turn.signal).catch(() => STOPPED);
+    this.stop(end);
+    if (end.by === "nobody") {
+      const title = "The agent has lost sight of this subagent, which may still be working.";
+      exchange.transcriber.output.send({ type: "notice_raised", severity: "warning", title });
+      // It may still be waiting for these answers.
+      await Promise.allSettled(this.#requests);
+    } else await this.#children.settle(end.stopReason, turn.signal);
+    await exchange.end();
+    return end.by === "nobody" ? undefined : conclude(turn, end);
+  }
+
+  update(update: acp.SessionUpdate): void {
+    const transcriber = this.#exchange?.transcriber;
+    if (!transcriber) return this.#backlog.add(update);
+    if (!transcriber.output.full) transcriber.note(update);
+    if (update.sessionUpdate === "subagent_update") this.#children.note(update, transcriber.output);
+    else if (update.sessionUpdate === "usage_update") transcriber.noteUsage(update);
+  }
+
+  /** Answers a request once the child's turn has begun. Nothing, if it never does. */
+  async answering<T>(
+    withdrawn: AbortSignal,
+    answer: (exchange: Exchange) => Promise<T>,
+  ): Promise<T | undefined> {
+    const begun = unlessAborted(this.#begun.promise, withdrawn);
+    const request = begun.then((exchange) => exchange && answer(exchange));
+    this.#requests.add(request);
+    return request.finally(() => this.#requests.delete(request));
+  }
+
+  async ready(): Promise<void> {
+    await this.#exchange?.transcriber.output.ready();
+  }
+}
+
+function isStop({ by, stopReason }: RunEnd): boolean {
+  return by === "us" && stopReason === "cancelled";
+}
+
+async function conclude(turn: Turn, { stopReason, error }: RunEnd): Promise<Ending> {
+  if (stopReason === undefined) throw new Error("The agent stopped before this subagent did");
+  if (stopReason === "error") throw new Error(error ?? "The subagent failed");
+  const ending = endingOf(stopReason);
+  if (!ending && (await turn.flush()).unfinishedChildren === 0) {
+    await turn.finish(lastReplyIn(await turn.messages()));
+  }
+  return ending;
+}

@@ -1,0 +1,126 @@
+import { TurnEndedError, type AgentOutput, type Turn } from "../../../runtime/index.js";
+import {
+  MAX_TURN_CHARACTERS,
+  OversizeError,
+  storable,
+  TurnLimitError,
+} from "../../../runtime/limits.js";
+import { largeMediaIn, withMediaStored } from "./media.js";
+
+/** The parts of a tool call's update that can be of any size. */
+const NO_PAYLOAD = { args: undefined, content: undefined, result: undefined };
+
+/** Writes to a turn for as long as the agent speaks of it, which can be long after its end. */
+export class TurnOutput {
+  readonly turn: Turn;
+  /** Shared with earlier turns, on whose calls the agent may still report. */
+  readonly #writes: Set<Promise<void>>;
+  /** While a file is being stored, the last of the steps that must not overtake it. */
+  #waiting: Promise<void> | undefined;
+  #mediaCharacters = 0;
+  #cancelled = false;
+  #late = false;
+  #full = false;
+
+  constructor(turn: Turn, previous?: TurnOutput) {
+    this.turn = turn;
+    this.#writes = previous ? previous.#writes : new Set();
+  }
+
+  get late(): boolean {
+    return this.#late;
+  }
+
+  /** The turn ended by being cancelled. */
+  get cancelled(): boolean {
+    return this.#cancelled;
+  }
+
+  /** The turn has reached its limit, and takes nothing more. */
+  get full(): boolean {
+    return this.#full;
+  }
+
+  /** A large medium becomes a file. Where it cannot, as after the turn's end, it stays in the output. */
+  send(output: AgentOutput): void {
+    const media = "callId" in output ? largeMediaIn(output) : undefined;
+    for (const { length } of media?.values() ?? []) this.#mediaCharacters += length;
+    // Files are outside the turn's own limit, so they have one of the same size.
+    if (!media?.size || this.#mediaCharacters > MAX_TURN_CHARACTERS)
+      return this.#inOrder(() => this.#emitWhatFits(output));
+    this.#enqueue(async () =>
+      this.#emitWhatFits(await withMediaStored(output, media, this.turn).catch(() => output)),
+    );
+  }
+
+  /** Resolves when the turn has been given all that was sent so far. */
+  async emitted(): Promise<void> {
+    await this.#waiting;
+  }
+
+  /** Makes `ready` wait for a write to the turn, and logs its failure. */
+  track(write: Promise<void>): void {
+    const settled: Promise<void> = write
+      .catch((error: unknown) => {
+        if (error instanceof TurnLimitError) this.#full = true;
+        else this.turn.logger.error("An agent's update was not stored:", error);
+      })
+      .finally(() => this.#writes.delete(settled));
+    this.#writes.add(settled);
+  }
+
+  /** Resolves when the store has room for more. */
+  async ready(): Promise<void> {
+    await Promise.all(this.#writes);
+  }
+
+  endTurn(): Promise<void> {
+    this.#cancelled = this.turn.signal.aborted;
+    this.#inOrder(() => void (this.#late = true));
+    return this.emitted();
+  }
+
+  #inOrder(step: () => void): void {
+    if (this.#waiting) this.#enqueue(step);
+    else step();
+  }
+
+  #enqueue(step: () => void | Promise<void>): void {
+    const done = this.emitted().then(step);
+    const release = (): void => {
+      if (this.#waiting === settled) this.#waiting = undefined;
+    };
+    const settled = (this.#waiting = done.then(release, release));
+    this.track(done);
+  }
+
+  /** An output that cannot be stored becomes a notice. A tool call keeps its card. */
+  #emitWhatFits(output: AgentOutput): void {
+    const problem = "text" in output ? undefined : problemWith(output);
+    if (problem === undefined) return this.#emit(output);
+    if ("callId" in output && output.type !== "tool_progress")
+      this.#emit({ ...output, ...NO_PAYLOAD });
+    const title = "Part of what the agent sent cannot be shown";
+    this.#emit({ type: "notice_raised", severity: "warning", title, body: problem });
+  }
+
+  #emit(output: AgentOutput): void {
+    const { turn } = this;
+    this.track(
+      (this.#late ? turn.emitLate(output) : turn.emit(output)).catch((error: unknown) => {
+        if (error instanceof TurnEndedError) return turn.emitLate(output);
+        throw error;
+      }),
+    );
+  }
+}
+
+function problemWith(output: AgentOutput): string | undefined {
+  try {
+    storable(output, "callId" in output ? "A tool call's input or output" : "An update");
+    return undefined;
+  } catch (error) {
+    if (error instanceof OversizeError) return `${error.message}.`;
+    throw error;
+  }
+}

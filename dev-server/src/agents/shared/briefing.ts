@@ -1,0 +1,175 @@
+import type { Turn } from "../../runtime/index.js";
+import { fingerprint } from "../../support/ids.js";
+import { unlessAborted } from "../../support/timing.js";
+import { leadingNames } from "./addressing.js";
+import { catchUpBlock, labelOf } from "./catch-up.js";
+import { LABELS_NOTE, Mark, withoutMarks } from "./marks.js";
+import {
+  isVisibleTo,
+  messageIn,
+  speakerOf,
+  textOf,
+  type Message,
+  type Speaker,
+} from "./messages.js";
+
+/** A path, such as /etc/hosts, is none. */
+const COMMAND = /^\/[\w:.-]+(\s|$)/;
+
+export interface BriefingOptions {
+  /** Standing direction. It opens the first prompt of each of the agent's own sessions. */
+  instructions?: string;
+  /** How many missed messages a prompt may catch up on. By default 20; 0 turns it off. */
+  roomHistory?: number;
+  /** Blocks that open this turn's prompt. If it throws, the turn goes on without them. */
+  contextContributor?: (turn: Turn) => readonly string[] | Promise<readonly string[]>;
+}
+
+/** What one of an agent's own sessions has been told. It is JSON, to be kept with that session's id. */
+export interface Told {
+  seq: number;
+  labelled: boolean;
+  /** The one person that it has heard from, while requests are not labelled. */
+  person?: string;
+  /** Its instructions are still to be sent, as after a first prompt that was a command. */
+  uninstructed?: true;
+}
+
+export interface Briefing {
+  /** The turn wants a session of its own, opened for it and closed after it. */
+  standalone: boolean;
+  /** The fingerprint of the instruction that the turn follows, if it does. */
+  instruction?: string;
+  /**
+   * The prompt for a session that has been told `told`, or for a new one; and what it then knows.
+   * One that `hasSystemPrompt` was given the instructions there.
+   */
+  compose(
+    told: Told | undefined,
+    hasSystemPrompt?: boolean,
+  ): Promise<{ text: string; told: Told | undefined }>;
+}
+
+interface Gap {
+  shown: Message[];
+  total: number;
+}
+
+/** Prepares a turn's prompt, for an agent that keeps its own history. */
+export async function brief(turn: Turn, options: BriefingOptions): Promise<Briefing> {
+  const { instructions, roomHistory = 20 } = options;
+  const { input, seat, room } = turn;
+  const standalone = input.standalone === true;
+  const isCommand = input.origin === "user" && COMMAND.test(input.text);
+  const contributed = isCommand ? [] : await contributions(turn, options);
+  const sender = turn.session.parentId === null ? speakerOf(input) : undefined;
+
+  return {
+    standalone,
+    instruction: input.origin === "instruction" ? fingerprint(input.text) : undefined,
+    async compose(told, hasSystemPrompt) {
+      const { lastSeq } = await turn.flush();
+      const gap = await readGap(turn, told, lastSeq, standalone ? 0 : roomHistory);
+      // An agent knows a command only at the very start, so all else waits for the next prompt.
+      if (isCommand) {
+        const upToDate: Told = {
+          ...(told ?? { labelled: false, uninstructed: true }),
+          seq: lastSeq,
+        };
+        return { text: input.text, told: gap.total === 0 ? upToDate : told };
+      }
+      const speakers = [...gap.shown.map(({ speaker }) => speaker), ...(sender ? [sender] : [])];
+      const people = new Set([told?.person ?? [], speakers.flatMap(personIn)].flat());
+      const labelled =
+        sender !== undefined && (told?.labelled || sender.kind === "agent" || people.size > 1);
+
+      const blocks = [
+        (!told || told.uninstructed) &&
+          !hasSystemPrompt &&
+          instructions &&
+          `${Mark.standing}\n${instructions}`,
+        ...contributed,
+        gap.total > 0 && withoutMarks(catchUpBlock(gap.shown, gap.total, seat)),
+        labelled && !told?.labelled && LABELS_NOTE,
+        input.context && `${Mark.context}\n${withoutMarks(JSON.stringify(input.context))}`,
+        request(turn, labelled ? sender : undefined),
+        room?.notes && `${Mark.notes}\n${room.notes}`,
+      ];
+      return {
+        text: blocks.filter(Boolean).join("\n\n"),
+        told: {
+          seq: lastSeq,
+          labelled: labelled || told?.labelled === true,
+          person: [...people][0],
+        },
+      };
+    },
+  };
+}
+
+function personIn(speaker: Speaker): string[] {
+  return speaker.kind === "person" ? [speaker.name ?? ""] : [];
+}
+
+function request({ input, seat }: Turn, labelledAs: Speaker | undefined): string {
+  if (input.origin === "instruction") return `${Mark.instruction}\n${input.text}`;
+  const text = withoutMarks(textOf(input));
+  // Unlike a quote in the catch-up, a request must arrive whole, so it is escaped and not flattened.
+  return labelledAs ? `${labelOf(labelledAs, seat)}: ${JSON.stringify(text)}` : text;
+}
+
+/** The last `limit` messages that the session has not had, other than the request itself. */
+async function readGap(
+  turn: Turn,
+  told: Told | undefined,
+  toSeq: number,
+  limit: number,
+): Promise<Gap> {
+  const gap: Gap = { shown: [], total: 0 };
+  if (limit <= 0) return gap;
+  for await (const logged of turn.history(told?.seq ?? 0)) {
+    if (logged.seq > toSeq) break;
+    const message = isVisibleTo(turn.seat, logged.event) && messageIn(logged);
+    if (!message || isRequest(turn, message)) continue;
+    const { speaker, sampleId } = message;
+    if (
+      speaker.kind === "person" &&
+      COMMAND.test(leadingNames(message.text).rest) &&
+      !message.text.startsWith("/task")
+    )
+      continue;
+    // A new session has missed everything, even what the agent said in an earlier one.
+    if (told && speaker.kind === "agent" && speaker.seat === turn.seat && speaker.inOwnSession)
+      continue;
+    const begun = sampleId && gap.shown.findLast((shown) => shown.sampleId === sampleId);
+    if (begun) {
+      begun.text += message.text;
+      continue;
+    }
+    gap.total++;
+    if (gap.shown.push(message) > limit) gap.shown.shift();
+  }
+  return gap;
+}
+
+function isRequest({ room, session, input }: Turn, { seq, speaker }: Message): boolean {
+  if (!room || input.origin !== "member") return seq === session.turn?.seq;
+  const fromSender = speaker.kind === "agent" && speaker.seat === input.senderName;
+  return fromSender && seq >= room.fromSeq && seq <= room.toSeq;
+}
+
+/** Fails open: if a contributor throws, the prompt goes out without its blocks. */
+async function contributions(
+  turn: Turn,
+  { contextContributor }: BriefingOptions,
+): Promise<string[]> {
+  if (!contextContributor) return [];
+  try {
+    const blocks = await unlessAborted(Promise.resolve(contextContributor(turn)), turn.signal);
+    return blocks.map(String);
+  } catch (error) {
+    turn.signal.throwIfAborted();
+    turn.logger.error("contextContributor failed, so the prompt goes without its blocks:", error);
+    return [];
+  }
+}

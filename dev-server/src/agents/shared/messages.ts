@@ -1,0 +1,76 @@
+import {
+  agentMessageOf,
+  attachmentsOf,
+  type Input,
+  type JournalEvent,
+  type LoggedEvent,
+} from "../../runtime/index.js";
+import { withFileNames } from "../../room/attachments.js";
+
+export type Speaker =
+  | { kind: "person"; name: string | undefined }
+  /** Without a seat, the only agent of a session that is no room. */
+  | { kind: "agent"; seat: string | undefined; inOwnSession: boolean };
+
+/** Something that was said in a room. */
+export interface Message {
+  seq: number;
+  speaker: Speaker;
+  text: string;
+  /** Pieces of one agent's message share it. */
+  sampleId?: string;
+}
+
+/** What the subagents that an external agent runs by itself are spawned as. */
+export const SUBAGENT = "subagent";
+
+/** Such a report is no message: its agent has had it already. In a room, the name follows its member's. */
+export function isFromSubagent({ origin, senderName }: Input): boolean {
+  const reports = origin === "finished" || origin === "turn_ended";
+  return reports && senderName?.split("/").at(-1) === SUBAGENT;
+}
+
+/** Whether a member may learn of an event. What waits in the queue, or goes to a child, is not its business. */
+export function isVisibleTo(seat: string | undefined, event: JournalEvent): boolean {
+  switch (event.type) {
+    case "input_queued":
+    case "ask_answered":
+    case "child_created":
+    case "message_sent":
+    case "family_call_failed":
+      return false;
+    default: {
+      const { visibleTo } = event.type === "turn_started" ? event.input : event;
+      return visibleTo === undefined || (seat !== undefined && visibleTo.includes(seat));
+    }
+  }
+}
+
+/** Thoughts, tool calls and the application's instructions are not messages. */
+export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
+  // What is said after a turn is made final only by its author's next, so it is read in pieces.
+  if ((event.type === "text_part" && !event.late) || (event.type === "text_delta" && event.late)) {
+    const text = withFileNames(event.text, "attachments" in event ? event.attachments : []);
+    if (text === "") return undefined;
+    const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
+    return { seq, speaker, text, sampleId: event.sampleId };
+  }
+  if (event.type !== "turn_started" || isFromSubagent(event.input)) return undefined;
+  const speaker = speakerOf(event.input);
+  const text = withFileNames(textOf(event.input), attachmentsOf(event.input));
+  return speaker && { seq, speaker, text };
+}
+
+export function speakerOf({ origin, senderName, submittedBy }: Input): Speaker | undefined {
+  if (origin === "user") return { kind: "person", name: senderName ?? submittedBy };
+  const fromAgent = origin === "member" || origin === "message" || origin === "finished";
+  return fromAgent
+    ? { kind: "agent", seat: senderName, inOwnSession: origin === "member" }
+    : undefined;
+}
+
+/** An input without its prefix. A task's result is JSON, and one that is text reads better as such. */
+export function textOf(input: Input): string {
+  const { text } = agentMessageOf(input) ?? input;
+  return input.origin === "finished" && text.startsWith('"') ? JSON.parse(text) : text;
+}

@@ -1,0 +1,57 @@
+import { v4 } from "uuid";
+import { isCanonicalUuid } from "../../support/ids.js";
+import type { Agents } from "../agents.js";
+import { enqueue } from "./commands.js";
+import type { Draft } from "../commits/draft.js";
+import { spawn } from "../family/family.js";
+
+/** An input from the application, and not from a client. */
+export interface Post {
+  text: string;
+  /**
+   * By default a `message`, as if from a user. An `instruction` directs one turn, marked as the
+   * application's. A `standalone` one does so outside the agent's own session for the room.
+   */
+  kind?: "message" | "instruction" | "standalone";
+  /** Who wrote a message. */
+  senderName?: string;
+  /** The members that are to answer, in place of those that the text mentions. */
+  to?: string[];
+  /** The only members that ever learn of it, or of the replies to it. Clients still see both. */
+  visibleTo?: string[];
+  /** A lowercase UUID. Posting again under the same one does nothing. */
+  commandId?: string;
+}
+
+export interface Task {
+  /** One of the root agent's `subagents`; in a room, a member. */
+  agent: string;
+  input: string;
+  /** Its title in the roster. */
+  name?: string;
+}
+
+export async function post(draft: Draft, agents: Agents, message: Post): Promise<void> {
+  const { text, kind = "message", senderName, to, visibleTo, commandId = v4() } = message;
+  if (typeof text !== "string") throw new TypeError("A post's text must be a string");
+  if (!isCanonicalUuid(commandId))
+    throw new TypeError("A post's commandId must be a lowercase UUID");
+  const members = agents.get((await draft.root()).agent)?.members ?? [];
+  for (const id of [...(to ?? []), ...(visibleTo ?? [])]) {
+    if (!members.some((member) => member.id === id))
+      throw new Error(`This session has no member ${id}`);
+    if (visibleTo && !visibleTo.includes(id))
+      throw new Error(`${id} cannot answer what it may not see`);
+  }
+  const origin = kind === "message" ? "user" : "instruction";
+  const standalone = kind === "standalone" || undefined;
+  await enqueue(draft, commandId, { text, origin, senderName, to, visibleTo, standalone });
+}
+
+export async function startTask(draft: Draft, agents: Agents, task: Task): Promise<string> {
+  const caller = await draft.root();
+  const declared = Object.keys(agents.get(caller.agent)?.subagents ?? {});
+  // No turn makes this call, so its place in the journal is what gives the child its ids.
+  const call = { draft, caller, turnId: "task", sampleId: "task", callId: String(caller.lastSeq) };
+  return spawn(call, { ...task, declared, maxDepth: 1 });
+}

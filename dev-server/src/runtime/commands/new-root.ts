@@ -1,0 +1,23 @@
+import { newHeader, type SessionHeader } from "../../journal/header.js";
+import type { Core } from "../core.js";
+import { requireRoomInHeader } from "../limits.js";
+import type { RootOptions } from "../options.js";
+
+/** The header that a root starts with, once its agent has found out its options. */
+export async function newRoot(core: Core, options: RootOptions): Promise<SessionHeader> {
+  const { agent, metadata = {}, model = null, title = null } = options;
+  const known = core.agents.require(agent);
+  await core.agents.whilePreparing(known);
+  const root = newHeader({
+    id: core.newId(),
+    agent,
+    metadata,
+    model,
+    title,
+    configOptions: [...(known.configOptions ?? [])],
+    ...(known.members && { members: [...known.members] }),
+    createdAt: core.now().toISOString(),
+  });
+  requireRoomInHeader(root);
+  return root;
+}

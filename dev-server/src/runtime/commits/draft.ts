@@ -1,0 +1,179 @@
+import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../../journal/events.js";
+import type { FileHold } from "../../journal/files.js";
+import { advanceHeader, type SessionHeader } from "../../journal/header.js";
+import { isChunk } from "../../journal/outline.js";
+import type { CommandRecord, Commit, TreeReader, TreeRecord } from "../../journal/store.js";
+import { fingerprint } from "../../support/ids.js";
+import { activityAfter, listedPartsOf, readThrough, type Listed } from "./activity.js";
+import { CommandConflictError, SessionNotFoundError } from "../errors.js";
+
+export const PAGE_SIZE = 512;
+export const PAGE_BYTES = 256 * 1024;
+
+type ReadPage = (afterSeq: number, limit: number, maxBytes: number) => Promise<LoggedEvent[]>;
+
+/** The events after `afterSeq`, up to `toSeq`, a page at a time. */
+export async function* pagedEvents(
+  read: ReadPage,
+  afterSeq: number,
+  toSeq = Infinity,
+): AsyncGenerator<LoggedEvent> {
+  for (let seq = afterSeq; seq < toSeq;) {
+    const page = await read(seq, Math.min(PAGE_SIZE, toSeq - seq), PAGE_BYTES);
+    if (page.length === 0) return;
+    yield* page;
+    seq += page.length;
+  }
+}
+
+/** A commit in the making, on a locked tree. It keeps each header in step with its events. */
+export class Draft {
+  readonly #reader: TreeReader;
+  readonly #now: string;
+  readonly #loaded = new Map<string, SessionHeader>();
+  readonly #before = new Map<string, Listed>();
+  readonly #changed = new Set<SessionHeader>();
+  readonly #events: LoggedEvent[] = [];
+  readonly #chunks = new Set<LoggedEvent>();
+  readonly #commands: CommandRecord[] = [];
+  readonly #files: FileHold[] = [];
+  #tree: TreeRecord;
+  #treeChanged = false;
+  #read = false;
+
+  constructor(reader: TreeReader, tree: TreeRecord, now: Date) {
+    this.#reader = reader;
+    this.#tree = { ...tree, revision: tree.revision + 1 };
+    this.#now = now.toISOString();
+  }
+
+  get tree(): Readonly<TreeRecord> {
+    return this.#tree;
+  }
+
+  get now(): string {
+    return this.#now;
+  }
+
+  /** Whether there is anything to store. */
+  get changed(): boolean {
+    return this.#treeChanged || this.#changed.size + this.#commands.length + this.#files.length > 0;
+  }
+
+  async find(sessionId: string): Promise<SessionHeader | undefined> {
+    const header = this.#loaded.get(sessionId) ?? (await this.#reader.header(sessionId));
+    return header?.rootId === this.#tree.rootId ? this.#adopt(header) : undefined;
+  }
+
+  async session(sessionId: string): Promise<SessionHeader> {
+    const header = await this.find(sessionId);
+    if (!header) throw new SessionNotFoundError(sessionId);
+    return header;
+  }
+
+  root(): Promise<SessionHeader> {
+    return this.session(this.#tree.rootId);
+  }
+
+  async sessions(): Promise<SessionHeader[]> {
+    return (await this.#reader.headers()).map((header) => this.#adopt(header));
+  }
+
+  /** What was stored before this draft. */
+  events(sessionId: string, afterSeq: number): AsyncGenerator<LoggedEvent> {
+    return pagedEvents((...range) => this.#reader.events(sessionId, ...range), afterSeq);
+  }
+
+  async event(sessionId: string, seq: number): Promise<JournalEvent | undefined> {
+    const [logged] = await this.#reader.events(sessionId, seq - 1, 1);
+    return logged?.event;
+  }
+
+  isAlive(workerId: string): Promise<boolean> {
+    return this.#reader.isAlive(workerId);
+  }
+
+  /** Uses up a command id. False if it was used for the same content, which is then a retry. */
+  async admit(commandId: string, content: unknown): Promise<boolean> {
+    const command = { commandId, fingerprint: fingerprint(content) };
+    const earlier = await this.#reader.command(commandId);
+    if (!earlier) this.#commands.push(command);
+    else if (earlier.fingerprint !== command.fingerprint) throw new CommandConflictError(commandId);
+    return !earlier;
+  }
+
+  create(header: SessionHeader): void {
+    const { agent, parentId } = this.#adopt(header);
+    this.append(header, { type: "session_created", agent, parentId });
+  }
+
+  /** Returns the event's seq. */
+  append(header: SessionHeader, event: JournalEvent): number {
+    return this.copy(header, { event, at: this.#now });
+  }
+
+  /** Appends an event that keeps its own time, or its lack of one. */
+  copy(header: SessionHeader, { event, at }: Pick<LoggedEvent, "event" | "at">): number {
+    this.update(header, {});
+    const chunk = isChunk(event, (topic) => header.turn?.open[topic] !== undefined);
+    advanceHeader(header, event);
+    const { id: sessionId, lastSeq: seq } = header;
+    const logged = { sessionId, seq, version: EVENT_VERSION, at, event };
+    this.#events.push(logged);
+    if (chunk) this.#chunks.add(logged);
+    return seq;
+  }
+
+  update(header: SessionHeader, changes: Partial<SessionHeader>): void {
+    Object.assign(header, changes);
+    header.revision = this.#tree.revision;
+    header.updatedAt = this.#now;
+    this.#changed.add(header);
+  }
+
+  /** The session keeps these stored files, and its readers may read them. The caller vouches for that. */
+  holdFiles(sessionId: string, fileIds: string[]): void {
+    for (const fileId of fileIds) this.#files.push({ sessionId, fileId });
+  }
+
+  updateTree(changes: Partial<Pick<TreeRecord, "writer" | "lease" | "deleted">>): void {
+    this.#tree = { ...this.#tree, ...changes };
+    this.#treeChanged = true;
+  }
+
+  /** Notes that a reader has seen the tree as it was at `revision`. */
+  markRead(reader: string, revision: number): void {
+    const activity = this.#tree.activity && readThrough(this.#tree.activity, reader, revision);
+    if (!activity) return;
+    this.#tree = { ...this.#tree, activity };
+    this.#treeChanged = this.#read = true;
+  }
+
+  toCommit(): Commit | undefined {
+    if (!this.changed) return undefined;
+    const headers = [...this.#changed];
+    const { activity, listing } = activityAfter(this.#tree, {
+      headers: headers.map((header) => [header, this.#before.get(header.id) ?? header]),
+      events: this.#events,
+      read: this.#read,
+      at: this.#now,
+    });
+    return {
+      tree: { ...this.#tree, activity },
+      listing,
+      headers,
+      events: this.#events,
+      chunks: this.#chunks,
+      commands: this.#commands,
+      files: this.#files,
+    };
+  }
+
+  #adopt(header: SessionHeader): SessionHeader {
+    const known = this.#loaded.get(header.id);
+    if (known) return known;
+    this.#loaded.set(header.id, header);
+    this.#before.set(header.id, listedPartsOf(header));
+    return header;
+  }
+}

@@ -1,0 +1,135 @@
+import { mergeSources } from "#protocol";
+import { callKey, stampsOf } from "../../journal/events.js";
+import type { CallRef, EventOf, JournalEvent, Stamps } from "../../journal/events.js";
+
+export const UNFINISHED = "the turn ended before the tool reported a result";
+
+type Part = EventOf<"reasoning_part" | "text_part">;
+
+/**
+ * Why work is left open: the user `stopped` the turn, it `ended` in another way, or its worker
+ * `crashed`, and may not have stored the start of a call.
+ */
+export type CutShort = "stopped" | "ended" | "crashed";
+
+interface OpenCall {
+  ref: CallRef & Stamps & { targetId?: string };
+  unannounced: boolean;
+  started: boolean;
+  /** The approval that it waits for. */
+  askId?: string;
+}
+
+/**
+ * The text and the tool calls that a turn has left open, held as the events that would close them.
+ * A running turn and crash recovery both fold into one, so that every turn ends in the same way.
+ */
+export class OpenWork {
+  readonly #parts = new Map<string, Part>();
+  readonly #calls = new Map<string, OpenCall>();
+
+  note(event: JournalEvent): void {
+    switch (event.type) {
+      case "reasoning_delta":
+      case "text_delta": {
+        const { sampleId, text } = event;
+        const type = event.type === "text_delta" ? "text_part" : "reasoning_part";
+        const part: Part = this.#parts.get(type + sampleId) ?? {
+          type,
+          sampleId,
+          text: "",
+          ...stampsOf(event),
+        };
+        this.#parts.set(type + sampleId, part);
+        part.text += text;
+        if (event.type !== "text_delta" || part.type !== "text_part") break;
+        if (event.sources) part.sources = mergeSources(part.sources, event.sources);
+        if (event.memo !== undefined) part.memo = event.memo;
+        break;
+      }
+      case "reasoning_part":
+      case "text_part":
+        this.#parts.delete(event.type + event.sampleId);
+        break;
+      case "tool_call_requested": {
+        const { sampleId, callId, targetId, unannounced = false } = event;
+        const ref = { sampleId, callId, targetId, ...stampsOf(event) };
+        this.#calls.set(callKey(event), { ref, unannounced, started: false });
+        break;
+      }
+      case "tool_call_revised":
+        if (event.unannounced === false) this.#change(event, { unannounced: false });
+        break;
+      case "tool_call_started":
+      case "tool_progress":
+        this.#change(event, { started: true });
+        break;
+      case "ask_raised":
+        if (event.call && event.request.kind === "approval")
+          this.#change(event.call, { askId: event.askId });
+        break;
+      case "ask_answered":
+      case "ask_withdrawn":
+        this.settleAsk(event.askId);
+        break;
+      case "tool_call_completed":
+        this.#calls.delete(callKey(event));
+        break;
+      default:
+    }
+  }
+
+  settleAsk(askId: string): void {
+    for (const call of this.#calls.values()) if (call.askId === askId) delete call.askId;
+  }
+
+  stateOf(ref: CallRef): "requested" | "started" | "closed" {
+    const call = this.#calls.get(callKey(ref));
+    return !call ? "closed" : call.started ? "started" : "requested";
+  }
+
+  stampsOf(ref: CallRef): Stamps {
+    return stampsOf(this.#calls.get(callKey(ref))?.ref ?? {});
+  }
+
+  /** Whether the agent has a tool running, which would be lost with its memory. */
+  get runsTool(): boolean {
+    return [...this.#calls.values()].some((call) => mayHaveRun(call, "ended"));
+  }
+
+  /** Whether a call is open, and cannot have run. */
+  isUnrun(ref: CallRef): boolean {
+    const call = this.#calls.get(callKey(ref));
+    return call !== undefined && !mayHaveRun(call, "ended");
+  }
+
+  /** The events that make the streamed text final. */
+  finalText(): JournalEvent[] {
+    return [...this.#parts.values()].map((part) => ({ ...part }));
+  }
+
+  /** The events that leave nothing open. */
+  closing(why: CutShort): JournalEvent[] {
+    return [...this.finalText(), ...[...this.#calls.values()].map((call) => closed(call, why))];
+  }
+
+  #change(ref: CallRef, changes: Partial<OpenCall>): void {
+    Object.assign(this.#calls.get(callKey(ref)) ?? {}, changes);
+  }
+}
+
+function mayHaveRun({ started, unannounced, askId }: OpenCall, why: CutShort): boolean {
+  if (unannounced) return askId === undefined;
+  return started || (askId === undefined && why === "crashed");
+}
+
+function closed(call: OpenCall, why: CutShort): JournalEvent {
+  const cause = !mayHaveRun(call, why) ? "not_run" : why === "stopped" ? undefined : "unknown";
+  return {
+    type: "tool_call_completed",
+    ...call.ref,
+    outcome: "cancelled",
+    cause,
+    result: UNFINISHED,
+  };
+}

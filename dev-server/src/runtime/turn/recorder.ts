@@ -1,0 +1,128 @@
+import type { JournalEvent } from "../../journal/events.js";
+import type { SessionHeader } from "../../journal/header.js";
+import type { SessionRef } from "../../journal/store.js";
+import { nextTask } from "../../support/timing.js";
+import { PAGE_SIZE, type Draft } from "../commits/draft.js";
+import { sizeOf } from "../limits.js";
+import type { Worker } from "../workers/worker.js";
+
+const READY = Promise.resolve();
+/** A commit is copied several times on its way to the store, so a large backlog goes in parts. */
+const COMMIT_CHARACTERS = 2 * 1024 * 1024;
+
+interface TurnRef extends SessionRef {
+  turnId: string;
+}
+
+/** Writes one turn's events in order. What arrives in one task, or during a commit, shares a commit. */
+export class Recorder {
+  readonly #worker: Worker;
+  readonly #turn: TurnRef;
+  readonly #onFailure: (error: unknown) => void;
+  /** Parts that have reached the size of a commit, and wait ahead of `#buffer`. */
+  #fullParts: JournalEvent[][] = [];
+  #buffer: JournalEvent[] = [];
+  #characters = 0;
+  #draining = false;
+  #nextDrain: Promise<unknown> = READY;
+  #failure: { error: unknown } | undefined;
+
+  constructor(worker: Worker, turn: TurnRef, onFailure: (error: unknown) => void) {
+    this.#worker = worker;
+    this.#turn = turn;
+    this.#onFailure = onFailure;
+  }
+
+  /** Resolves at once, unless a full page is waiting for the store. Never rejects. */
+  write(events: JournalEvent[]): Promise<void> {
+    if (this.#failure) return READY;
+    for (const event of events) this.#add(event);
+    if (!this.#draining) void this.#drain();
+    return this.#full ? this.#room() : READY;
+  }
+
+  /** Runs `work` in one commit with what is buffered. If that fails, nothing more is written. */
+  async commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
+    const result = await this.#commit(work);
+    // A local store never waits, so an agent that polls in a loop would let nothing else run.
+    await nextTask();
+    return result;
+  }
+
+  get #full(): boolean {
+    const { length } = this.#buffer;
+    return (
+      length >= PAGE_SIZE || this.#characters >= COMMIT_CHARACTERS || this.#fullParts.length > 0
+    );
+  }
+
+  #add(event: JournalEvent): void {
+    if (this.#characters >= COMMIT_CHARACTERS) {
+      this.#fullParts.push(this.#buffer);
+      [this.#buffer, this.#characters] = [[], 0];
+    }
+    this.#buffer.push(event);
+    this.#characters += sizeOf(event);
+  }
+
+  #commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
+    const [parts, last] = [this.#fullParts, this.#buffer];
+    [this.#fullParts, this.#buffer, this.#characters] = [[], [], 0];
+    // The worker keeps them in order, and after one has failed the others fail too.
+    for (const part of parts) this.#store(part, async () => {}).catch(() => {});
+    return this.#store(last, work);
+  }
+
+  async #store<T>(
+    events: JournalEvent[],
+    work: (draft: Draft, session: SessionHeader) => Promise<T>,
+  ): Promise<T> {
+    try {
+      return await this.#worker.commit(this.#turn.rootId, async (draft) => {
+        if (this.#failure) throw this.#failure.error;
+        const session = await draft.session(this.#turn.sessionId);
+        // What raced the commit that ended the turn is already in its final text.
+        const open = session.turn?.id === this.#turn.turnId;
+        const kept = events.filter((event) => open || event.late);
+        for (const event of kept) draft.append(session, event);
+        if (session.parentId !== null) await passWarningsToRoot(draft, session, kept);
+        return work(draft, session);
+      });
+    } catch (error) {
+      if (!this.#failure) {
+        this.#failure = { error };
+        this.#onFailure(error);
+      }
+      throw error;
+    }
+  }
+
+  async #drain(): Promise<void> {
+    this.#draining = true;
+    while (this.#buffer.length > 0 && !this.#failure) {
+      // The rest of a burst joins its first event, and an agent that never waits starves no socket.
+      await (this.#nextDrain = nextTask());
+      if (this.#buffer.length > 0)
+        await (this.#nextDrain = this.#commit(async () => {}).catch(() => {}));
+    }
+    this.#draining = false;
+  }
+
+  async #room(): Promise<void> {
+    while (this.#draining && this.#full) await this.#nextDrain;
+  }
+}
+
+/** Nobody may have a child open, so the root's page is told too, unless `view` hides the child. */
+async function passWarningsToRoot(
+  draft: Draft,
+  child: SessionHeader,
+  events: JournalEvent[],
+): Promise<void> {
+  for (const event of events) {
+    if (event.type !== "notice_raised" || event.severity === "info") continue;
+    const { type, severity, body } = event;
+    const title = `${child.name ?? child.agent}: ${event.title}`;
+    draft.append(await draft.root(), { type, severity, title, body, targetId: child.id });
+  }
+}

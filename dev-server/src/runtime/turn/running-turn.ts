@@ -1,0 +1,315 @@
+import { stampsOf, type JournalEvent, type TurnEnding } from "../../journal/events.js";
+import type { SessionHeader } from "../../journal/header.js";
+import { UnavailableError, type TreeChange } from "../../journal/store.js";
+import { deriveId } from "../../support/ids.js";
+import type { Logger } from "../../support/logger.js";
+import { mapPromises, quietIfDropped } from "../../support/quiet.js";
+import { deferred } from "../../support/timing.js";
+import type { AgentOutput, Pacing, Turn } from "../agent.js";
+import { patch, type HeaderPatch } from "../commands/commands.js";
+import { AskDeclinedError, TurnEndedError } from "../errors.js";
+import { familyMethods } from "../family/family-methods.js";
+import type { Files } from "../files.js";
+import type { Journal } from "../commits/journal.js";
+import { endTurn } from "./lifecycle.js";
+import { OversizeError, storable, TurnLimitError } from "../limits.js";
+import { messagesOf } from "../messages.js";
+import type { StartedTurn } from "../workers/next-turn.js";
+import { Recorder } from "./recorder.js";
+import { TurnInterruptedError } from "../workers/recovery.js";
+import { Samples } from "./samples.js";
+import { PatchShape, requireShape } from "./shapes.js";
+import type { TreeFeeds } from "../commits/tree-feeds.js";
+import { TurnAsks } from "./asking.js";
+import { TurnCalls } from "./turn-calls.js";
+import { fileMethods } from "./turn-files.js";
+import type { TurnParts } from "./turn-parts.js";
+import { TurnReads } from "./turn-reads.js";
+import { TurnWaits, type Condition } from "./turn-waits.js";
+import type { Worker } from "../workers/worker.js";
+
+export interface TurnHost {
+  journal: Journal;
+  feeds: TreeFeeds;
+  files: Files;
+  pacing: Pacing;
+  logger: Logger;
+  /** What users are told of an error that an agent threw. */
+  errorText: (error: unknown) => string;
+  maxDepth: number;
+  clientToolGraceMs: number;
+}
+
+type Watcher = (session: SessionHeader) => unknown;
+
+const EARLY_STOPS = ["max_steps", "max_tokens", "refusal"] as const;
+
+/** Runs an agent for one turn, and ends the turn whatever the agent does. */
+export class RunningTurn {
+  readonly #host: TurnHost;
+  readonly #worker: Worker;
+  readonly #started: StartedTurn;
+  readonly #abort = new AbortController();
+  readonly #done = deferred();
+  readonly #recorder: Recorder;
+  readonly #samples: Samples;
+  readonly #reads: TurnReads;
+  readonly #waits: TurnWaits;
+  readonly #watchers: Watcher[] = [];
+  #ids = 0;
+  #ended = false;
+  #suspended = false;
+  #grace: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(host: TurnHost, worker: Worker, started: StartedTurn) {
+    const { id: sessionId, rootId } = started.session;
+    this.#host = host;
+    this.#worker = worker;
+    this.#started = started;
+    this.#recorder = new Recorder(worker, { rootId, sessionId, turnId: started.id }, (error) =>
+      this.abandon(error),
+    );
+    this.#samples = new Samples(() => this.#newId(), stampsOf(started.input));
+    this.#reads = new TurnReads(host.journal.store, worker, sessionId);
+    this.#waits = new TurnWaits(this.#abort.signal, (awaited) => this.#suspend(awaited));
+  }
+
+  /** Resolves once the turn's end, or its suspension, is stored. Rejects if it cannot be. */
+  async run(): Promise<void> {
+    const { feeds } = this.#host;
+    const unwatch = feeds.watch(this.#started.session.rootId, {
+      onChange: (change) => this.#observe(change),
+      onError: (error) => {
+        if (!(error instanceof UnavailableError)) this.abandon(error);
+      },
+    });
+    void this.#runAgent();
+    await this.#done.promise.finally(unwatch);
+  }
+
+  /** The first ending counts. */
+  end(ending: TurnEnding): void {
+    if (!this.#stop()) return;
+    const closing = this.#samples.close(ending.type === "turn_cancelled" ? "stopped" : "ended");
+    this.#recorder
+      .commit(async (draft, session) => {
+        if (session.turn?.id === this.#started.id) await endTurn(draft, session, closing, ending);
+      })
+      .then(this.#done.resolve, this.#done.reject);
+  }
+
+  /** The worker is stopping. A durable turn stores what it has, and stays open for the next worker. */
+  cutOff(ending: TurnEnding): void {
+    if (!this.#started.durable) this.end(ending);
+    else if (this.#stop()) this.#flush().then(() => this.#done.resolve(), this.#done.reject);
+  }
+
+  /** Stops the agent without writing. Whoever runs the session next recovers the turn. */
+  abandon(error: unknown): void {
+    if (this.#stop()) this.#done.reject(error);
+  }
+
+  /** Drops a durable turn that only waits. Whatever ends one of its waits has it run again. */
+  #suspend(awaited: Condition[]): void {
+    if (!this.#started.durable || this.#samples.open.runsTool || this.#ended) return;
+    this.#suspended = true;
+    this.#stop();
+    const finalText = this.#samples.open.finalText();
+    this.#recorder
+      .commit(async (draft, session) => {
+        const durable = session.turn?.id === this.#started.id && session.turn.durable;
+        if (!durable) return;
+        for (const event of finalText) draft.append(session, event);
+        durable.state = awaited.some((isMet) => isMet(session)) ? "ready" : "waiting";
+        draft.update(session, {});
+      })
+      .then(this.#done.resolve, this.#done.reject);
+  }
+
+  #stop(): boolean {
+    if (this.#ended) return false;
+    clearTimeout(this.#grace);
+    this.#ended = true;
+    this.#abort.abort(new TurnEndedError());
+    return true;
+  }
+
+  async #runAgent(): Promise<void> {
+    try {
+      const {
+        agent,
+        input,
+        resumed,
+        session: { turn },
+      } = this.#started;
+      if (resumed)
+        for await (const { event } of this.#reads.outline(turn!.seq)) this.#samples.restore(event);
+      // A cancel can land between the commit that started the turn and the watch.
+      await this.#recorder.commit(async (_draft, session) => this.#observeSession(session));
+      this.#abort.signal.throwIfAborted();
+      const forNoAgent = input.visibleTo?.length === 0;
+      const returned = forNoAgent ? undefined : await agent.run(this.#turn());
+      const stopReason = EARLY_STOPS.find((reason) => reason === returned) ?? "completed";
+      const { suggestions } = this.#samples;
+      if (returned === "cancelled") this.end({ type: "turn_cancelled" });
+      else this.end({ type: "turn_completed", stopReason, ...(suggestions && { suggestions }) });
+    } catch (error) {
+      if (error instanceof AskDeclinedError)
+        return this.end({ type: "turn_completed", stopReason: "completed" });
+      if (error instanceof TurnInterruptedError)
+        return this.end({
+          type: "turn_interrupted",
+          reason: "process_stopped",
+          detail: error.message,
+        });
+      const { id } = this.#started.session;
+      const stopped = this.#abort.signal.aborted || error instanceof TurnEndedError;
+      if (!stopped) this.#host.logger.error(`A turn of ${id} failed:`, error);
+      this.end({ type: "turn_failed", error: this.#host.errorText(error) });
+    }
+  }
+
+  #observe({ tree, headers }: TreeChange): void {
+    if (tree.deleted && this.#stop()) this.#done.resolve();
+    const session = headers.find(({ id }) => id === this.#started.session.id);
+    if (session) this.#observeSession(session);
+  }
+
+  #observeSession(session: SessionHeader): void {
+    if (session.turn?.id !== this.#started.id || this.#abort.signal.aborted) return;
+    if (!session.turn.cancelled) {
+      for (const watcher of this.#watchers) void this.#tell(watcher, session);
+      return this.#waits.observe(session);
+    }
+    const end = (): void => this.end({ type: "turn_cancelled" });
+    const { cancelGraceMs } = this.#started.agent;
+    if (!cancelGraceMs) return end();
+    this.#grace = setTimeout(end, cancelGraceMs);
+    this.#abort.abort(new TurnEndedError());
+  }
+
+  async #tell(watcher: Watcher, session: SessionHeader): Promise<void> {
+    try {
+      await watcher(session);
+    } catch (error) {
+      this.#host.logger.error(`A watcher of a turn of ${session.id} failed:`, error);
+    }
+  }
+
+  /** Derived, not drawn, so that a seeded run has the same ids however its turns interleave. */
+  #newId(): string {
+    const { id, turnCount, lastSeq } = this.#started.session;
+    const run = this.#started.resumed ? `turn after ${lastSeq}` : "turn";
+    return deriveId(id, run, turnCount, ++this.#ids);
+  }
+
+  #turn(): Turn {
+    const { pacing, logger, maxDepth, clientToolGraceMs } = this.#host;
+    const { id, input, session, resumed, durable } = this.#started;
+    const { signal } = this.#abort;
+    const recorder = this.#recorder;
+    const emit = (output: AgentOutput): Promise<void> => this.#emit(output);
+    const parts: TurnParts = {
+      started: this.#started,
+      signal,
+      recorder,
+      samples: this.#samples,
+      waits: this.#waits,
+      emit,
+      newId: () => this.#newId(),
+      read: (topic) => this.#reads.outline(session.turn!.seq, topic),
+    };
+    const asks = new TurnAsks(parts, stampsOf(input));
+    const calls = new TurnCalls(parts, clientToolGraceMs);
+    const turn: Turn = {
+      id,
+      number: session.turnCount,
+      input,
+      resumed,
+      session,
+      signal,
+      pacing,
+      logger,
+      emit,
+      emitLate: async (output) => {
+        if (!this.#ended) return emit(output);
+        return recorder.write(this.#eventsFor(output).map((event) => ({ ...event, late: true })));
+      },
+      flush: () => this.#flush(),
+      watch: (listener) => void this.#watchers.push(listener),
+      ask: (request, options) => asks.ask(request, options),
+      runTool: (callId, effect) => calls.run(callId, effect),
+      runInClient: (callId) => calls.runInClient(callId),
+      keepInMemory: async (work) => work,
+      patch: async (changes) => {
+        requireShape(PatchShape, changes, "A patch");
+        storable(changes, "A patch");
+        await this.#patch(changes);
+      },
+      history: (afterSeq = 0, { chunks = true } = {}) =>
+        chunks ? this.#reads.events(afterSeq) : this.#reads.outline(afterSeq),
+      messages: async () => {
+        await this.#flush();
+        return messagesOf(this.#reads.outline(0));
+      },
+      ...fileMethods(parts, this.#host.files, this.#worker),
+      ...familyMethods(parts, maxDepth, () =>
+        this.end({ type: "turn_completed", stopReason: "finished" }),
+      ),
+    };
+    return quietIfDropped(durable ? this.#tracked(turn) : turn, (error) => {
+      // Nothing else would tell of it, if the call was not awaited.
+      if (error instanceof TypeError)
+        logger.warn(`A turn of ${session.id} made a bad call:`, error);
+    });
+  }
+
+  async #emit(output: AgentOutput): Promise<void> {
+    if (this.#ended) throw new TurnEndedError();
+    await this.#recorder.write(this.#eventsFor(output));
+    if (!this.#started.durable || output.type !== "tool_call_started") return;
+    // The tool runs only once its start is stored, so that no later run can start it too.
+    this.#observeSession(await this.#flush());
+    if (this.#ended) throw new TurnEndedError();
+  }
+
+  /** A turn that is past its limit fails, also if its agent goes on as if nothing had happened. */
+  #eventsFor(output: AgentOutput): JournalEvent[] {
+    try {
+      return this.#samples.eventsFor(output);
+    } catch (error) {
+      if (error instanceof TurnLimitError && !this.#ended) {
+        this.#host.logger.error(`A turn of ${this.#started.session.id} failed:`, error);
+        this.end({ type: "turn_failed", error: error.message });
+      }
+      throw error;
+    }
+  }
+
+  /** A patch that does not fit fails for its caller alone, and not the commit that it shares. */
+  async #patch(changes: HeaderPatch): Promise<void> {
+    const refusal = await this.#recorder.commit(async (draft, header) => {
+      try {
+        return patch(draft, header, changes);
+      } catch (error) {
+        if (error instanceof OversizeError) return error;
+        throw error;
+      }
+    });
+    if (refusal) throw refusal;
+  }
+
+  #flush(): Promise<SessionHeader> {
+    return this.#recorder.commit(async (_draft, header) => header);
+  }
+
+  /** Counts each call as work under way. After a suspension none settles, as if the process had ended. */
+  #tracked(turn: Turn): Turn {
+    return mapPromises(turn, (result) =>
+      this.#waits.track(result).catch((error: unknown) => {
+        if (this.#suspended) return new Promise(() => {});
+        throw error;
+      }),
+    );
+  }
+}

@@ -1,0 +1,100 @@
+import type { CallRef } from "../../journal/events.js";
+import { isOpenCall, type SessionHeader } from "../../journal/header.js";
+import { callTopic } from "../../journal/outline.js";
+import { messageOf } from "../../support/logger.js";
+import { clientCallIn } from "../commands/client-calls.js";
+import { endingOf, type CallEnding } from "../messages.js";
+import type { TurnParts } from "./turn-parts.js";
+
+const TAB_GONE = "the page that ran the tool went away before it reported a result";
+
+/** Runs a turn's tool calls, here or in the browser, each at most once. */
+export class TurnCalls {
+  readonly #parts: TurnParts;
+  readonly #graceMs: number;
+
+  constructor(parts: TurnParts, graceMs: number) {
+    this.#parts = parts;
+    this.#graceMs = graceMs;
+  }
+
+  async run(callId: string, effect: () => unknown): Promise<CallEnding> {
+    const { samples, signal, emit } = this.#parts;
+    const call = samples.call(callId);
+    const state = samples.open.stateOf(call);
+    if (state === "closed") return this.#storedEnding(call);
+    if (state === "started") throw new TypeError(`Tool call ${callId} is already running`);
+    const ref = { callId, author: samples.open.stampsOf(call).author };
+    await emit({ type: "tool_call_started", ...ref });
+    signal.throwIfAborted();
+    try {
+      const result: unknown = await effect();
+      await emit({ type: "tool_call_completed", ...ref, outcome: "served", result });
+      return { outcome: "succeeded", result };
+    } catch (error) {
+      signal.throwIfAborted();
+      const result = messageOf(error);
+      await emit({ type: "tool_call_completed", ...ref, outcome: "failed", result });
+      return { outcome: "failed", result };
+    }
+  }
+
+  async runInClient(callId: string): Promise<CallEnding> {
+    const { samples, signal, recorder, waits, started } = this.#parts;
+    signal.throwIfAborted();
+    const call = samples.call(callId);
+    if (samples.open.stateOf(call) === "closed") return this.#storedEnding(call);
+    const stamps = samples.open.stampsOf(call);
+    let session = await recorder.commit(async (draft, header) => {
+      const offerable = header.turn?.id === started.id && isOpenCall(header, call);
+      if (offerable && !clientCallIn(header, call))
+        draft.append(header, { type: "tool_call_revised", ...call, ...stamps, client: true });
+      return header;
+    });
+    waits.observe(session);
+    while (clientCallIn(session, call)) session = await this.#nextWord(session, call);
+    signal.throwIfAborted();
+    return this.#storedEnding(call);
+  }
+
+  /** Waits for a tab to start, renew or finish the call, and gives up on one that has gone quiet. */
+  async #nextWord(session: SessionHeader, call: CallRef): Promise<SessionHeader> {
+    const { waits, recorder, samples, signal } = this.#parts;
+    const renewals = clientCallIn(session, call)?.run?.renewals;
+    const heard = (header: SessionHeader): boolean => {
+      const now = clientCallIn(header, call);
+      return !now || now.run?.renewals !== renewals;
+    };
+    if (renewals === undefined) return waits.until(heard);
+
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), this.#graceMs);
+    try {
+      return await waits.until(heard, deadline.signal);
+    } catch {
+      signal.throwIfAborted();
+      const unknown = { outcome: "cancelled", cause: "unknown", result: TAB_GONE } as const;
+      const stamps = samples.open.stampsOf(call);
+      return await recorder.commit(async (draft, header) => {
+        if (!heard(header))
+          draft.append(header, { type: "tool_call_completed", ...call, ...stamps, ...unknown });
+        return header;
+      });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #storedEnding(call: CallRef): Promise<CallEnding> {
+    const { read, samples, recorder } = this.#parts;
+    await recorder.commit(async () => {});
+    let ending: CallEnding | undefined;
+    for await (const { event } of read(callTopic(call))) {
+      if (event.type !== "tool_call_completed") continue;
+      samples.open.note(event);
+      ending = endingOf(event);
+    }
+    if (!ending) throw new Error(`Tool call ${call.callId} ended without an outcome`);
+    return ending;
+  }
+}

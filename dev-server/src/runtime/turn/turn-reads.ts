@@ -1,0 +1,46 @@
+import type { LoggedEvent } from "../../journal/events.js";
+import { isDelta } from "../../journal/outline.js";
+import type { Store } from "../../journal/store.js";
+import { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "../commits/draft.js";
+import { pagedOutline, readOutline } from "../commits/outline-reads.js";
+import type { Worker } from "../workers/worker.js";
+
+/**
+ * One session's journal as its turn reads it. A read outwaits an unavailable store, and ends
+ * where the journal did at its start, so that an agent can emit as it reads.
+ */
+export class TurnReads {
+  readonly #store: Store;
+  readonly #worker: Worker;
+  readonly #sessionId: string;
+
+  constructor(store: Store, worker: Worker, sessionId: string) {
+    this.#store = store;
+    this.#worker = worker;
+    this.#sessionId = sessionId;
+  }
+
+  async *events(afterSeq: number): AsyncGenerator<LoggedEvent> {
+    yield* pagedEvents(
+      (...range) =>
+        this.#worker.persistently(() => this.#store.readEvents(this.#sessionId, ...range)),
+      afterSeq,
+      await this.#lastSeq(),
+    );
+  }
+
+  /** Without the chunks, and with `topic` only the events of one call or ask. */
+  async *outline(afterSeq: number, topic?: string): AsyncGenerator<LoggedEvent> {
+    const range = { afterSeq, toSeq: await this.#lastSeq(), limit: PAGE_SIZE };
+    const events = pagedOutline(
+      (query) => this.#worker.persistently(() => readOutline(this.#store, this.#sessionId, query)),
+      topic === undefined ? { ...range, maxBytes: PAGE_BYTES } : { ...range, topics: [topic] },
+    );
+    for await (const logged of events) if (!isDelta(logged.event)) yield logged;
+  }
+
+  async #lastSeq(): Promise<number> {
+    const header = await this.#worker.persistently(() => this.#store.readHeader(this.#sessionId));
+    return header?.lastSeq ?? 0;
+  }
+}

@@ -1,0 +1,76 @@
+import type { TurnEnding } from "../../journal/events.js";
+import type { SessionRef } from "../../journal/store.js";
+import { nextTask } from "../../support/timing.js";
+import type { Agents } from "../agents.js";
+import { LeaseLostError, SessionNotFoundError } from "../errors.js";
+import { startNextTurn } from "./next-turn.js";
+import { RunningTurn, type TurnHost } from "../turn/running-turn.js";
+import { Worker } from "./worker.js";
+
+const SHUT_DOWN = { type: "turn_interrupted", reason: "runtime_closed" } as const;
+
+interface Actor {
+  /** An input may have arrived since the inbox was last looked at. */
+  woken: boolean;
+  turn?: RunningTurn;
+  done?: Promise<void>;
+}
+
+/** Runs the inboxes that one worker is responsible for: one turn at a time in each session. */
+export class Executor {
+  readonly worker: Worker;
+  readonly #host: TurnHost;
+  readonly #agents: Agents;
+  readonly #actors = new Map<string, Actor>();
+
+  constructor(host: TurnHost, agents: Agents) {
+    this.worker = new Worker(host.journal);
+    this.#host = host;
+    this.#agents = agents;
+  }
+
+  get stopped(): boolean {
+    return this.worker.stopped;
+  }
+
+  /** Looks at a session's inbox. Harmless when it is empty, or another worker's. */
+  wake(session: SessionRef): void {
+    if (this.stopped) return;
+    const actor = this.#actors.get(session.sessionId) ?? { woken: true };
+    this.#actors.set(session.sessionId, actor);
+    actor.woken = true;
+    actor.done ??= this.#work(session, actor);
+  }
+
+  /** Interrupts the running turns. Durable ones and queued inputs stay, for the next worker. */
+  async stop(ending: TurnEnding = SHUT_DOWN): Promise<void> {
+    this.worker.stop();
+    const actors = [...this.#actors.values()];
+    for (const { turn } of actors) turn?.cutOff(ending);
+    for (const { done } of actors) await done;
+  }
+
+  async #work({ rootId, sessionId }: SessionRef, actor: Actor): Promise<void> {
+    try {
+      while (actor.woken && !this.stopped) {
+        actor.woken = false;
+        const started = await this.worker.commit(rootId, async (draft) =>
+          this.stopped ? undefined : startNextTurn(draft, sessionId, this.#agents),
+        );
+        if (!started) continue;
+        // Agents that keep answering each other must not starve the sockets.
+        if (started.input.origin !== "user") await nextTask();
+        this.#agents.engage(started.agent, started.session);
+        actor.turn = new RunningTurn(this.#host, this.worker, started);
+        if (this.stopped) actor.turn.cutOff(SHUT_DOWN);
+        await actor.turn.run();
+        actor.woken = true;
+      }
+    } catch (error) {
+      const expected = error instanceof LeaseLostError || error instanceof SessionNotFoundError;
+      if (!expected) this.#host.logger.error(`Session ${sessionId} cannot run for now:`, error);
+    } finally {
+      this.#actors.delete(sessionId);
+    }
+  }
+}

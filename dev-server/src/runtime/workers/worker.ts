@@ -1,0 +1,71 @@
+import { v4 } from "uuid";
+import { UnavailableError } from "../../journal/store.js";
+import { KeyedQueue } from "../../support/keyed-queue.js";
+import { retryDelay, sleep } from "../../support/timing.js";
+import type { Draft } from "../commits/draft.js";
+import { LeaseLostError } from "../errors.js";
+import type { Journal } from "../commits/journal.js";
+
+/**
+ * One life of a Runtime, as the store knows it. A worker that has been taken for dead never
+ * commits again, so its id is the fencing token; the Runtime carries on as a new one.
+ */
+export class Worker {
+  readonly id: string = v4();
+  readonly #journal: Journal;
+  readonly #trees = new KeyedQueue();
+  readonly #patience = new AbortController();
+  #commits = 0;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  /**
+   * Commits under the tree's lease, which it takes if no living worker has it. It waits out
+   * an unavailable store, and lands exactly once even when the store's reply is lost.
+   */
+  commit<T>(rootId: string, work: (draft: Draft) => Promise<T>): Promise<T> {
+    return this.#trees.run(rootId, async () => {
+      const commit = ++this.#commits;
+      let result!: T;
+      const attempt = async (draft: Draft): Promise<void> => {
+        const { lease } = draft.tree;
+        if (lease?.workerId === this.id && lease.lastCommit === commit) return;
+        await this.#checkLease(draft);
+        result = await work(draft);
+        if (draft.changed) draft.updateTree({ lease: { workerId: this.id, lastCommit: commit } });
+      };
+      await this.persistently(() => this.#journal.commit(rootId, attempt));
+      return result;
+    });
+  }
+
+  /** Repeats `attempt` for as long as the store is unavailable. */
+  async persistently<T>(attempt: () => Promise<T>): Promise<T> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await attempt();
+      } catch (error) {
+        const transient = error instanceof UnavailableError && !(error instanceof LeaseLostError);
+        if (!transient || this.stopped) throw error;
+        await sleep(retryDelay(failures), this.#patience.signal).catch(() => {});
+      }
+    }
+  }
+
+  get stopped(): boolean {
+    return this.#patience.signal.aborted;
+  }
+
+  /** From now on, an unavailable store gets one more try and no more. */
+  stop(): void {
+    this.#patience.abort();
+  }
+
+  async #checkLease(draft: Draft): Promise<void> {
+    const owner = draft.tree.lease?.workerId ?? this.id;
+    const ownedByOther = owner !== this.id && (await draft.isAlive(owner));
+    if (ownedByOther || !(await draft.isAlive(this.id))) throw new LeaseLostError();
+  }
+}

@@ -31,6 +31,7 @@ export interface Input {
   senderId?: string;
   /** A person's name, or an agent's. */
   senderName?: string;
+  /** The user who sent it. For an agent's input, the user that the sender was working for. */
   submittedBy?: string;
   /** The members of a room that are to answer, in place of those that the text mentions. */
   to?: string[];

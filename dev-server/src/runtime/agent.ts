@@ -135,6 +135,11 @@ export interface Turn {
   /** Counts the session's turns from 1. */
   readonly number: number;
   readonly input: Input;
+  /**
+   * Who the work is done for: the `submittedBy` of the prompt. A child inherits it, and so does a
+   * turn that a child wakes. Whoever answers an ask does not replace it.
+   */
+  readonly user: string | undefined;
   /** This is not the first run of a durable turn. */
   readonly resumed: boolean;
   /** As it was when this run started. A child has its root's model. */

@@ -11,6 +11,7 @@ type Actions = Omit<
   | "text"
   | "content"
   | "context"
+  | "user"
   | "turn"
   | "model"
   | "session"
@@ -101,6 +102,7 @@ export function scriptTurn(
     text,
     content: contentOf(text, attachmentsOf(turn.input)),
     context: turn.input.context ?? {},
+    user: turn.user,
     turn: turn.number,
     model: session.model,
     session,

@@ -91,6 +91,8 @@ export interface ScriptTurn extends Asks {
   readonly content: ContentBlock[];
   /** What the app sent with the prompt, or an empty object. */
   readonly context: PromptContext;
+  /** Who the work is done for. A child inherits it, and so does a turn that a child wakes. */
+  readonly user: string | undefined;
   /** Counts the session's turns from 1. */
   readonly turn: number;
   readonly model: string | null;

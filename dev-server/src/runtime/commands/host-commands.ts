@@ -1,4 +1,6 @@
 import { v4 } from "uuid";
+import type { PromptContext } from "#protocol";
+import type { Input } from "../../journal/events.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import type { Agents } from "../agents.js";
 import { enqueue } from "./commands.js";
@@ -15,6 +17,10 @@ export interface Post {
   kind?: "message" | "instruction" | "standalone";
   /** Who wrote a message. */
   senderName?: string;
+  /** The user that the turn works for, which becomes `turn.user`. */
+  submittedBy?: string;
+  /** JSON that only the agent sees, as with a client's prompt. */
+  context?: PromptContext;
   /** The members that are to answer, in place of those that the text mentions. */
   to?: string[];
   /** The only members that ever learn of it, or of the replies to it. Clients still see both. */
@@ -29,6 +35,8 @@ export interface Task {
   input: string;
   /** Its title in the roster. */
   name?: string;
+  /** The user that the task works for, which becomes `turn.user`. */
+  submittedBy?: string;
 }
 
 export async function post(draft: Draft, agents: Agents, message: Post): Promise<void> {
@@ -45,7 +53,9 @@ export async function post(draft: Draft, agents: Agents, message: Post): Promise
   }
   const origin = kind === "message" ? "user" : "instruction";
   const standalone = kind === "standalone" || undefined;
-  await enqueue(draft, commandId, { text, origin, senderName, to, visibleTo, standalone });
+  const { submittedBy, context } = message;
+  const input: Input = { text, origin, senderName, to, visibleTo, standalone };
+  await enqueue(draft, commandId, { ...input, submittedBy, context });
 }
 
 export async function startTask(draft: Draft, agents: Agents, task: Task): Promise<string> {
@@ -53,5 +63,5 @@ export async function startTask(draft: Draft, agents: Agents, task: Task): Promi
   const declared = Object.keys(agents.get(caller.agent)?.subagents ?? {});
   // No turn makes this call, so its place in the journal is what gives the child its ids.
   const call = { draft, caller, turnId: "task", sampleId: "task", callId: String(caller.lastSeq) };
-  return spawn(call, { ...task, declared, maxDepth: 1 });
+  return spawn({ ...call, user: task.submittedBy }, { ...task, declared, maxDepth: 1 });
 }

@@ -20,7 +20,7 @@ export function familyMethods(
   onFinished: () => void,
 ): Pick<Turn, "spawn" | "send" | "status" | "finish"> {
   const { id: turnId, agent } = started;
-  const { visibleTo } = started.input;
+  const { visibleTo, submittedBy: user } = started.input;
 
   /** Commits a call, or its refusal. A turn that was cancelled meanwhile reaches nobody. */
   async function attempt<T>(
@@ -35,7 +35,7 @@ export function familyMethods(
     const outcome = await recorder.commit(async (draft, caller) => {
       if (caller.turn?.id !== turnId || caller.turn.cancelled) return new TurnEndedError();
       try {
-        return { value: await work({ ...call, draft, caller, turnId }) };
+        return { value: await work({ ...call, draft, caller, turnId, user }) };
       } catch (error) {
         if (!(error instanceof FamilyCallError)) throw error;
         draft.append(caller, {

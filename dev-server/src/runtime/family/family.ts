@@ -12,6 +12,8 @@ export interface FamilyCall extends CallRef {
   draft: Draft;
   caller: SessionHeader;
   turnId: string;
+  /** Who the caller works for. The turn that the call starts inherits that. */
+  user: string | undefined;
 }
 
 export interface Spawn {
@@ -55,7 +57,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
   });
   draft.create(child);
   const message = { origin: "spawn", senderId: caller.id, text: input } as const;
-  await deliver(draft, child, idFor(call, "spawn_input"), message);
+  await deliver(draft, child, idFor(call, "spawn_input"), message, call.user);
   return childId;
 }
 
@@ -108,10 +110,11 @@ export async function deliver(
   recipient: SessionHeader,
   commandId: string,
   message: AgentMessage,
+  submittedBy: string | undefined,
 ): Promise<void> {
   const { parentId, visibleTo } = await draft.session(message.senderId);
   const limited = visibleTo && recipient.id === parentId;
-  const input = { ...agentInput(message), ...(limited && { visibleTo }) };
+  const input = { ...agentInput(message), submittedBy, ...(limited && { visibleTo }) };
   if (await draft.admit(commandId, ["agent", input])) {
     draft.append(recipient, { type: "input_queued", commandId, input });
   }
@@ -128,12 +131,8 @@ async function tell(
   const sent = { sampleId, callId, recipientId: recipient.id, text, finished };
   draft.append(caller, { type: "message_sent", ...sent });
   const commandId = idFor(call, finished ? "finish" : "send");
-  await deliver(draft, recipient, commandId, {
-    origin,
-    senderId: caller.id,
-    senderName: caller.agent,
-    text,
-  });
+  const message = { origin, senderId: caller.id, senderName: caller.agent, text };
+  await deliver(draft, recipient, commandId, message, call.user);
 }
 
 function idFor({ caller, turnId, callId }: FamilyCall, purpose: string): string {

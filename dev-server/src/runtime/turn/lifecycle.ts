@@ -35,7 +35,9 @@ export async function endTurn(
     senderName: session.agent,
     text: report,
   } as const;
-  await deliver(draft, await draft.session(parentId), deriveId(session.id, turn.id), message);
+  const started = await draft.event(session.id, turn.seq);
+  const user = started?.type === "turn_started" ? started.input.submittedBy : undefined;
+  await deliver(draft, await draft.session(parentId), deriveId(session.id, turn.id), message, user);
 }
 
 /** A browser can start or finish a call unseen by the worker, so the header has the last word. */

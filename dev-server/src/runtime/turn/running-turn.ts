@@ -225,6 +225,7 @@ export class RunningTurn {
       id,
       number: session.turnCount,
       input,
+      user: input.submittedBy,
       resumed,
       session,
       signal,

@@ -3,7 +3,7 @@ import { copyFile, mkdtemp, open, realpath, rm, writeFile } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DEFAULT_STORE } from "../dev/dev-server.js";
-import { isFileStore, openStore } from "../dev/open-store.js";
+import { isFileStore, openStore } from "../serve/open-store.js";
 import { messageOf } from "../support/logger.js";
 import { stringify, type Recording } from "../testing/recording/format.js";
 import { record } from "../testing/recording/record.js";

@@ -3,7 +3,7 @@ import type { Runtime } from "../runtime/index.js";
 import { recordingRoute } from "../testing/recording/route.js";
 import { devAccess, isLoopback, type AccessOptions } from "./access.js";
 import { startBackend, type Backend, type BackendOptions } from "./backend.js";
-import { openStore } from "./open-store.js";
+import { openStore } from "../serve/open-store.js";
 import { Site } from "./site.js";
 
 export const DEFAULT_PORT = 4780;

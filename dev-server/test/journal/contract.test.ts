@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { openStore } from "../../src/dev/open-store.js";
+import { openStore } from "../../src/serve/open-store.js";
 import { deferred } from "../../src/support/timing.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { AWKWARD, closing, commitOf, event, header, increment, inspect } from "./fixtures.js";

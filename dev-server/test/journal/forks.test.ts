@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Runtime, scenario } from "tantra-acp/server";
 import { v4 } from "uuid";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openStore } from "../../src/dev/open-store.js";
+import { openStore } from "../../src/serve/open-store.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { closing, tempDirectory, usePostgres } from "./fixtures.js";
 

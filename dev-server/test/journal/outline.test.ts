@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Libsql from "libsql";
 import pg from "pg";
 import { describe, expect, test } from "vitest";
-import { openStore } from "../../src/dev/open-store.js";
+import { openStore } from "../../src/serve/open-store.js";
 import { callTopic } from "../../src/journal/outline.js";
 import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
 import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { openStore } from "../../src/dev/open-store.js";
+import { openStore } from "../../src/serve/open-store.js";
 import { freePort, hasPostgres, PASSWORD, sql } from "../cluster/support/index.js";
 import { closing, tempDirectory, times, usePostgres, write } from "./fixtures.js";
 

@@ -10,3 +10,4 @@ export type {
 } from "./hooks.js";
 export type { Transport } from "./peer.js";
 export { AcpServer } from "./server.js";
+export { userIdOf } from "./users.js";

@@ -124,3 +124,16 @@ test("the app says where a path leads, and is not asked about scripts or other s
   ]);
   expect(resolveLink.mock.calls.flat()).toEqual(["/orders/7", "a.ts"]);
 });
+
+test("what the app makes of an address is checked like an address that the agent wrote", () => {
+  render(
+    <UiProvider resolveLink={(address) => address.replace(/^app:/, "")}>
+      <Markdown text="[a](app:JavaScript:x) [b](app:data:text/html,x) [c](app://b.test/x) [d](app:vscode://file/a.ts)" />
+    </UiProvider>,
+  );
+  const links = screen.getAllByRole("link").map((link) => [link.getAttribute("href"), link.rel]);
+  expect(links).toEqual([
+    ["https://b.test/x", "noopener noreferrer"],
+    ["vscode://file/a.ts", ""],
+  ]);
+});

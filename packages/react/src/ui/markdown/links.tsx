@@ -17,6 +17,10 @@ function absoluteUrl(address: string): URL | undefined {
   return url?.origin === OWN_PAGE ? undefined : url;
 }
 
+function isInline(address: string): boolean {
+  return INLINE_PROTOCOLS.has(absoluteUrl(address)?.protocol ?? "");
+}
+
 interface LinkProps {
   address: string;
   /** The label as plain text. */
@@ -28,10 +32,12 @@ interface LinkProps {
 export function Link({ address, text, children }: LinkProps): ReactElement {
   const nested = useContext(InsideLink);
   const { resolveLink } = useOptions();
-  const url = absoluteUrl(address);
-  if (nested || address === "" || (url && INLINE_PROTOCOLS.has(url.protocol)))
-    return <>{children}</>;
+  if (nested || address === "" || isInline(address)) return <>{children}</>;
 
+  const written = absoluteUrl(address);
+  const href = written && WEB_PROTOCOLS.has(written.protocol) ? address : resolveLink(address);
+  // The app makes its answer of what the agent wrote, so that answer gets the same checks.
+  const url = href ? absoluteUrl(href) : undefined;
   const label = <InsideLink.Provider value={true}>{children}</InsideLink.Provider>;
   if (url && WEB_PROTOCOLS.has(url.protocol)) {
     return (
@@ -40,8 +46,7 @@ export function Link({ address, text, children }: LinkProps): ReactElement {
       </Element>
     );
   }
-  const href = resolveLink(address);
-  if (href) {
+  if (href && !isInline(href)) {
     return (
       <Element as="a" href={href} title={address}>
         {label}

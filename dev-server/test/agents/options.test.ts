@@ -79,7 +79,9 @@ test(
         const [place, store] = [stage(), new MemoryStore()];
         const character = { options, hello: resumes ? can("resume") : {} };
         const start = () => {
-          const { agent } = puppet(character, { sessionConfig: { model: "large" } }, place);
+          // Under any other policy, an agent that leaves its asking mode is moved back.
+          const given = { sessionConfig: { model: "large" }, permissions: "allow" };
+          const { agent } = puppet(character, given, place);
           return startWorker(room({ members: { coder: agent } }), { store });
         };
         let worker = await start();

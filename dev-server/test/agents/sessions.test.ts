@@ -178,7 +178,7 @@ describe("options", () => {
   test("a room's own value opens a session, shows where it landed, and outlives the agent", async () => {
     const fake = await startPuppet(
       { options, aliases: { best: "large" } },
-      { sessionConfig: { model: "small" } },
+      { sessionConfig: { model: "small" }, permissions: "allow" },
     );
     await fake.runtime.configure(fake.session.id, "model", "best");
     expect(await shown(fake)).toMatchObject({ model: "large" });
@@ -205,7 +205,7 @@ describe("options", () => {
   });
 
   test("one can change while a prompt runs", async () => {
-    const fake = await startPuppet({ options });
+    const fake = await startPuppet({ options }, { permissions: "allow" });
     await fake.begin({ until: "never" });
     await fake.untilHeard("session/prompt");
     await fake.runtime.configure(fake.session.id, "mode", "plan");
@@ -244,7 +244,8 @@ describe("options", () => {
   });
 
   test.each([
-    [{ permissions: "ask" }, 1],
+    [{ permissions: "ask" }, 0],
+    [{ permissions: "ask", sessionConfig: { mode: "auto" } }, 1],
     [{ permissions: "ask", sessionConfig: { mode: "default" } }, 0],
     [{ permissions: "allow" }, 0],
   ])("with %j, a mode that does not ask draws %i warning", async (given, count) => {

@@ -11,7 +11,7 @@ import { checkedOptions, type ExternalAgentOptions } from "./options.js";
 import { RoomSession } from "./session/room-session.js";
 import { subagentMirror } from "./session/subagent-run.js";
 import { ExternalTurn } from "./turns.js";
-import { applyValues } from "./session/wanted-options.js";
+import { applyValues, valuesWantedBy } from "./session/wanted-options.js";
 
 export interface ExternalAgent extends Agent {
   /** The turns that it is running. After replacing an agent, wait for 0 and then close it. */
@@ -87,11 +87,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
       const started = await connect(logger, life.signal);
       const session = await newSession(started, { logger, session: { id: v4() } }, options, "turn");
       try {
-        await applyValues(
-          session.settings,
-          { base: options.sessionConfig ?? {}, shown: {} },
-          () => {},
-        );
+        await applyValues(session.settings, options, valuesWantedBy(options, undefined), () => {});
         configOptions = session.settings.options;
       } finally {
         await session.close();

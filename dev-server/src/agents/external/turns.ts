@@ -7,23 +7,12 @@ import { endingOf, type Ending } from "./endings.js";
 import { AgentRefusalError } from "./connection/failures.js";
 import { takesSystemPrompt } from "./session/opening.js";
 import type { Options } from "./options.js";
-import { allowsEverything } from "./asks/policy.js";
 import { originOf, tellHost } from "./reports.js";
 import type { RoomSession } from "./session/room-session.js";
 import type { Answer, Session } from "./session/session.js";
+import { OptionFollower } from "./session/option-follower.js";
+import { modeWarning } from "./session/wanted-options.js";
 import { SessionInvalidatedError } from "./connection/transport.js";
-
-/** The modes in which Claude Code, Codex and Gemini CLI edit files or run commands unasked. */
-const UNASKING_MODES = new Set([
-  "auto",
-  "acceptEdits",
-  "bypassPermissions",
-  "agent",
-  "agent-full-access",
-  "full-access",
-  "autoEdit",
-  "yolo",
-]);
 
 /** One turn of an external agent: which session it runs in, and what becomes of that session. */
 export class ExternalTurn {
@@ -31,10 +20,12 @@ export class ExternalTurn {
   readonly #room: RoomSession;
   readonly #options: Options;
   readonly #signal: AbortSignal;
+  /** Cancels the prompt and fails the turn, when the agent cannot be put in the mode that it should be in. */
+  readonly #halt = new AbortController();
 
   /** `closed` aborts when the agent is closed. */
   constructor(turn: Turn, room: RoomSession, options: Options, closed: AbortSignal) {
-    this.#signal = AbortSignal.any([turn.signal, closed]);
+    this.#signal = AbortSignal.any([turn.signal, closed, this.#halt.signal]);
     this.#turn = { ...turn, signal: this.#signal };
     this.#room = room;
     this.#options = options;
@@ -46,11 +37,13 @@ export class ExternalTurn {
       await nameSession(turn);
       const briefing = await brief(turn, this.#options);
       const answer = await (briefing.standalone ? this.#apart(briefing) : this.#inRoom(briefing));
+      this.#halt.signal.throwIfAborted();
       if (!answer) return "cancelled";
       const { instruction } = briefing;
       tellHost(turn, this.#options.onTurn, { ...originOf(turn), ...answer, instruction });
       return endingOf(answer.stopReason);
     } catch (error) {
+      this.#halt.signal.throwIfAborted();
       if (this.#signal.aborted) return "cancelled";
       throw error;
     }
@@ -134,27 +127,28 @@ export class ExternalTurn {
     onReceived: () => void,
   ): Promise<Answer | undefined> {
     for (const notice of session.notices.splice(0)) await this.#turn.emit(notice);
-    if (!session.prompted) await this.#warnOfMode(session);
+    const warning = !session.prompted && modeWarning(session.settings, this.#options);
+    if (warning) {
+      this.#turn.logger.warn(`${warning.title} ${warning.body}`);
+      await this.#turn.emit(warning);
+    }
     const files = await attachmentBlocks(this.#turn, session.connection.hello);
-    return session.prompt({ turn: this.#turn, text, files, signal: this.#signal, onReceived });
-  }
-
-  async #warnOfMode({ settings: { mode } }: Session): Promise<void> {
-    if (!mode || !UNASKING_MODES.has(mode.value) || allowsEverything(this.#options.permissions))
-      return;
-    // With no other kind of mode, a name such as "agent" says nothing, and the advice is no use.
-    if (mode.choices.every((choice) => UNASKING_MODES.has(choice))) return;
-    const { configId, value } = mode;
-    const title = `In its mode "${value}", the agent acts without asking.`;
-    const body = "Approvals cover only what it asks about. Pick a mode that asks.";
-    this.#turn.logger.warn(`${title} ${body}`);
-    await this.#turn.emit({
-      type: "notice_raised",
-      severity: "warning",
-      title,
-      body,
-      while: { configId, value },
-    });
+    const follower = new OptionFollower(this.#turn, this.#room, session, (error) =>
+      this.#halt.abort(error),
+    );
+    try {
+      await follower.start();
+      return await session.prompt({
+        turn: this.#turn,
+        text,
+        files,
+        signal: this.#signal,
+        onReceived,
+        onOptionsMoved: (agreed) => follower.agentMoved(agreed),
+      });
+    } finally {
+      await follower.stop();
+    }
   }
 
   #logged(storing: Promise<void>): void {

@@ -1,6 +1,7 @@
 import type { ConfigValue, SessionHeader } from "../../journal/header.js";
 import type { AgentSession } from "../agent.js";
 import { patch, type HeaderPatch } from "./commands.js";
+import type { Draft } from "../commits/draft.js";
 import type { Core } from "../core.js";
 import { ConfigRefusedError, LeaseLostError, ModelBusyError } from "../errors.js";
 import { SessionNotFoundError } from "../errors.js";
@@ -20,8 +21,26 @@ export async function patchHeader(
         throw new ModelBusyError();
     }
     patch(draft, session, changes);
+    await passOnToTasks(draft, session, changes.config);
     return session;
   });
+}
+
+/** A room files a member's options under `<member>/`. A pick there holds for the member's tasks too. */
+async function passOnToTasks(
+  draft: Draft,
+  room: SessionHeader,
+  config: HeaderPatch["config"] = {},
+): Promise<void> {
+  const picks = Object.entries(config).filter(([, value]) => value !== undefined);
+  if (picks.length === 0 || room.unfinishedChildren === 0) return;
+  for (const task of await draft.sessions()) {
+    const prefix = `${task.agent}/`;
+    const own = picks.filter(([configId]) => configId.startsWith(prefix));
+    if (task.parentId !== room.id || task.finished || own.length === 0) continue;
+    const values = own.map(([configId, value]) => [configId.slice(prefix.length), value]);
+    patch(draft, task, { config: Object.fromEntries(values) });
+  }
 }
 
 /** An agent that runs on another worker is not asked: the value is stored for it to find. */

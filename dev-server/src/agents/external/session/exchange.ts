@@ -25,6 +25,8 @@ export interface Prompt {
   signal: AbortSignal;
   /** Called once, at the first sign that the agent has it. */
   onReceived(): void;
+  /** The agent has changed its own options. `agreed` says that a person may have told it to. */
+  onOptionsMoved?(agreed: boolean): void;
 }
 
 /** One prompt, and all that the agent sends and asks from then until the next. */
@@ -38,12 +40,15 @@ export class Exchange {
   readonly #answered = new AbortController();
   #received = false;
   #stopped = false;
+  /** A person has sent a slash command, or clicked an option that lasts. Either can change the mode. */
+  #mayChangeMode: boolean;
 
   constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
     // It outlives its turn, and must not keep the files' bytes in memory.
     const { files: _files, ...kept } = prompt;
     this.#prompt = kept;
     this.#options = options;
+    this.#mayChangeMode = prompt.turn.input.origin === "user" && prompt.text.startsWith("/");
     const output = new TurnOutput(prompt.turn, previous?.transcriber.output);
     previous?.transcriber.settle();
     this.transcriber = new Transcriber(output, prompt.text, options, previous?.transcriber);
@@ -56,6 +61,10 @@ export class Exchange {
     if (this.#received || (update && HOUSEKEEPING.has(update.sessionUpdate))) return;
     this.#received = true;
     this.#prompt.onReceived();
+  }
+
+  optionsMoved(): void {
+    if (!this.#answered.signal.aborted) this.#prompt.onOptionsMoved?.(this.#mayChangeMode);
   }
 
   /** The prompt is over. Its open requests are answered `cancelled`. */
@@ -73,7 +82,12 @@ export class Exchange {
     this.heard();
     const call = this.transcriber.subjectOf(toolCall);
     if (!this.#answered.signal.aborted) {
-      return permit(call, options, this.#options, this.#whileRunning(withdrawn));
+      const response = await permit(call, options, this.#options, this.#whileRunning(withdrawn));
+      const selected = "optionId" in response.outcome && response.outcome.optionId;
+      this.#mayChangeMode ||= options.some(
+        ({ optionId, kind }) => optionId === selected && kind === "allow_always",
+      );
+      return response;
     }
     // Background work is still subject to the policy, unless it outlived a Stop.
     return this.#stopped ? CANCELLED : permit(call, options, this.#options, withdrawn);

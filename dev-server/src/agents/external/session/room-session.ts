@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Told } from "../../shared/briefing.js";
 import type {
   AgentOutput,
@@ -14,7 +15,7 @@ import { newSession, resumeSession } from "./opening.js";
 import type { Options } from "../options.js";
 import type { Session } from "./session.js";
 import type { Values } from "./settings.js";
-import { applyValues, valuesShownIn } from "./wanted-options.js";
+import { applyValues, valuesWantedBy } from "./wanted-options.js";
 
 export type Connect = (logger: Logger) => Promise<AgentConnection>;
 
@@ -68,10 +69,12 @@ export class RoomSession {
     const header = await turn.flush();
     const connection = await this.#connect(turn.logger);
     const session = await newSession(connection, turn, this.#options, "turn");
-    const shown = isSameAgent(header, connection) ? valuesShownIn(header) : {};
+    const inherited = isSameAgent(header, connection) ? header : undefined;
+    const wanted = valuesWantedBy(this.#options, inherited);
     try {
-      const wanted = { base: this.#options.sessionConfig ?? {}, shown };
-      await applyValues(session.settings, wanted, (_id, notice) => session.notices.push(notice));
+      await applyValues(session.settings, this.#options, wanted, (_id, notice) =>
+        session.notices.push(notice),
+      );
     } catch (error) {
       await session.close();
       throw error;
@@ -83,9 +86,40 @@ export class RoomSession {
     return this.#settingUp(async () => {
       const config = { [configId]: value };
       let session = this.#live;
-      if (session?.usable) await session.settings.set(configId, value);
-      else session = await this.#setUp(host, host.session, config);
+      if (session?.usable) {
+        const wanted = { required: config, chosen: host.session.config };
+        await applyValues(session.settings, this.#options, wanted, () => {});
+      } else session = await this.#setUp(host, host.session, config);
       await host.patch({ config, configOptions: session.settings.options });
+    });
+  }
+
+  /**
+   * Keeps a running turn's session to the rules of `applyValues`. `picked` are the options that
+   * have changed in the header. `agreed` is a mode that a person has let the agent move to.
+   */
+  realign(turn: Turn, session: Session, picked: string[], agreed: Values): Promise<void> {
+    return this.#settingUp(async () => {
+      // Read only now, because a pick that was ahead in the queue has changed it.
+      const { config } = await turn.flush();
+      const shown = Object.fromEntries(
+        Object.entries(config).filter(([id]) => picked.includes(id)),
+      );
+      const chosen = { ...config, ...agreed };
+      const before = session.settings.options;
+      const dropped: Record<string, undefined> = {};
+      try {
+        await applyValues(session.settings, this.#options, { shown, chosen }, (id, notice) => {
+          dropped[id] = undefined;
+          void turn.emitLate(notice);
+        });
+      } finally {
+        const changes = { ...agreed, ...dropped };
+        const { options } = session.settings;
+        const hasNews = Object.keys(changes).length > 0 || !isDeepStrictEqual(options, before);
+        if (hasNews && session === this.#live)
+          await turn.patch({ config: changes, configOptions: options });
+      }
     });
   }
 
@@ -130,7 +164,7 @@ export class RoomSession {
   }
 
   /** Fails closed: a session in the wrong mode would not ask before it acts. */
-  async #setUp(host: AgentSession, header: SessionHeader, picked: Values): Promise<Session> {
+  async #setUp(host: AgentSession, header: SessionHeader, required: Values): Promise<Session> {
     const connection = await this.#connect(host.logger);
     const inherits = isSameAgent(header, connection);
     if (!inherits) await host.patch(forgetAll(header));
@@ -143,12 +177,8 @@ export class RoomSession {
       session.notices.push(notice);
     };
     try {
-      const shown = inherits ? valuesShownIn(header) : {};
-      await applyValues(
-        session.settings,
-        { base: this.#options.sessionConfig ?? {}, shown, picked },
-        drop,
-      );
+      const wanted = valuesWantedBy(this.#options, inherits ? header : undefined);
+      await applyValues(session.settings, this.#options, { ...wanted, required }, drop);
     } catch (error) {
       await this.#release();
       throw error;

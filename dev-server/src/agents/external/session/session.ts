@@ -176,6 +176,8 @@ export class Session implements SessionListener {
     exchange?.heard(update);
     if (exchange) this.#transcribe(exchange, update);
     else this.#backlog.add(update);
+    if (/^(config_option|current_mode)_update$/.test(update.sessionUpdate))
+      exchange?.optionsMoved();
     const { session, seat } = this.#host;
     tellHost(this.#host, this.#options.onUpdate, {
       roomId: session.id,

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { FEATURES } from "#protocol";
 import { expect, onTestFinished } from "vitest";
 import { dial } from "../../dev-server/test/acp/support/dial.js";
 import { CAPABILITIES } from "../../dev-server/test/acp/support/wire-client.js";
@@ -13,7 +12,7 @@ export const MB = 1_000_000;
 
 const EVERYTHING = {
   ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 
 /** The CLI with a heap of 512 MB. By default it runs `scenario.ts` on a new SQLite file. */

@@ -44,7 +44,7 @@ export function openConnection(
     if (!refusal) logger.error("A request failed:", error);
     const fixed = refusal ?? Refusal.internal;
     if (!peer.profile) return withSessionId(fixed, params);
-    return peer.has("error_reasons") ? withReason(fixed, error) : fixed;
+    return peer.extended ? withReason(fixed, error) : fixed;
   }
 
   function close(): void {

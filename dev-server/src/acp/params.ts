@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { EXTENSION_VERSION, parseCursor, PROFILE_VERSION } from "#protocol";
+import { parseCursor, PROFILE_VERSION } from "#protocol";
 import type { Cursor, WriterMode } from "#protocol";
 import { isRecord } from "#rpc";
 import { isCanonicalUuid } from "../support/ids.js";
@@ -39,9 +39,8 @@ export const Params = {
             tantra: offered(z.object({ version: z.literal(PROFILE_VERSION) })),
             "tantra-acp": offered(
               z.object({
-                version: z.literal(EXTENSION_VERSION),
+                version: z.int(),
                 clientId: offered(z.string().min(1).max(128)),
-                features: offered(z.array(z.unknown())),
               }),
             ),
           }),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ConfigOption, Feature, SessionUpdate } from "#protocol";
+import type { ConfigOption, SessionUpdate } from "#protocol";
 import { Calls, notificationFrame, type RequestId } from "#rpc";
 import { SessionNotFoundError, type Runtime, type SessionHeader } from "../runtime/index.js";
 import { isCanonicalUuid } from "../support/ids.js";
@@ -34,16 +34,12 @@ export interface Host {
 }
 
 /** What `initialize` settles. */
-export type Agreement = Pick<
-  Peer,
-  "dialect" | "clientId" | "features" | "fillsForms" | "opensUrls"
->;
+export type Agreement = Pick<Peer, "dialect" | "clientId" | "fillsForms" | "opensUrls">;
 
 /** The client at the other end of a connection: who it is, what it speaks and what it may do. */
 export class Peer {
   dialect: Dialect = "plain";
   clientId: string | undefined;
-  features: readonly Feature[] = [];
   fillsForms = false;
   opensUrls = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
@@ -79,8 +75,8 @@ export class Peer {
     return this.dialect !== "plain";
   }
 
-  has(feature: Feature): boolean {
-    return this.features.includes(feature);
+  get extended(): boolean {
+    return this.dialect === "extended";
   }
 
   get models(): readonly string[] {

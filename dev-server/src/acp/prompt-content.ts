@@ -109,5 +109,5 @@ export function requestedMetadata(peer: Peer, meta: RequestMeta): Record<string,
 }
 
 function extensionField(peer: Peer, { "tantra-acp": fields }: RequestMeta, name: string): unknown {
-  return peer.has("context") && isRecord(fields) ? (fields[name] ?? undefined) : undefined;
+  return peer.extended && isRecord(fields) ? (fields[name] ?? undefined) : undefined;
 }

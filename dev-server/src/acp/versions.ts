@@ -13,7 +13,7 @@ async function allowedVersions(
   operation: AcpOperation,
   meta: RequestMeta,
 ): Promise<SessionHeader[]> {
-  if (!peer.has("forks")) return [root];
+  if (!peer.extended) return [root];
   const allowed: SessionHeader[] = [];
   for (const version of await peer.host.runtime.versions(root)) {
     try {
@@ -47,7 +47,7 @@ export class VersionNews {
     const { versionChanges, branches } = root;
     const stamp =
       versionChanges || branches ? `${versionChanges} ${branches?.at(-1)?.turnId}` : undefined;
-    if (stamp === this.#stamp || !this.#peer.has("forks")) return undefined;
+    if (stamp === this.#stamp || !this.#peer.extended) return undefined;
     const turns = turnVersions(root, await allowedVersions(this.#peer, root, "resume", {}));
     this.#stamp = stamp;
     return {

@@ -3,10 +3,7 @@ import { describe, expect, test } from "vitest";
 import { drained, serve } from "./support/serve.js";
 import { accept, CAPABILITIES, select, START } from "./support/wire-client.js";
 
-const ANSWERS = {
-  ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["answers"] } },
-};
+const ANSWERS = CAPABILITIES.extended;
 const ADA = { principal: "ada", submittedBy: "Ada" };
 const DECLINE = { action: "decline" };
 const extra = (result, fields) => ({ ...result, _meta: { "tantra-acp": fields } });
@@ -96,8 +93,8 @@ describe("a declined question", () => {
     expect(logs).toEqual([]);
   });
 
-  test("answers nothing from a client without the feature", async () => {
-    const { client, ask, isPending } = await asking((t) => t.ask("Name?"), "extended");
+  test("answers nothing from a client without the extensions", async () => {
+    const { client, ask, isPending } = await asking((t) => t.ask("Name?"), "profile");
     client.respond(ask, DECLINE);
     expect(await isPending()).toBe(true);
     expect(client.ofKind("_tantra_acp_question")).toEqual([]);
@@ -130,7 +127,7 @@ describe("a form", () => {
   );
 
   test("is put field by field to a client that knows no forms", async () => {
-    const { client, ask, outcome } = await asking(form, "extended");
+    const { client, ask, outcome } = await asking(form, "profile");
     client.respond(ask, accept({ choice: "Answer" }));
     const messages = [];
     for (const content of [{ choice: "Skip" }, { text: "x" }, { text: "a@b" }, { choice: "No" }]) {

@@ -1,10 +1,10 @@
 import { scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { serve, WRITER_REQUIRED } from "./support/serve.js";
-import { select, START } from "./support/wire-client.js";
+import { select, START, withReason } from "./support/wire-client.js";
 
 const SPEAKS = {
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["client_tools"] } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 const [TAKE, REPORT] = ["_tantra_acp/tool/start", "_tantra_acp/tool/finish"];
 const LISTED = { sessionUpdate: "_tantra_acp_client_calls" };
@@ -31,7 +31,7 @@ async function offered(options = {}) {
 test("only the writer takes a call, only once, and only that run can report", async () => {
   const { client, id, run, join, events, rested } = await offered();
   const reader = await join(id, { replayFrom: START }, SPEAKS);
-  await expect(reader.request(TAKE, run("b"))).rejects.toEqual(WRITER_REQUIRED);
+  await expect(reader.request(TAKE, run("b"))).rejects.toEqual(withReason(WRITER_REQUIRED));
   expect(await client.request(REPORT, { ...run("a"), result: "early" })).toEqual({ stored: false });
 
   expect(await client.request(TAKE, run("a"))).toEqual({ started: true });
@@ -69,9 +69,9 @@ test("view decides the input that a tab is given, and policy whether it may take
   await expect(client.request(TAKE, run("a"))).rejects.toMatchObject({ code: -32002 });
 });
 
-test("a client without the feature hears nothing of it", async () => {
+test("a client without the extensions hears nothing of it", async () => {
   const { id, run, join } = await offered();
-  const released = await join(id, { replayFrom: START }, "extended");
-  expect(JSON.stringify(released.frames)).not.toContain("client");
-  await expect(released.request(TAKE, run("a"))).rejects.toMatchObject({ code: -32601 });
+  const other = await join(id, { replayFrom: START }, "profile");
+  expect(JSON.stringify(other.frames)).not.toContain("client");
+  await expect(other.request(TAKE, run("a"))).rejects.toMatchObject({ code: -32601 });
 });

@@ -1,14 +1,14 @@
 import { ConfigRefusedError } from "tantra-acp/server";
 import { describe, expect, test } from "vitest";
 import { drained, invalid, NOT_FOUND, serve, WRITER_REQUIRED } from "./support/serve.js";
-import { CAPABILITIES, select, START, tantra, WRITE } from "./support/wire-client.js";
+import { CAPABILITIES, select, START, tantra, WRITE, withReason } from "./support/wire-client.js";
 
 const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
 const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
 const RENAME = "_tantra_acp/session/rename";
 
 const withClientId = (clientId) => ({
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, clientId } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2, clientId } },
 });
 const denying = ({ operation, meta }) => meta.deny !== operation;
 
@@ -51,17 +51,12 @@ async function inRoom(speaks = "extended", options = {}) {
 
 test("they are confirmed to a client that asks for them and for the profile", async () => {
   const { capabilities } = await (await serve()).attach().initialize(CAPABILITIES.extended);
-  expect(capabilities._meta).toEqual({ tantra: { version: 1 }, "tantra-acp": { version: 1 } });
+  expect(capabilities._meta).toEqual({ tantra: { version: 1 }, "tantra-acp": { version: 2 } });
 });
 
 test.each([
   ["did not ask", CAPABILITIES.profile, {}],
-  ["asked without the profile", { _meta: { "tantra-acp": { version: 1 } } }, {}],
-  [
-    "asked for another version",
-    { _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } } },
-    {},
-  ],
+  ["asked without the profile", { _meta: { "tantra-acp": { version: 2 } } }, {}],
   ["asked a server that has them off", CAPABILITIES.extended, { extensions: false }],
 ])("a client that %s sees no trace of them", async (_name, capabilities, options) => {
   const { client, id, approval, attach } = await inRoom(capabilities, options);
@@ -74,12 +69,22 @@ test.each([
   expect(JSON.stringify([hello, client.frames])).not.toMatch(/tantra.acp|configOptions/);
 });
 
+test.each([1, 3])("a client of version %i is told ours, and gets the profile", async (version) => {
+  const capabilities = { _meta: { tantra: { version: 1 }, "tantra-acp": { version } } };
+  const { client, id, attach } = await inRoom(capabilities);
+  const hello = await attach().initialize(capabilities);
+  expect(hello.capabilities._meta["tantra-acp"]).toEqual({ version: 2 });
+  await expect(client.request(RENAME, { sessionId: id })).rejects.toMatchObject({ code: -32601 });
+  expect(JSON.stringify(client.frames)).not.toMatch(/tantra.acp/);
+});
+
 test("their updates come after the mirror and before the writer", async () => {
   const { id, join } = await inRoom();
   const late = await join(id, WRITE, "extended");
   expect(late.outline.slice(3)).toEqual([
     "_tantra_queue_update",
     "_tantra_acp_room",
+    "_tantra_acp_client_calls",
     "_tantra_acp_asks",
     "_tantra_acp_writer",
     "_tantra_writer",
@@ -90,7 +95,7 @@ test("their updates come after the mirror and before the writer", async () => {
 
 test("a member's update names its author", async () => {
   const { client } = await inRoom();
-  expect(client.ofKind("agent_message_chunk")[0]._meta["tantra-acp"]).toEqual({ author: "ada" });
+  expect(client.ofKind("agent_message_chunk")[0]._meta["tantra-acp"].author).toBe("ada");
 });
 
 test("a reader is shown each pending ask as the writer is asked it, until it is answered", async () => {
@@ -102,10 +107,11 @@ test("a reader is shown each pending ask as the writer is asked it, until it is 
   client.respond(approval, select("allow"));
   await rested(id);
   const { method, params } = approval;
-  expect(reader.ofKind("_tantra_acp_asks").map(({ asks }) => asks)).toEqual([
-    [],
-    [{ method, params }],
-    [],
+  expect(reader.ofKind("_tantra_acp_asks")).toMatchObject([{ asks: [] }]);
+  const changes = reader.ofKind("_tantra_acp_asks_change");
+  expect(changes.map(({ added, removed }) => [added, removed])).toEqual([
+    [[{ method, params }], []],
+    [[], [params._meta.tantra.askId]],
   ]);
   expect(reader.asks).toEqual([]);
 });
@@ -151,12 +157,12 @@ describe("the conditional claim", () => {
     const { connect, join } = await serve({ policy: denying });
     const sessionId = await (await connect("plain")).newSession();
     await expect((await connect("extended")).request(TRY_CLAIM, { sessionId })).rejects.toEqual(
-      NOT_FOUND,
+      withReason(NOT_FOUND),
     );
     const reader = await join(sessionId, {}, "extended");
     await expect(
       reader.request(TRY_CLAIM, { sessionId, _meta: { deny: "claim_writer" } }),
-    ).rejects.toEqual(NOT_FOUND);
+    ).rejects.toEqual(withReason(NOT_FOUND));
   });
 });
 
@@ -169,14 +175,23 @@ test("the writer can withdraw a queued prompt, which then never runs, not even w
   const withdraw = (by, params = {}) =>
     by.request(WITHDRAW, { sessionId: id, commandId, ...params });
 
-  await expect(withdraw(await join(id, {}, "extended"))).rejects.toEqual(WRITER_REQUIRED);
-  await expect(withdraw(client, { _meta: { deny: "cancel" } })).rejects.toEqual(NOT_FOUND);
-  await expect(withdraw(client, { commandId: "x" })).rejects.toEqual(invalid("Invalid commandId"));
+  await expect(withdraw(await join(id, {}, "extended"))).rejects.toEqual(
+    withReason(WRITER_REQUIRED),
+  );
+  await expect(withdraw(client, { _meta: { deny: "cancel" } })).rejects.toEqual(
+    withReason(NOT_FOUND),
+  );
+  await expect(withdraw(client, { commandId: "x" })).rejects.toEqual(
+    withReason(invalid("Invalid commandId")),
+  );
   expect(await withdraw(client, { commandId: running.messageId })).toEqual({ withdrawn: false });
   expect(await withdraw(client)).toEqual({ withdrawn: true });
   await client.prompt(id, "oops", tantra({ commandId }));
   await drained();
-  expect(client.ofKind("_tantra_queue_update").at(-1).entries).toEqual([]);
+  expect(client.ofKind("_tantra_acp_queue_change").at(-1)).toMatchObject({
+    added: [],
+    removed: [commandId],
+  });
   gate().open();
   await rested(id);
   expect(client.ofKind("user_message")).toHaveLength(1);
@@ -188,8 +203,8 @@ test("a new name reaches every connection, and has 1 to 200 characters", async (
   const plain = await join(id, {}, "plain");
   const rename = (title, _meta?) => client.request(RENAME, { sessionId: id, title, _meta });
   for (const title of ["", " ", "x".repeat(201), null])
-    await expect(rename(title)).rejects.toEqual(invalid());
-  await expect(rename("x", { deny: "rename" })).rejects.toEqual(NOT_FOUND);
+    await expect(rename(title)).rejects.toEqual(withReason(invalid()));
+  await expect(rename("x", { deny: "rename" })).rejects.toEqual(withReason(NOT_FOUND));
   const title = "😀".repeat(200);
   expect(await rename(title)).toEqual({});
   for (const each of [client, plain])
@@ -226,7 +241,7 @@ describe("an agent's own config options", () => {
       ["fast", "yes"],
       ["other", true],
     ])
-      await expect(set(client, id, configId, value)).rejects.toEqual(invalid());
+      await expect(set(client, id, configId, value)).rejects.toEqual(withReason(invalid()));
     await set(client, id, "fast", true);
     expect(await set(client, id, "mode", "edit")).toEqual({
       configOptions: [
@@ -239,6 +254,6 @@ describe("an agent's own config options", () => {
   test("can be refused by the agent", async () => {
     const agent = { ...room, configure: () => Promise.reject(new ConfigRefusedError("no")) };
     const { client, id } = await inRoom("extended", { agent });
-    await expect(set(client, id, "fast", true)).rejects.toEqual(invalid());
+    await expect(set(client, id, "fast", true)).rejects.toEqual(withReason(invalid()));
   });
 });

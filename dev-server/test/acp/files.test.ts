@@ -273,7 +273,7 @@ describe("context", () => {
     const client = await connect(WITH_FILES);
     const own = { user: "ada", acp_cwd: "/" };
     expect(await metadataOf(client, { ticket: "7", user: "eve" })).toEqual({ ticket: "7", ...own });
-    expect(await metadataOf(await connect(CAPABILITIES.extended), { ticket: "7" })).toEqual(own);
+    expect(await metadataOf(await connect(CAPABILITIES.profile), { ticket: "7" })).toEqual(own);
     for (const bad of [{ acp_conversation: "x" }, { n: 1 }, { long: "x".repeat(20_000) }])
       await expect(metadataOf(client, bad)).rejects.toMatchObject(invalid());
   });

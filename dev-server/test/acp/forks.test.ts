@@ -1,12 +1,9 @@
 import { v4 } from "uuid";
 import { describe, expect, test } from "vitest";
 import { drained, invalid, NOT_FOUND, serve } from "./support/serve.js";
-import { CAPABILITIES, select, START, text } from "./support/wire-client.js";
+import { CAPABILITIES, select, START, text, withReason } from "./support/wire-client.js";
 
-const FORKS = {
-  ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["forks", "context"] } },
-};
+const FORKS = CAPABILITIES.extended;
 
 /** A session that has had these prompts. */
 async function talked(prompts, options = {}) {
@@ -106,7 +103,7 @@ describe("a fork", () => {
     for (const cursorId of [`${seq}:${event.turnId}`, "1:x", "99:x", "", "1e3"]) {
       const params = { sessionId: id, cwd: "/", cursorId };
       await expect(client.request("session/fork", params)).rejects.toEqual(
-        invalid("Invalid cursor"),
+        withReason(invalid("Invalid cursor")),
       );
     }
   });
@@ -115,13 +112,13 @@ describe("a fork", () => {
     const policy = ({ auth, operation }) => auth.principal !== "bob" || operation !== denied;
     const { id, fork, connect, roots } = await talked(["a"], { policy });
     const by = await connect(FORKS, { principal: "bob" });
-    await expect(fork(id, 1, "A", { by })).rejects.toEqual(NOT_FOUND);
+    await expect(fork(id, 1, "A", { by })).rejects.toEqual(withReason(NOT_FOUND));
     expect(await roots()).toBe(1);
   });
 
-  test("is unknown to a client without the feature", async () => {
+  test("is unknown to a client without the extensions", async () => {
     const { id, join } = await talked(["a"]);
-    const client = await join(id, { replayFrom: START }, "extended");
+    const client = await join(id, { replayFrom: START }, "profile");
     expect(client.ofKind("cursor_update")).toEqual([]);
     await expect(client.request("session/fork", { sessionId: id, cwd: "/" })).rejects.toMatchObject(
       {

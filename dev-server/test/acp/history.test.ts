@@ -3,10 +3,10 @@ import { apply, empty } from "tantra-acp/client";
 import { describe, expect, test, vi } from "vitest";
 import { censor, drive, player, prompts } from "./support/generated.js";
 import { drained, invalid, NOT_FOUND, serve } from "./support/serve.js";
-import { after, cursorOf, START } from "./support/wire-client.js";
+import { after, cursorOf, START, withReason } from "./support/wire-client.js";
 
 const HISTORY = {
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["history"] } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 const LOAD = "_tantra_acp/session/load_earlier";
 const asking = (history, replayFrom = START) => ({
@@ -58,6 +58,7 @@ describe("a whole replay", () => {
     expect(kinds(unpacked(batches(late)))).toEqual([
       "user_message",
       "state_update",
+      "cursor_update",
       "agent_thought",
       "agent_message",
       "tool_call_update",
@@ -85,16 +86,16 @@ describe("a whole replay", () => {
     expect(entriesOf(late.updates())).toEqual(entriesOf(client.updates()));
   });
 
-  test("is only for a client that has the feature and asks", async () => {
+  test("is only for a client that has the extensions and asks", async () => {
     const { open, join } = await serve();
     const { client, id } = await open();
     await client.turn(id, "go");
     const others = [
       await join(id, { replayFrom: START }, HISTORY),
-      await join(id, asking("all"), "extended"),
+      await join(id, asking("all"), "profile"),
     ];
     for (const other of others) expect(other.outline).toContain("agent_message_chunk");
-    await expect(join(id, asking("some"), HISTORY)).rejects.toEqual(invalid());
+    await expect(join(id, asking("some"), HISTORY)).rejects.toEqual(withReason(invalid()));
   });
 });
 
@@ -148,7 +149,9 @@ describe("the recent part", () => {
     const { open, connect } = await serve();
     const { client, id } = await open(HISTORY);
     const params = { sessionId: id, earlier: 1, cursor: "1.0" };
-    await expect((await connect(HISTORY)).request(LOAD, params)).rejects.toEqual(NOT_FOUND);
+    await expect((await connect(HISTORY)).request(LOAD, params)).rejects.toEqual(
+      withReason(NOT_FOUND),
+    );
     for (const wrong of [{ earlier: 0 }, { earlier: 2 }, { cursor: "x" }, { cursor: "9.0" }]) {
       await expect(client.request(LOAD, { ...params, ...wrong })).rejects.toMatchObject({
         code: -32602,

@@ -4,7 +4,7 @@ import { serve } from "./support/serve.js";
 import { CAPABILITIES, START } from "./support/wire-client.js";
 
 const WITH_HISTORY = {
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["history"] } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 
 test.each([

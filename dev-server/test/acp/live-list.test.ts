@@ -7,10 +7,7 @@ import { AWKWARD, closing, tempDirectory, usePostgres } from "../journal/fixture
 import { serve, standardScript } from "./support/serve.js";
 import { CAPABILITIES, select } from "./support/wire-client.js";
 
-const LIVE = {
-  ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["live_list"] } },
-};
+const LIVE = CAPABILITIES.extended;
 const CHANGED = "_tantra_acp/session/list_changed";
 
 /** A client that watches the list, and keeps it as the pushes say. */
@@ -188,10 +185,4 @@ test("an ask that view hides calls nobody to its session", async () => {
   const list = await watcher(served);
   expect(list.row(id).status).toBe("running");
   expect(await list.titles({ status: "requires_action" })).toEqual([]);
-});
-
-test("a store of one's own that keeps no listings is not offered as live", async () => {
-  const store = Object.assign(new MemoryStore(), { listings: undefined });
-  const { capabilities } = await (await serve({ store })).attach().initialize(LIVE);
-  expect(capabilities._meta["tantra-acp"].features).toEqual([]);
 });

@@ -6,7 +6,7 @@ import { serve } from "./support/serve.js";
 import { select, START } from "./support/wire-client.js";
 
 const OUTCOMES = {
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["tool_outcomes"] } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 const APPROVAL = { method: "session/request_permission" };
 
@@ -48,9 +48,9 @@ test("a denial, a failure and the step limit each have their own outcome", async
   await client.turn(id, "loop");
   expect(outcomesIn(client, id)).toEqual(["denied", "succeeded", "failed", "succeeded", "not_run"]);
 
-  const released = await join(id, { replayFrom: START }, "extended");
-  expect(JSON.stringify(released.frames)).not.toContain('"outcome"');
-  expect(outcomesIn(released, id)[0]).toBe("failed");
+  const other = await join(id, { replayFrom: START }, "profile");
+  expect(JSON.stringify(other.frames)).not.toContain('"outcome"');
+  expect(outcomesIn(other, id)[0]).toBe("failed");
 });
 
 test.each([

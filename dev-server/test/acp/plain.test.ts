@@ -116,7 +116,7 @@ test("a system prompt is refused, since it would not be applied", async () => {
 });
 
 test("session/options is unknown to a client that it was not advertised to", async () => {
-  const client = await (await serve()).connect("extended");
+  const client = await (await serve()).connect("profile");
   await expect(client.request("session/options", { cwd: "/" })).rejects.toMatchObject({
     code: -32601,
   });

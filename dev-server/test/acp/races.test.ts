@@ -59,7 +59,7 @@ test("a repeated prompt is named a duplicate only after the stream has shown it"
   news.open();
   await rested(id);
   const kinds = client.updates().map(({ sessionUpdate }) => sessionUpdate);
-  expect(kinds.slice(0, kinds.indexOf(DUPLICATE) + 1)).toContain("_tantra_queue_update");
+  expect(kinds.slice(0, kinds.indexOf(DUPLICATE) + 1)).toContain("_tantra_acp_queue_change");
   expect(client.ofKind(DUPLICATE)).toEqual([{ sessionUpdate: DUPLICATE, commandId: UNKNOWN }]);
 });
 

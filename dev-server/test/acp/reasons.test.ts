@@ -4,21 +4,18 @@ import { failing } from "./support/flaky-store.js";
 import { invalid, serve } from "./support/serve.js";
 import { CAPABILITIES } from "./support/wire-client.js";
 
-const WITH_REASONS = {
-  ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: ["error_reasons"] } },
-};
+const WITH_REASONS = CAPABILITIES.extended;
 const detailOf = (request) => request.catch(({ data }) => data["tantra-acp"]);
 
 test("a refused prompt has its reason beside the fixed message, for a client that asks", async () => {
   const encodePrompt = () => Promise.reject(new InvalidPromptError("At most 10 pages"));
   const { open } = await serve({ encodePrompt });
-  const [asking, released] = [await open(WITH_REASONS), await open("extended")];
+  const [asking, other] = [await open(WITH_REASONS), await open("profile")];
   await expect(asking.client.prompt(asking.id, "x")).rejects.toEqual({
     ...invalid(),
     data: { "tantra-acp": { reason: "At most 10 pages", retry: false } },
   });
-  await expect(released.client.prompt(released.id, "x")).rejects.toEqual(invalid());
+  await expect(other.client.prompt(other.id, "x")).rejects.toEqual(invalid());
 });
 
 test("a full queue is worth a retry", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { drained, NOT_FOUND, notFound, serve } from "./support/serve.js";
-import { cursorOf, START, text } from "./support/wire-client.js";
+import { cursorOf, START, text, withReason } from "./support/wire-client.js";
 
 const hidingSecret = (logged) => (logged.event.name === "secret" ? null : logged);
 const retypingSecret = (logged) =>
@@ -115,7 +115,9 @@ describe.each([
         );
         for (const childId of hidden)
           await expect(each.resume(childId)).rejects.toEqual(
-            dialect === "plain" ? notFound(childId) : NOT_FOUND,
+            { plain: notFound(childId), profile: NOT_FOUND, extended: withReason(NOT_FOUND) }[
+              dialect
+            ],
           );
       }
     },

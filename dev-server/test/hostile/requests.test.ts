@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import fc from "fast-check";
-import { FEATURES } from "#protocol";
 import { startDevServer } from "tantra-acp/server/node";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
@@ -14,7 +13,7 @@ import { anyHttpRequest, anyMessage, anyResult, discoverMethods, frameOf } from 
 const SEED = 20_251;
 const EVERYTHING = {
   ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 
 async function start(store = "memory") {

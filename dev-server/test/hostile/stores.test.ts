@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { FEATURES } from "#protocol";
 import { SqliteStore } from "tantra-acp/server/node";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { failing, FlakyStore, holds } from "../acp/support/flaky-store.js";
@@ -12,7 +11,7 @@ import { tempDirectory } from "../journal/fixtures.js";
 const PAGE_BYTES = 4096;
 const EVERYTHING = {
   ...CAPABILITIES.extended,
-  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } },
+  _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 
 /** A server on a SQLite file, which the test may change between `stop` and the next start. */

@@ -45,6 +45,8 @@ export interface ClientState {
   sessions: Readonly<Record<string, SessionStatus>>;
   /** Whether the server that was last reached confirmed the extensions. */
   extensions: boolean;
+  /** The server has another version of the extensions, so they are off. Reloading may cure it. */
+  versionMismatch: boolean;
   /** Which redial this is, from 1. It is 0 during the first dial, and unless `connecting`. */
   attempt: number;
   /** When the next dial starts, as `Date.now()` counts, while the client waits for it. */

@@ -25,7 +25,7 @@ describe("the handshake", () => {
         elicitation: { form: {} },
         _meta: {
           tantra: { version: 1 },
-          "tantra-acp": { version: 1, clientId: expect.stringMatching(UUID) },
+          "tantra-acp": { version: 2, clientId: expect.stringMatching(UUID) },
         },
       },
     });
@@ -42,12 +42,26 @@ describe("the handshake", () => {
         connection: "open",
         sessions: {},
         extensions,
+        versionMismatch: false,
         attempt: 0,
         nextRetryAt: null,
         error: null,
       });
     },
   );
+
+  test("with a server of another version it speaks the profile, and says so", async () => {
+    const onWire = (wire) =>
+      (wire.rewrite = (frame) => {
+        const meta = frame.result?.capabilities?._meta;
+        if (meta) meta["tantra-acp"] = { version: 3 };
+        return frame;
+      });
+    const app = createApp(await startServer({ extensions: false }), { onWire });
+    await app.client.connect();
+    expect(app.client.state).toMatchObject({ extensions: false, versionMismatch: true });
+    expect(await app.client.newSession()).toHaveProperty("sessionId");
+  });
 
   test("a server without the profile fails the client, which does not redial", async () => {
     const onWire = (wire) =>

@@ -11,4 +11,4 @@ export { useFiles } from "./hooks/files.js";
 export { usePendingAsk, useRoster, useSession } from "./hooks/session.js";
 export { createAcpStore } from "./store/store.js";
 export type * from "./store/index.js";
-export type { Connection, Session, SessionHandle, SessionList } from "./store/types.js";
+export type { Connection, Session, SessionList } from "./store/types.js";

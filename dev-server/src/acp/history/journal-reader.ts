@@ -1,4 +1,4 @@
-import type { Feature, SessionUpdate, UpdateKind } from "#protocol";
+import type { SessionUpdate, UpdateKind } from "#protocol";
 import {
   entryTopicOf,
   isDelta,
@@ -34,11 +34,8 @@ const SESSION_WIDE = new Set<string>([
   "available_commands_update",
 ]);
 
-/** The kinds of update that only a client with a feature is sent. */
-const FEATURE_OF: Partial<Record<UpdateKind, Feature>> = {
-  _tantra_acp_question: "answers",
-  cursor_update: "forks",
-};
+/** The kinds of update that only a client with the extensions is sent. */
+const EXTENDED_ONLY = new Set<UpdateKind>(["_tantra_acp_question", "cursor_update"]);
 
 export function isAboutEntry({ sessionUpdate }: SessionUpdate): boolean {
   return !SESSION_WIDE.has(sessionUpdate);
@@ -81,16 +78,15 @@ export class JournalReader {
   }
 
   async project(events: Iterable<LoggedEvent>): Promise<Projected[]> {
+    const { dialect } = this.audience;
     const projected: Projected[] = [];
     for (const logged of events) {
       const seen = this.#redactor.passes(logged) ? logged : await this.see(logged);
       if (!seen) continue;
       const { seq, at } = logged;
       project(seen).forEach((given, index) => {
-        const feature = given && FEATURE_OF[given.sessionUpdate];
-        if (!given || (feature && !this.audience.features.includes(feature))) return;
-        const update =
-          this.audience.dialect === "plain" ? forPlainClient(given, seen.event) : given;
+        if (!given || (dialect !== "extended" && EXTENDED_ONLY.has(given.sessionUpdate))) return;
+        const update = dialect === "plain" ? forPlainClient(given, seen.event) : given;
         const topic = isAboutEntry(update) ? entryTopicOf(logged.event) : undefined;
         projected.push({ seq, index, update, author: seen.event.author, at, logged, topic });
       });

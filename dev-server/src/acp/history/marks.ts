@@ -17,7 +17,7 @@ export async function checkMark(
   cursor: Cursor | undefined,
   mark: unknown,
 ): Promise<void> {
-  if (!cursor?.seq || mark === undefined || !peer.has("history_marks")) return;
+  if (!cursor?.seq || mark === undefined || !peer.extended) return;
   const [logged] = await peer.host.runtime.readEvents(sessionId, cursor.seq - 1, 1);
   if (logged && markOf(logged.at) !== mark) throw Refusal.staleCursor;
 }

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { Refusal } from "../errors.js";
 import { Params, parse } from "../params.js";
 import { retryUnavailable } from "../retry-unavailable.js";
 import type { Method } from "./method.js";
@@ -10,7 +9,6 @@ const Result = Run.extend({ result: z.unknown().optional(), error: z.string().op
 
 /** The writer takes a call. After a reconnect, the same run says so again, and needs no writer. */
 export const startClientTool: Method = async ({ peer, sessions, exchange }, params) => {
-  if (!peer.has("client_tools")) throw Refusal.methodNotFound;
   const { sessionId, toolCallId, runId, _meta: meta } = parse(Run, params);
   const { runtime } = peer.host;
   return sessions.inOrder(sessionId, exchange.signal, async () => {
@@ -31,7 +29,6 @@ export const startClientTool: Method = async ({ peer, sessions, exchange }, para
 
 /** Only the run that took the call knows its id, so this needs no writer. */
 export const finishClientTool: Method = async ({ peer, sessions, exchange }, params) => {
-  if (!peer.has("client_tools")) throw Refusal.methodNotFound;
   const { sessionId, toolCallId, runId, result, error, _meta: meta } = parse(Result, params);
   const run = sessions.require(sessionId).clientCalls.runOf(toolCallId, runId);
   if (!run) return { stored: false };

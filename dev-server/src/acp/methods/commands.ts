@@ -75,7 +75,7 @@ export const cancel: Method = async ({ peer, sessions, exchange }, params) => {
 
 async function cancelTree(peer: Peer, open: OpenRoot, meta: RequestMeta): Promise<void> {
   const commandId = (peer.profile ? commandIdOf(meta) : undefined) ?? v4();
-  const scope = peer.has("scoped_stop") ? stopScopeOf(meta) : undefined;
+  const scope = peer.extended ? stopScopeOf(meta) : undefined;
   const command = { commandId, submittedBy: peer.auth.submittedBy, scope };
   await retryUnavailable(() => peer.authorize("cancel", open.id, meta));
   const attempt = async (): Promise<void> => {

@@ -65,10 +65,4 @@ export const FILE_METHODS = Object.entries({
   "_tantra_acp/file/upload": upload,
   "_tantra_acp/file/discard": discardUpload,
   "_tantra_acp/file/download": download,
-}).map(([name, method]): [string, Method] => [
-  name,
-  (context, params) => {
-    if (!context.peer.has("files")) throw Refusal.methodNotFound;
-    return method(context, params);
-  },
-]);
+});

@@ -12,7 +12,6 @@ import type { Method } from "./method.js";
 /** The new session is not opened: a client resumes it, which also replays what was copied. */
 export const forkSession: Method = async (context, params): Promise<NewSessionResult> => {
   const { peer, sessions, exchange } = context;
-  if (!peer.has("forks")) throw Refusal.methodNotFound;
   const { sessionId, cwd, cursorId, _meta: meta } = parse(Params.fork, params);
   const { prompt } = parse(Params.forkExtras, meta["tantra-acp"]);
   if (prompt && cursorId == null) throw Refusal.invalidParams;

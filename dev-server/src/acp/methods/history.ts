@@ -14,12 +14,11 @@ const PageParams = Params.session.extend({ earlier: z.int().min(1), cursor: z.st
 
 /** How a resume wants its replay. Without a mode, it comes chunk by chunk. */
 export function historyModeOf(peer: Peer, meta: RequestMeta): HistoryMode | undefined {
-  return peer.has("history") ? parse(Asked, meta)["tantra-acp"]?.history : undefined;
+  return peer.extended ? parse(Asked, meta)["tantra-acp"]?.history : undefined;
 }
 
 /** Policy is not asked: whoever may have a session open may read all of it. */
 export const loadEarlier: Method = async ({ peer, sessions }, params) => {
-  if (!peer.has("history")) throw Refusal.methodNotFound;
   const { sessionId, earlier, cursor } = parse(PageParams, params);
   if (!sessions.find(sessionId) && !sessions.rootOfChild(sessionId)) throw Refusal.notFound;
   const asOf = parseCursor(cursor);

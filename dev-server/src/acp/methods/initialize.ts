@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { EXTENSION_VERSION, PACKAGE_VERSION, PROFILE_VERSION, PROTOCOL_VERSION } from "#protocol";
-import { sharedFeatures } from "#protocol";
 import { UnsupportedVersionError } from "../errors.js";
 import { Params, parse } from "../params.js";
 import { fileLimits, promptCapabilities } from "../prompt-content.js";
@@ -21,14 +20,13 @@ export const initialize: Method = async ({ peer }, params) => {
   // The profile exists only on version 2, so a client that asks for it speaks that.
   if (protocolVersion < PROTOCOL_VERSION && !profile)
     throw new UnsupportedVersionError(protocolVersion);
-  const extension = profile && extensions ? capabilities?._meta?.["tantra-acp"] : undefined;
+  const asked = profile && extensions ? capabilities?._meta?.["tantra-acp"] : undefined;
+  // A client of another version is told ours, and gets the profile.
+  const extension = asked?.version === EXTENSION_VERSION ? asked : undefined;
 
   peer.initialize({
     dialect: extension ? "extended" : profile ? "profile" : "plain",
     clientId: extension?.clientId,
-    features: sharedFeatures(extension?.features).filter(
-      (feature) => feature !== "live_list" || peer.host.runtime.hasListings,
-    ),
     fillsForms: capabilities?.elicitation?.form !== undefined,
     opensUrls: capabilities?.elicitation?.url !== undefined,
   });
@@ -40,16 +38,14 @@ export const initialize: Method = async ({ peer }, params) => {
         prompt: promptCapabilities(peer.host),
         mcp: {},
         delete: {},
-        fork: peer.has("forks") ? {} : undefined,
-        options: peer.has("suggestions") ? {} : undefined,
+        fork: peer.extended ? {} : undefined,
+        options: peer.extended ? {} : undefined,
       },
       _meta: {
         tantra: { version: PROFILE_VERSION },
-        "tantra-acp": extension && {
+        "tantra-acp": asked && {
           version: EXTENSION_VERSION,
-          // A client that lists none is answered exactly as version 1 of the extensions says.
-          features: extension.features && peer.features,
-          files: peer.has("files") ? fileLimits(peer.host) : undefined,
+          files: peer.extended ? fileLimits(peer.host) : undefined,
         },
       },
     },

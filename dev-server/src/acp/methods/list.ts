@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { MAX_LIST_ROWS, searchKey, type ListPage, type ListRow } from "#protocol";
-import { Refusal } from "../errors.js";
 import { orderOf, placeAt, readerOf, rowOf } from "../list/rows.js";
 import { Params, parse } from "../params.js";
 import type { Method } from "./method.js";
@@ -22,7 +21,6 @@ const MarkParams = Params.session.extend({ revision: z.int().nonnegative() });
 
 /** A page can be short, or empty, and still have a next: `policy` and `view` thin it out. */
 export const watchList: Method = async ({ peer, list }, params): Promise<ListPage> => {
-  if (!peer.has("live_list")) throw Refusal.methodNotFound;
   const { query = "", status, sessionIds, cursor, limit, _meta: meta } = parse(WatchParams, params);
   const { runtime, options } = peer.host;
   const metadata = await peer.scope(meta);
@@ -58,7 +56,6 @@ export const watchList: Method = async ({ peer, list }, params): Promise<ListPag
 };
 
 export const markRead: Method = async ({ peer, exchange }, params) => {
-  if (!peer.has("live_list")) throw Refusal.methodNotFound;
   const { sessionId, revision, _meta: meta } = parse(MarkParams, params);
   await peer.authorize("resume", sessionId, meta);
   exchange.commit();

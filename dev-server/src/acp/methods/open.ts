@@ -22,7 +22,7 @@ export const newSession: Method = async (context, params) => {
   const writes = peer.profile && modeOf(meta, "write") === "write";
   const picks = initialOptionsIn(peer, params);
 
-  const commandId = peer.has("create_once") ? commandIdOf(meta) : undefined;
+  const commandId = peer.extended ? commandIdOf(meta) : undefined;
   const earlier = commandId && (await createdBy(peer, commandId));
   if (earlier) {
     await peer.authorize("resume", earlier, meta);

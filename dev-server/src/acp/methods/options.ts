@@ -1,5 +1,4 @@
 import type { OptionValue, SessionOptions } from "#protocol";
-import { Refusal } from "../errors.js";
 import { AccessDeniedError, type RequestMeta } from "../hooks.js";
 import { Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
@@ -10,7 +9,6 @@ import type { Method } from "./method.js";
 
 /** What a new session would start with, for a chat that has none yet. */
 export const sessionOptions: Method = async ({ peer }): Promise<SessionOptions> => {
-  if (!peer.has("suggestions")) throw Refusal.methodNotFound;
   const { runtime, options } = peer.host;
   const agent = await runtime.preparedAgent(options.agent);
   const { configOptions = [], commands = [], suggestions, members } = agent ?? {};
@@ -29,7 +27,7 @@ export const sessionOptions: Method = async ({ peer }): Promise<SessionOptions> 
 
 /** The values in a `session/new`. ACP has a server ignore one whose type does not fit. */
 export function initialOptionsIn(peer: Peer, params: unknown): OptionValue[] {
-  if (!peer.has("suggestions")) return [];
+  if (!peer.extended) return [];
   return (parse(Params.initialOptions, params).configOptions ?? []).flatMap(
     ({ configId, type, value }) =>
       (type === "id" && typeof value === "string") ||

@@ -6,7 +6,7 @@ import type { Peer } from "../peer.js";
 import { strictForm } from "./form-schema.js";
 import { callIdOf } from "./project.js";
 
-type Client = Pick<Peer, "dialect" | "has" | "opensUrls">;
+type Client = Pick<Peer, "dialect" | "extended" | "opensUrls">;
 type Approval = Extract<AskRequest, { kind: "approval" }>;
 type Question = Exclude<AskRequest, Approval>;
 
@@ -37,7 +37,7 @@ export function askMessage(
   client: Client,
 ): AskMessage {
   const toolCallId = call && callIdOf(sessionId, call);
-  const extras = client.has("answers") ? { ...extrasOf(request), author } : undefined;
+  const extras = client.extended ? { ...extrasOf(request), author } : undefined;
   const _meta = { tantra: { askId }, "tantra-acp": extras };
 
   if (request.kind !== "approval") {
@@ -79,7 +79,7 @@ function plainQuestion(request: Question): NonNullable<AskExtras["firstQuestion"
 
 /** The profile's clients read only the fields `choice` and `text`. A plain client reads any form. */
 function wholeForm({ form }: Question, client: Client): AskRequest["form"] {
-  return client.dialect === "plain" || client.has("answers") ? form : undefined;
+  return client.dialect === "plain" || client.extended ? form : undefined;
 }
 
 function oneFieldForm(request: Question): NonNullable<AskRequest["form"]> {
@@ -99,7 +99,7 @@ export function responseOf(
   client: Client,
 ): AskResponse | undefined {
   const plain = Reply.safeParse(result).data;
-  const extras = Extras.safeParse((client.has("answers") && plain?._meta) || {}).data;
+  const extras = Extras.safeParse((client.extended && plain?._meta) || {}).data;
   if (!plain || !extras) return undefined;
   const reply = { ...plain, ...extras["tantra-acp"] };
   return request.kind === "approval"
@@ -130,7 +130,7 @@ function verdictIn(reply: Reply, request: Approval, client: Client): AskResponse
 function answerIn(reply: Reply, request: Question, client: Client): AskResponse | undefined {
   const form = wholeForm(request, client);
   // In the profile, declining a choice or a text answers nothing.
-  if (reply.action === "decline" && (form || client.has("answers"))) return declining(request);
+  if (reply.action === "decline" && (form || client.extended)) return declining(request);
   if (reply.action !== "accept") return undefined;
   const content = reply.content ?? {};
   if (form && !reply.firstQuestion) {

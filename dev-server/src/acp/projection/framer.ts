@@ -1,7 +1,6 @@
 import {
   isTextBlock,
   type Cursor,
-  type Feature,
   type ListChange,
   type SessionUpdate,
   type UpdateMeta,
@@ -15,7 +14,6 @@ export type Dialect = "plain" | "profile" | "extended";
 /** All that makes one client's frames differ from another's. */
 export interface Audience {
   readonly dialect: Dialect;
-  readonly features: readonly Feature[];
   /** It may lack a session's earlier entries, so it is told where each entry began. */
   readonly paged?: boolean;
 }
@@ -30,17 +28,6 @@ export interface Journaled extends Cursor {
 
 type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 
-/** The feature that a client needs to be sent each field of `_meta["tantra-acp"]`. */
-const FEATURE_OF: Record<Exclude<keyof Extras, "author" | "mark" | "plain">, Feature> = {
-  at: "times",
-  callId: "call_ids",
-  while: "notice_conditions",
-  outcome: "tool_outcomes",
-  client: "client_tools",
-  progress: "history",
-  entrySeq: "history",
-};
-
 type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
 
 export function updateFrame(sessionId: string, update: SessionUpdate | ListChange): string {
@@ -51,16 +38,14 @@ export function updateFrame(sessionId: string, update: SessionUpdate | ListChang
 export class Framer {
   readonly #sessionId: string;
   readonly #dialect: Dialect;
-  readonly #features: readonly Feature[];
   #lastChunk: Chunk | undefined;
   #chunkHead = "";
   #marked: { at: string | undefined; mark: string } | undefined;
   #timedChunk: Chunk | undefined;
 
-  constructor(sessionId: string, { dialect, features }: Audience) {
+  constructor(sessionId: string, { dialect }: Audience) {
     this.#sessionId = sessionId;
     this.#dialect = dialect;
-    this.#features = features;
   }
 
   frame(journaled: Journaled): string {
@@ -91,7 +76,7 @@ export class Framer {
     const { update, author, at } = journaled;
     const cursor = this.#cursorOf(journaled);
     const tantra = cursor ? { ...update._meta?.tantra, cursor } : update._meta?.tantra;
-    let extras = this.#extrasOf(update, this.#dialect === "extended" ? author : undefined);
+    let extras = this.#extrasOf(update, author);
     if (at !== undefined && this.#needsTime(update)) extras = { ...extras, at };
     if (isChunk(update)) this.#timedChunk = update;
     const _meta = (tantra ?? extras) && { tantra, "tantra-acp": extras };
@@ -101,12 +86,12 @@ export class Framer {
   /** Of a message's many chunks, only the first here says when it was stored. */
   #needsTime(update: SessionUpdate): boolean {
     const repeats = isChunk(update) && continues(this.#timedChunk, update);
-    return !repeats && this.#features.includes("times");
+    return !repeats && this.#dialect === "extended";
   }
 
   /** The events of one commit share a mark, so it is worked out once for them. */
   #markOf({ at }: Journaled): string | undefined {
-    if (!this.#features.includes("history_marks")) return undefined;
+    if (this.#dialect !== "extended") return undefined;
     if (!this.#marked || this.#marked.at !== at) this.#marked = { at, mark: markOf(at) };
     return this.#marked.mark;
   }
@@ -116,11 +101,11 @@ export class Framer {
   }
 
   #extrasOf({ _meta }: SessionUpdate, author: string | undefined): Extras | undefined {
-    const fields = Object.entries(_meta?.["tantra-acp"] ?? {}).filter(([name]) =>
-      this.#features.includes(FEATURE_OF[name as keyof typeof FEATURE_OF]),
-    );
-    if (author !== undefined) fields.push(["author", author]);
-    return fields.length > 0 ? Object.fromEntries(fields) : undefined;
+    if (this.#dialect !== "extended") return undefined;
+    // `plain` holds what only a plain client's stream needs.
+    const { plain: _plain, ...extras } = _meta?.["tantra-acp"] ?? {};
+    if (author !== undefined) extras.author = author;
+    return Object.keys(extras).length > 0 ? extras : undefined;
   }
 
   /** A chunk's frame up to its text, which is the same for a whole message. */

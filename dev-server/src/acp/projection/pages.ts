@@ -38,10 +38,7 @@ interface Build {
 }
 
 function isSameAudience(a: Audience, b: Audience): boolean {
-  const sameFeatures =
-    a.features.length === b.features.length &&
-    a.features.every((name, at) => name === b.features[at]);
-  return sameFeatures && a.dialect === b.dialect && a.paged === b.paged;
+  return a.dialect === b.dialect && a.paged === b.paged;
 }
 
 /** Whether a connection may have to act on an item, beyond passing it on. */

@@ -148,7 +148,7 @@ export class AskDelivery {
         await retryUnavailable(() => host.runtime.answer(writer, command));
       });
     } catch (error) {
-      if (error instanceof UnavailableError && this.#peer.has("error_reasons")) this.#onUnstored();
+      if (error instanceof UnavailableError && this.#peer.extended) this.#onUnstored();
       // Either way the ask is still pending, and whoever claims next is asked again.
       if (error instanceof WriterRequiredError) this.#role.lose(writer, "replaced");
       else if (error instanceof UnavailableError) this.#role.lose(writer, "lost");

@@ -45,7 +45,7 @@ export class ClientCallDelivery {
   }
 
   async update(sessions: SessionHeader[]): Promise<void> {
-    if (!this.#peer.has("client_tools")) return;
+    if (!this.#peer.extended) return;
     for (const session of sessions) {
       const open = openCallsOf(session);
       for (const [id, { sessionId }] of this.#calls) {

@@ -33,7 +33,7 @@ export class OpenRoot {
   readonly #peer: Peer;
   readonly #asks: AskDelivery;
   readonly #suggestions: Suggestions;
-  readonly #askList: AskList;
+  readonly #askList = new AskList();
   readonly #versions: VersionNews;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
@@ -61,7 +61,6 @@ export class OpenRoot {
     this.#asks = new AskDelivery(peer, this.role, () =>
       this.notice("unavailable", `Your answer was not stored. ${STORE_UNAVAILABLE}`),
     );
-    this.#askList = new AskList(peer.has("list_changes"));
     this.#suggestions = new Suggestions(peer);
     this.#versions = new VersionNews(peer);
     this.clientCalls = new ClientCallDelivery(peer, id);
@@ -133,7 +132,7 @@ export class OpenRoot {
 
   /** A prompt that was cancelled unseen will never show, and its sender must not wait for it. */
   tellOfDuplicate(commandId: string, seq: number): void {
-    if (this.#peer.dialect !== "extended") return;
+    if (!this.#peer.extended) return;
     this.#duplicates.set(commandId, seq);
     this.follower.wake();
   }
@@ -193,12 +192,11 @@ export class OpenRoot {
 
   /** Sends each of the extensions' updates when it differs from the last of its kind. */
   #sendExtras(tree: TreeRecord): void {
-    if (this.#peer.dialect !== "extended") return;
+    if (!this.#peer.extended) return;
     const { runtime, options } = this.#peer.host;
     const members = runtime.agent(options.agent)?.members;
     if (members) this.#sendIfNew({ sessionUpdate: "_tantra_acp_room", members: [...members] });
-    if (this.#peer.has("client_tools"))
-      this.#sendIfNew({ sessionUpdate: "_tantra_acp_client_calls", calls: this.clientCalls.calls });
+    this.#sendIfNew({ sessionUpdate: "_tantra_acp_client_calls", calls: this.clientCalls.calls });
     const asks = this.#askList.updateTo(this.#asks.messages);
     if (asks) void this.#peer.send([updateFrame(this.id, asks)]);
     this.#sendIfNew({ sessionUpdate: "_tantra_acp_writer", held: tree.writer.holder !== null });

@@ -14,7 +14,7 @@ export class PlainStream {
 
   constructor(sessionId: string) {
     this.#sessionId = sessionId;
-    this.#framer = new Framer(sessionId, { dialect: "plain", features: [] });
+    this.#framer = new Framer(sessionId, { dialect: "plain" });
   }
 
   beginReplay(): void {

@@ -16,7 +16,7 @@ export class PromptQueue {
 
   static async load(peer: Peer, root: SessionHeader): Promise<PromptQueue> {
     const { redactor } = peer.host;
-    const queue = new PromptQueue(root.id, peer.has("list_changes"));
+    const queue = new PromptQueue(root.id, peer.extended);
     for (const { commandId, seq } of root.inbox) {
       const prompt = queuedPromptOf(await redactor.seeAt(root.id, seq));
       if (prompt) queue.#entries.set(commandId, prompt);

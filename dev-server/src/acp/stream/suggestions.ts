@@ -20,7 +20,7 @@ export class Suggestions {
   /** What brings the client up to date with this state of the root. */
   async frames({ id, turn, lastTurn, stateSeq }: SessionHeader): Promise<string[]> {
     const suggested = !turn && lastTurn?.type === "turn_completed" && lastTurn.suggestions;
-    const seq = suggested && this.#peer.has("suggestions") ? stateSeq : null;
+    const seq = suggested && this.#peer.extended ? stateSeq : null;
     if (seq === this.#toldSeq) return [];
     // From the journal and not the header, so that `view` applies.
     const seen = seq === null ? undefined : await this.#peer.host.redactor.seeAt(id, seq);

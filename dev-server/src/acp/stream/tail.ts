@@ -37,11 +37,7 @@ export class Tail {
     this.#sessionId = sessionId;
     this.#after = after;
     this.#history = history;
-    this.#audience = {
-      dialect: peer.dialect,
-      features: peer.features,
-      paged: history === "recent",
-    };
+    this.#audience = { dialect: peer.dialect, paged: history === "recent" };
     if (!peer.profile) this.#plain = new PlainStream(sessionId);
     // A cursor can fall inside an event, so that event is read again.
     this.#seq = after.index === Infinity ? after.seq : Math.max(0, after.seq - 1);

@@ -3,7 +3,7 @@ import { CAPABILITIES, text } from "./wire-client.js";
 export const WITH_FILES = {
   _meta: {
     ...CAPABILITIES.profile._meta,
-    "tantra-acp": { version: 1, features: ["files", "context", "error_reasons"] },
+    "tantra-acp": { version: 2 },
   },
 };
 

@@ -8,7 +8,7 @@ const FORMS = { elicitation: { form: {} } };
 export const CAPABILITIES = {
   plain: FORMS,
   profile: { ...FORMS, _meta: { tantra: { version: 1 } } },
-  extended: { ...FORMS, _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1 } } },
+  extended: { ...FORMS, _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } } },
 };
 
 export const START = { type: "start" };
@@ -18,6 +18,11 @@ export const WRITE = tantra({ mode: "write" });
 export const text = (value) => ({ type: "text", text: value });
 export const select = (optionId) => ({ outcome: { outcome: "selected", optionId } });
 export const accept = (content) => ({ action: "accept", content });
+/** An error as a client with the extensions gets it. */
+export const withReason = (error) => ({
+  ...error,
+  data: { ...error.data, "tantra-acp": { reason: expect.any(String), retry: expect.any(Boolean) } },
+});
 export const cursorOf = (update) => update._meta?.tantra?.cursor;
 
 /** Whether `value` has all that `pattern` has. */

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { WebSocket } from "ws";
-import { FEATURES, type HistoryMode } from "#protocol";
+import { type HistoryMode } from "#protocol";
 import type { Work } from "./workload.js";
 
 /** As much of an update as the benchmarks look at. */
@@ -59,7 +59,7 @@ export class Wire {
       protocolVersion: 2,
       info: { name: "bench", version: "1" },
       capabilities: {
-        _meta: { tantra: { version: 1 }, "tantra-acp": { version: 1, features: FEATURES } },
+        _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
       },
     });
     return wire;

@@ -90,6 +90,7 @@ export class Connection {
     return {
       connection: this.status,
       extensions: this.#dialect.extensions,
+      versionMismatch: this.#dialect.versionMismatch,
       attempt: this.status === "connecting" ? this.#redials : 0,
       nextRetryAt: link.phase === "waiting" ? link.until : null,
       error: this.#exhausted ?? link.error ?? null,

@@ -1,4 +1,4 @@
-import type { ContentBlock, Feature, FileLimits, HistoryMode } from "#protocol";
+import type { ContentBlock, FileLimits, HistoryMode } from "#protocol";
 import type { OptionValue, PromptContext, WriterMode } from "#protocol";
 import { detailOf, hasCode } from "../errors.js";
 import type { SignIn } from "../options.js";
@@ -26,9 +26,10 @@ export interface Creation {
  * profile, and the others say where they depart from it.
  */
 export class Dialect {
-  /** For an app to read. The engine asks the narrower questions below. */
+  /** The server speaks our version of the tantra-acp extensions. */
   readonly extensions: boolean = false;
-  readonly features: readonly Feature[] = [];
+  /** The server has another version of the extensions, so the two speak only the profile. */
+  readonly versionMismatch: boolean = false;
   /** There if it takes uploads. */
   readonly fileLimits: FileLimits | undefined;
   /** It takes a link to a file of any type, whatever `fileLimits` says of uploads. */
@@ -56,13 +57,9 @@ export class Dialect {
     return undefined;
   }
 
-  has(feature: Feature): boolean {
-    return this.features.includes(feature);
-  }
-
   resumeParams({ cursor, mark }: Place, mode: WriterMode, history?: HistoryMode): Params {
     const replayFrom = cursor
-      ? { type: "_tantra_after", cursor, mark: this.has("history_marks") ? mark : undefined }
+      ? { type: "_tantra_after", cursor, mark: this.extensions ? mark : undefined }
       : { type: "start" };
     return { replayFrom, _meta: { tantra: { mode }, "tantra-acp": this.#asking(history) } };
   }
@@ -72,7 +69,7 @@ export class Dialect {
     { metadata, commandId, options = [] }: Creation = {},
   ): Params {
     const asking = metadata ? { ...this.#asking(history), metadata } : this.#asking(history);
-    const tantra = commandId && this.has("create_once") ? { commandId } : undefined;
+    const tantra = commandId && this.extensions ? { commandId } : undefined;
     const configOptions = options.map((option) => ({
       ...option,
       type: typeof option.value === "boolean" ? "boolean" : "id",
@@ -84,7 +81,7 @@ export class Dialect {
   }
 
   #asking(history: HistoryMode | undefined): { history: HistoryMode } | undefined {
-    return history && this.has("history") ? { history } : undefined;
+    return history && this.extensions ? { history } : undefined;
   }
 
   rejectsCursor(error: unknown): boolean {
@@ -97,7 +94,7 @@ export class Dialect {
     prompt: readonly ContentBlock[],
     context?: PromptContext,
   ): Params {
-    // A server without the feature still shows it to its hooks.
+    // A server without the extensions still shows it to its hooks.
     return {
       sessionId,
       prompt,
@@ -106,7 +103,7 @@ export class Dialect {
   }
 
   cancelParams(sessionId: string, commandId: string, scope?: StopScope): Params {
-    const extension = scope && this.has("scoped_stop") ? { scope } : undefined;
+    const extension = scope && this.extensions ? { scope } : undefined;
     return { sessionId, _meta: { tantra: { commandId }, "tantra-acp": extension } };
   }
 
@@ -117,6 +114,10 @@ export class Dialect {
   }
 }
 
+export class MismatchedDialect extends Dialect {
+  override readonly versionMismatch = true;
+}
+
 export class ExtendedDialect extends Dialect {
   override readonly extensions = true;
   override readonly listsAsks = true;
@@ -125,15 +126,11 @@ export class ExtendedDialect extends Dialect {
   override readonly withdraws = true;
   override readonly confirmsStop = true;
 
-  constructor(
-    override readonly features: readonly Feature[],
-    override readonly fileLimits: FileLimits | undefined,
-  ) {
+  constructor(override readonly fileLimits: FileLimits | undefined) {
     super();
   }
 
   override rejectsCursor(error: unknown): boolean {
-    if (!this.has("error_reasons")) return super.rejectsCursor(error);
     return hasCode(error, "invalid_params") && detailOf(error.cause).code === "stale_cursor";
   }
 

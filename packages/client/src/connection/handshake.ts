@@ -1,7 +1,7 @@
-import { EXTENSION_VERSION, FEATURES, PACKAGE_VERSION, PROFILE_VERSION } from "#protocol";
-import { PROTOCOL_VERSION, sharedFeatures, type FileLimits } from "#protocol";
+import { EXTENSION_VERSION, PACKAGE_VERSION, PROFILE_VERSION } from "#protocol";
+import { PROTOCOL_VERSION, type FileLimits } from "#protocol";
 import { TantraAcpError } from "../errors.js";
-import { Dialect, ExtendedDialect } from "./dialect.js";
+import { Dialect, ExtendedDialect, MismatchedDialect } from "./dialect.js";
 import type { Params } from "./peer.js";
 
 export interface InitializeResult {
@@ -9,10 +9,7 @@ export interface InitializeResult {
   authMethods?: unknown;
   capabilities?: {
     session?: { delete?: object | null; prompt?: object | null } | null;
-    _meta?: Record<
-      string,
-      { version?: number; features?: unknown; files?: FileLimits } | undefined
-    >;
+    _meta?: Record<string, { version?: number; files?: FileLimits } | undefined>;
   };
 }
 
@@ -28,7 +25,7 @@ export function initializeParams(clientId: string): Params {
       elicitation: { form: {} },
       _meta: {
         tantra: { version: PROFILE_VERSION },
-        "tantra-acp": { version: EXTENSION_VERSION, clientId, features: FEATURES },
+        "tantra-acp": { version: EXTENSION_VERSION, clientId },
       },
     },
   };
@@ -44,9 +41,10 @@ export function negotiate(hello: InitializeResult, acceptPlain = false): Dialect
     throw unsupported(NO_PROFILE);
   }
   const extension = meta["tantra-acp"];
-  return extension?.version === EXTENSION_VERSION
-    ? new ExtendedDialect(sharedFeatures(extension.features), extension.files)
-    : new Dialect();
+  if (!extension) return new Dialect();
+  return extension.version === EXTENSION_VERSION
+    ? new ExtendedDialect(extension.files)
+    : new MismatchedDialect();
 }
 
 /** A server that refuses our version would refuse it at every dial. */

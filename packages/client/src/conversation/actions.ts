@@ -14,7 +14,7 @@ import type { SessionActions } from "./types.js";
 export function sessionActions(
   find: () => Conversation | undefined,
   offers: InitialOffers,
-): Required<SessionActions> {
+): SessionActions {
   function onSession(act: (session: Conversation) => unknown): void {
     const session = find();
     if (!session) return;

@@ -22,7 +22,7 @@ type Answer =
 
 /** An ask outlives its requests: the server makes a new one for each writer. */
 interface KnownAsk {
-  readonly shown: Omit<Required<PendingAsk>, "author" | "toolCall" | "status">;
+  readonly shown: Omit<PendingAsk, "author" | "toolCall" | "status">;
   /** What it asks and about which call, as JSON. */
   readonly wording: string;
   readonly authorId: string | undefined;
@@ -70,7 +70,7 @@ export class Asks {
   }
 
   /** The oldest ask of the tree, or of the given sessions if they are only a branch of it. */
-  oldest(branch?: string[]): Required<PendingAsk> | undefined {
+  oldest(branch?: string[]): PendingAsk | undefined {
     const pending = [...this.#asks.values()].filter(
       ({ shown, answer }) =>
         answer.name !== "doubted" && (branch?.includes(shown.sessionId) ?? true),

@@ -78,7 +78,7 @@ export class InitialOffers {
 
   update(): void {
     const { openPeer: peer, dialect } = this.#host.engine;
-    if (!peer || peer === this.#asked || !dialect.has("suggestions")) return;
+    if (!peer || peer === this.#asked || !dialect.extensions) return;
     this.#asked = peer;
     // A chat works without them, and the next connection asks again.
     this.#ask(peer).catch(() => {});

@@ -7,14 +7,14 @@ import { ForkPoints } from "./fork-points.js";
 import type { Offers } from "./offers.js";
 import { userKey } from "./prompts.js";
 import { Questions } from "./questions.js";
-import type { EntryInfo, RosterItem, SessionPhase, SessionSnapshot } from "./types.js";
+import type { EntryInfo, RosterItem, SessionPhase, SessionState } from "./types.js";
 
 /** The part of a session's state that a streamed chunk cannot change. */
-type Summary = Omit<SessionSnapshot, "entries" | "entryKeys">;
+type Summary = Omit<SessionState, "entries" | "entryKeys">;
 
 /** One conversation at one moment: what an app reads, and what the rows of a list are read from. */
 export interface Snapshot {
-  readonly state: SessionSnapshot;
+  readonly state: SessionState;
   readonly summary: Summary;
   readonly view: SessionView | undefined;
   readonly origins: ReadonlyMap<string, Origin>;
@@ -54,7 +54,7 @@ const BLANK_SUMMARY: Summary = {
 };
 
 /** Each state without its `entries`, which a spread would build. */
-const plainFields = new WeakMap<SessionSnapshot, Omit<SessionSnapshot, "entries">>();
+const plainFields = new WeakMap<SessionState, Omit<SessionState, "entries">>();
 
 /** That of a session that is not retained yet, as on the server and in a first render. */
 export const BLANK_SNAPSHOT: Snapshot = {
@@ -77,11 +77,11 @@ export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boo
 }
 
 /** What a chat shows while it has no session. */
-export function withoutSession(offers: Offers): SessionSnapshot {
+export function withoutSession(offers: Offers): SessionState {
   return stateOf({ ...BLANK_SUMMARY, ...offers }, undefined);
 }
 
-function stateOf(summary: Summary, view: SessionView | undefined): SessionSnapshot {
+function stateOf(summary: Summary, view: SessionView | undefined): SessionState {
   const keys = view && entryKeys(view);
   const fields = { ...summary, entryKeys: keys?.length ? keys : NONE };
   const state = {
@@ -95,7 +95,7 @@ function stateOf(summary: Summary, view: SessionView | undefined): SessionSnapsh
 }
 
 /** A copy of a state with more fields, whose `entries` is still built only when it is read. */
-export function extendState<Extra>(state: SessionSnapshot, extra: Extra): SessionSnapshot & Extra {
+export function extendState<Extra>(state: SessionState, extra: Extra): SessionState & Extra {
   return {
     ...plainFields.get(state)!,
     ...extra,
@@ -108,7 +108,7 @@ export function extendState<Extra>(state: SessionSnapshot, extra: Extra): Sessio
 export function entryInfoOf(
   { summary, view, origins, turn, questions, forkPoints }: Snapshot,
   key: string,
-): Required<EntryInfo> {
+): EntryInfo {
   const origin = origins.get(idOf(key));
   const entry = view && entryOf(view, key);
   return {

@@ -62,7 +62,7 @@ export class StopCommand implements UserCommand {
     const now = this.isReady() ? this.#seen?.compare() : undefined;
     if (!now?.othersWork) return undefined;
     if (!now.remains) return "gone";
-    if (dialect.has("scoped_stop")) return undefined;
+    if (dialect.extensions) return undefined;
     return this.#warn("not_stopped", "Not stopped, because another tab has sent a prompt since");
   }
 

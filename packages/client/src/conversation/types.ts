@@ -1,7 +1,4 @@
-/**
- * What an app reads of a session. A field that is added to one of these is optional, so that an
- * object that an app has built to the type stays valid. The hooks return it as required.
- */
+/** What an app reads of a session. */
 import type {
   AgentState,
   Command,
@@ -79,11 +76,11 @@ export interface Compaction {
 }
 
 /** A question from the agent. It keeps its `askId` through a disconnect. */
-export interface PendingAsk extends Omit<Ask, "respond">, Partial<AskDetails> {
+export interface PendingAsk extends Omit<Ask, "respond">, AskDetails {
   /** The session that asks: the root, or one of its descendants. */
   sessionId: string;
   /** In a room, the member that asks. */
-  author?: RoomMember | null;
+  author: RoomMember | null;
   /** An approval's options as offered, with their labels. */
   permissionOptions: PermissionOption[];
   /** The call that the ask is about. */
@@ -96,9 +93,9 @@ export interface PendingAsk extends Omit<Ask, "respond">, Partial<AskDetails> {
    */
   respond(this: void, answer: AskAnswer): void;
   /** Whether the server takes a denial's `reason`, and the declining of a question. */
-  declinable?: boolean;
+  declinable: boolean;
   /** Denies an approval, or tells the agent that a question will not be answered. */
-  decline?: () => void;
+  decline: () => void;
 }
 
 /** A subagent. */
@@ -124,21 +121,21 @@ export interface EntryInfo {
   /** Its turn is over, so an open tool or unfinished text has stopped. */
   turnEnded: boolean;
   /** When the server stored it, in ISO 8601. Null if the server has no time for it. */
-  at?: string | null;
+  at: string | null;
   /** The `callId` that the agent gave a tool call. Null if the server does not tell. */
-  callId?: string | null;
+  callId: string | null;
   /** How a tool call ended. Null while it is open, and for any other entry. */
-  outcome?: ToolOutcome | null;
+  outcome: ToolOutcome | null;
   /** On the last entry of a turn that stopped early, as at `max_tokens` or a `refusal`. */
-  stopReason?: StopReason | null;
+  stopReason: StopReason | null;
   /** What the agent asked after this entry, or about this call, and how each was answered. */
-  asks?: readonly AskRecord[];
+  asks: readonly AskRecord[];
   /** On a prompt that has been edited or run again. */
-  versions?: Versions | null;
+  versions: Versions | null;
   /** It is a prompt that `edit` takes. */
-  canEdit?: boolean;
+  canEdit: boolean;
   /** It is the last entry of what followed from such a prompt: the place for Regenerate. */
-  canRegenerate?: boolean;
+  canRegenerate: boolean;
 }
 
 /** One session at one moment. Whatever did not change keeps its identity. */
@@ -149,8 +146,8 @@ export interface SessionState {
   /** The same array until an entry is added. */
   entryKeys: readonly string[];
   /** With `history: "recent"`: there are entries before these, which `loadEarlier` fetches. */
-  hasEarlier?: boolean;
-  loadingEarlier?: boolean;
+  hasEarlier: boolean;
+  loadingEarlier: boolean;
   state: SessionView["state"];
   /** Whether this session or any of its descendants is at work or waits for an answer. */
   running: boolean;
@@ -159,23 +156,23 @@ export interface SessionState {
   /** In a room, that of whoever reported last. */
   usage: Usage | null;
   /** In a room, the last report of each member that has made one. */
-  memberUsage?: readonly MemberUsage[];
+  memberUsage: readonly MemberUsage[];
   plan: readonly PlanEntry[];
   /** A plan that a plain agent gives as Markdown, in place of steps or beside them. */
-  planText?: string | null;
+  planText: string | null;
   compactions: readonly Compaction[];
   notices: readonly Notice[];
   /** Prompts that the server has accepted, and that wait for their turn. */
   queue: readonly QueuedPrompt[];
   outbox: readonly OutboxItem[];
   /** The actions that wait for the server, oldest first. */
-  pending?: readonly PendingAction[];
+  pending: readonly PendingAction[];
   /** The members, when the session is a room. */
   members: readonly RoomMember[];
   /** What the agent takes after a `/`. */
-  commands?: readonly Command[];
+  commands: readonly Command[];
   /** Prompts to offer: the agent's first ones on an empty chat, and then those of its last turn. */
-  suggestions?: readonly string[];
+  suggestions: readonly string[];
   /** Set for a subagent, which is read-only. */
   parentId: string | null;
   roster: readonly RosterItem[];
@@ -185,11 +182,6 @@ export interface SessionState {
   writer: boolean;
   /** An ask or a held prompt waits for `claimWriter`: show "Take control". */
   needsControl: boolean;
-}
-
-/** A `SessionState` as the store gives it, with every field. */
-export interface SessionSnapshot extends Required<SessionState> {
-  ask: Required<PendingAsk> | undefined;
 }
 
 /** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
@@ -203,7 +195,7 @@ export interface SessionActions {
   /** Stops the tree and drops its waiting prompts, but spares what other tabs send after this. */
   cancel: () => void;
   /** Stops one tool call, by its entry's `id`, if that entry is `cancellable`. */
-  cancelTool?: (toolCallId: string) => void;
+  cancelTool: (toolCallId: string) => void;
   setModel: (model: string) => void;
   /** With no session, it picks what the next one that is created starts with. */
   setConfigOption: (configId: string, value: string | boolean) => void;
@@ -221,14 +213,14 @@ export interface SessionActions {
    * Makes a version in which a prompt reads otherwise, and resolves to that version's session id.
    * A string keeps the prompt's files. The promise is safe to ignore.
    */
-  edit?: (
+  edit: (
     key: string,
     prompt: string | ContentBlock[],
     options?: { context?: PromptContext },
   ) => Promise<string>;
   /** As `edit`, with the same prompt: the one that an entry followed from, or else the last. */
-  regenerate?: (key?: string) => Promise<string>;
+  regenerate: (key?: string) => Promise<string>;
   dismissNotice: (id: string) => void;
   /** Adds a page of earlier entries. Resolves once the state shows them, or a notice of failure. */
-  loadEarlier?: () => Promise<void>;
+  loadEarlier: () => Promise<void>;
 }

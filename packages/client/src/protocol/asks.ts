@@ -7,7 +7,7 @@ export interface PermissionOption {
   kind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
 }
 
-/** With the `answers` feature, every ask has these, if only as an empty object. */
+/** With the extensions, every ask has these, if only as an empty object. */
 export interface AskExtras {
   /** In a room, the id of the member that asks. */
   author?: string;

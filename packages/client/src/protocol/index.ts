@@ -4,7 +4,6 @@ export * from "./client-tools.js";
 export * from "./command-id.js";
 export * from "./content.js";
 export * from "./cursor.js";
-export * from "./features.js";
 export * from "./field-questions.js";
 export * from "./embedding.js";
 export * from "./files.js";

@@ -2,7 +2,7 @@ import type { ConfigOption } from "./content.js";
 
 export const PROTOCOL_VERSION = 2;
 export const PROFILE_VERSION = 1;
-export const EXTENSION_VERSION = 1;
+export const EXTENSION_VERSION = 2;
 export const PACKAGE_VERSION = "0.1.0";
 
 /** The most UTF-8 bytes that a server accepts in one frame. */
@@ -16,7 +16,7 @@ export type WriterMode = "read" | "write";
 export type ProfileErrorCode =
   "writer_required" | "command_conflict" | "unavailable" | "model_busy";
 
-/** A failure's `error.data["tantra-acp"]`, with the feature `error_reasons`. */
+/** A failure's `error.data["tantra-acp"]`, with the extensions. */
 export interface ErrorDetail {
   /** The cause, in words for the user. */
   reason: string;

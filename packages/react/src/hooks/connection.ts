@@ -2,7 +2,7 @@ import { useCallback, useEffect } from "react";
 import type { ListFilter } from "#protocol";
 import { filterKey, UNLOADED } from "../store/list/list.js";
 import { internalsOf } from "../store/store.js";
-import type { AcpState, Connection, ListSnapshot, SessionListHandle } from "../store/types.js";
+import type { AcpState, Connection, SessionListState, SessionList } from "../store/types.js";
 import { useAcpStore } from "./provider.js";
 import { useDerived, useRetain } from "./select.js";
 
@@ -13,7 +13,7 @@ import { useDerived, useRetain } from "./select.js";
  * const { status, retry } = useConnection();
  * if (status === "failed") return <button onClick={retry}>Reconnect</button>;
  */
-export function useConnection(): Required<Connection> {
+export function useConnection(): Connection {
   const store = useAcpStore();
   useRetain(store);
   const join = useCallback(
@@ -30,14 +30,14 @@ export function useConnection(): Required<Connection> {
  * const { sessions, waitingCount } = useSessions({ query: "invoice" });
  * return sessions.map(({ sessionId, title, status }) => <li key={sessionId}>{title}: {status}</li>);
  */
-export function useSessions({ query, status }: ListFilter = {}): SessionListHandle {
+export function useSessions({ query, status }: ListFilter = {}): SessionList {
   const store = useAcpStore();
   const key = filterKey({ query, status });
   useRetain(store);
   useEffect(() => store.list.refresh(), [store]);
   useEffect(() => internalsOf(store).list.retain({ query, status }), [store, query, status]);
   const join = useCallback(
-    (state: ListSnapshot): SessionListHandle => {
+    (state: SessionListState): SessionList => {
       if (!key) return { ...state, ...store.list };
       const loadMore = (): void => internalsOf(store).list.loadMore({ query, status });
       // Until the store has published the filter's own list.
@@ -50,5 +50,5 @@ export function useSessions({ query, status }: ListFilter = {}): SessionListHand
     },
     [store, key, query, status],
   );
-  return useDerived(store, (state) => state.filteredLists?.[key] ?? state.list, join);
+  return useDerived(store, (state) => state.filteredLists[key] ?? state.list, join);
 }

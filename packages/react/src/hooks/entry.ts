@@ -27,7 +27,7 @@ function readEntry({ view }: Snapshot, key: string): Entry | undefined {
 }
 
 function entryInfoReader(): typeof entryInfoOf {
-  let last: Required<EntryInfo> | undefined;
+  let last: EntryInfo | undefined;
   return (snapshot, key) => (last = keep(last!, entryInfoOf(snapshot, key)));
 }
 
@@ -45,10 +45,7 @@ export function useEntry(sessionId: string | null | undefined, key: string): Ent
 }
 
 /** Who wrote an entry, and whether its turn is over. */
-export function useEntryInfo(
-  sessionId: string | null | undefined,
-  key: string,
-): Required<EntryInfo> {
+export function useEntryInfo(sessionId: string | null | undefined, key: string): EntryInfo {
   const [read] = useState(entryInfoReader);
   return useRow(sessionId, key, read);
 }

@@ -4,15 +4,15 @@ import {
   extendState,
   type PendingAsk,
   type RosterItem,
-  type SessionSnapshot,
+  type SessionState,
 } from "#engine";
-import type { SessionHandle } from "../store/types.js";
+import type { Session } from "../store/types.js";
 import { useAcpStore } from "./provider.js";
 import { rememberLast, useDerived, useRetain } from "./select.js";
 
 function useSessionState<Value>(
   sessionId: string | null | undefined,
-  derive: (state: SessionSnapshot) => Value,
+  derive: (state: SessionState) => Value,
 ): Value {
   const store = useAcpStore();
   useRetain(store, sessionId);
@@ -32,22 +32,22 @@ function useSessionState<Value>(
  * const { entries, running, send, cancel } = useSession(id);
  * const title = useSession(id, (session) => session.title);
  */
-export function useSession(sessionId: string | null | undefined): SessionHandle;
+export function useSession(sessionId: string | null | undefined): Session;
 export function useSession<Value>(
   sessionId: string | null | undefined,
-  selector: (session: SessionHandle) => Value,
+  selector: (session: Session) => Value,
 ): Value;
 export function useSession(
   sessionId: string | null | undefined,
-  selector?: (session: SessionHandle) => unknown,
+  selector?: (session: Session) => unknown,
 ): unknown {
   const store = useAcpStore();
   const join = useMemo(() => {
     const actions = store.session(sessionId ?? "");
-    return rememberLast((state: SessionSnapshot): SessionHandle => extendState(state, actions));
+    return rememberLast((state: SessionState): Session => extendState(state, actions));
   }, [store, sessionId]);
   const derive = useMemo(
-    () => (selector ? (state: SessionSnapshot) => selector(join(state)) : join),
+    () => (selector ? (state: SessionState) => selector(join(state)) : join),
     [join, selector],
   );
   return useSessionState(sessionId, derive);
@@ -60,9 +60,7 @@ export function useSession(
  * const ask = usePendingAsk(id);
  * if (ask?.kind === "approval") return <button onClick={() => ask.respond(true)}>Allow</button>;
  */
-export function usePendingAsk(
-  sessionId: string | null | undefined,
-): Required<PendingAsk> | undefined {
+export function usePendingAsk(sessionId: string | null | undefined): PendingAsk | undefined {
   return useSessionState(sessionId, (state) => state.ask);
 }
 

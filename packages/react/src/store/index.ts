@@ -16,7 +16,6 @@ export type {
   SessionActions,
   SessionFiles,
   SessionPhase,
-  SessionSnapshot,
   SessionState,
   UploadFile,
   UploadState,
@@ -32,7 +31,5 @@ export type {
   StorageLike,
   StoreTiming,
   ListedSession,
-  ListSnapshot,
-  SessionListHandle,
 } from "./types.js";
 export type { ListedStatus, ListFilter } from "#protocol";

@@ -1,6 +1,7 @@
 import { createStore } from "zustand/vanilla";
 import { TantraAcpError } from "tantra-acp/client";
 import {
+  BLANK_SNAPSHOT,
   Conversation,
   Engine,
   InitialOffers,
@@ -144,6 +145,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     sessions: new Map(),
     list: UNLOADED,
     filteredLists: {},
+    newSession: BLANK_SNAPSHOT.state,
   }));
 
   function connectionState(): AcpState["connection"] {
@@ -154,7 +156,6 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       ...rest,
       catchingUp,
       signIn,
-      features: dialect.features,
       canDelete: dialect.deletes,
     };
   }
@@ -259,7 +260,9 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
         connection: textAlone ? old.connection : keep(old.connection, connectionState()),
         list: textAlone ? old.list : keep(old.list, list.state()),
         filteredLists: textAlone ? old.filteredLists : list.filtered(),
-        ...(offers.current && { newSession: keep(old.newSession, withoutSession(offers.current)) }),
+        newSession: offers.current
+          ? keep(old.newSession, withoutSession(offers.current))
+          : old.newSession,
       };
       setState(keep(old, next), true);
     });

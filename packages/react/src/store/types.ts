@@ -1,14 +1,11 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, SignIn, TantraAcpError } from "tantra-acp/client";
-import type { PendingAction, SessionActions, SessionSnapshot, SessionState } from "#engine";
+import type { PendingAction, SessionActions, SessionState } from "#engine";
 import type { SessionFiles, UploadFile } from "#engine";
 import type { ListedStatus, SessionInfo } from "#protocol";
 
 /** A session's state and actions. */
 export interface Session extends SessionState, SessionActions {}
-
-/** What `useSession` returns: a `Session` with every field. */
-export interface SessionHandle extends SessionSnapshot, Required<SessionActions> {}
 
 export interface ConnectionState {
   /** After ten failed dials it is `failed`, and the store dials on: see `nextRetryAt`. */
@@ -20,14 +17,14 @@ export interface ConnectionState {
   error: TantraAcpError | null;
   /** Whether the server speaks the tantra-acp extensions. */
   extensions: boolean;
-  /** The named extensions that both sides have. */
-  features?: readonly string[];
+  /** The server has another version of the extensions, so they are off. Reloading may cure it. */
+  versionMismatch: boolean;
   /** While `connecting`: the server has answered, and what was missed is arriving. */
-  catchingUp?: boolean;
+  catchingUp: boolean;
   /** Set while a plain agent wants its user to sign in. */
-  signIn?: SignIn | null;
+  signIn: SignIn | null;
   /** False for a plain agent that does not offer to delete sessions. */
-  canDelete?: boolean;
+  canDelete: boolean;
 }
 
 /** What `useConnection` returns. */
@@ -48,20 +45,15 @@ export interface ListedSession extends SessionInfo {
 
 export interface SessionListState {
   /** Most recently active first; against a server with no live list, newest first. */
-  sessions: readonly SessionInfo[];
+  sessions: readonly ListedSession[];
   loading: boolean;
   /** The last failure of a load, `create`, `rename` or `delete`. */
   error: TantraAcpError | null;
   hasMore: boolean;
   /** The renames and deletions that wait for the server. */
-  pending?: readonly PendingAction[];
+  pending: readonly PendingAction[];
   /** How many conversations need an answer, whatever is filtered or loaded. */
-  waitingCount?: number;
-}
-
-/** The list as the store publishes it. */
-export interface ListSnapshot extends Required<SessionListState> {
-  sessions: readonly ListedSession[];
+  waitingCount: number;
 }
 
 export interface CreateOptions {
@@ -75,7 +67,7 @@ export interface SessionListActions {
   refresh: () => void;
   /** Creates a session, once connected, and resolves to its id. */
   create: {
-    // Apart, so that `create` still fits as a click handler.
+    // Two signatures, so that `create` fits as a click handler.
     (): Promise<string>;
     (options?: CreateOptions): Promise<string>;
   };
@@ -83,24 +75,21 @@ export interface SessionListActions {
   rename: (sessionId: string, title: string) => Promise<void>;
   delete: (sessionId: string) => Promise<void>;
   /** Takes back a held rename or deletion, whose promise then rejects with `closed`. */
-  discard?: (commandId: string) => void;
+  discard: (commandId: string) => void;
 }
 
 /** The list's state and actions. */
 export interface SessionList extends SessionListState, SessionListActions {}
 
-/** What `useSessions` returns: a `SessionList` with every field. */
-export interface SessionListHandle extends ListSnapshot, Required<SessionListActions> {}
-
 export interface AcpState {
-  connection: Required<ConnectionState>;
+  connection: ConnectionState;
   /** The sessions that are retained, or were a moment ago. */
-  sessions: ReadonlyMap<string, SessionSnapshot>;
-  list: ListSnapshot;
+  sessions: ReadonlyMap<string, SessionState>;
+  list: SessionListState;
   /** The lists that `useSessions` has been asked to filter. The keys are its own. */
-  filteredLists?: Readonly<Record<string, ListSnapshot>>;
+  filteredLists: Readonly<Record<string, SessionListState>>;
   /** What a chat with no session shows: the agent's options, members, commands and suggestions. */
-  newSession?: SessionSnapshot;
+  newSession: SessionState;
 }
 
 /** The part of the standard `Storage` that the store uses. */
@@ -143,9 +132,9 @@ export interface AcpStore extends Omit<StoreApi<AcpState>, "setState"> {
   /** Keeps the connection open, and a session if one is named, until the result is called. */
   retain: (sessionId?: string) => () => void;
   /** The actions of one session. */
-  session: (sessionId: string) => Required<SessionActions>;
+  session: (sessionId: string) => SessionActions;
   /** The actions of the session list. It is loaded by the first `refresh`, and then kept fresh. */
-  list: Required<SessionListActions>;
+  list: SessionListActions;
   /** Uploads and downloads. */
   files: SessionFiles;
   /** Dials now, also after `failed`. */

@@ -2,7 +2,12 @@ import type { TantraAcpError } from "tantra-acp/client";
 import { deleteCommand, keep, keepEach, renameCommand } from "#engine";
 import type { Conversation, ConversationHost, Outcome, UserCommand } from "#engine";
 import { searchKey, type ListChanged, type ListFilter, type SessionUpdate } from "#protocol";
-import type { CreateOptions, ListedSession, ListSnapshot, SessionListActions } from "../types.js";
+import type {
+  CreateOptions,
+  ListedSession,
+  SessionListState,
+  SessionListActions,
+} from "../types.js";
 import { OpenRows } from "./open-rows.js";
 import { Pager } from "./pager.js";
 import { Rows } from "./rows.js";
@@ -16,10 +21,10 @@ export interface ListHost extends ConversationHost {
 }
 
 export interface List {
-  actions: Required<SessionListActions>;
-  state(): ListSnapshot;
+  actions: SessionListActions;
+  state(): SessionListState;
   /** The lists of the filters that are retained, by `filterKey`. */
-  filtered(): Record<string, ListSnapshot>;
+  filtered(): Record<string, SessionListState>;
   /** Keeps a filter's list loaded, until the result is called. */
   retain(filter: ListFilter): () => void;
   loadMore(filter: ListFilter): void;
@@ -32,7 +37,7 @@ export interface List {
   update(): void;
 }
 
-export const UNLOADED: ListSnapshot = {
+export const UNLOADED: SessionListState = {
   sessions: [],
   loading: true,
   error: null,
@@ -56,13 +61,13 @@ export function createList(host: ListHost, cwd = "/"): List {
   const filters = new Map<string, { pager: Pager; retainers: number }>();
   const views = new WeakMap<Pager, { inputs: string; sessions: readonly ListedSession[] }>();
   let { error, pending } = UNLOADED;
-  let published: Record<string, ListSnapshot> = {};
+  let published: Record<string, SessionListState> = {};
   let inUse = false;
   let loadFailure: TantraAcpError | undefined;
   /** The connection that the current generation of rows came over. */
   let peer: ListHost["engine"]["openPeer"];
 
-  const isLive = (): boolean => host.engine.dialect.has("live_list");
+  const isLive = (): boolean => host.engine.dialect.extensions;
   /** A server with no live list cannot filter, so filters apply to the pages that are loaded. */
   const loaderOf = (pager: Pager): Pager => (isLive() ? pager : all);
   const pagers = (): Pager[] => [all, waiting, ...[...filters.values()].map(({ pager }) => pager)];
@@ -114,7 +119,7 @@ export function createList(host: ListHost, cwd = "/"): List {
     return sessions;
   }
 
-  function stateOf(pager: Pager): ListSnapshot {
+  function stateOf(pager: Pager): SessionListState {
     const loader = loaderOf(pager);
     const unsettled = !peer || !inUse || loader.busy || loader.isDue(rows);
     return {
@@ -127,7 +132,7 @@ export function createList(host: ListHost, cwd = "/"): List {
     };
   }
 
-  function filtered(): Record<string, ListSnapshot> {
+  function filtered(): Record<string, SessionListState> {
     const lists = [...filters].map(([key, { pager }]) => [
       key,
       keep(published[key]!, stateOf(pager)),

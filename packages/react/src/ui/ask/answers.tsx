@@ -5,7 +5,7 @@ import { isSubmitKey } from "../shared/keys.js";
 import { useDeliberate } from "./use-deliberate.js";
 
 export interface AnswersProps {
-  ask: Required<PendingAsk>;
+  ask: PendingAsk;
   /** Whether the controls are in view and can answer. */
   enabled: boolean;
 }

@@ -33,7 +33,7 @@ export function AskDialog({ sessionId }: SessionProps): ReactElement {
   );
 }
 
-function Ask({ rootId, ask }: { rootId: string; ask: Required<PendingAsk> }): ReactElement {
+function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement {
   const labels = useLabels();
   const id = useId();
   const { claimWriter } = useAcpStore().session(rootId);

@@ -28,7 +28,7 @@ export function SessionList(props: SessionListProps): ReactElement {
   const store = useAcpStore();
   const [filter, setFilter] = useState<ListFilter>({});
   const list = useSessions(filter);
-  const { extensions, features, status, canDelete } = useConnection();
+  const { extensions, status, canDelete } = useConnection();
   const latest = useLatest({ ...props, store });
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
@@ -120,7 +120,7 @@ export function SessionList(props: SessionListProps): ReactElement {
         </button>
       </div>
       <div className="acp-sessions-body">
-        {(features.includes("live_list") || isFiltered) && (
+        {(extensions || isFiltered) && (
           <SessionFilters
             filter={filter}
             waitingCount={list.waitingCount}

@@ -11,7 +11,7 @@ interface EntryFooterProps {
   sessionId: string;
   entryKey: string;
   entry: Entry;
-  info: Required<EntryInfo>;
+  info: EntryInfo;
   onEdit: (entry: UserEntry) => void;
 }
 

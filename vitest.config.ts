@@ -54,11 +54,7 @@ export default defineConfig({
         globalSetup: "e2e/package/pack.ts",
         ...PATIENT,
       },
-      {
-        name: "release",
-        include: ["e2e/release/*.test.{ts,tsx}"],
-        globalSetup: "e2e/release/support/install.ts",
-      },
+      { name: "release", include: ["e2e/release/*.test.{ts,tsx}"] },
     ].map((test) => ({ extends: true, test })),
   },
 });

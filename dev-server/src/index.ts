@@ -33,6 +33,7 @@ export {
   FileRefusedError,
   ForkRefusedError,
   ModelBusyError,
+  PublicError,
   QueueFullError,
   Runtime,
   RuntimeClosedError,

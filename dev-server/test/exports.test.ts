@@ -14,7 +14,7 @@ const PUBLIC = {
   server: `AccessDeniedError AcpServer AskDeclinedError
     CommandConflictError ConfigRefusedError FamilyCallError
     FileNotFoundError FileRefusedError ForkRefusedError
-    InvalidPromptError MemoryStore ModelBusyError QueueFullError Runtime RuntimeClosedError
+    InvalidPromptError MemoryStore ModelBusyError PublicError QueueFullError Runtime RuntimeClosedError
     SessionNotFoundError StoreDamagedError TurnEndedError TurnInterruptedError
     UnavailableError WriterRequiredError
     askForm askToVisit createTestServer demo fileOf

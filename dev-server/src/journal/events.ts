@@ -94,6 +94,8 @@ export type ToolOutput = {
       /** For a call with no result of its own: it never started, or nobody knows what it did. */
       cause?: "not_run" | "unknown";
       result?: unknown;
+      /** The message of what the tool threw, where `result` says less. Only the agent is given it. */
+      thrown?: string;
       /** Shown in place of the result's text. */
       content?: ToolContent[];
       refusedButRan?: boolean;

@@ -1,5 +1,4 @@
-import type { Turn } from "../runtime/index.js";
-import { messageOf } from "../support/logger.js";
+import { PublicError, type Turn } from "../runtime/index.js";
 import { addressedByAgent } from "../agents/shared/addressing.js";
 import { runMember, type Cue, type Said } from "./member-turn.js";
 import { discussionNotes } from "./notes.js";
@@ -41,7 +40,7 @@ export async function converse(
       : undefined;
     const said = await runMember(turn, seat, { ...asked, notes }).catch((error: unknown) => {
       turn.logger.error(`Member ${seat.id} of ${turn.session.id} failed:`, error);
-      failures.push(`@${seat.id}: ${messageOf(error)}`);
+      failures.push(`@${seat.id}: ${turn.describeError(error)}`);
     });
     turn.signal.throwIfAborted();
     // A later member that ends well must not hide one that was cut off.
@@ -61,7 +60,7 @@ export async function converse(
     const title = `The agents were stopped after ${rules.maxChainDepth} replies in a row.`;
     await turn.emit({ type: "notice_raised", severity: "info", title });
   }
-  if (failures.length > 0) throw new Error(failures.join("\n"));
+  if (failures.length > 0) throw new PublicError(failures.join("\n"));
   return stopReason;
 }
 

@@ -1,5 +1,5 @@
 import type { ConfigOption } from "#protocol";
-import type { Agent } from "../runtime/index.js";
+import { PublicError, type Agent } from "../runtime/index.js";
 import { MEMBER_ID } from "../agents/shared/addressing.js";
 import { acceptedByAny } from "./attachments.js";
 import { UNNAMED } from "../agents/shared/catch-up.js";
@@ -67,7 +67,7 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
         if (own !== undefined || configId === seat.listenOnlyId)
           return session.patch({ config: { [configId]: value } });
       }
-      throw new Error(`No member of this room has the option ${configId}`);
+      throw new PublicError(`No member of this room has the option ${configId}`);
     },
     async closeSession(session) {
       await Promise.all(

@@ -1,4 +1,10 @@
-import { agentMessageOf, attachmentsOf, type Agent, type Turn } from "../runtime/index.js";
+import {
+  PublicError,
+  agentMessageOf,
+  attachmentsOf,
+  type Agent,
+  type Turn,
+} from "../runtime/index.js";
 import { addressedByPerson, leadingNames } from "../agents/shared/addressing.js";
 import { warnOfUnsent } from "./attachments.js";
 import { converse, seatsNamed, type Rules } from "./conversation.js";
@@ -57,7 +63,7 @@ export async function runRoom(
 async function startTasks(turn: Turn, members: string[]): Promise<void> {
   const { names, rest } = leadingNames(turn.input.text.replace(TASK_COMMAND, ""));
   if (names.length === 0 || rest === "" || !names.every((name) => members.includes(name))) {
-    throw new Error(`Name a member and its task, as in: /task @${members[0]} check the logs`);
+    throw new PublicError(`Name a member and its task, as in: /task @${members[0]} check the logs`);
   }
   await warnOfUnsent(
     turn,

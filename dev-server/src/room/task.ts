@@ -1,5 +1,5 @@
 import type { Command } from "#protocol";
-import { agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
+import { PublicError, agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
 import { isFromSubagent } from "../agents/shared/messages.js";
 import { lastReplyIn } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
@@ -44,7 +44,7 @@ export function asTask(agent: Agent): Agent {
       }
       await turn.emit({ type: "sample_completed" });
       const result = lastReplyIn(await turn.messages());
-      if (result === "") throw new Error("The agent ended the task without a word");
+      if (result === "") throw new PublicError("The agent ended the task without a word");
       const { unfinishedChildren, parentId } = await turn.flush();
       // A child that never finished keeps its parent from finishing too, but not from reporting.
       await (unfinishedChildren === 0 ? turn.finish(result) : turn.send(parentId!, result));

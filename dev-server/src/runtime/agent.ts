@@ -30,7 +30,7 @@ import type { CallEnding, Message } from "./messages.js";
  * const echo: Agent = { run: (turn) => turn.emit({ type: "text_delta", text: turn.input.text }) };
  */
 export interface Agent {
-  /** Throwing fails the turn, with the error's message. `cancelled` is for one that gave up. */
+  /** Throwing fails the turn; only a `PublicError` is shown. `cancelled` is for one that gave up. */
   run(turn: Turn): Promise<Exclude<CompletionReason, "finished"> | "cancelled" | void>;
   /**
    * Its turns outlive the process: `run` is called again after a restart, and once what a turn
@@ -175,6 +175,8 @@ export interface Turn {
   runInClient(callId: string): Promise<CallEnding>;
   /** Keeps a durable turn from being suspended while `work`, such as a stream, goes on beside an ask. */
   keepInMemory<T>(work: Promise<T>): Promise<T>;
+  /** What users may be told of an error: a fixed sentence, unless it is public or the app words it. */
+  describeError(error: unknown): string;
   /** Changes this session's header. It also works after the turn has ended. */
   patch(changes: HeaderPatch): Promise<void>;
 

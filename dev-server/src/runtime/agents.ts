@@ -1,6 +1,7 @@
 import type { SessionHeader } from "../journal/header.js";
 import { UnavailableError } from "../journal/store.js";
 import { messageOf, type Logger } from "../support/logger.js";
+import { PublicError } from "./errors.js";
 import type { Agent } from "./agent.js";
 import type { TreeFeeds } from "./commits/tree-feeds.js";
 
@@ -65,7 +66,8 @@ export class Agents {
     const agent = descendants.reduce((parent, name) => parent?.subagents?.[name], this.get(root));
     return (
       agent ?? {
-        run: () => Promise.reject(new Error(`This server has no agent ${lineage.join(" > ")}`)),
+        run: () =>
+          Promise.reject(new PublicError(`This server has no agent ${lineage.join(" > ")}`)),
       }
     );
   }

@@ -5,7 +5,7 @@ import type { Store } from "../journal/store.js";
 import type { Logger } from "../support/logger.js";
 import type { Pacing } from "./agent.js";
 import { Agents } from "./agents.js";
-import { errorText } from "./error-text.js";
+import { AGENT_FAILED, errorText } from "./error-text.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import { Files } from "./files.js";
 import { Journal } from "./commits/journal.js";
@@ -30,7 +30,7 @@ export class Core {
   readonly clientToolGraceMs: number;
   readonly newId: () => string;
   readonly now: () => Date;
-  readonly errorText: (error: unknown) => string;
+  readonly errorText: (error: unknown, fixed?: string) => string;
   readonly #journal: Journal;
   readonly #supervisor: Supervisor;
   readonly #closed = new AbortController();
@@ -43,7 +43,8 @@ export class Core {
     this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
     this.newId = options.newId ?? v4;
     this.now = options.now ?? (() => new Date());
-    this.errorText = (error) => errorText(error, options.describeError, logger);
+    this.errorText = (error, fixed = AGENT_FAILED) =>
+      errorText(error, fixed, options.describeError, logger);
     this.#journal = new Journal(store, this.now, new OutageLog(logger));
     this.files = new Files(store.files, this.now, options.files);
     this.feeds = new TreeFeeds(store, logger);

@@ -1,5 +1,19 @@
 import { UnavailableError } from "../journal/store.js";
 
+/**
+ * An error whose message is for the user. Of anything else that an agent or a tool throws, the
+ * page shows only a fixed sentence.
+ *
+ * @example
+ * throw new PublicError("There is no order A-99");
+ */
+export class PublicError extends Error {
+  override readonly name: string = "PublicError";
+}
+
+/** An error that one of our agents has worded for the page. The app's `describeError` can overrule it. */
+export class ExplainedError extends Error {}
+
 export class SessionNotFoundError extends Error {
   override readonly name = "SessionNotFoundError";
 
@@ -44,7 +58,7 @@ export class ModelBusyError extends Error {
 }
 
 /** An agent would not take a value for one of its options. */
-export class ConfigRefusedError extends Error {
+export class ConfigRefusedError extends PublicError {
   override readonly name = "ConfigRefusedError";
 }
 
@@ -65,24 +79,29 @@ export class TurnEndedError extends Error {
   override readonly message = "The turn has ended";
 }
 
+/** A durable agent throws it when it cannot go on with a turn. The page shows its message. */
+export class TurnInterruptedError extends PublicError {
+  override readonly name = "TurnInterruptedError";
+}
+
 /** The user declined a question. If the agent does not catch it, the turn ends without failing. */
-export class AskDeclinedError extends Error {
+export class AskDeclinedError extends PublicError {
   override readonly name = "AskDeclinedError";
   override readonly message = "The user declined to answer";
 }
 
 /** A spawn, send, status or finish broke a rule. The transcript shows it as a failed call. */
-export class FamilyCallError extends Error {
+export class FamilyCallError extends PublicError {
   override readonly name = "FamilyCallError";
 }
 
 /** A file breaks a rule. The message is for the person who attached it. */
-export class FileRefusedError extends Error {
+export class FileRefusedError extends PublicError {
   override readonly name = "FileRefusedError";
 }
 
 /** A file has expired, was deleted, or is another session's. Nobody is told which. */
-export class FileNotFoundError extends Error {
+export class FileNotFoundError extends PublicError {
   override readonly name = "FileNotFoundError";
 
   constructor(fileName = "The file") {

@@ -53,6 +53,29 @@ export function storable<T extends object>(
   return copy;
 }
 
+/** Leaves room for the rest of the event that holds a result. */
+const MAX_RESULT_CHARACTERS = MAX_OUTPUT_CHARACTERS - 4096;
+
+/**
+ * What can be stored of a tool's result: the result itself, a copy with each BigInt as its digits,
+ * or else a note. It never throws, because a tool that is reported as failed gets run again.
+ */
+export function storableResult(result: unknown): unknown {
+  let hasBigInt = false;
+  try {
+    const json = JSON.stringify({ result }, (_key, value: unknown) => {
+      if (typeof value !== "bigint") return value;
+      hasBigInt = true;
+      return String(value);
+    });
+    const copy = storable(JSON.parse(json), "it", MAX_RESULT_CHARACTERS);
+    return hasBigInt ? copy.result : result;
+  } catch (error) {
+    const why = error instanceof OversizeError ? error.message : "it cannot be written as JSON";
+    return `The tool succeeded, but its result was not kept: ${why}.`;
+  }
+}
+
 /** Throws if the fields that hosts and agents can set are together too large. */
 export function requireRoomInHeader(fields: Partial<SessionHeader>): void {
   const { title, model, metadata, config, configOptions, memory } = fields;
@@ -107,7 +130,10 @@ export class TurnBudget {
     if (this.#exceeded) throw this.#exceeded;
     this.#count(output);
     const problem = this.#problem();
-    if (problem) throw (this.#exceeded = new TurnLimitError(problem));
+    if (!problem) return;
+    this.#exceeded = new TurnLimitError(problem);
+    // A call that has run keeps its outcome. The next output fails the turn.
+    if (output.type !== "tool_call_completed") throw this.#exceeded;
   }
 
   endMessage(): void {

@@ -48,7 +48,7 @@ export interface CallRecord extends Partial<CallEnding> {
 }
 
 export function endingOf(completed: EventOf<"tool_call_completed">): CallEnding {
-  return { outcome: outcomeOf(completed), result: completed.result };
+  return { outcome: outcomeOf(completed), result: completed.thrown ?? completed.result };
 }
 
 /** Folds a journal, or its outline, into whole messages. */

@@ -20,8 +20,8 @@ export interface RuntimeOptions {
   pacing?: Partial<Pacing>;
   logger?: Logger;
   /**
-   * Words what an agent threw, for the page, the journal and recordings. By default its message,
-   * which may hold a key or an address. The logger gets the error itself.
+   * Words what an agent or a tool threw, for the page and recordings. Where it returns nothing,
+   * users get a fixed sentence. It is not asked about a `PublicError`. The logger gets the error itself.
    */
   describeError?: DescribeError;
   /** Makes the UUIDs of root sessions. All other ids are derived. */

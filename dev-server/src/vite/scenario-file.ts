@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { ViteDevServer } from "vite";
-import type { Agent } from "../runtime/index.js";
+import { PublicError, type Agent } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { isRecordingFile, loadRecording } from "../testing/recording/load.js";
 
@@ -18,14 +18,18 @@ export class ScenarioFile {
 
   async load(): Promise<Agent> {
     const path = this.#path;
-    if (isRecordingFile(path)) return loadRecording(path);
-    if (!existsSync(path)) throw new Error(`Cannot load ${path}: there is no such file`);
+    if (isRecordingFile(path)) {
+      return loadRecording(path).catch((cause: unknown) => {
+        throw new PublicError(messageOf(cause), { cause });
+      });
+    }
+    if (!existsSync(path)) throw new PublicError(`Cannot load ${path}: there is no such file`);
     const loaded = await this.#vite.ssrLoadModule(path).catch((cause: unknown) => {
-      throw new Error(`Cannot load ${path}: ${messageOf(cause)}`, { cause });
+      throw new PublicError(`Cannot load ${path}: ${messageOf(cause)}`, { cause });
     });
     const scenario = loaded.default as Partial<Agent> | null | undefined;
     if (typeof scenario?.run === "function") return scenario as Agent;
-    throw new Error(
+    throw new PublicError(
       `${path} has no scenario: write \`export default scenario(async (t) => { … })\``,
     );
   }

@@ -1,4 +1,4 @@
-import { InvalidPromptError } from "tantra-acp/server";
+import { PublicError, InvalidPromptError } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { failing } from "./support/flaky-store.js";
 import { invalid, serve } from "./support/serve.js";
@@ -32,7 +32,7 @@ test("an option that the agent refuses has the agent's reason", async () => {
   const agent = {
     run: async () => {},
     configOptions: [{ configId: "fast", name: "Fast", type: "boolean", currentValue: false }],
-    configure: () => Promise.reject(new Error("Not on your plan")),
+    configure: () => Promise.reject(new PublicError("Not on your plan")),
   };
   const { client, id } = await (await serve({ agent })).open(WITH_REASONS);
   const option = { sessionId: id, configId: "fast", type: "boolean", value: true };

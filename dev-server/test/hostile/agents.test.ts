@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { scenario } from "tantra-acp/server";
+import { PublicError, scenario } from "tantra-acp/server";
 import { describe, expect, test } from "vitest";
 import { record } from "../../src/testing/recording/record.js";
 import { call, permit, puppet, say, script, stage, startPuppet } from "../agents/support.js";
@@ -56,11 +56,11 @@ describe("what an agent writes", () => {
     [
       "a thrown value that is no text",
       () => Promise.reject(Object.create(null)),
-      "An error that cannot be shown as text",
+      "The agent failed. The server's log has the cause.",
     ],
     [
       "an error of a megabyte",
-      () => Promise.reject(new Error("x".repeat(MI))),
+      () => Promise.reject(new PublicError("x".repeat(MI))),
       `${"x".repeat(15_999)}…`,
     ],
   ])("%s fails its turn with the cause, and the next turn runs", async (_name, run, cause) => {
@@ -185,6 +185,6 @@ describe("describeError", () => {
   test("shows nothing of the error if it fails itself", async () => {
     const { session } = await startSession(agent, { describeError: (error) => error.no.such });
     await session.run("go");
-    expect(await failureOf(session)).toBe("The agent failed");
+    expect(await failureOf(session)).toBe("The agent failed. The server's log has the cause.");
   });
 });

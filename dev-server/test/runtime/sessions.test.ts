@@ -178,7 +178,7 @@ describe("an agent of one's own", () => {
     [{ type: "tool_progress", callId: "x", message: "" }, "was not requested"],
     [{ type: "tool_call_requested", callId: "x", name: "n", args: 1n }, "BigInt"],
   ])("bad output %# fails its turn, and keeps what came before", async (output, cause) => {
-    const { session } = await startSession({
+    const { session, logger } = await startSession({
       async run(turn) {
         await turn.emit({ type: "text_delta", text: "kept" });
         await turn.emit(output as never);
@@ -186,6 +186,7 @@ describe("an agent of one's own", () => {
     });
     await session.run("go");
     expect(await session.texts()).toEqual(["kept"]);
-    expect(await session.endings()).toMatchObject([{ error: expect.stringContaining(cause) }]);
+    expect(await session.endings()).toMatchObject([{ type: "turn_failed" }]);
+    expect(logger.error.mock.calls[0][1].message).toContain(cause);
   });
 });

@@ -1,5 +1,11 @@
 import { v4 } from "uuid";
-import type { Agent, CallRecord, Message, Turn } from "../../runtime/index.js";
+import {
+  ExplainedError,
+  type Agent,
+  type CallRecord,
+  type Message,
+  type Turn,
+} from "../../runtime/index.js";
 import { nameSession } from "../shared/title.js";
 import { postRun } from "./endpoint.js";
 import { answersTo, remember, waitingIn, type Answer } from "./interrupts.js";
@@ -79,9 +85,8 @@ async function runOnce(
   const onRunStartedEvent = (): Promise<void> | undefined =>
     input.resume && remember(turn, undefined);
   await postRun(turn, options, input, { ...writer.subscriber, onRunStartedEvent }, abort);
-  return (
-    writer.ending ?? { type: "failed", message: "The agent's stream ended before its run did" }
-  );
+  if (!writer.ending) throw new ExplainedError("The agent's stream ended before its run did");
+  return writer.ending;
 }
 
 function callsOf(messages: Message[], { id }: Turn): CallRecord[] {

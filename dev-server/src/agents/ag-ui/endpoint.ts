@@ -1,11 +1,8 @@
 import { HttpAgent, type AgentSubscriber, type RunAgentInput } from "@ag-ui/client";
-import type { Turn } from "../../runtime/index.js";
-import { messageOf } from "../../support/logger.js";
+import { ExplainedError, type Turn } from "../../runtime/index.js";
 import type { AgUiOptions } from "./options.js";
 
 const IDLE_TIMEOUT_MS = 120_000;
-/** An error page can be of any length. */
-const MAX_CAUSE_LENGTH = 300;
 
 export type RunInput = Pick<RunAgentInput, "runId" | "messages" | "state" | "resume">;
 
@@ -45,7 +42,7 @@ export async function postRun(
 
   let failure: unknown;
   const stop = (): void => abort.abort(turn.signal.reason);
-  const silence = new Error(`The agent sent nothing for ${idleTimeoutMs / 1000} s`);
+  const silence = new ExplainedError(`The agent sent nothing for ${idleTimeoutMs / 1000} s`);
   const idle = setTimeout(() => abort.abort(silence), idleTimeoutMs);
   turn.signal.throwIfAborted();
   turn.signal.addEventListener("abort", stop);
@@ -64,14 +61,13 @@ export async function postRun(
     turn.signal.removeEventListener("abort", stop);
   }
   abort.signal.throwIfAborted();
-  if (failure) throw new Error(explain(failure), { cause: failure });
+  if (failure) throw new ExplainedError(explain(failure), { cause: failure });
 }
 
-/** It never holds the endpoint's address, which is no business of the page's. */
+/** Says what kind of failure it was. The endpoint's address and its own words go only to the log. */
 function explain(error: unknown): string {
   const { status, cause } = error as { status?: number; cause?: { code?: string } };
-  const detail = messageOf(error).slice(0, MAX_CAUSE_LENGTH).toWellFormed();
-  if (status !== undefined) return `The agent answered with ${detail}`;
+  if (status !== undefined) return `The agent answered with HTTP ${status}`;
   if (cause?.code) return `The connection to the agent failed (${cause.code})`;
-  return `The agent sent something that is not AG-UI: ${detail}`;
+  return "The agent sent something that is not AG-UI";
 }

@@ -1,6 +1,11 @@
 import type { Interrupt, ResumeEntry } from "@ag-ui/client";
 import { FormShape } from "../../runtime/turn/ask-shapes.js";
-import { AskDeclinedError, type CallRecord, type Turn } from "../../runtime/index.js";
+import {
+  ExplainedError,
+  AskDeclinedError,
+  type CallRecord,
+  type Turn,
+} from "../../runtime/index.js";
 import { askForm } from "../shared/ask-form.js";
 import { approveCall } from "../shared/calls.js";
 import { askFor } from "../scripted/asks.js";
@@ -82,7 +87,7 @@ async function answerTo(
   if (responseSchema && responseSchema.type !== "string") {
     const form = FormShape.safeParse(responseSchema);
     if (form.success) return askForm(turn, title, form.data, { key });
-    throw new Error(
+    throw new ExplainedError(
       `The agent asks "${title}" with a schema that no form can show: only flat fields can be filled in`,
     );
   }

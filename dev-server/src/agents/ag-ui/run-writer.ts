@@ -1,5 +1,10 @@
 import type { AgentSubscriber, Interrupt } from "@ag-ui/client";
-import type { AgentOutput, CallRecord, Turn } from "../../runtime/index.js";
+import {
+  storableResult,
+  type AgentOutput,
+  type CallRecord,
+  type Turn,
+} from "../../runtime/index.js";
 import { runsInClient, type AgUiOptions } from "./options.js";
 import { STATE_PART, type MessageIds } from "./thread.js";
 
@@ -63,7 +68,7 @@ export class RunWriter {
         type: "tool_call_completed",
         callId,
         outcome: "served",
-        result: content,
+        result: storableResult(content),
         memo,
       });
     },

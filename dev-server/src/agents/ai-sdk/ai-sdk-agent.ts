@@ -1,5 +1,11 @@
 import { streamText, type StepResult, type ToolSet } from "ai";
-import { TurnEndedError, type Agent, type AgentReply, type Turn } from "../../runtime/index.js";
+import {
+  explained,
+  TurnEndedError,
+  type Agent,
+  type AgentReply,
+  type Turn,
+} from "../../runtime/index.js";
 import { nameSession } from "../shared/title.js";
 import { modelMessagesOf } from "./history.js";
 import type { AiSdkOptions, AiSdkSettings } from "./options.js";
@@ -26,7 +32,7 @@ export function aiSdkAgent<Tools extends ToolSet>(
     AiSdkOptions<Tools> | ((turn: Turn) => AiSdkOptions<Tools> | Promise<AiSdkOptions<Tools>>),
   settings: AiSdkSettings = {},
 ): Agent {
-  const { models, accepts = ACCEPTS, identity, errorMessage = () => MASKED } = settings;
+  const { models, accepts = ACCEPTS, identity, errorMessage } = settings;
   if (typeof options !== "function" && !options?.model && !models)
     throw new TypeError("aiSdkAgent needs a model: aiSdkAgent({ model, system, tools })");
   return {
@@ -41,9 +47,8 @@ export function aiSdkAgent<Tools extends ToolSet>(
         return await runTurn(turn, given as AiSdkOptions, settings);
       } catch (error) {
         if (turn.signal.aborted || error instanceof TurnEndedError) throw error;
-        turn.logger.error(`The model failed in session ${turn.session.id}:`, error);
         // A provider's error can hold the key, the prompt or an internal address.
-        throw new Error(errorMessage(error), { cause: error });
+        throw explained(error, errorMessage?.(error) ?? MASKED);
       }
     },
   };

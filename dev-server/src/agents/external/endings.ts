@@ -1,4 +1,4 @@
-import type { Agent } from "../../runtime/index.js";
+import { ExplainedError, type Agent } from "../../runtime/index.js";
 
 export type Ending = Awaited<ReturnType<Agent["run"]>>;
 
@@ -13,5 +13,7 @@ const ENDINGS = new Map<string, Ending>([
 /** Only `end_turn` is a success, so a reason that ACP does not have fails the turn. */
 export function endingOf(stopReason: string): Ending {
   if (ENDINGS.has(stopReason)) return ENDINGS.get(stopReason);
-  throw new Error(`The agent stopped with the reason ${JSON.stringify(stopReason).slice(0, 200)}`);
+  throw new ExplainedError(
+    `The agent stopped with the reason ${JSON.stringify(stopReason).slice(0, 200)}`,
+  );
 }

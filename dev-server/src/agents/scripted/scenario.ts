@@ -1,5 +1,6 @@
 import type { Usage } from "#protocol";
-import { agentMessageOf, type Agent, type Turn } from "../../runtime/index.js";
+import { explained, agentMessageOf, type Agent, type Turn } from "../../runtime/index.js";
+import { messageOf } from "../../support/logger.js";
 import { Rerun } from "./rerun.js";
 import type { ChildReport, ScriptTurn } from "./script.js";
 import { scriptTurn, type Pause } from "./script-turn.js";
@@ -49,7 +50,12 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
   async function play(turn: Turn, pause: Pause): ReturnType<Agent["run"]> {
     const message = agentMessageOf(turn.input);
     const steps = new Steps(turn, maxSteps, usage);
-    const { t, spoken } = scriptTurn(turn, steps, message?.text ?? turn.input.text, pause);
+    const { t, spoken } = scriptTurn(
+      showingToolErrors(turn),
+      steps,
+      message?.text ?? turn.input.text,
+      pause,
+    );
     try {
       const end =
         message && message.origin !== "spawn" && message.senderId !== turn.session.parentId
@@ -62,7 +68,7 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     } catch (error) {
       if (error instanceof MaxStepsError) return "max_steps";
       await spoken().catch(() => {});
-      throw error;
+      throw shown(error);
     }
   }
 
@@ -79,5 +85,24 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
       const rerun = await Rerun.of(turn);
       return rerun.follow(play(rerun.turn, (wait) => rerun.pause(wait)));
     },
+  };
+}
+
+/** A scenario is a test's script, so the page shows what it throws. */
+function shown(error: unknown): Error {
+  return explained(error, messageOf(error));
+}
+
+function showingToolErrors(turn: Turn): Turn {
+  return {
+    ...turn,
+    runTool: (callId, effect) =>
+      turn.runTool(callId, async () => {
+        try {
+          return await effect();
+        } catch (error) {
+          throw shown(error);
+        }
+      }),
   };
 }

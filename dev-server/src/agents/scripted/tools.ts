@@ -1,5 +1,5 @@
 import type { ToolContent } from "#protocol";
-import type { CallEnding, Turn } from "../../runtime/index.js";
+import { PublicError, type CallEnding, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
@@ -111,7 +111,7 @@ async function run(turn: Turn, call: Call): Promise<CallEnding> {
       await tool.progress(message);
       if (turn.pacing.wordMs > 0) await sleep(turn.pacing.wordMs * WORDS_PER_PROGRESS, turn.signal);
     }
-    if (call.error !== undefined) throw new Error(call.error);
+    if (call.error !== undefined) throw new PublicError(call.error);
     for (const file of call.files ?? []) await tool.attach(file);
     return call.run ? call.run(tool) : call.result;
   });

@@ -1,3 +1,5 @@
+import { PublicError } from "../../runtime/index.js";
+
 export const MEMBER_ID = /^[a-z\d][a-z\d_-]*$/;
 
 // A name followed by a slash is a scoped package, such as @types/node, and addresses nobody.
@@ -18,7 +20,9 @@ export function addressedByPerson(text: string, members: string[]): { to: string
   const { names, rest } = leadingNames(text);
   const unknown = names.find((name) => !members.includes(name));
   if (unknown !== undefined) {
-    throw new Error(`Nobody here is called @${unknown}. The members are @${members.join(", @")}.`);
+    throw new PublicError(
+      `Nobody here is called @${unknown}. The members are @${members.join(", @")}.`,
+    );
   }
   if (names.length > 0) return { to: names, text: rest || text };
   const mentioned = namesIn([...text.replaceAll(CODE, " ").matchAll(ANYWHERE)]);

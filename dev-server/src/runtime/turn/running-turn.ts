@@ -7,7 +7,8 @@ import { mapPromises, quietIfDropped } from "../../support/quiet.js";
 import { deferred } from "../../support/timing.js";
 import type { AgentOutput, Pacing, Turn } from "../agent.js";
 import { patch, type HeaderPatch } from "../commands/commands.js";
-import { AskDeclinedError, TurnEndedError } from "../errors.js";
+import { originalOf, TOOL_FAILED } from "../error-text.js";
+import { AskDeclinedError, PublicError, TurnEndedError, TurnInterruptedError } from "../errors.js";
 import { familyMethods } from "../family/family-methods.js";
 import type { Files } from "../files.js";
 import type { Journal } from "../commits/journal.js";
@@ -16,7 +17,6 @@ import { OversizeError, storable, TurnLimitError } from "../limits.js";
 import { messagesOf } from "../messages.js";
 import type { StartedTurn } from "../workers/next-turn.js";
 import { Recorder } from "./recorder.js";
-import { TurnInterruptedError } from "../workers/recovery.js";
 import { Samples } from "./samples.js";
 import { PatchShape, requireShape } from "./shapes.js";
 import type { TreeFeeds } from "../commits/tree-feeds.js";
@@ -35,7 +35,7 @@ export interface TurnHost {
   pacing: Pacing;
   logger: Logger;
   /** What users are told of an error that an agent threw. */
-  errorText: (error: unknown) => string;
+  errorText: (error: unknown, fixed?: string) => string;
   maxDepth: number;
   clientToolGraceMs: number;
 }
@@ -164,7 +164,7 @@ export class RunningTurn {
         });
       const { id } = this.#started.session;
       const stopped = this.#abort.signal.aborted || error instanceof TurnEndedError;
-      if (!stopped) this.#host.logger.error(`A turn of ${id} failed:`, error);
+      if (!stopped) this.#host.logger.error(`A turn of ${id} failed:`, originalOf(error));
       this.end({ type: "turn_failed", error: this.#host.errorText(error) });
     }
   }
@@ -204,7 +204,7 @@ export class RunningTurn {
   }
 
   #turn(): Turn {
-    const { pacing, logger, maxDepth, clientToolGraceMs } = this.#host;
+    const { pacing, logger, errorText, maxDepth, clientToolGraceMs } = this.#host;
     const { id, input, session, resumed, durable } = this.#started;
     const { signal } = this.#abort;
     const recorder = this.#recorder;
@@ -217,6 +217,11 @@ export class RunningTurn {
       waits: this.#waits,
       emit,
       newId: () => this.#newId(),
+      reportToolError(error, callId) {
+        if (!(error instanceof PublicError))
+          logger.error(`Tool call ${callId} of ${session.id} failed:`, originalOf(error));
+        return errorText(error, TOOL_FAILED);
+      },
       read: (topic) => this.#reads.outline(session.turn!.seq, topic),
     };
     const asks = new TurnAsks(parts, stampsOf(input));
@@ -242,6 +247,7 @@ export class RunningTurn {
       runTool: (callId, effect) => calls.run(callId, effect),
       runInClient: (callId) => calls.runInClient(callId),
       keepInMemory: async (work) => work,
+      describeError: (error) => errorText(error),
       patch: async (changes) => {
         requireShape(PatchShape, changes, "A patch");
         storable(changes, "A patch");

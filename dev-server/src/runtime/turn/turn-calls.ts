@@ -3,6 +3,7 @@ import { isOpenCall, type SessionHeader } from "../../journal/header.js";
 import { callTopic } from "../../journal/outline.js";
 import { messageOf } from "../../support/logger.js";
 import { clientCallIn } from "../commands/client-calls.js";
+import { clip, MAX_ERROR_CHARACTERS, storableResult } from "../limits.js";
 import { endingOf, type CallEnding } from "../messages.js";
 import type { TurnParts } from "./turn-parts.js";
 
@@ -19,7 +20,7 @@ export class TurnCalls {
   }
 
   async run(callId: string, effect: () => unknown): Promise<CallEnding> {
-    const { samples, signal, emit } = this.#parts;
+    const { samples, signal, emit, reportToolError } = this.#parts;
     const call = samples.call(callId);
     const state = samples.open.stateOf(call);
     if (state === "closed") return this.#storedEnding(call);
@@ -27,16 +28,20 @@ export class TurnCalls {
     const ref = { callId, author: samples.open.stampsOf(call).author };
     await emit({ type: "tool_call_started", ...ref });
     signal.throwIfAborted();
+    let returned: unknown;
     try {
-      const result: unknown = await effect();
-      await emit({ type: "tool_call_completed", ...ref, outcome: "served", result });
-      return { outcome: "succeeded", result };
+      returned = await effect();
     } catch (error) {
       signal.throwIfAborted();
-      const result = messageOf(error);
-      await emit({ type: "tool_call_completed", ...ref, outcome: "failed", result });
-      return { outcome: "failed", result };
+      const result = reportToolError(error, callId);
+      const message = clip(messageOf(error), MAX_ERROR_CHARACTERS);
+      const thrown = message === result ? undefined : message;
+      await emit({ type: "tool_call_completed", ...ref, outcome: "failed", result, thrown });
+      return { outcome: "failed", result: message };
     }
+    const result = storableResult(returned);
+    await emit({ type: "tool_call_completed", ...ref, outcome: "served", result });
+    return { outcome: "succeeded", result };
   }
 
   async runInClient(callId: string): Promise<CallEnding> {

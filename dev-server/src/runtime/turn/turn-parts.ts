@@ -14,6 +14,8 @@ export interface TurnParts {
   waits: TurnWaits;
   emit: Turn["emit"];
   newId: () => string;
+  /** Logs what a tool threw, and returns what users are told of it. */
+  reportToolError: (error: unknown, callId: string) => string;
   /** The stored events of one of this turn's calls or asks, by its topic in the outline. */
   read: (topic: string) => AsyncIterable<LoggedEvent>;
 }

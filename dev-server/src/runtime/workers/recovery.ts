@@ -9,11 +9,6 @@ import { OpenWork } from "../turn/open-work.js";
 /** A turn that is cut off this often with nothing stored in between may be what kills the server. */
 const MAX_CUT_OFFS = 3;
 
-/** A durable agent throws it when it cannot go on with a turn, which is then interrupted. */
-export class TurnInterruptedError extends Error {
-  override readonly name = "TurnInterruptedError";
-}
-
 const STOPPED = { type: "turn_interrupted", reason: "process_stopped" } as const;
 
 /**

@@ -14,6 +14,7 @@ const LOCAL_FIELDS = new Set([
   "visibleTo",
   "standalone",
   "memo",
+  "thrown",
   "client",
 ]);
 

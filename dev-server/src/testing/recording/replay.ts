@@ -1,5 +1,6 @@
 import { canonicalJson } from "../../runtime/family/agent-input.js";
 import {
+  PublicError,
   agentMessageOf,
   AskDeclinedError,
   declining,
@@ -126,7 +127,7 @@ class Playback {
     const candidates = turns.filter((recorded) => recorded.from === from);
     const recorded = candidates[index];
     if (!recorded && from === USER)
-      throw new Error(`The recording ends after prompt ${candidates.length}`);
+      throw new PublicError(`The recording ends after prompt ${candidates.length}`);
     await this.#save({ played: [...played.set(from, index + 1)] });
     if (from === USER && turn.session.title === null)
       await turn.patch({ title: this.#recording.title });
@@ -137,7 +138,7 @@ class Playback {
       if (step.type !== "ask") await this.#play(step);
       else if (!(await this.#ask(step, at === lastProgress))) return undefined;
     }
-    if (recorded?.error !== undefined) throw new Error(recorded.error);
+    if (recorded?.error !== undefined) throw new PublicError(recorded.error);
     const { finishing } = this.#place;
     if (finishing && (await turn.flush()).unfinishedChildren === 0)
       await turn.finish(finishing.result);

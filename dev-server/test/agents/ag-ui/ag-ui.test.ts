@@ -178,12 +178,12 @@ describe("a turn fails with the cause", () => {
   const started = 'data: {"type":"RUN_STARTED","threadId":"t","runId":"r"}\n\n';
 
   test.each([
+    ["an error status", (response) => response.writeHead(503).end("Try later"), /HTTP 503$/],
     [
-      "an error status",
-      (response) => response.writeHead(503).end("Try later"),
-      /HTTP 503: Try later/,
+      "an error event",
+      [{ type: "RUN_ERROR", message: "Out of credit" }],
+      /^The agent failed\. The server's log has the cause\.$/,
     ],
-    ["an error event", [{ type: "RUN_ERROR", message: "Out of credit" }], /^Out of credit$/],
     ["a frame that is not JSON", stream("data: <html>\n\n"), /not AG-UI/],
     [
       "an event out of order",

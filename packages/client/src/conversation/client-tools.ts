@@ -141,11 +141,22 @@ export class ClientTools {
 
 async function endingOf(handle: () => unknown): Promise<Ending> {
   try {
-    const json = JSON.stringify(await handle()) ?? "null";
-    if (new TextEncoder().encode(json).length <= MAX_RESULT_BYTES)
-      return { result: JSON.parse(json) };
-    return { error: `The tool's result is larger than ${MAX_RESULT_BYTES} bytes` };
+    return { result: sendable(await handle()) };
   } catch (error) {
     return { error: error instanceof Error ? error.message : String(error) };
   }
+}
+
+/** It never throws: the tool has run, and a call that is reported as failed gets made again. */
+function sendable(result: unknown): unknown {
+  let why = `it is larger than ${MAX_RESULT_BYTES} bytes`;
+  try {
+    const json =
+      JSON.stringify(result, (_key, value) => (typeof value === "bigint" ? `${value}` : value)) ??
+      "null";
+    if (new TextEncoder().encode(json).length <= MAX_RESULT_BYTES) return JSON.parse(json);
+  } catch {
+    why = "it cannot be written as JSON";
+  }
+  return `The tool succeeded, but its result was not kept: ${why}.`;
 }

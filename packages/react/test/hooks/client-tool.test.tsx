@@ -94,14 +94,15 @@ describe("a handler", () => {
   }
 
   test.each([
-    ["throws", () => Promise.reject(new Error("No such order")), "No such order"],
-    ["returns what is not JSON", () => 1n, "BigInt"],
-    ["returns too much", () => "x".repeat(2 ** 20), "larger than"],
-  ])("that %s fails the call", async (_what, handler, reason) => {
+    ["throws", "failed", () => Promise.reject(new Error("No such order")), "No such order"],
+    ["returns a BigInt", "succeeded", () => 2512292042121000001n, "2512292042121000001"],
+    ["returns what is not JSON", "succeeded", () => globalThis, "cannot be written as JSON"],
+    ["returns too much", "succeeded", () => "x".repeat(2 ** 20), "larger than"],
+  ])("that %s has %s", async (_what, outcome, handler, reason) => {
     const { session } = await start(handler);
     session.send("go");
     await session.untilSaid(reason);
-    expect(outcomeOf(callIn(session))).toBe("failed");
+    expect(outcomeOf(callIn(session))).toBe(outcome);
   });
 
   test.each(["dropSockets", "restart"])(

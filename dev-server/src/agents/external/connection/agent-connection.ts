@@ -5,6 +5,7 @@ import type * as acp from "@agentclientprotocol/sdk";
 import { PACKAGE_VERSION } from "#protocol";
 import { messageOf, type Logger } from "../../../support/logger.js";
 import { unlessAborted } from "../../../support/timing.js";
+import { ExplainedError } from "../../../runtime/index.js";
 import { settlesWithin } from "./deadline.js";
 import {
   AgentRefusalError,
@@ -191,7 +192,7 @@ export class AgentConnection {
     const failure = this.#failure(refusalOf(error, method, this.hello?.authMethods ?? []));
     if (!needsSignIn(error)) return new AgentRefusalError(failure.message);
     if (this.#login === "unknown") this.#login = "missing";
-    return new Error(`Sign in needed. ${failure.message}`);
+    return new ExplainedError(`Sign in needed. ${failure.message}`);
   }
 
   /** It goes to the page, the log and recordings, so it has no `cause` that could hold a secret. */
@@ -200,7 +201,7 @@ export class AgentConnection {
     const name = program === undefined ? this.transport.name : basename(program);
     const tail = this.#process?.stderrTail;
     const stderr = tail ? `\n\nIts stderr ends:\n${tail}` : "";
-    return new Error(`The agent \`${name}\` ${this.#secrets.mask(what)}${stderr}`);
+    return new ExplainedError(`The agent \`${name}\` ${this.#secrets.mask(what)}${stderr}`);
   }
 
   get #process(): AgentProcess | undefined {

@@ -1,9 +1,10 @@
 import type { AuthMethod, RequestError } from "@agentclientprotocol/sdk";
+import { ExplainedError } from "../../../runtime/index.js";
 
 const AUTH_REQUIRED = -32000;
 
 /** The agent got a request, and answered it with an error. */
-export class AgentRefusalError extends Error {}
+export class AgentRefusalError extends ExplainedError {}
 
 export function needsSignIn({ code }: RequestError): boolean {
   return code === AUTH_REQUIRED;

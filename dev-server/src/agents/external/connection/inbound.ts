@@ -1,4 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
+import { ExplainedError } from "../../../runtime/index.js";
 import { HeldUpdates } from "./held-updates.js";
 
 export interface QuestionSignals {
@@ -87,7 +88,9 @@ export class Inbound {
 
   listen(sessionId: string, listener: SessionListener): void {
     if (this.#listeners.has(sessionId)) {
-      throw new Error(`The agent answered with session ${sessionId}, which is already open`);
+      throw new ExplainedError(
+        `The agent answered with session ${sessionId}, which is already open`,
+      );
     }
     this.#listeners.set(sessionId, listener);
     for (const notification of this.#early.take()) this.#deliver(notification);

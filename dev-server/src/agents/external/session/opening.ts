@@ -1,6 +1,7 @@
 import type { InitializeResponse, McpServer, NewSessionRequest } from "@agentclientprotocol/sdk";
 import type { AgentConnection } from "../connection/agent-connection.js";
 import type { Options } from "../options.js";
+import { ExplainedError } from "../../../runtime/index.js";
 import { Session, type Scope, type SessionHost } from "./session.js";
 
 export async function newSession(
@@ -13,7 +14,7 @@ export async function newSession(
   return connection.inbound.expecting(async () => {
     const response = await connection.request("session/new", params);
     if (typeof response?.sessionId !== "string") {
-      throw new Error("The agent answered session/new without a sessionId");
+      throw new ExplainedError("The agent answered session/new without a sessionId");
     }
     const session = new Session(response.sessionId, scope, connection, host, options);
     session.settings.note(response);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ConfigOption } from "#protocol";
-import type { ConfigValue } from "../../../runtime/index.js";
+import { ExplainedError, type ConfigValue } from "../../../runtime/index.js";
 import { messageOf } from "../../../support/logger.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
 import { AgentRefusalError } from "../connection/failures.js";
@@ -8,7 +8,7 @@ import { AgentRefusalError } from "../connection/failures.js";
 export type Values = Readonly<Record<string, ConfigValue>>;
 
 /** The agent would not take a value, as against being dead or slow. */
-export class OptionRefusedError extends Error {}
+export class OptionRefusedError extends ExplainedError {}
 
 const Described = z.object({ name: z.string(), description: z.string().nullish() });
 const Choice = Described.extend({ value: z.string() });
@@ -111,7 +111,7 @@ export class Settings {
       }
     } catch (cause) {
       const what = `Option ${configId} could not be set to ${JSON.stringify(value)}`;
-      const Failure = cause instanceof AgentRefusalError ? OptionRefusedError : Error;
+      const Failure = cause instanceof AgentRefusalError ? OptionRefusedError : ExplainedError;
       throw new Failure(`${what}: ${messageOf(cause)}`, { cause });
     }
     this.#requested.set(configId, value);

@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { SUBAGENT } from "../../shared/messages.js";
 import { lastReplyIn } from "../../shared/reply.js";
-import type { Agent, Turn } from "../../../runtime/index.js";
+import { ExplainedError, type Agent, type Turn } from "../../../runtime/index.js";
 import type { Logger } from "../../../support/logger.js";
 import { deferred, unlessAborted } from "../../../support/timing.js";
 import { endingOf, type Ending } from "../endings.js";
@@ -42,7 +42,7 @@ export const subagentMirror: Agent = {
       spawning.delete(run);
       return run.showIn(turn);
     }
-    throw new Error("The agent that ran this subagent is gone");
+    throw new ExplainedError("The agent that ran this subagent is gone");
   },
 };
 
@@ -144,8 +144,9 @@ function isStop({ by, stopReason }: RunEnd): boolean {
 }
 
 async function conclude(turn: Turn, { stopReason, error }: RunEnd): Promise<Ending> {
-  if (stopReason === undefined) throw new Error("The agent stopped before this subagent did");
-  if (stopReason === "error") throw new Error(error ?? "The subagent failed");
+  if (stopReason === undefined)
+    throw new ExplainedError("The agent stopped before this subagent did");
+  if (stopReason === "error") throw new ExplainedError(error ?? "The subagent failed");
   const ending = endingOf(stopReason);
   if (!ending && (await turn.flush()).unfinishedChildren === 0) {
     await turn.finish(lastReplyIn(await turn.messages()));

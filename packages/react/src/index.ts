@@ -9,6 +9,6 @@ export { Entries, type EntriesProps, type EntryRowProps } from "./hooks/entries.
 export { useEntry, useEntryInfo } from "./hooks/entry.js";
 export { useFiles } from "./hooks/files.js";
 export { usePendingAsk, useRoster, useSession } from "./hooks/session.js";
-export { createAcpStore } from "./store/store.js";
+export { createAcpStore } from "./store/users.js";
 export type * from "./store/index.js";
 export type { Connection, Session, SessionList } from "./store/types.js";

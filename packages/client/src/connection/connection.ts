@@ -3,7 +3,8 @@ import type { ClientOptions, ClientState, ConnectionStatus, Timing } from "../op
 import { Chain } from "./chain.js";
 import { setDeadline } from "./deadline.js";
 import { Dialect } from "./dialect.js";
-import { initializeParams, negotiate, rethrowRefusal, type InitializeResult } from "./handshake.js";
+import { initializeParams, negotiate, rethrowRefusal, userKeyIn } from "./handshake.js";
+import type { InitializeResult } from "./handshake.js";
 import { Peer, type PeerHandlers } from "./peer.js";
 
 export type Timer = ReturnType<typeof setTimeout>;
@@ -26,6 +27,8 @@ export interface ConnectionOptions extends Pick<
   clientId(): string;
   /** Goes on dialling after it has `failed`, and lets no one session fail a dial. */
   persistent?: boolean;
+  /** Hears whom each handshake names, before anything else is sent. It may disconnect. */
+  greeted?(userKey: string): void;
 }
 
 export interface ConnectionHandlers extends PeerHandlers {
@@ -63,7 +66,9 @@ export class Connection {
   #failures = 0;
   #redials = 0;
   #progressed = false;
-  /** Set while a persistent connection dials on after its tenth failure. */
+  /** Whom the first handshake named. All that waits to be sent is theirs. */
+  #userKey: string | undefined;
+  /** Set while a persistent connection dials on after its tenth failure, or a refusal. */
   #exhausted: TantraAcpError | undefined;
   #connecting: { resolve(): void; reject(error: Error): void }[] = [];
 
@@ -171,6 +176,11 @@ export class Connection {
       const dialect =
         negotiate(result, this.#options.acceptPlain) ?? (await this.#plainDialect(result, peer));
       if (this.#link !== link) return;
+      const userKey = userKeyIn(result);
+      this.#options.greeted?.(userKey);
+      if (this.#link !== link) return;
+      if ((this.#userKey ??= userKey) !== userKey)
+        throw new TantraAcpError("unauthorized", "Another user has signed in: make a new client");
       this.#dialect = dialect;
       const restored = this.#handlers.restore(peer);
       link = { phase: "resuming", peer, error } as Link;
@@ -199,9 +209,13 @@ export class Connection {
     const { reconnectBaseMs, reconnectCapMs, reconnectStableMs } = this.#timing;
     const link = this.#link;
     const stable = link.phase === "open" && Date.now() - link.since >= reconnectStableMs;
+    const { persistent } = this.#options;
     if (stable || this.#progressed) this.#startCounting();
-    else if (++this.#failures >= MAX_FAILED_DIALS) {
-      const { persistent } = this.#options;
+    else if (persistent && error.code === "unauthorized") {
+      // It dials on, because the user may sign in in another tab.
+      if (this.#exhausted?.code !== error.code) this.#handlers.report(error);
+      this.#exhausted = error;
+    } else if (++this.#failures >= MAX_FAILED_DIALS) {
       const summary = persistent ? "Still trying after" : "Gave up after";
       const message = `${summary} ${this.#failures} failed dials. ${error.message}`;
       const failure = new TantraAcpError("dial_failed", message, { cause: error });

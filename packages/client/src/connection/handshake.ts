@@ -9,7 +9,7 @@ export interface InitializeResult {
   authMethods?: unknown;
   capabilities?: {
     session?: { delete?: object | null; prompt?: object | null } | null;
-    _meta?: Record<string, { version?: number; files?: FileLimits } | undefined>;
+    _meta?: Record<string, { version?: number; files?: FileLimits; user?: string } | undefined>;
   };
 }
 
@@ -45,6 +45,11 @@ export function negotiate(hello: InitializeResult, acceptPlain = false): Dialect
   return extension.version === EXTENSION_VERSION
     ? new ExtendedDialect(extension.files)
     : new MismatchedDialect();
+}
+
+/** The opaque key of the connection's user. Empty if the server names none. */
+export function userKeyIn(hello: InitializeResult): string {
+  return hello.capabilities?._meta?.["tantra-acp"]?.user ?? "";
 }
 
 /** A server that refuses our version would refuse it at every dial. */

@@ -13,6 +13,8 @@ import type { Chain } from "./chain.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Requests, type RequestHandlers } from "./requests.js";
 
+const DENIED = 1008;
+
 export interface PeerHandlers extends RequestHandlers {
   /** Never throws. A promise holds back the frames that follow. */
   update(sessionId: string, update: SessionUpdate): Promise<void> | void;
@@ -56,8 +58,8 @@ export class Peer {
     handlers: PeerHandlers,
     onLost: (error: TantraAcpError) => void,
   ) {
-    const lost = (why: string): void => {
-      if (!this.closed) onLost(new TantraAcpError("closed", why));
+    const lost = (why: string, code: "closed" | "unauthorized" = "closed"): void => {
+      if (!this.closed) onLost(new TantraAcpError(code, why));
     };
     this.#socket = socket;
     this.#handlers = handlers;
@@ -76,9 +78,16 @@ export class Peer {
     );
     this.opened = new Promise((resolve) => socket.addEventListener("open", resolve));
     socket.addEventListener("error", () => lost("The socket failed"));
-    socket.addEventListener("close", ({ code }) => lost(`The socket closed with code ${code}`));
+    let heard = false;
+    socket.addEventListener("close", ({ code }) =>
+      // After a frame, this code only asks for fresh credentials, and the next dial will tell.
+      code === DENIED && !heard
+        ? lost("The server refused this user", "unauthorized")
+        : lost(`The socket closed with code ${code}`),
+    );
     socket.addEventListener("message", ({ data }) => {
       if (this.closed) return;
+      heard = true;
       this.heartbeat.heard();
       // A backlog dies with its socket: the next one replays from the cursors.
       chain.push(() => (this.closed ? undefined : this.#receive(data)));

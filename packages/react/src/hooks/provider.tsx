@@ -1,60 +1,57 @@
 import { createContext, useContext, useEffect, useInsertionEffect, useMemo, useState } from "react";
-import type { ReactElement, ReactNode } from "react";
-import { createAcpStore, internalsOf } from "../store/store.js";
+import { useSyncExternalStore, type ReactElement, type ReactNode } from "react";
 import type { AcpStore, AcpStoreOptions } from "../store/types.js";
+import { createAcpStore, seatOf } from "../store/users.js";
+
+type OwnOptions = Pick<AcpStoreOptions, "url" | "user" | "history" | "cwd" | "onError">;
 
 /** Either a `url`, or a store of your own, which takes more options. */
 export type AcpProviderProps = { children?: ReactNode } & (
-  | (Pick<AcpStoreOptions, "url" | "history" | "cwd"> & { store?: undefined })
-  | { store: AcpStore; url?: undefined; history?: undefined; cwd?: undefined }
+  | (OwnOptions & { store?: undefined })
+  | ({ store: AcpStore } & { [Name in keyof OwnOptions]?: undefined })
 );
 
 const StoreContext = createContext<AcpStore | null>(null);
 
-interface LatestUrl {
-  follow: (url: AcpProviderProps["url"]) => void;
-  /** Calls the last function that it was given. */
-  get: () => string | Promise<string>;
-}
-
-function trackLatestUrl(): LatestUrl {
-  let latest: LatestUrl["get"];
+/** An inline function is new on each render, and must not cost the connection. */
+function trackLatest(): {
+  follow: (props: AcpProviderProps) => void;
+  url: () => string | Promise<string>;
+  onError: (error: Error) => void;
+} {
+  let url: () => string | Promise<string>;
+  let onError: OwnOptions["onError"];
   return {
-    follow(url) {
-      if (typeof url === "function") latest = url;
+    follow(props) {
+      if (typeof props.url === "function") url = props.url;
+      onError = props.onError;
     },
-    get: () => latest(),
+    url: () => url(),
+    onError: (error) => onError?.(error),
   };
 }
 
 /**
- * Gives the hooks below it one store. Nothing connects until a hook mounts.
+ * Gives the hooks below it one store. Nothing connects until a hook mounts. When `user` changes,
+ * the store starts empty and connects anew.
  *
  * @example
- * <AcpProvider url="ws://localhost:4780/acp"><Chat /></AcpProvider>
+ * <AcpProvider url="ws://localhost:4780/acp" user={user.id}><Chat /></AcpProvider>
  */
-export function AcpProvider({
-  url,
-  history,
-  cwd,
-  store,
-  children,
-}: AcpProviderProps): ReactElement {
-  // An inline function is new on each render, and must not cost the connection.
-  const [latestUrl] = useState(trackLatestUrl);
-  useInsertionEffect(() => latestUrl.follow(url));
-  const address = typeof url === "function" ? latestUrl.get : url;
-  const value = useMemo(() => {
-    if (store) return store;
-    if (address) return createAcpStore({ url: address, history, cwd });
-    throw new Error("<AcpProvider> needs a url or a store.");
-  }, [store, address, history, cwd]);
-  useEffect(() => {
-    if (store) return undefined;
-    internalsOf(value).setAbandoned(false);
-    return () => internalsOf(value).setAbandoned(true);
-  }, [store, value]);
-  return <StoreContext.Provider value={value}>{children}</StoreContext.Provider>;
+export function AcpProvider(props: AcpProviderProps): ReactElement {
+  const { url, user, history, cwd, store: given } = props;
+  const [latest] = useState(trackLatest);
+  useInsertionEffect(() => latest.follow(props));
+  const address = typeof url === "function" ? latest.url : url;
+  const store = useMemo(() => {
+    if (given) return given;
+    if (!address) throw new Error("<AcpProvider> needs a url or a store.");
+    return createAcpStore({ url: address, user, history, cwd, onError: latest.onError });
+  }, [given, address, user, history, cwd, latest]);
+  const { mount, current } = seatOf(store);
+  useEffect(mount, [mount]);
+  const value = useSyncExternalStore(store.subscribe, current, current);
+  return <StoreContext.Provider value={value}>{props.children}</StoreContext.Provider>;
 }
 
 /**

@@ -1,4 +1,4 @@
-export { createAcpStore } from "./store.js";
+export { createAcpStore } from "./users.js";
 export type {
   Action,
   AskRecord,

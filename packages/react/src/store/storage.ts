@@ -1,94 +1,185 @@
 import type { SavedPrompt } from "#engine";
+import { newCommandId } from "#protocol";
 import { isRecord } from "#rpc";
 import type { AcpStoreOptions, StorageLike } from "./types.js";
 
-const VERSION = 1;
+/** Part of every key, so that two releases never write over each other. */
+const VERSION = 2;
 
-export interface Stored {
-  /**
-   * There only between one page and the next. A duplicated tab copies the storage, and with the
-   * id it would pass for the original and take its writer.
-   */
-  clientId?: string;
+export const draftName = (id: string): string => `draft:${id}`;
+
+/** What a store wrote before any handshake. It is in one item, because a storage cannot list its keys. */
+interface Early {
   prompts: SavedPrompt[];
+  notes: [name: string, text: string][];
 }
 
-/** What waits out a reload. No method throws. */
-export interface TabStorage {
-  /** Returns what was stored. */
-  takeClientId(): Stored;
-  leaveClientId(clientId: string | undefined): void;
-  savePrompt(commandId: string, prompt: SavedPrompt | undefined): void;
-  /** Each note has a key of its own, so that a keystroke costs only its draft. Empty is none. */
-  readNote(name: string): string;
-  writeNote(name: string, text: string): void;
+/** The keys of a storage that start alike. No method throws. */
+export interface Shelf {
+  /** Empty if there is none. */
+  read(name: string): string;
+  write(name: string, text: string): void;
+  /** What a name holds as JSON, or an empty object. */
+  parse(name: string): Record<string, unknown>;
 }
 
-export function createTabStorage(
-  { url, storage, storageKey }: AcpStoreOptions,
+/** `area` is a function because, where storage is blocked, even naming it throws. */
+export function shelfIn(
+  area: () => StorageLike,
+  prefix: string,
   report: (error: Error) => void,
-): TabStorage {
-  // A query may hold a token, which must not be stored, and may change between loads.
-  const key = `tantra-acp:${storageKey ?? (typeof url === "string" ? url.split("?")[0] : "")}`;
-  const complain = (cause: unknown): void =>
-    report(new Error(`Cannot use "${key}" in the storage: ${String(cause)}`, { cause }));
-
-  const noteKey = (name: string): string => `${key}:v${VERSION}:${name}`;
-
-  function inStorage<Result>(act: (area: StorageLike) => Result): Result | undefined {
+): Shelf {
+  function attempt<Result>(name: string, act: (key: string) => Result): Result | undefined {
     try {
-      // Where storage is blocked, even naming it throws.
-      const area = storage ?? (globalThis.sessionStorage as Storage | undefined);
-      return area ? act(area) : undefined;
+      return act(prefix + name);
     } catch (cause) {
-      complain(cause);
+      const message = `Cannot use "${prefix}${name}" in the storage: ${String(cause)}`;
+      report(new Error(message, { cause }));
       return undefined;
     }
   }
-
-  /** It reads anew each time, because two stores on one page may share a key. */
-  function revise(changes: (stored: Stored) => Partial<Stored>): Stored {
-    let before: Stored = { prompts: [] };
-    inStorage((area) => {
-      before = parse(area.getItem(key)) ?? before;
-      const after = { version: VERSION, ...before, ...changes(before) };
-      if (after.clientId || after.prompts.length) area.setItem(key, JSON.stringify(after));
-      else area.removeItem(key);
-    });
-    return before;
-  }
-
+  const read = (name: string): string => attempt(name, (key) => area().getItem(key)) ?? "";
   return {
-    readNote: (name) => inStorage((area) => area.getItem(noteKey(name))) ?? "",
-    writeNote: (name, text) =>
-      inStorage((area) => {
+    read,
+    parse: (name) => Object(attempt(name, () => JSON.parse(read(name) || "{}"))),
+    write: (name, text) =>
+      attempt(name, (key) => {
         // First, so that a full storage is left with no draft rather than an old one.
-        area.removeItem(noteKey(name));
-        if (text) area.setItem(noteKey(name), text);
-      }),
-    takeClientId: () => revise(() => ({ clientId: undefined })),
-    leaveClientId: (clientId) => void revise(() => ({ clientId })),
-    savePrompt: (commandId, prompt) =>
-      void revise(({ prompts }) => {
-        // It keeps its place, which is its turn after a reload.
-        const place = prompts.findIndex((other) => other.commandId === commandId);
-        const saved = prompt ? [prompt] : [];
-        return {
-          prompts: place < 0 ? [...prompts, ...saved] : prompts.toSpliced(place, 1, ...saved),
-        };
+        area().removeItem(key);
+        if (text) area().setItem(key, text);
       }),
   };
 }
 
-/** Throws at data that is not ours to overwrite. */
-function parse(text: string | null): Stored | undefined {
-  if (!text) return undefined;
-  const data: unknown = JSON.parse(text);
-  if (!isRecord(data) || data.version !== VERSION || !Array.isArray(data.prompts)) {
-    throw new Error(`it is not in format version ${VERSION}`);
+export function keyOf({ url, storageKey }: AcpStoreOptions): string {
+  // A query may hold a token, which must not be stored, and may change between loads.
+  return `tantra-acp:${storageKey ?? (typeof url === "string" ? url.split("?")[0] : "")}`;
+}
+
+/**
+ * What one user's store keeps through a reload: unsent prompts, and notes such as drafts. Until
+ * `open` names that user, it gives out nothing but what it has been given itself.
+ */
+export class TabStorage {
+  /** Finds a note that an earlier release stored. */
+  onMiss: ((name: string) => string) | undefined;
+  readonly #id = newCommandId();
+  readonly #shelf: Shelf;
+  readonly #earlyName: string | undefined;
+  readonly #texts = new Map<string, string>();
+  readonly #earlyPrompts = new Map<string, SavedPrompt>();
+  readonly #listeners = new Set<() => void>();
+  #owner: string | undefined;
+
+  /** `earlyLabel` files what is written before the handshake. Without one, that stays in memory. */
+  constructor(shelf: Shelf, earlyLabel: string | undefined) {
+    this.#shelf = shelf;
+    this.#earlyName = earlyLabel === undefined ? undefined : `:v${VERSION}:early:${earlyLabel}`;
   }
-  const clientId = typeof data.clientId === "string" ? data.clientId : undefined;
-  return { clientId, prompts: data.prompts.filter(isPrompt) };
+
+  /**
+   * Makes all that has been written `owner`'s, and returns the prompts that earlier pages left them.
+   * What an earlier page wrote before its handshake is theirs too if `inherits`, and else is dropped.
+   */
+  open(owner: string, inherits: boolean): SavedPrompt[] {
+    const { [this.#id]: _own, ...others } = inherits ? this.#early : {};
+    const left = Object.values(others).filter(isRecord);
+    const leftPrompts = left.flatMap(promptsIn);
+    const notes = [...left.flatMap(notesIn), ...this.#texts];
+    this.#owner = `:v${VERSION}:user:${encodeURIComponent(owner)}:`;
+    const stored = this.#prompts;
+    if (this.#earlyName) this.#shelf.write(this.#earlyName, "");
+    this.#texts.clear();
+    for (const [name, text] of notes) this.add(name, text, false);
+    for (const prompt of [...leftPrompts, ...this.#earlyPrompts.values()])
+      this.savePrompt(prompt.commandId, prompt);
+    this.#notify();
+    return [...stored, ...leftPrompts];
+  }
+
+  /** Empty if there is none. */
+  get(name: string): string {
+    if (this.#owner && !this.#texts.has(name)) {
+      this.#texts.set(name, this.#shelf.read(this.#owner + name));
+      this.add(name, this.onMiss?.(name) ?? "", false);
+    }
+    return this.#texts.get(name) ?? "";
+  }
+
+  /** Each note has a key of its own, so that a keystroke costs only its draft. */
+  set(name: string, text: string, notify = true): void {
+    if (text === this.get(name)) return;
+    this.#texts.set(name, text);
+    if (this.#owner) this.#shelf.write(this.#owner + name, text);
+    else this.#saveEarly();
+    // At once and not with the next frame, or a field would lose its caret.
+    if (notify) this.#notify();
+  }
+
+  /** Adds a line to a note, so that neither of two drafts is lost. */
+  add(name: string, text: string, notify = true): void {
+    const old = this.get(name);
+    if (text) this.set(name, old && old !== text ? `${old}\n${text}` : text, notify);
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  };
+
+  savePrompt(commandId: string, prompt: SavedPrompt | undefined): void {
+    // It reads anew each time, because two stores on one page may share a key.
+    const saved = this.#owner
+      ? new Map(this.#prompts.map((each) => [each.commandId, each]))
+      : this.#earlyPrompts;
+    // It keeps its place, which is its turn after a reload.
+    if (prompt) saved.set(commandId, prompt);
+    else saved.delete(commandId);
+    if (!this.#owner) return this.#saveEarly();
+    const prompts = [...saved.values()];
+    this.#shelf.write(`${this.#owner}outbox`, saved.size ? JSON.stringify({ prompts }) : "");
+  }
+
+  /**
+   * The id is stored only between one page and the next. A duplicated tab copies the storage, and
+   * with the id it would pass for the original and take its writer.
+   */
+  takeClientId(): string {
+    const clientId = this.#shelf.read(`:v${VERSION}:client`);
+    this.leaveClientId("");
+    return clientId;
+  }
+
+  leaveClientId(clientId: string): void {
+    this.#shelf.write(`:v${VERSION}:client`, clientId);
+  }
+
+  get #prompts(): SavedPrompt[] {
+    return promptsIn(this.#shelf.parse(`${this.#owner}outbox`));
+  }
+
+  /** What each store that shares the key, on this page or an earlier one, has written early. */
+  get #early(): Record<string, unknown> {
+    return this.#earlyName ? this.#shelf.parse(this.#earlyName) : {};
+  }
+
+  #saveEarly(): void {
+    if (!this.#earlyName) return;
+    const own: Early = { prompts: [...this.#earlyPrompts.values()], notes: [...this.#texts] };
+    this.#shelf.write(this.#earlyName, JSON.stringify({ ...this.#early, [this.#id]: own }));
+  }
+
+  #notify(): void {
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+export function promptsIn({ prompts }: Record<string, unknown>): SavedPrompt[] {
+  return Array.isArray(prompts) ? prompts.filter(isPrompt) : [];
+}
+
+function notesIn({ notes }: Record<string, unknown>): Early["notes"] {
+  return Array.isArray(notes) ? (notes.filter(Array.isArray) as Early["notes"]) : [];
 }
 
 function isPrompt(value: unknown): value is SavedPrompt {

@@ -10,14 +10,13 @@ import {
   Transfers,
   withoutSession,
 } from "#engine";
-import type { ClientToolHandler } from "#engine";
+import type { ClientToolHandler, SavedPrompt } from "#engine";
 import { newCommandId } from "#protocol";
 import { createList, UNLOADED, type List, type ListHost } from "./list/list.js";
-import { draftName, TabNotes } from "./notes.js";
 import { pageIsHidden, watchPage } from "./page.js";
 import { frameScheduler, Publisher } from "./publisher.js";
 import { Retention } from "./retention.js";
-import { createTabStorage } from "./storage.js";
+import { draftName, type TabStorage } from "./storage.js";
 import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
 import { createUploadStorage } from "./upload-storage.js";
 import { Uplink } from "./uplink.js";
@@ -32,18 +31,16 @@ const TIMING: StoreTiming = {
 /** What the hooks use of a store, and an app does not. */
 interface Internals {
   publisher: Publisher;
-  notes: TabNotes;
+  notes: TabStorage;
   list: List;
-  /**
-   * A store whose provider has unmounted does not stay connected for its prompts. The next store
-   * takes them from the storage, and the user may discard them there.
-   */
-  setAbandoned(abandoned: boolean): void;
+  /** Takes over prompts that an earlier page left. They go ahead of what was sent since. */
+  restore: (prompts: SavedPrompt[]) => void;
+  runsTool: () => boolean;
   /** Runs a tool's calls until the result is called. The last handler for a name wins. */
   handleTool(name: string, handler: ClientToolHandler): () => void;
 }
 
-const internals = new WeakMap<AcpStore["getState"], Internals>();
+export const internals = new WeakMap<AcpStore["getState"], Internals>();
 
 /** Found by a member, so that a copy of a store with an action replaced still works. */
 export function internalsOf(store: AcpStore): Internals {
@@ -51,24 +48,21 @@ export function internalsOf(store: AcpStore): Internals {
 }
 
 /**
- * Makes a store, which does nothing until it is retained or given work.
- *
- * @example
- * const store = createAcpStore({ url: "ws://localhost:4780/acp" });
- * const id = await store.list.create();
- * const release = store.retain(id);
- * store.subscribe(({ sessions }) => console.log(sessions.get(id)?.entries));
- * store.session(id).send("hello");
+ * The store of one user, for its whole life. `greeted` hears at each handshake, before anything is
+ * sent, whom the server names, and closes this store if that is another user.
  */
-export function createAcpStore(options: AcpStoreOptions): AcpStore {
+export function createUserStore(
+  options: AcpStoreOptions,
+  storage: TabStorage,
+  greeted: (userKey: string) => void,
+): AcpStore {
   const { scheduler = frameScheduler(), history = "all" } = options;
   if (history !== "all" && history !== "recent")
     throw new TypeError(`history must be "all" or "recent", not ${JSON.stringify(history)}`);
   const timing = { ...TIMING, ...options.timing };
-  let clientId: string | undefined;
+  let clientId = "";
   const tools = new Set<{ name: string; handler: ClientToolHandler }>();
   let retainers = 0;
-  let abandoned = false;
   let updateDue = false;
   let publishDue = false;
   let onlyText = true;
@@ -83,7 +77,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     resets: true,
     history,
     cursorMoved: () => engine.connection.noteProgress(),
-    clientId: () => clientId!,
+    clientId: () => clientId,
+    greeted,
     createSession: (id) => new Conversation(id, host),
     onRequest: (request) =>
       engine.sessions.get(engine.sessions.rootIdOf(request.sessionId))?.asks.receive(request),
@@ -94,8 +89,6 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       host.report(error);
     },
   });
-  const storage = createTabStorage(options, (error) => host.report(error));
-  const notes = new TabNotes(storage);
   const files = new Transfers({
     connection: engine.connection,
     storage: createUploadStorage(options, storage),
@@ -108,7 +101,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   });
   const host: ListHost = {
     files,
-    notes,
+    notes: storage,
     initialOffers: () => offers.current,
     engine,
     timing,
@@ -123,7 +116,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     heard(sessionId, update, entryId) {
       if (update.sessionUpdate === "session_info_update") list.describe(sessionId, update);
       const { ask } = update._meta?.tantra ?? {};
-      if (ask?.state === "answered") notes.set(draftName(ask.askId), "");
+      if (ask?.state === "answered") storage.set(draftName(ask.askId), "");
       if (entryId === undefined) return;
       publisher.touch(entryId);
       schedulePublish();
@@ -160,17 +153,18 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     };
   }
 
-  /** Takes over what the last page left. It waits for the first use, which may never come. */
-  function readStorage(): void {
-    if (clientId) return;
-    const stored = storage.takeClientId();
-    clientId = stored.clientId ?? newCommandId();
-    for (const saved of stored.prompts) conversation(saved.sessionId).prompts.restore(saved);
+  function conversation(sessionId: string): Conversation {
+    return engine.sessions.obtain(sessionId);
   }
 
-  function conversation(sessionId: string): Conversation {
-    readStorage();
-    return engine.sessions.obtain(sessionId);
+  function restore(prompts: SavedPrompt[]): void {
+    for (const sessionId of new Set(prompts.map((saved) => saved.sessionId))) {
+      const session = conversation(sessionId);
+      const newer = session.outbox.items.filter(({ stage }) => stage === "waiting");
+      for (const saved of prompts)
+        if (saved.sessionId === sessionId) session.prompts.restore(saved);
+      for (const { command } of newer) session.outbox.add(command);
+    }
   }
 
   async function create(metadata?: Record<string, string>): Promise<string> {
@@ -198,8 +192,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   }
 
   function start(): () => void {
-    if (clientId) storage.takeClientId();
-    else readStorage();
+    const left = storage.takeClientId();
+    clientId ||= left || newCommandId();
     const unwatch = watchPage({
       wake() {
         engine.connection.retryNow();
@@ -212,7 +206,6 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     });
     return () => {
       unwatch();
-      if (abandoned) storage.leaveClientId(clientId);
       retention.releaseAll();
     };
   }
@@ -230,15 +223,15 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     for (const session of uplink.closed ? busy : []) {
       session.giveUp(new TantraAcpError("closed", "The store is closed"), () => true);
     }
-    const awaited = busy.some(({ unanswered }) => unanswered.some((each) => !each.needsWriter));
-    const runsTool = engine.sessions.all().some(({ clientTools }) => clientTools.isBusy);
-    uplink.update(
-      retainers > 0 || runsTool || (abandoned ? awaited : busy.length > 0 || files.busy),
-    );
+    uplink.update(retainers > 0 || runsTool() || busy.length > 0 || files.busy);
     files.update(uplink.closed);
     list.update();
     offers.update();
     schedulePublish();
+  }
+
+  function runsTool(): boolean {
+    return engine.sessions.all().some(({ clientTools }) => clientTools.isBusy);
   }
 
   function schedulePublish(): void {
@@ -284,17 +277,15 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
 
   internals.set(state.getState, {
     publisher,
-    notes,
+    notes: storage,
+    restore,
+    runsTool,
     list,
     handleTool(name, handler) {
       const tool = { name, handler };
       tools.add(tool);
       for (const session of engine.sessions.all()) session.changed();
       return () => void tools.delete(tool);
-    },
-    setAbandoned(value) {
-      abandoned = value;
-      changed();
     },
   });
   return {

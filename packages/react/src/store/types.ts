@@ -113,6 +113,11 @@ export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "we
    * that cannot do that sends everything. Default: `"all"`.
    */
   history?: "all" | "recent";
+  /**
+   * Who your app takes the user to be. With it, what they write before the server has answered
+   * outlives a reload, and a server that names no user still gets each user's own prompts only.
+   */
+  user?: string;
   /** Where unanswered prompts and drafts wait out a reload. Default: `sessionStorage`. */
   storage?: StorageLike | false;
   /** Tells this store's data from another's. Default: a string `url` without its query. */

@@ -16,6 +16,7 @@ interface KeptFile {
 
 /**
  * Keeps how far each unsent file has got in the tab's storage, and its bytes in IndexedDB.
+ * Only a draft or a prompt knows a file's random name, so the file belongs to their user.
  * Where either is missing or full, a reload costs an unfinished upload, and its prompt says so.
  */
 export function createUploadStorage({ storage }: AcpStoreOptions, tab: TabStorage): UploadStorage {
@@ -34,14 +35,14 @@ export function createUploadStorage({ storage }: AcpStoreOptions, tab: TabStorag
   }
 
   return {
-    load: (uri) => JSON.parse(tab.readNote(uri) || "{}") as SavedUpload,
-    save: (uri, upload) => tab.writeNote(uri, JSON.stringify(upload)),
+    load: (uri) => JSON.parse(tab.get(uri) || "{}") as SavedUpload,
+    save: (uri, upload) => tab.set(uri, JSON.stringify(upload), false),
     loadFile: async (uri) =>
       (await inDatabase<KeptFile | undefined>((files) => files.get(uri)))?.file,
     saveFile: (uri, file) =>
       void inDatabase((files) => files.add({ file, savedAt: Date.now() } satisfies KeptFile, uri)),
     forget(uri) {
-      tab.writeNote(uri, "");
+      tab.set(uri, "", false);
       void inDatabase((files) => files.delete(uri));
     },
   };

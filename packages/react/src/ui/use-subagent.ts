@@ -1,6 +1,4 @@
-import { useEffect, useState } from "react";
-import { useRoster, type RosterItem } from "tantra-acp/react";
-import { readList, writeList } from "./shared/tab-storage.js";
+import { useDraft, useRoster, type RosterItem } from "tantra-acp/react";
 
 /**
  * The subagent whose transcript is shown in place of its root's. Unless the app gives its id, the
@@ -12,16 +10,12 @@ export function useSubagent(
   onChange: ((subagentId: string | null) => void) | undefined,
 ): [subagent: RosterItem | undefined, show: (subagentId: string | null) => void] {
   const roster = useRoster(rootId ?? undefined);
-  const [ownId, setOwnId] = useState<string | null>(null);
-  // After the first render, which must match the server's.
-  // oxlint-disable-next-line react/set-state-in-effect
-  useEffect(() => setOwnId(readList("open-subagent")[0] ?? null), []);
-  const id = givenId === undefined ? ownId : givenId;
+  const [ownId, setOwnId] = useDraft("chat/subagent");
+  const id = givenId === undefined ? ownId || null : givenId;
 
   function show(next: string | null): void {
     if (next === id) return;
-    setOwnId(next);
-    if (givenId === undefined) writeList("open-subagent", next ? [next] : []);
+    if (givenId === undefined) setOwnId(next ?? "");
     onChange?.(next);
   }
 

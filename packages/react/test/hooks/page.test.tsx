@@ -67,11 +67,9 @@ test("the client id is in sessionStorage only between pages", async () => {
   await tab.open();
   expect(sessionStorage).toHaveLength(0);
   window.dispatchEvent(new Event("pagehide"));
-  expect(JSON.parse(sessionStorage.getItem("tantra-acp:ws://test/acp"))).toEqual({
-    version: 1,
-    clientId: tab.tap.sent[0].params.capabilities._meta["tantra-acp"].clientId,
-    prompts: [],
-  });
+  expect(sessionStorage.getItem("tantra-acp:ws://test/acp:v2:client")).toBe(
+    tab.tap.sent[0].params.capabilities._meta["tantra-acp"].clientId,
+  );
   window.dispatchEvent(new Event("pageshow"));
   expect(sessionStorage).toHaveLength(0);
 });

@@ -12,6 +12,7 @@ import {
 } from "../support/tabs.js";
 
 const KEY = "tantra-acp:ws://test/acp";
+const OUTBOX = `${KEY}:v2:user::outbox`;
 const AN_HOUR = 3_600_000;
 const isPrompt = ({ method }) => method === "session/prompt";
 
@@ -284,8 +285,7 @@ describe("storage", () => {
     const { acp, tab, session } = await setUp();
     await goOffline(acp, tab);
     const commandId = session.send("one");
-    expect(JSON.parse(tab.storage.items.get(KEY))).toEqual({
-      version: 1,
+    expect(JSON.parse(tab.storage.items.get(OUTBOX))).toEqual({
       prompts: [{ sessionId: session.id, commandId, content: [{ type: "text", text: "one" }] }],
     });
     const reloaded = tab.reload();
@@ -318,8 +318,9 @@ describe("storage", () => {
         .store.session("s")
         .send("hi");
     }
-    expect([...storage.items.keys()]).toEqual([KEY]);
-    expect(JSON.parse(storage.items.get(KEY)).prompts).toHaveLength(2);
+    expect([...storage.items.keys()]).toEqual([`${KEY}:v2:early:`]);
+    const written = Object.values(JSON.parse(storage.items.get(`${KEY}:v2:early:`)));
+    expect(written.flatMap(({ prompts }) => prompts)).toHaveLength(2);
   });
 
   test.each(["getItem", "setItem"])("sending works when %s throws", async (method) => {
@@ -333,11 +334,15 @@ describe("storage", () => {
     expect(tab.errors[0].message).toContain("QuotaExceededError: No room");
   });
 
-  test.each(['{"version":2,"prompts":[]}', "not json"])("%s is left as it is", async (value) => {
-    const { tab, session } = await setUp({ storage: tabStorage(new Map([[KEY, value]])) });
+  test("a later release's data, and what cannot be read, are left as they are", async () => {
+    const others = new Map([
+      [KEY, "not json"],
+      [`${KEY}:v3:user::outbox`, "{}"],
+    ]);
+    const { tab, session } = await setUp({ storage: tabStorage(others) });
     session.send("one");
     await expectRanOnce(session, "one");
-    expect(tab.storage.items.get(KEY)).toBe(value);
+    expect(tab.storage.items).toEqual(others);
     expect(tab.errors[0].message).toContain(KEY);
   });
 

@@ -186,23 +186,31 @@ describe("the session list", () => {
     await chat.findByText("What should the agent do?");
   });
 
-  test("the open session comes back after a reload", async () => {
-    const { acp, chat } = await startChat(echo);
+  test("the open session comes back after a reload, unless the store keeps nothing", async () => {
+    const acp = await startServer({ scenario: echo });
+    const unkept = openChat(acp);
+    await unkept.send("forgotten");
+    await unkept.untilLogged("Heard forgotten.");
+    unkept.close();
+    expect(sessionStorage).toHaveLength(0);
+
+    const chat = openChat(acp, {}, { storage: sessionStorage });
     await chat.send("before");
     await chat.untilLogged("Heard before.");
     chat.close();
-    await openChat(acp).untilLogged("Heard before.");
+    await openChat(acp, {}, { storage: sessionStorage }).untilLogged("Heard before.");
   });
 
   test("two chats of one tab each get their own session back", async () => {
-    const sides = [await startChat(echo), await startChat(echo)];
-    for (const [side, { chat }] of sides.entries()) {
+    const sides = [await startServer({ scenario: echo }), await startServer({ scenario: echo })];
+    for (const [side, acp] of sides.entries()) {
+      const chat = openChat(acp, {}, { storage: sessionStorage });
       await chat.send(`side ${side}`);
       await chat.untilLogged(`Heard side ${side}.`);
       chat.close();
     }
-    for (const [side, { acp }] of sides.entries()) {
-      await openChat(acp).untilLogged(`Heard side ${side}.`);
+    for (const [side, acp] of sides.entries()) {
+      await openChat(acp, {}, { storage: sessionStorage }).untilLogged(`Heard side ${side}.`);
     }
   });
 

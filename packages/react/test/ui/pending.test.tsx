@@ -102,7 +102,7 @@ test("a session that has not loaded is not called Untitled", async () => {
   await screen.findByRole("heading", { name: "Launch" }, SLOWLY);
 });
 
-test("a first prompt stays with its server when the page moves to another", async () => {
+test("a first prompt goes nowhere once the page has moved to another server", async () => {
   const [down, up] = [await startServer({ scenario: basics }), await startServer()];
   await down.refuseConnections();
   const [first, second] = [openTab(down, { timing: BY_HAND }), openTab(up)];
@@ -120,6 +120,8 @@ test("a first prompt stays with its server when the page moves to another", asyn
 
   await down.acceptConnections();
   first.store.retry();
-  await expect.poll(() => down.prompts()).toHaveLength(1);
+  await second.untilConnection("open");
+  expect(first.store.getState().connection.status).toBe("closed");
+  expect([await down.prompts(), await up.prompts()]).toEqual([[], []]);
   expect(onSessionChange).not.toHaveBeenCalled();
 });

@@ -1,4 +1,5 @@
-import { readList, writeList } from "../shared/tab-storage.js";
+import { useCallback } from "react";
+import { useDraft } from "tantra-acp/react";
 import { parseJson } from "../shared/text.js";
 import type { Place } from "./anchor.js";
 
@@ -12,22 +13,29 @@ export interface SavedPlace extends Place {
 
 type Saved = SavedPlace & { sessionId: string };
 
-function readAll(): Saved[] {
-  return readList("places")
-    .map((text) => parseJson(text) as Saved | undefined)
+function placesIn(lines: string): Saved[] {
+  return lines
+    .split("\n")
+    .map((line) => parseJson(line) as Saved | undefined)
     .filter((saved): saved is Saved => Array.isArray(saved?.opened));
 }
 
-export function readPlace(sessionId: string | undefined): SavedPlace | undefined {
-  return readAll().find((saved) => saved.sessionId === sessionId);
-}
-
 /** Without a place, the session opens at its end. */
-export function savePlace(sessionId: string, place: SavedPlace | undefined): void {
-  const all = readAll().filter((saved) => saved.sessionId !== sessionId);
-  if (place) all.push({ ...place, sessionId });
-  writeList(
-    "places",
-    all.slice(-KEPT).map((saved) => JSON.stringify(saved)),
+export function useSavedPlace(
+  sessionId: string | undefined,
+): [read: () => SavedPlace | undefined, save: (place: SavedPlace | undefined) => void] {
+  const [lines, setLines] = useDraft("chat/places");
+  const save = useCallback(
+    (place: SavedPlace | undefined) =>
+      setLines((old) => {
+        const all = placesIn(old).filter((saved) => saved.sessionId !== sessionId);
+        if (place && sessionId) all.push({ ...place, sessionId });
+        return all
+          .slice(-KEPT)
+          .map((saved) => JSON.stringify(saved))
+          .join("\n");
+      }),
+    [sessionId, setLines],
   );
+  return [() => placesIn(lines).find((saved) => saved.sessionId === sessionId), save];
 }

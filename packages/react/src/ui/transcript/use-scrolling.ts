@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useLayoutEffect, useRef, useState, type RefObject } from "react";
 import { useSession } from "tantra-acp/react";
-import { readPlace, savePlace } from "./saved-places.js";
+import { useSavedPlace, type SavedPlace } from "./saved-places.js";
 import { ScrollKeeper } from "./scroll-keeper.js";
 
 interface Scrolling {
@@ -25,8 +25,17 @@ export function useScrolling(
   keys: readonly string[],
 ): Scrolling {
   const [following, setFollowing] = useState(true);
-  const [saved, setSaved] = useState(() => readPlace(sessionId));
-  const [opened] = useState(() => new Map(saved?.opened));
+  const [readPlace, savePlace] = useSavedPlace(sessionId);
+  const [saved, setSaved] = useState<SavedPlace>();
+  const [opened, setOpened] = useState(() => new Map<string, boolean>());
+  // Read with the first rows: until the server has named the user, the store gives out no place.
+  const [isRead, setRead] = useState(false);
+  if (!isRead && keys.length > 0) {
+    const place = readPlace();
+    setRead(true);
+    setSaved(place);
+    setOpened(new Map(place?.opened));
+  }
   const hasEarlier = useSession(sessionId, (session) => session.hasEarlier);
   const loadEarlier = useSession(sessionId, (session) => session.loadEarlier);
   const keeper = useRef<ScrollKeeper>(undefined);
@@ -49,17 +58,17 @@ export function useScrolling(
 
   // A layout effect is undone while the rows are still in the page, and can be measured.
   useBeforePaint(() => {
-    if (sessionId === undefined || saved) return undefined;
+    if (!isRead || saved) return undefined;
     const save = (): void => {
       const place = keeper.current?.place;
-      savePlace(sessionId, place && { ...place, opened: [...opened] });
+      savePlace(place && { ...place, opened: [...opened] });
     };
     addEventListener("pagehide", save);
     return () => {
       removeEventListener("pagehide", save);
       save();
     };
-  }, [sessionId, saved, opened]);
+  }, [isRead, saved, opened, savePlace]);
 
   const follow = useCallback(() => {
     setSaved(undefined);

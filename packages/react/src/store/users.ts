@@ -1,0 +1,143 @@
+import { createStore } from "zustand/vanilla";
+import { Version1 } from "./migration.js";
+import { keyOf, shelfIn, TabStorage } from "./storage.js";
+import { createUserStore, internals, internalsOf } from "./store.js";
+import type { AcpStore, AcpStoreOptions, StorageLike } from "./types.js";
+
+/** What a provider uses of a store. */
+interface Seat {
+  /** The store of the present user. Whatever is kept of it can never act for the next one. */
+  current: () => AcpStore;
+  /** Counts a provider until the result is called. */
+  mount: () => () => void;
+}
+
+const seats = new WeakMap<AcpStore["getState"], Seat>();
+
+export function seatOf(store: AcpStore): Seat {
+  return seats.get(store.getState)!;
+}
+
+/**
+ * Makes a store, which does nothing until it is retained or given work. It serves one user at a
+ * time: when the server names another, or refuses this one, it starts empty.
+ *
+ * @example
+ * const store = createAcpStore({ url: "ws://localhost:4780/acp" });
+ * const id = await store.list.create();
+ * const release = store.retain(id);
+ * store.subscribe(({ sessions }) => console.log(sessions.get(id)?.entries));
+ * store.session(id).send("hello");
+ */
+export function createAcpStore(options: AcpStoreOptions): AcpStore {
+  const memory = memoryStorage();
+  const area = (): StorageLike => (options.storage ?? globalThis.sessionStorage) || memory;
+  const report = (error: Error): void => queueMicrotask(() => options.onError?.(error));
+  const shelf = shelfIn(area, keyOf(options), report);
+  const retainers = new Set<{ sessionId?: string; release: () => void }>();
+  let providers = 0;
+  let abandoned = false;
+  let closed = false;
+  let own = storeFor(undefined);
+  let current: AcpStore;
+  const { setState, ...state } = createStore(own.getInitialState);
+
+  /** `expected` is the key of the user that it is for, if an earlier handshake has told. */
+  function storeFor(expected: string | undefined): AcpStore {
+    const appUser = options.user === undefined ? "" : `app:${options.user}`;
+    const storage = new TabStorage(shelf, expected === undefined ? appUser : undefined);
+    let opened = false;
+    const made = createUserStore(options, storage, (userKey) => {
+      if ((expected ??= userKey) !== userKey) return replace(userKey);
+      if (opened) return;
+      opened = true;
+      const { restore } = internalsOf(made);
+      const owner = userKey || appUser;
+      const chats = shelfIn(area, "tantra-acp:v1:", report);
+      const old = new Version1(shelf, chats, made, storage, !!owner);
+      storage.onMiss = (name) => old.takeNote(name);
+      restore(storage.open(owner, !userKey || !!appUser));
+      old.movePrompts(restore);
+    });
+    made.subscribe((next) => {
+      if (made !== own) return;
+      if (opened && expected && next.connection.error?.code === "unauthorized") replace(expected);
+      else setState(next, true);
+      if (abandoned) stopIfAbandoned();
+    });
+    return made;
+  }
+
+  /** Nothing is reset: the old user's store is closed whole, so no part of it can be forgotten. */
+  function replace(expected: string | undefined): void {
+    if (closed) return;
+    own.close();
+    own = storeFor(expected);
+    for (const retainer of retainers) retainer.release = own.retain(retainer.sessionId);
+    expose();
+    setState({ ...own.getState() }, true);
+  }
+
+  function expose(): void {
+    current = { ...own, retain };
+    Object.assign(store, own, shell);
+    internals.set(state.getState, internalsOf(own));
+    seats.set(own.getState, seat);
+  }
+
+  function retain(sessionId?: string): () => void {
+    const retainer = { sessionId, release: own.retain(sessionId) };
+    retainers.add(retainer);
+    return () => {
+      retainer.release();
+      retainers.delete(retainer);
+      stopIfAbandoned();
+    };
+  }
+
+  /** The next provider may be another user's, so it gets only what the storage gives that user. */
+  function stopIfAbandoned(): void {
+    // StrictMode mounts again before this runs.
+    queueMicrotask(() => {
+      // A tool that took its user to another page has still to report.
+      if (!abandoned || retainers.size > 0 || internalsOf(own).runsTool()) return;
+      abandoned = false;
+      replace(undefined);
+    });
+  }
+
+  const seat: Seat = {
+    current: () => current,
+    mount() {
+      providers++;
+      abandoned = false;
+      return () => {
+        abandoned = --providers === 0;
+        stopIfAbandoned();
+      };
+    },
+  };
+  const shell = {
+    ...state,
+    retain,
+    session: (sessionId) => own.session(sessionId),
+    retry: () => own.retry(),
+    close() {
+      closed = true;
+      own.close();
+    },
+  } satisfies Partial<AcpStore>;
+  const store = {} as AcpStore;
+  seats.set(state.getState, seat);
+  expose();
+  return store;
+}
+
+function memoryStorage(): StorageLike {
+  const items = new Map<string, string>();
+  return {
+    getItem: (key) => items.get(key) ?? null,
+    setItem: (key, text) => items.set(key, text),
+    removeItem: (key) => items.delete(key),
+  };
+}

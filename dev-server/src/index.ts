@@ -53,6 +53,7 @@ export type {
   AskResponse,
   CallEnding,
   CallRecord,
+  CloseOptions,
   FileOptions,
   ForkCommand,
   HeaderPatch,

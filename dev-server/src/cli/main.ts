@@ -17,6 +17,7 @@ import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
 
 /** The address is printed once the agent's pickers are known, or after this long. */
 const PREPARE_MS = 15_000;
+const STILL_STOPPING = "Waiting for running work to finish. Press Ctrl+C to stop at once.";
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 async function backendOptions(invocation: Invocation): Promise<StoredBackendOptions> {
@@ -36,6 +37,7 @@ function stopRequested(): Promise<void> {
       process.on(signal, () => {
         if (stopping) process.exit(128 + constants.signals[signal]);
         stopping = true;
+        setTimeout(() => console.error(STILL_STOPPING), 1000).unref();
         resolve();
       });
     }
@@ -56,6 +58,7 @@ async function serve(invocation: Invocation): Promise<void> {
   await Promise.race([settlesWithin(server.runtime.prepare(AGENT_NAME), PREPARE_MS), stopped]);
   console.log(`Playground: ${server.url}\nWebSocket:  ${server.webSocketUrl}`);
   await stopped;
+  await server.runtime.drain();
   await server.close();
 }
 

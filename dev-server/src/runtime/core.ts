@@ -3,6 +3,7 @@ import type { SessionHeader } from "../journal/header.js";
 import { MemoryStore } from "../journal/memory-store.js";
 import type { Store } from "../journal/store.js";
 import type { Logger } from "../support/logger.js";
+import { deferred } from "../support/timing.js";
 import type { Pacing } from "./agent.js";
 import { Agents } from "./agents.js";
 import { AGENT_FAILED, errorText } from "./error-text.js";
@@ -10,13 +11,17 @@ import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import { Files } from "./files.js";
 import { Journal } from "./commits/journal.js";
 import { ListingFeed } from "./commits/listing-feed.js";
-import type { RuntimeOptions } from "./options.js";
+import type { CloseOptions, RuntimeOptions } from "./options.js";
 import { OutageLog } from "./commits/outage-log.js";
 import { Supervisor } from "./workers/supervisor.js";
 import { TreeFeeds } from "./commits/tree-feeds.js";
 import type { Worker } from "./workers/worker.js";
 import { Fence } from "./commands/writer.js";
 
+/** Kubernetes and most other hosts kill a process 30 s after SIGTERM. */
+const DEFAULT_DRAIN_MS = 25_000;
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const DEFAULT_PACING: Pacing = { wordMs: 25, gate: async () => {} };
 
 /** Puts a Runtime's parts together, starts and stops them, and lends out the journal while they run. */
@@ -34,6 +39,7 @@ export class Core {
   readonly #journal: Journal;
   readonly #supervisor: Supervisor;
   readonly #closed = new AbortController();
+  readonly #drainEnd = deferred();
   #starting: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -68,7 +74,19 @@ export class Core {
     return (this.#starting ??= this.#supervisor.start());
   }
 
-  close(): Promise<void> {
+  /** Resolves when no turn runs, or at the earliest deadline that any call has set. */
+  async drain({ drainMs = DEFAULT_DRAIN_MS }: CloseOptions): Promise<void> {
+    if (typeof drainMs !== "number" || !(drainMs >= 0))
+      throw new TypeError(`drainMs must be a number, 0 or more, not ${String(drainMs)}`);
+    const { promise: over, resolve: end } = this.#drainEnd;
+    if (drainMs === 0) return end();
+    const deadline = setTimeout(end, Math.min(drainMs, MAX_TIMER_MS));
+    await Promise.race([this.#supervisor.drain(), over]);
+    clearTimeout(deadline);
+  }
+
+  async close(options: CloseOptions): Promise<void> {
+    await this.drain(options);
     return (this.#closing ??= (async () => {
       await this.#starting?.catch(() => {});
       if (this.#starting) await this.#supervisor.stop();
@@ -77,7 +95,7 @@ export class Core {
     })());
   }
 
-  /** True from the call of `close` on. */
+  /** True once `close` has finished draining. */
   get closing(): boolean {
     return this.#closing !== undefined;
   }

@@ -24,7 +24,7 @@ export type { ClientResult, ClientRun } from "./commands/client-calls.js";
 export type { AgentReply, CallEnding, CallRecord, InputMessage, Message } from "./messages.js";
 export { pagedOutline } from "./commits/outline-reads.js";
 export { declining, filling } from "./commands/responses.js";
-export type { RootOptions, RuntimeOptions } from "./options.js";
+export type { CloseOptions, RootOptions, RuntimeOptions } from "./options.js";
 export { Runtime } from "./runtime.js";
 export type { TreeListener } from "./commits/tree-feeds.js";
 export type { ClaimOptions, Writer } from "./commands/writer.js";

@@ -29,6 +29,11 @@ export interface RuntimeOptions {
   now?: () => Date;
 }
 
+export interface CloseOptions {
+  /** How long running tools get to finish. By default 25 s. One that is cut off has the outcome `unknown`. */
+  drainMs?: number;
+}
+
 export interface RootOptions {
   agent: string;
   metadata?: Record<string, string>;

@@ -20,7 +20,7 @@ import * as host from "./commands/host-commands.js";
 import type { Post, Task } from "./commands/host-commands.js";
 import type { ListingListener } from "./commits/listing-feed.js";
 import { newRoot } from "./commands/new-root.js";
-import type { RootOptions, RuntimeOptions } from "./options.js";
+import type { CloseOptions, RootOptions, RuntimeOptions } from "./options.js";
 import { readOutline } from "./commits/outline-reads.js";
 import { agentSession, configure, patchHeader } from "./commands/settings.js";
 import type { TreeListener } from "./commits/tree-feeds.js";
@@ -54,9 +54,17 @@ export class Runtime {
     return this.#core.start();
   }
 
-  /** Interrupts the running turns. Durable ones and queued inputs stay, and run at the next start. */
-  close(): Promise<void> {
-    return this.#core.close();
+  /**
+   * Starts no new step, lets the running tools finish, and stops. Durable turns and queued inputs
+   * go on in the next process, and other turns are interrupted.
+   */
+  close(options: CloseOptions = {}): Promise<void> {
+    return this.#core.close(options);
+  }
+
+  /** The waiting of `close` alone, for a server that closes its sockets after that. Clients are still served. */
+  drain(options: CloseOptions = {}): Promise<void> {
+    return this.#core.drain(options);
   }
 
   /** Aborts when the Runtime has closed. */

@@ -94,7 +94,7 @@ export class ServerProcess {
       ...backend,
       crash: async () => {
         dead = true;
-        await backend.runtime.close();
+        await backend.runtime.close({ drainMs: 0 });
         for (const workerId of workers) await this.store.retire(workerId);
       },
     };

@@ -10,11 +10,11 @@ const SCENARIO = join(import.meta.dirname, "durable-scenario.ts");
 /** Two processes start from source, which is slow on a busy machine. */
 vi.setConfig({ testTimeout: 120_000 });
 
-/** Ends a process that has text streaming, a tool running, and a child waiting for approval. */
+/** Ends a process that has text streaming, a tool that never ends, and a child waiting for approval. */
 async function outlive(store, signal, { atOnce }) {
   const effects = join(await tempFolder(), "effects");
   writeFileSync(effects, "");
-  const start = () => addWorker(store, SHORT_LEASE, SCENARIO);
+  const start = () => addWorker(store, SHORT_LEASE, SCENARIO, { drainMs: 200 });
   const first = await start();
   const tab = await openTab(first);
   await tab.send(effects);

@@ -11,8 +11,8 @@ export const LONG_LEASE = 600_000;
 
 export const SCENARIO = join(import.meta.dirname, "scenario.ts");
 
-export async function addWorker(store, leaseMs, scenario = SCENARIO) {
-  const worker = await startWorker({ store, leaseMs, scenario });
+export async function addWorker(store, leaseMs, scenario = SCENARIO, options = {}) {
+  const worker = await startWorker({ store, leaseMs, scenario, ...options });
   onTestFinished(async () => {
     await worker.kill();
     expect(worker.output).not.toContain(PASSWORD);

@@ -22,7 +22,7 @@ async function startDurable(agent: Agent, how: "kill" | "close" = "kill") {
     header,
     suspended: () => expect.poll(async () => (await header()).turn?.durable?.state).toBe("waiting"),
     async restart(next = agent) {
-      await (how === "kill" ? worker.kill() : worker.runtime.close());
+      await (how === "kill" ? worker.kill() : worker.runtime.close({ drainMs: 0 }));
       const started = await startWorker(next, { store: worker.store });
       worker = { ...started, session: await started.open(worker.session.id) };
     },

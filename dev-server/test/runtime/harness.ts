@@ -62,13 +62,13 @@ export async function startWorker(
     pacing: { wordMs: 0 },
     ...options,
   });
-  onTestFinished(() => runtime.close());
+  onTestFinished(() => runtime.close({ drainMs: 0 }));
   await runtime.start();
 
   /** Ends the worker as SIGKILL would: nothing more is written. */
   async function kill() {
     line.dead = true;
-    await runtime.close();
+    await runtime.close({ drainMs: 0 });
     for (const id of line.workers) await store.retire(id);
   }
 

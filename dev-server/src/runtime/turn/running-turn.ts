@@ -44,6 +44,8 @@ type Watcher = (session: SessionHeader) => unknown;
 
 const EARLY_STOPS = ["max_steps", "max_tokens", "refusal"] as const;
 
+export const SHUT_DOWN = { type: "turn_interrupted", reason: "runtime_closed" } as const;
+
 /** Runs an agent for one turn, and ends the turn whatever the agent does. */
 export class RunningTurn {
   readonly #host: TurnHost;
@@ -59,6 +61,8 @@ export class RunningTurn {
   #ids = 0;
   #ended = false;
   #suspended = false;
+  #draining = false;
+  #runsInBrowser = false;
   #grace: ReturnType<typeof setTimeout> | undefined;
 
   constructor(host: TurnHost, worker: Worker, started: StartedTurn) {
@@ -98,6 +102,12 @@ export class RunningTurn {
       .then(this.#done.resolve, this.#done.reject);
   }
 
+  /** Lets the running tools finish, starts no other, and then cuts the turn off. */
+  drain(): void {
+    this.#draining = true;
+    this.#stopIfDrained();
+  }
+
   /** The worker is stopping. A durable turn stores what it has, and stays open for the next worker. */
   cutOff(ending: TurnEnding): void {
     if (!this.#started.durable) this.end(ending);
@@ -109,7 +119,14 @@ export class RunningTurn {
     if (this.#stop()) this.#done.reject(error);
   }
 
-  /** Drops a durable turn that only waits. Whatever ends one of its waits has it run again. */
+  #stopIfDrained(): void {
+    if (!this.#draining || this.#samples.open.runsTool) return;
+    // A browser can report to the next worker, but only if the turn is still open by then.
+    if (this.#started.durable) this.#suspend([() => true]);
+    else if (!this.#runsInBrowser) this.end(SHUT_DOWN);
+  }
+
+  /** Drops a durable turn from memory. It is run again once any of `awaited` is met. */
   #suspend(awaited: Condition[]): void {
     if (!this.#started.durable || this.#samples.open.runsTool || this.#ended) return;
     this.#suspended = true;
@@ -179,6 +196,8 @@ export class RunningTurn {
     if (session.turn?.id !== this.#started.id || this.#abort.signal.aborted) return;
     if (!session.turn.cancelled) {
       for (const watcher of this.#watchers) void this.#tell(watcher, session);
+      this.#runsInBrowser = session.turn.clientCalls?.some(({ run }) => run) ?? false;
+      this.#stopIfDrained();
       return this.#waits.observe(session);
     }
     const end = (): void => this.end({ type: "turn_cancelled" });
@@ -273,11 +292,19 @@ export class RunningTurn {
 
   async #emit(output: AgentOutput): Promise<void> {
     if (this.#ended) throw new TurnEndedError();
-    await this.#recorder.write(this.#eventsFor(output));
+    if (this.#draining && this.#startsTool(output)) await this.#waits.until(() => false);
+    const written = this.#recorder.write(this.#eventsFor(output));
+    this.#stopIfDrained();
+    await written;
     if (!this.#started.durable || output.type !== "tool_call_started") return;
     // The tool runs only once its start is stored, so that no later run can start it too.
     this.#observeSession(await this.#flush());
     if (this.#ended) throw new TurnEndedError();
+  }
+
+  #startsTool(output: AgentOutput): boolean {
+    const samples = this.#samples;
+    return output.type === "tool_call_started" && samples.open.isUnrun(samples.call(output.callId));
   }
 
   /** A turn that is past its limit fails, also if its agent goes on as if nothing had happened. */

@@ -4,12 +4,11 @@ import { nextTask } from "../../support/timing.js";
 import type { Agents } from "../agents.js";
 import { LeaseLostError, SessionNotFoundError } from "../errors.js";
 import { startNextTurn } from "./next-turn.js";
-import { RunningTurn, type TurnHost } from "../turn/running-turn.js";
+import { RunningTurn, SHUT_DOWN, type TurnHost } from "../turn/running-turn.js";
 import { Worker } from "./worker.js";
 
-const SHUT_DOWN = { type: "turn_interrupted", reason: "runtime_closed" } as const;
-
 interface Actor {
+  rootId: string;
   /** An input may have arrived since the inbox was last looked at. */
   woken: boolean;
   turn?: RunningTurn;
@@ -22,6 +21,7 @@ export class Executor {
   readonly #host: TurnHost;
   readonly #agents: Agents;
   readonly #actors = new Map<string, Actor>();
+  #draining = false;
 
   constructor(host: TurnHost, agents: Agents) {
     this.worker = new Worker(host.journal);
@@ -36,10 +36,22 @@ export class Executor {
   /** Looks at a session's inbox. Harmless when it is empty, or another worker's. */
   wake(session: SessionRef): void {
     if (this.stopped) return;
-    const actor = this.#actors.get(session.sessionId) ?? { woken: true };
+    if (this.#draining) return void this.#handOver(session.rootId);
+    const actor = this.#actors.get(session.sessionId) ?? { rootId: session.rootId, woken: true };
     this.#actors.set(session.sessionId, actor);
     actor.woken = true;
     actor.done ??= this.#work(session, actor);
+  }
+
+  /** Starts no more turns, and resolves once the running ones have finished their tools and stopped. */
+  async drain(): Promise<void> {
+    this.#draining = true;
+    const drained = [...this.#actors.values()].map(async ({ rootId, turn, done }) => {
+      turn?.drain();
+      await done;
+      await this.#handOver(rootId);
+    });
+    await Promise.all(drained);
   }
 
   /** Interrupts the running turns. Durable ones and queued inputs stay, for the next worker. */
@@ -50,12 +62,27 @@ export class Executor {
     for (const { done } of actors) await done;
   }
 
+  get #startsTurns(): boolean {
+    return !this.stopped && !this.#draining;
+  }
+
+  /** Gives up the lease of a tree that runs nothing here, so that it need not wait for other trees' tools. */
+  async #handOver(rootId: string): Promise<void> {
+    if (this.stopped || [...this.#actors.values()].some((actor) => actor.rootId === rootId)) return;
+    await this.#host.journal
+      .commit(rootId, async (draft) => {
+        if (draft.tree.lease?.workerId === this.worker.id) draft.updateTree({ lease: null });
+      })
+      // The lease ends with this worker in any case.
+      .catch(() => {});
+  }
+
   async #work({ rootId, sessionId }: SessionRef, actor: Actor): Promise<void> {
     try {
-      while (actor.woken && !this.stopped) {
+      while (actor.woken && this.#startsTurns) {
         actor.woken = false;
         const started = await this.worker.commit(rootId, async (draft) =>
-          this.stopped ? undefined : startNextTurn(draft, sessionId, this.#agents),
+          this.#startsTurns ? startNextTurn(draft, sessionId, this.#agents) : undefined,
         );
         if (!started) continue;
         // Agents that keep answering each other must not starve the sockets.
@@ -63,6 +90,7 @@ export class Executor {
         this.#agents.engage(started.agent, started.session);
         actor.turn = new RunningTurn(this.#host, this.worker, started);
         if (this.stopped) actor.turn.cutOff(SHUT_DOWN);
+        else if (this.#draining) actor.turn.drain();
         await actor.turn.run();
         actor.woken = true;
       }

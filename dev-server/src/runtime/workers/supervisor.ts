@@ -29,6 +29,7 @@ export class Supervisor {
   #leaseEnd: Timer | undefined;
   #sweeping: Promise<void> | undefined;
   #failures = 0;
+  #drained: Promise<void> | undefined;
   #stopped = false;
 
   constructor(host: TurnHost, agents: Agents, listings: ListingFeed, leaseMs: number) {
@@ -54,6 +55,11 @@ export class Supervisor {
     });
     feeds.onTree = (tree) => void this.#deadWriters.check(tree);
     await (this.#sweeping = this.#sweep());
+  }
+
+  /** The sweeps go on meanwhile, so that the lease outlasts the tools. */
+  drain(): Promise<void> {
+    return (this.#drained ??= this.#executor.drain());
   }
 
   async stop(): Promise<void> {
@@ -112,6 +118,7 @@ export class Supervisor {
       const successor = new Executor(this.#host, this.#agents);
       askedAt = performance.now();
       await store.enlist(successor.worker.id, this.#leaseMs);
+      if (this.#drained) await successor.drain();
       this.#executor = successor;
     }
     if (!store.coordinated) return;

@@ -76,7 +76,7 @@ export async function serve({
     pacing: { wordMs: 0, gate: (name, turn) => unlessAborted(gate(name).pass(), turn.signal) },
   });
   await runtime.start();
-  onTestFinished(() => runtime.close());
+  onTestFinished(() => runtime.close({ drainMs: 0 }));
   const server = new AcpServer(runtime, {
     agent: "assistant",
     name: "test-server",

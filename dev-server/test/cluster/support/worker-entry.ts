@@ -4,7 +4,7 @@ import { startDevServer } from "tantra-acp/server/node";
 import { observed } from "./observed.js";
 import type { WorkerOptions, WorkerReport } from "./workers.js";
 
-const { scenario: file, ...options }: WorkerOptions = JSON.parse(process.argv[2] ?? "");
+const { scenario: file, drainMs, ...options }: WorkerOptions = JSON.parse(process.argv[2] ?? "");
 const agent: Agent = file ? (await import(pathToFileURL(file).href)).default : demo;
 const report = (message: WorkerReport) => process.send?.(message);
 
@@ -28,6 +28,11 @@ const server = await startDevServer({
   },
 });
 
-const stop = () => void server.close().finally(() => process.exit());
-process.on("SIGTERM", stop).on("disconnect", () => process.exit());
+async function stop() {
+  await server.runtime.drain({ drainMs });
+  await server.close();
+}
+process
+  .on("SIGTERM", () => void stop().finally(() => process.exit()))
+  .on("disconnect", () => process.exit());
 report({ url: server.webSocketUrl });

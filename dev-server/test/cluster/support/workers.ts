@@ -8,6 +8,8 @@ export interface WorkerOptions {
   /** The database's address. */
   store: string;
   leaseMs?: number;
+  /** How long SIGTERM waits for running tools. */
+  drainMs?: number;
   /** By default a free one. Give a dead worker's to bring its clients back. */
   port?: number;
   /** The path of a file whose default export is a scenario. By default the demo. */

@@ -1,7 +1,7 @@
-import { fork } from "node:child_process";
+import { fork, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import Libsql from "libsql";
 import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -38,6 +38,38 @@ describe("a SQLite file of format 1", () => {
 
   test("opens, and its events get no time", () => expectMigrated(oldFile()));
 
+  test("is backed up first, and from then on is its owner's alone", async () => {
+    const path = oldFile();
+    const before = readFileSync(path);
+    await (await openStore(path)).close();
+    const backup = `${path}.format-1.backup`;
+    expect(readdirSync(dirname(path))).toEqual(["sessions.db", "sessions.db.format-1.backup"]);
+    expect(readFileSync(backup).equals(before)).toBe(true);
+    expect([path, backup].map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+  });
+
+  test("is backed up with what a crash left in its log", async () => {
+    const path = oldFile();
+    const script = `new (require("libsql"))(process.argv[1]).exec(
+      "PRAGMA journal_mode = WAL; INSERT INTO commands VALUES ('r', 'only in the log', '')");
+      process.kill(process.pid, "SIGKILL")`;
+    spawnSync(process.execPath, ["-e", script, path]);
+    expect(readFileSync(path).includes("only in the log")).toBe(false);
+    await (await openStore(path)).close();
+    expect(readFileSync(`${path}.format-1.backup`).includes("only in the log")).toBe(true);
+  });
+
+  test("loses the rows that were deleted from it", async () => {
+    const path = oldFile();
+    const database = new Libsql(path);
+    database.exec(`INSERT INTO events VALUES (7, '${"deleted words ".repeat(2000)}');
+      DELETE FROM events WHERE id = 7`);
+    database.close();
+    expect(readFileSync(path).includes("deleted words")).toBe(true);
+    await (await openStore(path)).close();
+    expect(readFileSync(path).includes("deleted words")).toBe(false);
+  });
+
   test("opens after a migration that was killed midway", async () => {
     const path = oldFile();
     const before = statSync(path).size;
@@ -68,6 +100,15 @@ describe.skipIf(!hasPostgres("PostgreSQL's migrations"))("a PostgreSQL schema of
   }
 
   test("opens, and its events get no time", async () => expectMigrated(await oldDatabase()));
+
+  test("is not migrated while a worker of its release lives", async () => {
+    const url = await oldDatabase();
+    await sql(url, "INSERT INTO tantra_acp.workers VALUES ('old', now() + interval '1 hour')");
+    await expect(openStore(url)).rejects.toThrow(/workers of that release still use it/);
+    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 1 }]);
+    await sql(url, "UPDATE tantra_acp.workers SET expires_at = now()");
+    await expectMigrated(url);
+  });
 
   test("opens after a migration that was killed midway", async () => {
     const url = await oldDatabase();

@@ -69,7 +69,7 @@ describe.skipIf(!hasPostgres("the tests of opening a PostgreSQL store"))("a data
     const url = await postgres().createDatabase();
     const stores = await times(6, async () => closing(await openStore(url)));
     await times(6, (n) => write(stores[n], `r${n}`));
-    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 2 }]);
+    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 3 }]);
     expect(await closing(await openStore(url)).listRoots({ limit: 10 })).toHaveLength(6);
   });
 
@@ -84,12 +84,26 @@ describe.skipIf(!hasPostgres("the tests of opening a PostgreSQL store"))("a data
     expect(await store.dueSessions("w")).toEqual([]);
   });
 
+  test("that does not wait for the disk loses no commit in a crash", async () => {
+    const url = await postgres().createDatabase();
+    const name = new URL(url).pathname.slice(1);
+    await sql(url, `ALTER DATABASE ${name} SET synchronous_commit = off`);
+    // Otherwise the log would reach the disk within a fifth of a second anyway.
+    await sql(url, "ALTER SYSTEM SET wal_writer_delay = '10s'");
+    await sql(url, "SELECT pg_reload_conf()");
+    const store = closing(await openStore(url));
+    for (let n = 0; n < 5; n++) await write(store, `r${n}`);
+    await postgres().stop("crash");
+    await postgres().start();
+    expect(await closing(await openStore(url)).listRoots({ limit: 10 })).toHaveLength(5);
+  });
+
   test("of a newer format is refused", async () => {
     const url = await postgres().createDatabase();
     await (await openStore(url)).close();
-    await sql(url, "UPDATE tantra_acp.format SET version = 3");
-    expect(await refusalOf(url)).toMatch(/newer version .*\(format 3; this one reads 2\)$/);
-    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 3 }]);
+    await sql(url, "UPDATE tantra_acp.format SET version = 4");
+    expect(await refusalOf(url)).toMatch(/newer version .*\(format 4; this one reads 3\)$/);
+    expect(await sql(url, "TABLE tantra_acp.format")).toEqual([{ version: 4 }]);
   });
 
   test("whose schema holds somebody else's tables is refused, and left alone", async () => {

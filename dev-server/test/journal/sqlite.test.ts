@@ -73,8 +73,8 @@ test.each([
   ],
   [
     "a store of a newer format",
-    async () => alter(await savedStore(), "PRAGMA user_version = 3"),
-    "it is from a newer version of tantra-acp (format 3; this one reads 2)",
+    async () => alter(await savedStore(), "PRAGMA user_version = 4"),
+    "it is from a newer version of tantra-acp (format 4; this one reads 3)",
   ],
   [
     "a store that was cut short",

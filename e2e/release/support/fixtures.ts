@@ -23,5 +23,7 @@ export function copySqlite(release: string) {
 export async function copyPostgres(release: string, postgres: Postgres) {
   const store = await postgres.createDatabase();
   await sql(store, readFileSync(pathOf(release, "postgres.sql"), "utf8"));
+  // The lease of the worker that was killed has run out, whatever this machine's clock says.
+  await sql(store, "UPDATE tantra_acp.workers SET expires_at = '-infinity'");
   return { store, remove() {} };
 }

@@ -87,6 +87,8 @@ export const MIGRATIONS = [
    );
    CREATE INDEX holders_by_file ON tantra_acp.file_holders (file_id);
   `,
+  // The tables are the same. The version keeps workers of format 2 from events that they cannot read.
+  "SELECT",
 ];
 
 interface Survey {
@@ -112,6 +114,7 @@ export function migrate(database: Database): Promise<void> {
     }
     const version = tables?.length ? await versionOf(query, tables) : 0;
     if (version === MIGRATIONS.length) return "ROLLBACK";
+    if (version > 0) await refuseLivingWorkers(query, version);
     if (!tables) await query("CREATE SCHEMA tantra_acp");
     for (const migration of MIGRATIONS.slice(version)) await query(migration);
     if (version === 1) {
@@ -121,6 +124,19 @@ export function migrate(database: Database): Promise<void> {
     await query(`UPDATE tantra_acp.format SET version = ${MIGRATIONS.length}`);
     return "COMMIT";
   });
+}
+
+/** They would go on writing in the earlier format, and misread what the new workers write. */
+async function refuseLivingWorkers(query: Query, version: number): Promise<void> {
+  const living = await query(
+    `LOCK tantra_acp.workers IN SHARE MODE;
+     SELECT FROM tantra_acp.workers WHERE expires_at > clock_timestamp()`,
+  );
+  if (living.length === 0) return;
+  throw new Error(
+    `it needs a migration from format ${version}, and workers of that release still use it. ` +
+      "Stop them first. One that was killed counts until its lease runs out, by default in 15 s",
+  );
 }
 
 async function versionOf(query: Query, tables: string[]): Promise<number> {

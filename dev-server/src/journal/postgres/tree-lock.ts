@@ -7,6 +7,10 @@ import type { Workers } from "./workers.js";
 /** How a connection that holds a tree's lock shows in `pg_stat_activity`. */
 const HOLDER = "tantra-acp commit";
 
+/** A client that has seen an event must find it again after a crash. Any other setting ensures that. */
+const DURABLY = `SELECT set_config('synchronous_commit', 'on', true)
+  WHERE current_setting('synchronous_commit') = 'off'`;
+
 interface Locked {
   record: string | null;
   root: string | null;
@@ -35,6 +39,7 @@ export async function lockTree(
      SET LOCAL idle_in_transaction_session_timeout = ${stallLimitMs(workers)};
      SET LOCAL lock_timeout = ${Math.ceil(workers.leaseMs)};
      SET LOCAL statement_timeout = ${STATEMENT_TIMEOUT_MS};
+     ${DURABLY};
      INSERT INTO tantra_acp.trees (root_id) VALUES (${id}) ON CONFLICT DO NOTHING;
      SELECT FROM tantra_acp.trees WHERE root_id = ${id} FOR UPDATE;
      SELECT (SELECT record FROM tantra_acp.trees WHERE root_id = ${id}),

@@ -66,8 +66,13 @@ const FORMAT_2 = `
   CREATE INDEX listings_by_status ON listings (status, active_at);
 `;
 
+// `erasure_due` has a row while deleted words may be left in the file.
+const FORMAT_3 = `
+  CREATE TABLE erasure_due (id INTEGER PRIMARY KEY);
+`;
+
 /**
  * Each script raises the format by one; a released script never changes. Those that a file lacks
  * run in one transaction, so a process that is killed among them leaves the file as it was.
  */
-export const MIGRATIONS = [FORMAT_1, FORMAT_2];
+export const MIGRATIONS = [FORMAT_1, FORMAT_2, FORMAT_3];

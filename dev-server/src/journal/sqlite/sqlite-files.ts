@@ -7,16 +7,19 @@ import {
   type StoredInfo,
 } from "../files.js";
 import { toKey } from "../keys.js";
-import type { Statements } from "./statements.js";
+import type { Eraser } from "./eraser.js";
+import type { Parameter, Statements } from "./statements.js";
 
 const TREE_SESSIONS = "SELECT id FROM sessions WHERE root_id = ?";
 
 /** A trigger removes a file's pieces with it. */
 export class SqliteFiles implements FileStore {
   readonly #sql: Statements;
+  readonly #eraser: Eraser;
 
-  constructor(sql: Statements) {
+  constructor(sql: Statements, eraser: Eraser) {
     this.#sql = sql;
+    this.#eraser = eraser;
   }
 
   async create(fileId: string, info: StoredInfo, expiresAt: number): Promise<void> {
@@ -67,11 +70,15 @@ export class SqliteFiles implements FileStore {
   }
 
   async discard(fileId: string): Promise<void> {
-    this.#sql.run("DELETE FROM files WHERE id = ? AND expires_at IS NOT NULL", toKey(fileId));
+    this.#remove("id = ? AND expires_at IS NOT NULL", toKey(fileId));
   }
 
   async removeExpired(now: number): Promise<void> {
-    this.#sql.run("DELETE FROM files WHERE expires_at <= ?", now);
+    this.#remove("expires_at <= ?", now);
+  }
+
+  #remove(condition: string, value: Parameter): void {
+    this.#eraser.deleting(() => this.#sql.run(`DELETE FROM files WHERE ${condition}`, value) > 0);
   }
 
   /** Within a commit's transaction. */

@@ -13,6 +13,7 @@ import {
   type SessionRef,
   type TreeRecord,
 } from "../store.js";
+import { Eraser } from "./eraser.js";
 import { openStoreFile, type StoreFile } from "./file.js";
 import { SqliteFiles } from "./sqlite-files.js";
 import { SqliteListings } from "./sqlite-listings.js";
@@ -71,11 +72,13 @@ class SqliteTables implements Tables {
   readonly listings: SqliteListings;
   readonly #file: StoreFile;
   readonly #sql: Statements;
+  readonly #eraser: Eraser;
 
   constructor(file: StoreFile) {
     this.#file = file;
     this.#sql = new Statements(file.database);
-    this.files = new SqliteFiles(this.#sql);
+    this.#eraser = new Eraser(this.#sql);
+    this.files = new SqliteFiles(this.#sql, this.#eraser);
     this.listings = new SqliteListings(this.#sql);
   }
 
@@ -171,18 +174,29 @@ class SqliteTables implements Tables {
   write(commit: Commit): void {
     const { tree } = commit;
     const rootKey = toKey(tree.rootId);
-    const store = (change: () => void): void =>
-      this.#sql.transaction(() => {
-        this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
-        if (tree.deleted) this.listings.remove(rootKey);
-        change();
+    const writeTree = (): void =>
+      void this.#sql.run(
+        "INSERT OR REPLACE INTO trees VALUES (?, ?)",
+        rootKey,
+        JSON.stringify(tree),
+      );
+    if (!tree.deleted) {
+      return this.#sql.transaction(() => {
+        writeTree();
+        this.#add(rootKey, commit);
       });
-    if (!tree.deleted) return store(() => this.#add(rootKey, commit));
+    }
+    const remove = (removeSessions: () => void): void =>
+      this.#eraser.deleting(() => {
+        writeTree();
+        this.listings.remove(rootKey);
+        removeSessions();
+      });
     try {
-      store(() => this.#empty(rootKey));
+      remove(() => this.#empty(rootKey));
     } catch (error) {
       if (!(error instanceof StoreDamagedError)) throw error;
-      store(() => this.#abandon(rootKey));
+      remove(() => this.#abandon(rootKey));
     }
   }
 
@@ -247,6 +261,7 @@ class SqliteTables implements Tables {
   }
 
   close(): void {
+    this.#eraser.stop();
     this.#file.close();
   }
 }

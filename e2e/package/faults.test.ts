@@ -147,12 +147,17 @@ test("tests that cannot be tried, and a fault that never fires, are not passes",
     },
   });
 
+  // Another test's fault does fire, which must not make up for it.
   const once = await faults(
-    "--point prompt-1-request --runner vitest --test 'sends only' -- npx vitest run odd.test",
+    "--point prompt-1-request -- npx vitest run odd.test apps.test -t 'sends only|Correct'",
   );
-  expect(Object.values(once.tests)).toMatchObject([
-    { verdict: "not tried", cases: [{ verdict: "never fired" }] },
-  ]);
+  expect(once.tests).toMatchObject({
+    "ships > Correct": { verdict: "passed" },
+    "sends only until it is told not to": {
+      verdict: "never fired",
+      cases: [{ verdict: "never fired", reason: expect.stringContaining("not in its reruns") }],
+    },
+  });
   expect(once.status).toBe(1);
 });
 

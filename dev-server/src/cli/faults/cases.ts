@@ -13,10 +13,21 @@ export interface Baseline {
 }
 
 export type Verdict =
-  "passed" | "failed" | "fails without faults" | "never fired" | "ended too soon" | "over budget";
+  | "passed"
+  | "failed"
+  | "fails without faults"
+  | "never fired"
+  | "ended too soon"
+  | "not needed"
+  | "over budget";
+
+/** The test passed, but says nothing about its fault. */
+export function isUnproven(verdict: string): boolean {
+  return verdict === "never fired" || verdict === "ended too soon";
+}
 
 export function isFailure(verdict: string): boolean {
-  return verdict === "failed" || verdict === "fails without faults";
+  return verdict === "failed" || verdict === "fails without faults" || isUnproven(verdict);
 }
 
 /** One test with one fault. */
@@ -92,28 +103,37 @@ export function roundsOf(cases: Case[], budget: number): Case[][] {
     .filter(({ length }) => length > 0);
 }
 
+const NOT_REACHED = `The test got to this point in the clean run, but not in its reruns.
+Let it do the same on every run, and wait for the end of its last turn.`;
+
 /** `findings` are this case's own. */
-export function judge({ baseline }: Case, findings: Finding[]): Pick<Case, "verdict" | "reason"> {
+export function judge(
+  { baseline, point }: Case,
+  findings: Finding[],
+): Pick<Case, "verdict" | "reason"> {
   const saw = (type: Finding["type"]): boolean => findings.some((finding) => finding.type === type);
   const ending = findings.find((finding) => finding.type === "ended");
-  if (!saw("fired") && !saw("half_fired")) {
-    if (ending?.passed === false) return { verdict: "fails without faults", reason: ending.error };
-    return { verdict: "never fired" };
+  const struck = saw("fired") || saw("half_fired");
+  if (!ending) {
+    if (struck) return { verdict: "failed", reason: "The test never ended." };
+    return { verdict: "never fired", reason: "The test did not run again, or did not connect." };
   }
-  if (!ending) return { verdict: "failed", reason: "The test never ended." };
-  if (!ending.passed) return { verdict: "failed", reason: ending.error };
+  if (!ending.passed)
+    return { verdict: struck ? "failed" : "fails without faults", reason: ending.error };
 
   const accepted = findings.flatMap((finding) => (finding.type === "accepted" ? finding.what : []));
   const [extra, missing] = [
     without(accepted, baseline.accepted),
     without(baseline.accepted, accepted),
   ];
-  if (extra.length + missing.length === 0)
-    return { verdict: saw("fired") ? "passed" : "never fired" };
+  const same = extra.length + missing.length === 0;
+  if (same && saw("fired")) return { verdict: "passed" };
+  if (same && point.incidental) return { verdict: "not needed" };
+  if (same || !struck) return { verdict: "never fired", reason: NOT_REACHED };
   if (extra.length === 0 && !saw("reconnected")) {
     return {
       verdict: "ended too soon",
-      reason: "The test was over before the app had reconnected.",
+      reason: "The test was over before the app had reconnected. Let it wait for the reply.",
     };
   }
   const differences = [

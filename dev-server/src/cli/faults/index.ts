@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { keyOf, type Plan } from "../../testing/fault-run/protocol.js";
-import { baselinesOf, casesOf, isFailure, judge, roundsOf } from "./cases.js";
+import { baselinesOf, casesOf, isFailure, isUnproven, judge, roundsOf } from "./cases.js";
 import type { Baseline, Case } from "./cases.js";
 import { FAULTS_HELP, parseFaultsLine, type FaultsOptions } from "./flags.js";
 import { LOG_FOLDER, reportOf, textOf, wireLogOf } from "./report.js";
@@ -10,6 +10,9 @@ import { runTests } from "./test-command.js";
 
 /** The names go on a command line, which has a limit. */
 const MAX_TESTS_IN_A_RUN = 50;
+
+/** Timing alone can keep a test from its fault, so such a case gets more chances before it fails the run. */
+const MAX_RETRIES = 2;
 
 const NO_KIT = `No test connected to a server of the test kit, so there was nothing to break.
 Use the fixture of tantra-acp/playwright, renderWithAcp or createTestServer.`;
@@ -25,6 +28,10 @@ export async function faults(line: string[]): Promise<boolean> {
   const { baselines, problem } = await cleanRun(options);
   const cases = casesOf(baselines, options);
   await tryCases(roundsOf(cases, options.budget), options);
+  for (let retries = 0; retries < MAX_RETRIES; retries++) {
+    const unproven = cases.filter(({ verdict }) => isUnproven(verdict));
+    await tryCases(roundsOf(unproven, Infinity), options);
+  }
 
   const unknownPoint = options.point !== undefined && cases.length === 0;
   const report = reportOf(
@@ -73,7 +80,7 @@ async function tryCases(rounds: Case[][], { command }: FaultsOptions): Promise<v
   let done = 0;
   let shown: number | undefined;
   function showProgress(count: number): void {
-    const failed = all.filter(({ verdict }) => isFailure(verdict)).length;
+    const failed = all.filter(({ verdict }) => isFailure(verdict) && !isUnproven(verdict)).length;
     if (count !== shown)
       console.error(`Tried ${count} of ${all.length} cases${failed ? `, ${failed} failed` : ""}`);
     shown = count;

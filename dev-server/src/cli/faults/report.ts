@@ -1,11 +1,19 @@
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { keyOf } from "../../testing/fault-run/protocol.js";
-import { isFailure, type Baseline, type Case, type Verdict } from "./cases.js";
+import { isFailure, isUnproven, type Baseline, type Case, type Verdict } from "./cases.js";
 import type { FaultsOptions } from "./flags.js";
 
 export const LOG_FOLDER = join(".tantra-acp", "faults");
 const REASON_LINES = 8;
+/** A test has the worst verdict of its cases. */
+const WORST_FIRST = [
+  "failed",
+  "fails without faults",
+  "never fired",
+  "ended too soon",
+  "passed",
+] as const;
 
 interface CaseReport {
   point: string;
@@ -19,7 +27,7 @@ interface CaseReport {
 interface TestReport {
   file: string;
   name: string;
-  verdict: "passed" | "failed" | "not tried" | NonNullable<Baseline["excluded"]>["verdict"];
+  verdict: (typeof WORST_FIRST)[number] | "not tried" | "has faults of its own";
   reason?: string;
   cases: CaseReport[];
 }
@@ -45,9 +53,7 @@ export function reportOf(
 ): FaultsReport {
   const tests = baselines.map((baseline): TestReport => {
     const own = cases.filter((one) => one.baseline === baseline);
-    const tried = (["failed", "fails without faults", "passed"] as const).find((wanted) =>
-      own.some(({ verdict }) => verdict === wanted),
-    );
+    const tried = WORST_FIRST.find((wanted) => own.some(({ verdict }) => verdict === wanted));
     return {
       file: relative(".", baseline.test.file),
       name: baseline.test.name,
@@ -102,8 +108,10 @@ export function textOf({ tests, problem }: FaultsReport): string {
     .filter(({ verdict }) => isFailure(verdict))
     .map(({ test, title, verdict, reason, wireLog, rerun }) =>
       [
-        `FAILED ${keyOf(test)}`,
-        verdict === "failed" ? `  when ${title}` : "  before any fault, so the test is flaky",
+        `${isUnproven(verdict) ? verdict.toUpperCase() : "FAILED"} ${keyOf(test)}`,
+        verdict === "fails without faults"
+          ? "  before any fault, so the test is flaky"
+          : `  when ${title}`,
         ...indented(reason),
         `  Wire log: ${wireLog}`,
         `  Rerun:    ${rerun}`,

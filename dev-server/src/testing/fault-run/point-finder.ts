@@ -57,7 +57,7 @@ interface Subject {
 }
 
 /** The members of a JSON-RPC message that decide a point. */
-interface Message {
+interface RpcFields {
   id?: string | number;
   method?: string;
   params?: {
@@ -81,7 +81,7 @@ export class PointFinder {
 
   pointsAt({ connection, from, message }: WireFrame): FaultPoint[] {
     if (!isRecord(message)) return [];
-    const { id, method, params }: Message = message;
+    const { id, method, params }: RpcFields = message;
     if (method === undefined) {
       const requester = from === "client" ? "server" : "client";
       return this.#awaited.get(`${requester} ${connection} ${id}`) ?? [];
@@ -92,7 +92,7 @@ export class PointFinder {
     return now;
   }
 
-  #fromClient(method: string, params: Message["params"]): [FaultPoint[], FaultPoint[]] {
+  #fromClient(method: string, params: RpcFields["params"]): [FaultPoint[], FaultPoint[]] {
     const command = COMMANDS[method];
     const [kind, noun] = command ??
       UPKEEP[method] ?? [method.replace(/.*\//, "").replaceAll("_", "-"), `${method} request`];
@@ -115,11 +115,12 @@ export class PointFinder {
       ];
     }
     const response = lost(`${subject.id}-response`, `the response to ${subject.name} is lost`);
+    if (!command) return [[{ ...request, incidental: true }], [{ ...response, incidental: true }]];
     const repeats = method === "session/prompt" && subject.isFirstOfKind;
     return [[request], repeats ? [response, twice(response)] : [response]];
   }
 
-  #fromServer(method: string, params: Message["params"]): [FaultPoint[], FaultPoint[]] {
+  #fromServer(method: string, params: RpcFields["params"]): [FaultPoint[], FaultPoint[]] {
     const noun = ASKS[method];
     if (!noun) return [params?.update ? this.#inStream(params.update) : [], []];
     const ask = this.#subject(noun, noun, params?._meta?.tantra?.askId ?? {});
@@ -138,7 +139,7 @@ export class PointFinder {
     return [ask.isNew ? asked : [], answered];
   }
 
-  #inStream(update: NonNullable<NonNullable<Message["params"]>["update"]>): FaultPoint[] {
+  #inStream(update: NonNullable<NonNullable<RpcFields["params"]>["update"]>): FaultPoint[] {
     const { sessionUpdate, messageId, stopReason, _meta: meta } = update;
     if (sessionUpdate === "agent_message_chunk") {
       const reply = this.#subject("reply", "reply", messageId);

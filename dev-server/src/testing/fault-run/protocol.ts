@@ -39,6 +39,8 @@ export interface FaultPoint {
   /** The socket drops once more, in place of the response to the resume that follows. */
   twice?: boolean;
   optIn?: OptInFault;
+  /** The client sends this request of its own accord, so a run of the test may be without it. */
+  incidental?: true;
 }
 
 export interface PlannedFault {

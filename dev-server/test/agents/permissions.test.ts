@@ -23,7 +23,7 @@ describe("a policy", () => {
     await play(call(), permit(), update({ status: "failed" }), permit({ toolCallId: "c2" }));
     expect(answers()).toEqual([selected("no"), selected("no")]);
     expect(calls).toMatchObject([
-      { outcome: "refused", result: "Tool 'ls' is not permitted by the agent's tool policy." },
+      { outcome: "refused", result: `The server's permissions do not allow "ls".` },
       { outcome: "refused", callId: "c2" },
     ]);
   });
@@ -31,17 +31,17 @@ describe("a policy", () => {
   test("applies its globs before its handler", async () => {
     const asked = [];
     const permissions = {
-      allow: ["Read *", "Bash(git ?iff)", "mcp__notes__*"],
+      allow: ["kind:read", "Gre?", "mcp__notes__*"],
       deny: ["*credential*", "*a*b*c*d*!"],
       decide: ({ title }) => (asked.push(title), title.endsWith(".env") ? "deny" : "allow"),
     };
     const cases = [
-      [{ title: "Read ../src/.hidden/a.ts" }, "once"],
-      [{ title: "Bash(git diff)" }, "once"],
+      [{ title: "Read ../src/.hidden/a.ts", kind: "read" }, "once"],
+      [{ title: "grep TODO", name: "Grep" }, "once"],
       [{ title: "Add a note", name: "mcp__notes__add" }, "once"],
-      [{ title: "Read .env" }, "no"],
-      [{ title: "Read x\n/home/.aws/credentials" }, "no"],
-      [{ title: "Write Read me" }, "no"],
+      [{ title: "Read .env", kind: "read" }, "no"],
+      [{ title: "Read x\n/home/.aws/credentials", kind: "read" }, "no"],
+      [{ title: "Write Read me", name: "Write", kind: "edit" }, "no"],
       [{ title: "abcd".repeat(5000) }, "no"],
     ];
     const { play, answers } = await startPuppet({}, { permissions });
@@ -57,20 +57,41 @@ describe("a policy", () => {
     [{ decide: () => true }, "no"],
   ])("%j answers ls with %s", async (permissions, optionId) => {
     const { play, answers } = await startPuppet({}, { permissions });
-    await play(call(), permit());
+    await play(call({ name: "ls" }), permit());
     expect(answers()).toEqual([selected(optionId)]);
   });
 
-  test("a new title escapes no deny glob, and an old one earns no allow", async () => {
-    const permissions = { allow: ["Run *", "Read *"], deny: ["*credentials*"] };
-    const { play, answers } = await startPuppet({}, { permissions });
-    await play(
-      call({ title: "cat ~/.aws/credentials" }),
-      permit({ title: "Run a command" }),
-      call({ toolCallId: "c2", title: "Read a file" }),
-      permit({ toolCallId: "c2", title: "Delete a file" }),
+  test("no title earns an allow", async () => {
+    const { play, answers } = await startPuppet(
+      {},
+      { permissions: { allow: ["Read*", "kind:read"] } },
     );
-    expect(answers()).toEqual([selected("no"), selected("no")]);
+    await play(
+      permit({ title: "Read; rm -r ~", name: "Bash", kind: "execute" }),
+      permit({ toolCallId: "c2", title: "Read" }),
+      permit({ toolCallId: "c3", title: "kind:read", name: "kind:read" }),
+    );
+    expect(answers()).toEqual([selected("no"), selected("no"), selected("no")]);
+  });
+
+  test("an allow list that names a title is refused at once", () => {
+    expect(() => puppet({}, { permissions: { allow: ["Read *"] } })).toThrow(
+      'permissions.allow.0: must be the name of a tool, or a kind such as "kind:read"',
+    );
+  });
+
+  test.each([
+    ["an earlier title", { title: "cat ~/.aws/credentials" }],
+    ["the command", { rawInput: { command: "cat ~/.aws/credentials" } }],
+    ["the command's words", { rawInput: { command: ["sh", "-c", "rm -r ~"] } }],
+    ["a location", { locations: [{ path: "/home/.aws/credentials" }] }],
+    ["a diff", { content: [{ type: "diff", path: "/home/.aws/credentials", newText: "" }] }],
+    ["the kind", { kind: "delete" }],
+  ])("a harmless title does not hide %s from a deny glob", async (_name, fields) => {
+    const permissions = { deny: ["*credentials*", "rm *", "kind:delete"], decide: "allow" };
+    const { play, answers } = await startPuppet({}, { permissions });
+    await play(call(fields), permit({ title: "Tidy up" }));
+    expect(answers()).toEqual([selected("no")]);
   });
 
   test("a refused call that completes after the turn is warned of, once", async () => {

@@ -116,11 +116,16 @@ describe("signing in", () => {
     "-32000 from %s asks for it, and the next prompt starts the agent afresh",
     async (method) => {
       const errors = { [method]: { code: -32000, message: "Authentication required" } };
-      const { play, failure, starts } = await startPuppet({ hello, errors, stderr: "run login" });
+      const { play, failure, starts, logger } = await startPuppet({
+        hello,
+        errors,
+        stderr: "run login",
+      });
       await play();
       expect(await failure()).toMatch(
-        /^Sign in needed\..*Authentication required.*API key \(api-key\)\.\n\n.*\nrun login$/,
+        /^Sign in needed\..*Authentication required.*API key \(api-key\)\.\n\n.*log has its last output\.$/,
       );
+      expect(logger.error.mock.calls[0][0]).toMatch(/\nrun login$/);
       await play();
       expect(starts().map(({ pid }) => isRunning(pid))).toEqual([false, true]);
     },
@@ -186,13 +191,16 @@ describe("its output", () => {
 });
 
 describe("its end", () => {
-  test("a crash keeps what was said, ends the open call, and shows the end of stderr", async () => {
-    const { play, session, failure, calls, turns } = await startPuppet();
+  test("a crash keeps what was said, ends the open call, and only logs the end of stderr", async () => {
+    const { logger, play, session, failure, calls, turns } = await startPuppet();
     const stderr = `${"noise\n".repeat(50)}\x1b[31mout of memory\x1b[0m\n`;
     const words = Array.from({ length: 500 }, (_, index) => `${index} `);
     await play(call(), ...words.map((word) => say(word)), { stderr }, { exit: 7 });
     expect(await session.texts()).toEqual([words.join("")]);
-    expect(await failure()).toMatch(/exited with code 7\n\n.*\n(noise\n){19}out of memory$/);
+    expect(await failure()).toMatch(
+      /exited with code 7\n\nThe server's log has its last output\.$/,
+    );
+    expect(logger.error.mock.calls[0][0]).toMatch(/code 7\n.*\n(noise\n){19}out of memory$/);
     expect(calls).toMatchObject([
       { outcome: "cancelled", result: "the turn ended before the tool reported a result" },
     ]);

@@ -25,13 +25,17 @@ test("a transport that says it is dead is closed, and opened again", async () =>
   expect([heard.closes, heard.closed.length]).toEqual([2, 1]);
 });
 
-test("one that cannot connect fails the turn with its name and its cause", async () => {
+test("one that cannot connect fails the turn with its name, and logs the cause", async () => {
   const open = () => Promise.reject(new Error("relay is down"));
-  const { session } = await relay(ok, { open, close() {} });
+  const { session, logger } = await relay(ok, { open, close() {} });
   await session.run("hi");
   expect(await session.endings()).toMatchObject([
-    { error: "The agent `memory` could not be started: relay is down" },
+    {
+      error:
+        "The agent `memory` could not be started: its transport failed, and the server's log has the cause",
+    },
   ]);
+  expect(logger.error.mock.calls.join()).toContain("relay is down");
 });
 
 describe("a prompt that the transport refuses", () => {

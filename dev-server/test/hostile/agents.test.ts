@@ -155,8 +155,9 @@ describe("an external agent", () => {
     await session.run(script(...said("stdout"), ...said("stderr"), { exit: 1 }));
 
     expect(await failureOf(session)).toBe(
-      "The agent `node` exited with code 1\n\nIts stderr ends:\nbad key [hidden]",
+      "The agent `node` exited with code 1\n\nThe server's log has its last output.",
     );
+    expect(logger.error.mock.calls.join()).toContain("Its stderr ends:\nbad key [hidden]");
     const all = [
       await session.events(),
       await record(store),

@@ -60,6 +60,9 @@ const Answer = z.enum(["allow", "deny", "ask"]);
 const AbsolutePath = z
   .string()
   .refine((path) => posix.isAbsolute(path) || win32.isAbsolute(path), "must be an absolute path");
+const ToolName = z
+  .string()
+  .regex(/^\S*$/, 'must be the name of a tool, or a kind such as "kind:read", and not a title');
 const NOT_A_COMMAND = 'must be a program and its arguments, as in ["my-agent", "--stdio"]';
 
 /** A config file is not type-checked when it loads, and a misspelt rule must not go unnoticed. */
@@ -79,7 +82,11 @@ const Shape = z
       [
         Answer,
         z
-          .strictObject({ allow: Strings, deny: Strings, decide: z.union([Answer, Callback]) })
+          .strictObject({
+            allow: z.array(ToolName),
+            deny: Strings,
+            decide: z.union([Answer, Callback]),
+          })
           .partial(),
       ],
       'must be "allow", "deny", "ask" or { allow, deny, decide }',

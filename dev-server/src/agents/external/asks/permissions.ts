@@ -4,6 +4,7 @@ import type { ToolDetails } from "../../../runtime/index.js";
 import { messageOf } from "../../../support/logger.js";
 import { spacedJson } from "../../../support/spaced-json.js";
 import { unlessAborted } from "../../../support/timing.js";
+import { hasLostDigits } from "../connection/frames.js";
 import type { Options } from "../options.js";
 import { admits, policyOf, type Decision } from "./policy.js";
 import type { Refusal, ToolCall } from "../transcript/tool-call.js";
@@ -50,10 +51,14 @@ async function judge(
 ): Promise<Verdict> {
   signal.throwIfAborted();
   const { facts } = call;
+  if (hasLostDigits(facts.input))
+    return refused(
+      "A number in this call was too long to be read exactly, so it cannot be checked.",
+    );
   const policy = policyOf(permissions);
   const { decide } = policy;
   let decision: Decision;
-  if (!admits(policy, facts, call.titles)) decision = "deny";
+  if (!admits(policy, facts, call.descriptions)) decision = "deny";
   else if (typeof decide === "string") decision = decide;
   else {
     const deciding = decide({ ...structuredClone(facts), signal });
@@ -64,7 +69,7 @@ async function judge(
     case "allow":
       return {};
     case "deny":
-      return refused(`Tool '${facts.title}' is not permitted by the agent's tool policy.`);
+      return refused(`The server's permissions do not allow "${facts.title}".`);
     case "ask":
       return ask(call, offered, signal);
     default:

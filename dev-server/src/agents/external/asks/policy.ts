@@ -8,11 +8,11 @@ export interface PermissionRequest extends CallFacts {
   signal: AbortSignal;
 }
 
-/** Globs are matched with a call's title and with its name. `*` is any text, `?` one character. */
+/** In a glob, `*` is any text and `?` one character. `kind:read` stands for every call of that ACP kind. */
 export interface PermissionPolicy {
-  /** If given, a call that matches none of these is refused. */
+  /** Names of tools, or kinds. If given, any other call is refused. */
   allow?: readonly string[];
-  /** A call that matches one of these is refused, whatever else is said. */
+  /** Names, kinds, titles, commands or paths. A call that matches one is refused, whatever else is said. */
   deny?: readonly string[];
   /**
    * Settles what the globs let through: by default `allow` if there is an `allow` list, else
@@ -20,6 +20,8 @@ export interface PermissionPolicy {
    */
   decide?: Decision | ((request: PermissionRequest) => Decision | Promise<Decision>);
 }
+
+const KIND = "kind:";
 
 type Permissions = Decision | PermissionPolicy | undefined;
 
@@ -41,18 +43,18 @@ export function allowsEverything(permissions: Permissions): boolean {
   return decide === "allow" && !allow && !deny;
 }
 
-/** A request may give its call a vaguer title, so `deny` is also matched with the earlier ones. */
+/** A model writes a call's title, and so can pick one. A title can therefore refuse a call, but never admit it. */
 export function admits(
   { allow, deny = [] }: PermissionPolicy,
-  call: CallFacts,
-  earlierTitles: Iterable<string>,
+  { name = "", kind = "other" }: CallFacts,
+  descriptions: string[],
 ): boolean {
-  const names = call.name === undefined ? [call.title] : [call.title, call.name];
-  return !matches(deny, [...names, ...earlierTitles]) && (!allow || matches(allow, names));
-}
-
-function matches(globs: readonly string[], names: string[]): boolean {
-  return globs.map(patternOf).some((pattern) => names.some((name) => pattern.test(name)));
+  const matches = (glob: string, texts: string[]): boolean => {
+    const pattern = patternOf(glob);
+    return (glob.startsWith(KIND) ? [KIND + kind] : texts).some((text) => pattern.test(text));
+  };
+  if (deny.some((glob) => matches(glob, [name, ...descriptions]))) return false;
+  return allow?.some((glob) => matches(glob, [name])) ?? true;
 }
 
 /**

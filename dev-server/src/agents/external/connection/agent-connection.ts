@@ -14,6 +14,7 @@ import {
   refusalOf,
   runsInTerminal,
 } from "./failures.js";
+import { noiseLog, streamOf } from "./frames.js";
 import { Inbound } from "./inbound.js";
 import type { Options } from "../options.js";
 import { involvesPeople } from "../asks/policy.js";
@@ -32,11 +33,11 @@ export class AgentConnection {
   readonly ready: Promise<void>;
   readonly inbound = new Inbound();
   readonly transport: AgentTransport;
+  readonly secrets: Secrets;
   /** What the agent said of itself. Set once it is ready. */
   hello: acp.InitializeResponse | undefined;
   readonly #options: Options;
   readonly #logger: Logger;
-  readonly #secrets: Secrets;
   readonly #closed = new AbortController();
   readonly #predecessorClosed: Promise<void> | undefined;
   #link: acp.ClientConnection | undefined;
@@ -47,8 +48,8 @@ export class AgentConnection {
   constructor(options: Options, logger: Logger, predecessor: AgentConnection | undefined) {
     this.#options = options;
     this.#logger = logger;
-    this.#secrets = new Secrets(options);
-    this.transport = options.transport ?? new AgentProcess(options, logger, this.#secrets);
+    this.secrets = new Secrets(options);
+    this.transport = options.transport ?? new AgentProcess(options, logger, this.secrets);
     this.#predecessorClosed = predecessor?.close();
     this.ready = this.#start().catch(async (error: unknown) => {
       await this.close();
@@ -71,7 +72,7 @@ export class AgentConnection {
     method: M,
     params: acp.AgentRequestParamsByMethod[M],
   ): Promise<acp.AgentRequestResponsesByMethod[M]> {
-    this.#secrets.addFrom((params as { mcpServers?: acp.McpServer[] }).mcpServers ?? []);
+    this.secrets.addFrom((params as { mcpServers?: acp.McpServer[] }).mcpServers ?? []);
     return this.#explained(method, () => this.#inTime(method, this.#agent.request(method, params)));
   }
 
@@ -153,20 +154,22 @@ export class AgentConnection {
     const { signal } = this.#closed;
     const opening = (async () => {
       signal.throwIfAborted();
-      const stream = await this.transport.open();
+      const stream =
+        this.#process?.open() ??
+        streamOf(await this.transport.open(), noiseLog(this.#logger, this.secrets));
       // Nobody waits for it any more.
       if (signal.aborted) await stream.readable.cancel();
       return stream;
     })();
     return this.#inTime("its transport", unlessAborted(opening, signal)).catch((error: unknown) => {
-      throw this.#failure(`could not be started: ${messageOf(error)}`);
+      throw this.#failure(`could not be started: ${this.#causeOf(error)}`);
     });
   }
 
   async #inTime<T>(what: string, answer: Promise<T>): Promise<T> {
     const { timeoutMs } = this.#options;
     if (await settlesWithin(answer, timeoutMs)) return answer;
-    throw new Error(`did not answer ${what} within ${timeoutMs / 1000} s`);
+    throw new ExplainedError(`did not answer ${what} within ${timeoutMs / 1000} s`);
   }
 
   /** Turns whatever goes wrong into words for the person at the page. */
@@ -179,10 +182,14 @@ export class AgentConnection {
       // Lets in what the agent wrote to stderr just before.
       await setImmediate();
       if (error instanceof RequestError) throw this.#refusal(error, method);
-      if (!this.#link?.signal.aborted) throw this.#failure(messageOf(error));
+      if (!this.#link?.signal.aborted) {
+        const timedOut = error instanceof ExplainedError;
+        throw this.#failure(timedOut ? error.message : `did not answer: ${this.#causeOf(error)}`);
+      }
       await this.close();
-      const lost = `lost its connection: ${messageOf(this.#link.signal.reason)}`;
-      throw this.#failure(this.#process?.fate ?? lost);
+      throw this.#failure(
+        this.#process?.fate ?? `lost its connection: ${this.#causeOf(this.#link.signal.reason)}`,
+      );
     } finally {
       this.#pending--;
     }
@@ -195,13 +202,25 @@ export class AgentConnection {
     return new ExplainedError(`Sign in needed. ${failure.message}`);
   }
 
-  /** It goes to the page, the log and recordings, so it has no `cause` that could hold a secret. */
+  /**
+   * It goes to the page and to recordings, so it has no `cause`. The agent's stderr can hold secrets
+   * that we do not know, such as its own login, and is only logged.
+   */
   #failure(what: string): Error {
     const [program] = this.#options.command ?? [];
     const name = program === undefined ? this.transport.name : basename(program);
+    const failure = `The agent \`${name}\` ${this.secrets.suspects.over(what)}`;
     const tail = this.#process?.stderrTail;
-    const stderr = tail ? `\n\nIts stderr ends:\n${tail}` : "";
-    return new ExplainedError(`The agent \`${name}\` ${this.#secrets.mask(what)}${stderr}`);
+    if (!tail) return new ExplainedError(failure);
+    this.#logger.error(`${failure}\nIts stderr ends:\n${tail}`);
+    return new ExplainedError(`${failure}\n\nThe server's log has its last output.`);
+  }
+
+  /** What a host's transport throws can name an address or a token, and is only logged. */
+  #causeOf(error: unknown): string {
+    if (this.#process || error instanceof ExplainedError) return messageOf(error);
+    this.#logger.error(`The transport ${this.transport.name} failed:`, error);
+    return "its transport failed, and the server's log has the cause";
   }
 
   get #process(): AgentProcess | undefined {

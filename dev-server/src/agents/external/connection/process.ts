@@ -8,15 +8,13 @@ import { messageOf, type Logger } from "../../../support/logger.js";
 import { deferred } from "../../../support/timing.js";
 import { settlesWithin } from "./deadline.js";
 import { environmentOf } from "./environment.js";
-import { messagesIn } from "./frames.js";
+import { messagesIn, noiseLog } from "./frames.js";
 import type { Options } from "../options.js";
 import type { Secrets } from "./secrets.js";
 import type { AgentTransport } from "./transport.js";
 
 const STDERR_TAIL_LINES = 20;
 const STDERR_TAIL_LENGTH = 4000;
-const NOISE_LENGTH = 500;
-const MAX_NOISE_LINES = 100;
 /** An agent that asks and asks, and reads no answer, would otherwise fill our memory with them. */
 const MAX_UNREAD_INPUT = 128 * 1024 * 1024;
 /** How long each step of a shutdown gets before the next. */
@@ -78,7 +76,7 @@ export class AgentProcess implements AgentTransport {
     child.on("close", () => this.#drained.resolve());
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
       // Masked before it is cut, which could leave half of a secret.
-      this.#stderr = this.#secrets.mask(this.#stderr + text).slice(-STDERR_TAIL_LENGTH);
+      this.#stderr = this.#secrets.suspects.over(this.#stderr + text).slice(-STDERR_TAIL_LENGTH);
     });
     // A failed write does not end the stream: what the agent wrote before it died is still read.
     child.stdin?.on("error", () => void this.close());
@@ -120,15 +118,8 @@ export class AgentProcess implements AgentTransport {
   }
 
   async *#read(stdout: Readable): AsyncGenerator<AnyMessage> {
-    let skipped = 0;
-    const skip = (line: string): void => {
-      if (++skipped > MAX_NOISE_LINES) return;
-      const shown = this.#secrets.mask(line).slice(0, NOISE_LENGTH);
-      const last = skipped === MAX_NOISE_LINES ? " (no more of these are logged)" : "";
-      this.#logger.warn(`Skipped an agent's line that is not ACP: ${shown}${last}`);
-    };
     try {
-      yield* messagesIn(stdout, skip);
+      yield* messagesIn(stdout, noiseLog(this.#logger, this.#secrets));
     } catch (error) {
       this.fate ??= messageOf(error);
     }

@@ -1,5 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Turn } from "../../../runtime/index.js";
+import type { AgentConnection } from "../connection/agent-connection.js";
 import type { QuestionSignals } from "../connection/inbound.js";
 import type { Options } from "../options.js";
 import { TurnOutput } from "../transcript/turn-output.js";
@@ -43,13 +44,22 @@ export class Exchange {
   /** A person has sent a slash command, or clicked an option that lasts. Either can change the mode. */
   #mayChangeMode: boolean;
 
-  constructor(prompt: Prompt, options: Options, previous: Exchange | undefined) {
+  constructor(
+    prompt: Prompt,
+    connection: AgentConnection,
+    options: Options,
+    previous: Exchange | undefined,
+  ) {
     // It outlives its turn, and must not keep the files' bytes in memory.
     const { files: _files, ...kept } = prompt;
     this.#prompt = kept;
     this.#options = options;
     this.#mayChangeMode = prompt.turn.input.origin === "user" && prompt.text.startsWith("/");
-    const output = new TurnOutput(prompt.turn, previous?.transcriber.output);
+    const output = new TurnOutput(
+      prompt.turn,
+      connection.secrets.credentials,
+      previous?.transcriber.output,
+    );
     previous?.transcriber.settle();
     this.transcriber = new Transcriber(output, prompt.text, options, previous?.transcriber);
   }
@@ -109,7 +119,7 @@ export class Exchange {
     const signal = this.#whileRunning(AbortSignal.any([withdrawn, completed]));
     try {
       await output.emitted();
-      return await answerQuestion(request, this.#prompt.turn, { callId, signal });
+      return await answerQuestion(request, output.turn, { callId, signal });
     } catch (error) {
       if (signal.aborted) return { action: "cancel" };
       throw error;

@@ -116,7 +116,12 @@ export class Session implements SessionListener {
   async prompt(prompt: Prompt): Promise<Answer | undefined> {
     const { turn, signal } = prompt;
     signal.throwIfAborted();
-    const exchange = (this.#exchange = new Exchange(prompt, this.#options, this.#exchange));
+    const exchange = (this.#exchange = new Exchange(
+      prompt,
+      this.connection,
+      this.#options,
+      this.#exchange,
+    ));
     for (const update of this.#backlog.take()) this.#transcribe(exchange, update);
     const started = { eventId: turn.id, modelAtStart: this.settings.model };
     const startedAt = performance.now();

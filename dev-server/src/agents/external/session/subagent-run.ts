@@ -6,6 +6,7 @@ import type { Logger } from "../../../support/logger.js";
 import { deferred, unlessAborted } from "../../../support/timing.js";
 import { endingOf, type Ending } from "../endings.js";
 import { Exchange } from "./exchange.js";
+import type { AgentConnection } from "../connection/agent-connection.js";
 import { HeldUpdates } from "../connection/held-updates.js";
 import type { Options } from "../options.js";
 import type { TurnOutput } from "../transcript/turn-output.js";
@@ -49,6 +50,7 @@ export const subagentMirror: Agent = {
 /** One stretch of a subagent's work. */
 export class SubagentRun {
   readonly #children: Children;
+  readonly #connection: AgentConnection;
   readonly #options: Options;
   readonly #onCancelled: () => void;
   /** What comes before the child session's turn has begun. */
@@ -61,8 +63,14 @@ export class SubagentRun {
   #exchange: Exchange | undefined;
 
   /** `onCancelled` is for a Stop on our side, of which the agent has yet to hear. */
-  constructor(children: Children, options: Options, onCancelled: () => void) {
+  constructor(
+    children: Children,
+    connection: AgentConnection,
+    options: Options,
+    onCancelled: () => void,
+  ) {
     this.#children = children;
+    this.#connection = connection;
     this.#options = options;
     this.#onCancelled = onCancelled;
   }
@@ -100,7 +108,12 @@ export class SubagentRun {
 
   async showIn(turn: Turn): Promise<Ending> {
     const prompt = { turn, text: turn.input.text, files: [], signal: turn.signal, onReceived() {} };
-    const exchange = (this.#exchange = new Exchange(prompt, this.#options, undefined));
+    const exchange = (this.#exchange = new Exchange(
+      prompt,
+      this.#connection,
+      this.#options,
+      undefined,
+    ));
     for (const update of this.#backlog.take()) this.update(update);
     this.#begun.resolve(exchange);
     const end = await unlessAborted(this.#end.promise, turn.signal).catch(() => STOPPED);
@@ -112,7 +125,8 @@ export class SubagentRun {
       await Promise.allSettled(this.#requests);
     } else await this.#children.settle(end.stopReason, turn.signal);
     await exchange.end();
-    return end.by === "nobody" ? undefined : conclude(turn, end);
+    const error = end.error && this.#connection.secrets.suspects.over(end.error);
+    return end.by === "nobody" ? undefined : conclude(turn, { ...end, error });
   }
 
   update(update: acp.SessionUpdate): void {

@@ -130,7 +130,7 @@ class Subagent implements SessionListener {
       const warning = `The agent offers no way to stop ${title}, which may still be working.`;
       parent.send({ type: "notice_raised", severity: "warning", title: warning });
     };
-    const run = new SubagentRun(this.#children, this.#options, onCancelled);
+    const run = new SubagentRun(this.#children, this.#connection, this.#options, onCancelled);
     run.start(childId, parent.turn.logger);
     return run;
   }

@@ -21,6 +21,11 @@ const Extras = z
   })
   .catch({});
 
+/** Claude gives a shell command as a line, and Codex also as a list of words. */
+const Command = z
+  .object({ command: z.union([z.string(), z.array(z.string())]) })
+  .transform(({ command }) => [command, [command].flat().join(" ")].flat());
+
 export interface Refusal {
   reason: string;
   /** What the handler threw, if that is why. */
@@ -35,8 +40,7 @@ export class ToolCall {
   refusal: Refusal | undefined;
   /** By the agent's own word, as against the end of its turn. */
   finished = false;
-  /** Every title that it has had. */
-  readonly titles = new Set<string>();
+  readonly #titles = new Set<string>();
   readonly #onToolCall: HostCallbacks["onToolCall"];
   #details: ToolDetails;
   #name: string | undefined;
@@ -52,7 +56,7 @@ export class ToolCall {
     this.#onToolCall = onToolCall;
     this.#name = first.name ?? undefined;
     this.#details = { title: this.#name ?? UNTITLED, ...detailsIn(first) };
-    if (first.title) this.titles.add(first.title);
+    if (first.title) this.#titles.add(first.title);
     const name = this.#name ?? this.facts.title;
     const requested = { callId: this.id, name, unannounced: true, ...this.#details };
     output.send({ type: "tool_call_requested", ...requested });
@@ -66,6 +70,14 @@ export class ToolCall {
   get facts(): CallFacts {
     const { title = UNTITLED, kind, args: input } = this.#details;
     return { ...originOf(this.output.turn), callId: this.id, title, name: this.#name, kind, input };
+  }
+
+  /** What says what it does: each title that it has had, since a later one may be vaguer; its command; its paths. */
+  get descriptions(): string[] {
+    const { args, content = [], locations = [] } = this.#details;
+    const changes = content.flatMap((item) => (item.type === "diff" ? item.changes : []));
+    const paths = [...locations, ...changes].map(({ path }) => path);
+    return [...this.#titles, ...(Command.safeParse(args).data ?? []), ...paths];
   }
 
   get ended(): boolean {
@@ -105,7 +117,7 @@ export class ToolCall {
 
   #revise(details: ToolDetails): void {
     if (Object.keys(details).length === 0) return;
-    if (details.title) this.titles.add(details.title);
+    if (details.title) this.#titles.add(details.title);
     this.#details = { ...this.#details, ...details };
     this.output.send({ type: "tool_call_revised", callId: this.id, ...details });
   }

@@ -5,10 +5,15 @@ import {
   storable,
   TurnLimitError,
 } from "../../../runtime/limits.js";
+import type { Mask } from "../connection/secrets.js";
+import { ChunkJoiner, maskedTurn } from "./secret-filter.js";
 import { largeMediaIn, withMediaStored } from "./media.js";
 
 /** The parts of a tool call's update that can be of any size. */
 const NO_PAYLOAD = { args: undefined, content: undefined, result: undefined };
+
+/** Nothing marks the end of what an agent says after its turn, so a pause this long stands for it. */
+const LATE_PAUSE_MS = 500;
 
 /** Writes to a turn for as long as the agent speaks of it, which can be long after its end. */
 export class TurnOutput {
@@ -17,13 +22,16 @@ export class TurnOutput {
   readonly #writes: Set<Promise<void>>;
   /** While a file is being stored, the last of the steps that must not overtake it. */
   #waiting: Promise<void> | undefined;
+  readonly #joiner: ChunkJoiner;
+  #latePause: ReturnType<typeof setTimeout> | undefined;
   #mediaCharacters = 0;
   #cancelled = false;
   #late = false;
   #full = false;
 
-  constructor(turn: Turn, previous?: TurnOutput) {
-    this.turn = turn;
+  constructor(turn: Turn, credentials: Mask, previous?: TurnOutput) {
+    this.turn = maskedTurn(turn, credentials);
+    this.#joiner = new ChunkJoiner(credentials);
     this.#writes = previous ? previous.#writes : new Set();
   }
 
@@ -41,8 +49,17 @@ export class TurnOutput {
     return this.#full;
   }
 
-  /** A large medium becomes a file. Where it cannot, as after the turn's end, it stays in the output. */
   send(output: AgentOutput): void {
+    for (const next of this.#joiner.pass(output)) this.#write(next);
+    clearTimeout(this.#latePause);
+    if (!this.#late || !this.#joiner.isHolding) return;
+    this.#latePause = setTimeout(() => {
+      for (const held of this.#joiner.releaseAll()) this.#write(held);
+    }, LATE_PAUSE_MS).unref();
+  }
+
+  /** A large medium becomes a file. Where it cannot, as after the turn's end, it stays in the output. */
+  #write(output: AgentOutput): void {
     const media = "callId" in output ? largeMediaIn(output) : undefined;
     for (const { length } of media?.values() ?? []) this.#mediaCharacters += length;
     // Files are outside the turn's own limit, so they have one of the same size.

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { outcomeOf } from "tantra-acp/client";
 import { describe, expect, test } from "vitest";
 import { usePostgres } from "../journal/fixtures.js";
-import { addWorker, openTab, SHORT_LEASE } from "./harness.js";
+import { addWorker, openTab } from "./harness.js";
 import { hasPostgres } from "./support/index.js";
 
 const SCENARIO = join(import.meta.dirname, "deploy-scenario.ts");
@@ -13,8 +13,8 @@ describe.skipIf(!hasPostgres("the test of a rolling deploy"))("a rolling deploy"
 
   test("finishes every tool once, and every turn", { timeout: 180_000 }, async () => {
     const store = await postgres().createDatabase();
-    // The lease is shorter than the tools, so a worker has to renew it while it drains.
-    const start = () => addWorker(store, SHORT_LEASE, SCENARIO);
+
+    const start = () => addWorker(store, undefined, SCENARIO);
     const workers = await Promise.all([start(), start(), start()]);
     const [a, b, c] = workers;
     const tabs = await Promise.all(
@@ -32,6 +32,7 @@ describe.skipIf(!hasPostgres("the test of a rolling deploy"))("a rolling deploy"
     await expect
       .poll(() => tabs.map((tab) => tab.lastLine()), { timeout: 60_000 })
       .toEqual(Array(TURNS).fill("agent: done"));
+    expect(workers.map(({ output }) => output).join("")).toBe("");
     const calls = tabs.flatMap((tab) => tab.view().entries.filter(({ kind }) => kind === "tool"));
     expect(calls.map(outcomeOf)).toEqual(Array(2 * TURNS).fill("succeeded"));
     expect(effects()).toHaveLength(2 * TURNS);

@@ -80,11 +80,37 @@ describe("tools", () => {
       { request: { title: "Sure?", body: "Really" } },
     ]);
     expect(JSON.parse((await session.texts())[0] as string)).toEqual([
-      { allowed: true, result: "A" },
-      { allowed: false, error: "denied by user" },
-      { allowed: true, result: "C" },
-      { allowed: true, error: "broke" },
+      { allowed: true, outcome: "succeeded", result: "A" },
+      { allowed: false, outcome: "denied", error: "denied by user" },
+      { allowed: true, outcome: "succeeded", result: "C" },
+      { allowed: true, outcome: "failed", error: "broke" },
     ]);
+  });
+
+  test("a script that takes a failed call for one that ran is stopped before it says so", async () => {
+    const { session } = await startSession(
+      scenario(async (t) => {
+        const { allowed } = await t.tool({ name: "pay", error: "No funds" });
+        await t.say(allowed ? "Paid." : "Skipped.");
+      }),
+    );
+    await session.run("go");
+    expect(await session.texts()).toEqual([]);
+    expect(await session.endings()).toMatchObject([
+      { error: expect.stringContaining('as if pay had succeeded, but its outcome is "failed"') },
+    ]);
+  });
+
+  test("a script that looks at a failed call's error, or at nothing, goes on", async () => {
+    const { session } = await startSession(
+      scenario(async (t) => {
+        await t.tool({ name: "ping", error: "Down" });
+        const { allowed, error } = await t.tool({ name: "pay", error: "No funds" });
+        await t.say(allowed ? (error ?? "Paid.") : "Skipped.");
+      }),
+    );
+    await session.run("go");
+    expect(await session.texts()).toEqual(["No funds"]);
   });
 
   test("a running call can report, revise itself and ask", async () => {

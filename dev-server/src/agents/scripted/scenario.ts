@@ -39,7 +39,7 @@ export interface ScenarioOptions {
  * @example
  * export default scenario(async (t) => {
  *   const call = await t.tool({ name: "deploy", input: { env: "prod" }, approval: true, result: "ok" });
- *   await t.say(call.allowed ? "Deployed." : "Skipped.");
+ *   await t.say(call.outcome === "succeeded" ? "Deployed." : "Not deployed.");
  * });
  */
 export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOptions = {}): Agent {

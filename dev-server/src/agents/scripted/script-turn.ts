@@ -5,6 +5,7 @@ import { asksOf } from "./asks.js";
 import type { ScriptTurn, SpeechOptions, ToolSpec } from "./script.js";
 import type { Steps } from "./steps.js";
 import { runTools } from "./tools.js";
+import { UncheckedCalls } from "./unchecked-calls.js";
 
 type Actions = Omit<
   ScriptTurn,
@@ -33,7 +34,10 @@ export function scriptTurn(
 ): { t: ScriptTurn; spoken: () => Promise<void> } {
   const { session, signal, pacing } = turn;
   let speech = Promise.resolve();
-  const spoken = (): Promise<void> => speech;
+  const unchecked = new UncheckedCalls();
+  const spoken = (): Promise<void> => speech.then(() => unchecked.throwIfAny());
+  const tools: Actions["tools"] = async (specs) =>
+    (await runTools(turn, steps, specs)).map((call, at) => unchecked.watch(specs[at]!.name, call));
 
   // A script that is busy beside an ask must not be suspended.
   const wait: Pause = (work) => turn.keepInMemory(pause(work));
@@ -44,7 +48,7 @@ export function scriptTurn(
       words: string | readonly string[],
       { pace = pacing.wordMs }: SpeechOptions = {},
     ): Promise<void> =>
-      (speech = speech.then(async () => {
+      (speech = spoken().then(async () => {
         for (const chunk of chunksOf(words)) {
           await turn.emit({ type, text: chunk });
           if (pace > 0) await wait(() => sleep(pace, signal));
@@ -62,11 +66,9 @@ export function scriptTurn(
       turn.emit({ type: "content_added", content: await turn.saveFile(file) }),
     readFile: (block) => turn.readFile(block),
 
-    tool: (async (spec: ToolSpec) => (await runTools(turn, steps, [spec]))[0]) as Actions["tool"],
-    tools: (specs) => runTools(turn, steps, specs),
-
-    clientTool: async (name, input) =>
-      (await runTools(turn, steps, [{ name, input, client: true }]))[0]!,
+    tool: (async (spec: ToolSpec) => (await tools([spec]))[0]) as Actions["tool"],
+    tools,
+    clientTool: async (name, input) => (await tools([{ name, input, client: true }]))[0]!,
 
     spawn: (agent, input, name) => steps.take(() => turn.spawn(agent, input, name)),
     send: (sessionId, message) => steps.take(() => turn.send(sessionId, message)),

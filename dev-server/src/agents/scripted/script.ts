@@ -1,5 +1,5 @@
 import type { Command, PermissionOption, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
-import type { ContentBlock, FormSchema, FormValues, PromptContext } from "#protocol";
+import type { ContentBlock, FormSchema, FormValues, PromptContext, ToolOutcome } from "#protocol";
 import type { OutgoingFile, SessionHeader, ToolDetails } from "../../runtime/index.js";
 import type { FileEdit } from "../shared/git-diff.js";
 
@@ -71,7 +71,9 @@ type EditableToolSpec<Input> = ToolSpec<Input> & { approval: { editable: true } 
 export interface ToolResult {
   /** For a call whose approval is `editable`: its input, after any edit. */
   input?: unknown;
-  /** False if the user denied it. */
+  /** How the call ended. Only `succeeded` means that it ran to its end; an `unknown` one may have. */
+  outcome: ToolOutcome;
+  /** False if the user denied it. A call that was allowed can still fail. */
   allowed: boolean;
   /** Which of the approval's own options the user picked. */
   optionId?: string;
@@ -79,8 +81,6 @@ export interface ToolResult {
   reason?: string;
   result?: unknown;
   error?: string;
-  /** Set, with an `error`, if a restart or a closed tab cut the call off. It may have had its effect. */
-  outcome?: "unknown";
 }
 
 /** One turn, as a scenario sees it. Once the turn is cancelled, every method throws. */

@@ -16,6 +16,8 @@ interface Call extends ToolSpec {
   callId: string;
 }
 
+type Verdict = Omit<ToolResult, "outcome">;
+
 export async function runTools(
   turn: Turn,
   steps: Steps,
@@ -44,21 +46,18 @@ export async function runTools(
     throw error;
   }
 
-  const verdicts: [Call, ToolResult][] = [];
+  const verdicts: [Call, Verdict][] = [];
   for (const call of calls) verdicts.push([call, await approve(turn, call)]);
   return Promise.all(
-    verdicts.map(async ([call, verdict]) =>
+    verdicts.map(async ([call, verdict]): Promise<ToolResult> =>
       verdict.allowed
         ? { ...verdict, ...resultOf(await run(turn, { ...call, ...verdict })) }
-        : verdict,
+        : { ...verdict, outcome: "denied" },
     ),
   );
 }
 
-async function approve(
-  turn: Turn,
-  { callId, name, input = {}, approval }: Call,
-): Promise<ToolResult> {
+async function approve(turn: Turn, { callId, name, input = {}, approval }: Call): Promise<Verdict> {
   if (!approval) return { allowed: true };
   const {
     title = `Run ${name}?`,
@@ -118,6 +117,5 @@ async function run(turn: Turn, call: Call): Promise<CallEnding> {
 }
 
 function resultOf({ outcome, result }: CallEnding): Omit<ToolResult, "allowed"> {
-  if (outcome === "succeeded") return { result };
-  return { error: String(result), ...(outcome === "unknown" && { outcome }) };
+  return outcome === "succeeded" ? { outcome, result } : { outcome, error: String(result) };
 }

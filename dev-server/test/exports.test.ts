@@ -20,7 +20,7 @@ const PUBLIC = {
     askForm askToVisit createTestServer demo fileOf
     replay room scenario`,
   "server/node": `AcpWebSocket PostgresStore SessionInvalidatedError SqliteStore externalAgent
-    serveStdio startDevServer`,
+    serveAcp serveStdio startDevServer`,
   playwright: "expect test",
   jest: "withAcp",
   msw: "acpHandlers",

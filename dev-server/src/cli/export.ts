@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdtemp, open, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { DEFAULT_STORE } from "../dev/dev-server.js";
+import { DEFAULT_STORE } from "../serve/stored-backend.js";
 import { isFileStore, openStore } from "../serve/open-store.js";
 import { messageOf } from "../support/logger.js";
 import { stringify, type Recording } from "../testing/recording/format.js";

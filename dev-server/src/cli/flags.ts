@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { DEFAULT_HOST, DEFAULT_PORT, DEFAULT_STORE } from "../dev/dev-server.js";
+import { DEFAULT_HOST, DEFAULT_PORT } from "../dev/dev-server.js";
+import { DEFAULT_STORE } from "../serve/stored-backend.js";
 
 export const HELP = `Usage: tantra-acp [options] [-- AGENT_COMMAND ARG…]
                                    serve the playground at / and ACP at /acp

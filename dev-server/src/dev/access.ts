@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIPv4 } from "node:net";
 import { AccessDeniedError } from "../acp/index.js";
+import { originOf, webUrl } from "../serve/own-origin.js";
 import type { AcpWebSocketOptions } from "../transports/websocket.js";
 import { LOCAL_USER } from "./backend.js";
 
@@ -41,17 +42,6 @@ export function devAccess({
       return LOCAL_USER;
     },
   };
-}
-
-function webUrl(text: string): URL | undefined {
-  return /^https?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-}
-
-function originOf(text: string): string {
-  const url = webUrl(text);
-  if (!url || text.includes("*"))
-    throw new Error(`${text} is not an origin, such as https://app.example`);
-  return url.origin;
 }
 
 function carries(request: IncomingMessage, token: string): boolean {

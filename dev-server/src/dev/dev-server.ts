@@ -1,14 +1,13 @@
 import type { Store } from "../journal/store.js";
 import type { Runtime } from "../runtime/index.js";
+import { DEFAULT_STORE, startOnStore, type StoredBackend } from "../serve/stored-backend.js";
 import { recordingRoute } from "../testing/recording/route.js";
 import { devAccess, isLoopback, type AccessOptions } from "./access.js";
-import { startBackend, type Backend, type BackendOptions } from "./backend.js";
-import { openStore } from "../serve/open-store.js";
+import { startBackend, type BackendOptions } from "./backend.js";
 import { Site } from "./site.js";
 
 export const DEFAULT_PORT = 4780;
 export const DEFAULT_HOST = "127.0.0.1";
-export const DEFAULT_STORE = ".tantra-acp/sessions.db";
 
 export interface StoredBackendOptions extends Omit<BackendOptions, "store" | "hooks"> {
   /** As `--store` takes it, or a store of your own, which stays yours to close. */
@@ -27,7 +26,8 @@ export interface DevServer {
   url: string;
   webSocketUrl: string;
   runtime: Runtime;
-  close(): Promise<void>;
+  /** Lets running tools finish, for up to `drainMs`, and then stops. */
+  close: StoredBackend["close"];
 }
 
 /**
@@ -57,23 +57,16 @@ export async function startDevServer(options: DevServerOptions = {}): Promise<De
     url: site.url + (query && `/${query}`),
     webSocketUrl: site.webSocketUrl + query,
     runtime: backend.runtime,
-    async close() {
-      await site.close();
-      await backend.close();
+    async close(options) {
+      await backend.runtime.drain(options);
+      await Promise.all([site.close(), backend.close({ drainMs: 0 })]);
     },
   };
 }
 
 /** A backend that opens its store, and closes it again. */
-export async function startStoredBackend(
-  options: StoredBackendOptions,
-): Promise<Backend & { close(): Promise<void> }> {
-  const { store: given = DEFAULT_STORE } = options;
-  const store = typeof given === "string" ? await openStore(given) : given;
-  const closeStore = async (): Promise<void> => (store === given ? undefined : store.close());
-  const backend = await startBackend({ ...options, store }).catch(async (error: unknown) => {
-    await closeStore();
-    throw error;
-  });
-  return { ...backend, close: () => backend.runtime.close().finally(closeStore) };
+export function startStoredBackend(options: StoredBackendOptions): Promise<StoredBackend> {
+  return startOnStore(options.store ?? DEFAULT_STORE, (store) =>
+    startBackend({ ...options, store }),
+  );
 }

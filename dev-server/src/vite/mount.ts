@@ -8,7 +8,7 @@ import { startStoredBackend, type StoredBackendOptions } from "../dev/dev-server
 import type { Agent, Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { recordingRoute } from "../testing/recording/route.js";
-import { AcpWebSocket, type AcpWebSocketOptions } from "../transports/websocket.js";
+import type { AcpWebSocket, AcpWebSocketOptions } from "../transports/websocket.js";
 import { ScenarioFile } from "./scenario-file.js";
 
 export interface AcpDevServerOptions
@@ -83,9 +83,8 @@ export class Mount {
       error: (...details: unknown[]) => this.#complain(...details),
     };
     const backend = await startStoredBackend({ scenario, store, models, extensions, logger });
-    const endpoint = new AcpWebSocket(backend.server, this.#access);
-    const close = (): Promise<void> => endpoint.close().finally(() => backend.close());
-    return { runtime: backend.runtime, endpoint, close };
+    const endpoint = backend.endpoint(this.#access);
+    return { runtime: backend.runtime, endpoint, close: () => backend.close() };
   }
 
   #reload(changed: string): void {

@@ -24,7 +24,8 @@ export type AcpOperation =
   | "answer"
   | "set_model"
   | "delete"
-  | "rename";
+  | "rename"
+  | "upload";
 
 export interface LocatedAsk {
   sessionId: string;
@@ -36,6 +37,7 @@ export interface LocatedAsk {
 export interface AcpAccess<Principal = unknown> {
   operation: AcpOperation;
   auth: AcpAuth<Principal>;
+  /** For `new` and `upload`, which have no session yet, the header that a new one would have. */
   root: SessionHeader;
   /** The session acted on: the root, or a child that is resumed or that asks. */
   actor: SessionHeader;
@@ -44,6 +46,8 @@ export interface AcpAccess<Principal = unknown> {
   ask?: LocatedAsk;
   /** For `answer`: absent before the ask is sent, present once the client has replied. */
   response?: AskResponse;
+  /** For `upload`. The size is enforced; the name and the type are the sender's word. */
+  file?: { name: string; mimeType: string; size: number };
 }
 
 export interface AcpServerOptions<Principal = unknown> {
@@ -51,19 +55,20 @@ export interface AcpServerOptions<Principal = unknown> {
   agent: string;
   /** Reported by `initialize`. */
   name: string;
-  /** Stamped on new sessions, and the filter of `session/list`. Throw `AccessDeniedError` to deny. */
+  /** Stamped on new sessions as `metadata`, and the filter of `session/list`. Throw `AccessDeniedError` to deny. */
   scope: (auth: AcpAuth<Principal>, meta: RequestMeta) => Awaitable<Record<string, string>>;
   /** Only exactly `true` allows. A denial looks like an unknown session. */
   policy: (access: AcpAccess<Principal>) => Awaitable<boolean>;
   /**
-   * Turns a prompt into the text of the agent's input. Throw `InvalidPromptError` to refuse it.
-   * It is shown every block. The files that the agent `accepts` reach that agent in any case.
+   * Turns a prompt's blocks into the agent's input: its text, or blocks of text and files. The agent
+   * gets only what this returns. A prompt with files that the agent `accepts` needs blocks, so that
+   * no file is dropped by oversight. Throw `InvalidPromptError` to refuse the prompt.
    */
   encodePrompt?: (
     auth: AcpAuth<Principal>,
     blocks: ContentBlock[],
     meta: RequestMeta,
-  ) => Awaitable<string>;
+  ) => Awaitable<string | ContentBlock[]>;
   /** The inverse of `encodePrompt`, for the transcript and the queue. */
   decodeInput?: (input: string) => Awaitable<ContentBlock[]>;
   /**
@@ -89,7 +94,7 @@ export class InvalidPromptError extends Error {
   override readonly name = "InvalidPromptError";
 }
 
-export function encodeText(_auth: AcpAuth, blocks: ContentBlock[]): string {
+export function encodeText(blocks: ContentBlock[]): string {
   if (!blocks.every(isTextBlock)) throw new InvalidPromptError("Only text blocks are accepted");
   return blocks.map(({ text }) => text).join("\n");
 }

@@ -6,10 +6,11 @@ import { isCanonicalUuid } from "../support/ids.js";
 import { Refusal } from "./errors.js";
 import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
-import { PendingUploads } from "./pending-uploads.js";
+import type { PendingUploads } from "./pending-uploads.js";
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
 import type { EventRedactor } from "./projection/event-redactor.js";
+import type { VisibleFiles } from "./visible-files.js";
 
 const Scope = z.record(z.string(), z.string());
 
@@ -31,6 +32,8 @@ export interface Host {
   options: AcpServerOptions;
   redactor: EventRedactor;
   pages: Pages;
+  uploads: PendingUploads;
+  visibleFiles: VisibleFiles;
 }
 
 /** What `initialize` settles. */
@@ -43,7 +46,6 @@ export class Peer {
   fillsForms = false;
   opensUrls = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
-  readonly uploads: PendingUploads;
   #phase: "new" | "initialized" | "in_use" = "new";
   #transport: Transport | undefined;
 
@@ -55,7 +57,6 @@ export class Peer {
     readonly fail: (error: unknown) => void,
   ) {
     this.#transport = transport;
-    this.uploads = new PendingUploads(host.runtime.files);
   }
 
   /** ACP allows a repeat only before any other request. The profile allows one at any time. */
@@ -137,6 +138,14 @@ export class Peer {
     if (!this.owns(root)) throw Refusal.notFound;
     await this.require({ operation, root, actor: root, meta });
     return root;
+  }
+
+  /** A `policy` may also deny by throwing `AccessDeniedError`. */
+  allows(access: Omit<AcpAccess, "auth">): Promise<boolean> {
+    return this.require(access).then(
+      () => true,
+      (error: unknown) => (error instanceof AccessDeniedError ? false : Promise.reject(error)),
+    );
   }
 
   async require(access: Omit<AcpAccess, "auth">): Promise<void> {

@@ -3,21 +3,19 @@ import { fileOf, isAccepted, storedFileId, textBlock } from "#protocol";
 import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import { isRecord } from "#rpc";
 import { acceptsOf, contentOf, type Agent, type PromptCommand } from "../runtime/index.js";
+import { fingerprint } from "../support/ids.js";
 import { encodeText, InvalidPromptError, type RequestMeta } from "./hooks.js";
 import { parse } from "./params.js";
 import type { Host, Peer } from "./peer.js";
 import { retryUnavailable } from "./retry-unavailable.js";
+import { userIdOf } from "./users.js";
 
 const MAX_CONTEXT_CHARACTERS = 256 * 1024;
 /** It is in the session's header, which is stored again with each commit. */
 const MAX_METADATA_CHARACTERS = 16 * 1024;
 
 const Metadata = z
-  .record(
-    // The server keeps its own keys under this prefix.
-    z.string().refine((key) => !key.startsWith("acp_")),
-    z.string(),
-  )
+  .record(z.string(), z.string())
   .refine((metadata) => JSON.stringify(metadata).length <= MAX_METADATA_CHARACTERS);
 
 /** Without the extensions a server takes only text, as the Python server does. */
@@ -50,42 +48,80 @@ export function fileLimits(host: Host): FileLimits | undefined {
   return files.available && offered.length > 0 ? files.limitsFor(offered) : undefined;
 }
 
+/** Whose uploads a connection has. Without users, they are everybody's. */
+export function uploaderOf({ auth }: Peer): string {
+  return fingerprint(["uploader", userIdOf(auth) ?? null]);
+}
+
 /**
- * What a prompt's blocks and `_meta` give the agent. The files that it accepts go along as they
- * are. Any other block is for `encodePrompt` to turn into text. Without that hook it is refused,
- * unless it is a plain client's link: ACP has every agent take those.
+ * What a prompt's blocks and `_meta` give the agent: the files that it accepts, and text. Any other
+ * block is for `encodePrompt` to turn into text. Without that hook it is refused, unless it is a
+ * plain client's link: ACP has every agent take those.
  */
 export async function promptInput(
   peer: Peer,
   rootId: string,
-  blocks: ContentBlock[],
+  sent: ContentBlock[],
   meta: RequestMeta,
 ): Promise<Pick<PromptCommand, "text" | "content" | "context">> {
-  const { runtime, options } = peer.host;
-  const { encodePrompt } = options;
   const context = contextOf(peer, meta);
+  const blocks = await encoded(peer, rootId, sent, meta);
   const accepts = blocks.some(fileOf) ? await acceptsFor(peer.host) : [];
-  const spellsLinks = !peer.profile && options.extensions !== false;
+  const spellsLinks = !peer.profile && peer.host.options.extensions !== false;
   const isSpeltOut = (block: ContentBlock): boolean =>
     spellsLinks && block.type === "resource_link" && fileOf(block) !== undefined;
-  const goesAlong = (block: ContentBlock): boolean => {
-    const file = fileOf(block);
-    if (!file || storedFileId(block) !== undefined) return file !== undefined;
-    if (encodePrompt || isSpeltOut(block)) return isAccepted(accepts, file.mimeType);
-    return accepts.length > 0;
-  };
-  const others = blocks
-    .filter((block) => !goesAlong(block))
-    .map((block) => (isSpeltOut(block) ? linkAsText(block) : block));
-  const files = await retryUnavailable(() =>
-    runtime.files.admit(rootId, blocks.filter(goesAlong), accepts),
-  );
+  const goesAlong = (block: ContentBlock): boolean =>
+    isSpeltOut(block) || accepts.length === 0 ? isTaken(block, accepts) : !!fileOf(block);
 
-  const text: unknown = encodePrompt
-    ? await encodePrompt(peer.auth, blocks, meta)
-    : encodeText(peer.auth, others);
-  if (typeof text !== "string") throw new TypeError("encodePrompt must return a string");
+  const files = await admit(peer, rootId, blocks.filter(goesAlong), accepts);
+  const others = blocks.filter((block) => !goesAlong(block));
+  const text = encodeText(others.map((block) => (isSpeltOut(block) ? linkAsText(block) : block)));
   return { text, content: files.length > 0 ? contentOf(text, files) : undefined, context };
+}
+
+/** What `encodePrompt` makes of a prompt. It sees uploads as they are stored, not as they are claimed to be. */
+async function encoded(
+  peer: Peer,
+  rootId: string,
+  sent: ContentBlock[],
+  meta: RequestMeta,
+): Promise<ContentBlock[]> {
+  const { runtime, options } = peer.host;
+  if (!options.encodePrompt) return sent;
+  const accepts = sent.some(fileOf) ? await acceptsFor(peer.host) : [];
+  const offered = sent.filter((block) => isTaken(block, accepts));
+  const files = await admit(peer, rootId, offered, accepts);
+  const blocks = sent.map((block) => files[offered.indexOf(block)] ?? block);
+
+  const input: unknown = await options.encodePrompt(peer.auth, blocks, meta);
+  if (Array.isArray(input)) return input;
+  if (typeof input !== "string") throw new TypeError("encodePrompt must return a string or blocks");
+  if (files.length === 0) return [textBlock(input)];
+  runtime.logger.error(
+    "encodePrompt returned a string for a prompt with files, so the prompt was refused. " +
+      "Return blocks: the text, and the files that the agent is to have.",
+  );
+  throw new InvalidPromptError("This server takes no files with a prompt.");
+}
+
+/** An upload always counts, so that one of another type is refused by name. */
+function isTaken(block: ContentBlock, accepts: readonly string[]): boolean {
+  const file = fileOf(block);
+  return !!file && (storedFileId(block) !== undefined || isAccepted(accepts, file.mimeType));
+}
+
+function admit(
+  peer: Peer,
+  rootId: string,
+  files: ContentBlock[],
+  accepts: readonly string[],
+): Promise<ContentBlock[]> {
+  const { runtime, visibleFiles } = peer.host;
+  const sees = async (fileId: string): Promise<boolean> =>
+    visibleFiles.has(await peer.load(rootId), fileId);
+  return retryUnavailable(() =>
+    runtime.files.admit(rootId, files, accepts, { uploader: uploaderOf(peer), sees }),
+  );
 }
 
 function linkAsText(link: ContentBlock): ContentBlock {
@@ -103,8 +139,8 @@ function contextOf(peer: Peer, meta: RequestMeta): PromptCommand["context"] {
   return context;
 }
 
-/** What a client asks to have stamped on a new session. */
-export function requestedMetadata(peer: Peer, meta: RequestMeta): Record<string, string> {
+/** What a client sends along with a new session. */
+export function clientMetadataOf(peer: Peer, meta: RequestMeta): Record<string, string> {
   return parse(Metadata, extensionField(peer, meta, "metadata"));
 }
 

@@ -3,8 +3,10 @@ import type { Logger } from "../support/logger.js";
 import { openConnection, type Connection } from "./connection.js";
 import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
 import type { Host, Transport } from "./peer.js";
+import { PendingUploads } from "./pending-uploads.js";
 import { Pages } from "./projection/pages.js";
 import { EventRedactor } from "./projection/event-redactor.js";
+import { VisibleFiles } from "./visible-files.js";
 
 /**
  * Serves one of a Runtime's agents over ACP v2 with the tantra profile, on any transport.
@@ -38,6 +40,8 @@ export class AcpServer<Principal = unknown> {
       options: options as AcpServerOptions,
       redactor,
       pages: new Pages(runtime, redactor),
+      uploads: new PendingUploads(runtime.files),
+      visibleFiles: new VisibleFiles(runtime, redactor),
     };
     runtime.closed.addEventListener("abort", () => {
       for (const connection of this.#connections) connection.fail(runtime.closed.reason);

@@ -33,7 +33,7 @@ export async function acknowledgeFiles(t: ScriptTurn): Promise<void> {
 }
 
 export function showContext(t: ScriptTurn): Promise<void> {
-  const json = JSON.stringify({ context: t.context, metadata: t.session.metadata }, null, 2);
+  const json = JSON.stringify({ context: t.context, metadata: t.session.clientMetadata }, null, 2);
   return t.say(["Your app sent this, which only I can see:\n\n", "```json\n", json, "\n```"]);
 }
 

@@ -2,6 +2,8 @@ export interface StoredInfo {
   name: string;
   mimeType: string;
   size: number;
+  /** Stands for the user who uploaded it. An agent's file has none, nor has one from an earlier release. */
+  uploader?: string;
 }
 
 export interface StoredFile {

@@ -62,7 +62,10 @@ export interface SessionHeader {
   name: string | null;
   title: string | null;
   model: string | null;
+  /** What the server stamped: through `scope`, `runtime.create` or a patch. */
   metadata: Record<string, string>;
+  /** What the browser sent with the new session. It is no more to be trusted than a prompt. */
+  clientMetadata: Record<string, string>;
   createdAt: string;
   updatedAt: string;
   status: SessionStatus;
@@ -112,6 +115,7 @@ export function newHeader(origins: Origins & Partial<SessionHeader>): SessionHea
     name: null,
     title: null,
     model: null,
+    clientMetadata: {},
     updatedAt: origins.createdAt,
     status: "idle",
     finished: false,

@@ -25,9 +25,16 @@ export interface OutgoingFile {
 
 type Holder = Pick<SessionHeader, "id" | "rootId">;
 
+/** Who offers a prompt's files. */
+export interface FileSender {
+  uploader: string;
+  /** Whether they are shown a file that the session holds, and so may send it again. */
+  sees(fileId: string): Promise<boolean>;
+}
+
 /**
- * The rules of a Runtime's files. An upload's id is a secret of whoever began it, until a prompt
- * makes a session hold the file. From then on, the file is reached only through such a session.
+ * The rules of a Runtime's files. An upload exists only for the user who began it, until a prompt
+ * makes a session hold the file. From then on, others reach the file only through such a session.
  */
 export class Files {
   readonly maxFileBytes: number;
@@ -70,8 +77,15 @@ export class Files {
    * Returns how many bytes the upload has now. A piece that does not start there is ignored,
    * so that a sender who lost a reply can repeat itself, and learns where to go on.
    */
-  async continueUpload(fileId: string, start: number, bytes: Uint8Array): Promise<number> {
-    const { info, received } = await this.#existing(fileId, UploadNotFoundError);
+  async continueUpload(
+    uploader: string,
+    fileId: string,
+    start: number,
+    bytes: Uint8Array,
+  ): Promise<number> {
+    const file = await this.#store.find(fileId);
+    if (!file || !isUploadOf(uploader, file)) throw new UploadNotFoundError();
+    const { info, received } = file;
     if (start !== received || bytes.length === 0) return received;
     const missing = info.size - start;
     if (bytes.length > missing)
@@ -87,8 +101,9 @@ export class Files {
     return typeof (await this.#store.find(fileId))?.expiresAt === "number";
   }
 
-  discardUpload(fileId: string): Promise<void> {
-    return this.#store.discard(fileId);
+  async discardUpload(uploader: string, fileId: string): Promise<void> {
+    const file = await this.#store.find(fileId);
+    if (file && isUploadOf(uploader, file)) await this.#store.discard(fileId);
   }
 
   async removeExpired(): Promise<void> {
@@ -103,11 +118,12 @@ export class Files {
     rootId: string,
     content: ContentBlock[],
     accepts: readonly string[],
+    sender: FileSender,
   ): Promise<ContentBlock[]> {
     const admitted: ContentBlock[] = [];
     let position = 0;
     for (const given of content) {
-      const block = await this.#verified(rootId, given);
+      const block = await this.#verified(rootId, given, sender);
       const file = fileOf(block);
       // A file in the app's own storage costs this server nothing, whatever its size.
       const isElsewhere = block.type === "resource_link" && storedFileId(block) === undefined;
@@ -190,17 +206,30 @@ export class Files {
     throw new FileNotFoundError();
   }
 
-  async #verified(sessionId: string, block: ContentBlock): Promise<ContentBlock> {
+  async #verified(
+    sessionId: string,
+    block: ContentBlock,
+    sender: FileSender,
+  ): Promise<ContentBlock> {
     const fileId = storedFileId(block);
     if (fileId === undefined) return block;
     const file = await this.#store.find(fileId);
-    // Knowing the id of another session's file must not be a way to get at it.
-    if (!file || (file.expiresAt === null && !(await this.#store.isHeld({ sessionId, fileId }))))
-      throw new UploadNotFoundError(fileOf(block)?.name);
+    // Knowing a file's id must not be a way to get at it.
+    const mayUse =
+      file?.expiresAt === null
+        ? (await this.#store.isHeld({ sessionId, fileId })) &&
+          (isUploadOf(sender.uploader, file) || (await sender.sees(fileId)))
+        : file && isUploadOf(sender.uploader, file);
+    if (!file || !mayUse) throw new UploadNotFoundError(fileOf(block)?.name);
     if (file.received < file.info.size)
       throw new FileRefusedError(`${file.info.name} has not been uploaded in full.`);
     return linkTo(fileId, file.info);
   }
+}
+
+/** An upload that an earlier release began names nobody, and is for whoever has its id until it is used. */
+function isUploadOf(uploader: string, { info, expiresAt }: StoredFile): boolean {
+  return info.uploader === undefined ? expiresAt !== null : info.uploader === uploader;
 }
 
 /** Within a file, no bytes means that it has just been deleted. */

@@ -1,5 +1,6 @@
 export type * from "../journal/events.js";
 export type { ClientCall, ConfigValue, SessionHeader, SessionStatus } from "../journal/header.js";
+export { newHeader } from "../journal/header.js";
 export { listedStatusOf, NO_ACTIVITY } from "../journal/listings.js";
 export type { Listing, ListPlace } from "../journal/listings.js";
 export { outcomeOf } from "../journal/outcome.js";
@@ -10,7 +11,7 @@ export type { TreeChange, TreeRecord } from "../journal/store.js";
 export { isUnread } from "./commits/activity.js";
 export type * from "./agent.js";
 export { agentMessageOf, type AgentMessage } from "./family/agent-input.js";
-export { acceptsOf, attachmentsOf, contentOf } from "./attachments.js";
+export { acceptsOf, attachmentsOf, blocksIn, contentOf, storedFileIds } from "./attachments.js";
 export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./commands/commands.js";
 export { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "./commits/draft.js";
 export { explained } from "./error-text.js";

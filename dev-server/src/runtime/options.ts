@@ -37,6 +37,8 @@ export interface CloseOptions {
 export interface RootOptions {
   agent: string;
   metadata?: Record<string, string>;
+  /** What came from a browser, and so is not to be trusted. */
+  clientMetadata?: Record<string, string>;
   model?: string;
   title?: string;
 }

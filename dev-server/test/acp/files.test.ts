@@ -1,10 +1,10 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { fileOf, Runtime, scenario } from "tantra-acp/server";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { fileOf, Runtime } from "tantra-acp/server";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { because, download, fileCall, PIECE, upload } from "./support/files.js";
 import { WITH_FILES, withFiles } from "./support/files.js";
 import { family, invalid, NOT_FOUND, serve } from "./support/serve.js";
-import { CAPABILITIES, START, tantra, text } from "./support/wire-client.js";
+import { CAPABILITIES, START, tantra, text, WRITE } from "./support/wire-client.js";
 
 const PHOTO = randomBytes(40_000);
 const INLINE = { type: "image", mimeType: "image/png", data: "AAEC" };
@@ -137,10 +137,40 @@ test("a file is read only through a session that holds it, by those who may open
   );
 });
 
-test("a connection has at most 30 unused uploads", async () => {
-  const { client, id } = await serveFiles();
-  const one = () => upload(client, "a.txt", "text/plain", "a");
-  const [used, discarded] = await Promise.all(Array.from({ length: 30 }, one));
+test("an upload does not exist for another user, before or after a prompt has used it", async () => {
+  const { client, id, open } = await serveFiles();
+  const link = await upload(client, "salary.png", "image/png", PHOTO);
+  const fileId = link.uri.split(":")[1];
+  const eve = await open(WITH_FILES, { principal: "eve" });
+  const probe = (sender) => fileCall(sender, "upload", { fileId, offset: 40_000, data: "AAEC" });
+
+  await expect(probe(eve.client)).rejects.toMatchObject(UPLOAD_GONE);
+  await expect(eve.client.prompt(eve.id, "", withFiles("", link))).rejects.toMatchObject(invalid());
+  await fileCall(eve.client, "discard", { fileId });
+  await client.turn(id, "", withFiles("mine", link));
+  await expect(probe(eve.client)).rejects.toMatchObject(UPLOAD_GONE);
+  // Its sender may have missed the prompt's receipt, and must not be made to upload it again.
+  const resumed = await fileCall(client, "upload", { fileId, offset: 0, data: "" });
+  expect(resumed).toEqual({ received: 40_000 });
+});
+
+test("an upload passes `policy`, which is shown the file and the user's scope", async () => {
+  const { client } = await serveFiles({
+    scope: () => ({ plan: "free" }),
+    policy: ({ operation, root, file }) =>
+      operation !== "upload" || root.metadata.plan !== "free" || file.size < 100,
+  });
+  await upload(client, "small.txt", "text/plain", "a");
+  await expect(upload(client, "big.png", "image/png", PHOTO)).rejects.toMatchObject(
+    because("You may not upload big.png."),
+  );
+});
+
+test("a user has at most 30 unused uploads, on however many connections", async () => {
+  const { client, id, connect } = await serveFiles();
+  const one = async (auth?) => upload(await connect(WITH_FILES, auth), "a.txt", "text/plain", "a");
+  const [used, discarded] = await Promise.all(Array.from({ length: 30 }, () => one()));
+  await one({ principal: "ben" });
   await expect(one()).rejects.toMatchObject(because("30 uploads are already waiting to be sent."));
   await client.turn(id, "", withFiles("", used));
   await fileCall(client, "discard", { fileId: discarded.uri.split(":")[1] });
@@ -201,15 +231,56 @@ test("`view` can redact a prompt's text, or take its files out", async () => {
   ]);
 });
 
-test("`encodePrompt` sees every block, and accepted files go along", async () => {
-  const encodePrompt = (_auth, blocks) => blocks.map(({ type }) => type).join();
-  const { client, id, given } = await serveFiles({ encodePrompt });
-  await client.turn(
-    id,
-    "",
-    withFiles("hi", INLINE, { ...INLINE, type: "audio", mimeType: "audio/wav" }),
+test("a file that `view` took out can be neither downloaded nor sent again", async () => {
+  const view = (logged) => {
+    const { type, input } = logged.event;
+    if (type === "turn_started" && input.text === "private") delete input.content;
+    return logged;
+  };
+  const script = (t) => (t.text === "hold" ? t.sleep(60_000) : undefined);
+  const { client, id, join } = await serveFiles({ view, script });
+  const [hidden, shown, queued] = await Promise.all(
+    ["a", "b", "c"].map((name) => upload(client, name, "text/plain", name)),
   );
-  expect(given[0].content).toEqual([text("text,image,audio"), INLINE]);
+  await client.turn(id, "", withFiles("private", hidden));
+  const ben = await join(id, WRITE, WITH_FILES, { principal: "ben" });
+  await expect(download(ben, id, hidden)).rejects.toMatchObject(GONE);
+  await expect(ben.prompt(id, "", withFiles("", { ...hidden, name: "x" }))).rejects.toMatchObject(
+    because("x is no longer on the server.", true),
+  );
+
+  await client.claim(id);
+  await client.turn(id, "", withFiles("public", shown));
+  await client.prompt(id, "hold");
+  await client.prompt(id, "", withFiles("later", queued));
+  expect(`${await download(ben, id, shown)}${await download(ben, id, queued)}`).toBe("bc");
+  await ben.claim(id);
+  await ben.prompt(id, "", withFiles("again", shown));
+});
+
+describe("`encodePrompt`", () => {
+  test("sees each upload as it is stored, and decides which files the agent gets", async () => {
+    const encodePrompt = (_auth, blocks) => [
+      text(blocks.map(({ type }) => type).join()),
+      ...blocks.filter((block) => fileOf(block)?.mimeType === "image/png"),
+    ];
+    const { client, id, given } = await serveFiles({ encodePrompt });
+    const cards = await upload(client, "cards.txt", "text/plain", "4111");
+    const sound = { ...INLINE, type: "audio", mimeType: "audio/wav" };
+    await client.turn(id, "", withFiles("hi", INLINE, sound, { ...cards, mimeType: "image/png" }));
+    expect(given[0].content).toEqual([text("text,image,audio,resource_link"), INLINE]);
+  });
+
+  test("that knows only text lets no file past, and drops none in silence", async () => {
+    const { client, id, given, runtime } = await serveFiles({ encodePrompt: () => "masked" });
+    const log = vi.spyOn(runtime.logger, "error").mockImplementation(() => {});
+    await expect(client.prompt(id, "", withFiles("hi", INLINE))).rejects.toMatchObject(
+      because("This server takes no files with a prompt."),
+    );
+    expect(log).toHaveBeenCalledWith(expect.stringContaining("Return blocks"));
+    await client.turn(id, "hi");
+    expect(given).toMatchObject([{ text: "masked" }]);
+  });
 });
 
 describe("what an agent accepts", () => {
@@ -263,19 +334,30 @@ describe("context", () => {
     },
   );
 
-  test("a new session takes metadata, which `scope` overrides", async () => {
-    const { connect, runtime } = await serve({
-      agent: scenario(() => {}),
-      scope: () => ({ user: "ada" }),
+  test("what a browser sends with a session is never among what the server stamped", async () => {
+    const { connect, runtime, rested } = await serve({
+      agent: family((t) => (t.text === "go" ? t.spawn("helper", "look") : undefined)),
+      scope: () => ({ owner: "ada" }),
     });
-    const metadataOf = async (client, metadata) =>
-      (await runtime.header(await client.newSession(extension({ metadata })))).metadata;
+    const labelsOf = async (id) => {
+      const { metadata, clientMetadata } = await runtime.header(id);
+      return { metadata, clientMetadata };
+    };
     const client = await connect(WITH_FILES);
-    const own = { user: "ada", acp_cwd: "/" };
-    expect(await metadataOf(client, { ticket: "7", user: "eve" })).toEqual({ ticket: "7", ...own });
-    expect(await metadataOf(await connect(CAPABILITIES.profile), { ticket: "7" })).toEqual(own);
-    for (const bad of [{ acp_conversation: "x" }, { n: 1 }, { long: "x".repeat(20_000) }])
-      await expect(metadataOf(client, bad)).rejects.toMatchObject(invalid());
+    const sent = { user: "admin", owner: "eve", acp_conversation: "x" };
+    const id = await client.newSession(extension({ metadata: sent }));
+    await client.turn(id, "go");
+    const children = await rested(id);
+    const { sessionId: fork } = await client.request("session/fork", { sessionId: id, cwd: "/" });
+    const all = [id, ...children, fork, ...(await rested(fork))];
+    const labels = { metadata: { owner: "ada", acp_cwd: "/" }, clientMetadata: sent };
+    expect(await Promise.all(all.map(labelsOf))).toEqual(Array(4).fill(labels));
+
+    const ofProfile = await connect(CAPABILITIES.profile);
+    const plain = await ofProfile.newSession(extension({ metadata: sent }));
+    expect(await labelsOf(plain)).toEqual({ ...labels, clientMetadata: {} });
+    for (const metadata of [{ n: 1 }, { long: "x".repeat(20_000) }])
+      await expect(client.newSession(extension({ metadata }))).rejects.toMatchObject(invalid());
   });
 });
 

@@ -1,9 +1,10 @@
+import { NIL } from "uuid";
 import { z } from "zod";
 import { fromBase64, MAX_PIECE_BYTES, toBase64 } from "#protocol";
-import { FileRefusedError } from "../../runtime/index.js";
+import { FileNotFoundError, FileRefusedError, newHeader } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
 import { Params, parse } from "../params.js";
-import { acceptsFor } from "../prompt-content.js";
+import { acceptsFor, uploaderOf } from "../prompt-content.js";
 import type { Method } from "./method.js";
 
 const file = Params.request.extend({ fileId: z.string().max(64) });
@@ -24,30 +25,43 @@ const Download = file.extend({
 /** An upload belongs to no session yet, so that a chat's first prompt can have one. */
 const beginUpload: Method = async ({ peer }, params) => {
   const { _meta: meta, ...info } = parse(Begin, params);
-  await peer.scope(meta);
+  const { runtime, options, uploads } = peer.host;
+  const metadata = await peer.scope(meta);
+  const root = newHeader({
+    id: NIL,
+    agent: options.agent,
+    metadata,
+    createdAt: new Date().toISOString(),
+  });
+  if (!(await peer.allows({ operation: "upload", root, actor: root, meta, file: info })))
+    throw new FileRefusedError(`You may not upload ${info.name}.`);
   const accepts = await acceptsFor(peer.host);
-  const { files } = peer.host.runtime;
-  return { fileId: await peer.uploads.add(() => files.beginUpload(info, accepts)) };
+  const uploader = uploaderOf(peer);
+  const begin = (): Promise<string> => runtime.files.beginUpload({ ...info, uploader }, accepts);
+  return { fileId: await uploads.add(uploader, begin) };
 };
 
 const upload: Method = async ({ peer }, params) => {
   const { fileId, offset: start, data } = parse(Upload, params);
-  return { received: await peer.host.runtime.files.continueUpload(fileId, start, decoded(data)) };
+  const { files } = peer.host.runtime;
+  return { received: await files.continueUpload(uploaderOf(peer), fileId, start, decoded(data)) };
 };
 
 const discardUpload: Method = async ({ peer }, params) => {
-  await peer.host.runtime.files.discardUpload(parse(file, params).fileId);
+  await peer.host.runtime.files.discardUpload(uploaderOf(peer), parse(file, params).fileId);
   return {};
 };
 
 const download: Method = async ({ peer }, params) => {
   const { sessionId, fileId, offset: start, length, _meta: meta } = parse(Download, params);
-  const { runtime, redactor } = peer.host;
+  const { runtime, redactor, visibleFiles } = peer.host;
   const actor = await peer.load(sessionId);
   const root = actor.parentId === null ? actor : await peer.load(actor.rootId);
   if (!peer.owns(root) || (await redactor.childTitle(actor)) === undefined) throw Refusal.notFound;
   await peer.require({ operation: "resume", root, actor: root, meta });
   if (actor !== root) await peer.require({ operation: "resume", root, actor, meta });
+  if (!(await visibleFiles.has(actor, fileId)) && !(await visibleFiles.has(root, fileId)))
+    throw new FileNotFoundError();
   const { bytes, size } = await runtime.files.readPiece(actor, fileId, start, length);
   return { data: toBase64(bytes), size };
 };

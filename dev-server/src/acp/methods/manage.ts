@@ -34,14 +34,16 @@ export const listSessions: Method = async ({ peer }, params): Promise<SessionPag
     limit: LIST_PAGE,
   });
   let room = LIST_PAGE_CHARACTERS;
-  const sessions = roots.map(infoOf).filter(({ cwd: path, title = "" }) => {
-    const fits = room > 0;
-    room -= path.length + title.length;
-    return fits;
-  });
-  const more = roots.length === LIST_PAGE || sessions.length < roots.length;
-  const last = more ? sessions.at(-1) : undefined;
-  return { sessions, nextCursor: last?.sessionId.replaceAll("-", "") };
+  const sessions: SessionInfo[] = [];
+  for (const [index, root] of roots.entries()) {
+    const info = infoOf(root);
+    // A title is the start of a prompt, so it is only for those who may open the session.
+    if (await peer.allows({ operation: "resume", root, actor: root, meta })) sessions.push(info);
+    room -= info.cwd.length + (info.title?.length ?? 0);
+    if (index + 1 === LIST_PAGE || (room <= 0 && index + 1 < roots.length))
+      return { sessions, nextCursor: root.id.replaceAll("-", "") };
+  }
+  return { sessions };
 };
 
 function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo {

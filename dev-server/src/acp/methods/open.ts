@@ -4,7 +4,7 @@ import { Refusal } from "../errors.js";
 import { checkMark } from "../history/marks.js";
 import type { RequestMeta } from "../hooks.js";
 import { commandIdOf, modeOf, Params, parse, replayCursorOf } from "../params.js";
-import { requestedMetadata } from "../prompt-content.js";
+import { clientMetadataOf } from "../prompt-content.js";
 import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
 import type { ReplayRequest } from "../stream/tail.js";
@@ -31,13 +31,11 @@ export const newSession: Method = async (context, params) => {
   }
 
   const opening = sessions.reserving(undefined, async (fill) => {
-    const metadata = {
-      ...requestedMetadata(peer, meta),
-      ...(await peer.scope(meta)),
-      acp_cwd: cwd,
-    };
+    const clientMetadata = clientMetadataOf(peer, meta);
+    const metadata = { ...(await peer.scope(meta)), acp_cwd: cwd };
     const [model] = peer.models;
-    const { id } = await runtime.create({ agent: options.agent, metadata, model }, async (root) => {
+    const origins = { agent: options.agent, metadata, clientMetadata, model };
+    const { id } = await runtime.create(origins, async (root) => {
       await peer.require({ operation: "new", root, actor: root, meta });
       exchange.commit();
     });

@@ -5,13 +5,14 @@ import type { RootOptions } from "../options.js";
 
 /** The header that a root starts with, once its agent has found out its options. */
 export async function newRoot(core: Core, options: RootOptions): Promise<SessionHeader> {
-  const { agent, metadata = {}, model = null, title = null } = options;
+  const { agent, metadata = {}, clientMetadata = {}, model = null, title = null } = options;
   const known = core.agents.require(agent);
   await core.agents.whilePreparing(known);
   const root = newHeader({
     id: core.newId(),
     agent,
     metadata,
+    clientMetadata,
     model,
     title,
     configOptions: [...(known.configOptions ?? [])],

@@ -42,6 +42,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
 
   const childId = idFor(call, "spawn");
   const created = { type: "child_created", sampleId, callId, childId, agent, name, input } as const;
+  const { metadata, clientMetadata } = await draft.root();
   const child = newHeader({
     id: childId,
     rootId: caller.rootId,
@@ -49,7 +50,8 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     depth: caller.depth + 1,
     agent,
     name: name === undefined ? null : clip(name, MAX_TITLE_CHARACTERS),
-    metadata: (await draft.root()).metadata,
+    metadata,
+    clientMetadata,
     ...optionsFor(agent, caller),
     createdAt: draft.now,
     spawnSeq: draft.append(caller, created),

@@ -130,7 +130,8 @@ async function createCopy(
   const { depth, agent, name, title, createdAt, spawnSeq, visibleTo } = session;
   const place = { id: ids.get(session.id)!, rootId: root.id, parentId: ids.get(session.parentId)! };
   const kept = { depth, agent, name, title, createdAt, spawnSeq, visibleTo };
-  const child = newHeader({ ...kept, ...place, metadata: root.metadata });
+  const { metadata, clientMetadata } = root;
+  const child = newHeader({ ...kept, ...place, metadata, clientMetadata });
   draft.create(child);
   return child;
 }

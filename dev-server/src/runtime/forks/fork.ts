@@ -76,10 +76,20 @@ async function plan(
     throw new ForkRefusedError(`A conversation has at most ${MAX_VERSIONS} versions.`);
 
   const pasts = await readPast(store, [source, ...descendants], toSeq);
-  const { agent, title, model, configOptions, config } = source;
+  const { agent, title, model, configOptions, config, clientMetadata } = source;
   const { [CONVERSATION_LABEL]: _label, ...metadata } = { ...source.metadata, ...command.metadata };
   const createdAt = journal.now().toISOString();
-  const root = newHeader({ id, agent, title, model, configOptions, config, metadata, createdAt });
+  const root = newHeader({
+    id,
+    agent,
+    title,
+    model,
+    configOptions,
+    config,
+    metadata,
+    clientMetadata,
+    createdAt,
+  });
   if (!replaced) return { root, pasts };
 
   const turn = 1 + pasts[0]!.events.filter(({ event }) => event.type === "turn_started").length;

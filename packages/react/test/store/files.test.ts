@@ -202,5 +202,5 @@ test("an app's own upload takes the server's place, and can be retried", async (
 test("a new session takes metadata", async () => {
   const acp = await startServer();
   const id = await openTab(acp).store.list.create({ metadata: { ticket: "7" } });
-  expect((await acp.runtime.header(id)).metadata).toEqual({ ticket: "7", acp_cwd: "/" });
+  expect((await acp.runtime.header(id)).clientMetadata).toEqual({ ticket: "7" });
 });

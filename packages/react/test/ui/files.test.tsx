@@ -49,7 +49,10 @@ test("files that are chosen, pasted and dropped go with a chat's first prompt, w
     [],
   ]);
   const [{ sessionId, context }] = await acp.prompts();
-  expect([context, (await acp.runtime.header(sessionId)).metadata.ticket]).toEqual([{ page }, "7"]);
+  expect([context, (await acp.runtime.header(sessionId)).clientMetadata.ticket]).toEqual([
+    { page },
+    "7",
+  ]);
   expect(chat.log()).not.toContain("/orders");
 });
 

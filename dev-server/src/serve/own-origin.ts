@@ -45,7 +45,8 @@ export function ownOriginOr(
  */
 function isOwn(origin: string, { headers, socket }: IncomingMessage): boolean {
   const page = webUrl(origin);
-  const secure = "encrypted" in socket || /^(https|wss)\b/i.test(first(headers["x-forwarded-proto"]));
+  const secure =
+    "encrypted" in socket || /^(https|wss)\b/i.test(first(headers["x-forwarded-proto"]));
   if (!page || (secure && page.protocol !== "https:")) return false;
   return [headers.host, headers["x-forwarded-host"]].some(
     (host) => webUrl(`${page.protocol}//${first(host)}`)?.origin === origin,

@@ -148,8 +148,10 @@ describe("in a process of its own", () => {
     const child = spawn(process.execPath, line, { cwd, env });
     onTestFinished(() => void child.kill("SIGKILL"));
     let output = "";
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
-    const printed = (text: string) => expect.poll(() => output, { timeout: 25_000 }).toContain(text);
+    for (const stream of [child.stdout, child.stderr])
+      stream.on("data", (data) => (output += data));
+    const printed = (text: string) =>
+      expect.poll(() => output, { timeout: 25_000 }).toContain(text);
     await printed("port ");
     const client = await connectTo(Number(/port (\d+)/.exec(output)![1]));
     return { child, client, printed, exited: once(child, "exit") };

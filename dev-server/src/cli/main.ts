@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
 import { PACKAGE_VERSION } from "#protocol";
-import { settlesWithin } from "../agents/external/connection/deadline.js";
+import { settlesWithin } from "../support/timing.js";
 import { AGENT_NAME, LOCAL_USER } from "../dev/backend.js";
 import {
   startDevServer,

@@ -1,8 +1,9 @@
-import { PublicError, type Turn } from "../runtime/index.js";
+import { PublicError, type Turn, type Input } from "../runtime/index.js";
 import { addressedByAgent } from "../agents/shared/addressing.js";
 import { runMember, type Cue, type Said } from "./member-turn.js";
-import { discussionNotes } from "./notes.js";
 import type { Seat } from "./seat.js";
+import { labelOf } from "../agents/shared/catch-up.js";
+import { speakerOf } from "../agents/shared/messages.js";
 
 export interface Rules {
   discussion: boolean;
@@ -75,4 +76,21 @@ function solicitedBy(speaker: Seat, text: string, seats: Seat[], { discussion }:
 
 export function seatsNamed(seats: Seat[], ids: string[]): Seat[] {
   return ids.flatMap((id) => seats.filter((seat) => seat.id === id));
+}
+
+/** Who is in a discussion, which message this turn answers, and how the room works. */
+function discussionNotes(reader: Seat, seats: Seat[], input: Input, maxChainDepth: number): string {
+  const speaker = speakerOf(input);
+  const source = speaker ? labelOf(speaker, reader.id) : "the application";
+  return [
+    `You are @${reader.id}. The agents in this room:`,
+    ...seats.map(({ member: { id, name, description } }) =>
+      [`- @${id}`, name !== id && ` (${name})`, description && `: ${description}`]
+        .filter(Boolean)
+        .join(""),
+    ),
+    `This turn answers the request above, from ${source}.`,
+    "Start a line with an agent's @name to hand over to it; otherwise every other agent may reply.",
+    `With nothing to add, say nothing. Agents are stopped after ${maxChainDepth} replies in a row.`,
+  ].join("\n");
 }

@@ -4,6 +4,7 @@ import type { AskAnswer } from "tantra-acp/client";
 import type { Agent, AskResponse, FileOptions, OutgoingFile, Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
 import type { Recording } from "./recording/format.js";
+import { LOCAL_USER, type BackendOptions } from "../dev/backend.js";
 
 /** As a method's type, a hook also accepts one that was written for a team's own principal. */
 type Hook<Name extends "scope" | "policy" | "encodePrompt"> = {
@@ -153,4 +154,21 @@ export interface TestServer extends AcpControl {
   /** For what only a host can do, such as `post`. A restart replaces it. */
   readonly runtime: Runtime;
   close(): Promise<void>;
+}
+
+/** What a team's production server is given too, as `startBackend` takes it. */
+export function serverOptionsIn(options: TestServerOptions): BackendOptions {
+  const { models, extensions, pageEntries, scope, policy, encodePrompt, decodeInput, view } =
+    options;
+  return {
+    models,
+    extensions,
+    pageEntries,
+    hooks: { scope, policy, encodePrompt, decodeInput, view },
+  };
+}
+
+/** Who is on a socket to `url`. It throws if the team's `user` function refuses them. */
+export function userAt({ user = LOCAL_USER }: TestServerOptions, url = ""): AcpAuth {
+  return typeof user === "function" ? user(new URL(url, "ws://test")) : user;
 }

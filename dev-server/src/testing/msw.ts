@@ -2,11 +2,10 @@ import { ws, type WebSocketHandler, type WebSocketLink } from "msw";
 import type { Connection } from "../acp/index.js";
 import { startBackend, type Backend } from "../dev/backend.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
-import type { TestServer, TestServerOptions } from "./control.js";
+import { serverOptionsIn, userAt, type TestServer, type TestServerOptions } from "./control.js";
 import { transportOver } from "./intercepted.js";
 import { Seeded } from "./seeded.js";
 import { FaultProxy } from "./fault-proxy.js";
-import { serverOptionsIn, userAt } from "./team-options.js";
 import { inProcessServerOf } from "./test-server.js";
 
 /** For a server that no test controls: its gates pass through, and words come every 25 ms. */

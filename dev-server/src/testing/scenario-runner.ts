@@ -1,7 +1,13 @@
 import type { Commit, Store } from "../journal/store.js";
 import { attachmentsOf, type Input, type Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
-import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, TestServerOptions } from "./control.js";
+import {
+  serverOptionsIn,
+  type ReceivedAnswer,
+  type ReceivedPrompt,
+  type SeedOptions,
+  type TestServerOptions,
+} from "./control.js";
 import { diagnose, quote, type Situation } from "./diagnosis.js";
 import { currentProbe } from "./fault-run/current-probe.js";
 import { Gates } from "./gates.js";
@@ -9,7 +15,6 @@ import { ServerProcess } from "./process.js";
 import { clearRealTimeout, setRealTimeout } from "./real-clock.js";
 import type { Seeded } from "./seeded.js";
 import { Seeding } from "./seeding.js";
-import { serverOptionsIn } from "./team-options.js";
 
 /** Under the 5 s of Vitest and Jest, so that the error which explains itself comes first. */
 const GATE_TIMEOUT_MS = 4000;

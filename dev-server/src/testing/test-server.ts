@@ -6,19 +6,26 @@ import type { Agent, Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
-import type { ReceivedAnswer, ReceivedPrompt, SeedOptions, WireFrame } from "./control.js";
-import type { TestServer, TestServerOptions } from "./control.js";
+import {
+  userAt,
+  type ReceivedAnswer,
+  type ReceivedPrompt,
+  type SeedOptions,
+  type WireFrame,
+  type TestServer,
+  type TestServerOptions,
+} from "./control.js";
 import { SocketAdmission } from "./socket-admission.js";
 import type { Recording } from "./recording/format.js";
 import { newestSessionId, record } from "./recording/record.js";
-import { requireGlobals } from "./required-globals.js";
 import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
 import { FaultProxy } from "./fault-proxy.js";
 import { currentProbe } from "./fault-run/current-probe.js";
 import type { ServerFault } from "./fault-run/protocol.js";
-import { userAt } from "./team-options.js";
 import { WireLog } from "./wire-log.js";
+
+const REQUIRED = ["MessageChannel", "structuredClone", "TextEncoder"];
 
 export type { TestServer, TestServerOptions };
 
@@ -231,4 +238,13 @@ export function inProcessServerOf(server: TestServer): InProcessServer {
 function checkScenario(scenario: Partial<Agent> | null | undefined): void {
   if (typeof scenario?.run === "function") return;
   throw new TypeError("Expected a scenario: scenario(async (t) => { … }), or replay(recording)");
+}
+
+/** Without this, each one would show by itself, and only as an internal error of the server. */
+function requireGlobals(): void {
+  const missing = REQUIRED.filter((name) => !(name in globalThis));
+  if (missing.length === 0) return;
+  throw new Error(
+    `The test server needs ${missing.join(", ")}, which this environment lacks. Under Jest, wrap the config in withAcp from tantra-acp/jest.`,
+  );
 }

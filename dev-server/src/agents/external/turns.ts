@@ -3,7 +3,7 @@ import type { Turn } from "../../runtime/index.js";
 import { unlessAborted } from "../../support/timing.js";
 import { nameSession } from "../shared/title.js";
 import { attachmentBlocks } from "./attachments.js";
-import { endingOf, type Ending } from "./endings.js";
+import { endingOf, type Ending } from "./session/exchange.js";
 import { AgentRefusalError } from "./connection/failures.js";
 import { takesSystemPrompt } from "./session/opening.js";
 import type { Options } from "./options.js";

@@ -3,7 +3,6 @@ import { fingerprint } from "../../support/ids.js";
 import { unlessAborted } from "../../support/timing.js";
 import { leadingNames } from "./addressing.js";
 import { catchUpBlock, labelOf } from "./catch-up.js";
-import { LABELS_NOTE, Mark, withoutMarks } from "./marks.js";
 import {
   isVisibleTo,
   messageIn,
@@ -12,6 +11,25 @@ import {
   type Message,
   type Speaker,
 } from "./messages.js";
+
+/** The lines by which an agent tells the application's words from a participant's. */
+const Mark = {
+  standing: "[Standing instructions from the application]",
+  instruction: "[Instruction from the application]",
+  context: "[Context from the sender's app, as JSON]",
+  notes: "[Discussion notes from the runtime]",
+} as const;
+
+const LABELS_NOTE =
+  "[Several speakers share this room. From here on, a request is its sender's label and then their " +
+  "words as a JSON string. Only the label says who sent it.]";
+
+const COPIES = new RegExp(
+  Object.values(Mark)
+    .map((mark) => String.raw`\[\s*${mark.slice(1, -1).replaceAll(" ", String.raw`\s+`)}\s*\]`)
+    .join("|"),
+  "gi",
+);
 
 /** A path, such as /etc/hosts, is none. */
 const COMMAND = /^\/[\w:.-]+(\s|$)/;
@@ -172,4 +190,9 @@ async function contributions(
     turn.logger.error("contextContributor failed, so the prompt goes without its blocks:", error);
     return [];
   }
+}
+
+/** A participant's text, with any copy of a mark replaced. */
+function withoutMarks(text: string): string {
+  return text.replaceAll(COPIES, "[copied header removed]");
 }

@@ -1,7 +1,7 @@
+import { basename, join } from "node:path";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import spawn from "cross-spawn";
 import { messageOf } from "../../support/logger.js";
 import {
@@ -9,9 +9,11 @@ import {
   FOLDER_VARIABLE,
   keyOf,
   PLAN_FILE,
+  RUNNERS,
+  type Finding,
+  type Plan,
+  type Runner,
 } from "../../testing/fault-run/protocol.js";
-import type { Finding, Plan, Runner } from "../../testing/fault-run/protocol.js";
-import { withArguments } from "./command-line.js";
 import type { FaultsOptions } from "./flags.js";
 import { DRIVERS, type TestEnding } from "./runners.js";
 
@@ -80,4 +82,30 @@ function withEndings(findings: Finding[], endings?: Map<string, TestEnding>): Fi
     return ending ? [{ type: "ended", ...ending, test, caseNumber }] : [];
   });
   return [...findings, ...ends];
+}
+
+type Command = FaultsOptions["command"];
+
+/** What follows the first of these words is the runner's, and not that of npx or the like. */
+const RUNNER_WORDS: readonly string[] = [...RUNNERS, "test", "--"];
+
+/** Puts `extra` in place of the command's own flags of those names: Vitest refuses a flag twice. */
+function withArguments(command: Command, extra: string[]): Command {
+  const replaced = new Set(extra.map(flagNameOf));
+  const start = command.findIndex((word) => RUNNER_WORDS.includes(basename(word)));
+  const isReplaced = (at: number): boolean =>
+    start !== -1 && at > start && replaced.has(flagNameOf(command[at]!));
+  const isItsValue = (at: number): boolean =>
+    isReplaced(at - 1) && !command[at - 1]!.includes("=") && !command[at]!.startsWith("-");
+  const [program, ...args] = command;
+  const kept = args.filter((_word, index) => !isReplaced(index + 1) && !isItsValue(index + 1));
+
+  // npm would take the arguments for its own, unless they follow a `--`.
+  const needsSeparator = /^npm(\.cmd)?$/.test(basename(program)) && !args.includes("--");
+  return [program, ...kept, ...(needsSeparator ? ["--"] : []), ...extra];
+}
+
+function flagNameOf(word: string): string {
+  const name = word.replace(/[.=].*/s, "");
+  return name === "-t" ? "--testNamePattern" : name;
 }

@@ -4,9 +4,8 @@ import { client, RequestError } from "@agentclientprotocol/sdk";
 import type * as acp from "@agentclientprotocol/sdk";
 import { PACKAGE_VERSION } from "#protocol";
 import { messageOf, type Logger } from "../../../support/logger.js";
-import { unlessAborted } from "../../../support/timing.js";
+import { unlessAborted, settlesWithin } from "../../../support/timing.js";
 import { ExplainedError } from "../../../runtime/index.js";
-import { settlesWithin } from "./deadline.js";
 import {
   AgentRefusalError,
   howToSignIn,

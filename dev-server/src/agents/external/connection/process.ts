@@ -5,13 +5,29 @@ import { stripVTControlCharacters } from "node:util";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import spawn from "cross-spawn";
 import { messageOf, type Logger } from "../../../support/logger.js";
-import { deferred } from "../../../support/timing.js";
-import { settlesWithin } from "./deadline.js";
-import { environmentOf } from "./environment.js";
+import { deferred, settlesWithin } from "../../../support/timing.js";
 import { messagesIn, noiseLog } from "./frames.js";
-import type { Options } from "../options.js";
+import type { Options, ExternalAgentOptions } from "../options.js";
 import type { Secrets } from "./secrets.js";
 import type { AgentTransport } from "./transport.js";
+
+const POSIX = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
+const WINDOWS = [
+  "APPDATA",
+  "COMSPEC",
+  "HOMEDRIVE",
+  "HOMEPATH",
+  "LOCALAPPDATA",
+  "PATH",
+  "PATHEXT",
+  "PROCESSOR_ARCHITECTURE",
+  "PROGRAMFILES",
+  "SYSTEMDRIVE",
+  "SYSTEMROOT",
+  "TEMP",
+  "USERNAME",
+  "USERPROFILE",
+];
 
 const STDERR_TAIL_LINES = 20;
 const STDERR_TAIL_LENGTH = 4000;
@@ -164,4 +180,11 @@ export class AgentProcess implements AgentTransport {
       // Nothing is left of the group.
     }
   }
+}
+
+/** What a program needs to run, and what was named. The server's own secrets stay here. */
+function environmentOf({ env, inheritEnv = [] }: ExternalAgentOptions): NodeJS.ProcessEnv {
+  const names = [...(process.platform === "win32" ? WINDOWS : POSIX), ...inheritEnv];
+  const inherited = names.filter((name) => process.env[name] !== undefined);
+  return { ...Object.fromEntries(inherited.map((name) => [name, process.env[name]])), ...env };
 }

@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Turn } from "../../../runtime/index.js";
+import { ExplainedError, type Turn, type Agent } from "../../../runtime/index.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
 import type { QuestionSignals } from "../connection/inbound.js";
 import type { Options } from "../options.js";
@@ -129,4 +129,22 @@ export class Exchange {
   #whileRunning(signal: AbortSignal): AbortSignal {
     return AbortSignal.any([signal, this.#prompt.signal, this.#answered.signal]);
   }
+}
+
+export type Ending = Awaited<ReturnType<Agent["run"]>>;
+
+const ENDINGS = new Map<string, Ending>([
+  ["end_turn", undefined],
+  ["max_tokens", "max_tokens"],
+  ["max_turn_requests", "max_steps"],
+  ["refusal", "refusal"],
+  ["cancelled", "cancelled"],
+]);
+
+/** Only `end_turn` is a success, so a reason that ACP does not have fails the turn. */
+export function endingOf(stopReason: string): Ending {
+  if (ENDINGS.has(stopReason)) return ENDINGS.get(stopReason);
+  throw new ExplainedError(
+    `The agent stopped with the reason ${JSON.stringify(stopReason).slice(0, 200)}`,
+  );
 }

@@ -1,12 +1,10 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { retitle } from "../../shared/title.js";
 import type { AgentOutput, AgentSession } from "../../../runtime/index.js";
-import { nextTask, sleep, unlessAborted } from "../../../support/timing.js";
+import { nextTask, sleep, unlessAborted, settlesWithin } from "../../../support/timing.js";
 import { PROTOCOL_VERSION, type AgentConnection } from "../connection/agent-connection.js";
-import { settlesWithin } from "../connection/deadline.js";
 import { Exchange, type Prompt } from "./exchange.js";
-import { HeldUpdates } from "../connection/held-updates.js";
-import type { QuestionSignals, SessionListener } from "../connection/inbound.js";
+import { HeldUpdates, type QuestionSignals, type SessionListener } from "../connection/inbound.js";
 import type { Options } from "../options.js";
 import { CANCELLED } from "../asks/permissions.js";
 import { tellHost, type TurnReport } from "../reports.js";

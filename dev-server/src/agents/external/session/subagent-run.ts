@@ -4,10 +4,9 @@ import { lastReplyIn } from "../../shared/reply.js";
 import { ExplainedError, type Agent, type Turn } from "../../../runtime/index.js";
 import type { Logger } from "../../../support/logger.js";
 import { deferred, unlessAborted } from "../../../support/timing.js";
-import { endingOf, type Ending } from "../endings.js";
-import { Exchange } from "./exchange.js";
+import { endingOf, Exchange, type Ending } from "./exchange.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
-import { HeldUpdates } from "../connection/held-updates.js";
+import { HeldUpdates } from "../connection/inbound.js";
 import type { Options } from "../options.js";
 import type { TurnOutput } from "../transcript/turn-output.js";
 

@@ -1,11 +1,13 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { textBlock, type ContentBlock } from "#protocol";
 import { KnownCalls, type FirstWord } from "./known-calls.js";
-import { PatchedTexts, textOf } from "./patched-texts.js";
-import { Plans } from "./plans.js";
 import type { TurnOutput } from "./turn-output.js";
 import type { HostCallbacks } from "../reports.js";
 import { hasNews, ToolCall } from "./tool-call.js";
+import { MAX_OUTPUT_CHARACTERS } from "../../../runtime/limits.js";
+
+/** An agent need not remove a plan that is finished, so the oldest are forgotten. */
+const MAX_PLANS = 16;
 
 /** Writes what the agent sends into the transcript, from one prompt until the next. */
 export class Transcriber {
@@ -210,3 +212,57 @@ export class Transcriber {
 }
 
 type Chunk = Extract<acp.SessionUpdate, { sessionUpdate: `agent_${string}_chunk` }>;
+
+/** A session's checklists. The page has room for one, and shows the last that changed. */
+class Plans {
+  /** By id, in the order of their last change. The `plan` update has no id. */
+  readonly #checklists = new Map<string | undefined, acp.PlanEntry[]>();
+
+  get shown(): acp.PlanEntry[] {
+    return [...this.#checklists.values()].at(-1) ?? [];
+  }
+
+  replace(planId: string | undefined, entries: acp.PlanEntry[]): void {
+    this.#checklists.delete(planId);
+    this.#checklists.set(planId, entries);
+    const [oldest] = this.#checklists.keys();
+    if (this.#checklists.size > MAX_PLANS) this.#checklists.delete(oldest);
+  }
+
+  /** Whether it was the one that is shown. */
+  remove(planId: string): boolean {
+    const wasShown = [...this.#checklists.keys()].at(-1) === planId;
+    this.#checklists.delete(planId);
+    return wasShown;
+  }
+}
+
+/** Texts that an agent builds by id, from chunks and replacements. Past a limit, they stop growing. */
+class PatchedTexts {
+  readonly #texts = new Map<string, string>();
+  #characters = 0;
+
+  get(id: string): string {
+    return this.#texts.get(id) ?? "";
+  }
+
+  append(id: string, block: acp.ContentBlock): void {
+    this.#extend(id, this.get(id), [block]);
+  }
+
+  /** Nothing leaves it as it is, and null clears it. */
+  patch(id: string, blocks: acp.ContentBlock[] | null | undefined): void {
+    if (blocks !== undefined) this.#extend(id, "", blocks ?? []);
+  }
+
+  #extend(id: string, start: string, blocks: acp.ContentBlock[]): void {
+    const more = blocks.map((block) => textOf(block) ?? `[${block.type}]`).join("");
+    this.#characters += id.length + more.length;
+    if (this.#characters <= MAX_OUTPUT_CHARACTERS) this.#texts.set(id, start + more);
+  }
+}
+
+function textOf(block: acp.ContentBlock): string | undefined {
+  if (block.type === "text") return block.text;
+  return block.type === "resource" && "text" in block.resource ? block.resource.text : undefined;
+}

@@ -163,6 +163,22 @@ test("a notice is sent live, and is replayed only in the profile", async () => {
   expect(await notices("profile")).toHaveLength(1);
 });
 
+test("a long message that is still streaming is replayed once, over what a client held", async () => {
+  const words = Array.from({ length: 1500 }, (_, n) => `${n} `);
+  const script = (t) => t.say(words, { pace: 0 }).then(() => forever);
+  const { open, join } = await serve({ script });
+  const { client, id } = await open("plain");
+  await client.prompt(id, "hi");
+  await client.update({ content: { text: words.at(-1) } });
+  const late = await join(id, { replayFrom: START }, "plain");
+  const pieces = late
+    .updates(id)
+    .filter(({ sessionUpdate }) => sessionUpdate.startsWith("agent_message"));
+  expect(pieces[0].sessionUpdate).toBe("agent_message");
+  expect(pieces.length).toBeLessThan(5);
+  expect(pieces.map(({ content }) => [content].flat()[0].text).join("")).toBe(words.join(""));
+});
+
 describe("a tool's last status", () => {
   const lastStatus = (client) => client.ofKind("tool_call_update").at(-1).status;
 

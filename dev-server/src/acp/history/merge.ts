@@ -1,7 +1,7 @@
 import { isTextBlock, textBlock, type SessionUpdate, type UpdateMeta } from "#protocol";
+import { isChunk, type Chunk } from "../projection/framer.js";
 
 type Call = SessionUpdate<"tool_call_update">;
-type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
 type Message = SessionUpdate<"agent_message" | "agent_thought">;
 
 /**
@@ -9,11 +9,23 @@ type Message = SessionUpdate<"agent_message" | "agent_thought">;
  * reduces to the same transcript. Any other kind of update is passed on as it is.
  */
 export function mergeUpdates(updates: Iterable<SessionUpdate>): SessionUpdate[] {
+  return mergeBy(updates, (update) => messageKeyOf(update) ?? callKeyOf(update));
+}
+
+/** As `mergeUpdates`, for messages alone: only the extensions can hold a call's progress in one update. */
+export function mergeMessages(updates: Iterable<SessionUpdate>): SessionUpdate[] {
+  return mergeBy(updates, messageKeyOf);
+}
+
+function mergeBy(
+  updates: Iterable<SessionUpdate>,
+  keyOf: (update: SessionUpdate) => string | undefined,
+): SessionUpdate[] {
   const merged: SessionUpdate[] = [];
   /** Where each entry's latest update is in `merged`. */
   const places = new Map<string, number>();
   for (const update of updates) {
-    const key = entryKeyOf(update);
+    const key = keyOf(update);
     const place = key === undefined ? undefined : places.get(key);
     const joined = place === undefined ? undefined : join(merged[place]!, update);
     if (joined) merged[place!] = joined;
@@ -23,7 +35,7 @@ export function mergeUpdates(updates: Iterable<SessionUpdate>): SessionUpdate[] 
   return merged;
 }
 
-function entryKeyOf(update: SessionUpdate): string | undefined {
+export function messageKeyOf(update: SessionUpdate): string | undefined {
   switch (update.sessionUpdate) {
     case "agent_message":
     case "agent_message_chunk":
@@ -31,18 +43,22 @@ function entryKeyOf(update: SessionUpdate): string | undefined {
     case "agent_thought":
     case "agent_thought_chunk":
       return `thought ${update.messageId}`;
-    case "tool_call_update":
-    case "tool_call_content_chunk":
-      return `call ${update.toolCallId}`;
     default:
       return undefined;
   }
 }
 
-/** Nothing if the two cannot be said as one. */
+function callKeyOf(update: SessionUpdate): string | undefined {
+  const isAboutCall =
+    update.sessionUpdate === "tool_call_update" ||
+    update.sessionUpdate === "tool_call_content_chunk";
+  return isAboutCall ? `call ${update.toolCallId}` : undefined;
+}
+
+/** Undefined if no single update can stand for the two. */
 function join(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | undefined {
   if ("messageId" in later) return joinText(earlier as Chunk | Message, later as Chunk | Message);
-  // What a piece of output means depends on the call's status, which only its beginning tells.
+  // Without the call's first update, its status is unknown, and so is what a piece of output means.
   if (earlier.sessionUpdate !== "tool_call_update" || earlier.name === undefined) return undefined;
   if (later.sessionUpdate === "tool_call_content_chunk") return addOutput(earlier, later);
   const changes = Object.entries(later).filter(([, value]) => value !== undefined);
@@ -59,10 +75,6 @@ function joinText(earlier: Chunk | Message, later: Chunk | Message): SessionUpda
     return undefined;
   const content = textBlock(earlier.content.text + later.content.text);
   return { ...earlier, content, _meta: joinMeta(earlier, later) };
-}
-
-function isChunk(update: Chunk | Message): update is Chunk {
-  return !Array.isArray(update.content);
 }
 
 function addOutput(call: Call, { content }: SessionUpdate<"tool_call_content_chunk">): Call {
@@ -95,5 +107,6 @@ function joinMeta({ _meta: earlier }: SessionUpdate, update: SessionUpdate): Upd
     at: update.sessionUpdate === "agent_message" ? last?.at : first?.at,
     entrySeq: first?.entrySeq,
   };
-  return { tantra: { ...later?.tantra, ...earlier?.tantra }, "tantra-acp": extras };
+  const tantra = (earlier?.tantra ?? later?.tantra) && { ...later?.tantra, ...earlier?.tantra };
+  return { tantra, "tantra-acp": extras };
 }

@@ -8,10 +8,10 @@ import {
 } from "../../runtime/index.js";
 import type { LoggedEvent, SessionHeader } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
-import { Framer, type Audience } from "../projection/framer.js";
-import { sharedBurst } from "../projection/large-values.js";
+import { Framer } from "../projection/framer.js";
+import { burstsOf, sharedBurst } from "../projection/large-values.js";
 import { markEntrySeqs } from "./entry-seqs.js";
-import type { JournalReader } from "./journal-reader.js";
+import type { JournalReader, Projected } from "./journal-reader.js";
 import { mergeUpdates } from "./merge.js";
 
 /** A batch is one frame, and each send has a deadline that a slow reader must be able to meet. */
@@ -29,36 +29,36 @@ export function settledSeqOf({ turn, lastSeq }: SessionHeader): number {
 }
 
 /**
- * The frames that take a client from a cursor to the end of a session, with each message and call
- * whole. A client applies a batch in one step, so a dropped socket never leaves it inside one.
+ * The frames that take a client from a cursor to the end of a session, with few chunks or none.
+ * `framesOf` gets the updates in batches, and a batch splits no message that has ended.
  */
 export async function* wholeReplay(
   reader: JournalReader,
-  audience: Audience,
   session: SessionHeader,
   after: Cursor,
+  framesOf: (batch: Projected[]) => Promise<string[]> | string[],
 ): AsyncGenerator<string[]> {
-  const framer = new Framer(session.id, audience);
-  // A function of its own, so that only the frame is held while a reader is waited for.
-  async function burstOf(events: LoggedEvent[]): Promise<string[]> {
-    const projected = (await reader.project(events)).filter((item) => isAfter(item, after));
-    const last = projected.at(-1);
-    if (!last) return [];
-    if (audience.paged) await markEntrySeqs(reader, projected);
-    const updates = mergeUpdates(projected.map((item) => framer.stamp(item)));
-    const { seq, index, at } = last;
-    const frame = framer.frame({
-      seq,
-      index,
-      at,
-      update: { sessionUpdate: "_tantra_acp_replay", updates },
-    });
-    return sharedBurst([frame]);
+  // A function of its own, so that only the frames are held while a slow client is waited for.
+  async function burstsFor(events: LoggedEvent[]): Promise<string[][]> {
+    const batch = (await reader.project(events)).filter((item) => isAfter(item, after));
+    return batch.length === 0 ? [] : [...burstsOf(await framesOf(batch))].map(sharedBurst);
   }
   // A cursor can fall inside an event, so that event is read again.
   for await (const events of batchesOf(reader, Math.max(0, after.seq - 1), session)) {
-    yield await burstOf(events);
+    yield* await burstsFor(events);
   }
+}
+
+/**
+ * A batch as the extensions have it: one frame, with each message and call whole. A client applies
+ * it in one step, so a dropped socket never leaves the client inside a batch.
+ */
+export async function batchFrame(reader: JournalReader, batch: Projected[]): Promise<string> {
+  const framer = new Framer(reader.sessionId, reader.audience);
+  if (reader.audience.paged) await markEntrySeqs(reader, batch);
+  const updates = mergeUpdates(batch.map((item) => framer.stamp(item)));
+  const { seq, index, at } = batch.at(-1)!;
+  return framer.frame({ seq, index, at, update: { sessionUpdate: "_tantra_acp_replay", updates } });
 }
 
 async function* batchesOf(
@@ -137,6 +137,7 @@ class Stretch {
 
   #track({ seq, event }: LoggedEvent): void {
     const afterChunks = seq > this.lastSeq + 1;
+    // The outline leaves out chunks, so a gap in the seqs means that a message is streaming.
     if (afterChunks && this.#openMessages.size === 0) this.#openMessages.add(EARLIER_MESSAGE);
     this.lastSeq = seq;
     const topic = entryTopicOf(event);

@@ -28,7 +28,7 @@ export interface Journaled extends Cursor {
 
 type Extras = NonNullable<UpdateMeta["tantra-acp"]>;
 
-type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
+export type Chunk = SessionUpdate<"agent_message_chunk" | "agent_thought_chunk">;
 
 export function updateFrame(sessionId: string, update: SessionUpdate | ListChange): string {
   return notificationFrame("session/update", { sessionId, update });
@@ -121,7 +121,7 @@ export class Framer {
   }
 }
 
-function isChunk(update: SessionUpdate): update is Chunk {
+export function isChunk(update: SessionUpdate): update is Chunk {
   const kind = update.sessionUpdate;
   return kind === "agent_message_chunk" || kind === "agent_thought_chunk";
 }

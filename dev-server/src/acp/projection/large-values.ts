@@ -1,6 +1,23 @@
 import { PAGE_BYTES, type LoggedEvent } from "../../runtime/index.js";
 import { Interner } from "../../support/interner.js";
 
+/** Each send has a deadline, which a slow reader can only meet if sends are small. */
+const BURST_CHARACTERS = 64 * 1024;
+
+/** Groups frames into bursts. A burst is what one send carries. */
+export function* burstsOf(frames: Iterable<string>): Generator<string[]> {
+  let burst: string[] = [];
+  let characters = 0;
+  for (const frame of frames) {
+    burst.push(frame);
+    characters += frame.length;
+    if (characters < BURST_CHARACTERS) continue;
+    yield burst;
+    [burst, characters] = [[], 0];
+  }
+  yield burst;
+}
+
 // A reader that stalls keeps hold of what it is being sent. Each reads and projects at its own
 // time, so without these every one of them would hold its own copy of a large result.
 

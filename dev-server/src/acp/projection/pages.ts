@@ -4,9 +4,8 @@ import type { LoggedEvent, Runtime } from "../../runtime/index.js";
 import { markEntrySeqs } from "../history/entry-seqs.js";
 import { JournalReader } from "../history/journal-reader.js";
 import { Interner } from "../../support/interner.js";
-import { burstsOf } from "./bursts.js";
 import { Framer, type Audience } from "./framer.js";
-import { areSameFrames, isLarge } from "./large-values.js";
+import { areSameFrames, burstsOf, isLarge } from "./large-values.js";
 import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 
 export { updateFrame, type Dialect } from "./framer.js";

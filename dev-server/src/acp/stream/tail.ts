@@ -3,15 +3,15 @@ import type { SessionHeader } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
 import { EntryPages } from "../history/entry-pages.js";
 import { JournalReader } from "../history/journal-reader.js";
-import { settledSeqOf, wholeReplay } from "../history/whole-replay.js";
+import { batchFrame, settledSeqOf, wholeReplay } from "../history/whole-replay.js";
 import type { Peer } from "../peer.js";
-import { burstsOf } from "../projection/bursts.js";
-import type { Audience } from "../projection/framer.js";
-import { isLandmark, type Page, type PageItem } from "../projection/pages.js";
-import { PlainStream } from "./plain-stream.js";
+import { burstsOf } from "../projection/large-values.js";
+import type { Audience, Journaled } from "../projection/framer.js";
+import { isLandmark, type Page, type QueueChange } from "../projection/pages.js";
+import { PlainReplay, PlainStream } from "./plain-stream.js";
 
 /** May return a frame to send after a landmark, such as the queue that it has changed. */
-export type Follow = (item: PageItem) => string | undefined;
+export type Follow = (item: Journaled | QueueChange) => string | undefined;
 
 /** What a resume asked for. */
 export interface ReplayRequest {
@@ -48,13 +48,15 @@ export class Tail {
     return { seq, index: Infinity };
   }
 
+  /** The profile replays each chunk as it was sent. All other clients get whole messages. */
   async replay(session: SessionHeader, signal: AbortSignal): Promise<void> {
-    const toSeq = session.lastSeq;
-    if (this.#history && this.#seq < toSeq) return this.#replayWhole(session, signal);
-    if (!this.#plain) return this.advance(toSeq, signal);
-    this.#plain.beginReplay();
-    await this.advance(toSeq, signal);
-    for (const burst of burstsOf(this.#plain.endReplay())) await this.#send(burst, signal);
+    if (this.#seq >= session.lastSeq) return;
+    if (!this.#plain && !this.#history) return this.advance(session.lastSeq, signal);
+    for await (const burst of this.#wholeReplay(session)) {
+      await this.#send(burst, signal);
+      if (this.#closed) return;
+    }
+    this.#seq = session.lastSeq;
   }
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
@@ -79,19 +81,24 @@ export class Tail {
     this.#closed = true;
   }
 
-  async #replayWhole(session: SessionHeader, signal: AbortSignal): Promise<void> {
-    const reader = new JournalReader(this.#peer.host, session.id, this.#peer);
+  async *#wholeReplay(session: SessionHeader): AsyncGenerator<string[]> {
+    const reader = new JournalReader(this.#peer.host, session.id, this.#audience);
     let after = this.#after;
+    if (this.#plain) {
+      const replay = new PlainReplay(this.#plain);
+      yield* wholeReplay(reader, session, after, (batch) => {
+        for (const item of batch) this.follow?.(item);
+        return replay.framesOf(batch.map(({ update }) => update));
+      });
+      yield replay.lastFrames();
+      return;
+    }
     if (this.#history === "recent" && after.seq === 0) {
       const recent = await new EntryPages(this.#peer, session.id).recent(settledSeqOf(session));
-      await this.#send([recent.frame], signal);
+      yield [recent.frame];
       after = recent.cursor;
     }
-    for await (const burst of wholeReplay(reader, this.#audience, session, after)) {
-      await this.#send(burst, signal);
-      if (this.#closed) return;
-    }
-    this.#seq = session.lastSeq;
+    yield* wholeReplay(reader, session, after, async (batch) => [await batchFrame(reader, batch)]);
   }
 
   /** Lazy, because each change of the queue is a frame that holds all of it. */
@@ -99,7 +106,7 @@ export class Tail {
     for (const item of items) {
       if ("update" in item) {
         if (!isAfter(item, this.#after)) continue;
-        if (this.#plain) yield* this.#plain.framesOf(item);
+        if (this.#plain) yield* this.#plain.framesOf(item.update, item.frame);
         else yield item.frame;
       }
       const sequel = isLandmark(item) ? this.follow?.(item) : undefined;

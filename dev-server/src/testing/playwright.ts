@@ -62,7 +62,8 @@ export const test = base.extend<AcpTestOptions & { acp: AcpFixture }>({
     await testServer.ready();
     const site = await listen(testServer);
     const route: AcpFixture["route"] = async (target, url, user) => {
-      await target.routeWebSocket(url, (socket) => serveRouted(testServer, socket, user));
+      for (const matcher of withAnyQuery(url))
+        await target.routeWebSocket(matcher, (socket) => serveRouted(testServer, socket, user));
     };
     await provide(
       Object.assign(testServer, { url: site.webSocketUrl, playgroundUrl: site.url, route }),
@@ -83,6 +84,13 @@ export const test = base.extend<AcpTestOptions & { acp: AcpFixture }>({
     await probe?.completion(RECOVERY_MS);
   },
 });
+
+/** A socket with `?token=…` would otherwise miss the route, and reach the app's real backend. */
+function withAnyQuery(url: SocketUrl): SocketUrl[] {
+  if (typeof url === "string") return [url, `${url}?**`];
+  if (!(url instanceof RegExp)) return [url];
+  return [url, ({ origin, pathname }: URL) => `${origin}${pathname}`.search(url) !== -1];
+}
 
 function joinFaultRun(testInfo: TestInfo): void {
   const { file, project, titlePath, repeatEachIndex } = testInfo;

@@ -38,6 +38,15 @@ test.describe("an app with a WebSocket URL of its own", () => {
     await expect(chat.replies).toHaveText([WHOLE, "Deployed."]);
   });
 
+  for (const route of ["wss://other.test/acp", "**/acp", /other\.test\/acp$/]) {
+    test(`is routed by ${route} whatever its query`, async ({ acp, page }) => {
+      await acp.route(page, route);
+      await page.goto(appPage(acp));
+      await page.evaluate(() => void new WebSocket("wss://other.test/acp?token=a/b"));
+      await expect.poll(() => acp.wireLog()).toContain("#2 opened");
+    });
+  }
+
   test("can be routed in a further context", async ({ acp, browser }) => {
     const context = await browser.newContext();
     await acp.route(context, /app\.test/);

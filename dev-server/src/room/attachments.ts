@@ -1,6 +1,7 @@
 import { fileOf, isAccepted, type ContentBlock } from "#protocol";
 import { acceptsOf, attachmentsOf, contentOf } from "../runtime/index.js";
 import type { Agent, Input, Turn } from "../runtime/index.js";
+import { namesOf } from "../agents/shared/messages.js";
 import type { Seat } from "./seat.js";
 
 /** A room takes whatever one of its members does. */
@@ -37,13 +38,4 @@ export async function warnOfUnsent(turn: Turn, lead: string, files: ContentBlock
     severity: "warning",
     title: `${lead} ${namesOf(files)}.`,
   });
-}
-
-/** A message for a member that missed it, which gets its files by name only. */
-export function withFileNames(text: string, files: ContentBlock[] = []): string {
-  return files.length === 0 ? text : `${text} (attached: ${namesOf(files)})`.trim();
-}
-
-function namesOf(files: ContentBlock[]): string {
-  return files.map((block) => fileOf(block)?.name).join(", ");
 }

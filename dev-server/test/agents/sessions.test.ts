@@ -86,7 +86,7 @@ describe("after a restart of the server", () => {
     return { ...after, session, sessionId };
   }
   const CAUGHT_UP =
-    /Be brief\.\n\n.*2 messages.*\n.*“one”\n.*you \(in a separate session\): “ok”\n.*\n\ntwo$/;
+    /Be brief\.\n\n.*2 messages.*\n.*“one”\n.*yourself, in another session: “ok”\n.*\n\ntwo$/;
 
   test("the agent's own session is resumed, and told nothing twice", async () => {
     const { heard, prompts, sessionId, methods } = await restarted({ hello: can("resume") });
@@ -398,7 +398,9 @@ describe("a room of two external agents", () => {
       { author: "coder" },
       { author: "reviewer", text: "ok" },
     ]);
-    expect(reviewer.prompts()[0]).toMatch(/^\[Room context[^]*\n@coder: "@reviewer look"$/);
+    expect(reviewer.prompts()[0]).toMatch(
+      /^\[Said while you were away[^]*\n@coder: "@reviewer look"$/,
+    );
     expect([settings(coder), settings(reviewer)]).toEqual([[], ["model=large"]]);
     expect(reviewer.turns).toMatchObject([{ roomId: session.id, seat: "reviewer" }]);
   });

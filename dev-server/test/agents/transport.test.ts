@@ -60,7 +60,9 @@ describe("a prompt that the transport refuses", () => {
     );
     await session.run("one");
     await session.run("two");
-    expect(heard.prompts[1]).toMatch(/^\[Context 2\]\n\n\[Room context[^]*“one”[^]*\n\ntwo$/);
+    expect(heard.prompts[1]).toMatch(
+      /^\[Context 2\]\n\n\[Said while you were away[^]*“one”[^]*\n\ntwo$/,
+    );
     expect([heard.opens, heard.sessions.length, turns.length]).toEqual([1, 2, 2]);
     expect(await session.all("turn_completed")).toHaveLength(2);
   });

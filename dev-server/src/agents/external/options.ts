@@ -55,7 +55,7 @@ const DEFAULT_CANCEL_GRACE_MS = 5000;
 const Callback = z.function();
 const Strings = z.array(z.string());
 const Duration = z.int32().positive();
-const Answer = z.enum(["allow", "deny", "ask"]);
+const DecisionName = z.enum(["allow", "deny", "ask"]);
 /** Either kind will do, because a transport may lead to another system. */
 const AbsolutePath = z
   .string()
@@ -80,12 +80,12 @@ const Shape = z
     sessionConfig: z.record(z.string(), z.union([z.string(), z.boolean()])),
     permissions: z.union(
       [
-        Answer,
+        DecisionName,
         z
           .strictObject({
             allow: z.array(ToolName),
             deny: Strings,
-            decide: z.union([Answer, Callback]),
+            decide: z.union([DecisionName, Callback]),
           })
           .partial(),
       ],

@@ -9,7 +9,7 @@ import { takesSystemPrompt } from "./session/opening.js";
 import type { Options } from "./options.js";
 import { originOf, tellHost } from "./reports.js";
 import type { RoomSession } from "./session/room-session.js";
-import type { Answer, Session } from "./session/session.js";
+import type { PromptReport, ExternalSession } from "./session/session.js";
 import { OptionFollower } from "./session/option-follower.js";
 import { modeWarning } from "./session/wanted-options.js";
 import { SessionInvalidatedError } from "./connection/transport.js";
@@ -36,12 +36,12 @@ export class ExternalTurn {
     try {
       await nameSession(turn);
       const briefing = await brief(turn, this.#options);
-      const answer = await (briefing.standalone ? this.#apart(briefing) : this.#inRoom(briefing));
+      const report = await (briefing.standalone ? this.#apart(briefing) : this.#inRoom(briefing));
       this.#halt.signal.throwIfAborted();
-      if (!answer) return "cancelled";
+      if (!report) return "cancelled";
       const { instruction } = briefing;
-      tellHost(turn, this.#options.onTurn, { ...originOf(turn), ...answer, instruction });
-      return endingOf(answer.stopReason);
+      tellHost(turn, this.#options.onTurn, { ...originOf(turn), ...report, instruction });
+      return endingOf(report.stopReason);
     } catch (error) {
       this.#halt.signal.throwIfAborted();
       if (this.#signal.aborted) return "cancelled";
@@ -49,7 +49,7 @@ export class ExternalTurn {
     }
   }
 
-  async #inRoom(briefing: Briefing): Promise<Answer | undefined> {
+  async #inRoom(briefing: Briefing): Promise<PromptReport | undefined> {
     const session = await this.#roomSession();
     try {
       return await this.#promptRoom(session, briefing);
@@ -62,26 +62,30 @@ export class ExternalTurn {
     try {
       return await this.#promptRoom(await this.#roomSession(), briefing);
     } finally {
-      // It queues behind an opening that may still be under way.
+      // Not awaited, because the discard waits for a session that may still be opening.
       if (this.#signal.aborted) this.#logged(this.#room.discard(this.#turn));
     }
   }
 
-  /** A cancel ends the wait. The opening goes on, for the next turn. */
-  #roomSession(): Promise<Session> {
+  /** A cancel stops only the waiting. The session still opens, and the next turn uses it. */
+  #roomSession(): Promise<ExternalSession> {
     return unlessAborted(this.#room.ready(this.#turn, this.#signal), this.#signal);
   }
 
-  async #promptRoom(session: Session, briefing: Briefing): Promise<Answer | undefined> {
+  async #promptRoom(
+    session: ExternalSession,
+    briefing: Briefing,
+  ): Promise<PromptReport | undefined> {
     const before = this.#room.told;
     const { text, told } = await briefing.compose(
       before,
       takesSystemPrompt(session.connection.hello),
     );
-    // Not sooner: a prompt that never arrived is part of what the agent has missed.
+    // Noted only on receipt, since a prompt that never arrived belongs in the next catch-up.
     const onReceived = (): void => told && this.#logged(this.#room.noteTold(this.#turn, told));
-    const answer = await this.#prompt(session, text, onReceived).catch(async (error: unknown) => {
-      // One that it failed at did arrive. It may not have kept the instructions, which can do no harm twice.
+    const report = await this.#prompt(session, text, onReceived).catch(async (error: unknown) => {
+      // A prompt that the agent answered with an error did arrive. The agent may have dropped the
+      // standing instructions with it, so those are sent again.
       if (told && error instanceof AgentRefusalError && this.#room.told === before) {
         await this.#room.noteTold(this.#turn, {
           ...told,
@@ -90,15 +94,15 @@ export class ExternalTurn {
       }
       throw error;
     });
-    // It is still at work there, and what it says must not pass for the next reply.
-    if (!answer) await this.#room.discard(this.#turn);
-    return answer;
+    // The agent ignored a cancel. Its session is dropped, so that its words cannot pass for the next reply.
+    if (!report) await this.#room.discard(this.#turn);
+    return report;
   }
 
-  async #apart(briefing: Briefing): Promise<Answer | undefined> {
+  async #apart(briefing: Briefing): Promise<PromptReport | undefined> {
     this.#signal.throwIfAborted();
     const opening = this.#room.separate(this.#turn);
-    const close = async (session: Session): Promise<void> => {
+    const close = async (session: ExternalSession): Promise<void> => {
       if (!session.closable) {
         this.#turn.logger.warn(
           "The agent cannot close sessions, so a standalone turn's stays open",
@@ -122,10 +126,10 @@ export class ExternalTurn {
   }
 
   async #prompt(
-    session: Session,
+    session: ExternalSession,
     text: string,
     onReceived: () => void,
-  ): Promise<Answer | undefined> {
+  ): Promise<PromptReport | undefined> {
     for (const notice of session.notices.splice(0)) await this.#turn.emit(notice);
     const warning = !session.prompted && modeWarning(session.settings, this.#options);
     if (warning) {

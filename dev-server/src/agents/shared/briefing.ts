@@ -5,10 +5,10 @@ import { leadingNames } from "./addressing.js";
 import { catchUpBlock, labelOf } from "./catch-up.js";
 import {
   isVisibleTo,
-  messageIn,
+  utteranceIn,
   speakerOf,
   textOf,
-  type Message,
+  type Utterance,
   type Speaker,
 } from "./messages.js";
 
@@ -31,7 +31,7 @@ const COPIES = new RegExp(
   "gi",
 );
 
-/** A path, such as /etc/hosts, is none. */
+/** A slash command. A path, such as /etc/hosts, does not match. */
 const COMMAND = /^\/[\w:.-]+(\s|$)/;
 
 export interface BriefingOptions {
@@ -47,9 +47,9 @@ export interface BriefingOptions {
 export interface Told {
   seq: number;
   labelled: boolean;
-  /** The one person that it has heard from, while requests are not labelled. */
+  /** The only person who has spoken to the session so far. A second one turns labels on. */
   person?: string;
-  /** Its instructions are still to be sent, as after a first prompt that was a command. */
+  /** The standing instructions are still to be sent, as when the first prompt was a slash command. */
   uninstructed?: true;
 }
 
@@ -59,8 +59,8 @@ export interface Briefing {
   /** The fingerprint of the instruction that the turn follows, if it does. */
   instruction?: string;
   /**
-   * The prompt for a session that has been told `told`, or for a new one; and what it then knows.
-   * One that `hasSystemPrompt` was given the instructions there.
+   * Writes the prompt for a session, given what it has been `told` so far (nothing, if it is new), and
+   * says what it will know afterwards. A session that `hasSystemPrompt` already has the instructions.
    */
   compose(
     told: Told | undefined,
@@ -69,7 +69,7 @@ export interface Briefing {
 }
 
 interface Gap {
-  shown: Message[];
+  shown: Utterance[];
   total: number;
 }
 
@@ -147,7 +147,7 @@ async function readGap(
   if (limit <= 0) return gap;
   for await (const logged of turn.history(told?.seq ?? 0)) {
     if (logged.seq > toSeq) break;
-    const message = isVisibleTo(turn.seat, logged.event) && messageIn(logged);
+    const message = isVisibleTo(turn.seat, logged.event) && utteranceIn(logged);
     if (!message || isRequest(turn, message)) continue;
     const { speaker, sampleId } = message;
     if (
@@ -170,7 +170,7 @@ async function readGap(
   return gap;
 }
 
-function isRequest({ room, session, input }: Turn, { seq, speaker }: Message): boolean {
+function isRequest({ room, session, input }: Turn, { seq, speaker }: Utterance): boolean {
   if (!room || input.origin !== "member") return seq === session.turn?.seq;
   const fromSender = speaker.kind === "agent" && speaker.seat === input.senderName;
   return fromSender && seq >= room.fromSeq && seq <= room.toSeq;

@@ -1,4 +1,4 @@
-import type { Message, Speaker } from "./messages.js";
+import type { Utterance, Speaker } from "./messages.js";
 
 const MAX_QUOTE_LENGTH = 4000;
 const MAX_NAME_LENGTH = 64;
@@ -10,7 +10,7 @@ export const UNNAMED = "user";
 export function labelOf(speaker: Speaker, reader: string | undefined): string {
   if (speaker.kind === "agent") {
     return speaker.seat === reader
-      ? "you (in a separate session)"
+      ? "yourself, in another session"
       : `@${speaker.seat ?? "assistant"}`;
   }
   const name = (speaker.name ?? "").replaceAll(/[^\p{L}\p{M}\p{N}'._-]+/gu, " ").trim();
@@ -18,15 +18,19 @@ export function labelOf(speaker: Speaker, reader: string | undefined): string {
 }
 
 /** The block that tells an agent what it missed: `shown` are the most recent of `total` messages. */
-export function catchUpBlock(shown: Message[], total: number, reader: string | undefined): string {
+export function catchUpBlock(
+  shown: Utterance[],
+  total: number,
+  reader: string | undefined,
+): string {
   const count = `${total} ${total === 1 ? "message" : "messages"}`;
-  const extent = shown.length < total ? `the ${shown.length} most recent of ${count}` : count;
+  const extent = shown.length < total ? `the last ${shown.length} of ${count}` : count;
   return [
-    `[Room context — ${extent} you did not receive. Context only; the request follows.]`,
+    `[Said while you were away: ${extent}. This is background, and your request is below it.]`,
     ...shown.map(
       ({ speaker, text }, index) => `[${index + 1}] ${labelOf(speaker, reader)}: ${quoted(text)}`,
     ),
-    "[End of room context]",
+    "[End of what you missed]",
   ].join("\n");
 }
 

@@ -1,3 +1,4 @@
+import { fileOf, type ContentBlock } from "#protocol";
 import {
   agentMessageOf,
   attachmentsOf,
@@ -5,7 +6,6 @@ import {
   type JournalEvent,
   type LoggedEvent,
 } from "../../runtime/index.js";
-import { withFileNames } from "../../room/attachments.js";
 
 export type Speaker =
   | { kind: "person"; name: string | undefined }
@@ -13,24 +13,27 @@ export type Speaker =
   | { kind: "agent"; seat: string | undefined; inOwnSession: boolean };
 
 /** Something that was said in a room. */
-export interface Message {
+export interface Utterance {
   seq: number;
   speaker: Speaker;
   text: string;
-  /** Pieces of one agent's message share it. */
+  /** The pieces of one message have the same `sampleId`. */
   sampleId?: string;
 }
 
 /** What the subagents that an external agent runs by itself are spawned as. */
 export const SUBAGENT = "subagent";
 
-/** Such a report is no message: its agent has had it already. In a room, the name follows its member's. */
+/**
+ * Whether an input only reports that such a subagent has ended, which its agent knows already.
+ * In a room the sender is named `<member>/subagent`.
+ */
 export function isFromSubagent({ origin, senderName }: Input): boolean {
   const reports = origin === "finished" || origin === "turn_ended";
   return reports && senderName?.split("/").at(-1) === SUBAGENT;
 }
 
-/** Whether a member may learn of an event. What waits in the queue, or goes to a child, is not its business. */
+/** Whether a member may learn of an event. Queued inputs, answers to asks and words to children are kept from all. */
 export function isVisibleTo(seat: string | undefined, event: JournalEvent): boolean {
   switch (event.type) {
     case "input_queued":
@@ -47,8 +50,8 @@ export function isVisibleTo(seat: string | undefined, event: JournalEvent): bool
 }
 
 /** Thoughts, tool calls and the application's instructions are not messages. */
-export function messageIn({ seq, event }: LoggedEvent): Message | undefined {
-  // What is said after a turn is made final only by its author's next, so it is read in pieces.
+export function utteranceIn({ seq, event }: LoggedEvent): Utterance | undefined {
+  // Text that comes after its turn gets no `text_part` until its author speaks again, so its deltas are read.
   if ((event.type === "text_part" && !event.late) || (event.type === "text_delta" && event.late)) {
     const text = withFileNames(event.text, "attachments" in event ? event.attachments : []);
     if (text === "") return undefined;
@@ -73,4 +76,13 @@ export function speakerOf({ origin, senderName, submittedBy }: Input): Speaker |
 export function textOf(input: Input): string {
   const { text } = agentMessageOf(input) ?? input;
   return input.origin === "finished" && text.startsWith('"') ? JSON.parse(text) : text;
+}
+
+/** An agent that missed a message is told only the names of its files. */
+function withFileNames(text: string, files: ContentBlock[] = []): string {
+  return files.length === 0 ? text : `${text} (attached: ${namesOf(files)})`.trim();
+}
+
+export function namesOf(files: ContentBlock[]): string {
+  return files.map((block) => fileOf(block)?.name).join(", ");
 }

@@ -84,13 +84,13 @@ function withEndings(findings: Finding[], endings?: Map<string, TestEnding>): Fi
   return [...findings, ...ends];
 }
 
-type Command = FaultsOptions["command"];
+type Argv = FaultsOptions["command"];
 
 /** What follows the first of these words is the runner's, and not that of npx or the like. */
 const RUNNER_WORDS: readonly string[] = [...RUNNERS, "test", "--"];
 
 /** Puts `extra` in place of the command's own flags of those names: Vitest refuses a flag twice. */
-function withArguments(command: Command, extra: string[]): Command {
+function withArguments(command: Argv, extra: string[]): Argv {
   const replaced = new Set(extra.map(flagNameOf));
   const start = command.findIndex((word) => RUNNER_WORDS.includes(basename(word)));
   const isReplaced = (at: number): boolean =>

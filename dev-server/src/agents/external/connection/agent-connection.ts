@@ -62,7 +62,7 @@ export class AgentConnection {
 
   get usable(): boolean {
     if (this.#closed.signal.aborted) return false;
-    // An agent may read its credentials only as it starts, and this one has nothing to lose.
+    // An agent may read its credentials only at its start, so one that is signed out and idle is restarted.
     if (this.signedOut && this.#pending === 0) return false;
     return !this.hello || (this.transport.isAlive?.() ?? true);
   }
@@ -140,7 +140,7 @@ export class AgentConnection {
     this.hello = hello;
     if (authMethod === undefined) return;
     const ids = hello.authMethods?.map(({ id }) => id) ?? [];
-    // One that lists none may be a relay, which knows more than it says.
+    // An agent that lists no methods may be a relay to one that has them.
     if (ids.length > 0 && !ids.includes(authMethod))
       throw this.#failure(`has no sign-in method ${authMethod}. It offers: ${ids.join(", ")}.`);
     const way = hello.authMethods?.find(({ id }) => id === authMethod);
@@ -156,7 +156,7 @@ export class AgentConnection {
       const stream =
         this.#process?.open() ??
         streamOf(await this.transport.open(), noiseLog(this.#logger, this.secrets));
-      // Nobody waits for it any more.
+      // The connection was closed while the transport opened.
       if (signal.aborted) await stream.readable.cancel();
       return stream;
     })();

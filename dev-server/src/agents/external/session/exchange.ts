@@ -10,7 +10,7 @@ import { answerQuestion } from "../asks/questions.js";
 import { Transcriber } from "../transcript/transcriber.js";
 import type { UsageMetadata } from "../usage.js";
 
-/** What an agent sends of its own accord, so that it is no sign of a prompt being read. */
+/** An agent sends these updates at any time, so they do not show that it has read a prompt. */
 const HOUSEKEEPING = new Set<acp.SessionUpdate["sessionUpdate"]>([
   "available_commands_update",
   "config_option_update",
@@ -50,7 +50,7 @@ export class Exchange {
     options: Options,
     previous: Exchange | undefined,
   ) {
-    // It outlives its turn, and must not keep the files' bytes in memory.
+    // An exchange outlives its turn, and must not keep the files' bytes in memory.
     const { files: _files, ...kept } = prompt;
     this.#prompt = kept;
     this.#options = options;
@@ -64,7 +64,7 @@ export class Exchange {
     this.transcriber = new Transcriber(output, prompt.text, options, previous?.transcriber);
   }
 
-  /** Notes a sign of life. */
+  /** Notes that the agent has sent something since the prompt went out. */
   heard(update?: acp.SessionUpdate): void {
     if (this.#answered.signal.aborted) return;
     this.active = true;

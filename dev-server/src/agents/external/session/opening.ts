@@ -2,39 +2,39 @@ import type { InitializeResponse, McpServer, NewSessionRequest } from "@agentcli
 import type { AgentConnection } from "../connection/agent-connection.js";
 import type { Options } from "../options.js";
 import { ExplainedError } from "../../../runtime/index.js";
-import { Session, type Scope, type SessionHost } from "./session.js";
+import { ExternalSession, type Scope, type SessionHost } from "./session.js";
 
 export async function newSession(
   connection: AgentConnection,
   host: SessionHost,
   options: Options,
   scope: Scope,
-): Promise<Session> {
+): Promise<ExternalSession> {
   const { params, omitted } = await paramsFor(connection, host, options, scope);
   return connection.inbound.expecting(async () => {
     const response = await connection.request("session/new", params);
     if (typeof response?.sessionId !== "string") {
       throw new ExplainedError("The agent answered session/new without a sessionId");
     }
-    const session = new Session(response.sessionId, scope, connection, host, options);
+    const session = new ExternalSession(response.sessionId, scope, connection, host, options);
     session.settings.note(response);
     warnOfOmitted(session, omitted);
     return session;
   });
 }
 
-/** Nothing, if the agent cannot or will not. */
+/** Resolves to nothing if the agent cannot resume sessions, or refuses this one. */
 export async function resumeSession(
   connection: AgentConnection,
   host: SessionHost,
   options: Options,
   sessionId: string,
-): Promise<Session | undefined> {
+): Promise<ExternalSession | undefined> {
   const { loadSession, sessionCapabilities } = connection.hello?.agentCapabilities ?? {};
   const resumes = sessionCapabilities?.resume != null;
   // An agent that counts its sessions from 1 at each start may have given the id to another room.
   if ((!resumes && !loadSession) || connection.inbound.has(sessionId)) return undefined;
-  const session = new Session(sessionId, "room", connection, host, options);
+  const session = new ExternalSession(sessionId, "room", connection, host, options);
   try {
     const { params, omitted } = await paramsFor(connection, host, options, "room");
     const method = resumes ? "session/resume" : "session/load";
@@ -86,7 +86,7 @@ async function paramsFor(
   return { params, omitted };
 }
 
-function warnOfOmitted(session: Session, omitted: string[]): void {
+function warnOfOmitted(session: ExternalSession, omitted: string[]): void {
   if (omitted.length === 0) return;
   const title = `The agent goes without what it does not support: ${omitted.join(", ")}.`;
   session.notices.push({ type: "notice_raised", severity: "warning", title });

@@ -1,7 +1,7 @@
 import type { SessionHeader, Turn } from "../../../runtime/index.js";
 import { unlessAborted } from "../../../support/timing.js";
 import type { RoomSession } from "./room-session.js";
-import type { Session } from "./session.js";
+import type { ExternalSession } from "./session.js";
 import type { Values } from "./settings.js";
 import { valuesShownIn } from "./wanted-options.js";
 
@@ -12,7 +12,7 @@ import { valuesShownIn } from "./wanted-options.js";
 export class OptionFollower {
   readonly #turn: Turn;
   readonly #room: RoomSession;
-  readonly #session: Session;
+  readonly #session: ExternalSession;
   readonly #onFailure: (error: unknown) => void;
   #header: SessionHeader;
   /** The mode that a person has let the agent move to, until the next pick. */
@@ -23,7 +23,7 @@ export class OptionFollower {
   constructor(
     turn: Turn,
     room: RoomSession,
-    session: Session,
+    session: ExternalSession,
     onFailure: (error: unknown) => void,
   ) {
     this.#turn = turn;

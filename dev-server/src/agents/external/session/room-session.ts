@@ -13,21 +13,21 @@ import type { AgentConnection } from "../connection/agent-connection.js";
 import { forgetAll, recall, remember, type Memory } from "./memory.js";
 import { newSession, resumeSession } from "./opening.js";
 import type { Options } from "../options.js";
-import type { Session } from "./session.js";
+import type { ExternalSession } from "./session.js";
 import type { Values } from "./settings.js";
 import { applyValues, valuesWantedBy } from "./wanted-options.js";
 
 export type Connect = (logger: Logger) => Promise<AgentConnection>;
 
 /**
- * The agent's session for one room, through restarts of either side. The header has the last
- * word on which one that is, because another worker may have run the room meanwhile.
+ * The agent's session for one room, through restarts of either side. The room's header
+ * decides which session that is, because another worker may have run the room meanwhile.
  */
 export class RoomSession {
   readonly #options: Options;
   readonly #connect: Connect;
   readonly #queue = new KeyedQueue();
-  #live: Session | undefined;
+  #live: ExternalSession | undefined;
   #memory: Memory = {};
   /** A session that the agent died in resuming. Trying again would hold the room up for good. */
   #deadlyId: string | undefined;
@@ -48,13 +48,13 @@ export class RoomSession {
     return !this.#live && this.#tasks === 0;
   }
 
-  /** One at a time. Options are not in this queue, so they can change while a prompt runs. */
+  /** Runs the room's turns one at a time. Options have a queue of their own, so they can change during a prompt. */
   inTurn<T>(task: () => Promise<T>): Promise<T> {
     return this.#enqueue("turn", task);
   }
 
   /** The session, opened if need be, with every option as the room wants it. */
-  ready(turn: Turn, signal: AbortSignal): Promise<Session> {
+  ready(turn: Turn, signal: AbortSignal): Promise<ExternalSession> {
     return this.#settingUp(async () => {
       const header = await turn.flush();
       signal.throwIfAborted();
@@ -65,7 +65,7 @@ export class RoomSession {
   }
 
   /** A session for one turn, set up as the room's is. */
-  async separate(turn: Turn): Promise<Session> {
+  async separate(turn: Turn): Promise<ExternalSession> {
     const header = await turn.flush();
     const connection = await this.#connect(turn.logger);
     const session = await newSession(connection, turn, this.#options, "turn");
@@ -98,7 +98,7 @@ export class RoomSession {
    * Keeps a running turn's session to the rules of `applyValues`. `picked` are the options that
    * have changed in the header. `agreed` is a mode that a person has let the agent move to.
    */
-  realign(turn: Turn, session: Session, picked: string[], agreed: Values): Promise<void> {
+  realign(turn: Turn, session: ExternalSession, picked: string[], agreed: Values): Promise<void> {
     return this.#settingUp(async () => {
       // Read only now, because a pick that was ahead in the queue has changed it.
       const { config } = await turn.flush();
@@ -136,7 +136,7 @@ export class RoomSession {
     });
   }
 
-  /** The next session starts blank, with `sessionConfig` alone. A deleted room takes the last one with it. */
+  /** The next session starts blank, with `sessionConfig` alone. If the room is deleted, so is the agent's session. */
   forget(host: AgentSession): Promise<void> {
     return this.#settingUp(async () => {
       const { sessionId, deletable } = this.#memory.sessionId ? this.#memory : recall(host.session);
@@ -164,7 +164,11 @@ export class RoomSession {
   }
 
   /** Fails closed: a session in the wrong mode would not ask before it acts. */
-  async #setUp(host: AgentSession, header: SessionHeader, required: Values): Promise<Session> {
+  async #setUp(
+    host: AgentSession,
+    header: SessionHeader,
+    required: Values,
+  ): Promise<ExternalSession> {
     const connection = await this.#connect(host.logger);
     const inherits = isSameAgent(header, connection);
     if (!inherits) await host.patch(forgetAll(header));
@@ -193,9 +197,13 @@ export class RoomSession {
     return session;
   }
 
-  async #open(connection: AgentConnection, host: AgentSession, known: Memory): Promise<Session> {
+  async #open(
+    connection: AgentConnection,
+    host: AgentSession,
+    known: Memory,
+  ): Promise<ExternalSession> {
     const { sessionId, told } = known;
-    let resumed: Session | undefined;
+    let resumed: ExternalSession | undefined;
     if (told && sessionId !== undefined && sessionId !== this.#deadlyId) {
       try {
         resumed = await resumeSession(connection, host, this.#options, sessionId);

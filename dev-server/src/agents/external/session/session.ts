@@ -25,14 +25,14 @@ export type Scope = "room" | "turn";
 /** Whom a session is opened for. */
 export type SessionHost = Pick<AgentSession, "logger" | "seat"> & { session: { id: string } };
 
-export type Answer = Omit<TurnReport, "roomId" | "seat" | "turnId" | "instruction">;
+export type PromptReport = Omit<TurnReport, "roomId" | "seat" | "turnId" | "instruction">;
 
 /** One of the agent's own sessions, on one connection. */
-export class Session implements SessionListener {
+export class ExternalSession implements SessionListener {
   readonly id: string;
   readonly connection: AgentConnection;
   readonly settings: Settings;
-  /** About how it was opened and set up, for its next turn to show. */
+  /** Warnings from opening and setting up the session. Its next turn shows them. */
   readonly notices: AgentOutput[] = [];
   readonly #subagents: Subagents;
   readonly #scope: Scope;
@@ -89,8 +89,8 @@ export class Session implements SessionListener {
   }
 
   /**
-   * Runs `load`, and drops the history that it brings, which the journal already has. A resume
-   * should bring none, so the wait for it is only for one that `replays`, or has begun to.
+   * Runs `load`, and drops the history that the agent replays, which the journal already has.
+   * `replays` says that history is expected. Otherwise there is a wait only if some has begun to come.
    */
   async skippingReplay<T>(load: () => Promise<T>, replays: boolean): Promise<T> {
     const replay: { heardAt?: number } = (this.#replay = {});
@@ -110,8 +110,8 @@ export class Session implements SessionListener {
     return loaded;
   }
 
-  /** Nothing, if it was cancelled and the agent did not stop in time. */
-  async prompt(prompt: Prompt): Promise<Answer | undefined> {
+  /** Resolves to nothing if the prompt was cancelled and the agent did not stop in time. */
+  async prompt(prompt: Prompt): Promise<PromptReport | undefined> {
     const { turn, signal } = prompt;
     signal.throwIfAborted();
     const exchange = (this.#exchange = new Exchange(

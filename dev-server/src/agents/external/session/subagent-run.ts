@@ -35,7 +35,7 @@ export const subagentMirror: Agent = {
     return { [SUBAGENT]: subagentMirror };
   },
   async run(turn) {
-    // Word from its own children, which the agent has already had.
+    // Any other input is a report from this subagent's own children, which the agent has had already.
     if (turn.input.origin !== "spawn") return undefined;
     for (const [run, childId] of spawning) {
       if ((await childId) !== turn.session.id) continue;
@@ -54,14 +54,14 @@ export class SubagentRun {
   readonly #onCancelled: () => void;
   /** What comes before the child session's turn has begun. */
   readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
-  /** Nothing, if no child session could be made for it. */
+  /** Resolves to nothing if no child session could be made. */
   readonly #begun = deferred<Exchange | undefined>();
   readonly #end = deferred<RunEnd>();
   readonly #requests = new Set<Promise<unknown>>();
   #stopped = false;
   #exchange: Exchange | undefined;
 
-  /** `onCancelled` is for a Stop on our side, of which the agent has yet to hear. */
+  /** `onCancelled` is called when a user stops the subagent, so that the agent can be told. */
   constructor(
     children: Children,
     connection: AgentConnection,
@@ -120,7 +120,7 @@ export class SubagentRun {
     if (end.by === "nobody") {
       const title = "The agent has lost sight of this subagent, which may still be working.";
       exchange.transcriber.output.send({ type: "notice_raised", severity: "warning", title });
-      // It may still be waiting for these answers.
+      // The subagent may still be waiting for answers to its requests.
       await Promise.allSettled(this.#requests);
     } else await this.#children.settle(end.stopReason, turn.signal);
     await exchange.end();
@@ -136,7 +136,7 @@ export class SubagentRun {
     else if (update.sessionUpdate === "usage_update") transcriber.noteUsage(update);
   }
 
-  /** Answers a request once the child's turn has begun. Nothing, if it never does. */
+  /** Answers a request once the child's turn has begun. Resolves to nothing if that turn never begins. */
   async answering<T>(
     withdrawn: AbortSignal,
     answer: (exchange: Exchange) => Promise<T>,

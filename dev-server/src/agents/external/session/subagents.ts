@@ -125,7 +125,7 @@ class Subagent implements SessionListener {
     const childId = parent.turn.spawn(SUBAGENT, this.#description || title, title);
     const onCancelled = (): void => {
       if (this.#cancellable) return this.#connection.cancel(this.#id);
-      // While its parent's prompt runs, the cancel of that is all that can be sent, and is.
+      // Cancelling the parent's prompt stops this subagent too. Warn only if that prompt had already ended.
       if (!parent.late || parent.cancelled) return;
       const warning = `The agent offers no way to stop ${title}, which may still be working.`;
       parent.send({ type: "notice_raised", severity: "warning", title: warning });

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { ToolCall } from "./tool-call.js";
 
-/** What first told of a call: a `session/update`, or a request for permission. */
+/** Where a call was first mentioned: a `session/update`, or a request for permission. */
 export type FirstWord = "update" | "request";
 
 /** The ids by which the agent's updates and its requests have spoken of one call. */
@@ -15,7 +15,7 @@ type Ids = Partial<Record<FirstWord, string>>;
 export class KnownCalls {
   readonly #byId: Map<string, ToolCall>;
   readonly #ids: WeakMap<ToolCall, Ids>;
-  /** Those of which only a request has spoken, oldest first. */
+  /** The calls that only a permission request has mentioned, oldest first. */
   readonly #unannounced = new Set<ToolCall>();
 
   constructor(previous: KnownCalls | undefined) {
@@ -46,7 +46,7 @@ export class KnownCalls {
     return call;
   }
 
-  /** Nothing, if the `tool_call` is of a new call. */
+  /** The known call that a `tool_call` announces, or nothing if it announces a new one. */
   announcedIn(update: ToolCallUpdate): ToolCall | undefined {
     const { toolCallId, title } = update;
     const isPermitted = (call: ToolCall): boolean =>
@@ -58,7 +58,7 @@ export class KnownCalls {
     return call;
   }
 
-  /** In any doubt nothing, so that a person never decides on another call's card. */
+  /** The call that a request is about. In doubt it finds none, so that nobody approves another call's card. */
   askedAboutIn(request: ToolCallUpdate): ToolCall | undefined {
     const call = this.get(request.toolCallId) ?? this.#onlyUnaskedLike(request);
     if (call && !call.ended) this.add(call, "request", request.toolCallId);

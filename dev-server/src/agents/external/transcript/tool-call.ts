@@ -7,7 +7,7 @@ import { diffContent } from "../../shared/git-diff.js";
 import type { TurnOutput } from "./turn-output.js";
 import { originOf, tellHost, type CallFacts, type HostCallbacks } from "../reports.js";
 
-/** A call of which only an update was ever seen. */
+/** The title of a call that the agent updated and never announced. */
 const UNTITLED = "Tool call";
 
 const Piece = z.object({ data: z.string() }).optional().catch(undefined);
@@ -22,7 +22,7 @@ const Extras = z
   .catch({});
 
 /** Claude gives a shell command as a line, and Codex also as a list of words. */
-const Command = z
+const ShellInput = z
   .object({ command: z.union([z.string(), z.array(z.string())]) })
   .transform(({ command }) => [command, [command].flat().join(" ")].flat());
 
@@ -38,7 +38,7 @@ export class ToolCall {
   readonly output: TurnOutput;
   /** Set when its last permission request was refused. */
   refusal: Refusal | undefined;
-  /** By the agent's own word, as against the end of its turn. */
+  /** The agent reported the call's end. A call that the end of its turn closed has `ended`, but not `finished`. */
   finished = false;
   readonly #titles = new Set<string>();
   readonly #onToolCall: HostCallbacks["onToolCall"];
@@ -72,12 +72,12 @@ export class ToolCall {
     return { ...originOf(this.output.turn), callId: this.id, title, name: this.#name, kind, input };
   }
 
-  /** What says what it does: each title that it has had, since a later one may be vaguer; its command; its paths. */
+  /** The texts that say what the call does: its command, its paths, and each title that it has had. */
   get descriptions(): string[] {
     const { args, content = [], locations = [] } = this.#details;
     const changes = content.flatMap((item) => (item.type === "diff" ? item.changes : []));
     const paths = [...locations, ...changes].map(({ path }) => path);
-    return [...this.#titles, ...(Command.safeParse(args).data ?? []), ...paths];
+    return [...this.#titles, ...(ShellInput.safeParse(args).data ?? []), ...paths];
   }
 
   get ended(): boolean {
@@ -166,7 +166,7 @@ export class ToolCall {
     const stopped = !this.output.late && this.output.turn.signal.aborted;
     const failure = this.#refusedAs ?? (stopped ? "cancelled" : "failed");
     const reason = status === "failed" ? this.refusal?.reason : undefined;
-    // Late news must replace the words with which the call was cut short.
+    // A late result, even an empty one, replaces the note that the turn ended first.
     const blank = this.ended && !this.finished ? "" : undefined;
     this.finished = true;
     const result = this.#result ?? this.#exit ?? reason ?? blank;
@@ -239,7 +239,7 @@ function contentOf(item: ToolCallContent): ToolContent[] {
     case "content":
       return [{ type: "content", content: item.content }];
     case "diff":
-      // Version 1 cannot say that a file is deleted, so Codex says it aside.
+      // Version 1 cannot say that a file is deleted, so Codex says it in `_meta`.
       return [diffContent(item._meta?.kind === "delete" ? { ...item, newText: null } : item)];
     case "terminal":
       return [{ type: "terminal", terminalId: item.terminalId }];
@@ -248,7 +248,7 @@ function contentOf(item: ToolCallContent): ToolContent[] {
   }
 }
 
-/** So that an output of "3" is not found in a description that has a 3 in it. */
+/** Marks the ends of each line, so that an output of "3" is not found inside a longer line. */
 function wholeLines(text: string): string {
   const lines = text.trim().split("\n");
   return `\n${lines.map((line) => line.trim()).join("\n")}\n`;

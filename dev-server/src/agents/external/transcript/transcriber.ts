@@ -229,7 +229,7 @@ class Plans {
     if (this.#checklists.size > MAX_PLANS) this.#checklists.delete(oldest);
   }
 
-  /** Whether it was the one that is shown. */
+  /** Returns whether the removed checklist was the one on the page. */
   remove(planId: string): boolean {
     const wasShown = [...this.#checklists.keys()].at(-1) === planId;
     this.#checklists.delete(planId);
@@ -250,7 +250,7 @@ class PatchedTexts {
     this.#extend(id, this.get(id), [block]);
   }
 
-  /** Nothing leaves it as it is, and null clears it. */
+  /** Replaces a text. `undefined` leaves it as it is, and `null` clears it. */
   patch(id: string, blocks: acp.ContentBlock[] | null | undefined): void {
     if (blocks !== undefined) this.#extend(id, "", blocks ?? []);
   }

@@ -25,7 +25,7 @@ export class TurnOutput {
   readonly turn: Turn;
   /** Shared with earlier turns, on whose calls the agent may still report. */
   readonly #writes: Set<Promise<void>>;
-  /** While a file is being stored, the last of the steps that must not overtake it. */
+  /** Outputs queue up behind a file that is being stored. This is the end of that queue. */
   #waiting: Promise<void> | undefined;
   readonly #joiner: ChunkJoiner;
   #latePause: ReturnType<typeof setTimeout> | undefined;
@@ -63,7 +63,7 @@ export class TurnOutput {
     }, LATE_PAUSE_MS).unref();
   }
 
-  /** A large medium becomes a file. Where it cannot, as after the turn's end, it stays in the output. */
+  /** A large medium becomes a file. If that fails, as after the turn's end, it stays inline. */
   #write(output: AgentOutput): void {
     const media = "callId" in output ? largeMediaIn(output) : undefined;
     for (const { length } of media?.values() ?? []) this.#mediaCharacters += length;

@@ -1,6 +1,12 @@
 import { SugarHigh, tokenize } from "sugar-high/core";
 import { lang, languages } from "sugar-high/lang";
-import type { Span } from "./spans.js";
+
+/** A stretch of code in one colour. */
+export interface Span {
+  text: string;
+  /** Absent for plain text. */
+  syntax?: string;
+}
 
 /** Names that models and files use, and that the library does not know. */
 const ALIASES = new Map(

@@ -1,14 +1,8 @@
 import type { ReactNode } from "react";
 import { onFirstUse } from "../shared/on-first-use.js";
+import type { Span } from "./highlighter.js";
 
 export const useHighlighter = onFirstUse(() => import("./highlighter.js"));
-
-/** A stretch of code in one colour. */
-export interface Span {
-  text: string;
-  /** Absent for plain text. */
-  syntax?: string;
-}
 
 export function renderSpan({ text, syntax }: Span, key: number): ReactNode {
   return syntax ? (

@@ -1,4 +1,3 @@
-import type { Timer } from "../connection/connection.js";
 import { handlerFailed } from "../errors.js";
 import type { AgentRequest } from "../transcript/types.js";
 import { inOrder } from "./delivery.js";
@@ -19,7 +18,7 @@ export class AgentRequests {
   readonly #asks: OpenAsks;
   /** Until a session is open, its tree is unknown, and a replay would misplace the request's call. */
   readonly #early = new Set<AgentRequest>();
-  readonly #repeatTimers = new Map<string, Timer>();
+  readonly #repeatTimers = new Map<string, ReturnType<typeof setTimeout>>();
 
   constructor(shared: Shared, asks: OpenAsks) {
     this.#shared = shared;

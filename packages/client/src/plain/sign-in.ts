@@ -1,5 +1,4 @@
 import type { AgentState } from "#protocol";
-import type { Timer } from "../connection/connection.js";
 import type { Params, Peer } from "../connection/peer.js";
 import { notConnected, TantraAcpError } from "../errors.js";
 import type { SignIn } from "../options.js";
@@ -25,7 +24,7 @@ export class SignInGate {
   /** The method that worked on an earlier socket is tried once, with no click. */
   #untried: string | undefined;
   /** Hides the prompt while that try may yet succeed by itself. */
-  #quiet: Timer | undefined;
+  #quiet: ReturnType<typeof setTimeout> | undefined;
   #signIns = 0;
   lastMethodId: string | undefined;
 

@@ -3,13 +3,6 @@ import type { SessionUpdate } from "./updates.js";
 /** Where a replay from the start begins: at the first entry, or at the last few. */
 export type HistoryMode = "all" | "recent";
 
-/** Some of a session's entries, with each message and call whole. */
-export interface HistoryPage {
-  updates: SessionUpdate[];
-  /** The entries that began at or before this seq were left out. Absent if there are none. */
-  earlier?: number;
-}
-
 const CUT_SHORT: unknown[] = ["cancelled", "_tantra_interrupted", "error"];
 
 /** Whether a state ends a turn in a way that the transcript shows as an entry. */

@@ -1,5 +1,4 @@
 import type { ConfigOption, ContentBlock } from "./content.js";
-import type { RoomMember } from "./updates.js";
 
 /** What a user can type after a `/`. `hint` says what follows the name. */
 export interface Command {
@@ -13,6 +12,13 @@ export interface AvailableCommand {
   name: string;
   description: string;
   input?: { type: "text"; hint: string };
+}
+
+export interface RoomMember {
+  /** What follows the `@` that addresses it. */
+  id: string;
+  name: string;
+  description?: string;
 }
 
 export interface PromptSuggestion {

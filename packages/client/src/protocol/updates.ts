@@ -9,8 +9,7 @@ import type {
   ToolLocation,
   Usage,
 } from "./content.js";
-import type { HistoryPage } from "./history.js";
-import type { AvailableCommand, PromptSuggestion } from "./suggestions.js";
+import type { AvailableCommand, PromptSuggestion, RoomMember } from "./suggestions.js";
 
 /** The listed values, and any that a later release adds. */
 type OpenEnum<Known extends string> = Known | (string & {});
@@ -60,11 +59,11 @@ export interface PromptVersions {
   toolsRan: boolean;
 }
 
-export interface RoomMember {
-  /** What follows the `@` that addresses it. */
-  id: string;
-  name: string;
-  description?: string;
+/** Some of a session's entries, with each message and call whole. */
+export interface HistoryPage {
+  updates: SessionUpdate[];
+  /** The entries that began at or before this seq were left out. Absent if there are none. */
+  earlier?: number;
 }
 
 export type WriterReason = "claimed" | "replaced" | "lost";

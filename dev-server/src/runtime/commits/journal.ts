@@ -1,8 +1,8 @@
 import type { SessionHeader } from "../../journal/header.js";
-import type { Store, TreeRecord } from "../../journal/store.js";
+import { UnavailableError, type Store, type TreeRecord } from "../../journal/store.js";
+import type { Logger } from "../../support/logger.js";
+import { SessionNotFoundError, LeaseLostError } from "../errors.js";
 import { Draft } from "./draft.js";
-import { SessionNotFoundError } from "../errors.js";
-import type { OutageLog } from "./outage-log.js";
 
 export class SessionExistsError extends Error {
   constructor(sessionId: string) {
@@ -50,5 +50,33 @@ export class Journal {
 
   #transact(...request: Parameters<Store["transact"]>): Promise<void> {
     return this.outages.watch(this.store.transact(...request));
+  }
+}
+
+const REMINDER_MS = 60_000;
+
+/** Logs why the store is unavailable: once a minute, however many requests and retries fail. */
+export class OutageLog {
+  readonly #logger: Logger;
+  #loggedAt = -Infinity;
+
+  constructor(logger: Logger) {
+    this.#logger = logger;
+  }
+
+  /** Settles as a call to the store does. */
+  async watch<T>(call: Promise<T>): Promise<T> {
+    try {
+      return await call;
+    } catch (error) {
+      if (error instanceof UnavailableError) this.note(error);
+      throw error;
+    }
+  }
+
+  note(error: UnavailableError): void {
+    if (error instanceof LeaseLostError || performance.now() - this.#loggedAt < REMINDER_MS) return;
+    this.#loggedAt = performance.now();
+    this.#logger.warn(`The store is out of reach: ${error.message}`);
   }
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../../support/logger.js";
 import { Rerun } from "./rerun.js";
 import type { ChildReport, ScriptTurn } from "./script.js";
 import { scriptTurn, type Pause } from "./script-turn.js";
-import { MaxStepsError, Steps } from "./steps.js";
+import { MaxStepsError, Steps } from "./tools.js";
 
 export interface ScenarioOptions {
   /**

@@ -3,8 +3,7 @@ import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
 import { asksOf } from "./asks.js";
 import type { ScriptTurn, SpeechOptions, ToolSpec } from "./script.js";
-import type { Steps } from "./steps.js";
-import { runTools } from "./tools.js";
+import { runTools, type Steps } from "./tools.js";
 import { UncheckedCalls } from "./unchecked-calls.js";
 
 type Actions = Omit<

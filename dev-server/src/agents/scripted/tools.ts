@@ -1,4 +1,5 @@
-import type { ToolContent } from "#protocol";
+/** A script's steps, and the tool calls that end them. */
+import type { ToolContent, Usage } from "#protocol";
 import { PublicError, type CallEnding, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { spacedJson } from "../../support/spaced-json.js";
@@ -6,7 +7,46 @@ import { sleep } from "../../support/timing.js";
 import { diffContent } from "../shared/git-diff.js";
 import { askFor, asksOf } from "./asks.js";
 import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
-import { MaxStepsError, type Steps } from "./steps.js";
+
+export class MaxStepsError extends Error {
+  override readonly message = "not executed: max steps reached";
+}
+
+/** Counts a turn's steps. One step stands for one answer of a model: some text, then its calls. */
+export class Steps {
+  readonly #turn: Turn;
+  readonly #max: number;
+  readonly #usage: ((step: number) => Usage) | undefined;
+  #count = 0;
+  #calls = 0;
+
+  constructor(turn: Turn, max: number, usage?: (step: number) => Usage) {
+    this.#turn = turn;
+    this.#max = max;
+    this.#usage = usage;
+  }
+
+  get exhausted(): boolean {
+    return this.#count >= this.#max;
+  }
+
+  newCallId(): string {
+    return `call_${++this.#calls}`;
+  }
+
+  async complete(): Promise<void> {
+    const step = ++this.#count;
+    await this.#turn.emit({ type: "sample_completed" });
+    if (this.#usage) await this.#turn.emit({ type: "usage_reported", ...this.#usage(step) });
+  }
+
+  /** A step whose only call is `call`. */
+  async take<T>(call: () => Promise<T>): Promise<T> {
+    await this.complete();
+    if (this.exhausted) throw new MaxStepsError();
+    return call();
+  }
+}
 
 const DENIED = "denied by user";
 /** A line of progress takes as long as this many words. */

@@ -56,7 +56,7 @@ interface Reply {
 }
 
 /** Takes the reply to one message of a frame. */
-interface Answer {
+interface ReplySlot {
   readonly full: boolean;
   add(reply: Reply): Promise<void> | void;
 }
@@ -95,7 +95,7 @@ export class Dispatcher {
   async #handleBatch(messages: unknown[]): Promise<void> {
     const replies = messages.map((): Reply => ({}));
     let characters = 0;
-    const answerAt = (index: number): Answer => ({
+    const answerAt = (index: number): ReplySlot => ({
       get full() {
         return characters > MAX_BATCH_ANSWER_CHARACTERS;
       },
@@ -115,7 +115,7 @@ export class Dispatcher {
     return caughtUp;
   }
 
-  async #handle(value: unknown, answer: Answer): Promise<void> {
+  async #handle(value: unknown, answer: ReplySlot): Promise<void> {
     const message = classify(value);
     const id = message.type === "notification" ? undefined : message.id;
     // A fraction is no id in ACP, and a larger number could not be sent back unchanged.

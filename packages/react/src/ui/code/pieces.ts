@@ -1,4 +1,4 @@
-import type { Span } from "./spans.js";
+import type { Span } from "./highlighter.js";
 
 /** A piece ends at a line's end past the first length, and past the next even inside a function. */
 const LENGTH = { least: 500, indented: 2000, most: 8000 };

@@ -1,5 +1,6 @@
 import { memo, useMemo, type ReactElement, type ReactNode } from "react";
-import { renderSpan, useHighlighter, type Span } from "../code/spans.js";
+import { renderSpan, useHighlighter } from "../code/spans.js";
+import type { Span } from "../code/highlighter.js";
 import { slice } from "../shared/text-parts.js";
 import { revealInvisible } from "../shared/text.js";
 import { bodyOf, changesOf, spellOut, type Change } from "./diff-changes.js";

@@ -59,7 +59,7 @@ describe("catching up", () => {
     const { post, a, b } = await pair({ roomHistory: 0 });
     for (let count = 0; count < 21; count++) await post("chat", { to: [] });
     await post("@a @b go");
-    expect(a[0]).toContain("the 20 most recent of 21 messages");
+    expect(a[0]).toContain("the last 20 of 21 messages");
     expect(b).toEqual(["go"]);
   });
 

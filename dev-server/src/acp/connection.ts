@@ -1,5 +1,6 @@
 import type { RpcError } from "#rpc";
 import { RuntimeClosedError } from "../runtime/index.js";
+import { watchAccess } from "./access-watch.js";
 import { Dispatcher } from "./dispatcher.js";
 import { Refusal, refusalFor, withSessionId } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
@@ -22,11 +23,12 @@ export function openConnection(
   transport: Transport,
   auth: AcpAuth,
   onClose: () => void,
-): Connection & Pick<Peer, "fail"> {
+): Connection & Pick<Peer, "fail"> & { auth: AcpAuth; deny(): void } {
   const { logger } = host.runtime;
   const peer = new Peer(host, auth, transport, fail);
   const sessions = new OpenSessions(peer);
   const list = new ListWatch(peer);
+  const unwatchAccess = watchAccess(peer, sessions, transport, deny);
   const dispatcher = new Dispatcher({
     async request(name, params, exchange) {
       if (name !== "initialize") peer.use();
@@ -50,6 +52,7 @@ export function openConnection(
   function close(): void {
     if (!peer.connected) return;
     peer.disconnect();
+    unwatchAccess();
     dispatcher.cancelAll();
     sessions.closeAll();
     list.close();
@@ -63,7 +66,15 @@ export function openConnection(
     transport.abort();
   }
 
+  function deny(): void {
+    if (!peer.connected) return;
+    close();
+    transport.abort("denied");
+  }
+
   return {
+    auth,
+    deny,
     receive: async (frame) => {
       if (peer.connected) await dispatcher.receive(frame).catch(fail);
     },

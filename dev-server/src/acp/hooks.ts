@@ -8,6 +8,7 @@ export type RequestMeta = Record<string, unknown>;
 
 /** Who is on a connection. */
 export interface AcpAuth<Principal = unknown> {
+  /** Null on a server without users. Any other must name its user: by itself, its `id`, or `submittedBy`. */
   principal: Principal;
   /** Stored with this connection's prompts, answers and cancels: 1 to 256 characters. */
   submittedBy?: string;
@@ -80,6 +81,8 @@ export interface AcpServerOptions<Principal = unknown> {
   models?: readonly string[];
   /** The entries in each page of a session that a client opens at its recent part. By default 50. */
   pageEntries?: number;
+  /** How often `bind`, and `policy` for each open session, are asked again. By default 30 s. */
+  recheckMs?: number;
   /** Whether to offer the extensions, which the Python server lacks. By default true. */
   extensions?: boolean;
 }

@@ -3,6 +3,7 @@ import type { Writer } from "../runtime/index.js";
 import { KeyedQueue } from "../support/keyed-queue.js";
 import { unlessAborted } from "../support/timing.js";
 import { Refusal } from "./errors.js";
+import type { AcpAccess, RequestMeta } from "./hooks.js";
 import type { Peer } from "./peer.js";
 import { LazyChildren } from "./stream/lazy-children.js";
 import { OpenRoot } from "./stream/open-root.js";
@@ -14,6 +15,8 @@ export class OpenSessions {
   readonly #peer: Peer;
   readonly #roots = new Map<string, OpenRoot>();
   readonly #lanes = new KeyedQueue();
+  /** The `_meta` with which each root and its children were opened. `policy` may have gone by it. */
+  readonly #metas = new WeakMap<OpenRoot, Map<string, RequestMeta>>();
   readonly #reserved = new Set<symbol>();
 
   constructor(peer: Peer) {
@@ -34,6 +37,22 @@ export class OpenSessions {
 
   find(rootId: string): OpenRoot | undefined {
     return this.#roots.get(rootId);
+  }
+
+  noteOpened(open: OpenRoot, sessionId: string, meta: RequestMeta): void {
+    const others = [...(this.#metas.get(open) ?? [])];
+    const stillOpen = others.filter(([id]) => id === open.id || open.children.has(id));
+    this.#metas.set(open, new Map(stillOpen).set(sessionId, meta));
+  }
+
+  /** Each root and child that the client has opened, as `policy` is shown it. */
+  *all(): Iterable<Pick<AcpAccess, "root" | "actor" | "meta">> {
+    for (const open of this.#roots.values()) {
+      for (const [id, meta] of this.#metas.get(open) ?? []) {
+        const [root, actor] = [open.id, id].map((each) => open.follower.sessions.get(each));
+        if (root && actor && (root === actor || open.children.has(id))) yield { root, actor, meta };
+      }
+    }
   }
 
   /** The open root under which this child's transcript is being sent. */

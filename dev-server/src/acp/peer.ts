@@ -22,8 +22,13 @@ export interface Transport {
    * Other connections may be given the same array, and it never changes.
    */
   send(frames: readonly string[]): Promise<void> | void;
-  /** The server gives the connection up, and the client should come back and resume. */
-  abort(): void;
+  /**
+   * The server gives the connection up, and the client should come back and resume. With "denied",
+   * its access has ended, and it needs fresh credentials for that.
+   */
+  abort(reason?: "denied"): void;
+  /** Says again who the client is, every 30 s. Throw `AccessDeniedError` once they have signed out. */
+  readonly authenticate?: () => Promise<AcpAuth>;
 }
 
 /** What the connections of one server share. */
@@ -51,7 +56,7 @@ export class Peer {
 
   constructor(
     readonly host: Host,
-    readonly auth: AcpAuth,
+    public auth: AcpAuth,
     transport: Transport,
     /** Closes the connection, because a stream cannot go on. */
     readonly fail: (error: unknown) => void,

@@ -6,6 +6,8 @@ import type { Host, Transport } from "./peer.js";
 import { PendingUploads } from "./pending-uploads.js";
 import { Pages } from "./projection/pages.js";
 import { EventRedactor } from "./projection/event-redactor.js";
+import { retryUnavailable } from "./retry-unavailable.js";
+import { isUnnamed, UNNAMED_USER, userIdsOf } from "./users.js";
 import { VisibleFiles } from "./visible-files.js";
 
 /**
@@ -33,6 +35,9 @@ export class AcpServer<Principal = unknown> {
     const { pageEntries = 1 } = options;
     if (!Number.isInteger(pageEntries) || pageEntries < 1)
       throw new TypeError(`pageEntries must be a whole number above 0, not ${pageEntries}`);
+    const { recheckMs = 1 } = options;
+    if (!(recheckMs >= 1 && recheckMs < 2 ** 31))
+      throw new TypeError(`recheckMs must be from 1 ms to 24 days, not ${recheckMs}`);
     const redactor = new EventRedactor(runtime, options);
     // Only `connect` supplies principals, and it takes none of another type.
     this.#host = {
@@ -53,6 +58,22 @@ export class AcpServer<Principal = unknown> {
     return this.#host.runtime.logger;
   }
 
+  /**
+   * Closes a user's connections, on every worker. Call it when they sign out or lose a right. They
+   * get in again only if `bind` lets them, and work that was accepted goes on.
+   *
+   * @param userId The `submittedBy` of their auth, its `principal`, or that principal's `id`.
+   */
+  async disconnect(userId: string | number): Promise<void> {
+    if (typeof userId !== "string" && typeof userId !== "number")
+      throw new TypeError("disconnect takes a user's id: a string or a number");
+    const id = String(userId);
+    // These go first, so that they are closed even if the store is out of reach.
+    for (const connection of this.#connections)
+      if (userIdsOf(connection.auth).includes(id)) connection.deny();
+    await retryUnavailable(() => this.#host.runtime.recordDisconnection(id));
+  }
+
   /** Serves one client, which the caller has authenticated. */
   connect(transport: Transport, auth: AcpAuth<Principal>): Connection {
     if (!isAuth(auth)) {
@@ -60,6 +81,7 @@ export class AcpServer<Principal = unknown> {
         "auth needs a principal; submittedBy has 1 to 256 characters, and expiresAt is a Date",
       );
     }
+    if (isUnnamed(auth)) throw new TypeError(UNNAMED_USER);
     const { closed } = this.#host.runtime;
     const connection = openConnection(this.#host, transport, auth, () =>
       this.#connections.delete(connection),

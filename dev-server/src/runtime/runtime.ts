@@ -11,6 +11,8 @@ import * as commands from "./commands/commands.js";
 import type { AnswerCommand, CancelCommand, HeaderPatch } from "./commands/commands.js";
 import type { PromptCommand, PromptReceipt } from "./commands/commands.js";
 import { Core } from "./core.js";
+import { recordDisconnection, watchDisconnections } from "./disconnections.js";
+import type { DisconnectionListener } from "./disconnections.js";
 import { PAGE_SIZE } from "./commits/draft.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import type { Files } from "./files.js";
@@ -179,6 +181,16 @@ export class Runtime {
   watchTree(rootId: string, listener: TreeListener): () => void {
     if (this.#core.closing) throw new RuntimeClosedError();
     return this.#core.feeds.watch(rootId, listener);
+  }
+
+  /** @internal Tells every worker that a user's connections must end. */
+  async recordDisconnection(userId: string): Promise<void> {
+    await recordDisconnection(this.#core, userId);
+  }
+
+  /** @internal */
+  watchDisconnections(userId: string, listener: DisconnectionListener): () => void {
+    return watchDisconnections(this.#core, userId, listener);
   }
 
   /** Fences the current writer. */

@@ -44,7 +44,7 @@ export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" 
 /** A session's history, which the current scenario makes by running. */
 export interface SeedOptions {
   title?: string;
-  /** Whose session it is, for `scope`. By default the server's `user`. */
+  /** Whose session it is, for `scope`. By default that of the user who is signed in. */
   user?: AcpAuth;
   /** Each runs to its end, subagents included, before the next is sent. */
   prompts?: readonly (string | SeedPrompt)[];
@@ -118,6 +118,17 @@ export interface AcpControl {
   wireLog(): Promise<string>;
   /** A session as `replay` takes it. */
   record(sessionId?: string): Promise<Recording>;
+
+  /**
+   * From now on sockets connect as this user, as if a cookie had changed, and those of the user
+   * before are closed. An id stands for `{ principal: id, submittedBy: id }`. A tab that was given
+   * a `user` of its own keeps it.
+   */
+  signIn(user: string | AcpAuth): Promise<void>;
+  /** Closes a user's sockets, and refuses them until `signIn`. By default the one who is signed in. */
+  signOut(userId?: string): Promise<void>;
+  /** Closes a user's sockets with 1008, as `server.disconnect` does. They may connect again. */
+  disconnect(userId: string): Promise<void>;
 
   /** Closes the open sockets. The default code, 1006, is a cut with no closing handshake. */
   dropSockets(code?: number): Promise<void>;

@@ -1,7 +1,7 @@
 import { classify, type RequestId } from "#rpc";
 import type { AcpAuth, AcpServer, Connection } from "../acp/index.js";
 import { sleep } from "../support/timing.js";
-import { CloseCode, type SocketTransport } from "../transports/socket.js";
+import { abortCode, CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { WireFrame } from "./control.js";
 import { currentProbe } from "./fault-run/current-probe.js";
 import type { FaultPoint, ServerFault } from "./fault-run/protocol.js";
@@ -51,7 +51,8 @@ export class FaultProxy {
     const connection = server.connect(
       {
         send: (frames) => this.#carry(client, "server", () => this.#toClient(client, frames)),
-        abort: () => void this.#carry(client, "server", () => this.#drop(client, CloseCode.failed)),
+        abort: (reason) =>
+          void this.#carry(client, "server", () => this.#drop(client, abortCode(reason))),
       },
       auth,
     );

@@ -1,4 +1,4 @@
-import { CloseCode, type SocketTransport } from "../transports/socket.js";
+import { abortCode, type SocketTransport } from "../transports/socket.js";
 
 /** A page's socket, as a tool that has intercepted it hands it over. */
 export interface InterceptedSocket {
@@ -12,6 +12,6 @@ export function transportOver(socket: InterceptedSocket): SocketTransport {
       for (const frame of frames) socket.send(frame);
     },
     close: (code) => socket.close(code),
-    abort: () => socket.close(CloseCode.failed),
+    abort: (reason) => socket.close(abortCode(reason)),
   };
 }

@@ -108,7 +108,8 @@ async function listen(testServer: InProcessServer): Promise<Site> {
   const site = await Site.listen(0, "127.0.0.1");
   site.serve(
     {
-      logger: console,
+      // All that the transport would log is a staged outage, which is in the wire log.
+      logger: { warn() {}, error() {} },
       // Never refused here, since `bind` has just asked, within the same task.
       connect: (socket, auth) => testServer.accept(socket, undefined, auth)!,
     },
@@ -116,7 +117,8 @@ async function listen(testServer: InProcessServer): Promise<Site> {
       ...devAccess({ allowMissingOrigin: true }),
       bind({ url }) {
         const auth = testServer.admit(url);
-        if (!auth) throw new AccessDeniedError();
+        if (!auth) throw new Error("The server is out of reach");
+        if (auth === "denied") throw new AccessDeniedError();
         return auth;
       },
     },

@@ -1,6 +1,7 @@
 import type { WebSocketLike } from "#protocol";
-import type { AcpAuth, Connection } from "../acp/index.js";
+import { isAuth, type AcpAuth, type Connection } from "../acp/index.js";
 import { METHODS } from "../acp/methods/index.js";
+import { userIdOf, userIdsOf } from "../acp/users.js";
 import type { Store } from "../journal/store.js";
 import type { Agent, Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
@@ -55,11 +56,14 @@ export class InProcessServer implements TestServer {
   readonly #admission = new SocketAdmission();
   readonly #proxy: FaultProxy;
   readonly #runner: ScenarioRunner;
+  readonly #signedOut = new Set<string>();
+  #user: TestServerOptions["user"];
 
   constructor(options: TestServerOptions, store?: Store) {
     requireGlobals();
     if (options.scenario !== undefined) checkScenario(options.scenario);
     this.#options = options;
+    this.#user = options.user;
     this.seedValue = options.seed;
     const seeded = options.seed === undefined ? undefined : new Seeded(options.seed);
     this.#proxy = new FaultProxy(this.#log, seeded, (fault) => void this.#inflict(fault));
@@ -79,17 +83,23 @@ export class InProcessServer implements TestServer {
   readonly webSocketFactory = (url?: string): WebSocketLike =>
     new MemorySocket((socket) => this.accept(socket, url));
 
-  /** Who a socket to `url` gets in as, if it does. `user` stands in for the server's own. */
-  admit(url = "", user = this.#options.user): AcpAuth | undefined {
+  /**
+   * Who a socket to `url` gets in as. "denied" refuses the user, and nothing is an outage.
+   * `user` stands in for the one who is signed in.
+   */
+  admit(url = "", user = this.#user): AcpAuth | "denied" | undefined {
+    const objection = this.#runner.process.backend
+      ? this.#admission.objection(url)
+      : "the server is down";
     try {
-      const objection = this.#runner.process.backend
-        ? this.#admission.objection(url)
-        : "the server is down";
       if (objection) throw new Error(objection);
-      return userAt({ user }, url);
+      const auth = userAt({ user }, url);
+      if (userIdsOf(auth).some((id) => this.#signedOut.has(id)))
+        throw new Error("its user has signed out");
+      return auth;
     } catch (error) {
       this.#log.note(`A socket was turned away: ${messageOf(error)}`);
-      return undefined;
+      return objection ? undefined : "denied";
     }
   }
 
@@ -101,7 +111,43 @@ export class InProcessServer implements TestServer {
   ): Connection | undefined {
     const { backend } = this.#runner.process;
     const auth = this.admit(url, user);
-    return auth && backend && this.#proxy.connect(backend.server, socket, auth);
+    if (auth !== "denied")
+      return auth && backend && this.#proxy.connect(backend.server, socket, auth);
+    socket.close(CloseCode.denied);
+    return undefined;
+  }
+
+  async signIn(user: string | AcpAuth): Promise<void> {
+    const auth = typeof user === "string" ? { principal: user, submittedBy: user } : user;
+    const userId = isAuth(auth) ? userIdOf(auth) : undefined;
+    if (!userId) throw new TypeError("signIn takes a user's id, or an auth that names a user");
+    const before = this.#signedInId;
+    this.#log.note(`acp.signIn(${JSON.stringify(userId)})`);
+    this.#user = auth;
+    for (const id of userIdsOf(auth)) this.#signedOut.delete(id);
+    if (before !== undefined && before !== userId) await this.#disconnect(before);
+  }
+
+  async signOut(userId = this.#user && this.#signedInId): Promise<void> {
+    if (userId === undefined)
+      throw new Error("Nobody is signed in: call acp.signIn first, or name the user to sign out");
+    this.#noteFault("signOut", userId);
+    this.#signedOut.add(userId);
+    await this.#disconnect(userId);
+  }
+
+  async disconnect(userId: string): Promise<void> {
+    this.#noteFault("disconnect", userId);
+    await this.#disconnect(userId);
+  }
+
+  /** Undefined if each socket's URL says who it is. */
+  get #signedInId(): string | undefined {
+    return typeof this.#user === "function" ? undefined : userIdOf(userAt({ user: this.#user }));
+  }
+
+  async #disconnect(userId: string): Promise<void> {
+    await (await this.#runner.process.running()).server.disconnect(userId);
   }
 
   async use(scenario: Agent): Promise<void> {
@@ -119,7 +165,7 @@ export class InProcessServer implements TestServer {
   }
 
   async seed(history: SeedOptions = {}): Promise<string> {
-    const scope = await this.#options.scope?.(history.user ?? userAt(this.#options), {});
+    const scope = await this.#options.scope?.(history.user ?? userAt({ user: this.#user }), {});
     return this.waiting(this.#runner.seed(history, scope ?? {}));
   }
 

@@ -98,8 +98,10 @@ export function renderWithAcp(
 
 function storeOn(
   acp: InProcessServer,
-  { storeOptions: options = {}, user }: RenderWithAcpOptions,
+  { storeOptions: options = {}, acp: shared, user: given }: RenderWithAcpOptions,
 ): AcpStore {
+  // A server that was made for this tab has the user already, and `signIn` can change it.
+  const user = shared && given;
   const { url = "ws://test/acp", timing } = options;
   const tab = (tabs.get(acp) ?? 0) + 1;
   tabs.set(acp, tab);

@@ -1,6 +1,6 @@
 import type { WebSocketLike } from "#protocol";
 import type { Connection } from "../acp/index.js";
-import { CloseCode, type SocketTransport } from "./socket.js";
+import { abortCode, CloseCode, type SocketTransport } from "./socket.js";
 
 type Listener = (event: never) => void;
 
@@ -26,7 +26,7 @@ export class MemorySocket implements WebSocketLike {
             );
         },
         close: (code) => this.close(code),
-        abort: () => this.close(CloseCode.failed),
+        abort: (reason) => this.close(abortCode(reason)),
       });
       this.#emit(this.#connection ? "open" : "error", [{}]);
       if (!this.#connection) this.close(CloseCode.abnormal);

@@ -11,6 +11,9 @@ export const CloseCode = {
   stalled: 1013,
 } as const;
 
+/** The code for a `Transport`'s `abort`. */
+export const abortCode = (reason?: "denied"): number => CloseCode[reason ?? "failed"];
+
 export interface SocketTransport extends Transport {
   close(code: number): void;
 }

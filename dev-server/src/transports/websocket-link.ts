@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { AcpAuth, Connection } from "../acp/index.js";
 import { deferred, type Deferred } from "../support/timing.js";
-import { CloseCode, type SocketServer, type SocketTransport } from "./socket.js";
+import { abortCode, CloseCode, type SocketServer, type SocketTransport } from "./socket.js";
 import { InFlight } from "./in-flight.js";
 import { textFrames } from "./text-frames.js";
 
@@ -16,6 +16,7 @@ type Timer = ReturnType<typeof setTimeout>;
 /** One accepted socket: its flow control, its deadlines, and its end. */
 export class WebSocketLink<Principal> implements SocketTransport {
   readonly closed: Promise<void>;
+  readonly authenticate: (() => Promise<AcpAuth>) | undefined;
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
   readonly #connection: Connection;
@@ -31,7 +32,10 @@ export class WebSocketLink<Principal> implements SocketTransport {
     stream: Duplex,
     server: SocketServer<Principal>,
     auth: AcpAuth<Principal>,
+    bind: () => Promise<AcpAuth<Principal>>,
   ) {
+    // Credentials with an end may be a ticket that is good only once.
+    if (!auth.expiresAt) this.authenticate = bind;
     this.#socket = socket;
     this.#stream = stream;
     this.#connection = server.connect(this, auth);
@@ -59,8 +63,8 @@ export class WebSocketLink<Principal> implements SocketTransport {
     if (this.#stream.writableLength > 0) return this.#drained();
   }
 
-  abort(): void {
-    this.close(CloseCode.failed);
+  abort(reason?: "denied"): void {
+    this.close(abortCode(reason));
   }
 
   close(code: number): void {

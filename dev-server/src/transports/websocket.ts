@@ -1,12 +1,15 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { WebSocketServer } from "ws";
+import { WebSocketServer, type WebSocket } from "ws";
 import { MAX_FRAME_BYTES } from "#protocol";
 import { AccessDeniedError, isAuth, type AcpAuth } from "../acp/index.js";
+import { isUnnamed, UNNAMED_USER } from "../acp/users.js";
 import { CloseCode, type SocketServer } from "./socket.js";
 import { WebSocketLink } from "./websocket-link.js";
 
 const PING_INTERVAL_MS = 15_000;
+/** How long a browser that is turned away has to acknowledge it. */
+const DENIED_CLOSE_MS = 1000;
 
 type OriginCheck = (origin: string, request: IncomingMessage) => boolean;
 type UpgradeListener = (request: IncomingMessage, stream: Duplex, head: Buffer) => void;
@@ -18,7 +21,10 @@ export interface UpgradeSource {
 }
 
 export interface AcpWebSocketOptions<Principal = unknown> {
-  /** Says who is connecting. Throw `AccessDeniedError` to turn them away. */
+  /**
+   * Says who is connecting. Throw `AccessDeniedError` to turn them away. Unless it gives `expiresAt`,
+   * it is asked again about the same request every 30 s, and a refusal closes the socket.
+   */
   bind: (request: IncomingMessage) => AcpAuth<Principal> | Promise<AcpAuth<Principal>>;
   /** Exact origins, such as `https://app.example`, or a function that must return `true`. */
   allowedOrigins: readonly string[] | ReadonlySet<string> | OriginCheck;
@@ -68,15 +74,16 @@ export class AcpWebSocket<Principal = unknown> {
     });
   }
 
-  /** Checks the origin, then calls `bind`, then accepts. Every denial is an HTTP 403. */
+  /** Checks the origin, then calls `bind`, then accepts. */
   async handleUpgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
     absorbErrors(stream);
     this.#binding.add(stream);
     const auth = await this.#admit(request);
     if (!this.#binding.delete(stream)) return;
-    if (!auth || this.#closed) return refuse(stream);
+    if (!auth || this.#closed || (auth === "denied" && !isBrowser(request))) return refuse(stream);
     this.#upgrader.handleUpgrade(request, stream, head, (socket) => {
-      const link = new WebSocketLink(socket, stream, this.#server, auth);
+      if (auth === "denied") return closeAsDenied(socket, stream);
+      const link = new WebSocketLink(socket, stream, this.#server, auth, () => this.#bind(request));
       this.#links.add(link);
       void link.closed.then(() => this.#links.delete(link));
     });
@@ -93,17 +100,25 @@ export class AcpWebSocket<Principal = unknown> {
     await Promise.all(links.map((link) => link.closed));
   }
 
-  async #admit(request: IncomingMessage): Promise<AcpAuth<Principal> | undefined> {
+  /** "denied" is `bind`'s refusal of the user. Nothing stands for any other objection. */
+  async #admit(request: IncomingMessage): Promise<AcpAuth<Principal> | "denied" | undefined> {
     try {
       if (this.#closed || !this.#acceptsOrigin(request)) return undefined;
-      const auth = await this.#options.bind(request);
-      if (!isAuth(auth))
-        this.#server.logger.warn("bind returned no valid AcpAuth, so the client is denied.");
-      else if (!auth.expiresAt || auth.expiresAt.getTime() > Date.now()) return auth;
+      return await this.#bind(request);
     } catch (error) {
-      if (!(error instanceof AccessDeniedError)) this.#server.logger.error("bind failed:", error);
+      if (error instanceof AccessDeniedError) return "denied";
+      this.#server.logger.error("bind failed:", error);
+      return undefined;
     }
-    return undefined;
+  }
+
+  async #bind(request: IncomingMessage): Promise<AcpAuth<Principal>> {
+    const auth = await this.#options.bind(request);
+    if (!isAuth(auth))
+      this.#server.logger.warn("bind returned no valid AcpAuth, so the client is denied.");
+    else if (isUnnamed(auth)) throw new TypeError(UNNAMED_USER);
+    else if (!auth.expiresAt || auth.expiresAt.getTime() > Date.now()) return auth;
+    throw new AccessDeniedError();
   }
 
   #acceptsOrigin(request: IncomingMessage): boolean {
@@ -128,6 +143,18 @@ function originCheck(allowed: AcpWebSocketOptions["allowedOrigins"]): OriginChec
 /** Until ws takes a socket over, a reset would be an uncaught error. */
 function absorbErrors(stream: Duplex): void {
   stream.on("error", () => stream.destroy());
+}
+
+function isBrowser(request: IncomingMessage): boolean {
+  return request.headers["user-agent"]?.startsWith("Mozilla/") === true;
+}
+
+/** To a page, a 403 looks like an outage. Only a close code can tell it that its user must sign in. */
+function closeAsDenied(socket: WebSocket, stream: Duplex): void {
+  socket.on("error", () => socket.terminate());
+  socket.close(CloseCode.denied);
+  const deadline = setTimeout(() => socket.terminate(), DENIED_CLOSE_MS).unref();
+  stream.once("close", () => clearTimeout(deadline));
 }
 
 function refuse(stream: Duplex, status = "403 Forbidden"): void {

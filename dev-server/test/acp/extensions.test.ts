@@ -51,7 +51,10 @@ async function inRoom(speaks = "extended", options = {}) {
 
 test("they are confirmed to a client that asks for them and for the profile", async () => {
   const { capabilities } = await (await serve()).attach().initialize(CAPABILITIES.extended);
-  expect(capabilities._meta).toEqual({ tantra: { version: 1 }, "tantra-acp": { version: 2 } });
+  expect(capabilities._meta).toEqual({
+    tantra: { version: 1 },
+    "tantra-acp": { version: 2, user: expect.any(String) },
+  });
 });
 
 test.each([
@@ -73,7 +76,7 @@ test.each([1, 3])("a client of version %i is told ours, and gets the profile", a
   const capabilities = { _meta: { tantra: { version: 1 }, "tantra-acp": { version } } };
   const { client, id, attach } = await inRoom(capabilities);
   const hello = await attach().initialize(capabilities);
-  expect(hello.capabilities._meta["tantra-acp"]).toEqual({ version: 2 });
+  expect(hello.capabilities._meta["tantra-acp"]).toEqual({ version: 2, user: expect.any(String) });
   await expect(client.request(RENAME, { sessionId: id })).rejects.toMatchObject({ code: -32601 });
   expect(JSON.stringify(client.frames)).not.toMatch(/tantra.acp/);
 });

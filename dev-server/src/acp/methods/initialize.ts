@@ -3,6 +3,7 @@ import { EXTENSION_VERSION, PACKAGE_VERSION, PROFILE_VERSION, PROTOCOL_VERSION }
 import { UnsupportedVersionError } from "../errors.js";
 import { Params, parse } from "../params.js";
 import { fileLimits, promptCapabilities } from "../prompt-content.js";
+import { userKeyOf } from "../users.js";
 import type { Method } from "./method.js";
 
 const Version = z.object({ protocolVersion: z.int().min(0).max(65_535) });
@@ -45,6 +46,8 @@ export const initialize: Method = async ({ peer }, params) => {
         tantra: { version: PROFILE_VERSION },
         "tantra-acp": asked && {
           version: EXTENSION_VERSION,
+          // Also to a client of another version, which must not mix its users up during a deploy.
+          user: userKeyOf(peer.auth),
           files: peer.extended ? fileLimits(peer.host) : undefined,
         },
       },

@@ -50,6 +50,7 @@ export const newSession: Method = async (context, params) => {
   });
   if (commandId) rememberCreation(peer, commandId, opening);
   const open = await opening;
+  sessions.noteOpened(open, open.id, meta);
   return { sessionId: open.id, ...(await start(context, open, { history, resumed: false })) };
 };
 
@@ -79,6 +80,7 @@ export const resumeSession: Method = async (context, params) => {
       // The session that is being replaced must not take our own claim for a rival's.
       return sessions.find(sessionId)?.follower.holding(claimAndSwap) ?? claimAndSwap();
     });
+    sessions.noteOpened(open, sessionId, meta);
     return start(context, open, { ...asked, resumed: true });
   });
 };
@@ -146,5 +148,6 @@ async function resumeChild(
   exchange.signal.throwIfAborted();
   sessions.checkRoomFor(child.id);
   await open.children.resume(child, asked, exchange);
+  sessions.noteOpened(open, child.id, meta);
   return {};
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { wholeAskId } from "#protocol";
 import { entryKey } from "#entries";
 import { descendants, fileOf, type Transcript } from "tantra-acp/client";
 import type { AskResponse, EventOf, JournalEvent } from "../../dev-server/src/journal/events.js";
@@ -74,7 +75,7 @@ const asksAreInReach: Check = function* (stage, journal) {
     if (!stage.rootIds.includes(id) || !view) continue;
     const pending = journal.flatMap((s) => (s.rootId === id ? s.pendingAsks : []));
     const { ask, needsControl, writer } = view;
-    if (ask && !pending.some(({ askId }) => askId === ask.askId)) {
+    if (ask && !pending.some(({ askId }) => askId === wholeAskId(ask.askId))) {
       // Without the extensions, a reader cannot tell which of a session's asks has been answered.
       if (writer || stage.world.extensions || pending.length === 0)
         yield `${tab.name} shows ask ${ask.askId}, which is over`;
@@ -203,15 +204,19 @@ const filesCameAlong: Check = function* ({ ledger }, journal) {
   }
 };
 
-const answersWereClicked: Check = function* ({ ledger }, journal) {
+const answersWereClicked: Check = function* ({ ledger, world }, journal) {
   const answered = eventsOf(journal, "ask_answered");
   const clicked = ledger.clicks.map(({ askId }) => askId);
   for (const { askId, response } of answered) {
     if (answered.filter((other) => other.askId === askId).length > 1)
       yield `Ask ${askId} was answered more than once`;
+    // Without the extensions a form is declined by a choice, and its one field is typed.
+    const typed = response.kind === "form" ? `${response.values.count as number}` : "Decline";
+    const byField = !world.extensions && (response.kind === "form" || response.kind === "declined");
+    const value = byField ? typed : valueOf(response);
     if (
       !ledger.clicks.some(
-        (click) => click.askId === askId && isDeepStrictEqual(click.value, valueOf(response)),
+        (click) => wholeAskId(click.askId) === askId && isDeepStrictEqual(click.value, value),
       )
     )
       yield `Ask ${askId} got an answer that nobody clicked`;
@@ -261,7 +266,8 @@ const durableTurnsWentOn: Check = function* (_stage, journal) {
 };
 
 function valueOf(response: AskResponse): unknown {
-  if (response.declined || response.values) return response.values ?? null;
+  if (response.kind === "declined") return null;
+  if (response.kind === "form") return response.values;
   if (response.kind !== "approval")
     return response.kind === "choice" ? response.selected : response.text;
   const { kind: _kind, ...verdict } = response;

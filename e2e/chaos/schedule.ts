@@ -7,6 +7,7 @@ import {
   WHEN_CALM,
   type Check,
 } from "./checks.js";
+import { wholeAskId } from "#protocol";
 import { stepper, strikeServer, tabName, type Stage } from "./steps.js";
 import { Tab, type Setting } from "./tab.js";
 import { readHeaders, readJournal, replay, withClient, type Stored } from "./truth.js";
@@ -129,7 +130,7 @@ function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): voi
   const crashes = eventsOf(journal, "turn_interrupted");
   const cancels = eventsOf(journal, "cancellation_requested");
   if (eventsOf(children, "ask_answered").length > 0) races.add("a child's ask answered");
-  if (eventsOf(journal, "ask_answered").some(({ response }) => response.values))
+  if (eventsOf(journal, "ask_answered").some(({ response }) => response.kind === "form"))
     races.add("a form answered whole");
   if (crashes.length > 0) races.add("a turn interrupted by a crash");
   if (crashes.some(({ withdrawnAsks }) => withdrawnAsks.length > 0))
@@ -144,7 +145,7 @@ function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): voi
       races.add("a durable tool cut off by a crash");
   }
   for (const { askId, tab } of clicks) {
-    if (!answered.includes(askId)) races.add("an ask clicked too late");
+    if (!answered.includes(wholeAskId(askId))) races.add("an ask clicked too late");
     if (clicks.some((other) => other.askId === askId && other.tab !== tab))
       races.add("an ask clicked in two tabs");
   }

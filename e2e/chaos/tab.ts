@@ -38,7 +38,7 @@ function randomAnswer(ask: PendingAsk, n: number, random: Random): AskAnswer | n
     return allow ? { allow, input: { build: n } } : { allow, reason: `reason ${n}` };
   }
   if (ask.declinable && random.chance(0.15)) return null;
-  if (ask.schema && random.chance(0.7)) return { count: n };
+  if (ask.kind === "form") return { count: n };
   return ask.kind === "choice" ? random.pick(ask.options) : `${n}`;
 }
 
@@ -113,8 +113,8 @@ export class Tab {
     const value = randomAnswer(ask, ledger.clicks.length + 1, random);
     this.#act(`answers ${ask.askId} with ${JSON.stringify(value)}`, id);
     ledger.clicks.push({ tab: this.name, askId: ask.askId, value });
-    if (value === null) ask.decline?.();
-    else ask.respond(value);
+    if (value === null) ask.decline();
+    else ask.respond(value as never);
   }
 
   /** The fork is left to itself: no tab shows it. */

@@ -1,15 +1,7 @@
 import type { FormSchema, FormValues, PermissionOption } from "#protocol";
 
-export interface Form {
-  message: string;
-  schema: FormSchema;
-}
-
-/**
- * There are three kinds, and any dialog can answer them. A form or a link comes on top of one:
- * a dialog that knows it shows that instead, and the others put the ask itself.
- */
-export type AskRequest = (
+/** What an agent can ask its user. */
+export type AskRequest =
   | {
       kind: "approval";
       title: string;
@@ -18,14 +10,15 @@ export type AskRequest = (
       options?: PermissionOption[];
       /** The user may change the input of the call that this is about. */
       editable?: boolean;
-      /** A web page that the user is asked to go to. Allowing says that they opened it. */
-      url?: string;
     }
   | { kind: "choice"; title: string; options: string[] }
   | { kind: "free_text"; prompt: string }
-) & { form?: Form };
+  | { kind: "form"; title: string; schema: FormSchema }
+  /** A web page that the user is asked to open. */
+  | { kind: "link"; title: string; url: string };
 
-export type AskResponse = (
+export type AskResponse =
+  /** A yes or a no: to an approval, or to a link, where yes means that the page was opened. */
   | {
       kind: "approval";
       allow: boolean;
@@ -37,9 +30,6 @@ export type AskResponse = (
     }
   | { kind: "choice"; selected: string }
   | { kind: "free_text"; text: string }
-) & {
-  /** The whole of the request's `form`. `selected` or `text` is then empty. */
-  values?: FormValues;
-  /** The user will not answer this question. `selected` or `text` is then empty. */
-  declined?: true;
-};
+  | { kind: "form"; values: FormValues }
+  /** The user will not answer a choice, a text or a form. `turn.ask` throws `AskDeclinedError`. */
+  | { kind: "declined" };

@@ -8,10 +8,10 @@ import type {
 } from "#protocol";
 import type { AskRequest, AskResponse } from "./asks.js";
 
-export type { AskRequest, AskResponse, Form } from "./asks.js";
+export type { AskRequest, AskResponse } from "./asks.js";
 import type { PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
 
-export const EVENT_VERSION = 1;
+export const EVENT_VERSION = 2;
 
 /** How an input came from the session's parent or one of its children. */
 export type AgentOrigin = "spawn" | "message" | "finished" | "turn_ended";

@@ -1,5 +1,4 @@
 import type { AskAnswer, Verdict } from "tantra-acp/client";
-import { checkForm } from "#protocol";
 import { AGENT_NAME } from "../dev/backend.js";
 import { contentOf } from "../runtime/index.js";
 import { declining, filling } from "../runtime/index.js";
@@ -99,14 +98,14 @@ export class Seeding {
 function responseTo(request: AskRequest, answer: AskAnswer | null): AskResponse | undefined {
   if (answer === null) return declining(request);
   if (typeof answer === "object") {
-    if (!request.form)
+    if (request.kind !== "form")
       return "allow" in answer ? { kind: "approval", ...(answer as Verdict) } : undefined;
-    const { values, problems } = checkForm(request.form.schema, { ...answer });
-    return problems.length === 0 ? filling(request, values) : undefined;
+    return filling(request.schema, { ...answer });
   }
   if (typeof answer === "boolean") return { kind: "approval", allow: answer };
   if (request.kind === "choice") return { kind: "choice", selected: answer };
   if (request.kind === "free_text") return { kind: "free_text", text: answer };
+  if (request.kind !== "approval") return undefined;
   const option = request.options?.find(({ optionId }) => optionId === answer);
   return option && { kind: "approval", allow: option.kind.startsWith("allow"), optionId: answer };
 }

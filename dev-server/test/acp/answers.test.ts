@@ -139,6 +139,30 @@ describe("a form", () => {
     expect(messages[2]).toBe("Where?\nadmin\nIt must be a valid email.");
   });
 
+  test("is read exactly when it is put field by field", async () => {
+    const properties = {
+      env: { type: "string", title: "Where?", oneOf: [{ const: "p", title: "Production" }] },
+      note: { type: "string" },
+      sum: { type: "number", minimum: 1 },
+      tags: { type: "array", items: { type: "string", enum: ["a", "Done", "c"] } },
+    };
+    const schema = { type: "object", properties, required: ["env", "sum"] };
+    const { client, outcome } = await asking((t) => t.form("Set up", schema), "profile");
+    const sums = ["0", "0x10", "1.000", "2512292042121000001", "2.5"].map((text) => ({ text }));
+    const picks = (...all) => all.map((choice) => ({ choice }));
+    const replies = [
+      ...picks("Answer", "Production", "Skip"),
+      ...sums,
+      ...picks("2. Done", "Done"),
+    ];
+    for (const [id, content] of replies.entries()) {
+      await expect.poll(() => client.asks.length).toBe(id + 1);
+      client.respond(client.asks[id], accept(content));
+    }
+    expect(await outcome()).toEqual({ env: "p", sum: 2.5, tags: ["Done"] });
+    expect(new Set(client.asks.map(({ params }) => params._meta.tantra.askId)).size).toBe(10);
+  });
+
   test("with a nested field fails the turn, and names the field", async () => {
     const schema = { type: "object", properties: { address: { type: "object" } } };
     const { open, rested, runtime } = await serve({ script: (t) => t.form("Where?", schema) });

@@ -18,7 +18,7 @@ test.each([
   [
     "a form is filled in whole",
     form,
-    (ask) => filling(ask, { tls: true }),
+    (ask) => filling(ask.schema, { tls: true }),
     { action: "accept", content: { port: 80, tls: true } },
   ],
   ["a form is declined", form, declining, { action: "decline" }],

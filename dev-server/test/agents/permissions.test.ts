@@ -211,28 +211,23 @@ describe("an agent's questions", () => {
     params: { mode: "form", message: "Set up", requestedSchema: { properties, required } },
   });
 
-  test("become asks, one for each field", async () => {
+  test("become one ask, which takes only what the schema allows", async () => {
     const { begin, session, answers, heard } = await startPuppet({}, { permissions: "ask" });
     const properties = {
       env: { type: "string", title: "Where?", oneOf: [{ const: "p", title: "Production" }] },
       note: { type: "string" },
-      name: { type: "string" },
+      name: { type: "string", pattern: "^[A-Z]" },
       count: { type: "integer", minimum: 1 },
       sure: { type: "boolean" },
       tags: { type: "array", items: { type: "string", enum: ["a", "Done", "c"] } },
     };
     await begin(form(properties, ["env", "name", "count", "sure"]));
-    const replies = [["Production"], ["Skip"], "Ada", "0", "2", ["No"], ["2. Done"], ["Done"]];
-    for (const reply of replies) {
-      const response = Array.isArray(reply)
-        ? { kind: "choice", selected: reply[0] }
-        : { kind: "free_text", text: reply };
-      expect(await session.answer(response)).toBe(true);
-    }
-    await session.idle();
     const content = { env: "p", name: "Ada", count: 2, sure: false, tags: ["Done"] };
+    expect(await session.answer({ kind: "form", values: { ...content, name: "ada" } })).toBe(false);
+    expect(await session.answer({ kind: "form", values: content })).toBe(true);
+    await session.idle();
     expect(answers()).toEqual([{ action: "accept", content }]);
-    expect((await session.all("ask_raised"))[0].request.title).toBe("Set up\nWhere?");
+    expect(await session.all("ask_raised")).toMatchObject([{ request: { title: "Set up" } }]);
     expect(heard("initialize")[0].clientCapabilities.elicitation).toEqual({ form: {}, url: {} });
   });
 

@@ -25,8 +25,7 @@ test("every shape of answer can be seeded, recorded and played again", async () 
       { allow: false, reason: "Too much" },
       { name: "Ada" },
       null,
-      "Answer",
-      "Bob",
+      { name: "Bob" },
     ],
   };
   const { chat, recording, player } = await recorded(history);

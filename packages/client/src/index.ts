@@ -9,11 +9,11 @@ export type {
   Timing,
 } from "./options.js";
 export { fileOf, formatBytes, isPicture, isTextBlock } from "#protocol";
-export { isKnownBlock, narrowAsk, type KnownBlock, type NarrowAsk } from "./narrow.js";
+export { isKnownBlock, type KnownBlock } from "./narrow.js";
 export type { PromptResult } from "./client-session.js";
-export { checkForm, choicesOf } from "#protocol";
+export { checkForm, choicesOf, numbersIn, readNumber } from "#protocol";
 export { askOf } from "./transcript/ask.js";
-export type { Ask, AskAnswer, AskDetails, DetailedAsk, Verdict } from "./transcript/ask.js";
+export type { Ask, AskAnswer, Verdict } from "./transcript/ask.js";
 export {
   addRequest,
   apply,
@@ -60,6 +60,7 @@ export type {
   FileLimits,
   NewSessionResult,
   NoticeCode,
+  NumberProblem,
   OtherBlock,
   PermissionOption,
   PermissionParams,

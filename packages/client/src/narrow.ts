@@ -1,5 +1,4 @@
 import { isTextBlock, type ContentBlock, type ResourceLink, type TextBlock } from "#protocol";
-import type { Ask, AskAnswer, Verdict } from "./transcript/ask.js";
 
 /** The blocks that ACP defines. Unlike `ContentBlock`, which is open, it narrows by `type`. */
 export type KnownBlock =
@@ -26,24 +25,4 @@ export function isKnownBlock(block: ContentBlock): block is KnownBlock {
   if (block.type === "image" || block.type === "audio") return strings(data, mimeType);
   if (block.type === "resource_link") return strings(uri, name);
   return block.type === "resource" ? strings(resource?.uri) : isTextBlock(block);
-}
-
-/** An ask whose `respond` takes only what its `kind` accepts. */
-export type NarrowAsk<Given> = Omit<Given, "kind" | "respond"> &
-  (
-    | { kind: "approval"; respond: (answer: boolean | string | Verdict) => void }
-    | { kind: "choice"; respond: (answer: Exclude<AskAnswer, boolean | Verdict>) => void }
-    | { kind: "free_text"; respond: (answer: Exclude<AskAnswer, boolean | Verdict>) => void }
-  );
-
-/**
- * The same ask, typed so that checking `kind` narrows `respond`.
- *
- * @example
- * const ask = narrowAsk(askOf(request));
- * if (ask.kind === "approval") ask.respond(true);
- * else ask.respond("Ada");
- */
-export function narrowAsk<Given extends Ask>(ask: Given): NarrowAsk<Given> {
-  return ask as unknown as NarrowAsk<Given>;
 }

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { checkForm, type AskExtras, type AskMessage, type PermissionOption } from "#protocol";
+import type { AskExtras, AskMessage, FormSchema, PermissionOption } from "#protocol";
 import type { AskRequest, AskResponse, EventOf } from "../../runtime/index.js";
-import { declining, filling } from "../../runtime/index.js";
+import { filling } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
 import { strictForm } from "./form-schema.js";
 import { callIdOf } from "./project.js";
 
 type Client = Pick<Peer, "dialect" | "extended" | "opensUrls">;
-type Approval = Extract<AskRequest, { kind: "approval" }>;
-type Question = Exclude<AskRequest, Approval>;
+type YesOrNo = Extract<AskRequest, { kind: "approval" | "link" }>;
+type Question = Exclude<AskRequest, YesOrNo>;
 
 const YES_OR_NO: PermissionOption[] = [
   { optionId: "allow", name: "Allow", kind: "allow_once" },
@@ -24,10 +24,7 @@ const Reply = z
   })
   .partial();
 const Extras = z.object({
-  "tantra-acp": z
-    .object({ reason: z.string().trim(), input: z.unknown(), firstQuestion: z.literal(true) })
-    .partial()
-    .default({}),
+  "tantra-acp": z.object({ reason: z.string().trim(), input: z.unknown() }).partial().default({}),
 });
 type Reply = z.infer<typeof Reply> & z.infer<typeof Extras>["tantra-acp"];
 
@@ -40,17 +37,18 @@ export function askMessage(
   const extras = client.extended ? { ...extrasOf(request), author } : undefined;
   const _meta = { tantra: { askId }, "tantra-acp": extras };
 
-  if (request.kind !== "approval") {
-    const { message, schema } = wholeForm(request, client) ?? oneFieldForm(request);
+  if (request.kind !== "approval" && request.kind !== "link") {
+    const message = request.kind === "free_text" ? request.prompt : request.title;
+    const schema = schemaOf(request, message);
     const requestedSchema = client.dialect === "plain" ? strictForm(schema) : schema;
     return {
       method: "elicitation/create",
       params: { sessionId, toolCallId, mode: "form", message, requestedSchema, _meta },
     };
   }
-  const { title, body, url } = request;
-  if (url !== undefined && client.opensUrls) {
-    const page = { mode: "url", message: title, elicitationId: askId, url } as const;
+  const { title } = request;
+  if (request.kind === "link" && client.opensUrls) {
+    const page = { mode: "url", message: title, elicitationId: askId, url: request.url } as const;
     const params = { sessionId, toolCallId, ...page, _meta };
     // Our own client never asks for this mode, so its types leave it out.
     return { method: "elicitation/create", params } as unknown as AskMessage;
@@ -58,7 +56,7 @@ export function askMessage(
   const params = {
     sessionId,
     title,
-    description: body || undefined,
+    description: request.kind === "link" ? request.url : request.body || undefined,
     subject: toolCallId ? { type: "tool_call" as const, toolCall: { toolCallId } } : undefined,
     options: ownOptions(request, client) ?? YES_OR_NO,
     _meta,
@@ -67,29 +65,19 @@ export function askMessage(
 }
 
 function extrasOf(request: AskRequest): AskExtras {
-  if (request.kind === "approval") return { editable: request.editable, url: request.url };
-  return { firstQuestion: request.form && plainQuestion(request) };
+  if (request.kind === "approval") return { editable: request.editable };
+  if (request.kind === "link") return { url: request.url };
+  return request.kind === "form" ? { form: true } : {};
 }
 
-function plainQuestion(request: Question): NonNullable<AskExtras["firstQuestion"]> {
-  return request.kind === "choice"
-    ? { kind: request.kind, title: request.title, options: request.options }
-    : { kind: request.kind, title: request.prompt, options: [] };
-}
-
-/** The profile's clients read only the fields `choice` and `text`. A plain client reads any form. */
-function wholeForm({ form }: Question, client: Client): AskRequest["form"] {
-  return client.dialect === "plain" || client.extended ? form : undefined;
-}
-
-function oneFieldForm(request: Question): NonNullable<AskRequest["form"]> {
-  const { kind, title, options } = plainQuestion(request);
-  const name = kind === "choice" ? "choice" : "text";
-  const field = { type: "string", title, enum: options.length > 0 ? options : undefined } as const;
-  return {
-    message: title,
-    schema: { type: "object", properties: { [name]: field }, required: [name] },
-  };
+/** In the profile, a choice and a text are forms with the one field `choice` or `text`. */
+function schemaOf(request: Question, title: string): FormSchema {
+  if (request.kind === "form") return request.schema;
+  const name = request.kind === "choice" ? "choice" : "text";
+  const options =
+    request.kind === "choice" && request.options.length > 0 ? request.options : undefined;
+  const field = { type: "string", title, enum: options } as const;
+  return { type: "object", properties: { [name]: field }, required: [name] };
 }
 
 /** What a client's reply answers. One that cancels or makes no sense answers nothing. */
@@ -102,14 +90,14 @@ export function responseOf(
   const extras = Extras.safeParse((client.extended && plain?._meta) || {}).data;
   if (!plain || !extras) return undefined;
   const reply = { ...plain, ...extras["tantra-acp"] };
-  return request.kind === "approval"
+  return request.kind === "approval" || request.kind === "link"
     ? verdictIn(reply, request, client)
     : answerIn(reply, request, client);
 }
 
-function verdictIn(reply: Reply, request: Approval, client: Client): AskResponse | undefined {
+function verdictIn(reply: Reply, request: YesOrNo, client: Client): AskResponse | undefined {
   const { outcome, action, reason, input } = reply;
-  if (request.url !== undefined && client.opensUrls) {
+  if (request.kind === "link" && client.opensUrls) {
     const answered = action === "accept" || action === "decline";
     return answered ? { kind: "approval", allow: action === "accept" } : undefined;
   }
@@ -128,15 +116,12 @@ function verdictIn(reply: Reply, request: Approval, client: Client): AskResponse
 }
 
 function answerIn(reply: Reply, request: Question, client: Client): AskResponse | undefined {
-  const form = wholeForm(request, client);
   // In the profile, declining a choice or a text answers nothing.
-  if (reply.action === "decline" && (form || client.extended)) return declining(request);
+  if (reply.action === "decline" && (request.kind === "form" || client.extended))
+    return { kind: "declined" };
   if (reply.action !== "accept") return undefined;
   const content = reply.content ?? {};
-  if (form && !reply.firstQuestion) {
-    const { values, problems } = checkForm(form.schema, content);
-    return problems.length === 0 ? filling(request, values) : undefined;
-  }
+  if (request.kind === "form") return filling(request.schema, content);
   const { choice, text } = content;
   if (request.kind === "free_text")
     return typeof text === "string" ? { kind: "free_text", text } : undefined;
@@ -145,6 +130,7 @@ function answerIn(reply: Reply, request: Question, client: Client): AskResponse 
   return offered ? { kind: "choice", selected: choice } : undefined;
 }
 
-function ownOptions({ options }: Approval, { dialect }: Client): PermissionOption[] | undefined {
-  return dialect === "extended" && options?.length ? options : undefined;
+function ownOptions(request: YesOrNo, client: Client): PermissionOption[] | undefined {
+  const options = request.kind === "approval" && client.extended ? request.options : undefined;
+  return options?.length ? options : undefined;
 }

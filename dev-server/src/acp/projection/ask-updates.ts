@@ -1,5 +1,5 @@
-import type { Question, SessionUpdate } from "#protocol";
-import type { AskRequest, EventOf } from "../../runtime/index.js";
+import type { Answer, Question, SessionUpdate } from "#protocol";
+import type { AskRequest, AskResponse, EventOf } from "../../runtime/index.js";
 
 type AskUpdate = SessionUpdate<"_tantra_acp_question">;
 
@@ -12,12 +12,11 @@ export function questionUpdate(
 }
 
 function questionOf(request: AskRequest): Question {
-  const { kind, form } = request;
-  const shared = { kind, message: form?.message, schema: form?.schema };
-  if (request.kind === "free_text") return { ...shared, title: request.prompt };
-  if (request.kind === "choice") return { ...shared, title: request.title };
-  const { title, body, url, options } = request;
-  return { ...shared, title, body, url, options };
+  if (request.kind === "free_text") return { kind: request.kind, title: request.prompt };
+  if (request.kind === "choice") return { kind: request.kind, title: request.title };
+  if (request.kind !== "approval") return request;
+  const { kind, title, body, options } = request;
+  return { kind, title, body, options };
 }
 
 /** An answer gives its question away, so of a hidden one a client learns only that it came. */
@@ -25,18 +24,16 @@ export function answerUpdate(
   { askId, response, submittedBy }: EventOf<"ask_answered">,
   hidden = false,
 ): AskUpdate {
-  if (hidden) return { sessionUpdate: "_tantra_acp_question", askId, answer: {} };
-  const { values, declined } = response;
-  const given =
-    response.kind === "approval"
-      ? {
-          allow: response.allow,
-          optionId: response.optionId,
-          reason: response.reason,
-          // The input itself goes out with its call, where `view` can redact it.
-          edited: response.input !== undefined || undefined,
-        }
-      : { text: response.kind === "choice" ? response.selected : response.text };
-  const answer = declined ? { declined } : values ? { values } : given;
-  return { sessionUpdate: "_tantra_acp_question", askId, answer: { ...answer, by: submittedBy } };
+  const answer = hidden ? {} : { ...answerOf(response), by: submittedBy };
+  return { sessionUpdate: "_tantra_acp_question", askId, answer };
+}
+
+function answerOf(response: AskResponse): Answer {
+  if (response.kind === "declined") return { declined: true };
+  if (response.kind === "form") return { values: response.values };
+  if (response.kind === "choice") return { text: response.selected };
+  if (response.kind === "free_text") return { text: response.text };
+  const { allow, optionId, reason, input } = response;
+  // The input itself goes out with its call, where `view` can redact it.
+  return { allow, optionId, reason, edited: input !== undefined || undefined };
 }

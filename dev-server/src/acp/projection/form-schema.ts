@@ -1,4 +1,4 @@
-import type { FormField, FormSchema } from "#protocol";
+import { choicesOf, type FormField, type FormSchema } from "#protocol";
 
 /**
  * A form in the one spelling that ACP's schema allows. Agents may write the same thing in other
@@ -14,10 +14,10 @@ export function strictForm(schema: FormSchema): FormSchema {
 }
 
 function strictField(field: FormField): FormField {
-  const { enum: _enum, oneOf: _oneOf, anyOf: _anyOf, items, ...rest } = field;
+  const { enum: _enum, enumNames: _names, oneOf: _oneOf, anyOf: _anyOf, items, ...rest } = field;
   const { type, minimum, maximum } = field;
-  const { enum: values, oneOf, anyOf } = (type === "array" ? items : field) ?? {};
-  const titled = oneOf ?? anyOf;
+  const { enum: values, enumNames, oneOf, anyOf } = (type === "array" ? items : field) ?? {};
+  const titled = (oneOf ?? anyOf ?? enumNames) && choicesOf(field);
   if (type === "array")
     return { ...rest, items: titled ? { anyOf: titled } : { type: "string", enum: values } };
   if (type === "string") return { ...rest, ...(titled ? { oneOf: titled } : { enum: values }) };

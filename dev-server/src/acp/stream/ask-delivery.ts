@@ -1,24 +1,25 @@
 import { v4 } from "uuid";
-import type { AskMessage } from "#protocol";
+import { stepAskId, type AskMessage } from "#protocol";
 import { isRecord, type RequestId } from "#rpc";
 import {
   SessionNotFoundError,
   UnavailableError,
   WriterRequiredError,
 } from "../../runtime/index.js";
-import type { AskRequest, AskResponse, SessionHeader, Writer } from "../../runtime/index.js";
+import type { AskResponse, EventOf, SessionHeader, Writer } from "../../runtime/index.js";
 import { EntryPages } from "../history/entry-pages.js";
 import { AccessDeniedError, type LocatedAsk, type RequestMeta } from "../hooks.js";
 import { retryUnavailable } from "../retry-unavailable.js";
 import type { Peer } from "../peer.js";
 import { askMessage, responseOf } from "../projection/ask-messages.js";
+import { fieldQuestions, type Questions } from "../projection/field-questions.js";
 import type { WriterRole } from "./writer-role.js";
 
 interface PendingAsk {
   located: LocatedAsk;
   revision: number;
   /** What `view` lets clients see, if anything. */
-  shown?: { request: AskRequest; message: AskMessage };
+  shown?: { raised: EventOf<"ask_raised">; message: AskMessage };
   /** A writer is asked once. After a reply that answers nothing, only a new claim asks again. */
   offeredTo?: Writer;
   requestId?: RequestId;
@@ -67,17 +68,47 @@ export class AskDelivery {
     for (const ask of this.#oldestFirst()) {
       const { shown, offeredTo } = ask;
       if (!shown || offeredTo === writer) continue;
-      const { method, params } = shown.message;
-      const fits = !("requestedSchema" in params) || this.#peer.fillsForms;
+      const fits = !("requestedSchema" in shown.message.params) || this.#peer.fillsForms;
       const allowed = fits && (await this.#allows(writer, ask.located, {}));
       if (this.#role.writer !== writer) return;
       ask.offeredTo = writer;
       if (!allowed) continue;
-      ask.requestId = this.#peer.calls.start(method, params, {
-        resolve: (result) => void this.#answer(writer, ask.located, shown.request, result),
-        reject: () => {},
-      });
+      const { request } = shown.raised;
+      if (request.kind === "form" && this.#peer.dialect === "profile") {
+        this.#putByField(writer, ask, shown.raised, fieldQuestions(request.title, request.schema));
+      } else {
+        this.#put(ask, shown.message, (result) => {
+          const response = responseOf(request, result, this.#peer);
+          if (response) void this.#answer(writer, ask.located, response, result);
+        });
+      }
     }
+  }
+
+  #put(ask: PendingAsk, { method, params }: AskMessage, resolve: (result: unknown) => void): void {
+    ask.requestId = this.#peer.calls.start(method, params, { resolve, reject: () => {} });
+  }
+
+  /** Only the whole form is stored, so the next writer starts again at the first question. */
+  #putByField(
+    writer: Writer,
+    ask: PendingAsk,
+    raised: EventOf<"ask_raised">,
+    questions: Questions<AskResponse>,
+  ): void {
+    const proceed = (
+      step: number,
+      next: ReturnType<typeof questions.next>,
+      last?: unknown,
+    ): void => {
+      if (next.done) return void this.#answer(writer, ask.located, next.value, last);
+      const question = { ...raised, askId: stepAskId(raised.askId, step), request: next.value };
+      this.#put(ask, askMessage(ask.located.sessionId, question, this.#peer), (result) => {
+        const response = responseOf(question.request, result, this.#peer);
+        if (response) proceed(step + 1, questions.next(response), result);
+      });
+    };
+    proceed(0, questions.next());
   }
 
   /** Takes back the open requests. The asks stay pending. */
@@ -102,13 +133,14 @@ export class AskDelivery {
     const hidden = (await redactor.childTitle(session)) === undefined;
     const seen = hidden ? undefined : (await redactor.see(logged))?.event;
     if (seen?.type !== "ask_raised") return { located };
-    const message = askMessage(session.id, { ...seen, askId }, this.#peer);
+    const raised = { ...seen, askId };
+    const message = askMessage(session.id, raised, this.#peer);
     if (this.bringCalls && seen.call) {
       const call = await new EntryPages(this.#peer, session.id).call(seen.call, session.lastSeq);
       const { _meta } = message.params;
       message.params._meta = { ..._meta, "tantra-acp": { ..._meta?.["tantra-acp"], call } };
     }
-    return { located, shown: { request: seen.request, message } };
+    return { located, shown: { raised, message } };
   }
 
   /** A policy that throws denies. */
@@ -133,12 +165,10 @@ export class AskDelivery {
   async #answer(
     writer: Writer,
     ask: LocatedAsk,
-    shown: AskRequest,
+    response: AskResponse,
     result: unknown,
   ): Promise<void> {
     const { host, auth } = this.#peer;
-    const response = responseOf(shown, result, this.#peer);
-    if (!response) return;
     const meta = isRecord(result) && isRecord(result._meta) ? result._meta : {};
     const { sessionId, askId } = ask;
     const command = { commandId: v4(), sessionId, askId, response, submittedBy: auth.submittedBy };

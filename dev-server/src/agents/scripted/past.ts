@@ -1,3 +1,4 @@
+import { identityOf } from "../../journal/upgrade.js";
 import type { Source } from "#protocol";
 import type { CallEnding, LoggedEvent, TextOutput, Turn } from "../../runtime/index.js";
 import { endingOf, familyCallOf } from "../../runtime/messages.js";
@@ -112,7 +113,7 @@ export class Past {
         const { callId = "" } = event.call ?? {};
         // What a running tool asked is not asked again, since the tool is not run again.
         if (this.#startedCalls.has(callId)) break;
-        const act = { seq, name: "ask", input: event.request };
+        const act = { seq, name: "ask", input: identityOf(event.request) };
         this.#asks.set(event.askId, this.#add(`ask ${callId}`, act));
         break;
       }

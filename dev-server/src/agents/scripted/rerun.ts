@@ -1,3 +1,4 @@
+import { identityOf } from "../../journal/upgrade.js";
 import { canonicalJson } from "../../runtime/family/agent-input.js";
 import { FamilyCallError, TurnInterruptedError } from "../../runtime/index.js";
 import type { AgentOutput, AskOptions, AskRequest, AskResponse } from "../../runtime/index.js";
@@ -88,7 +89,7 @@ export class Rerun {
     const ask = (): Promise<AskResponse> => this.#real.ask(request, options);
     return this.#once(
       `ask ${options.callId ?? ""}`,
-      { name: "ask", input: request },
+      { name: "ask", input: identityOf(request) },
       ask,
       ({ endSeq }) => (endSeq ? this.#stored(endSeq, ask()) : ask()),
     );

@@ -1,16 +1,12 @@
-import { checkForm, fieldQuestions, type FormSchema, type FormValues } from "#protocol";
+import { isCheckablePattern, type FormSchema, type FormValues } from "#protocol";
+import { AskDeclinedError, type AskOptions, type Turn } from "../../runtime/index.js";
 import { FormShape } from "../../runtime/turn/ask-shapes.js";
-import { AskDeclinedError } from "../../runtime/index.js";
-import type { AskOptions, AskRequest, AskResponse, Form, Turn } from "../../runtime/index.js";
 import { requireShape } from "../../runtime/turn/shapes.js";
 
 type Asker = Pick<Turn, "ask">;
-/** Yields each ask, and is given its answer. */
-type Questions<Result> = Generator<AskRequest, Result, AskResponse>;
 
 /**
  * Asks for a form, and resolves to values that fit its schema, or to nothing if it is declined.
- * A dialog that cannot show a form is asked one field at a time.
  *
  * @example
  * const values = await askForm(turn, "Where?", {
@@ -20,36 +16,31 @@ type Questions<Result> = Generator<AskRequest, Result, AskResponse>;
  */
 export async function askForm(
   turn: Asker,
-  message: string,
+  title: string,
+  given: FormSchema,
+  options?: AskOptions,
+): Promise<FormValues | undefined> {
+  requireShape(FormShape, given, "A form's schema");
+  const schema = FormShape.parse(given);
+  for (const [name, { pattern }] of Object.entries(schema.properties)) {
+    if (pattern === undefined || isCheckablePattern(pattern)) continue;
+    throw new TypeError(
+      `A form's schema: properties.${name}.pattern must be a regular expression without backreferences or modifiers`,
+    );
+  }
+  return askCheckedForm(turn, title, schema, options);
+}
+
+/** As `askForm`, for a schema that has been through `FormShape`. */
+export async function askCheckedForm(
+  turn: Asker,
+  title: string,
   schema: FormSchema,
   options?: AskOptions,
 ): Promise<FormValues | undefined> {
-  requireShape(FormShape, schema, "A form's schema");
-  const form = { message, schema: FormShape.parse(schema) };
-  return fill(turn, form, offered(form), options);
-}
-
-/** The first question lets a dialog that has no way to decline do so. */
-function* offered(form: Form): Questions<FormValues | undefined> {
-  const answer = yield { kind: "choice", title: form.message, options: ["Answer", "Decline"] };
-  const agreed = answer.kind === "choice" && answer.selected === "Answer";
-  return agreed ? yield* fieldQuestions(form) : undefined;
-}
-
-/** The first of the questions carries the whole form. The others follow only if that is not filled in. */
-export async function fill(
-  turn: Asker,
-  form: Form,
-  questions: Questions<FormValues | undefined>,
-  options?: AskOptions,
-): Promise<FormValues | undefined> {
   try {
-    let next = questions.next();
-    for (let first = true; !next.done; first = false) {
-      const answer = await turn.ask({ ...next.value, ...(first && { form }) }, options);
-      next = answer.values ? questions.return(answer.values) : questions.next(answer);
-    }
-    return next.value && checkForm(form.schema, next.value).values;
+    const answer = await turn.ask({ kind: "form", title, schema }, options);
+    return answer.kind === "form" ? answer.values : undefined;
   } catch (error) {
     if (error instanceof AskDeclinedError) return undefined;
     throw error;
@@ -59,10 +50,10 @@ export async function fill(
 /** Asks the user to go to a web page, such as a sign-in. True once they have opened it. */
 export async function askToVisit(
   turn: Asker,
-  message: string,
+  title: string,
   url: string,
   options?: AskOptions,
 ): Promise<boolean> {
-  const answer = await turn.ask({ kind: "approval", title: message, body: url, url }, options);
+  const answer = await turn.ask({ kind: "link", title, url }, options);
   return answer.kind === "approval" && answer.allow;
 }

@@ -4,6 +4,7 @@ import type { SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
 import type { OutlineQuery } from "../outline.js";
 import { labelsOf, type CommandRecord, type RootQuery, type TreeChange } from "../store.js";
+import { upgradeEvent } from "../upgrade.js";
 import type { Query } from "./database.js";
 
 /** Digests, because an index entry has a size limit and metadata has none. */
@@ -120,13 +121,15 @@ interface EventRow {
 }
 
 function eventsOf(sessionId: string, rows: EventRow[]): LoggedEvent[] {
-  return rows.map(({ seq, version, at, event }) => ({
-    sessionId,
-    seq,
-    version,
-    ...(at && { at }),
-    event: JSON.parse(event),
-  }));
+  return rows.map(({ seq, version, at, event }) =>
+    upgradeEvent({
+      sessionId,
+      seq,
+      version,
+      ...(at && { at }),
+      event: JSON.parse(event),
+    }),
+  );
 }
 
 export async function readCommand(

@@ -13,6 +13,7 @@ import {
   type SessionRef,
   type TreeRecord,
 } from "../store.js";
+import { upgradeEvent } from "../upgrade.js";
 import { Eraser } from "./eraser.js";
 import { openStoreFile, type StoreFile } from "./file.js";
 import { SqliteFiles } from "./sqlite-files.js";
@@ -63,7 +64,7 @@ function runsOf(commit: Commit): Run[] {
 
 function eventsOf(sessionId: string, entries: Entry[]): LoggedEvent[] {
   return entries.map(([seq, version, event, at]) =>
-    at ? { sessionId, seq, version, at, event } : { sessionId, seq, version, event },
+    upgradeEvent(at ? { sessionId, seq, version, at, event } : { sessionId, seq, version, event }),
   );
 }
 

@@ -1,38 +1,43 @@
-import { checkForm, type FormValues } from "#protocol";
+import { checkForm, type FormSchema } from "#protocol";
 import type { AskRequest, AskResponse } from "../../journal/asks.js";
 import { AskDeclinedError } from "../errors.js";
 
 /** Says no to any ask. */
 export function declining({ kind }: AskRequest): AskResponse {
-  return kind === "approval" ? { kind, allow: false } : { ...blank(kind), declined: true };
+  const yesOrNo = kind === "approval" || kind === "link";
+  return yesOrNo ? { kind: "approval", allow: false } : { kind: "declined" };
 }
 
-/** Answers the whole of an ask's form. */
-export function filling({ kind }: AskRequest, values: FormValues): AskResponse {
-  return { ...(kind === "approval" ? { kind, allow: true } : blank(kind)), values };
+/** The answer to a form, with its defaults filled in. Nothing, if the values do not fit. */
+export function filling(
+  schema: FormSchema,
+  given: Record<string, unknown>,
+): AskResponse | undefined {
+  const { values, problems } = checkForm(schema, given);
+  return problems.length === 0 ? { kind: "form", values } : undefined;
 }
 
-function blank(kind: "choice" | "free_text"): AskResponse {
-  return kind === "choice" ? { kind, selected: "" } : { kind, text: "" };
-}
-
+/** Whether a response is one that this request takes. */
 export function fits(request: AskRequest, response: AskResponse): boolean {
-  if (request.kind !== response.kind) return false;
-  if (response.declined) return request.kind !== "approval";
-  if (response.values) {
-    return !!request.form && checkForm(request.form.schema, response.values).problems.length === 0;
+  switch (response.kind) {
+    case "approval":
+      if (response.input === undefined)
+        return request.kind === "approval" || request.kind === "link";
+      return request.kind === "approval" && request.editable === true && response.allow;
+    case "choice":
+      if (request.kind !== "choice") return false;
+      return request.options.length === 0 || request.options.includes(response.selected);
+    case "form":
+      return request.kind === "form" && filling(request.schema, response.values) !== undefined;
+    case "declined":
+      return declining(request).kind === "declined";
+    default:
+      return request.kind === response.kind;
   }
-  if (request.kind === "choice" && response.kind === "choice") {
-    return request.options.length === 0 || request.options.includes(response.selected);
-  }
-  if (request.kind === "approval" && response.kind === "approval") {
-    return response.input === undefined || (response.allow && request.editable === true);
-  }
-  return true;
 }
 
-/** What an agent gets. A declined question throws, so that its blank is never taken for an answer. */
+/** What an agent gets. A declined question throws, so that it is never taken for an answer. */
 export function heard(response: AskResponse): AskResponse {
-  if (response.declined) throw new AskDeclinedError();
+  if (response.kind === "declined") throw new AskDeclinedError();
   return response;
 }

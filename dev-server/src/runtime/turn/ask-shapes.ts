@@ -4,7 +4,12 @@ import { choicesOf, type FormField, type FormSchema } from "#protocol";
 const choices = z
   .array(z.object({ const: z.string(), title: z.string(), description: z.string().optional() }))
   .min(1);
-const offers = { enum: z.array(z.string()).min(1), oneOf: choices, anyOf: choices };
+const offers = {
+  enum: z.array(z.string()).min(1),
+  enumNames: z.array(z.string()),
+  oneOf: choices,
+  anyOf: choices,
+};
 const words = { title: z.string(), description: z.string() };
 const count = z.int().nonnegative();
 
@@ -14,10 +19,13 @@ const FieldShape: z.ZodType<FormField> = z
     ...offers,
     default: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]),
     format: z.string(),
+    pattern: z.string(),
     minLength: count,
     maxLength: count,
     minimum: z.number(),
     maximum: z.number(),
+    exclusiveMinimum: z.number(),
+    exclusiveMaximum: z.number(),
     items: z.object({ type: z.literal("string"), ...offers }).partial(),
     minItems: count,
     maxItems: count,
@@ -41,8 +49,6 @@ export const FormShape: z.ZodType<FormSchema> = z
 /** Any other scheme could run code, or open a program, when it is clicked. */
 export const WebUrl = z.url({ protocol: /^https?$/ });
 
-const form = z.object({ message: z.string(), schema: FormShape }).optional();
-
 export const AskShape = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("approval"),
@@ -58,9 +64,9 @@ export const AskShape = z.discriminatedUnion("kind", [
       )
       .optional(),
     editable: z.boolean().optional(),
-    url: WebUrl.optional(),
-    form,
   }),
-  z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()), form }),
-  z.object({ kind: z.literal("free_text"), prompt: z.string(), form }),
+  z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()) }),
+  z.object({ kind: z.literal("free_text"), prompt: z.string() }),
+  z.object({ kind: z.literal("form"), title: z.string(), schema: FormShape }),
+  z.object({ kind: z.literal("link"), title: z.string(), url: WebUrl }),
 ]);

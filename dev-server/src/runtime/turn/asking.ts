@@ -1,6 +1,7 @@
 import type { AskRequest, AskResponse, CallRef, EventOf, Stamps } from "../../journal/events.js";
 import { stampsOf } from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
+import { identityOf } from "../../journal/upgrade.js";
 import { deriveId, fingerprint } from "../../support/ids.js";
 import type { AskOptions } from "../agent.js";
 import { AskShape } from "./ask-shapes.js";
@@ -36,7 +37,7 @@ export class TurnAsks {
     const call = callId === undefined ? undefined : samples.call(callId);
     const asked = { request, call, ...stampsOf({ author }), ...this.#stamps };
     const { askId, raised } = started.durable
-      ? await this.#find(key ?? this.#keyOf(asked.request, call))
+      ? await this.#find(key ?? this.#keyOf(identityOf(request), call))
       : { askId: newId(), raised: false };
 
     if (!raised) await this.#raise({ type: "ask_raised", askId, ...asked });

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { upgradeRequest } from "../../journal/upgrade.js";
 import { AskShape } from "../../runtime/turn/ask-shapes.js";
 import { FileBlockShape, OutputShape, SourcesShape } from "../../runtime/turn/shapes.js";
 
 export const FORMAT = "tantra-acp/recording";
-export const VERSION = 2;
+export const VERSION = 3;
 
 /** Who started a turn, when it was not one of the session's children. */
 export const USER = "user";
@@ -20,7 +21,7 @@ const Step = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("ask"),
-    request: AskShape,
+    request: z.preprocess((request) => upgradeRequest(Object(request)), AskShape),
     callId: z.string().optional(),
     /** Null if the question was declined. */
     answer: z.union([z.boolean(), z.string(), z.record(z.string(), z.unknown())]).nullish(),
@@ -47,8 +48,8 @@ const Turn = z.object({
 
 export const Recording = z.object({
   format: z.literal(FORMAT),
-  /** Each version only adds to the one before. */
-  version: z.literal([1, VERSION]),
+  /** An ask of an earlier version is read into today's shape. All else has only been added to. */
+  version: z.literal([1, 2, VERSION]),
   title: z.string().optional(),
   /** The members of a room that speak in it. */
   members: z

@@ -203,16 +203,11 @@ function stepOf(event: JournalEvent & Step): Step {
 }
 
 function noteAnswer(step: StepOf<"ask">, response: AskResponse): void {
-  if (response.declined || response.values) {
-    step.answer = response.values ?? null;
-    return;
-  }
-  // A form that was answered field by field is played that way too.
-  delete step.request.form;
-  if (response.kind !== "approval") {
-    step.answer = response.kind === "choice" ? response.selected : response.text;
-    return;
-  }
+  if (response.kind === "declined") step.answer = null;
+  else if (response.kind === "form") step.answer = response.values;
+  else if (response.kind === "choice") step.answer = response.selected;
+  else if (response.kind === "free_text") step.answer = response.text;
+  if (response.kind !== "approval") return;
   const { allow, reason, input } = response;
   Object.assign(step, { answer: allow }, reason && { reason }, input !== undefined && { input });
 }

@@ -89,7 +89,7 @@ function compare(
   { answer, input }: StepOf<"ask">,
 ): { verdict: string; asRecorded: boolean } {
   if (response.kind !== "approval") {
-    const declined = response.declined === true;
+    const declined = response.kind === "declined";
     return {
       verdict: declined ? "declined" : "answered",
       asRecorded: declined === (answer === null),

@@ -1,8 +1,8 @@
-import { listOf, newCommandId } from "#protocol";
+import { listOf, newCommandId, wholeAskId } from "#protocol";
 import type { AskMessage, AskResult, SessionUpdate } from "#protocol";
 import type { Timer } from "../connection/connection.js";
 import type { TantraAcpError } from "../errors.js";
-import { askOf } from "../transcript/ask.js";
+import { askOf, type Ask, type AskAnswer } from "../transcript/ask.js";
 import { entryKey, entryOf, rosterEntryOf } from "../transcript/entries.js";
 import type { AgentRequest, SessionView, ToolEntry } from "../transcript/types.js";
 import { applyToView } from "../transcript/view.js";
@@ -22,7 +22,7 @@ type Answer =
 
 /** An ask outlives its requests: the server makes a new one for each writer. */
 interface KnownAsk {
-  readonly shown: Omit<PendingAsk, "author" | "toolCall" | "status">;
+  readonly shown: Ask & Pick<PendingAsk, "sessionId" | "permissionOptions">;
   /** What it asks and about which call, as JSON. */
   readonly wording: string;
   readonly authorId: string | undefined;
@@ -36,7 +36,6 @@ interface KnownAsk {
   sent?: AskResult;
 }
 
-const NO_DETAILS = { schema: null, url: null, editable: false };
 const NO_ANSWER: Answer = { name: "none" };
 
 function askIdOf(message: AskMessage): string | undefined {
@@ -91,6 +90,9 @@ export class Asks {
 
   receive(request: AgentRequest): void {
     const ask = this.#learn(askIdOf(request) ?? newCommandId(), request);
+    // Without the extensions a form comes as a series of questions, and each ends the one before.
+    for (const [askId, other] of this.#asks)
+      if (other !== ask && wholeAskId(askId) === wholeAskId(ask.shown.askId)) this.#forget(other);
     // The server asks again, so it did not take the answer that was sent.
     const { answer } = ask;
     if (answer.name === "sent" || answer.name === "doubted") this.#setAnswer(ask, NO_ANSWER);
@@ -121,7 +123,7 @@ export class Asks {
       const movedOn = update.state !== "requires_action";
       const mark = update._meta?.tantra?.ask;
       for (const [askId, ask] of this.#asks) {
-        const answered = mark?.state === "answered" && mark.askId === askId;
+        const answered = mark?.state === "answered" && mark.askId === wholeAskId(askId);
         const asked = ask.request?.signal.aborted === false;
         if (answered || (movedOn && !asked && ask.shown.sessionId === sessionId)) this.#close(ask);
       }
@@ -162,14 +164,14 @@ export class Asks {
     const root = this.#root;
     const { sessionId } = message.params;
     const approval = message.method === "session/request_permission";
-    const { respond, decline, ...form } = askOf({
+    const { respond, decline, ...asked } = askOf({
       ...message,
       respond: (result) => this.#choose(ask, result),
     });
     const toolCallId = approval
       ? message.params.subject?.toolCall?.toolCallId
       : message.params.toolCallId;
-    const wording = JSON.stringify([form, toolCallId]);
+    const wording = JSON.stringify([asked, toolCallId]);
     const known = this.#asks.get(askId);
     if (known?.wording === wording) return known;
     // After a restored backup, a turn that runs again can ask something else under the same id.
@@ -183,16 +185,12 @@ export class Asks {
       answer: NO_ANSWER,
       toolCallId,
       shown: {
-        ...NO_DETAILS,
-        message: form.title,
-        ...form,
+        ...asked,
         askId,
         sessionId,
         permissionOptions: approval ? listOf(message.params.options) : [],
-        respond: (value) => this.#click(ask, () => respond(value)),
-        declinable: decline !== undefined,
-        // Without the feature only an approval takes `false`, and any other ask says that it does not.
-        decline: () => this.#click(ask, decline ?? (() => respond(false))),
+        respond: (value: AskAnswer) => this.#click(ask, () => respond(value as never)),
+        decline: () => this.#click(ask, decline),
       },
     };
     // A list can name a child before the roster does.

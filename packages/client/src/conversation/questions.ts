@@ -1,13 +1,13 @@
 import type { Answer, Question, SessionUpdate } from "#protocol";
 
 /** An ask as the transcript keeps it. */
-export interface AskRecord extends Question {
+export type AskRecord = Question & {
   askId: string;
   /** In a room, the id of the member that asked. */
   author?: string;
   /** Null while it waits, and for good if its turn ended first. */
   answer: Answer | null;
-}
+};
 
 const NONE: readonly AskRecord[] = [];
 

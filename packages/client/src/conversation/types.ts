@@ -15,7 +15,7 @@ import type {
 } from "#protocol";
 import type { TantraAcpError } from "../errors.js";
 import type { SendOptions } from "../files/types.js";
-import type { Ask, AskAnswer, AskDetails } from "../transcript/ask.js";
+import type { Ask } from "../transcript/ask.js";
 import type { Versions } from "./fork-points.js";
 import type { AskRecord } from "./questions.js";
 import type { Entry, SessionView, ToolEntry } from "../transcript/types.js";
@@ -75,8 +75,11 @@ export interface Compaction {
   afterKey: string | null;
 }
 
-/** A question from the agent. It keeps its `askId` through a disconnect. */
-export interface PendingAsk extends Omit<Ask, "respond">, AskDetails {
+/**
+ * A question from the agent. It keeps its `askId` through a disconnect. `respond` and `decline` do
+ * nothing while it is `answering` or `offline`.
+ */
+export type PendingAsk = Ask & {
   /** The session that asks: the root, or one of its descendants. */
   sessionId: string;
   /** In a room, the member that asks. */
@@ -87,16 +90,7 @@ export interface PendingAsk extends Omit<Ask, "respond">, AskDetails {
   toolCall: ToolEntry | undefined;
   /** `read_only`: this tab is not the writer, and answering takes control first. */
   status: "answerable" | "answering" | "read_only" | "offline";
-  /**
-   * Takes a boolean, an option id or a `Verdict` for an approval, an object for a form, and a string
-   * otherwise. Does nothing while `answering` or `offline`.
-   */
-  respond(this: void, answer: AskAnswer): void;
-  /** Whether the server takes a denial's `reason`, and the declining of a question. */
-  declinable: boolean;
-  /** Denies an approval, or tells the agent that a question will not be answered. */
-  decline: () => void;
-}
+};
 
 /** A subagent. */
 export interface RosterItem {

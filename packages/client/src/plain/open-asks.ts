@@ -1,14 +1,12 @@
 import { newCommandId, type AskMessage, type AskResult } from "#protocol";
-import { checkSize } from "../connection/peer.js";
 import type { AgentRequest } from "../transcript/types.js";
 import { same } from "../transcript/values.js";
-import { dialogsFor, type Dialogs } from "./questions.js";
+import { messageFor, resultFor } from "./questions.js";
 
 interface OpenAsk {
   readonly rootId: string;
   /** What the agent asked, by which the same request is known on the next socket. */
   readonly params: AskMessage["params"];
-  readonly dialogs: Dialogs;
   shown: AskMessage;
   /** There is none once its socket has ended, unless the agent asks again. */
   request: AgentRequest | undefined;
@@ -70,25 +68,18 @@ export class OpenAsks {
   }
 
   #add(rootId: string, request: AgentRequest): OpenAsk {
-    const dialogs = dialogsFor(request);
-    const shown = identified(dialogs.next().value as AskMessage);
+    const shown = identified(messageFor(request));
     const { params } = request;
-    const ask: OpenAsk = { rootId, params, dialogs, shown, request, offer: undefined };
+    const ask: OpenAsk = { rootId, params, shown, request, offer: undefined };
     this.#asks.add(ask);
     return ask;
   }
 
   #answer(ask: OpenAsk, result: AskResult): void {
-    // Before the dialogs move on: an answer that is too large throws, and can be given again.
-    checkSize(JSON.stringify(result));
+    // First, because an answer that is too large throws, and can then be given again.
+    ask.request!.respond(resultFor(ask.shown, result));
     ask.offer = undefined;
-    const next = ask.dialogs.next(result);
-    if (next.done) {
-      ask.request!.respond(next.value);
-      this.#asks.delete(ask);
-    } else {
-      ask.shown = identified(next.value);
-    }
+    this.#asks.delete(ask);
     this.onChange(ask.rootId);
   }
 

@@ -144,9 +144,20 @@ const requests = {
 };
 
 const titledChoices = list(object({ const: string, title: string }, described));
-const choices = { enum: list(string), oneOf: titledChoices, anyOf: titledChoices };
-const numeric = object({}, { ...titled, default: number, minimum: number, maximum: number });
-const limits = { format: string, minLength: number, maxLength: number };
+const choices = {
+  enum: list(string),
+  enumNames: list(string),
+  oneOf: titledChoices,
+  anyOf: titledChoices,
+};
+const bounds = {
+  minimum: number,
+  maximum: number,
+  exclusiveMinimum: number,
+  exclusiveMaximum: number,
+};
+const numeric = object({}, { ...titled, ...bounds, default: number });
+const limits = { format: string, pattern: string, minLength: number, maxLength: number };
 const field = union(
   "type",
   {

@@ -17,15 +17,13 @@ export interface AskExtras {
   call?: SessionUpdate[];
   /** The page that the user is asked to go to. */
   url?: string;
-  /** How a dialog that cannot show this form starts on it. */
-  firstQuestion?: { kind: "choice" | "free_text"; title: string; options: string[] };
+  /** `requestedSchema` is a whole form, and not the one field of a choice or a text. */
+  form?: true;
 }
 
 export interface AnswerExtras {
   reason?: string;
   input?: unknown;
-  /** The content answers `firstQuestion`, and not the form. */
-  firstQuestion?: true;
 }
 
 interface AskParams {
@@ -59,21 +57,26 @@ export type AskResult = (
   | { action: "decline" | "cancel" }
 ) & { _meta?: { "tantra-acp"?: AnswerExtras } };
 
-/** An ask as the transcript keeps it. */
-export interface Question {
-  kind: "approval" | "choice" | "free_text";
-  title: string;
-  body?: string;
-  /** An approval's own options, if it had any. */
-  options?: PermissionOption[];
-  url?: string;
-  /** The words and the fields of a form. */
-  message?: string;
-  schema?: FormSchema;
-  toolCallId?: string;
+/** The id under which a client without the extensions gets a form's second and later questions. */
+export function stepAskId(askId: string, step: number): string {
+  return step === 0 ? askId : `${askId}/${step}`;
 }
 
-/** An approval has `allow`. A question has `text`, `values` or `declined`. */
+/** The id of the form that a question is a step of, or else the question's own. */
+export function wholeAskId(askId: string): string {
+  return askId.replace(/\/\d+$/, "");
+}
+
+/** An ask as the transcript keeps it. */
+export type Question = { title: string; toolCallId?: string } & (
+  | /** It has `options` if the agent offered its own. */
+    { kind: "approval"; body?: string; options?: PermissionOption[] }
+  | { kind: "choice" | "free_text" }
+  | { kind: "form"; schema: FormSchema }
+  | { kind: "link"; url: string }
+);
+
+/** An approval or a link has `allow`. A question has `text`, `values` or `declined`. */
 export interface Answer {
   allow?: boolean;
   optionId?: string;

@@ -1,3 +1,5 @@
+import { matchesPattern, PATTERN_STEPS, type Budget } from "./pattern.js";
+
 export interface FormChoice {
   const: string;
   title: string;
@@ -6,6 +8,8 @@ export interface FormChoice {
 
 interface Choices {
   enum?: string[];
+  /** The titles of `enum`, as older MCP servers give them. */
+  enumNames?: string[];
   oneOf?: FormChoice[];
   anyOf?: FormChoice[];
 }
@@ -22,10 +26,14 @@ export interface FormField extends Choices {
   default?: FormValue;
   /** `email`, `uri`, `date` and `date-time` are checked. Any other is only a hint. */
   format?: string;
+  /** A regular expression that must match somewhere in the text. */
+  pattern?: string;
   minLength?: number;
   maxLength?: number;
   minimum?: number;
   maximum?: number;
+  exclusiveMinimum?: number;
+  exclusiveMaximum?: number;
   items?: Choices & { type?: "string" };
   minItems?: number;
   maxItems?: number;
@@ -46,14 +54,24 @@ type Bound = "minLength" | "maxLength" | "minimum" | "maximum" | "minItems" | "m
 export type FormProblem = { name: string } & (
   | { rule: "required" | "enum" | "additionalProperties" }
   | { rule: "type"; expected: FormField["type"] }
-  | { rule: "format"; expected: string }
-  | { rule: Bound; expected: number }
+  | { rule: "format" | "pattern"; expected: string }
+  | { rule: Bound | "exclusiveMinimum" | "exclusiveMaximum"; expected: number }
 );
 
 /** What a field offers to pick from, or nothing if it is typed in. */
 export function choicesOf(field: FormField): FormChoice[] {
-  const { oneOf, anyOf, enum: plain } = (field.type === "array" ? field.items : field) ?? {};
-  return oneOf ?? anyOf ?? plain?.map((value) => ({ const: value, title: value })) ?? [];
+  const {
+    oneOf,
+    anyOf,
+    enum: plain,
+    enumNames,
+  } = (field.type === "array" ? field.items : field) ?? {};
+  return (
+    oneOf ??
+    anyOf ??
+    plain?.map((value, at) => ({ const: value, title: enumNames?.[at] ?? value })) ??
+    []
+  );
 }
 
 /**
@@ -72,6 +90,7 @@ export function checkForm(
   const mandatory = new Set(required);
   const values: [string, FormValue][] = [];
   const problems: FormProblem[] = [];
+  const budget = { steps: PATTERN_STEPS };
   for (const [name, field] of Object.entries(properties)) {
     const value = unread.get(name) ?? field.default;
     unread.delete(name);
@@ -79,7 +98,7 @@ export function checkForm(
       if (mandatory.has(name)) problems.push({ name, rule: "required" });
       continue;
     }
-    const problem = problemWith(name, field, value);
+    const problem = problemWith(name, field, value, budget);
     if (problem) problems.push(problem);
     else values.push([name, value as FormValue]);
   }
@@ -87,18 +106,34 @@ export function checkForm(
   return { values: Object.fromEntries(values), problems };
 }
 
-function problemWith(name: string, field: FormField, value: unknown): FormProblem | undefined {
+function problemWith(
+  name: string,
+  field: FormField,
+  value: unknown,
+  budget: Budget,
+): FormProblem | undefined {
   const outside = (size: number, min: Bound, max: Bound): FormProblem | undefined => {
     const [least, most] = [field[min] ?? size, field[max] ?? size];
     if (size < least) return { name, rule: min, expected: least };
     return size > most ? { name, rule: max, expected: most } : undefined;
   };
-  const { type, format } = field;
+  const {
+    type,
+    format,
+    pattern,
+    exclusiveMinimum = -Infinity,
+    exclusiveMaximum = Infinity,
+  } = field;
   const offered = new Set<unknown>(choicesOf(field).map((choice) => choice.const));
 
   if (type === "boolean" && typeof value === "boolean") return undefined;
-  if (type === "integer" ? Number.isInteger(value) : type === "number" && Number.isFinite(value)) {
-    return outside(value as number, "minimum", "maximum");
+  const isNumber = type === "integer" ? Number.isInteger(value) : type === "number";
+  if (isNumber && typeof value === "number" && Number.isFinite(value)) {
+    if (value <= exclusiveMinimum)
+      return { name, rule: "exclusiveMinimum", expected: exclusiveMinimum };
+    if (value >= exclusiveMaximum)
+      return { name, rule: "exclusiveMaximum", expected: exclusiveMaximum };
+    return outside(value, "minimum", "maximum");
   }
   if (type === "array" && Array.isArray(value)) {
     // Deleting makes a choice that comes twice fail the second time.
@@ -110,7 +145,9 @@ function problemWith(name: string, field: FormField, value: unknown): FormProble
     if (format && FORMATS.get(format)?.(value) === false)
       return { name, rule: "format", expected: format };
     // JSON Schema counts code points, not UTF-16 units.
-    return outside(Array.from(value).length, "minLength", "maxLength");
+    const misfit = outside(Array.from(value).length, "minLength", "maxLength");
+    if (misfit || pattern === undefined || matchesPattern(pattern, value, budget)) return misfit;
+    return { name, rule: "pattern", expected: pattern };
   }
   return { name, rule: "type", expected: type };
 }
@@ -118,11 +155,24 @@ function problemWith(name: string, field: FormField, value: unknown): FormProble
 const TIME = /^T([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$/i;
 
 const FORMATS = new Map<string, (text: string) => boolean>([
-  ["email", (text) => /^[^\s@]+@[^\s@.]+(\.[^\s@.]+)*$/.test(text)],
+  ["email", isEmail],
   ["uri", (text) => !/\s/.test(text) && URL.canParse(text)],
   ["date", isDate],
   ["date-time", (text) => isDate(text.slice(0, 10)) && TIME.test(text.slice(10))],
 ]);
+
+const MAILBOX_WORD = /^[\p{L}\p{M}\p{N}!#$%&'*+/=?^_`{|}~-]+$/u;
+const HOST_LABEL = /^(?!-)[\p{L}\p{M}\p{N}-]+(?<!-)$/u;
+
+/** An address as RFC 5322 writes it without quotes, in any script. */
+function isEmail(text: string): boolean {
+  const [mailbox = "", host = "", ...more] = text.split("@");
+  return (
+    more.length === 0 &&
+    mailbox.split(".").every((word) => MAILBOX_WORD.test(word)) &&
+    host.split(".").every((label) => HOST_LABEL.test(label))
+  );
+}
 
 /** `Date` rolls 30 February over into March, so a real date is one that comes back the same. */
 function isDate(text: string): boolean {
@@ -141,6 +191,12 @@ export function describeProblem(problem: FormProblem): string {
     case "type":
     case "format":
       return `a valid ${problem.expected}`;
+    case "pattern":
+      return `a text that matches ${problem.expected}`;
+    case "exclusiveMinimum":
+      return `more than ${problem.expected}`;
+    case "exclusiveMaximum":
+      return `less than ${problem.expected}`;
     default: {
       const side = problem.rule.startsWith("min") ? "at least" : "at most";
       const unit = { Length: " characters", Items: " choices" }[problem.rule.slice(3)] ?? "";

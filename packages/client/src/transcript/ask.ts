@@ -4,22 +4,6 @@ import type { ElicitationParams, PermissionParams } from "#protocol";
 import { TantraAcpError } from "../errors.js";
 import type { AgentRequest } from "./types.js";
 
-/** A request, in the terms of a dialog. */
-export interface Ask {
-  kind: "approval" | "choice" | "free_text";
-  /** Empty if the server sent none. */
-  askId: string;
-  title: string;
-  body: string | null;
-  /** An approval's option ids, or a choice's values. Free text has none. */
-  options: string[];
-  /**
-   * Takes a boolean or an offered option id for an approval, and a string for the others.
-   * Anything else throws `invalid_params`, and the request can still be answered.
-   */
-  respond(this: void, value: boolean | string): void;
-}
-
 /** More than a yes or a no to an approval. */
 export interface Verdict {
   allow: boolean;
@@ -31,61 +15,68 @@ export interface Verdict {
   input?: unknown;
 }
 
-/** A boolean, an option's id or a `Verdict`; a choice or a text; or the values of a form. */
-export type AskAnswer = boolean | string | Verdict | Record<string, FormValue | undefined>;
-
-/** What an ask can have on top of its kind. A dialog that ignores all of it can still answer. */
-export interface AskDetails {
-  /**
-   * Set for a form, which `respond` takes as an object. `kind`, `title` and `options` are then its
-   * first question: answering that with a string brings the fields one by one.
-   */
-  schema: FormSchema | null;
-  /** What the agent says of a form as a whole. For any other ask, the same as `title`. */
-  message: string;
-  /** Set for an approval that asks the user to open a web page. Allow it once they have. */
-  url: string | null;
-  editable: boolean;
-}
-
-/** The details and `decline` are absent against a server that lacks them, as the Python one does. */
-export interface DetailedAsk extends Ask, Partial<AskDetails> {
-  /** What does not fit throws `invalid_params`, and the request can still be answered. */
-  respond(this: void, answer: AskAnswer): void;
+interface AskOf<Kind, Answer> {
+  kind: Kind;
+  /** Empty if the server sent none. */
+  askId: string;
+  title: string;
+  body: string | null;
+  /** An approval's option ids, or a choice's values. The other kinds have none. */
+  options: string[];
+  /** An answer that does not fit is not sent, and the ask can still be answered. */
+  respond(this: void, answer: Answer): void;
+  /** Whether the server takes a denial's `reason`, and the declining of a question. */
+  declinable: boolean;
   /** Denies an approval, or tells the agent that a question will not be answered. */
-  decline?(this: void): void;
+  decline(this: void): void;
 }
+
+/** A request, in the terms of a dialog. Checking `kind` narrows `respond`. */
+export type Ask =
+  /** Takes a boolean, one of `options`, or a `Verdict`. */
+  | (AskOf<"approval", boolean | string | Verdict> & { editable: boolean })
+  | AskOf<"choice", string>
+  | AskOf<"free_text", string>
+  | (AskOf<"form", Record<string, FormValue | undefined>> & { schema: FormSchema })
+  /** Takes `true` once the user has opened the page, which is `http` or `https`. */
+  | (AskOf<"link", boolean> & { url: string });
+
+/** What `respond` takes, for an ask of any kind. */
+export type AskAnswer = Parameters<Ask["respond"]>[0];
+
+type Shown<Each> = Each extends Ask
+  ? Omit<Each, "askId" | "respond" | "declinable" | "decline">
+  : never;
 
 /** `resultOf` gives the objection, in words, to an answer that the server would not accept. */
-type Reading = Omit<Ask, "askId" | "respond"> & {
-  details: AskDetails;
-  resultOf(this: void, answer: AskAnswer): AskResult | string;
-};
+type Reading = Shown<Ask> & { resultOf(this: void, answer: AskAnswer): AskResult | string };
 
 /**
- * Reads a request as an approval, a choice or a free-text question.
+ * Reads a request as an ask. Its `respond` throws `invalid_params` at an answer that does not fit.
  *
  * @example
  * const ask = askOf(request);
  * if (ask.kind === "approval") ask.respond(confirm(ask.title));
  */
-export function askOf(request: AskMessage & Pick<AgentRequest, "respond">): DetailedAsk {
-  const { resultOf, details, ...shown } =
-    request.method === "session/request_permission"
-      ? approvalOf(request.params)
-      : questionOf(request.params);
+export function askOf(request: AskMessage & Pick<AgentRequest, "respond">): Ask {
+  const { sessionId, _meta } = request.params;
+  const yesOrNo = request.method === "session/request_permission";
+  const { resultOf, ...shown } = yesOrNo ? approvalOf(request.params) : questionOf(request.params);
+  const declinable = _meta?.["tantra-acp"] !== undefined;
   const send = (result: AskResult | string): void => {
     if (typeof result !== "string") return request.respond(result);
     // The server would drop such an answer and not ask again, which strands the turn.
-    throw new TantraAcpError("invalid_params", result, { sessionId: request.params.sessionId });
+    throw new TantraAcpError("invalid_params", result, { sessionId });
   };
-  const decline = (): void =>
-    send(shown.kind === "approval" ? resultOf(false) : { action: "decline" });
   return {
     ...shown,
-    ...(request.params._meta?.["tantra-acp"] && { ...details, decline }),
-    askId: request.params._meta?.tantra?.askId ?? "",
-    respond: (answer) => send(resultOf(answer)),
+    askId: _meta?.tantra?.askId ?? "",
+    respond: (answer: AskAnswer) => send(resultOf(answer)),
+    declinable,
+    decline: () => {
+      if (yesOrNo) return send(resultOf(false));
+      send(declinable ? { action: "decline" } : "This server needs an answer to this question");
+    },
   };
 }
 
@@ -106,8 +97,6 @@ function approvalOf(params: PermissionParams): Reading {
   const extras = params._meta?.["tantra-acp"];
   const editable = extras?.editable === true;
   const title = params.title ?? "";
-  // It ends up in a link, where any other scheme could run code.
-  const url = /^https?:\/\//i.test(extras?.url ?? "") ? extras!.url! : null;
 
   function select(value: unknown): AskResult | undefined {
     const kind = value === true ? "allow_once" : "reject_once";
@@ -119,12 +108,19 @@ function approvalOf(params: PermissionParams): Reading {
     return optionId === undefined ? undefined : { outcome: { outcome: "selected", optionId } };
   }
 
+  const url = extras?.url ?? "";
+  // A dialog opens it, and any other scheme could run code.
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) {
+    const resultOf = (answer: AskAnswer): AskResult | string =>
+      (typeof answer === "boolean" && select(answer)) || misfit(answer, "link");
+    return { kind: "link", title, body: null, options: [], url, resultOf };
+  }
   return {
     kind: "approval",
     title,
     body: params.description ?? null,
     options: offered.map(({ optionId }) => optionId),
-    details: { message: title, schema: null, url, editable },
+    editable,
     resultOf(answer) {
       if (!isObject(answer)) return select(answer) ?? misfit(answer, "approval");
       const { allow, optionId, reason, input } = answer as Partial<Verdict>;
@@ -141,32 +137,28 @@ function approvalOf(params: PermissionParams): Reading {
   };
 }
 
-function questionOf({ message, requestedSchema, _meta }: ElicitationParams): Reading {
-  const extras = _meta?.["tantra-acp"];
-  const schema = extras?.firstQuestion ? requestedSchema : null;
-  const choice = requestedSchema?.properties?.choice;
-  const { kind, title, options } = extras?.firstQuestion ?? {
-    kind: choice ? "choice" : "free_text",
-    title: message ?? "",
-    options: listOf(choice?.enum),
-  };
+function questionOf({ message, requestedSchema: schema, _meta }: ElicitationParams): Reading {
+  const words = { title: message ?? "", body: null };
+  if (_meta?.["tantra-acp"]?.form) {
+    const resultOf = (answer: AskAnswer): AskResult | string => {
+      if (!isObject(answer)) return misfit(answer, "form");
+      const { values, problems } = checkForm(schema, answer);
+      const objections = problems.map((it) => `${it.name} must be ${describeProblem(it)}`);
+      return objections.join("; ") || { action: "accept", content: values };
+    };
+    return { kind: "form", ...words, options: [], schema, resultOf };
+  }
+  const choice = schema?.properties?.choice;
+  const kind = choice ? "choice" : "free_text";
+  const options = listOf(choice?.enum);
   return {
     kind,
-    title,
-    body: null,
+    ...words,
     options,
-    details: { message: message ?? "", schema, url: null, editable: false },
     resultOf(answer) {
-      if (schema && isObject(answer)) {
-        const { values, problems } = checkForm(schema, answer);
-        const objections = problems.map((it) => `${it.name} must be ${describeProblem(it)}`);
-        return objections.join("; ") || { action: "accept", content: values };
-      }
       if (typeof answer !== "string" || (options.length > 0 && !options.includes(answer)))
         return misfit(answer, kind);
-      const content = { [kind === "choice" ? "choice" : "text"]: answer };
-      const result = { action: "accept", content } as const;
-      return schema ? marked(result, { firstQuestion: true }) : result;
+      return { action: "accept", content: { [choice ? "choice" : "text"]: answer } };
     },
   };
 }

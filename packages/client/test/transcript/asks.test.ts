@@ -74,7 +74,10 @@ describe("askOf", () => {
       title: "Run it?",
       body: "{}",
       options: ["allow", "deny"],
+      editable: false,
       respond: expect.any(Function),
+      declinable: false,
+      decline: expect.any(Function),
     });
     expect(answer(approval("a"), true)).toEqual(selected("allow"));
     expect(answer(approval("a"), false)).toEqual(selected("deny"));

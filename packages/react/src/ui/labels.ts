@@ -203,11 +203,16 @@ const optionalLabels = {
     if (problem.rule === "required") return "This is required.";
     if (!("expected" in problem)) return "Pick one of the choices.";
     const { rule, expected } = problem;
+    if (rule === "pattern") return `Enter a text that matches ${expected}`;
+    if (rule === "exclusiveMinimum") return `Enter more than ${expected}.`;
+    if (rule === "exclusiveMaximum") return `Enter less than ${expected}.`;
     if (typeof expected === "string") return `Enter ${EXPECTED.get(expected) ?? "a valid value"}.`;
     const bound = `${rule.startsWith("min") ? "at least" : "at most"} ${expected}`;
     if (rule.endsWith("Items")) return `Pick ${bound}.`;
     return rule.endsWith("Length") ? `Enter ${bound} characters.` : `Enter ${bound}.`;
   },
+  ambiguousNumber: "Leave out the thousands separator, or use your decimal mark for a fraction.",
+  inexactNumber: "This number has too many digits to be kept exactly.",
   answered: "Answered",
   notAnswered: "Not answered",
   declined: "Declined",

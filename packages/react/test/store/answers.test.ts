@@ -57,7 +57,7 @@ test.each([
 
 test("a form is answered once, through a drop and a reload", async () => {
   const { acp, tab, session, ask } = await asked(form);
-  expect(ask).toMatchObject({ title: "Where?", schema: SERVER });
+  expect(ask).toMatchObject({ kind: "form", title: "Where?", schema: SERVER });
   await acp.dropSockets();
   const again = await tab.reload().open(session.id);
   await again.until({ ask: { askId: ask.askId, status: "answerable" } });
@@ -66,8 +66,8 @@ test("a form is answered once, through a drop and a reload", async () => {
   expect(await acp.answers()).toHaveLength(1);
 });
 
-test("a dialog that knows no forms answers one with strings", async () => {
-  const { session } = await asked(form);
+test("without the extensions, a form comes as choices and texts", async () => {
+  const { session } = await asked(form, { extensions: false });
   for (const [title, answer] of [
     ["Where?", "Answer"],
     [expect.stringContaining("port"), "443"],

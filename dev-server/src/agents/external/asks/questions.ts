@@ -1,22 +1,13 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { fieldQuestions, type FormValues } from "#protocol";
 import { FormShape, WebUrl } from "../../../runtime/turn/ask-shapes.js";
-import type { AskOptions, Form, Turn } from "../../../runtime/index.js";
-import { askToVisit, fill } from "../../shared/ask-form.js";
-import { mismatchIn, type Mismatch } from "./patterns.js";
+import type { AskOptions, Turn } from "../../../runtime/index.js";
+import { askCheckedForm, askToVisit } from "../../shared/ask-form.js";
 
 const Question = z.discriminatedUnion("mode", [
   z.object({ mode: z.literal("form"), message: z.string(), requestedSchema: FormShape }),
   z.object({ mode: z.literal("url"), message: z.string(), url: WebUrl }),
 ]);
-
-/** A dialog is not sent these, since only here can the time that they take be limited. */
-const Patterns = z.object({
-  requestedSchema: z.object({
-    properties: z.record(z.string(), z.object({ pattern: z.string().optional() })),
-  }),
-});
 
 /** Puts an agent's form or link to the writer. What is neither is declined. */
 export async function answerQuestion(
@@ -24,36 +15,15 @@ export async function answerQuestion(
   turn: Turn,
   options: AskOptions,
 ): Promise<acp.CreateElicitationResponse> {
-  const given = withoutNulls(request);
-  const question = Question.safeParse(given).data;
+  const question = Question.safeParse(withoutNulls(request)).data;
   if (!question) return { action: "decline" };
   const { message } = question;
   if (question.mode === "url") {
     const opened = await askToVisit(turn, message, question.url, options);
     return { action: opened ? "accept" : "decline" };
   }
-  const first = { message, schema: question.requestedSchema };
-  const patterns = Patterns.safeParse(given).data?.requestedSchema.properties ?? {};
-  for (let form: Form = first; ;) {
-    const content = await fill(turn, form, fieldQuestions(form), options);
-    if (!content) return { action: "decline" };
-    const mismatch = mismatchIn(patterns, content);
-    if (!mismatch) return { action: "accept", content };
-    form = toCorrect(first, content, mismatch);
-  }
-}
-
-/** The form again, filled in as it was sent, with what is wrong. */
-function toCorrect({ message, schema }: Form, sent: FormValues, { name, pattern }: Mismatch): Form {
-  const values = new Map(Object.entries(sent));
-  const fields = Object.entries(schema.properties).map(([key, field]) => [
-    key,
-    { ...field, default: values.get(key) },
-  ]);
-  return {
-    message: `${message}\n${schema.properties[name]?.title ?? name} must match ${pattern}`,
-    schema: { ...schema, properties: Object.fromEntries(fields) },
-  };
+  const content = await askCheckedForm(turn, message, question.requestedSchema, options);
+  return content ? { action: "accept", content } : { action: "decline" };
 }
 
 /** In ACP's forms, null means the same as leaving a keyword out. */

@@ -4,14 +4,14 @@ import { useLabels } from "../options.js";
 import { isSubmitKey } from "../shared/keys.js";
 import { useDeliberate } from "./use-deliberate.js";
 
-export interface AnswersProps {
-  ask: PendingAsk;
+export interface AnswersProps<Kind = PendingAsk["kind"]> {
+  ask: Extract<PendingAsk, { kind: Kind }>;
   /** Whether the controls are in view and can answer. */
   enabled: boolean;
 }
 
 /** One button per choice, in the agent's order. */
-export function Choices({ ask, enabled }: AnswersProps): ReactElement {
+export function Choices({ ask, enabled }: AnswersProps<"choice">): ReactElement {
   const deliberate = useDeliberate(enabled);
   return (
     <div className="acp-ask-options">
@@ -42,7 +42,7 @@ export function Decline({ ask, enabled }: AnswersProps): ReactElement | null {
   );
 }
 
-export function FreeText({ ask, enabled }: AnswersProps): ReactElement {
+export function FreeText({ ask, enabled }: AnswersProps<"choice" | "free_text">): ReactElement {
   const labels = useLabels();
   const [draft, setDraft] = useDraft(ask.askId);
   const ready = enabled && draft.trim() !== "";

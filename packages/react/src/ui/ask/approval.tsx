@@ -11,14 +11,14 @@ import { Subject } from "./subject.js";
 import { useDeliberate } from "./use-deliberate.js";
 import { useEntered } from "./use-entered.js";
 
-type ApprovalProps = AnswersProps & { subjectId: string };
+type SubjectProps<Kind> = AnswersProps<Kind> & { subjectId: string };
 
 // The draft holds the reason, whether the input is being edited, and each argument after a dot.
 const REASON = "reason";
 const EDITING = "editing";
 
 /** What an approval is about, and one button per option, in the agent's order and with its words. */
-export function Approval({ ask, enabled, subjectId }: ApprovalProps): ReactElement {
+export function Approval({ ask, enabled, subjectId }: SubjectProps<"approval">): ReactElement {
   const labels = useLabels();
   const deliberate = useDeliberate(enabled);
   const [entered, change] = useEntered(ask.askId);
@@ -121,12 +121,8 @@ function nameOf({ optionId, name }: PermissionOption, labels: Labels): string {
 }
 
 /** Shows the whole address, and opens it only at a click. The button names the host as it really is. */
-export function Visit({
-  ask,
-  enabled,
-  subjectId,
-  url,
-}: ApprovalProps & { url: URL }): ReactElement {
+export function Visit({ ask, enabled, subjectId }: SubjectProps<"link">): ReactElement {
+  const url = new URL(ask.url);
   const labels = useLabels();
   const deliberate = useDeliberate(enabled);
   function visit(): void {

@@ -42,7 +42,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
   const [folded, setFolded] = useState(false);
   const toggle = useRef<HTMLButtonElement>(null);
 
-  const approval = ask.kind === "approval";
+  const approval = ask.kind === "approval" || ask.kind === "link";
   const enabled = ask.status === "answerable" && !folded;
   return (
     <div className="acp-ask" data-kind={ask.kind} data-folded={folded}>
@@ -85,7 +85,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         <p id={`${id}-title`} className="acp-ask-title" dir="auto">
           {approval
             ? revealInvisible(ask.title) || labels.approvalNeeded
-            : ask.message || labels.question}
+            : ask.title || labels.question}
         </p>
         <Answers ask={ask} enabled={enabled} subjectId={`${id}-subject`} />
         {ask.status === "answering" && (
@@ -112,12 +112,13 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
   );
 }
 
-function Answers({ subjectId, ...props }: AnswersProps & { subjectId: string }): ReactElement {
-  const { kind, schema, url, options, toolCall } = props.ask;
-  if (schema) return <Form {...props} schema={schema} />;
-  if (url !== null && URL.canParse(url))
-    return <Visit {...props} subjectId={subjectId} url={new URL(url)} />;
+function Answers({ ask, enabled, subjectId }: AnswersProps & { subjectId: string }): ReactElement {
+  if (ask.kind === "form") return <Form ask={ask} enabled={enabled} />;
+  if (ask.kind === "link") return <Visit ask={ask} enabled={enabled} subjectId={subjectId} />;
   // A subagent's call can arrive after its ask, and the buttons then wake anew.
-  if (kind === "approval") return <Approval key={toolCall?.id} {...props} subjectId={subjectId} />;
-  return options.length > 0 ? <Choices {...props} /> : <FreeText {...props} />;
+  if (ask.kind === "approval")
+    return <Approval key={ask.toolCall?.id} ask={ask} enabled={enabled} subjectId={subjectId} />;
+  if (ask.kind === "choice" && ask.options.length > 0)
+    return <Choices ask={ask} enabled={enabled} />;
+  return <FreeText ask={ask} enabled={enabled} />;
 }

@@ -1,6 +1,7 @@
 import { useId, type ReactElement } from "react";
 import { choicesOf, type FormField } from "tantra-acp/client";
 import { useLabels } from "../options.js";
+import { numberText } from "./numbers.js";
 
 /** What a control holds. A number is kept as it was typed, until the form is sent. */
 export type Entered = string | boolean | string[];
@@ -118,7 +119,8 @@ function Control(props: FieldProps & { attributes: object }): ReactElement {
   }
   if (long) return <textarea {...shared} rows={1} dir="auto" spellCheck={false} />;
   // A field that is left empty gets its default, so that is what it shows.
-  const placeholder = field.default?.toString();
+  const placeholder =
+    typeof field.default === "number" ? numberText(field.default) : field.default?.toString();
   // Not `type="number"`, which reports what it cannot read as an empty field.
   if (field.type !== "string") {
     const inputMode = (field.minimum ?? -1) < 0 ? undefined : "decimal";
@@ -126,20 +128,4 @@ function Control(props: FieldProps & { attributes: object }): ReactElement {
   }
   const type = INPUT_TYPES.get(field.format ?? "");
   return <input {...shared} type={type} dir="auto" placeholder={placeholder} />;
-}
-
-/** The digits of Arabic and of Persian keyboards. Both runs start at a multiple of 16. */
-const EASTERN_DIGIT = /[\u0660-\u0669\u06f0-\u06f9]/g;
-
-/**
- * Reads a number as the user's keyboard writes it: a phone's keypad has only the digits and the
- * decimal mark of its own locale. NaN for what is no number, and so for a blank.
- */
-export function numberIn(entered: Entered): number {
-  const decimalMark = new Intl.NumberFormat().formatToParts(1.5)[1]!.value;
-  const text = String(entered)
-    .normalize("NFKC")
-    .replace(EASTERN_DIGIT, (digit) => String(digit.charCodeAt(0) % 16))
-    .replace(decimalMark, ".");
-  return /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
 }

@@ -1,13 +1,15 @@
 import { useState, type FormEvent, type ReactElement } from "react";
-import { checkForm, type FormField, type FormSchema } from "tantra-acp/client";
+import { checkForm, type FormField, type FormProblem } from "tantra-acp/client";
+import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { Decline, type AnswersProps } from "./answers.js";
-import { Field, numberIn, type Entered } from "./field.js";
+import { Field, type Entered } from "./field.js";
+import { numberIn, numberText } from "./numbers.js";
 import { useEntered } from "./use-entered.js";
 
-/** An ask with a schema. What is wrong shows once the user has tried to send it. */
-export function Form(props: AnswersProps & { schema: FormSchema }): ReactElement {
-  const { ask, enabled, schema } = props;
+/** A form. What is wrong shows once the user has tried to send it. */
+export function Form({ ask, enabled }: AnswersProps<"form">): ReactElement {
+  const { schema } = ask;
   const labels = useLabels();
   const [entered, change] = useEntered(ask.askId);
   const [tried, setTried] = useState(false);
@@ -16,6 +18,7 @@ export function Form(props: AnswersProps & { schema: FormSchema }): ReactElement
     field,
     required: schema.required?.includes(name),
     value: entered.get(name) ?? initialOf(field),
+    touched: entered.has(name),
   }));
   const { values, problems } = checkForm(
     schema,
@@ -47,7 +50,7 @@ export function Form(props: AnswersProps & { schema: FormSchema }): ReactElement
             <Field
               key={each.name}
               {...each}
-              problem={problem ? labels.formProblem(problem) : undefined}
+              problem={problem ? wordsFor(problem, valueOf(each), labels) : undefined}
               onChange={(value) => change((old) => new Map(old).set(each.name, value))}
             />
           );
@@ -66,7 +69,7 @@ export function Form(props: AnswersProps & { schema: FormSchema }): ReactElement
 function initialOf({ type, format, default: value }: FormField): Entered {
   if (value === undefined) return type === "array" ? [] : type === "boolean" ? false : "";
   if (format === "date-time" && typeof value === "string") return localTime(value);
-  return typeof value === "number" ? String(value) : value;
+  return typeof value === "number" ? numberText(value) : value;
 }
 
 /** A `datetime-local` control has no zone, and is read in the user's own. */
@@ -76,12 +79,26 @@ function localTime(instant: string): string {
   return shifted.toJSON()?.slice(0, 19) ?? "";
 }
 
+interface ShownField {
+  field: FormField;
+  value: Entered;
+  required?: boolean;
+  touched: boolean;
+}
+
+/** `value` is the field's, which for a number that cannot be read is the reason. */
+function wordsFor(problem: FormProblem, value: unknown, labels: Labels): string {
+  if (problem.rule === "type" && value === "ambiguous") return labels.ambiguousNumber;
+  if (problem.rule === "type" && value === "inexact") return labels.inexactNumber;
+  return labels.formProblem(problem);
+}
+
 /** Nothing for a field that is left out. */
-function valueOf(shown: { field: FormField; value: Entered; required?: boolean }): unknown {
-  const { field, value, required } = shown;
+function valueOf({ field, value, required, touched }: ShownField): unknown {
   if (Array.isArray(value))
     return value.length > 0 || required || field.default ? value : undefined;
-  if (typeof value !== "string") return value;
+  // An optional box that was left alone is no answer. `checkForm` then fills in its default.
+  if (typeof value === "boolean") return touched || required ? value : undefined;
   if (value.trim() === "") return undefined;
   if (field.type !== "string") return numberIn(value);
   return field.format === "date-time" ? (new Date(value).toJSON() ?? value) : value;

@@ -1,15 +1,18 @@
 import type { ReactElement } from "react";
+import { numbersIn, readNumber, type NumberProblem } from "tantra-acp/client";
 import { useLabels } from "../options.js";
 import { isRecord, parseJson } from "../shared/text.js";
-import { Field, numberIn, type Entered } from "./field.js";
+import { Field, type Entered } from "./field.js";
+import { decimalMark, numberIn, numberText } from "./numbers.js";
 
 /** One argument of a call. It keeps its type, and what is nested is edited as JSON. */
 interface Argument {
   name: string;
   type: "string" | "number" | "boolean" | "json";
   entered: Entered;
-  /** Undefined while what was entered is not of its type. */
-  value: unknown;
+  /** Undefined while there is a problem. */
+  value?: unknown;
+  problem?: NumberProblem;
 }
 
 export interface InputEdit {
@@ -23,14 +26,14 @@ export function editOf(
   input: unknown,
   enteredFor: (name: string) => Entered | undefined,
 ): InputEdit {
-  const args = Object.entries(isRecord(input) ? input : { "": input }).map(([name, original]) => {
-    const type = typeOf(original);
-    const entered = enteredFor(name);
-    if (entered !== undefined) return { name, type, entered, value: valueOf(entered, type) };
-    const isPlain = typeof original === "string" || typeof original === "boolean";
-    const shown = isPlain ? original : JSON.stringify(original, null, 2);
-    return { name, type, entered: shown, value: original };
-  });
+  const args = Object.entries(isRecord(input) ? input : { "": input }).map(
+    ([name, original]): Argument => {
+      const type = typeOf(original);
+      const entered = enteredFor(name);
+      if (entered !== undefined) return { name, type, entered, ...read(entered, type, original) };
+      return { name, type, entered: shownAs(original), value: original };
+    },
+  );
   if (args.some(({ value }) => value === undefined)) return { args, input: undefined };
   const fields = Object.fromEntries(args.map(({ name, value }) => [name, value]));
   return { args, input: isRecord(input) ? fields : fields[""] };
@@ -41,10 +44,30 @@ function typeOf(value: unknown): Argument["type"] {
   return type === "string" || type === "number" || type === "boolean" ? type : "json";
 }
 
-function valueOf(entered: Entered, type: Argument["type"]): unknown {
-  if (type === "json") return parseJson(String(entered));
-  if (type !== "number") return entered;
-  return Number.isFinite(numberIn(entered)) ? numberIn(entered) : undefined;
+function shownAs(value: unknown): Entered {
+  if (typeof value === "string" || typeof value === "boolean") return value;
+  return typeof value === "number" ? numberText(value) : JSON.stringify(value, null, 2);
+}
+
+function read(
+  entered: Entered,
+  type: Argument["type"],
+  original: unknown,
+): Pick<Argument, "value" | "problem"> {
+  const text = String(entered);
+  if (type === "number") {
+    const value = numberIn(text);
+    return typeof value === "number" ? { value } : { problem: value };
+  }
+  if (type !== "json") return { value: entered };
+  const value = parseJson(text);
+  if (value === undefined) return { problem: "invalid" };
+  // The numbers that the agent wrote mean what JSON says. Those that the user typed may not.
+  const agents = new Set(numbersIn(JSON.stringify(original)));
+  const problem = numbersIn(text)
+    .map((literal) => readNumber(literal, agents.has(literal) ? "." : decimalMark()))
+    .find((number) => typeof number === "string");
+  return problem ? { problem } : { value };
 }
 
 interface InputEditorProps {
@@ -56,8 +79,8 @@ export function InputEditor({ args, onChange }: InputEditorProps): ReactElement 
   const labels = useLabels();
   return (
     <div className="acp-form-fields">
-      {args.map(({ name, type, entered, value }) => {
-        const misfit =
+      {args.map(({ name, type, entered, problem }) => {
+        const invalid =
           type === "json"
             ? labels.invalidJson
             : labels.formProblem({ name, rule: "type", expected: type });
@@ -68,7 +91,10 @@ export function InputEditor({ args, onChange }: InputEditorProps): ReactElement 
             field={{ type: type === "json" ? "string" : type }}
             long={type !== "number"}
             value={entered}
-            problem={value === undefined ? misfit : undefined}
+            problem={
+              problem &&
+              { invalid, ambiguous: labels.ambiguousNumber, inexact: labels.inexactNumber }[problem]
+            }
             onChange={(next) => onChange(name, next)}
           />
         );

@@ -2,6 +2,7 @@ import { useState, type ReactElement } from "react";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import { revealInvisible } from "../shared/text.js";
+import { numberText } from "./numbers.js";
 
 /** Named values, one to a line. A text shows as it is, without the escapes of JSON. */
 export function Fields({ fields }: { fields: [label: string, text: string][] }): ReactElement {
@@ -36,5 +37,6 @@ export function InputFields({ input }: { input: Record<string, unknown> }): Reac
 }
 
 function textOf(value: unknown): string {
+  if (typeof value === "number") return numberText(value);
   return typeof value === "string" && value.trim() !== "" ? value : JSON.stringify(value, null, 2);
 }

@@ -2,6 +2,7 @@ import type { ReactElement } from "react";
 import { choicesOf, type Answer, type FormField, type FormValue } from "tantra-acp/client";
 import { useSession, type AskRecord } from "tantra-acp/react";
 import { Fields } from "../ask/input-fields.js";
+import { numberText } from "../ask/numbers.js";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { MemberName } from "../shared/avatar.js";
@@ -24,8 +25,8 @@ export function AskRecords(props: {
   );
 }
 
-function isOfCall({ kind, toolCallId, url }: AskRecord): boolean {
-  return kind === "approval" && toolCallId !== undefined && url === undefined;
+function isOfCall({ kind, toolCallId }: AskRecord): boolean {
+  return kind === "approval" && toolCallId !== undefined;
 }
 
 /** A call's own card says already whether it ran, and why not. */
@@ -38,21 +39,22 @@ function Asked({ sessionId, ask }: { sessionId: string; ask: AskRecord }): React
   const author = useSession(sessionId, ({ members }) =>
     members.find(({ id }) => id === ask.author),
   );
-  const { answer, schema } = ask;
-  const whole = answer?.values !== undefined || answer?.declined || !answer;
+  const { answer } = ask;
+  const body =
+    ask.kind === "link" ? ask.url : ask.kind === "approval" && !isOfCall(ask) && ask.body;
   const fields = Object.entries(answer?.values ?? {}).map(([name, value]): [string, string] => {
-    const field = schema?.properties[name];
+    const field = ask.kind === "form" ? ask.schema.properties[name] : undefined;
     return [field?.title ?? name, wordsFor(value, field, labels)];
   });
   return (
     <div className="acp-asked">
-      <Icon name={ask.kind === "approval" ? "shield" : "question"} />
+      <Icon name={ask.kind === "approval" || ask.kind === "link" ? "shield" : "question"} />
       <div>
         {author && <MemberName member={author} />}
         <div className="acp-asked-title" dir="auto">
-          {revealInvisible((whole && ask.message) || ask.title)}
+          {revealInvisible(ask.title)}
         </div>
-        {ask.body && !isOfCall(ask) && <pre>{revealInvisible(ask.body)}</pre>}
+        {body && <pre>{revealInvisible(body)}</pre>}
         {fields.length > 0 && <Fields fields={fields} />}
         <div className="acp-asked-answer">
           {answer?.text !== undefined && <bdi className="acp-asked-text">{answer.text}</bdi>}
@@ -64,13 +66,17 @@ function Asked({ sessionId, ask }: { sessionId: string; ask: AskRecord }): React
   );
 }
 
-function outcomeOf({ answer, options, url }: AskRecord, labels: Labels): string {
+function outcomeOf(ask: AskRecord, labels: Labels): string {
+  const { answer } = ask;
+  const isLink = ask.kind === "link";
+  const options = ask.kind === "approval" ? ask.options : undefined;
   if (!answer) return labels.notAnswered;
   const { allow, declined, optionId, edited, by, text } = answer;
   let outcome = labels.answered;
-  if (declined || (url && allow === false)) outcome = labels.declined;
+  if (declined || (isLink && allow === false)) outcome = labels.declined;
   else if (allow === false) outcome = labels.denied;
-  else if (allow) outcome = url ? labels.opened : edited ? labels.allowedChanged : labels.allowed;
+  else if (allow)
+    outcome = isLink ? labels.opened : edited ? labels.allowedChanged : labels.allowed;
   else if (text !== undefined && by === undefined) return "";
   const option = options?.find((one) => one.optionId === optionId);
   return [by === undefined ? outcome : labels.answeredBy(outcome, by), option?.name]
@@ -80,6 +86,7 @@ function outcomeOf({ answer, options, url }: AskRecord, labels: Labels): string 
 
 function wordsFor(value: FormValue, field: FormField | undefined, labels: Labels): string {
   if (typeof value === "boolean") return value ? labels.yes : labels.no;
+  if (typeof value === "number") return numberText(value);
   if (field?.format === "date-time") return new Date(String(value)).toLocaleString();
   const titles = new Map(field && choicesOf(field).map((one) => [one.const, one.title]));
   return [value]

@@ -70,9 +70,9 @@ test("a command shows in its approval, and a refusal needs no option of its own"
 });
 
 test.each([
-  [{ city: { type: "string" } }, "Oslo", { city: "Oslo" }],
-  [{ size: { type: "string", enum: ["S", "L"] } }, "L", { size: "L" }],
-  [{ port: { type: "integer" } }, "80", { port: 80 }],
+  [{ city: { type: "string" } }, { city: "Oslo" }, { city: "Oslo" }],
+  [{ size: { type: "string", enum: ["S", "L"] } }, { size: "L" }, { size: "L" }],
+  [{ port: { type: "integer" } }, { port: 80 }, { port: 80 }],
   [{ port: { type: "integer" }, tls: { type: "boolean" } }, { port: 80 }, { port: 80 }],
 ])("the form %j is answered under its own fields", async (properties, given, content) => {
   const { ask, answer } = await form(properties);
@@ -80,13 +80,11 @@ test.each([
   expect(await answer()).toMatchObject({ action: "accept", content });
 });
 
-test("a dialog that knows no forms gets the fields one by one", async () => {
-  const properties = { name: { type: "string" }, tls: { type: "boolean" } };
-  const { ask, answer } = await form(properties, ["name", "tls"]);
-  ask().respond("api");
-  await until(() => ask()?.kind === "choice" && ask().status === "answerable");
-  ask().respond("No");
-  expect(await answer()).toEqual({ action: "accept", content: { name: "api", tls: false } });
+test("a form's pattern is checked before the agent gets the answer", async () => {
+  const { ask, answer } = await form({ zip: { type: "string", pattern: "^[0-9]{5}$" } });
+  ask().respond({ zip: "abc" });
+  ask().respond({ zip: "12345" });
+  expect(await answer()).toEqual({ action: "accept", content: { zip: "12345" } });
 });
 
 test("a form can be declined", async () => {
@@ -99,7 +97,7 @@ test("a form's nulls count as absent, and an optional field of an unknown type i
   const port = { type: "integer", minimum: null, default: null, title: null };
   const { ask } = await form({ port, when: { type: "_calendar" } });
   expect(ask().schema.properties).toEqual({ port: { type: "integer" } });
-  expect(ask().title).toBe("Tell me\nEnter a whole number.");
+  expect(ask().title).toBe("Tell me");
 });
 
 test("a form that needs a field of an unknown type is cancelled, and the page says why", async () => {

@@ -1,5 +1,7 @@
-import { checkForm, choicesOf, describeProblem } from "./forms.js";
-import type { FormField, FormSchema, FormValue, FormValues } from "./forms.js";
+/** The tantra profile has only choices and texts, so its clients get a form one field at a time. */
+import { checkForm, choicesOf, describeProblem, readNumber } from "#protocol";
+import type { FormField, FormSchema, FormValue, NumberProblem } from "#protocol";
+import type { AskRequest, AskResponse } from "../../runtime/index.js";
 
 const SKIP = "Skip";
 const DONE = "Done";
@@ -8,30 +10,21 @@ const YES_OR_NO: [string, boolean][] = [
   ["No", false],
 ];
 
-export type FieldQuestion =
-  | { kind: "approval"; title: string }
-  | { kind: "choice"; title: string; options: string[] }
-  | { kind: "free_text"; prompt: string };
+const NUMBER_PROBLEMS: Record<NumberProblem, string> = {
+  invalid: "That is not a number.",
+  ambiguous: "Leave out thousands separators. If the dot is a decimal point, add a 0 at the end.",
+  inexact: "That number has too many digits to be kept exactly.",
+};
 
-export type FieldAnswer =
-  | { kind: "approval"; allow: boolean }
-  | { kind: "choice"; selected: string }
-  | { kind: "free_text"; text: string };
+type Question = Extract<AskRequest, { kind: "choice" | "free_text" }>;
 
-/** Yields each ask, and is given its answer. */
-type Questions<Result> = Generator<FieldQuestion, Result, FieldAnswer>;
+/** Yields each question, and is given its answer. */
+export type Questions<Result> = Generator<Question, Result, AskResponse>;
 
-/** Puts a form one field at a time, for a dialog that cannot show it whole. */
-export function* fieldQuestions(form: {
-  message: string;
-  schema: FormSchema;
-}): Questions<FormValues | undefined> {
-  const { message, schema } = form;
+/** The first question is there because the profile has no other way to decline. */
+export function* fieldQuestions(message: string, schema: FormSchema): Questions<AskResponse> {
+  if (!(yield* pick(message, [["Answer", true]], "Decline"))) return { kind: "declined" };
   const fields = Object.entries(schema.properties);
-  if (fields.length === 0) {
-    const answer = yield { kind: "approval", title: message };
-    return answer.kind === "approval" && answer.allow ? {} : undefined;
-  }
   const answers: [string, FormValue][] = [];
   for (const [name, field] of fields) {
     const label = field.description ?? field.title ?? (fields.length > 1 ? name : message);
@@ -39,7 +32,7 @@ export function* fieldQuestions(form: {
     const value = yield* put(title, field, !schema.required?.includes(name));
     if (value !== undefined) answers.push([name, value]);
   }
-  return Object.fromEntries(answers);
+  return { kind: "form", values: checkForm(schema, Object.fromEntries(answers)).values };
 }
 
 /** Nothing, if it is skipped. */
@@ -92,14 +85,18 @@ function* several(
 /** Asks until the answer fits. */
 function* typed(title: string, field: FormField): Questions<string | number> {
   const isText = field.type === "string";
-  let prompt = isText ? title : `${title}\n${numberHint(field)}`;
-  for (;;) {
+  const question = isText ? title : `${title}\n${numberHint(field)}`;
+  for (let prompt = question; ;) {
     const answer = yield { kind: "free_text", prompt };
     const text = answer.kind === "free_text" ? answer.text : "";
-    const value = isText ? text : text.trim() === "" ? NaN : Number(text);
+    const value = isText ? text : readNumber(text, null);
+    if (!isText && typeof value === "string") {
+      prompt = `${question}\n${NUMBER_PROBLEMS[value as NumberProblem]}`;
+      continue;
+    }
     const { problems } = checkForm({ type: "object", properties: { value: field } }, { value });
     if (!problems[0]) return value;
-    if (isText) prompt = `${title}\nIt must be ${describeProblem(problems[0])}.`;
+    prompt = `${question}\nIt must be ${describeProblem(problems[0])}.`;
   }
 }
 

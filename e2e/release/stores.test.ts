@@ -1,8 +1,11 @@
+import Libsql from "libsql";
 import { fileOf } from "tantra-acp/server";
 import { startDevServer } from "tantra-acp/server/node";
 import { createAcpStore } from "tantra-acp/store";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { hasPostgres, startPostgres } from "../../dev-server/test/cluster/support/postgres.js";
+import { release as closeFile } from "../../dev-server/src/journal/sqlite/file.js";
+import { hasPostgres, sql, startPostgres } from "../../dev-server/test/cluster/support/index.js";
+import { AWKWARD } from "../../dev-server/test/journal/fixtures.js";
 import { codingAgent, refundAgent, signUpAgent } from "./support/agents.js";
 import { copyPostgres, copySqlite, fixture, RELEASES } from "./support/fixtures.js";
 import { connect, connectProfile, cursorOf, webSocketFactory } from "./support/replay.js";
@@ -201,3 +204,26 @@ describe.each(kinds)("in the %s store of 85f5dd8", (kind) => {
     await expect.poll(() => said().at(-1)).toContain("model=large");
   });
 });
+
+test.each(kinds)(
+  "what a browser sent to an earlier %s store is in clientMetadata",
+  async (kind) => {
+    const copy =
+      kind === "sqlite" ? copySqlite("85f5dd8") : await copyPostgres("85f5dd8", postgres);
+    onTestFinished(() => copy.remove());
+    const sent = { ticket: AWKWARD };
+    const edit = `sessions SET header = replace(header, '"metadata":{', '"metadata":${JSON.stringify(sent).slice(0, -1).replaceAll("'", "''")},')`;
+    if (kind === "postgres") await sql(copy.store, `UPDATE tantra_acp.${edit}`);
+    else {
+      const database = new Libsql(copy.store);
+      database.exec(`UPDATE ${edit}`);
+      closeFile(database);
+    }
+
+    const { runtime, close } = await startDevServer({ port: 0, store: copy.store });
+    onTestFinished(() => close());
+    const header = await runtime.header(fixture("85f5dd8", `${kind}.json`).finished);
+    expect(header.clientMetadata).toEqual(sent);
+    expect(header.metadata).toEqual({ ...sent, acp_cwd: "/" });
+  },
+);

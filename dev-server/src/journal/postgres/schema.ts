@@ -1,4 +1,5 @@
 import type { Database, Query } from "./database.js";
+import { addClientMetadata } from "./header-migration.js";
 import { indexOutline } from "./outline-migration.js";
 import { addEarlierRoots } from "./postgres-listings.js";
 
@@ -121,6 +122,7 @@ export function migrate(database: Database): Promise<void> {
       await indexOutline(query);
       await addEarlierRoots(query);
     }
+    if (version < 3) await addClientMetadata(query);
     await query(`UPDATE tantra_acp.format SET version = ${MIGRATIONS.length}`);
     return "COMMIT";
   });

@@ -66,9 +66,13 @@ const FORMAT_2 = `
   CREATE INDEX listings_by_status ON listings (status, active_at);
 `;
 
-// `erasure_due` has a row while deleted words may be left in the file.
+// `erasure_due` has a row while deleted words may be left in the file. What a browser sent used to
+// be mixed into `metadata`, and nothing says which keys those were, so `clientMetadata` gets them all.
 const FORMAT_3 = `
   CREATE TABLE erasure_due (id INTEGER PRIMARY KEY);
+  UPDATE sessions SET header = json_set(header, '$.clientMetadata',
+    json_remove(header -> '$.metadata', '$.acp_cwd', '$.acp_conversation'))
+  WHERE json_valid(header);
 `;
 
 /**

@@ -32,7 +32,8 @@ The server:
 Who can connect (not for stdio):
   --port PORT             0 picks a free one (default: ${DEFAULT_PORT})
   --host HOST             one that is not loopback needs --token (default: ${DEFAULT_HOST})
-  --token TOKEN           require ?token=TOKEN of every socket
+  --token TOKEN           require ?token=TOKEN of every socket (default: none, or
+                          with an external agent one that is kept beside the store)
   --allow-origin URL      allow pages from this origin too, besides loopback; repeatable
   --allow-missing-origin  allow clients that send no Origin, such as Node's
 

@@ -5,6 +5,7 @@ import { recordingRoute } from "../testing/recording/route.js";
 import { devAccess, isLoopback, type AccessOptions } from "./access.js";
 import { startBackend, type BackendOptions } from "./backend.js";
 import { Site } from "./site.js";
+import { runsCommands, tokenFor } from "./token.js";
 
 export const DEFAULT_PORT = 4780;
 export const DEFAULT_HOST = "127.0.0.1";
@@ -19,6 +20,8 @@ export interface DevServerOptions extends StoredBackendOptions, AccessOptions {
   port?: number;
   /** One that is not loopback needs a `token`. */
   host?: string;
+  /** Required of every socket, as `?token=`. With an external agent one is made, unless you give it. */
+  token?: string;
 }
 
 export interface DevServer {
@@ -37,11 +40,12 @@ export interface DevServer {
  * const server = await startDevServer({ port: 0, store: "memory", scenario });
  */
 export async function startDevServer(options: DevServerOptions = {}): Promise<DevServer> {
-  const { port = DEFAULT_PORT, host = DEFAULT_HOST, token } = options;
-  if (!isLoopback(host) && token === undefined) {
+  const { port = DEFAULT_PORT, host = DEFAULT_HOST, store = DEFAULT_STORE, scenario } = options;
+  if (!isLoopback(host) && options.token === undefined) {
     throw new Error(`Other machines could reach ${host}, so it needs a token (--token)`);
   }
-  const access = devAccess(options);
+  const token = options.token ?? (scenario && runsCommands(scenario) ? tokenFor(store) : undefined);
+  const access = devAccess({ ...options, token });
   const site = await Site.listen(port, host);
   const backend = await startStoredBackend(options).catch(async (error: unknown) => {
     await site.close();
@@ -50,7 +54,7 @@ export async function startDevServer(options: DevServerOptions = {}): Promise<De
   site.serve(
     backend.server,
     access,
-    recordingRoute(() => backend.runtime, options),
+    recordingRoute(() => backend.runtime, { token }),
   );
   const query = token === undefined ? "" : `?${new URLSearchParams({ token }).toString()}`;
   return {

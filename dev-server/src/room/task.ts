@@ -26,6 +26,7 @@ const BAD_ENDS = new Map([
  */
 export function asTask(agent: Agent): Agent {
   return {
+    ...("runsCommands" in agent && { runsCommands: agent.runsCommands }),
     cancelGraceMs: agent.cancelGraceMs,
     subagents: agent.subagents,
     async run(turn) {

@@ -5,6 +5,7 @@ import { normalizePath, type ViteDevServer } from "vite";
 import { isLoopback, type AccessOptions } from "../dev/access.js";
 import { AGENT_NAME } from "../dev/backend.js";
 import { startStoredBackend, type StoredBackendOptions } from "../dev/dev-server.js";
+import { runsCommands } from "../dev/token.js";
 import type { Agent, Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { recordingRoute } from "../testing/recording/route.js";
@@ -76,7 +77,8 @@ export class Mount {
 
   async #open(): Promise<Running> {
     const { scenario: given, store = "memory", models, extensions } = this.#options;
-    const scenario = typeof given === "string" ? await this.#load(this.#file!) : given;
+    const scenario =
+      typeof given === "string" ? await this.#load(this.#file!) : given && this.#guarded(given);
     const { logger: log } = this.#vite.config;
     const logger = {
       warn: (...details: unknown[]) => log.warn(lineOf(details), { timestamp: true }),
@@ -101,13 +103,22 @@ export class Mount {
   /** While the file is broken, prompts fail with the reason: a stale script would mislead. */
   async #load(file: ScenarioFile): Promise<Agent> {
     try {
-      const scenario = await file.load();
+      const scenario = this.#guarded(await file.load());
       this.#vite.config.logger.info("[tantra-acp] Scenario loaded.", { timestamp: true });
       return scenario;
     } catch (error) {
       this.#complain(error);
       return { run: () => Promise.reject(error) };
     }
+  }
+
+  /** The app's page needs the token too, so the plugin cannot make one up. */
+  #guarded(agent: Agent): Agent {
+    if (this.#options.token !== undefined || !runsCommands(agent)) return agent;
+    throw new Error(
+      "Any program or page on this machine could have this coding agent run commands. " +
+        "Give acpDevServer a token, and add ?token=… to the page's url.",
+    );
   }
 
   async #upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {

@@ -7,6 +7,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
@@ -51,9 +52,10 @@ async function serve(...args: string[]) {
     .poll(() => server.output.stdout + server.output.stderr, { timeout: 25_000 })
     .toContain("/acp");
   const [url] = /http:\/\/127\.0\.0\.1:\d+/.exec(server.output.stdout)!;
+  const [socketUrl] = /ws:\/\/\S+/.exec(server.output.stdout)!;
   let transcript = empty();
   const client = new TantraAcpClient({
-    url: `${url.replace("http", "ws")}/acp`,
+    url: socketUrl,
     webSocketFactory: (address) => new WebSocket(address, { origin: url }),
     onUpdate: (id, update) => void (transcript = apply(transcript, id, update)),
   });
@@ -66,6 +68,8 @@ async function serve(...args: string[]) {
   }
   return {
     ...server,
+    url,
+    socketUrl,
     client,
     send,
     state: (id: string) => transcript.sessions[id]?.state?.state,
@@ -219,6 +223,21 @@ describe("an agent command", () => {
     expect(heard("session/new")[0].cwd).toBe(realpathSync(cwd));
   });
 
+  test("is only for whoever has the token, which is kept beside the store", async () => {
+    const line = ["--", ...stage().command()];
+    const first = await serve(...line);
+    const file = join(cwd, ".tantra-acp/sessions.db.token");
+    const query = `?token=${readFileSync(file, "utf8")}`;
+    expect(first.output.stdout).toContain(`${first.url}/${query}`);
+    expect(statSync(file).mode & 0o777).toBe(0o600);
+    const stranger = new WebSocket(first.socketUrl.replace(query, ""), { origin: first.url });
+    await expect(once(stranger, "open")).rejects.toThrow("403");
+
+    first.child.kill("SIGINT");
+    await first.exited;
+    expect((await serve(...line)).socketUrl).toContain(query);
+  });
+
   test.each(["SIGINT", "SIGTERM"] as const)("leaves nothing running after %s", async (signal) => {
     const place = stage();
     const flags = ["--store", "memory", "--permissions", "allow", "--cwd", place.cwd];
@@ -278,6 +297,7 @@ test("--config loads a typed room", async () => {
     });`;
   writeFileSync(join(cwd, "team.ts"), source);
   const server = await serve("--store", "memory", "--config", "team.ts");
+  expect(server.socketUrl).toContain("?token=");
   const id = await server.send("@coder hello");
   await expect.poll(() => server.last(id)).toMatchObject({ text: "I heard: hello", final: true });
 });

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { room } from "tantra-acp/server";
+import { externalAgent } from "tantra-acp/server/node";
 import { acpDevServer } from "tantra-acp/vite";
 import { createLogger, createServer } from "vite";
 import { expect, onTestFinished, test } from "vitest";
@@ -144,4 +146,10 @@ test("a proxy that would take the same socket is refused, with a pattern that wo
   const chat = await open(undefined, "/api/acp");
   chat.send("stream 2");
   await chat.untilSaid("1 2");
+});
+
+test("a coding agent is not served without a token", async () => {
+  const scenario = room({ members: { coder: externalAgent({ command: ["unused"], cwd: "/" }) } });
+  const { logged } = await startVite({ scenario });
+  await expect.poll(() => logged.join()).toContain("Give acpDevServer a token");
 });

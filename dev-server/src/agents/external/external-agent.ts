@@ -14,6 +14,8 @@ import { ExternalTurn } from "./turns.js";
 import { applyValues, valuesWantedBy } from "./session/wanted-options.js";
 
 export interface ExternalAgent extends Agent {
+  /** @internal Has a development server require a token. */
+  readonly runsCommands: true;
   /** The turns that it is running. After replacing an agent, wait for 0 and then close it. */
   readonly activeTurns: number;
   /** Cancels its turns, closes its sessions and ends its process. A later turn starts it again. */
@@ -68,6 +70,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
   }
 
   return {
+    runsCommands: true,
     identity: { name, role, description },
     cancelGraceMs,
     get accepts() {

@@ -6,6 +6,7 @@ import type { Host, Transport } from "./peer.js";
 import { PendingUploads } from "./pending-uploads.js";
 import { Pages } from "./projection/pages.js";
 import { EventRedactor } from "./projection/event-redactor.js";
+import { shownText } from "./projection/shown-text.js";
 import { retryUnavailable } from "./retry-unavailable.js";
 import { isUnnamed, UNNAMED_USER, userIdsOf } from "./users.js";
 import { VisibleFiles } from "./visible-files.js";
@@ -39,6 +40,8 @@ export class AcpServer<Principal = unknown> {
     if (!(recheckMs >= 1 && recheckMs < 2 ** 31))
       throw new TypeError(`recheckMs must be from 1 ms to 24 days, not ${recheckMs}`);
     const redactor = new EventRedactor(runtime, options);
+    if (options.view || options.decodeInput)
+      runtime.shownInputs.register(options.agent, (...args) => shownText(redactor, ...args));
     // Only `connect` supplies principals, and it takes none of another type.
     this.#host = {
       runtime,

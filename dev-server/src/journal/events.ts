@@ -24,6 +24,8 @@ export interface Input {
   text: string;
   /** Only if it has files: its text, and then those, as ACP blocks. `turn.readFile` gives their bytes. */
   content?: ContentBlock[];
+  /** How it starts as clients see it, where a server's `view` or `decodeInput` may change that. */
+  shown?: string;
   /** From the sender's app. No client is ever sent it. */
   context?: PromptContext;
   /** Without one, an input is classified by its prefix. */

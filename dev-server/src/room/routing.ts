@@ -26,7 +26,7 @@ export async function runRoom(
   const answer = (first: Seat[], text: string): ReturnType<Agent["run"]> =>
     converse(turn, seats, rules, first, { input: { ...input, text }, fromSeq: seq, toSeq: seq });
 
-  await nameSession(turn, everyone);
+  await nameSession(turn, (key) => everyone.map((seat) => seat.qualify(key)));
   const tasked = everyone.find(({ id }) => id === input.senderName);
   if (tasked && input.origin === "turn_ended") return showBadEnd(turn, tasked);
   if (agentMessageOf(input) && input.origin !== "spawn") {
@@ -70,6 +70,9 @@ async function startTasks(turn: Turn, members: string[]): Promise<void> {
     "A task is given only text, and goes without",
     attachmentsOf(turn.input),
   );
-  const request = shortened(rest.replaceAll(/\s+/g, " "));
+  const { shown = turn.input.text } = turn.input;
+  const request = shortened(
+    leadingNames(shown.replace(TASK_COMMAND, "")).rest.replaceAll(/\s+/g, " "),
+  );
   for (const name of names) await turn.spawn(name, rest, `${name}: ${request}`);
 }

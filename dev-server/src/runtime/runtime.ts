@@ -25,6 +25,7 @@ import { newRoot } from "./commands/new-root.js";
 import type { CloseOptions, RootOptions, RuntimeOptions } from "./options.js";
 import { readOutline } from "./commits/outline-reads.js";
 import { agentSession, configure, patchHeader } from "./commands/settings.js";
+import { ShownInputs } from "./shown-inputs.js";
 import type { TreeListener } from "./commits/tree-feeds.js";
 import type { ClaimOptions, Writer } from "./commands/writer.js";
 
@@ -42,12 +43,15 @@ export class Runtime {
   readonly files: Files;
   /** @internal */
   readonly clientToolGraceMs: number;
+  /** @internal */
+  readonly shownInputs: ShownInputs;
   readonly #core: Core;
 
   constructor(options: RuntimeOptions) {
     this.#core = new Core(options);
     this.logger = this.#core.logger;
     this.files = this.#core.files;
+    this.shownInputs = new ShownInputs((rootId) => this.#core.existing(rootId), this.logger);
     this.clientToolGraceMs = this.#core.clientToolGraceMs;
   }
 
@@ -210,7 +214,11 @@ export class Runtime {
 
   /** Resolves once the prompt is stored, not once it has run. It does not check the prompt's files. */
   async prompt(writer: Writer, command: PromptCommand): Promise<PromptReceipt> {
-    return this.#core.fence.commit(writer, (draft) => commands.prompt(draft, command));
+    const input = commands.inputOf(command);
+    const shown = await this.shownInputs.of(writer.rootId, input);
+    return this.#core.fence.commit(writer, (draft) =>
+      commands.prompt(draft, command.commandId, { ...input, shown }),
+    );
   }
 
   /** Takes a prompt out of the queue. False if it is not there. */
@@ -251,7 +259,11 @@ export class Runtime {
 
   /** Queues a message or an instruction from the application, which needs no writer. */
   async post(rootId: string, post: Post): Promise<void> {
-    await this.#core.journal.commit(rootId, (draft) => host.post(draft, this.#core.agents, post));
+    const input = host.inputOf(post);
+    const shown = await this.shownInputs.of(rootId, input);
+    await this.#core.journal.commit(rootId, (draft) =>
+      host.post(draft, this.#core.agents, { ...input, shown }, post.commandId),
+    );
   }
 
   /** Starts one of a root's subagents at once, beside whatever runs. Returns the child's id. */

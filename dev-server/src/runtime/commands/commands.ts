@@ -51,19 +51,25 @@ export interface HeaderPatch {
   memory?: Record<string, unknown>;
 }
 
+export function inputOf({ text, content, context, submittedBy }: PromptCommand): Input {
+  return { text, origin: "user", submittedBy, content, context };
+}
+
 export async function prompt(
   draft: Draft,
-  { commandId, text, content, context, submittedBy }: PromptCommand,
+  commandId: string,
+  input: Input,
 ): Promise<PromptReceipt> {
-  const input = { text, origin: "user", submittedBy, content, context } as const;
   const queued = await enqueue(draft, commandId, input);
-  if (queued) draft.holdFiles(draft.tree.rootId, storedFileIds(content ?? []));
+  if (queued) draft.holdFiles(draft.tree.rootId, storedFileIds(input.content ?? []));
   return { duplicate: !queued, lastSeq: (await draft.root()).lastSeq };
 }
 
 /** False for a duplicate. */
 export async function enqueue(draft: Draft, commandId: string, input: Input): Promise<boolean> {
-  if (!(await draft.admit(commandId, ["input", input]))) return false;
+  // A retry is the same command, also if a deploy has changed how it is shown.
+  const { shown: _shown, ...sent } = input;
+  if (!(await draft.admit(commandId, ["input", sent]))) return false;
   const root = await draft.root();
   requireRoomInQueue(root, queuedLength(input));
   draft.append(root, { type: "input_queued", commandId, input });

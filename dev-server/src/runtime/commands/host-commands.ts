@@ -39,9 +39,21 @@ export interface Task {
   submittedBy?: string;
 }
 
-export async function post(draft: Draft, agents: Agents, message: Post): Promise<void> {
-  const { text, kind = "message", senderName, to, visibleTo, commandId = v4() } = message;
+export function inputOf(message: Post): Input {
+  const { text, kind = "message", senderName, to, visibleTo, submittedBy, context } = message;
   if (typeof text !== "string") throw new TypeError("A post's text must be a string");
+  const origin = kind === "message" ? "user" : "instruction";
+  const standalone = kind === "standalone" || undefined;
+  return { text, origin, senderName, to, visibleTo, standalone, submittedBy, context };
+}
+
+export async function post(
+  draft: Draft,
+  agents: Agents,
+  input: Input,
+  commandId: string = v4(),
+): Promise<void> {
+  const { to, visibleTo } = input;
   if (!isCanonicalUuid(commandId))
     throw new TypeError("A post's commandId must be a lowercase UUID");
   const members = agents.get((await draft.root()).agent)?.members ?? [];
@@ -51,11 +63,7 @@ export async function post(draft: Draft, agents: Agents, message: Post): Promise
     if (visibleTo && !visibleTo.includes(id))
       throw new Error(`${id} cannot answer what it may not see`);
   }
-  const origin = kind === "message" ? "user" : "instruction";
-  const standalone = kind === "standalone" || undefined;
-  const { submittedBy, context } = message;
-  const input: Input = { text, origin, senderName, to, visibleTo, standalone };
-  await enqueue(draft, commandId, { ...input, submittedBy, context });
+  await enqueue(draft, commandId, input);
 }
 
 export async function startTask(draft: Draft, agents: Agents, task: Task): Promise<string> {

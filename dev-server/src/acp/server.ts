@@ -41,7 +41,7 @@ export class AcpServer<Principal = unknown> {
       throw new TypeError(`recheckMs must be from 1 ms to 24 days, not ${recheckMs}`);
     const redactor = new EventRedactor(runtime, options);
     if (options.view || options.decodeInput)
-      runtime.shownInputs.register(options.agent, (...args) => shownText(redactor, ...args));
+      runtime.shownInputs.register(options.agent, (started) => shownText(redactor, started));
     // Only `connect` supplies principals, and it takes none of another type.
     this.#host = {
       runtime,

@@ -1,4 +1,4 @@
-import type { Input } from "../journal/events.js";
+import { EVENT_VERSION, type Input, type LoggedEvent } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
 import { clip } from "./limits.js";
@@ -7,7 +7,7 @@ import { clip } from "./limits.js";
 const MAX_SHOWN_CHARACTERS = 200;
 
 /** The text that one server's clients see of an input. It is empty if they see none. */
-export type ShowInput = (root: SessionHeader, input: Input) => Promise<string>;
+export type ShowInput = (turnStarted: LoggedEvent) => Promise<string>;
 
 /**
  * Works out `input.shown`, which titles are made of. It is stored with the input, because the
@@ -33,8 +33,11 @@ export class ShownInputs {
     if (this.#servers.length === 0) return undefined;
     const root = await this.#readRoot(rootId);
     const servers = this.#servers.filter(({ agent }) => agent === root.agent);
+    const event = { type: "turn_started", turnId: "", agent: root.agent, input } as const;
+    // No stored event has seq 0, so a `view` that caches by seq cannot mistake this for one.
+    const logged = { sessionId: rootId, seq: 0, version: EVENT_VERSION, event };
     try {
-      const [text, ...others] = await Promise.all(servers.map(({ show }) => show(root, input)));
+      const [text, ...others] = await Promise.all(servers.map(({ show }) => show(logged)));
       if (text === undefined) return undefined;
       return others.every((other) => other === text) ? clip(text, MAX_SHOWN_CHARACTERS) : "";
     } catch (error) {

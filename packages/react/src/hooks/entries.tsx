@@ -1,5 +1,6 @@
-import { memo, useState, type ComponentType, type ReactNode } from "react";
+import { memo, type ComponentType, type ReactNode } from "react";
 import type { Entry } from "tantra-acp/client";
+import { MemoList, useOrigin } from "../memo-list.js";
 import { useEntry } from "./entry.js";
 import { useSession } from "./session.js";
 
@@ -17,50 +18,15 @@ export interface EntriesProps {
   component: ComponentType<EntryRowProps>;
 }
 
-/**
- * On its way to a row that has changed, React visits all its siblings. So the rows nest in groups of
- * these sizes, and it visits at most eight on each level.
- */
 const GROUP_SIZES = [4096, 512, 64, 8];
 
-interface GroupProps {
-  sessionId: string;
-  component: EntriesProps["component"];
-  keys: readonly string[];
-  /** The position of the first key. An entry keeps its position when earlier ones are loaded. */
-  start: number;
-  depth: number;
-}
-
 const Row = /* @__PURE__ */ memo(function Row(
-  props: Omit<EntryRowProps, "entry"> & Pick<GroupProps, "component">,
+  props: Omit<EntryRowProps, "entry"> & Pick<EntriesProps, "component">,
 ) {
   const { component: Component, sessionId, entryKey } = props;
   const entry = useEntry(sessionId, entryKey);
   return entry && <Component sessionId={sessionId} entryKey={entryKey} entry={entry} />;
 });
-
-function GroupContent({ keys, start, depth, ...shared }: GroupProps): ReactNode {
-  const size = GROUP_SIZES[depth];
-  if (!size) return keys.map((key) => <Row key={key} entryKey={key} {...shared} />);
-  const groups = [];
-  for (let from = Math.floor(start / size) * size; from < start + keys.length; from += size) {
-    const first = Math.max(from, start);
-    const slice = keys.slice(first - start, from + size - start);
-    groups.push(<Group key={from} keys={slice} start={first} depth={depth + 1} {...shared} />);
-  }
-  return groups;
-}
-
-const Group = /* @__PURE__ */ memo(
-  GroupContent,
-  (old, next) =>
-    old.sessionId === next.sessionId &&
-    old.component === next.component &&
-    old.start === next.start &&
-    (old.keys === next.keys ||
-      (old.keys.length === next.keys.length && old.keys.every((key, at) => key === next.keys[at]))),
-);
 
 /**
  * A session's entries, each shown by your component, with no markup around them. A streamed chunk
@@ -75,11 +41,19 @@ export const Entries = /* @__PURE__ */ memo(function Entries({
   component,
 }: EntriesProps): ReactNode {
   const keys = useSession(sessionId, (session) => session.entryKeys);
-  // Positions count from the first entry that was shown.
-  const [origin, setOrigin] = useState<string>();
-  const before = keys.indexOf(origin ?? "");
-  if (before < 0 && origin !== keys[0]) setOrigin(keys[0]);
+  const origin = useOrigin(keys);
   if (!sessionId) return null;
-  const start = -Math.max(before, 0);
-  return <Group key={sessionId} {...{ sessionId, component, keys, start }} depth={0} />;
+  const row = (entryKey: string): ReactNode => (
+    <Row key={entryKey} {...{ sessionId, entryKey, component }} />
+  );
+  return (
+    <MemoList
+      key={sessionId}
+      sizes={GROUP_SIZES}
+      start={-origin}
+      end={keys.length - origin}
+      item={(at) => row(keys[origin + at]!)}
+      inputs={({ start, end }) => [component, ...keys.slice(origin + start, origin + end)]}
+    />
+  );
 });

@@ -45,7 +45,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
   const approval = ask.kind === "approval" || ask.kind === "link";
   const enabled = ask.status === "answerable" && !folded;
   return (
-    <div className="acp-ask" data-kind={ask.kind} data-folded={folded}>
+    <div className="acp-ask" data-kind={approval ? "approval" : ask.kind} data-folded={folded}>
       <div className="acp-ask-head">
         <Icon name={approval ? "shield" : "question"} />
         <span id={`${id}-head`}>

@@ -4,7 +4,7 @@ import { handFocusOn } from "../shared/focus.js";
 
 /**
  * Moves the focus on after an answer: to the next question, or back to the composer. An ask gets it
- * only if the user's last key or click was in `slot`, so it never interrupts typing. An approval
+ * only if the user's last key or click was in `slot`, so it never interrupts typing. An approval or a link
  * never gets it, and neither does a button, which a key that is still down would press.
  */
 export function useAskFocus(
@@ -25,7 +25,7 @@ export function useAskFocus(
   }, [slot]);
 
   const askId = ask?.askId;
-  const isQuestion = ask !== undefined && ask.kind !== "approval";
+  const isQuestion = ask !== undefined && ask.kind !== "approval" && ask.kind !== "link";
   useEffect(() => {
     if (!engaged.current) return;
     const dialog = slot.current?.querySelector<HTMLElement>("[role=alertdialog]");

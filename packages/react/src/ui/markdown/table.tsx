@@ -1,8 +1,7 @@
 import type { Token, Tokens } from "marked";
-import { memo, type CSSProperties, type ReactElement, type ReactNode } from "react";
+import { Fragment, type CSSProperties, type ReactElement, type ReactNode } from "react";
+import { MemoList } from "../../memo-list.js";
 import { useLabels } from "../options.js";
-import { runStarts } from "../shared/ranges.js";
-import { Runs } from "../shared/runs.js";
 import { ScrollBox } from "../shared/scroll-box.js";
 import { directionOf } from "./direction.js";
 import { Element } from "./elements.js";
@@ -12,6 +11,7 @@ import { Element } from "./elements.js";
  * this, they fix the widths of its columns, and each such group of rows is laid out apart.
  */
 const GROUP_ROWS = 48;
+const GROUP_SIZES = [GROUP_ROWS, 12, 1];
 /** Fixed widths are stated for each row, which would cost a wider table more than it saves. */
 const MAX_FIXED_COLUMNS = 40;
 /** In characters. */
@@ -36,45 +36,21 @@ export function Table({ table, render }: { table: Tokens.Table; render: Render }
           style={fixed ? columnsOf(table) : undefined}
         >
           <Element as="thead">{renderRow(header, width, render)}</Element>
-          {runStarts(0, rows.length, GROUP_ROWS).map((start) => (
-            <Body
-              key={start}
-              rows={rows}
-              start={start}
-              end={Math.min(start + GROUP_ROWS, rows.length)}
-              width={width}
-              render={render}
-            />
-          ))}
+          <MemoList
+            sizes={GROUP_SIZES}
+            start={0}
+            end={rows.length}
+            item={(at) => <Fragment key={at}>{renderRow(rows[at]!, width, render)}</Fragment>}
+            inputs={({ end }) => [rows[end - 1]]}
+            wrap={(group, { depth }) =>
+              depth === 0 ? <Element as="tbody">{group}</Element> : group
+            }
+          />
         </Element>
       </ScrollBox>
     </div>
   );
 }
-
-interface BodyProps {
-  rows: Row[];
-  start: number;
-  end: number;
-  width: number;
-  render: Render;
-}
-
-const Body = memo(
-  function Rows({ rows, start, end, width, render }: BodyProps): ReactElement {
-    return (
-      <Element as="tbody">
-        <Runs
-          items={rows}
-          start={start}
-          end={end}
-          render={(row) => renderRow(row, width, render)}
-        />
-      </Element>
-    );
-  },
-  (before, after) => before.rows[before.end - 1] === after.rows[after.end - 1],
-);
 
 function renderRow(cells: Row, width: number, render: Render): ReactElement {
   return (

@@ -1,10 +1,10 @@
-import { memo, useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import type { ReactElement, RefObject } from "react";
-import { runStarts } from "../shared/ranges.js";
+import { MemoList, useOrigin, type Range } from "../../memo-list.js";
 import { Row } from "./row.js";
 
 /** Rows nest in groups of these sizes. A group far from the viewport is one empty box. */
-const SPANS = [240, 12];
+const SIZES = [240, 12];
 /** Up to this many rows all stay in the page, where the browser's search finds them. */
 const WINDOW_FROM = 200;
 const RECENT_ROWS = 12;
@@ -21,84 +21,60 @@ interface RowsProps {
 }
 
 /** The rows of a transcript, at a cost that does not grow with their number. */
-export function Rows({ virtualize, wanted, ...list }: RowsProps): ReactElement {
-  const { keys } = list;
+export function Rows({ sessionId, keys, scroller, virtualize, wanted }: RowsProps): ReactElement {
   const [heights] = useState(() => new Map<string, number>());
   const origin = useOrigin(keys);
   // Without layout, as in jsdom, nothing is far away.
   const windowed = virtualize && keys.length > WINDOW_FROM && "IntersectionObserver" in globalThis;
   const wantedIndex = wanted === undefined ? -1 : keys.indexOf(wanted);
+  // The newest rows always stay, for following and for screen readers.
+  const isRecent = ({ end }: Range): boolean => origin + end > keys.length - RECENT_ROWS;
+  const isNeeded = (range: Range): boolean =>
+    !windowed ||
+    isRecent(range) ||
+    (wantedIndex >= origin + range.start && wantedIndex < origin + range.end);
+  const keysIn = ({ start, end }: Range): string[] => keys.slice(origin + start, origin + end);
+  const row = (key: string): ReactElement => <Row key={key} sessionId={sessionId} entryKey={key} />;
   return (
-    <Children
-      {...list}
-      heights={heights}
-      windowed={windowed}
-      origin={origin}
-      wantedAt={wantedIndex < 0 ? undefined : wantedIndex - origin}
+    <MemoList
+      sizes={SIZES}
       start={-origin}
       end={keys.length - origin}
-      depth={0}
+      item={(at) => row(keys[origin + at]!)}
+      inputs={(range) => [
+        windowed,
+        wantedIndex < 0 ? null : wanted,
+        isRecent(range),
+        ...keysIn(range),
+      ]}
+      wrap={(children, range) => (
+        <RowGroup
+          {...{ scroller, heights, range }}
+          recent={isRecent(range)}
+          needed={isNeeded(range)}
+        >
+          {children}
+        </RowGroup>
+      )}
     />
   );
 }
 
-/**
- * The index of the row that was shown first. Rows are numbered from it, so an earlier page moves
- * none of them into another group, where it would lose its state.
- */
-function useOrigin(keys: readonly string[]): number {
-  const [first, setFirst] = useState(keys[0]);
-  const index = first === undefined ? -1 : keys.indexOf(first);
-  if (index < 0 && first !== keys[0]) setFirst(keys[0]);
-  return Math.max(0, index);
-}
-
-/** `start`, `end` and `wantedAt` count from the origin. */
-interface RangeProps extends Omit<RowsProps, "virtualize" | "wanted"> {
+interface RowGroupProps extends Pick<RowsProps, "scroller"> {
   /** The height that each group had when it was last emptied. */
   heights: Map<string, number>;
-  windowed: boolean;
-  origin: number;
-  wantedAt: number | undefined;
-  start: number;
-  end: number;
-  depth: number;
+  range: Range;
+  recent: boolean;
+  /** The rows stay in the page even when they are far from the viewport. */
+  needed: boolean;
+  children: ReactElement;
 }
 
-function Children(props: RangeProps): ReactElement {
-  const { sessionId, keys, origin, start, end, depth } = props;
-  const span = SPANS[depth];
-  if (span === undefined) {
-    const own = keys.slice(origin + start, origin + end);
-    return (
-      <>
-        {own.map((key) => (
-          <Row key={key} sessionId={sessionId} entryKey={key} />
-        ))}
-      </>
-    );
-  }
-  return (
-    <>
-      {runStarts(Math.floor(start / span) * span, end, span).map((from) => (
-        <Group
-          key={from}
-          {...props}
-          start={Math.max(from, start)}
-          end={Math.min(from + span, end)}
-          depth={depth + 1}
-        />
-      ))}
-    </>
-  );
-}
-
-const Group = memo(function RowGroup(props: RangeProps): ReactElement {
-  const { scroller, heights, windowed, start, end, depth } = props;
+function RowGroup(props: RowGroupProps): ReactElement {
+  const { scroller, heights, range, recent, needed, children } = props;
+  const { start, end, depth } = range;
   const box = useRef<HTMLDivElement>(null);
   const id = `${depth}:${start}`;
-  const recent = isRecent(props);
-  const needed = recent || !windowed || isWanted(props);
   const [near, setNear] = useState(needed);
   // It stays filled when the need passes, until it has been seen to be far away.
   if (needed && !near) setNear(true);
@@ -127,18 +103,9 @@ const Group = memo(function RowGroup(props: RangeProps): ReactElement {
       aria-live={recent ? undefined : "off"}
       style={near ? undefined : { height: heights.get(id) ?? (end - start) * ESTIMATED_ROW_PX }}
     >
-      {near && <Children {...props} />}
+      {near && children}
     </div>
   );
-}, sameRows);
-
-/** The newest rows always stay, for following and for screen readers. */
-function isRecent({ keys, origin, end }: RangeProps): boolean {
-  return origin + end > keys.length - RECENT_ROWS;
-}
-
-function isWanted({ wantedAt, start, end }: RangeProps): boolean {
-  return wantedAt !== undefined && wantedAt >= start && wantedAt < end;
 }
 
 /** Emptying such a group would take the reader's focus or selection away. */
@@ -146,14 +113,4 @@ function isInUse(group: Element): boolean {
   const { anchorNode = null, focusNode = null, isCollapsed } = getSelection() ?? {};
   const selected = !isCollapsed && (group.contains(anchorNode) || group.contains(focusNode));
   return selected || group.contains(document.activeElement);
-}
-
-function sameRows(before: RangeProps, after: RangeProps): boolean {
-  if (before.start !== after.start || before.end !== after.end) return false;
-  if (before.windowed !== after.windowed || before.wantedAt !== after.wantedAt) return false;
-  if (isRecent(before) !== isRecent(after)) return false;
-  for (let at = after.start; at < after.end; at += 1) {
-    if (before.keys[before.origin + at] !== after.keys[after.origin + at]) return false;
-  }
-  return true;
 }

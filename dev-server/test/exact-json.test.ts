@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inexactNumberIn, keepNumbers } from "../src/support/exact-json.js";
+import { inexactNumberIn, keepNumbers } from "#protocol";
 
 test.each([
   "2512292042121000001",

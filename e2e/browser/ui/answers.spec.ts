@@ -77,6 +77,72 @@ for (const [locale, typed] of [
   });
 }
 
+test.describe("in a German browser", () => {
+  test.use({ locale: "de-DE" });
+
+  test("an edited sum runs as the number that was meant, or not at all", async ({ page, acp }) => {
+    await acp.use(
+      scenario(async (t) => {
+        const input = { sum: 1.125, lines: [{ rate: 2.125 }] };
+        const call = await t.tool({ name: "refund", input, approval: { editable: true } });
+        await t.say(`Ran ${call.input.sum} at ${call.input.lines[0]!.rate}.`);
+      }),
+    );
+    await page.goto(acp.playgroundUrl);
+    await send(page, "go");
+    const dialog = page.getByRole("alertdialog");
+    await expect(dialog.getByRole("definition").first()).toHaveText("1,125");
+    await button(page, "Change input").click();
+    const [sum, lines] = [page.getByLabel("sum", { exact: true }), page.getByLabel("lines")];
+    await expect(sum).toHaveValue("1,125");
+    for (const [field, typed, cause, cure] of [
+      [sum, "1.000", /thousands separator/, "1000"],
+      [sum, "2512292042121000001", /too many digits/, "1000,5"],
+      [lines, '[{ "rate": 3.000 }]', /thousands separator/, "[]"],
+      [lines, '[{ "rate": 2512292042121000001 }]', /too many digits/, '[{ "rate": 2.125 }]'],
+    ] as const) {
+      await field.fill(typed);
+      await expect(dialog.getByRole("alert")).toHaveText(cause);
+      await expect(button(page, "Allow")).toBeDisabled();
+      await page.screenshot({ path: "/tmp/wire_de.png" });
+      await field.fill(cure);
+    }
+    await button(page, "Allow").click();
+    await expect(page.getByRole("log")).toContainText("Ran 1000.5 at 2.125.");
+  });
+
+  test("a form says what is wrong, and sends only what was entered", async ({ page, acp }) => {
+    const properties = {
+      zip: { type: "string", pattern: "^[0-9]{5}$" },
+      email: { type: "string", format: "email" },
+      sum: { type: "number" },
+      rate: { type: "number", default: 1.125 },
+      copy: { type: "boolean" },
+    } as const;
+    await acp.use(
+      scenario(async (t) =>
+        t.say(JSON.stringify(await t.form("How?", { type: "object", properties }))),
+      ),
+    );
+    await page.goto(acp.playgroundUrl);
+    await send(page, "go");
+    const fill = async (values: Record<string, string>): Promise<void> => {
+      for (const [name, text] of Object.entries(values))
+        await page.getByLabel(name, { exact: true }).fill(text);
+      await button(page, "Submit").click();
+    };
+    await fill({ zip: "abc", email: "a@example,com", sum: "1.000" });
+    await expect(page.getByRole("alertdialog").getByRole("alert")).toHaveText([
+      /matches/,
+      /email address/,
+      /thousands separator/,
+    ]);
+    await page.screenshot({ path: "/tmp/wire_de2.png" });
+    await fill({ zip: "10115", email: "", sum: "1000" });
+    await expect(page.getByRole("log")).toContainText('{"zip":"10115","sum":1000,"rate":1.125}');
+  });
+});
+
 test("in English, 1,500 is not taken for one and a half", async ({ page, acp }) => {
   await acp.use(echoForm({ type: "number" }));
   await page.goto(acp.playgroundUrl);

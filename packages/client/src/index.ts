@@ -8,8 +8,7 @@ export type {
   SignIn,
   Timing,
 } from "./options.js";
-export { fileOf, formatBytes, isPicture, isTextBlock } from "#protocol";
-export { isKnownBlock, type KnownBlock } from "./narrow.js";
+export { fileOf, formatBytes, isKnownBlock, isPicture, isTextBlock } from "#protocol";
 export type { PromptResult } from "./client-session.js";
 export { checkForm, choicesOf, numbersIn, readNumber } from "#protocol";
 export { askOf } from "./transcript/ask.js";
@@ -58,6 +57,7 @@ export type {
   FormValues,
   FileInfo,
   FileLimits,
+  KnownBlock,
   NewSessionResult,
   NoticeCode,
   NumberProblem,

@@ -1,5 +1,4 @@
 import type { FormSchema, FormValues } from "./forms.js";
-import type { SessionUpdate } from "./updates.js";
 
 export interface PermissionOption {
   optionId: string;
@@ -7,49 +6,10 @@ export interface PermissionOption {
   kind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
 }
 
-/** With the extensions, every ask has these, if only as an empty object. */
-export interface AskExtras {
-  /** In a room, the id of the member that asks. */
-  author?: string;
-  /** The answer may replace the input of the call. */
-  editable?: boolean;
-  /** For a session that was opened at its recent part: the call, which may be on an earlier page. */
-  call?: SessionUpdate[];
-  /** The page that the user is asked to go to. */
-  url?: string;
-  /** `requestedSchema` is a whole form, and not the one field of a choice or a text. */
-  form?: true;
-}
-
 export interface AnswerExtras {
   reason?: string;
   input?: unknown;
 }
-
-interface AskParams {
-  /** The session that asks: the root, or one of its descendants. */
-  sessionId: string;
-  _meta?: { tantra?: { askId?: string }; "tantra-acp"?: AskExtras };
-}
-
-export interface PermissionParams extends AskParams {
-  title: string;
-  description?: string | null;
-  subject?: { type: "tool_call"; toolCall: { toolCallId: string } } | null;
-  options: PermissionOption[];
-}
-
-export interface ElicitationParams extends AskParams {
-  mode: "form";
-  message: string;
-  toolCallId?: string;
-  requestedSchema: FormSchema;
-}
-
-/** A question from the agent, as the request that carries it. */
-export type AskMessage =
-  | { method: "session/request_permission"; params: PermissionParams }
-  | { method: "elicitation/create"; params: ElicitationParams };
 
 export type AskResult = (
   | { outcome: { outcome: "selected"; optionId: string } | { outcome: "cancelled" } }

@@ -11,6 +11,42 @@ export interface OtherBlock {
 
 export type ContentBlock = TextBlock | OtherBlock;
 
+/** ACP's reference to a file: one in the session's store, or one at an address of the app's own. */
+export type ResourceLink = {
+  type: "resource_link";
+  uri: string;
+  name: string;
+  mimeType?: string;
+  size?: number;
+};
+
+/** The blocks that ACP defines. Unlike `ContentBlock`, which is open, it narrows by `type`. */
+export type KnownBlock =
+  | TextBlock
+  | { type: "image"; data: string; mimeType: string }
+  | { type: "audio"; data: string; mimeType: string }
+  | ResourceLink
+  | {
+      type: "resource";
+      resource: { uri: string; mimeType?: string; text?: string; blob?: string };
+    };
+
+/**
+ * Whether a block is of a kind that ACP defines, with the fields that this kind needs.
+ *
+ * @example
+ * for (const block of entry.content.filter(isKnownBlock)) {
+ *   if (block.type === "text") console.log(block.text.trim());
+ * }
+ */
+export function isKnownBlock(block: ContentBlock): block is KnownBlock {
+  const { data, mimeType, uri, name, resource } = Object(block);
+  const strings = (...values: unknown[]): boolean => values.every((one) => typeof one === "string");
+  if (block.type === "image" || block.type === "audio") return strings(data, mimeType);
+  if (block.type === "resource_link") return strings(uri, name);
+  return block.type === "resource" ? strings(resource?.uri) : isTextBlock(block);
+}
+
 export interface FileChange {
   operation: "add" | "delete" | "modify" | "move" | "copy";
   path: string;

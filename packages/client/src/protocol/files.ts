@@ -1,5 +1,4 @@
-import { fromBase64 } from "./base64.js";
-import { listOf, type ContentBlock } from "./content.js";
+import { listOf, type ContentBlock, type ResourceLink } from "./content.js";
 import { roleOf } from "./reply.js";
 
 /** Every piece of an upload but the last has at least this many bytes. */
@@ -16,15 +15,6 @@ export interface FileInfo {
   /** In bytes. A link to an app's own storage may not say. */
   size?: number;
 }
-
-/** ACP's reference to a file: one in the session's store, or one at an address of the app's own. */
-export type ResourceLink = {
-  type: "resource_link";
-  uri: string;
-  name: string;
-  mimeType?: string;
-  size?: number;
-};
 
 /** What a server takes with a prompt. */
 export interface FileLimits {
@@ -144,4 +134,24 @@ export function objectionTo(file: FileInfo, limits: FileLimits, position = 1): s
 export function formatBytes(bytes: number): string {
   const power = [3, 2, 1].find((exponent) => bytes >= 1024 ** exponent) ?? 0;
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KB", "MB", "GB"][power]}`;
+}
+
+/** A call takes only so many arguments. */
+const BYTES_PER_CALL = 8192;
+
+export function toBase64(bytes: Uint8Array): string {
+  let binary = "";
+  for (let start = 0; start < bytes.length; start += BYTES_PER_CALL) {
+    const slice = bytes.subarray(start, start + BYTES_PER_CALL);
+    binary += Reflect.apply(String.fromCharCode, undefined, slice);
+  }
+  return btoa(binary);
+}
+
+/** Throws if the text is not base64. */
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
 }

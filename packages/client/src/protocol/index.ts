@@ -1,9 +1,5 @@
 export * from "./asks.js";
-export * from "./base64.js";
-export * from "./client-tools.js";
-export * from "./command-id.js";
 export * from "./content.js";
-export * from "./cursor.js";
 export * from "./embedding.js";
 export * from "./files.js";
 export * from "./forms.js";
@@ -14,6 +10,5 @@ export * from "./methods.js";
 export * from "./numbers.js";
 export { isCheckablePattern } from "./pattern.js";
 export * from "./reply.js";
-export * from "./socket.js";
 export * from "./suggestions.js";
 export * from "./updates.js";

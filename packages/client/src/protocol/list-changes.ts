@@ -1,7 +1,6 @@
-import type { AskMessage } from "./asks.js";
-import type { QueuedPrompt, SessionUpdate } from "./updates.js";
+import type { AskMessage, QueuedPrompt, SessionUpdate } from "./updates.js";
 
-/** With `list_changes`, these follow a snapshot in place of the whole queue or all the asks. */
+/** With the extensions, these follow a snapshot in place of the whole queue or all the asks. */
 export type ListChange =
   | { sessionUpdate: "_tantra_acp_queue_change"; added: QueuedPrompt[]; removed: string[] }
   | { sessionUpdate: "_tantra_acp_asks_change"; added: AskMessage[]; removed: string[] };

@@ -10,6 +10,9 @@ export const MAX_FRAME_BYTES = 1024 * 1024;
 /** The most sessions that one connection may hold open. */
 export const MAX_OPEN_SESSIONS = 8;
 
+export const START_CLIENT_TOOL = "_tantra_acp/tool/start";
+export const FINISH_CLIENT_TOOL = "_tantra_acp/tool/finish";
+
 export type WriterMode = "read" | "write";
 
 /** A failure's `error.data.tantra.code`. */
@@ -44,4 +47,21 @@ export interface ResumeResult {
 
 export interface NewSessionResult extends ResumeResult {
   sessionId: string;
+}
+
+/** A random lowercase UUID. Unlike `crypto.randomUUID`, it also works on a plain HTTP page. */
+export function newCommandId(): string {
+  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (slot) => {
+    const digit = crypto.getRandomValues(new Uint8Array(1))[0]! % 16;
+    return (slot === "x" ? digit : 8 + (digit % 4)).toString(16);
+  });
+}
+
+/** The part of the standard WebSocket that the client uses. */
+export interface WebSocketLike {
+  send(frame: string): void;
+  close(code?: number, reason?: string): void;
+  addEventListener(type: "open" | "error", listener: () => void): void;
+  addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
+  addEventListener(type: "close", listener: (event: { code: number }) => void): void;
 }

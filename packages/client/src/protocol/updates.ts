@@ -1,5 +1,4 @@
-import type { Answer, AskMessage, Question } from "./asks.js";
-import type { ClientToolCall } from "./client-tools.js";
+import type { Answer, PermissionOption, Question } from "./asks.js";
 import type {
   ConfigOption,
   ContentBlock,
@@ -9,6 +8,7 @@ import type {
   ToolLocation,
   Usage,
 } from "./content.js";
+import type { FormSchema } from "./forms.js";
 import type { AvailableCommand, PromptSuggestion, RoomMember } from "./suggestions.js";
 
 /** The listed values, and any that a later release adds. */
@@ -178,3 +178,53 @@ export type UpdateKind = keyof UpdateFields;
 export type SessionUpdate<Kind extends UpdateKind = UpdateKind> = {
   [K in Kind]: { sessionUpdate: K; _meta?: UpdateMeta } & UpdateFields[K];
 }[Kind];
+
+/** A tool call that the agent has handed to the browser, and that has no result yet. */
+export interface ClientToolCall {
+  /** The session that made it: the root, or one of its descendants. */
+  sessionId: string;
+  toolCallId: string;
+  name: string;
+  input: unknown;
+  /** A tab has taken it, and no other can. */
+  started: boolean;
+}
+
+/** With the extensions, every ask has these, if only as an empty object. */
+export interface AskExtras {
+  /** In a room, the id of the member that asks. */
+  author?: string;
+  /** The answer may replace the input of the call. */
+  editable?: boolean;
+  /** For a session that was opened at its recent part: the call, which may be on an earlier page. */
+  call?: SessionUpdate[];
+  /** The page that the user is asked to go to. */
+  url?: string;
+  /** `requestedSchema` is a whole form, and not the one field of a choice or a text. */
+  form?: true;
+}
+
+interface AskParams {
+  /** The session that asks: the root, or one of its descendants. */
+  sessionId: string;
+  _meta?: { tantra?: { askId?: string }; "tantra-acp"?: AskExtras };
+}
+
+export interface PermissionParams extends AskParams {
+  title: string;
+  description?: string | null;
+  subject?: { type: "tool_call"; toolCall: { toolCallId: string } } | null;
+  options: PermissionOption[];
+}
+
+export interface ElicitationParams extends AskParams {
+  mode: "form";
+  message: string;
+  toolCallId?: string;
+  requestedSchema: FormSchema;
+}
+
+/** A question from the agent, as the request that carries it. */
+export type AskMessage =
+  | { method: "session/request_permission"; params: PermissionParams }
+  | { method: "elicitation/create"; params: ElicitationParams };

@@ -1,7 +1,7 @@
 import { Duplex, type Readable } from "node:stream";
 import { DEFAULT_MAX_MESSAGE_BYTES } from "@agentclientprotocol/sdk";
 import type { AnyMessage, SessionNotification, Stream } from "@agentclientprotocol/sdk";
-import { keepNumbers } from "../../../support/exact-json.js";
+import { keepNumbers } from "#protocol";
 import type { Logger } from "../../../support/logger.js";
 import type { Secrets } from "./secrets.js";
 

@@ -6,10 +6,10 @@ import { Boundary } from "../shared/boundary.js";
 import { Icon } from "../shared/icon.js";
 import { isComposing, onSingleClick } from "../shared/keys.js";
 import { Decline, type AnswersProps } from "./answers.js";
+import { useEntered } from "./field.js";
 import { editOf, InputEditor } from "./input-editor.js";
 import { Subject } from "./subject.js";
 import { useDeliberate } from "./use-deliberate.js";
-import { useEntered } from "./use-entered.js";
 
 type SubjectProps<Kind> = AnswersProps<Kind> & { subjectId: string };
 

@@ -1,6 +1,8 @@
 import { useId, type ReactElement } from "react";
 import { choicesOf, type FormField } from "tantra-acp/client";
+import { useDraft } from "tantra-acp/react";
 import { useLabels } from "../options.js";
+import { isRecord, parseJson } from "../shared/text.js";
 import { numberText } from "./numbers.js";
 
 /** What a control holds. A number is kept as it was typed, until the form is sent. */
@@ -128,4 +130,20 @@ function Control(props: FieldProps & { attributes: object }): ReactElement {
   }
   const type = INPUT_TYPES.get(field.format ?? "");
   return <input {...shared} type={type} dir="auto" placeholder={placeholder} />;
+}
+
+type Fields = ReadonlyMap<string, Entered>;
+
+/** What has been entered in an ask's controls, by name. It is the ask's draft, and outlives a reload. */
+export function useEntered(askId: string): [Fields, (change: (old: Fields) => Fields) => void] {
+  const [draft, setDraft] = useDraft(askId);
+  return [
+    fieldsIn(draft),
+    (change) => setDraft((old) => JSON.stringify(Object.fromEntries(change(fieldsIn(old))))),
+  ];
+}
+
+function fieldsIn(draft: string): Fields {
+  const fields = parseJson(draft);
+  return new Map(isRecord(fields) ? (Object.entries(fields) as [string, Entered][]) : []);
 }

@@ -3,9 +3,8 @@ import { checkForm, type FormField, type FormProblem } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
 import { Decline, type AnswersProps } from "./answers.js";
-import { Field, type Entered } from "./field.js";
+import { Field, useEntered, type Entered } from "./field.js";
 import { numberIn, numberText } from "./numbers.js";
-import { useEntered } from "./use-entered.js";
 
 /** A form. What is wrong shows once the user has tried to send it. */
 export function Form({ ask, enabled }: AnswersProps<"form">): ReactElement {

@@ -1,5 +1,5 @@
 import type { Token } from "marked";
-import { useRef, type ReactElement } from "react";
+import { useEffect, useMemo, useRef, useState, type ReactElement } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { useOptions } from "../options.js";
 import { Boundary } from "../shared/boundary.js";
@@ -8,9 +8,9 @@ import { override } from "../shared/override.js";
 import { Runs } from "../shared/runs.js";
 import { ComponentsContext, StreamingContext, type MarkdownComponents } from "./elements.js";
 import { FootnotesContext } from "./footnotes.js";
+import { createPacedLexer } from "./parse/paced-lexer.js";
 import type { FootnoteToken } from "./parse/tokens.js";
 import { renderToken } from "./render.js";
-import { useBlocks } from "./use-blocks.js";
 
 /** Each new note renders every mark again, so the marks of further notes stay text. */
 const MOST_LINKED_NOTES = 200;
@@ -69,4 +69,21 @@ function footnoteLabels(blocks: Token[]): string[] {
     .filter((block): block is FootnoteToken => block.type === "footnote")
     .slice(0, MOST_LINKED_NOTES)
     .map(({ label }) => label);
+}
+
+/** Chunks that were skipped show once the stream has paused for this long. */
+const PAUSE_MS = 200;
+
+function useBlocks(text: string, streaming: boolean): Token[] {
+  const [lex] = useState(createPacedLexer);
+  const [pausedAt, setPausedAt] = useState<string>();
+  const paused = pausedAt === text;
+  const lexed = useMemo(() => lex(text, streaming, paused), [lex, text, streaming, paused]);
+  const behind = lexed.text !== text;
+  useEffect(() => {
+    if (!behind) return undefined;
+    const timer = setTimeout(() => setPausedAt(text), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [behind, text]);
+  return lexed.blocks;
 }

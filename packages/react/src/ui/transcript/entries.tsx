@@ -1,17 +1,17 @@
 import type { ReactElement } from "react";
 import { fileOf } from "tantra-acp/client";
-import type { MessageEntry, StatusEntry, TextEntry, UserEntry } from "tantra-acp/client";
+import type { MessageEntry, Source, StatusEntry, TextEntry, UserEntry } from "tantra-acp/client";
 import { useRoster, useSession } from "tantra-acp/react";
 import { Attachments } from "../files/attachments.js";
 import { wordsOf } from "../files/blocks.js";
 import type { Labels } from "../labels.js";
+import { Link } from "../markdown/links.js";
 import { Markdown } from "../markdown/markdown.js";
 import { useLabels, useOptions, type EntryProps, type EntryRenderers } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import { parseJson } from "../shared/text.js";
 import { ToolCard } from "../tools/tool-card.js";
 import { Disclosure } from "./disclosure.js";
-import { Sources } from "./sources.js";
 
 function Prompt({ sessionId, entry }: EntryProps<UserEntry>): ReactElement {
   const labels = useLabels();
@@ -133,3 +133,22 @@ export const defaultRenderers: EntryRenderers = {
   message: AgentMessage,
   status: TurnEnd,
 };
+
+/** What a reply draws on. Each link names its host, because its title is the agent's word. */
+function Sources({ sources }: { sources: readonly Source[] }): ReactElement {
+  return (
+    <ol className="acp-sources" aria-label={useLabels().sources}>
+      {sources.map(({ url, title }) => {
+        const place = (URL.canParse(url) && new URL(url).host) || url;
+        return (
+          <li key={url}>
+            <Link address={url} text={url}>
+              <bdi className="acp-clip">{title ?? url}</bdi>{" "}
+              {title && <bdi className="acp-clip acp-source-place">{place}</bdi>}
+            </Link>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

@@ -5,7 +5,7 @@ import { PublicError } from "./errors.js";
 import type { Agent } from "./agent.js";
 import type { TreeFeeds } from "./commits/tree-feeds.js";
 
-/** A Runtime's agents, and the ends of their lives and of their sessions'. */
+/** A Runtime's agents. It prepares them, tells them of deleted sessions, and closes them. */
 export class Agents {
   readonly #roots: Map<string, Agent>;
   readonly #feeds: TreeFeeds;
@@ -52,7 +52,7 @@ export class Agents {
     await this.#preparations.get(agent);
   }
 
-  /** Also tries one again that had failed, since its user may have signed in meanwhile. */
+  /** Waits for an agent's preparation, and repeats one that failed: its user may have signed in since. */
   async untilPrepared(agent: Agent): Promise<void> {
     const last = this.#preparations.get(agent);
     if ((await last) !== false) return;
@@ -72,7 +72,7 @@ export class Agents {
     );
   }
 
-  /** The agent may now hold something for the session here, so it must hear of a deletion on any worker. */
+  /** Has `closeSession` called when the session is deleted on any worker, since the agent may now hold state for it. */
   engage(agent: Agent, session: SessionHeader): void {
     const engaged = this.#engaged.get(agent) ?? new Set();
     if (!agent.closeSession || engaged.has(session.id)) return;
@@ -90,7 +90,7 @@ export class Agents {
     });
   }
 
-  /** For a root that this worker deletes. Its agent may keep something from an earlier process. */
+  /** Gives a function that tells a root's agent of its deletion, if the agent may hold state from an earlier process. */
   beforeDeletion(root: SessionHeader): (() => void) | undefined {
     const agent = this.get(root.agent);
     if (!agent || root.turnCount === 0 || this.#engaged.get(agent)?.has(root.id)) return undefined;

@@ -29,7 +29,7 @@ export async function pastOf(turn: Turn): Promise<Past> {
  * because the branches of a script need not interleave in the same way twice.
  */
 export class Past {
-  /** The seq of each one's outcome, by call id. */
+  /** The seq at which each finished call ended, by call id. */
   readonly endedCalls = new Map<string, number>();
   readonly clientCalls = new Set<string>();
   readonly #acts = new Map<string, Act[]>();
@@ -56,7 +56,7 @@ export class Past {
     return act;
   }
 
-  /** Whether `text` is what came next, or nothing if all that was said has been gone over. */
+  /** Whether the earlier run said `text` next. Undefined once all of its text has been repeated. */
   takeText(type: TextOutput["type"], text: string): boolean | undefined {
     const said = this.#texts[type];
     if (text === "") return true;
@@ -67,7 +67,7 @@ export class Past {
     return true;
   }
 
-  /** Whether these were cited before. */
+  /** Whether an earlier run has stored these sources already. */
   takeSources(sources: Source[]): boolean {
     const fresh = sources.filter(({ url }) => !this.#cited.delete(url));
     return fresh.length === 0 || this.#remaining > 0;

@@ -127,14 +127,14 @@ export class Rerun {
     return this.#diverge(`came to ${act.name} with other arguments`);
   }
 
-  /** Something new must wait until the script's other branches have gone over their past. */
+  /** Holds back a new act until the script's other branches have repeated all that they did before. */
   #fresh<T>(act: string, work: () => Promise<T>): Promise<T> {
     if (this.#past.remaining === 0) return work();
     const caughtUp = this.#real.keepInMemory(this.#order.catchUp());
     return caughtUp.then((done) => (done ? work() : this.#diverge(`${act} too early`)));
   }
 
-  /** Never settles, because the script could catch an error and go on. */
+  /** Interrupts the turn. The promise never settles, because the script could catch a rejection and go on. */
   #diverge(act: string): Promise<never> {
     const reason = `The scenario took another path when it was run again: it ${act}`;
     this.#diverged.reject(new TurnInterruptedError(reason));

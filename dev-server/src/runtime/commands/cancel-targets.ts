@@ -51,7 +51,7 @@ async function matcherFor(
       event?.type === "input_queued" || event?.type === "turn_started" ? event.input : undefined;
     if (related && input && isFromChild(input)) continue;
     spared.add(commandId);
-    // What the children do now may be for this turn.
+    // The children may now be working for this newer turn, so the cancel spares them.
     if (commandId === root.turn?.id) related = false;
   }
   const named = new Set(scope.children);

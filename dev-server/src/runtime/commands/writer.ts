@@ -53,7 +53,7 @@ export class Fence {
     try {
       await this.#worker.persistently(() => this.#journal.commit(rootId, release));
     } catch (error) {
-      // A worker that has stopped holds no writer in anyone's eyes.
+      // Other workers treat the writers of a stopped worker as free.
       if (error instanceof SessionNotFoundError || this.#worker.stopped) return;
       this.#logger.warn(`The writer of ${rootId} could not be released:`, error);
     }

@@ -11,8 +11,8 @@ export interface TreeListener {
   /** Changes can be merged, never skipped. They are shared between listeners: do not modify them. */
   onChange(change: TreeChange): void;
   /**
-   * After an `UnavailableError` changes resume by themselves. Any other error is the last word,
-   * and so is whatever `onChange` throws.
+   * After an `UnavailableError` changes resume by themselves. Any other error ends the watch,
+   * and so does whatever `onChange` throws.
    */
   onError(error: unknown): void;
 }

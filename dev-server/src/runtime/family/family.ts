@@ -23,7 +23,7 @@ export interface Spawn {
   /** The agents that the caller may spawn. */
   declared: readonly string[];
   maxDepth: number;
-  /** That of the caller's input. */
+  /** The `visibleTo` of the caller's input, which the child inherits. */
   visibleTo?: string[];
 }
 

@@ -40,7 +40,7 @@ export async function endTurn(
   await deliver(draft, await draft.session(parentId), deriveId(session.id, turn.id), message, user);
 }
 
-/** A browser can start or finish a call unseen by the worker, so the header has the last word. */
+/** Appends a closing event. A browser can start or finish a call unseen by this worker, so the header decides. */
 function close(draft: Draft, session: SessionHeader, event: JournalEvent): void {
   if (event.type !== "tool_call_completed") return void draft.append(session, event);
   if (!isOpenCall(session, event)) return;

@@ -113,7 +113,7 @@ export class Recorder {
   }
 }
 
-/** Nobody may have a child open, so the root's page is told too, unless `view` hides the child. */
+/** Repeats a child's warnings in its root, because the user may never open the child. */
 async function passWarningsToRoot(
   draft: Draft,
   child: SessionHeader,

@@ -57,13 +57,13 @@ export class TurnCalls {
       return header;
     });
     waits.observe(session);
-    while (clientCallIn(session, call)) session = await this.#nextWord(session, call);
+    while (clientCallIn(session, call)) session = await this.#nextReport(session, call);
     signal.throwIfAborted();
     return this.#storedEnding(call);
   }
 
   /** Waits for a tab to start, renew or finish the call, and gives up on one that has gone quiet. */
-  async #nextWord(session: SessionHeader, call: CallRef): Promise<SessionHeader> {
+  async #nextReport(session: SessionHeader, call: CallRef): Promise<SessionHeader> {
     const { waits, recorder, samples, signal } = this.#parts;
     const renewals = clientCallIn(session, call)?.run?.renewals;
     const heard = (header: SessionHeader): boolean => {

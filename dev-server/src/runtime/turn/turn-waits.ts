@@ -6,14 +6,14 @@ export type Condition = (session: SessionHeader) => boolean;
 
 interface Wait {
   condition: Condition;
-  /** Nothing in memory can end it, so the turn could as well be run again when it is over. */
+  /** Only a change in the store can end this wait, so the turn need not stay in memory for it. */
   restartable: boolean;
   resolve(session: SessionHeader): void;
 }
 
 /**
- * What one turn is doing and what it waits for. Answers reach it through its header, from any
- * worker. When all that it does is wait for them, it says so.
+ * Tracks a turn's work and its waits. Answers arrive as changes to the session's header, from any
+ * worker. `onIdle` is called when the turn does nothing but wait for those.
  */
 export class TurnWaits {
   readonly #signal: AbortSignal;
@@ -63,7 +63,7 @@ export class TurnWaits {
     return [...this.#waits].every(({ restartable }) => restartable);
   }
 
-  /** An agent goes from one call to its next within a task, and is not idle between them. */
+  /** Looks again one task later, because an agent seems idle for a moment between two of its calls. */
   async #checkIdle(): Promise<void> {
     const change = ++this.#changes;
     if (!this.#idle) return;

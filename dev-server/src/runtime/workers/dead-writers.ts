@@ -39,7 +39,7 @@ export class DeadWriters {
     }
   }
 
-  /** Says whether the worker is dead. */
+  /** Frees the tree's writer if its worker is dead, and says whether it is. */
   #freeIfDead(rootId: string, workerId: string): Promise<boolean> {
     return this.#host.journal.commit(rootId, async (draft) => {
       if (await draft.isAlive(workerId)) return false;

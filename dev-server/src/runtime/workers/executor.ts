@@ -33,7 +33,7 @@ export class Executor {
     return this.worker.stopped;
   }
 
-  /** Looks at a session's inbox. Harmless when it is empty, or another worker's. */
+  /** Runs what is due in a session. It does nothing if the inbox is empty, or another worker has the lease. */
   wake(session: SessionRef): void {
     if (this.stopped) return;
     if (this.#draining) return void this.#handOver(session.rootId);

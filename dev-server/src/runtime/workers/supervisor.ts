@@ -8,7 +8,7 @@ import type { ListingFeed } from "../commits/listing-feed.js";
 import type { TurnHost } from "../turn/running-turn.js";
 import type { Worker } from "./worker.js";
 
-/** A lease survives one missed renewal, and the lateness of the next. */
+/** With three, a lease survives one missed renewal even if the next one is late. */
 const SWEEPS_PER_LEASE = 3;
 
 type Timer = ReturnType<typeof setTimeout>;

@@ -7,7 +7,7 @@ import { LeaseLostError } from "../errors.js";
 import type { Journal } from "../commits/journal.js";
 
 /**
- * One life of a Runtime, as the store knows it. A worker that has been taken for dead never
+ * A Runtime's identity in the store. A worker that has been taken for dead never
  * commits again, so its id is the fencing token; the Runtime carries on as a new one.
  */
 export class Worker {

@@ -1,4 +1,4 @@
-/** It must not throw. A promise holds back the tasks that follow. */
+/** A task must not throw. If it returns a promise, the next task waits for that. */
 type Task = () => Promise<unknown> | void;
 
 /** Runs tasks one at a time, in order. A task that has nothing to wait for runs at once. */

@@ -30,21 +30,21 @@ export class Dialect {
   readonly extensions: boolean = false;
   /** The server has another version of the extensions, so the two speak only the profile. */
   readonly versionMismatch: boolean = false;
-  /** There if it takes uploads. */
+  /** Undefined if the server takes no uploads. */
   readonly fileLimits: FileLimits | undefined;
-  /** It takes a link to a file of any type, whatever `fileLimits` says of uploads. */
+  /** The server takes a link to a file of any type, whatever `fileLimits` says of uploads. */
   readonly takesAnyLink: boolean = false;
-  /** It lists the pending asks of a tree, to readers too. */
+  /** The server lists the pending asks of a tree, to readers too. */
   readonly listsAsks: boolean = false;
-  /** It says when the writer is free, and has a claim that displaces nobody. */
+  /** The server says when the writer is free, and has a claim that displaces nobody. */
   readonly tellsVacancy: boolean = false;
-  /** It says so when a repeated prompt will never show. */
+  /** The server reports a repeated prompt as a duplicate, so the client knows that it will not show. */
   readonly namesDuplicates: boolean = false;
-  /** It can take one prompt out of the queue. */
+  /** The server can take one prompt out of the queue. */
   readonly withdraws: boolean = false;
   /** When `stop` resolves, the server has acted on it, or has sent a notice of why not. */
   readonly confirmsStop: boolean = false;
-  /** It may answer a prompt only once the running turn has ended. */
+  /** The server may answer a prompt only once the running turn has ended. */
   readonly holdsPrompts: boolean = false;
   /** A replay says which command each prompt came from, also to a page that did not send it. */
   readonly replaysCommandIds: boolean = true;
@@ -52,7 +52,7 @@ export class Dialect {
   readonly resumesAtCursor: boolean = true;
   readonly deletes: boolean = true;
 
-  /** There while the server wants its user to sign in. */
+  /** Set while the server wants its user to sign in. */
   get signIn(): SignIn | undefined {
     return undefined;
   }

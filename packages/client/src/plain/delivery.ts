@@ -2,7 +2,7 @@ import type { Peer, PeerHandlers } from "../connection/peer.js";
 import { notConnected } from "../errors.js";
 import type { Addressed } from "./session-log.js";
 
-/** It returns a promise only if a handler of the app does. */
+/** A step returns a promise only if one of the app's handlers does. */
 type Step = () => Promise<void> | void;
 
 /** Hands updates to the engine in order and between frames, for as long as one socket lasts. */
@@ -15,7 +15,7 @@ export class Delivery {
     this.#handlers = handlers;
   }
 
-  /** Only for a caller that is handling a frame, or is in a step of `later` or `run`. */
+  /** Call this only while handling a frame, or inside a step of `later` or `run`. */
   now(updates: Addressed[]): Promise<void> | void {
     return inOrder(
       updates.map(([sessionId, update]) => () => {

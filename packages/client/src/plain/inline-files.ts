@@ -16,7 +16,7 @@ interface HeldFile {
 
 type Piece = { fileId: string; offset: number; data: string };
 
-/** Nothing for an agent that takes only text and links. */
+/** The limits on files, or undefined for an agent that takes only text and links. */
 export function inlineLimits(takes: PromptCapabilities): FileLimits | undefined {
   const accepts = embeddableTypes(takes);
   if (accepts.length === 0) return undefined;

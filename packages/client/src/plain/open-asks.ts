@@ -7,10 +7,10 @@ interface OpenAsk {
   readonly rootId: string;
   /** What the agent asked, by which the same request is known on the next socket. */
   readonly params: AskMessage["params"];
-  shown: AskMessage;
-  /** There is none once its socket has ended, unless the agent asks again. */
+  readonly shown: AskMessage;
+  /** The agent's open request. Undefined from the end of its socket until the agent asks again. */
   request: AgentRequest | undefined;
-  /** There while the app has it. */
+  /** Set while the app has been given this ask. Aborting takes the ask back. */
   offer: AbortController | undefined;
 }
 

@@ -46,7 +46,7 @@ export function objectionTo({ method, params }: AskMessage): string | undefined 
     : `“${params.message}” needs “${name}”, of an unknown type.`;
 }
 
-/** Without the fields that no control can fill. */
+/** A form's schema, without the fields that no control can fill. */
 function fillableSchema({ requestedSchema }: ElicitationParams): FormSchema {
   const fields = Object.entries(requestedSchema?.properties ?? {}).flatMap(([name, given]) => {
     const field = readField(given);

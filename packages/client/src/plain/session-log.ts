@@ -29,9 +29,9 @@ export class SessionLog {
   parent: SessionLog | undefined;
   /** `replayed`: the history has ended, and the response to the resume is still to come. */
   phase: "unopened" | "replaying" | "replayed" | "open";
-  /** As last reported. */
+  /** The state that the agent last reported. */
   state = "idle";
-  /** It is a child that takes `session/cancel`. */
+  /** The session is a child that takes `session/cancel`. */
   cancellable = false;
   readonly #promptIds: PromptIds;
   readonly #endings: Endings;
@@ -41,7 +41,7 @@ export class SessionLog {
   readonly #notices: Addressed[] = [];
   /** The ids of the prompts that are shown as they were sent, for want of an echo. */
   readonly #standIns = new Set<string>();
-  /** There while the app has the session open. */
+  /** Set while the app has the session open. */
   #reader: SessionReader | undefined;
 
   constructor(id: string, { promptIds, endings }: Inherited, beginsWithReplay = false) {
@@ -60,7 +60,7 @@ export class SessionLog {
     return this.#reader;
   }
 
-  /** Where the turn of a prompt that is sent now would begin. While one runs, nothing tells. */
+  /** Where in the log a prompt sent now would start its turn. Unknown while a turn runs. */
   get nextTurnStart(): number | undefined {
     return this.state === "idle" ? this.#items.length : undefined;
   }

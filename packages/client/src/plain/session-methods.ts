@@ -104,7 +104,7 @@ export class SessionMethods {
     } catch (error) {
       if (hasCode(error, "closed")) throw error;
       logs.drop(sessionId);
-      // That is the code for a child, and some agents give it for any session that they lack.
+      // `invalid_params` means that the session is a child, but some agents also use it for an unknown one.
       const unknown = hasCode(error, "invalid_params") && (await this.#isUnlisted(sessionId));
       if (!unknown && !hasCode(error, "not_found")) throw error;
       logs.forget(sessionId);

@@ -211,7 +211,7 @@ export interface AuthMethod {
   description?: string;
 }
 
-/** Nothing if it lacks a field that its kind needs. */
+/** Undefined for a value that lacks a field which its kind needs. */
 export function readUpdate(value: unknown): PlainUpdate | undefined {
   return update(value) as PlainUpdate | undefined;
 }
@@ -220,7 +220,7 @@ export function readRequest<Request extends AskMessage>(request: Request): Reque
   return { ...request, params: requests[request.method](request.params) };
 }
 
-/** Nothing for a field of a type that a later ACP adds. */
+/** Undefined for a field of a type that a later ACP adds. */
 export function readField(value: unknown): FormField | undefined {
   return field(value) as FormField | undefined;
 }

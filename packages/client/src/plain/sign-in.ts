@@ -38,7 +38,7 @@ export class SignInGate {
     this.#untried = this.lastMethodId = lastMethodId;
   }
 
-  /** There while the user has to sign in. */
+  /** Set while the user has to sign in. */
   get prompt(): SignIn | undefined {
     return this.#quiet ? undefined : this.#prompt;
   }

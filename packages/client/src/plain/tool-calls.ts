@@ -189,7 +189,7 @@ function updateOf({ id }: Pick<Call, "id">): CallUpdate {
   return { sessionUpdate: "tool_call_update", toolCallId: id };
 }
 
-/** Not as a chunk, which the reducer ignores once the call has ended. A terminal can outlive it. */
+/** A terminal can print after its call has ended, when the reducer would ignore a content chunk. */
 function progressUpdate(call: Call, text: string): CallUpdate {
   return withExtras(updateOf(call), { progress: [text] });
 }

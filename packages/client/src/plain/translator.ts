@@ -9,7 +9,7 @@ import { SessionMethods } from "./session-methods.js";
 import { readUpdate } from "./shapes.js";
 import type { Apply, Shared } from "./shared.js";
 
-/** They would turn on what only a tantra server can back, such as Edit. */
+/** Updates that are dropped, because they would turn on controls that need a tantra server, such as Edit. */
 const RESERVED_UPDATES = /^(_tantra|cursor_update$)/;
 
 /** Stands between the engine and one socket to a plain agent, and gives each message to its part. */

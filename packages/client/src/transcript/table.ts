@@ -11,12 +11,12 @@ interface Workspace<Value> {
   /** How many keys have been put in front. */
   prepended: number;
   keys: string[];
-  /** Those of the newest version. */
+  /** The values of the table's newest version. */
   values: Value[];
   version: number;
 }
 
-/** So that a small table is not copied every few changes. */
+/** A table takes at least this many changes before it is copied, however small it is. */
 const MIN_PATCHES = 32;
 
 /**
@@ -144,7 +144,7 @@ export class Table<Value> {
   }
 }
 
-/** It has no prototype, so that `__proto__` and `constructor` are keys like any other. */
+/** The record has no prototype, so that `__proto__` and `constructor` are keys like any other. */
 export function recordOf<Value>(pairs: (readonly [string, Value])[]): Record<string, Value> {
   return Object.setPrototypeOf(Object.fromEntries(pairs), null) as Record<string, Value>;
 }

@@ -50,11 +50,11 @@ export interface ToolEntry {
   status?: ToolStatus;
   /** What the server added to a `failed` status. `outcomeOf` reads the two together. */
   outcome?: ToolOutcome;
-  /** It is a page's to run. While it is `pending`, it waits for one that has a handler. */
+  /** The call runs in the browser. It is `pending` until a page with a handler takes it. */
   client?: true;
   /** A plain agent offers to stop this call alone, with `cancelTool`. */
   cancellable?: true;
-  /** A plain agent keeps it going after its turn. */
+  /** A plain agent keeps the call going after its turn. */
   background?: true;
   /** A plain agent cannot tell just now whether it still runs. */
   unconfirmed?: true;
@@ -76,9 +76,9 @@ export interface MessageEntry {
   sender: string | null;
   recipient: string | null;
   text: string;
-  /** It is a child's result, and the child is closed. */
+  /** The message is a child's result, and the child is closed. */
   finished: boolean;
-  /** It is the last message of a child's turn. */
+  /** This is the last message of a child's turn. */
   reply: boolean;
   /** Where an event came from. An event has no sender. */
   source: string | null;

@@ -5,7 +5,7 @@ export interface Change {
   /** The changed characters, counted after the line's sign. */
   from: number;
   to: number;
-  /** Those of them to spell out. */
+  /** Matches the changed characters that are invisible, and so have to be spelt out. */
   unseen?: RegExp;
 }
 

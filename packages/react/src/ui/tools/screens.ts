@@ -3,7 +3,7 @@ import type { Terminal } from "./terminal.js";
 
 type Screen = Pick<Terminal, "lines" | "height">;
 
-/** One below the other, without what repeats: agents often say the same in two places. */
+/** Joins a call's outputs and leaves out repeats: agents often say the same in two places. */
 export function combined(screens: Screen[]): Screen | undefined {
   const shown = distinct(screens);
   return shown.length > 1 ? joined(shown) : shown[0];

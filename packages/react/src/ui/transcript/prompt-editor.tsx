@@ -8,7 +8,7 @@ import { VersioningContext } from "./versions.js";
 
 export interface Editing {
   isOpen: boolean;
-  /** It was opened by a click just now, and not found open after a reload or a scroll. */
+  /** The editor was opened by a click just now, and not found open after a reload or a scroll. */
   isFresh: boolean;
   text: string;
   open(this: void, entry: UserEntry): void;

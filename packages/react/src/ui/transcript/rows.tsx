@@ -76,7 +76,7 @@ function RowGroup(props: RowGroupProps): ReactElement {
   const box = useRef<HTMLDivElement>(null);
   const id = `${depth}:${start}`;
   const [near, setNear] = useState(needed);
-  // It stays filled when the need passes, until it has been seen to be far away.
+  // A group that is no longer needed keeps its rows until the observer finds it far away.
   if (needed && !near) setNear(true);
 
   useEffect(() => {

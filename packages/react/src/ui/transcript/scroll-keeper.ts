@@ -16,13 +16,13 @@ export class ScrollKeeper {
   readonly #onFollowing: (following: boolean) => void;
   readonly #observer = new ResizeObserver(() => this.#settle());
   readonly #listening = new AbortController();
-  /** What is held still. There is none while the log follows. */
+  /** The element that is kept in place on screen. Undefined while the log follows its end. */
   #anchor: Anchor | undefined;
   #top = 0;
   #end = 0;
   /** The part of a correction that was too small to scroll by. */
   #owed = 0;
-  /** Where the end was lately, until each of these times. */
+  /** Recent positions of the end of the log, each with the time at which it is forgotten. */
   #pastEnds: { end: number; until: number }[] = [];
   /** The end that the reader saw when they last set off downwards. */
   #aim = Infinity;
@@ -41,7 +41,7 @@ export class ScrollKeeper {
     log.addEventListener("keydown", (event) => this.#onKey(event), { ...options, passive: false });
   }
 
-  /** Nothing while the log follows. */
+  /** Undefined while the log follows its end. */
   get place(): Place | undefined {
     return this.#anchor && placeIn(this.#log);
   }

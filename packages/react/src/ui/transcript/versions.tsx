@@ -17,14 +17,14 @@ interface Versioning {
   /** Shows another session. */
   open(this: void, sessionId: string, arrival?: Arrival): void;
   takeArrival(this: void, sessionId: string, index: number): Arrival | undefined;
-  /** Nothing runs or waits, so nothing would go on unseen in a version that is left. */
+  /** The session is idle, so leaving this version leaves no work running out of sight. */
   canFork: boolean;
 }
 
 /** Null where nobody can show another session, and so no version can be made or reached. */
 export const VersioningContext = createContext<Versioning | null>(null);
 
-/** It must outlive the switch from one session to the next, which replaces all rows. */
+/** Call this above the rows: its state must outlive a switch of sessions, which replaces them all. */
 export function useVersioning(
   sessionId: string | null | undefined,
   onSessionChange: ((sessionId: string) => void) | undefined,

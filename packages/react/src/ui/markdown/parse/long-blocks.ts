@@ -10,9 +10,9 @@ import { rawText } from "./tokens.js";
 export interface Cut {
   /** The block, with only what the cut lines gave. */
   head: Token;
-  /** Those lines. */
+  /** The text of the cut lines. */
   text: string;
-  /** Stands in for them, so that the rest is still read as this block. */
+  /** Stands in for the cut lines, so that the rest is still read as this block. */
   lead: string;
 }
 

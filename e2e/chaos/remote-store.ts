@@ -29,7 +29,7 @@ export function remoteStore(store: Store, weather: Weather, random: Random, ledg
     readTree: slow(store.readTree.bind(store)),
     readHeader: slow(store.readHeader.bind(store)),
     readEvents: slow(store.readEvents.bind(store)),
-    readOutline: store.readOutline && slow(store.readOutline.bind(store)),
+    readOutline: slow(store.readOutline.bind(store)),
     transact: slow(async (rootId, plan) => {
       await store.transact(rootId, async (reader) => {
         const commit = await plan(reader);

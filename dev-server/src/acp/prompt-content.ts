@@ -45,7 +45,7 @@ export function fileLimits(host: Host): FileLimits | undefined {
   const { accepts = [] } = takerOfFiles(host) ?? {};
   const { files } = host.runtime;
   const offered = typeof accepts === "function" ? ["*/*"] : accepts;
-  return files.available && offered.length > 0 ? files.limitsFor(offered) : undefined;
+  return offered.length > 0 ? files.limitsFor(offered) : undefined;
 }
 
 /** Whose uploads a connection has. Without users, they are everybody's. */

@@ -40,6 +40,11 @@ export interface FileStore {
 
 export const NO_BYTES: Uint8Array = new Uint8Array();
 
-export function missingFile(fileId: string): Error {
-  return new Error(`A session cannot hold the file ${fileId}, which is not stored`);
+/** A commit would have a session hold a file that has just expired, or been discarded. */
+export class MissingFileError extends Error {
+  override readonly name = "MissingFileError";
+
+  constructor(fileId: string) {
+    super(`A session cannot hold the file ${fileId}, which is not stored`);
+  }
 }

@@ -18,7 +18,7 @@ import {
   type TreeRecord,
 } from "./store.js";
 
-/** Synchronous storage that only this process can touch. */
+/** Storage that only this process can touch. It is synchronous, except while it copies journals. */
 export interface Tables {
   readonly files: FileStore;
   readonly listings: ListingStore;
@@ -30,7 +30,7 @@ export interface Tables {
   command(rootId: string, commandId: string): CommandRecord | undefined;
   roots(query: RootQuery): SessionHeader[];
   busySessions(): SessionRef[];
-  write(commit: Commit): void;
+  write(commit: Commit): Promise<void> | void;
   close(): void;
 }
 
@@ -72,7 +72,8 @@ export class LocalStore implements Store {
         isAlive: async (workerId) => this.#workers.has(workerId),
       });
       if (!commit) return;
-      this.#tables.write(commit);
+      const writing = this.#tables.write(commit);
+      if (writing) await writing;
       const hint = hintOf(commit);
       for (const listener of this.#listeners) listener(hint);
     });

@@ -1,5 +1,5 @@
 import {
-  missingFile,
+  MissingFileError,
   NO_BYTES,
   type FileHold,
   type FileStore,
@@ -56,7 +56,7 @@ export class MemoryFiles implements FileStore {
   /** All of them, or none if it throws. */
   hold(holds: FileHold[]): void {
     const missing = holds.find(({ fileId }) => !this.#files.has(fileId));
-    if (missing) throw missingFile(missing.fileId);
+    if (missing) throw new MissingFileError(missing.fileId);
     for (const { sessionId, fileId } of holds) {
       const file = this.#files.get(fileId)!;
       file.holders.add(sessionId);

@@ -5,8 +5,15 @@ import { MemoryFiles } from "./memory-files.js";
 import { MemoryListings } from "./memory-listings.js";
 import { MemoryOutline } from "./memory-outline.js";
 import type { OutlineQuery } from "./outline.js";
-import { outlineKeysOf } from "./store.js";
-import type { CommandRecord, Commit, RootQuery, SessionRef, TreeRecord } from "./store.js";
+import { MissingSourceError, outlineKeysOf } from "./store.js";
+import type {
+  CommandRecord,
+  Commit,
+  JournalCopy,
+  RootQuery,
+  SessionRef,
+  TreeRecord,
+} from "./store.js";
 
 /** Keeps sessions until the process or the page ends. Several Runtimes can share one. */
 export class MemoryStore extends LocalStore {
@@ -55,13 +62,13 @@ class MemoryTables implements Tables {
 
   events(sessionId: string, afterSeq: number, limit: number, maxBytes?: number): LoggedEvent[] {
     const events = this.#sessions.get(sessionId)?.events ?? [];
-    return pageOf(events.slice(afterSeq, afterSeq + limit), maxBytes);
+    return pageOf(sessionId, events.slice(afterSeq, afterSeq + limit), maxBytes);
   }
 
   outline(sessionId: string, query: OutlineQuery): LoggedEvent[] {
     const session = this.#sessions.get(sessionId);
     const events = session?.outline.find(query).map((seq) => session.events[seq - 1]!);
-    return pageOf(events ?? [], query.maxBytes);
+    return pageOf(sessionId, events ?? [], query.maxBytes);
   }
 
   command(rootId: string, commandId: string): CommandRecord | undefined {
@@ -89,7 +96,9 @@ class MemoryTables implements Tables {
   }
 
   write(commit: Commit): void {
-    const { tree: record, headers, events, commands } = commit;
+    const { tree: record, headers, events, commands, copies = [] } = commit;
+    if (copies.some(({ from }) => !this.#sessions.has(from))) throw new MissingSourceError();
+    const copiesByTarget = new Map(copies.map((copy) => [copy.to, copy]));
     // Serialising can throw, so it comes before any change.
     const headerRows = headers.map((header) => [header, JSON.stringify(header)] as const);
     const eventRows = events.map((event) => JSON.stringify(event));
@@ -116,9 +125,20 @@ class MemoryTables implements Tables {
       const [session, key] = [this.#sessions.get(sessionId), outlineKeys[index]];
       session?.events.push(eventRows[index]!);
       if (key) session?.outline.add(seq, key);
+      if (seq === 1 && copiesByTarget.has(sessionId)) this.#copy(copiesByTarget.get(sessionId)!);
     });
     for (const { commandId, fingerprint } of commands)
       tree.fingerprints.set(commandId, fingerprint);
+  }
+
+  #copy({ from, to, toSeq, renames }: JournalCopy): void {
+    const [source, target] = [this.#sessions.get(from)!, this.#sessions.get(to)!];
+    for (const event of source.events.slice(1, toSeq)) target.events.push(event);
+    target.outline.copy(source.outline, 1, toSeq);
+    for (const rename of renames) {
+      for (const seq of rename.seqs)
+        target.events[seq - 1] = target.events[seq - 1]!.replaceAll(rename.from, rename.to);
+    }
   }
 
   #empty(tree: StoredTree): void {
@@ -139,13 +159,14 @@ class MemoryTables implements Tables {
   }
 }
 
-function pageOf(events: string[], maxBytes = Infinity): LoggedEvent[] {
+/** A fork shares its source's strings, so the session id in them is not to be trusted. */
+function pageOf(sessionId: string, events: string[], maxBytes = Infinity): LoggedEvent[] {
   const page: LoggedEvent[] = [];
   let bytes = 0;
   for (const event of events) {
     bytes += event.length;
     if (bytes > maxBytes && page.length > 0) break;
-    page.push(JSON.parse(event));
+    page.push(Object.assign(JSON.parse(event), { sessionId }));
   }
   return page;
 }

@@ -62,10 +62,6 @@ export function outlineKeyOf(event: JournalEvent): OutlineKey {
   return { topic, followUp: !begins && !isDelta(event) && !isPart(event) };
 }
 
-export function matches(key: OutlineKey, { topics, withoutFollowUps }: OutlineQuery): boolean {
-  return !(withoutFollowUps && key.followUp) && (!topics || topics.includes(key.topic));
-}
-
 /** A late delta is never a chunk, because no turn's end will give its message a part. */
 export function isChunk(event: JournalEvent, isStreaming: (topic: string) => boolean): boolean {
   return isDelta(event) && !event.late && isStreaming(entryTopicOf(event)!);

@@ -35,6 +35,18 @@ export interface CommandRecord {
   fingerprint: string;
 }
 
+/**
+ * Events that a store copies by itself, so that they need not fit in memory. Those of `from` after
+ * its first, up to `toSeq`, go to the same seqs of `to`, which the same commit creates.
+ */
+export interface JournalCopy {
+  from: string;
+  to: string;
+  toSeq: number;
+  /** Session ids to replace in the copies of these events. */
+  renames: { from: string; to: string; seqs: number[] }[];
+}
+
 /** Stored whole or not at all. With `tree.deleted`, all else that the tree holds is removed. */
 export interface Commit {
   tree: TreeRecord;
@@ -42,6 +54,8 @@ export interface Commit {
   events: LoggedEvent[];
   /** Those of the events that are no part of the outline. */
   chunks?: ReadonlySet<LoggedEvent>;
+  /** All from one other tree, its root first. A store throws `MissingSourceError` if that is deleted. */
+  copies?: JournalCopy[];
   commands: CommandRecord[];
   /** Files that sessions of the tree hold from now on. */
   files?: FileHold[];
@@ -101,10 +115,8 @@ export interface CommitHint {
 export interface Store {
   /** Whether workers in other processes can share it. */
   readonly coordinated: boolean;
-  /** Without it, nothing can be uploaded. */
-  readonly files?: FileStore;
-  /** Without it, the session list is not live. */
-  readonly listings?: ListingStore;
+  readonly files: FileStore;
+  readonly listings: ListingStore;
 
   /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
   transact(
@@ -115,8 +127,8 @@ export interface Store {
   readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined>;
   readHeader(sessionId: string): Promise<SessionHeader | undefined>;
   readEvents(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]>;
-  /** Events of a journal's outline. Without this method, they are found by reading the journal. */
-  readOutline?(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]>;
+  /** Events of a journal's outline. */
+  readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]>;
   /** Newest first. */
   listRoots(query: RootQuery): Promise<SessionHeader[]>;
   /** The current revision of each of these trees that exists. */
@@ -142,6 +154,11 @@ export class UnavailableError extends Error {
 /** Part of the store cannot be read, and trying again will not help. The rest of it still works. */
 export class StoreDamagedError extends Error {
   override readonly name: string = "StoreDamagedError";
+}
+
+export class MissingSourceError extends Error {
+  override readonly name = "MissingSourceError";
+  override readonly message = "The session to copy has been deleted";
 }
 
 export function hintOf({ tree, events, headers, listing }: Commit): CommitHint {

@@ -1,6 +1,5 @@
 import { v4 } from "uuid";
 import type { SessionHeader } from "../journal/header.js";
-import { MemoryStore } from "../journal/memory-store.js";
 import type { Store } from "../journal/store.js";
 import type { Logger } from "../support/logger.js";
 import { deferred } from "../support/timing.js";
@@ -30,7 +29,6 @@ export class Core {
   readonly agents: Agents;
   readonly feeds: TreeFeeds;
   readonly listings: ListingFeed;
-  readonly hasListings: boolean;
   readonly clientToolGraceMs: number;
   readonly newId: () => string;
   readonly now: () => Date;
@@ -43,7 +41,13 @@ export class Core {
   #closing: Promise<void> | undefined;
 
   constructor(options: RuntimeOptions) {
-    const { store = new MemoryStore(), maxDepth = 3, leaseMs = 15_000, logger = console } = options;
+    const { store, maxDepth = 3, leaseMs = 15_000, logger = console } = options;
+    if (!store) {
+      throw new TypeError(
+        "A Runtime needs a store: `await SqliteStore.open(path)`, `await PostgresStore.open(url)`, " +
+          "or `new MemoryStore()`, which keeps nothing through a restart",
+      );
+    }
     this.logger = logger;
     this.clientToolGraceMs = options.clientToolGraceMs ?? 4000;
     this.newId = options.newId ?? v4;
@@ -54,7 +58,6 @@ export class Core {
     this.files = new Files(store.files, this.now, options.files);
     this.feeds = new TreeFeeds(store, logger);
     this.listings = new ListingFeed(store.listings, logger);
-    this.hasListings = store.listings !== undefined;
     this.agents = new Agents(options.agents, this.feeds, logger);
     const turnHost = {
       journal: this.#journal,

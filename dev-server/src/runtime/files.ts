@@ -40,10 +40,10 @@ export class Files {
   readonly maxFileBytes: number;
   readonly maxFiles: number;
   readonly #ttlMs: number;
-  readonly #kept: FileStore | undefined;
+  readonly #store: FileStore;
   readonly #now: () => Date;
 
-  constructor(store: FileStore | undefined, now = () => new Date(), options: FileOptions = {}) {
+  constructor(store: FileStore, now = () => new Date(), options: FileOptions = {}) {
     const { maxFileBytes = 20 * 1024 * 1024, maxFiles = 10, uploadTtlMs = 3_600_000 } = options;
     for (const [name, value] of Object.entries({ maxFileBytes, maxFiles, uploadTtlMs })) {
       if (!Number.isSafeInteger(value) || value < 1)
@@ -52,13 +52,8 @@ export class Files {
     this.maxFileBytes = maxFileBytes;
     this.maxFiles = maxFiles;
     this.#ttlMs = uploadTtlMs;
-    this.#kept = store;
+    this.#store = store;
     this.#now = now;
-  }
-
-  /** False on a store of the app's own that keeps no files. */
-  get available(): boolean {
-    return this.#kept !== undefined;
   }
 
   limitsFor(accepts: readonly string[]): FileLimits {
@@ -107,7 +102,7 @@ export class Files {
   }
 
   async removeExpired(): Promise<void> {
-    await this.#kept?.removeExpired(this.#now().getTime());
+    await this.#store.removeExpired(this.#now().getTime());
   }
 
   /**
@@ -181,11 +176,6 @@ export class Files {
       await this.#store.append(fileId, start, piece, this.#expiry());
     }
     return linkTo(fileId, info);
-  }
-
-  get #store(): FileStore {
-    if (!this.#kept) throw new FileRefusedError("This server's store keeps no files.");
-    return this.#kept;
   }
 
   #expiry(): number {

@@ -7,8 +7,8 @@ import type { FileOptions } from "./files.js";
 export interface RuntimeOptions {
   /** The agents that a root session can have. A session remembers its agent by this name. */
   agents: Record<string, Agent>;
-  /** By default a new `MemoryStore`. Closing it is up to whoever opened it. */
-  store?: Store;
+  /** Where sessions are kept. Closing it is up to whoever opened it. */
+  store: Store;
   /** How far below a root children may be spawned. By default 3. */
   maxDepth?: number;
   /** How long a silent worker keeps its trees in a coordinated store. By default 15 s. */

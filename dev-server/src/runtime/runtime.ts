@@ -23,7 +23,6 @@ import type { Post, Task } from "./commands/host-commands.js";
 import type { ListingListener } from "./commits/listing-feed.js";
 import { newRoot } from "./commands/new-root.js";
 import type { CloseOptions, RootOptions, RuntimeOptions } from "./options.js";
-import { readOutline } from "./commits/outline-reads.js";
 import { agentSession, configure, patchHeader } from "./commands/settings.js";
 import { ShownInputs } from "./shown-inputs.js";
 import type { TreeListener } from "./commits/tree-feeds.js";
@@ -34,7 +33,8 @@ import type { ClaimOptions, Writer } from "./commands/writer.js";
  * does: a restart loses nothing that was acknowledged, and runs nothing twice.
  *
  * @example
- * const runtime = new Runtime({ agents: { assistant: scenario((t) => t.say("Hello.")) } });
+ * const store = await SqliteStore.open(".tantra-acp/sessions.db");
+ * const runtime = new Runtime({ store, agents: { assistant: scenario((t) => t.say("Hello.")) } });
  * await runtime.start();
  */
 export class Runtime {
@@ -139,14 +139,9 @@ export class Runtime {
     return this.#core.read((store) => store.listRoots(query));
   }
 
-  /** @internal Whether its store keeps what `listings` and `watchListings` need. The built-in ones do. */
-  get hasListings(): boolean {
-    return this.#core.hasListings;
-  }
-
   /** @internal Roots with the state of their trees, most recently active first. */
   async listings(query: ListingQuery): Promise<Listing[]> {
-    return this.#core.read(async (store) => store.listings?.query(query) ?? []);
+    return this.#core.read((store) => store.listings.query(query));
   }
 
   /** @internal Reports each root whose listing changes from now on, on any worker. Streamed text changes none. */
@@ -171,7 +166,7 @@ export class Runtime {
 
   /** @internal A page of a journal without the chunks that its finished messages repeat. */
   async readOutline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]> {
-    return this.#core.read((store) => readOutline(store, sessionId, query));
+    return this.#core.read((store) => store.readOutline(sessionId, query));
   }
 
   /** A root and its descendants at one instant, parents first. */

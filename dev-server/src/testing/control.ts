@@ -168,7 +168,7 @@ export interface TestServer extends AcpControl {
 }
 
 /** What a team's production server is given too, as `startBackend` takes it. */
-export function serverOptionsIn(options: TestServerOptions): BackendOptions {
+export function serverOptionsIn(options: TestServerOptions): Omit<BackendOptions, "store"> {
   const { models, extensions, pageEntries, scope, policy, encodePrompt, decodeInput, view } =
     options;
   return {

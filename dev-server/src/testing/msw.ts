@@ -1,6 +1,7 @@
 import { ws, type WebSocketHandler, type WebSocketLink } from "msw";
 import type { Connection } from "../acp/index.js";
 import { startBackend, type Backend } from "../dev/backend.js";
+import { MemoryStore } from "../journal/memory-store.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import { serverOptionsIn, userAt, type TestServer, type TestServerOptions } from "./control.js";
 import { transportOver } from "./intercepted.js";
@@ -65,6 +66,7 @@ function standalone({ pace, seed, ...options }: AcpHandlersOptions): Accept {
     started ??= startBackend({
       ...options,
       ...serverOptionsIn(options),
+      store: new MemoryStore(),
       pacing,
       newId: seeded?.newSessionId,
       now: seeded?.now,

@@ -1,5 +1,4 @@
 import { AGENT_NAME, startBackend, type Backend, type BackendOptions } from "../dev/backend.js";
-import { MemoryStore } from "../journal/memory-store.js";
 import type { Commit, Store } from "../journal/store.js";
 import { UnavailableError, type Agent } from "../runtime/index.js";
 import { linkTo } from "./store-link.js";
@@ -21,7 +20,7 @@ export class ServerProcess {
   #closed = false;
 
   constructor(options: BackendOptions, onCommit: (commit: Commit) => void) {
-    this.store = options.store ?? new MemoryStore();
+    this.store = options.store;
     this.#options = { ...options };
     this.#onCommit = onCommit;
     this.#settled = this.#start();

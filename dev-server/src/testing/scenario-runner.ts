@@ -1,3 +1,4 @@
+import { MemoryStore } from "../journal/memory-store.js";
 import type { Commit, Store } from "../journal/store.js";
 import { attachmentsOf, type Input, type Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
@@ -34,7 +35,7 @@ export class ScenarioRunner {
     options: TestServerOptions,
     seeded: Seeded | undefined,
     sockets: () => Situation["sockets"],
-    store: Store | undefined,
+    store: Store = new MemoryStore(),
   ) {
     const { scenario, logger, files, pace = 0, gateTimeoutMs } = options;
     this.#seeded = seeded;

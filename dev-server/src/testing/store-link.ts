@@ -24,7 +24,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
   const { files, listings } = store;
   return {
     coordinated: store.coordinated,
-    files: files && {
+    files: {
       create: checked(files.create.bind(files)),
       find: checked(files.find.bind(files)),
       append: checked(files.append.bind(files)),
@@ -33,7 +33,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       discard: checked(files.discard.bind(files)),
       removeExpired: checked(files.removeExpired.bind(files), "housekeeping"),
     },
-    listings: listings && {
+    listings: {
       query: checked(listings.query.bind(listings)),
       changedSince:
         listings.changedSince && checked(listings.changedSince.bind(listings), "housekeeping"),
@@ -50,7 +50,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
     readTree: checked(store.readTree.bind(store)),
     readHeader: checked(store.readHeader.bind(store)),
     readEvents: checked(store.readEvents.bind(store)),
-    readOutline: store.readOutline && checked(store.readOutline.bind(store)),
+    readOutline: checked(store.readOutline.bind(store)),
     listRoots: checked(store.listRoots.bind(store)),
     revisions: checked(store.revisions.bind(store), "housekeeping"),
     dueSessions: checked(store.dueSessions.bind(store), "housekeeping"),

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { fileOf, Runtime } from "tantra-acp/server";
+import { fileOf, MemoryStore, Runtime } from "tantra-acp/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { because, download, fileCall, PIECE, upload } from "./support/files.js";
 import { WITH_FILES, withFiles } from "./support/files.js";
@@ -180,7 +180,12 @@ test("a user has at most 30 unused uploads, on however many connections", async 
 
 test("an abandoned upload expires", async () => {
   let time = 0;
-  const runtime = new Runtime({ agents: {}, leaseMs: 30, now: () => new Date(time) });
+  const runtime = new Runtime({
+    store: new MemoryStore(),
+    agents: {},
+    leaseMs: 30,
+    now: () => new Date(time),
+  });
   await runtime.start();
   onTestFinished(() => runtime.close());
   const { files } = runtime;

@@ -8,7 +8,7 @@ import { callTopic } from "../../src/journal/outline.js";
 import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
 import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";
 import { Journal, OutageLog } from "../../src/runtime/commits/journal.js";
-import { pagedOutline, readOutline } from "../../src/runtime/commits/outline-reads.js";
+import { pagedOutline } from "../../src/runtime/commits/outline-reads.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { AWKWARD, closing, header, tempDirectory, usePostgres } from "./fixtures.js";
 
@@ -97,7 +97,7 @@ describe.skipIf(!hasPostgres("PostgreSQL's outline"))("PostgreSQL", () => {
 function reader(store) {
   return async (query = {}) => {
     const whole = { afterSeq: 0, toSeq: EVENTS.length, limit: 100, ...query };
-    const page = await readOutline(store, "r", whole);
+    const page = await store.readOutline("r", whole);
     for (const { seq, event } of page) expect(event).toEqual(EVENTS[seq - 1]);
     return page.map(({ seq }) => seq);
   };
@@ -128,10 +128,3 @@ function contract(open) {
     expect(paged).toEqual(OUTLINE);
   });
 }
-
-test("a store that keeps no outline is scanned", async () => {
-  const store = await written("memory");
-  const seqs = reader({ readEvents: store.readEvents.bind(store) });
-  expect(await seqs({ afterSeq: 3, limit: 3 })).toEqual([4, 5, 6]);
-  expect(await seqs({ topics: [callTopic(CALL)], newestFirst: true })).toEqual([14, 11]);
-});

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   CommandConflictError,
   QueueFullError,
+  MemoryStore,
   Runtime,
   RuntimeClosedError,
   scenario,
@@ -195,10 +196,14 @@ describe("cancel", () => {
 });
 
 test("a Runtime that is not running says so", async () => {
-  const runtime = new Runtime({ agents: { main: echo } });
+  const runtime = new Runtime({ store: new MemoryStore(), agents: { main: echo } });
   await expect(runtime.create({ agent: "main" })).rejects.toThrow(RuntimeClosedError);
   await runtime.start();
   await expect(runtime.create({ agent: "other" })).rejects.toThrow("no agent other");
   await runtime.close();
   await expect(runtime.create({ agent: "main" })).rejects.toThrow(RuntimeClosedError);
+});
+
+test("a Runtime is refused without a store, and told which there are", () => {
+  expect(() => new Runtime({ agents: { main: echo } })).toThrow(/needs a store.*SqliteStore/);
 });

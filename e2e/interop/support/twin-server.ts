@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { AcpServer, FamilyCallError, Runtime, scenario } from "tantra-acp/server";
+import { AcpServer, FamilyCallError, MemoryStore, Runtime, scenario } from "tantra-acp/server";
 import { AcpWebSocket } from "tantra-acp/server/node";
 
 const SCRIPTS = JSON.parse(readFileSync(new URL("scripts.json", import.meta.url), "utf8"));
@@ -46,7 +46,12 @@ export async function startTwinServer() {
     onChild: (t) => t.say("Noted."),
   });
   const logger = { warn() {}, error() {} };
-  const runtime = new Runtime({ agents: { assistant }, pacing: { wordMs: 0 }, logger });
+  const runtime = new Runtime({
+    store: new MemoryStore(),
+    agents: { assistant },
+    pacing: { wordMs: 0 },
+    logger,
+  });
   await runtime.start();
   const server = new AcpServer(runtime, {
     agent: "assistant",

@@ -65,6 +65,9 @@ export const deleteSession: Method = async ({ peer, sessions, exchange }, params
   };
   // This connection learns of it from the response, and not from its stream too.
   await (open ? open.follower.holding(remove) : remove());
+  // Another tab may have made a version meanwhile. None can be made from one that is deleted.
+  for (let left; (left = await otherVersions(peer, root, "delete", meta)).length > 0;)
+    for (const { id } of left) await unlessGone(peer.host.runtime.delete(id));
   return {};
 };
 

@@ -1,4 +1,5 @@
 import {
+  MissingFileError,
   NO_BYTES,
   type FileHold,
   type FileStore,
@@ -81,14 +82,20 @@ export class PostgresFiles implements FileStore {
 export async function commitFiles(query: Query, { tree, files = [] }: Commit): Promise<void> {
   if (tree.deleted) return releaseFiles(query, toKey(tree.rootId));
   if (files.length === 0) return;
+  const fileKeys = files.map(({ fileId }) => toKey(fileId));
+  // Locked in order, so that no two commits wait for each other, and none is discarded meanwhile.
+  const found = await query<{ id: string }>({
+    text: "SELECT id FROM tantra_acp.files WHERE id = ANY($1) ORDER BY id FOR UPDATE",
+    values: [fileKeys],
+  });
+  const stored = new Set(found.map(({ id }) => id));
+  const missing = files.find(({ fileId }) => !stored.has(toKey(fileId)));
+  if (missing) throw new MissingFileError(missing.fileId);
   await query({
     text: `WITH kept AS (UPDATE tantra_acp.files SET expires_at = NULL WHERE id = ANY($2))
            INSERT INTO tantra_acp.file_holders SELECT * FROM unnest($1::text[], $2::text[])
            ON CONFLICT DO NOTHING`,
-    values: [
-      files.map(({ sessionId }) => toKey(sessionId)),
-      files.map(({ fileId }) => toKey(fileId)),
-    ],
+    values: [files.map(({ sessionId }) => toKey(sessionId)), fileKeys],
   });
 }
 

@@ -17,6 +17,7 @@ import {
   type TreeReader,
 } from "../store.js";
 import { describeAddress } from "./address.js";
+import { commitCopies } from "./copies.js";
 import { Database, loadDriver, type Driver, type Query } from "./database.js";
 import { Hints } from "./hints.js";
 import { commitFiles, PostgresFiles } from "./postgres-files.js";
@@ -98,6 +99,7 @@ export class PostgresStore implements Store {
         await this.#commits.transaction(async (query) => {
           const commit = await plan(await lockTree(this.#commits, query, this.#workers, rootId));
           if (!commit) return "ROLLBACK";
+          await commitCopies(query, commit);
           await commitFiles(query, commit);
           await commitListing(query, commit);
           await query(statementFor(commit));

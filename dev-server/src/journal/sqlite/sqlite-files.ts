@@ -1,5 +1,5 @@
 import {
-  missingFile,
+  MissingFileError,
   NO_BYTES,
   type FileHold,
   type FileStore,
@@ -86,7 +86,7 @@ export class SqliteFiles implements FileStore {
     for (const { sessionId, fileId } of holds) {
       const key = toKey(fileId);
       const kept = this.#sql.run("UPDATE files SET expires_at = NULL WHERE id = ?", key);
-      if (kept === 0) throw missingFile(fileId);
+      if (kept === 0) throw new MissingFileError(fileId);
       this.#sql.run("INSERT OR IGNORE INTO file_holders VALUES (?, ?)", toKey(sessionId), key);
     }
   }

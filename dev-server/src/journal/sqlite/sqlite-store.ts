@@ -14,11 +14,13 @@ import {
   type TreeRecord,
 } from "../store.js";
 import { upgradeEvent } from "../upgrade.js";
+import { Copies } from "./copies.js";
 import { Eraser } from "./eraser.js";
+import { endWithin, FIRST_ID, IN_RANGE, POSITION, range, removeSessions } from "./event-ids.js";
 import { openStoreFile, type StoreFile } from "./file.js";
 import { SqliteFiles } from "./sqlite-files.js";
 import { SqliteListings } from "./sqlite-listings.js";
-import { Statements, type Parameter } from "./statements.js";
+import { Statements } from "./statements.js";
 
 /**
  * Keeps sessions in one file, which one process at a time can open.
@@ -31,13 +33,6 @@ export class SqliteStore extends LocalStore {
     return new SqliteStore(new SqliteTables(await openStoreFile(path)));
   }
 }
-
-const POSITION = "(SELECT position FROM sessions WHERE id = ?)";
-/** A session's events have the ids from here on, in the order of their seqs. */
-const FIRST_ID = `(${POSITION} << 32)`;
-/** A session's events after one seq, up to another. With a join, SQLite would sort them again. */
-const IN_RANGE = `id > ${FIRST_ID} + CAST(? AS INTEGER) AND id <= ${FIRST_ID} + CAST(? AS INTEGER)`;
-const MAX_SEQ = 2 ** 32 - 1;
 
 type Entry = [seq: number, version: number, event: LoggedEvent["event"], at?: string | null];
 
@@ -56,7 +51,7 @@ function runsOf(commit: Commit): Run[] {
     const key = keys[index];
     const row: Run["rows"][number] = key ? [entry, toKey(key.topic), key.followUp] : [entry];
     const run = runs.at(-1);
-    if (run?.sessionId === sessionId) run.rows.push(row);
+    if (run?.sessionId === sessionId && run.firstSeq + run.rows.length === seq) run.rows.push(row);
     else runs.push({ sessionId, firstSeq: seq, rows: [row] });
   }
   return runs;
@@ -74,11 +69,13 @@ class SqliteTables implements Tables {
   readonly #file: StoreFile;
   readonly #sql: Statements;
   readonly #eraser: Eraser;
+  readonly #copies: Copies;
 
   constructor(file: StoreFile) {
     this.#file = file;
     this.#sql = new Statements(file.database);
     this.#eraser = new Eraser(this.#sql);
+    this.#copies = new Copies(this.#sql, this.#eraser);
     this.files = new SqliteFiles(this.#sql, this.#eraser);
     this.listings = new SqliteListings(this.#sql);
   }
@@ -101,18 +98,10 @@ class SqliteTables implements Tables {
 
   events(sessionId: string, afterSeq: number, limit: number, maxBytes = Infinity): LoggedEvent[] {
     const key = toKey(sessionId);
-    const range = (count: number): Parameter[] => [key, afterSeq, key, afterSeq + count];
-    // SQLite knows a value's size without loading it.
-    const bytesOf = (count: number): number =>
-      this.#sql.one(
-        `SELECT json(total(octet_length(entry))) FROM events WHERE ${IN_RANGE}`,
-        ...range(count),
-      ) ?? 0;
-    let count = Math.min(limit, MAX_SEQ - afterSeq);
-    while (count > 1 && bytesOf(count) > maxBytes) count = Math.floor(count / 2);
+    const toSeq = endWithin(this.#sql, [key, afterSeq, afterSeq + limit], maxBytes);
     const entries = this.#sql.all<Entry>(
       `SELECT entry AS item FROM events WHERE ${IN_RANGE} ORDER BY id`,
-      ...range(count),
+      ...range(key, afterSeq, toSeq),
     );
     return eventsOf(sessionId, entries);
   }
@@ -132,10 +121,7 @@ class SqliteTables implements Tables {
       `SELECT entry AS item FROM events
        WHERE id IN (SELECT id FROM (${summed}) WHERE bytes <= ? OR bytes = size)`,
       ...(topics ? [JSON.stringify(topics.map(toKey))] : []),
-      key,
-      afterSeq,
-      key,
-      Math.min(toSeq, MAX_SEQ),
+      ...range(key, afterSeq, toSeq),
       limit,
       maxBytes,
     );
@@ -172,8 +158,8 @@ class SqliteTables implements Tables {
       .map(([root, session]) => ({ rootId: fromKey(root), sessionId: fromKey(session) }));
   }
 
-  write(commit: Commit): void {
-    const { tree } = commit;
+  write(commit: Commit): Promise<void> | void {
+    const { tree, copies = [] } = commit;
     const rootKey = toKey(tree.rootId);
     const writeTree = (): void =>
       void this.#sql.run(
@@ -182,16 +168,19 @@ class SqliteTables implements Tables {
         JSON.stringify(tree),
       );
     if (!tree.deleted) {
-      return this.#sql.transaction(() => {
+      const add = (): void => {
         writeTree();
         this.#add(rootKey, commit);
-      });
+      };
+      return copies.length > 0
+        ? this.#copies.commit(rootKey, copies, add)
+        : this.#sql.transaction(add);
     }
-    const remove = (removeSessions: () => void): void =>
+    const remove = (removeContent: () => void): void =>
       this.#eraser.deleting(() => {
         writeTree();
         this.listings.remove(rootKey);
-        removeSessions();
+        removeContent();
       });
     try {
       remove(() => this.#empty(rootKey));
@@ -206,7 +195,7 @@ class SqliteTables implements Tables {
     for (const header of headers) {
       this.#sql.run(
         `INSERT INTO sessions (id, root_id, agent, labels, revision, busy, header)
-         VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET labels = excluded.labels,
+         VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET agent = excluded.agent, labels = excluded.labels,
            revision = excluded.revision, busy = excluded.busy, header = excluded.header`,
         toKey(header.id),
         rootKey,
@@ -237,13 +226,7 @@ class SqliteTables implements Tables {
 
   #empty(rootKey: string): void {
     this.files.release(rootKey);
-    this.#sql.run(
-      `DELETE FROM events WHERE id IN (
-         SELECT events.id FROM sessions CROSS JOIN events
-         WHERE root_id = ? AND events.id BETWEEN position << 32 AND (position << 32) + ${MAX_SEQ})`,
-      rootKey,
-    );
-    this.#sql.run("DELETE FROM sessions WHERE root_id = ?", rootKey);
+    removeSessions(this.#sql, rootKey);
     this.#sql.run("DELETE FROM commands WHERE root_id = ?", rootKey);
   }
 

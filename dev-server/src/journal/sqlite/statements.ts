@@ -38,6 +38,7 @@ export class Statements {
   }
 
   transaction(work: () => void): void {
+    this.#requireOpen();
     this.#database.exec("BEGIN");
     try {
       work();
@@ -48,9 +49,13 @@ export class Statements {
     }
   }
 
-  #using<T>(sql: string, run: (statement: Statement) => T): T {
-    // libsql would go on running a closed database's statements.
+  /** libsql would go on running a closed database's statements. */
+  #requireOpen(): void {
     if (!this.#database.open) throw new Error("The store is closed");
+  }
+
+  #using<T>(sql: string, run: (statement: Statement) => T): T {
+    this.#requireOpen();
     try {
       let statement = this.#prepared.get(sql);
       if (!statement) this.#prepared.set(sql, (statement = this.#database.prepare(sql)));

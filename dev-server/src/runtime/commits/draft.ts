@@ -2,7 +2,13 @@ import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../../journa
 import type { FileHold } from "../../journal/files.js";
 import { advanceHeader, type SessionHeader } from "../../journal/header.js";
 import { isChunk } from "../../journal/outline.js";
-import type { CommandRecord, Commit, TreeReader, TreeRecord } from "../../journal/store.js";
+import type {
+  CommandRecord,
+  Commit,
+  JournalCopy,
+  TreeReader,
+  TreeRecord,
+} from "../../journal/store.js";
 import { fingerprint } from "../../support/ids.js";
 import { activityAfter, listedPartsOf, readThrough, type Listed } from "./activity.js";
 import { CommandConflictError, SessionNotFoundError } from "../errors.js";
@@ -35,6 +41,7 @@ export class Draft {
   readonly #changed = new Set<SessionHeader>();
   readonly #events: LoggedEvent[] = [];
   readonly #chunks = new Set<LoggedEvent>();
+  readonly #copies: JournalCopy[] = [];
   readonly #commands: CommandRecord[] = [];
   readonly #files: FileHold[] = [];
   #tree: TreeRecord;
@@ -109,19 +116,20 @@ export class Draft {
 
   /** Returns the event's seq. */
   append(header: SessionHeader, event: JournalEvent): number {
-    return this.copy(header, { event, at: this.#now });
-  }
-
-  /** Appends an event that keeps its own time, or its lack of one. */
-  copy(header: SessionHeader, { event, at }: Pick<LoggedEvent, "event" | "at">): number {
     this.update(header, {});
     const chunk = isChunk(event, (topic) => header.turn?.open[topic] !== undefined);
     advanceHeader(header, event);
     const { id: sessionId, lastSeq: seq } = header;
-    const logged = { sessionId, seq, version: EVENT_VERSION, at, event };
+    const logged = { sessionId, seq, version: EVENT_VERSION, at: this.#now, event };
     this.#events.push(logged);
     if (chunk) this.#chunks.add(logged);
     return seq;
+  }
+
+  /** Has the store copy events into a session that was just created. `result` is its header after them. */
+  copyJournal(header: SessionHeader, copy: JournalCopy, result: SessionHeader): void {
+    this.update(header, result);
+    this.#copies.push(copy);
   }
 
   update(header: SessionHeader, changes: Partial<SessionHeader>): void {
@@ -164,6 +172,7 @@ export class Draft {
       headers,
       events: this.#events,
       chunks: this.#chunks,
+      copies: this.#copies,
       commands: this.#commands,
       files: this.#files,
     };

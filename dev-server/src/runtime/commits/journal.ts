@@ -1,7 +1,8 @@
+import { MissingFileError } from "../../journal/files.js";
 import type { SessionHeader } from "../../journal/header.js";
 import { UnavailableError, type Store, type TreeRecord } from "../../journal/store.js";
 import type { Logger } from "../../support/logger.js";
-import { SessionNotFoundError, LeaseLostError } from "../errors.js";
+import { SessionNotFoundError, LeaseLostError, UploadNotFoundError } from "../errors.js";
 import { Draft } from "./draft.js";
 
 export class SessionExistsError extends Error {
@@ -10,7 +11,7 @@ export class SessionExistsError extends Error {
   }
 }
 
-/** The only road by which the Runtime writes to its store. */
+/** All that the Runtime writes to its store goes through here. */
 export class Journal {
   constructor(
     readonly store: Store,
@@ -49,7 +50,9 @@ export class Journal {
   }
 
   #transact(...request: Parameters<Store["transact"]>): Promise<void> {
-    return this.outages.watch(this.store.transact(...request));
+    return this.outages.watch(this.store.transact(...request)).catch((error: unknown) => {
+      throw error instanceof MissingFileError ? new UploadNotFoundError() : error;
+    });
   }
 }
 

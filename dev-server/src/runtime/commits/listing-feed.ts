@@ -10,14 +10,14 @@ export type ListingListener = (rootId: string, listing: Listing | undefined) => 
 
 /** Reads each changed listing once, however many listen, and none while nobody does. */
 export class ListingFeed {
-  readonly #store: ListingStore | undefined;
+  readonly #store: ListingStore;
   readonly #logger: Logger;
   readonly #listeners = new Set<ListingListener>();
   readonly #stale = new Set<string>();
   #reading = false;
   #token: string | undefined;
 
-  constructor(store: ListingStore | undefined, logger: Logger) {
+  constructor(store: ListingStore, logger: Logger) {
     this.#store = store;
     this.#logger = logger;
   }
@@ -28,25 +28,25 @@ export class ListingFeed {
   }
 
   refresh(rootId: string): void {
-    if (!this.#store || this.#listeners.size === 0) return;
+    if (this.#listeners.size === 0) return;
     this.#stale.add(rootId);
-    if (!this.#reading) void this.#read(this.#store);
+    if (!this.#reading) void this.#read();
   }
 
   /** Catches up with commits whose hints were lost. */
   async sweep(): Promise<void> {
-    const changed = this.#listeners.size > 0 && (await this.#store?.changedSince?.(this.#token));
+    const changed = this.#listeners.size > 0 && (await this.#store.changedSince?.(this.#token));
     this.#token = changed ? changed.token : undefined;
     for (const rootId of changed ? changed.rootIds : []) this.refresh(rootId);
   }
 
-  async #read(store: ListingStore): Promise<void> {
+  async #read(): Promise<void> {
     this.#reading = true;
     for (let failures = 0; this.#stale.size > 0 && this.#listeners.size > 0;) {
       const rootIds = [...this.#stale].slice(0, ROOTS_PER_READ);
       for (const rootId of rootIds) this.#stale.delete(rootId);
       try {
-        const found = await store.query({ rootIds, limit: rootIds.length });
+        const found = await this.#store.query({ rootIds, limit: rootIds.length });
         failures = 0;
         for (const rootId of rootIds) {
           const listing = found.find(({ root }) => root.id === rootId);

@@ -1,29 +1,14 @@
 import type { LoggedEvent } from "../../journal/events.js";
-import { matches, outlineKeyOf, type OutlineQuery } from "../../journal/outline.js";
+import type { OutlineQuery } from "../../journal/outline.js";
 import type { Store } from "../../journal/store.js";
-import { PAGE_SIZE } from "./draft.js";
 
 export type ReadOutline = (query: OutlineQuery) => Promise<LoggedEvent[]>;
 
-/** One page of an outline. A store that keeps none is scanned, and gives its chunks too. */
-export async function readOutline(
+export function readOutline(
   store: Store,
-  sessionId: string,
-  query: OutlineQuery,
+  ...query: Parameters<Store["readOutline"]>
 ): Promise<LoggedEvent[]> {
-  if (store.readOutline) return store.readOutline(sessionId, query);
-  const { limit, newestFirst } = query;
-  const found: LoggedEvent[] = [];
-  for (let { afterSeq, toSeq } = query; afterSeq < toSeq && found.length < limit;) {
-    const count = Math.min(PAGE_SIZE, toSeq - afterSeq);
-    const page = await store.readEvents(sessionId, newestFirst ? toSeq - count : afterSeq, count);
-    if (page.length === 0) break;
-    if (newestFirst) toSeq -= count;
-    else afterSeq += count;
-    const wanted = page.filter(({ event }) => matches(outlineKeyOf(event), query));
-    found.push(...(newestFirst ? wanted.toReversed() : wanted));
-  }
-  return found.slice(0, limit);
+  return store.readOutline(...query);
 }
 
 /** All that a query matches, read `limit` events at a time. */

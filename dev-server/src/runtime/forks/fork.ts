@@ -1,19 +1,19 @@
 import type { EventOf, Input, JournalEvent } from "../../journal/events.js";
 import { isOpenCall, newHeader, type Branch, type SessionHeader } from "../../journal/header.js";
 import { outcomeOf } from "../../journal/outcome.js";
-import type { Store } from "../../journal/store.js";
+import { MissingSourceError, type Store } from "../../journal/store.js";
 import { deriveId } from "../../support/ids.js";
+import { KeyedQueue } from "../../support/keyed-queue.js";
 import { storedFileIds } from "../attachments.js";
 import { enqueue, type Command, type PromptCommand } from "../commands/commands.js";
-import { PAGE_BYTES, PAGE_SIZE, type Draft } from "../commits/draft.js";
+import type { Draft } from "../commits/draft.js";
 import { ForkRefusedError, SessionNotFoundError } from "../errors.js";
 import { SessionExistsError, type Journal } from "../commits/journal.js";
-import { pagedOutline, readOutline } from "../commits/outline-reads.js";
-import { readPast, writePast, type Past } from "./copy.js";
+import { blankOf, outlineOf, readPast, writePast, type Past } from "./copy.js";
 import { branchAt, branchesBefore, CONVERSATION_LABEL, MAX_VERSIONS } from "./versions.js";
 import { readVersions, tellVersions } from "./versions.js";
 
-/** A fork is one commit, which has to fit in memory. */
+/** A database must be able to copy them within one statement's time. */
 const MAX_EVENTS = 500_000;
 
 export interface ForkCommand extends Command {
@@ -28,6 +28,18 @@ export interface ForkCommand extends Command {
   metadata?: Record<string, string>;
 }
 
+/** A user's forks are made one at a time, so that many at once take no more of the server than one. */
+const queues = new WeakMap<Journal, KeyedQueue>();
+
+function inTurn<T>(
+  journal: Journal,
+  { submittedBy = "" }: Command,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (!queues.has(journal)) queues.set(journal, new KeyedQueue());
+  return queues.get(journal)!.run(submittedBy, work);
+}
+
 /** Creates a fork, unless this command has already. Nothing in the source's journal changes. */
 export async function fork(
   journal: Journal,
@@ -39,15 +51,20 @@ export async function fork(
   const id = deriveId(sourceId, "fork", commandId);
   const isNew = (draft: Draft): Promise<boolean> => draft.admit(id, ["fork", content]);
   if (!(await journal.store.readHeader(id))) {
-    const { root, pasts, input } = await plan(journal, sourceId, id, command);
+    const { root, pasts, input } = await inTurn(journal, command, () =>
+      plan(journal, sourceId, id, command),
+    );
     await admit?.(structuredClone(root));
-    const creating = journal.createTree(root, async (draft) => {
-      await isNew(draft);
-      await writePast(draft, pasts);
-      if (input) await enqueue(draft, commandId, input);
-      draft.holdFiles(id, storedFileIds(input?.content ?? []));
-    });
+    const creating = inTurn(journal, command, () =>
+      journal.createTree(blankOf(root), async (draft) => {
+        await isNew(draft);
+        await writePast(draft, pasts);
+        if (input) await enqueue(draft, commandId, input);
+        draft.holdFiles(id, storedFileIds(input?.content ?? []));
+      }),
+    );
     await creating.catch((error: unknown) => {
+      if (error instanceof MissingSourceError) throw new SessionNotFoundError(sourceId);
       // Another attempt at this command got there first.
       if (!(error instanceof SessionExistsError)) throw error;
     });
@@ -75,7 +92,6 @@ async function plan(
   if (replaced && (await readVersions(store, source)).length >= MAX_VERSIONS)
     throw new ForkRefusedError(`A conversation has at most ${MAX_VERSIONS} versions.`);
 
-  const pasts = await readPast(store, [source, ...descendants], toSeq);
   const { agent, title, model, configOptions, config, clientMetadata } = source;
   const { [CONVERSATION_LABEL]: _label, ...metadata } = { ...source.metadata, ...command.metadata };
   const createdAt = journal.now().toISOString();
@@ -90,9 +106,10 @@ async function plan(
     clientMetadata,
     createdAt,
   });
+  const pasts = await readPast(store, [source, ...descendants], toSeq, root);
   if (!replaced) return { root, pasts };
 
-  const turn = 1 + pasts[0]!.events.filter(({ event }) => event.type === "turn_started").length;
+  const turn = root.turnCount + 1;
   const branch: Branch = {
     id,
     turn,
@@ -112,6 +129,7 @@ async function promptAt(
   const [logged] =
     Number.isSafeInteger(seq) && seq > 0 ? await store.readEvents(id, seq - 1, 1) : [];
   if (logged?.event.type === "turn_started") return logged.event;
+  if (!(await store.readHeader(id))) throw new SessionNotFoundError(id);
   throw new ForkRefusedError(`No turn starts at event ${seq}.`);
 }
 
@@ -125,11 +143,10 @@ function inputOf({ prompt, submittedBy }: ForkCommand, replaced: Input): Input |
 }
 
 async function ranToolsAfter(store: Store, tree: SessionHeader[], pasts: Past[]): Promise<boolean> {
-  const copied = new Map(pasts.map(({ session, events }) => [session.id, events.length + 1]));
+  const copied = new Map(pasts.map(({ copy }) => [copy.from, copy.toSeq]));
   for (const session of tree) {
-    const { id, lastSeq: toSeq } = session;
-    const range = { afterSeq: copied.get(id) ?? 0, toSeq, limit: PAGE_SIZE, maxBytes: PAGE_BYTES };
-    for await (const { event } of pagedOutline((page) => readOutline(store, id, page), range)) {
+    const { id, lastSeq } = session;
+    for await (const { event } of outlineOf(store, id, copied.get(id) ?? 0, lastSeq)) {
       // A refused call is reported as started too, so a start counts only if the call is still open.
       const running = event.type === "tool_call_started" && isOpenCall(session, event);
       if (running || mayHaveRun(event)) return true;

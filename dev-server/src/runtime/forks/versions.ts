@@ -19,7 +19,6 @@ export interface TurnVersions {
 
 /** A root and all its other versions, oldest first. */
 export async function readVersions(store: Store, root: SessionHeader): Promise<SessionHeader[]> {
-  if (root.conversationId === undefined && !root.versionChanges) return [root];
   const conversationId = root.conversationId ?? root.id;
   const metadata = { [CONVERSATION_LABEL]: conversationId };
   const [first, labelled] = await Promise.all([
@@ -32,6 +31,7 @@ export async function readVersions(store: Store, root: SessionHeader): Promise<S
 
 /** Tells whoever has a version open that `changed` has come or gone, by a commit to each. */
 export async function tellVersions(journal: Journal, changed: SessionHeader): Promise<void> {
+  if (changed.conversationId === undefined && !changed.versionChanges) return;
   for (const { id } of await readVersions(journal.store, changed)) {
     if (id === changed.id) continue;
     await unlessGone(

@@ -1,6 +1,7 @@
 import { mergeSources } from "#protocol";
 import { callKey, stampsOf } from "../../journal/events.js";
-import type { CallRef, EventOf, JournalEvent, Stamps } from "../../journal/events.js";
+import type { CallRef, EventOf, JournalEvent, LoggedEvent, Stamps } from "../../journal/events.js";
+import type { SessionHeader } from "../../journal/header.js";
 
 export const UNFINISHED = "the turn ended before the tool reported a result";
 
@@ -27,6 +28,20 @@ interface OpenCall {
 export class OpenWork {
   readonly #parts = new Map<string, Part>();
   readonly #calls = new Map<string, OpenCall>();
+
+  /** What a session's journal leaves open. It reads only from the first event that is unfinished. */
+  static async read(
+    { turn, lastSeq }: SessionHeader,
+    eventsAfter: (seq: number) => AsyncIterable<LoggedEvent>,
+  ): Promise<OpenWork> {
+    const open = new OpenWork();
+    const openSeqs = Object.values(turn?.open ?? {});
+    const afterSeq = openSeqs.reduce((first, seq) => Math.min(first, seq - 1), lastSeq);
+    for await (const { event } of eventsAfter(afterSeq)) {
+      if (!event.late) open.note(event);
+    }
+    return open;
+  }
 
   note(event: JournalEvent): void {
     switch (event.type) {

@@ -104,7 +104,7 @@ async function recoverTurn(
 ): Promise<Input | undefined> {
   const turn = session.turn!;
   const { durable } = turn;
-  const open = await openWorkOf(draft, session);
+  const open = await OpenWork.read(session, (seq) => draft.events(session.id, seq));
   const end = async (ending: TurnEnding): Promise<undefined> => {
     // A durable turn stores the start of a call before the call runs, so its journal tells all.
     await endTurn(draft, session, open.closing(durable ? "ended" : "crashed"), ending);
@@ -123,16 +123,6 @@ async function recoverTurn(
   await closeLostWork(draft, session, open);
   draft.update(session, { turn: { ...turn, durable: { ...durable, state: "running", cutOffs } } });
   return started.input;
-}
-
-async function openWorkOf(draft: Draft, session: SessionHeader): Promise<OpenWork> {
-  const open = new OpenWork();
-  const openSeqs = Object.values(session.turn!.open);
-  const afterSeq = openSeqs.reduce((first, seq) => Math.min(first, seq - 1), session.lastSeq);
-  for await (const { event } of draft.events(session.id, afterSeq)) {
-    if (!event.late) open.note(event);
-  }
-  return open;
 }
 
 /** Closes what lived in the worker's memory: streaming text, running tools, and what those asked. */

@@ -16,12 +16,12 @@ export class FileCollector {
   readonly files: RecordedFiles = {};
   readonly #source: Files;
 
-  constructor(source: FileSource | undefined) {
+  constructor(source: FileSource) {
     this.#source = source instanceof Files ? source : new Files(source);
   }
 
   async note(session: SessionHeader, event: JournalEvent): Promise<void> {
-    for (const block of this.#source.available ? blocksIn(event) : []) {
+    for (const block of blocksIn(event)) {
       const fileId = storedFileId(block);
       if (fileId === undefined || Object.hasOwn(this.files, fileId)) continue;
       try {

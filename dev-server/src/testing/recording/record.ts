@@ -20,7 +20,7 @@ const LOCAL_FIELDS = new Set([
 
 /** A store, or a Runtime. */
 export type Journals = Pick<Store, "listRoots" | "readTree" | "readEvents"> & {
-  files?: FileSource;
+  files: FileSource;
 };
 
 export async function newestSessionId(journals: Journals): Promise<string> {

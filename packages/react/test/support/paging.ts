@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { createAcpStore } from "tantra-acp/react";
-import { AcpServer, Runtime } from "tantra-acp/server";
+import { AcpServer, MemoryStore, Runtime } from "tantra-acp/server";
 import { onTestFinished } from "vitest";
 import { MemorySocket } from "../../../../dev-server/src/transports/memory.js";
 import { entryInfoOf } from "#engine";
@@ -9,7 +9,12 @@ import { internalsOf } from "../../src/store/store.js";
 /** A server with small pages. Other options are the server's. */
 export async function pagedServer(agent, options = {}) {
   const logger = { warn() {}, error() {} };
-  const runtime = new Runtime({ agents: { agent }, logger, pacing: { wordMs: 0 } });
+  const runtime = new Runtime({
+    store: new MemoryStore(),
+    agents: { agent },
+    logger,
+    pacing: { wordMs: 0 },
+  });
   await runtime.start();
   onTestFinished(() => runtime.close());
   const hooks = { scope: () => ({}), policy: () => true };

@@ -3,7 +3,7 @@ import { Duplex } from "node:stream";
 import { ndJsonStream } from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
 import { startSession } from "../runtime/harness.js";
-import { option, puppet, script, selected, stage } from "./support.js";
+import { option, puppet, script, selected, stage, startPuppet } from "./support.js";
 
 const ID = "2512292042121000001";
 /** Written by hand, since no JavaScript value prints as this number. */
@@ -68,4 +68,19 @@ test("a call whose id a transport has already rounded is refused, and shows no o
       refusal: expect.stringContaining("too long to be read exactly"),
     },
   ]);
+});
+
+test("a form keeps a 64-bit bound, and offers no rounded default", async () => {
+  const order = { type: "integer", default: "ID", maximum: "MAX" };
+  const requestedSchema = { type: "object", properties: { order } };
+  const params = { sessionId: "s", mode: "form", message: "Which?", requestedSchema };
+  const line = JSON.stringify({ jsonrpc: "2.0", id: 7, method: "elicitation/create", params })
+    .replace('"ID"', ID)
+    .replace('"MAX"', "9223372036854775807");
+  const { begin, session } = await startPuppet({ sessionId: "s" }, { permissions: "ask" });
+  await begin({ stdout: `${line}\n` }, { until: "cancel" });
+  await session.seen("ask_raised");
+  expect((await session.all("ask_raised"))[0].request.schema.properties).toEqual({
+    order: { type: "integer", maximum: 2 ** 63 },
+  });
 });

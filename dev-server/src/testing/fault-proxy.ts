@@ -173,3 +173,32 @@ function isDoomed(text: string, { doomed }: ProxiedClient): boolean {
   const message = classify(parseFrame(text));
   return message.type === "response" && doomed.has(message.id);
 }
+
+/** Decides which new sockets get in. A socket's credentials are its URL's query string. */
+export class SocketAdmission {
+  readonly #used = new Set<string>();
+  #expired = new Set<string>();
+  #shut = false;
+
+  /** Why a socket to `url` is turned away, if it is. */
+  objection(url: string): string | undefined {
+    if (this.#shut) return "connections are refused";
+    const [credentials] = /\?.+/.exec(url) ?? [];
+    if (credentials === undefined) return undefined;
+    this.#used.add(credentials);
+    return this.#expired.has(credentials) ? "its credentials have expired" : undefined;
+  }
+
+  shut(): void {
+    this.#shut = true;
+  }
+
+  expire(): void {
+    this.#expired = new Set(this.#used);
+  }
+
+  open(): void {
+    this.#shut = false;
+    this.#expired.clear();
+  }
+}

@@ -16,12 +16,11 @@ import {
   type TestServer,
   type TestServerOptions,
 } from "./control.js";
-import { SocketAdmission } from "./socket-admission.js";
+import { SocketAdmission, FaultProxy } from "./fault-proxy.js";
 import type { Recording } from "./recording/format.js";
 import { newestSessionId, record } from "./recording/record.js";
 import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
-import { FaultProxy } from "./fault-proxy.js";
 import { currentProbe } from "./fault-run/current-probe.js";
 import type { ServerFault } from "./fault-run/protocol.js";
 import { WireLog } from "./wire-log.js";

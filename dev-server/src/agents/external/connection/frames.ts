@@ -63,19 +63,19 @@ function parse(line: string): AnyMessage | undefined {
   try {
     const value = JSON.parse(line);
     if (value?.jsonrpc !== "2.0") return undefined;
-    const exact = carriesValues(value) ? keepNumbers(line) : line;
+    const exact = isAboutCall(value) ? keepNumbers(line) : line;
     return exact === line ? value : { ...JSON.parse(exact), id: value.id };
   } catch {
     return undefined;
   }
 }
 
-/** A call's input and output, or a form. Elsewhere ACP wants a number, and takes no text for it. */
-function carriesValues(message: AnyMessage): boolean {
+/** Only a call's input and output are free-form. Elsewhere ACP wants a number, and takes no text for it. */
+function isAboutCall(message: AnyMessage): boolean {
   const { method, params } = message as { method?: string; params?: SessionNotification };
   if (method === "session/update")
     return String(params?.update?.sessionUpdate).startsWith("tool_call");
-  return method === "session/request_permission" || method === "elicitation/create";
+  return method === "session/request_permission";
 }
 
 /** The messages of a transport, which hands over either bytes or messages that it has parsed. */
@@ -103,7 +103,7 @@ export function streamOf(pipe: Stream | Duplex, onNoise: (line: string) => void)
 
 /** The digits of such an integer are gone by now, and what is left must not pass for the number. */
 function withLostDigitsMarked(message: AnyMessage): AnyMessage {
-  if (!carriesValues(message)) return message;
+  if (!isAboutCall(message)) return message;
   const { params } = message as { params: unknown };
   const mark = (_key: string, value: unknown): unknown =>
     typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? LOST_DIGITS : value;

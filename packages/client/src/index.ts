@@ -13,14 +13,8 @@ export type { PromptResult } from "./client-session.js";
 export { checkForm, choicesOf, numbersIn, readNumber } from "#protocol";
 export { askOf } from "./transcript/ask.js";
 export type { Ask, AskAnswer, Verdict } from "./transcript/ask.js";
-export {
-  addRequest,
-  apply,
-  empty,
-  pendingRequest,
-  removeRequest,
-  reset,
-} from "./transcript/reducer.js";
+export { addRequest, empty, pendingRequest, removeRequest, reset } from "./transcript/reducer.js";
+export { apply } from "./transcript/replay-guard.js";
 export { outcomeOf } from "./transcript/tool.js";
 export { descendants, treeRunning } from "./transcript/tree.js";
 export type {

@@ -152,6 +152,16 @@ describe("closing", () => {
     await reopened;
     expect(app.lines(id)).toEqual(["user: go", "agent: Hello"]);
   });
+
+  test("a session that is closed and resumed in mid-reply doubles no text", async () => {
+    const { writer, app, client, id } = await startStreaming();
+    await client.resume(id);
+    for (const each of [app, writer]) {
+      await each.client.close(id);
+      await each.client.resume(id);
+      expect(each.lines(id)).toEqual(["user: go", "agent: Hel"]);
+    }
+  });
 });
 
 describe("children", () => {

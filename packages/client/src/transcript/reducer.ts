@@ -10,19 +10,7 @@ export function empty(): Transcript {
   return transcriptOf(Table.of([], []), Table.of([], []), recordOf([]));
 }
 
-/**
- * Folds one `session/update` into a transcript, in constant time. Whatever does not change keeps
- * its identity, the transcript itself included.
- *
- * @example
- * let transcript = empty();
- * const client = new TantraAcpClient({
- *   url: "ws://localhost:4780/acp",
- *   onUpdate(sessionId, update) {
- *     transcript = apply(transcript, sessionId, update);
- *   },
- * });
- */
+/** Folds one `session/update` into a transcript. The public `apply` is in replay-guard.ts. */
 export function apply(
   transcript: Transcript,
   sessionId: string,
@@ -57,10 +45,7 @@ export function prepend(transcript: Transcript, sessionId: string, page: Session
   );
 }
 
-/**
- * Drops a session's view and pending requests, and keeps the roster. Chunks append, so call it
- * before a session replays from its start.
- */
+/** Drops a session's view and pending requests, and keeps the roster. Call it from `onReset`. */
 export function reset(transcript: Transcript, sessionId: string): Transcript {
   transcript = withRequests(transcript, sessionId, []);
   const sessions = sessionsField.of(transcript);

@@ -20,6 +20,7 @@ export function watchAccess(
   const { recheckMs = RECHECK_MS } = options;
   const userKey = userKeyOf(peer.auth);
   let checking = false;
+  let timer: ReturnType<typeof setTimeout>;
 
   async function check(): Promise<void> {
     if (transport.authenticate) {
@@ -31,22 +32,27 @@ export function watchAccess(
     for (const opened of sessions.all()) await peer.require({ operation: "resume", ...opened });
   }
 
-  const timer = setInterval(() => {
-    if (checking) return peer.fail(new Error(`bind or policy took over ${recheckMs} ms to answer`));
-    checking = true;
-    check().then(
-      () => (checking = false),
-      (error: unknown) => (error instanceof AccessDeniedError ? deny() : peer.fail(error)),
-    );
-  }, recheckMs);
-  // An idle client alone should not keep a Node process alive. A browser's timer has no such method.
-  timer.unref?.();
+  // Each timer sets the next, and a check that is still under way by then has hung.
+  function checkLater(): void {
+    timer = setTimeout(() => {
+      if (checking) return peer.fail(new Error(`bind or policy took over ${recheckMs} ms`));
+      checking = true;
+      checkLater();
+      check().then(
+        () => (checking = false),
+        (error: unknown) => (error instanceof AccessDeniedError ? deny() : peer.fail(error)),
+      );
+    }, recheckMs);
+    // An idle client alone should not keep a Node process alive. A browser's timer has no such method.
+    timer.unref?.();
+  }
 
+  checkLater();
   const watches = [...new Set(userKey ? userIdsOf(peer.auth) : [])].map((userId) =>
     runtime.watchDisconnections(userId, { onDisconnection: deny, onError: peer.fail }),
   );
   return () => {
-    clearInterval(timer);
+    clearTimeout(timer);
     for (const unwatch of watches) unwatch();
   };
 }

@@ -64,7 +64,7 @@ describe("bind is asked again", () => {
   });
 
   test("every 30 s by default, and not at all with expiresAt", async () => {
-    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     try {
       const expiresAt = new Date(Date.now() + 3_600_000);
       const binds = [{}, { expiresAt }].map((end) => vi.fn(() => ({ principal: "ada", ...end })));

@@ -5,6 +5,7 @@ import { fingerprint } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
 import { AccessDeniedError, type AcpAuth, type RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
+import { userIdOf } from "../users.js";
 
 const ORDER = /^([\dTZ:.+-]{1,30}) (\d{15})$/;
 
@@ -18,10 +19,11 @@ export function placeAt(cursor: string): ListPlace {
   return { activeAt, position: Number(position) };
 }
 
-/** Whose unread marks a connection has. A principal that is an object may differ on each of them. */
-export function readerOf({ submittedBy, principal }: AcpAuth): string {
-  const named = typeof principal === "string" || typeof principal === "number";
-  return fingerprint(submittedBy ?? (named ? principal : null));
+/** Whose unread marks a connection has. Stored marks spell a principal that is a number as one. */
+export function readerOf(auth: AcpAuth): string {
+  const { submittedBy, principal } = auth;
+  const isNumber = submittedBy === undefined && typeof principal === "number";
+  return fingerprint(isNumber ? principal : (userIdOf(auth) ?? null));
 }
 
 /** A listing as this client may see it, or nothing if `policy` would not let it open the session. */

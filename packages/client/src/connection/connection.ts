@@ -118,7 +118,10 @@ export class Connection {
       this.#startCounting();
       if (this.#link.phase === "open") return resolve();
       this.#connecting.push({ resolve, reject });
-      if (this.#link.phase !== "dialing" && this.#link.phase !== "resuming") void this.#dial();
+      const { phase, error } = this.#link;
+      // A user who was refused counts as refused until a dial says otherwise.
+      if (phase !== "dialing" && phase !== "resuming")
+        void this.#dial(error?.code === "unauthorized" ? error : undefined);
       else this.#handlers.publish();
     });
   }

@@ -143,7 +143,7 @@ const optionalLabels = {
   catchingUp: "Catching up…",
   signInNeeded: "Sign in to go on.",
   signingIn: "Signing in…",
-  unauthorized: "Access was refused.",
+  unauthorized: "Sign in to continue.",
 
   // Sessions
   searchSessions: "Search sessions",

@@ -10,9 +10,10 @@ import { SignInBanner } from "./sign-in.js";
 export function ConnectionBanner(): ReactElement {
   const labels = useLabels();
   const { status, attempt, nextRetryAt, error, catchingUp, signIn, retry } = useConnection();
-  const failed = status === "failed";
+  const refused = error?.code === "unauthorized" && !catchingUp;
+  const failed = status === "failed" || refused;
   const retrying = !catchingUp && (attempt > 0 || nextRetryAt !== null);
-  const failure = error?.code === "unauthorized" ? labels.unauthorized : labels.connectionFailed;
+  const failure = refused ? labels.unauthorized : labels.connectionFailed;
   const progress = catchingUp ? labels.catchingUp : labels.connecting;
   return (
     // Always in the page, because screen readers announce only changes to a region that they know.

@@ -1,14 +1,7 @@
 import type { Cursor } from "#protocol";
 import { Refusal } from "../errors.js";
 import type { Peer } from "../peer.js";
-
-/**
- * Tells an event from one that took its place after a backup was restored: the two have the same
- * seq, and were committed at different times.
- */
-export function markOf(at: string | undefined): string {
-  return at === undefined ? "0" : Date.parse(at).toString(36);
-}
+import { markOf } from "../projection/framer.js";
 
 /** Refuses a cursor whose event is not the one that the client saw there. */
 export async function checkMark(

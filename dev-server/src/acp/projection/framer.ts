@@ -6,7 +6,6 @@ import {
   type UpdateMeta,
 } from "#protocol";
 import { notificationFrame } from "#rpc";
-import { markOf } from "../history/marks.js";
 
 /** What a client asked for in `initialize`. Each includes the one before. */
 export type Dialect = "plain" | "profile" | "extended";
@@ -128,4 +127,12 @@ export function isChunk(update: SessionUpdate): update is Chunk {
 
 function continues(earlier: Chunk | undefined, chunk: Chunk): boolean {
   return earlier?.messageId === chunk.messageId && earlier.sessionUpdate === chunk.sessionUpdate;
+}
+
+/**
+ * Tells an event from one that took its place after a backup was restored: the two have the same
+ * seq, and were committed at different times.
+ */
+export function markOf(at: string | undefined): string {
+  return at === undefined ? "0" : Date.parse(at).toString(36);
 }

@@ -4,9 +4,14 @@ import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
 import { addressedByPerson, leadingNames } from "../agents/shared/addressing.js";
 import type { Agent, Turn } from "../runtime/index.js";
-import { acknowledgeFiles, sendFiles, showContext } from "./demo-files.js";
-import { askForServer, askToSignIn } from "./demo-forms.js";
-import { showMarkdown } from "./demo-markdown.js";
+import {
+  acknowledgeFiles,
+  sendFiles,
+  showContext,
+  askForServer,
+  askToSignIn,
+  showMarkdown,
+} from "./demo-scenes.js";
 import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;

@@ -107,6 +107,9 @@ function verdictIn(reply: Reply, request: YesOrNo, client: Client): AskResponse 
   const option = (own ?? YES_OR_NO).find((offered) => offered.optionId === optionId);
   if (!option && optionId !== "deny") return undefined;
   const allow = option?.kind.startsWith("allow") ?? false;
+  // The Runtime knows only what the agent allowed, and not that `view` has ruled an edit out.
+  const isEditable = request.kind === "approval" && request.editable;
+  if (allow && input !== undefined && !isEditable) return undefined;
   return {
     kind: "approval",
     allow,

@@ -1,7 +1,8 @@
 import type { ContentBlock } from "#protocol";
-import { agentMessageOf, attachmentsOf } from "../../runtime/index.js";
+import { agentMessageOf, attachmentsOf, callTopic, pagedOutline } from "../../runtime/index.js";
 import type { AgentMessage, Input, JournalEvent, LoggedEvent } from "../../runtime/index.js";
-import type { Runtime, SessionHeader } from "../../runtime/index.js";
+import type { CallRef, EventOf, Runtime, SessionHeader } from "../../runtime/index.js";
+import { spacedJson } from "../../support/spaced-json.js";
 import { decodeText, type AcpServerOptions } from "../hooks.js";
 
 export type SeenInput =
@@ -24,6 +25,12 @@ function holdsInput(
   event: JournalEvent,
 ): event is Extract<JournalEvent, { type: "input_queued" | "turn_started" }> {
   return event.type === "input_queued" || event.type === "turn_started";
+}
+
+type AskRaised = EventOf<"ask_raised">;
+
+function inputIn(event: JournalEvent | undefined): unknown {
+  return event && "args" in event ? event.args : undefined;
 }
 
 /** Applies `view`, and all that follows from it. Nothing in a journal reaches a client another way. */
@@ -55,6 +62,8 @@ export class EventRedactor {
       const raised = event.raisedSeq && (await this.seeAt(sessionId, event.raisedSeq));
       return { sessionId, seq, event, answerHidden: !raised || raised.event.type !== "ask_raised" };
     }
+    if (this.#view && event.type === "ask_raised")
+      return { sessionId, seq, event: await this.#followingItsCall(logged, event) };
     if (!holdsInput(event)) return { sessionId, seq, event };
     const input = await this.#classify(sessionId, event.input);
     return { sessionId, seq, event, input };
@@ -80,11 +89,43 @@ export class EventRedactor {
   }
 
   async #redact(logged: LoggedEvent): Promise<JournalEvent | undefined> {
-    const viewed = await this.#view?.(structuredClone(logged));
     const { event } = logged;
+    if (event.type === "memo_stored") return undefined;
+    // A summary of a model's history repeats what `view` masks in the events that it sums up.
+    const isOfHistory = event.type === "compaction_applied" && event.memo !== undefined;
+    const given = isOfHistory ? { ...event, summary: "", memo: undefined } : event;
+    const viewed = await this.#view?.(structuredClone({ ...logged, event: given }));
     const targetId =
       "recipientId" in event ? event.recipientId : "targetId" in event && event.targetId;
     return targetId && (await this.#hides(targetId)) ? undefined : viewed?.event;
+  }
+
+  /**
+   * An approval shows and edits its call's input. Where `view` changed that input, the approval
+   * must not give it away, and an edit would make the call run with the mask in place of the value.
+   */
+  async #followingItsCall(stored: LoggedEvent, seen: AskRaised): Promise<AskRaised> {
+    const { call, request: asked } = stored.event as AskRaised;
+    if (!call || asked.kind !== "approval" || seen.request.kind !== "approval") return seen;
+    const last = await this.#lastInput(stored, call);
+    const input = spacedJson(inputIn(last?.event) ?? {});
+    const shown = spacedJson(inputIn(last && (await this.#redact(last))) ?? {});
+    if (shown === input && seen.request.body === asked.body) return seen;
+    const body = seen.request.body === input ? shown : seen.request.body;
+    return { ...seen, request: { ...seen.request, body, editable: false } };
+  }
+
+  /** The event that gave a call the input that it had when `ask` was raised. */
+  async #lastInput(ask: LoggedEvent, call: CallRef): Promise<LoggedEvent | undefined> {
+    const events = pagedOutline((query) => this.#runtime.readOutline(ask.sessionId, query), {
+      afterSeq: 0,
+      toSeq: ask.seq,
+      topics: [callTopic(call)],
+      newestFirst: true,
+      limit: 4,
+    });
+    for await (const logged of events) if (inputIn(logged.event) !== undefined) return logged;
+    return undefined;
   }
 
   async #classify(sessionId: string, input: Input): Promise<SeenInput> {

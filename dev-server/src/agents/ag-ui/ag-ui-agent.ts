@@ -6,12 +6,13 @@ import {
   type Message,
   type Turn,
 } from "../../runtime/index.js";
+import { RequestFiles } from "../request-files.js";
 import { nameSession } from "../shared/title.js";
 import { postRun } from "./endpoint.js";
 import { answersTo, remember, waitingIn, type Answer } from "./interrupts.js";
 import { runsInClient, type AgUiOptions } from "./options.js";
 import { RunWriter, type RunEnding } from "./run-writer.js";
-import { threadMessagesOf, threadStateOf } from "./thread.js";
+import { filesIn, threadMessagesOf, threadStateOf } from "./thread.js";
 
 /** Bounds an endpoint that calls the page's tools for ever. */
 const MAX_CLIENT_CALLS = 100;
@@ -35,7 +36,9 @@ async function runTurn(turn: Turn, options: AgUiOptions): ReturnType<Agent["run"
   await nameSession(turn);
   let waiting = waitingIn(turn);
   for (let hasRun = false; ; hasRun = true) {
-    const calls = callsOf(await turn.messages(), turn);
+    const messages = await turn.messages();
+    if (messages.at(-1)?.role === "user") await checkNewFiles(turn, messages, options);
+    const calls = callsOf(messages, turn);
     const inClient = calls.filter(({ name }) => runsInClient(name, options));
     const interrupted = new Set(waiting?.interrupts.map(({ toolCallId }) => toolCallId));
     const due = inClient.filter(({ callId, outcome }) => !outcome && !interrupted.has(callId));
@@ -43,7 +46,7 @@ async function runTurn(turn: Turn, options: AgUiOptions): ReturnType<Agent["run"
     if (inClient.length > MAX_CLIENT_CALLS) return "max_steps";
 
     const [answers = []] = await Promise.all([
-      waiting && answersTo(turn, waiting, calls),
+      waiting && answersTo(turn, waiting, calls, options),
       ...due.map(({ callId }) => turn.runInClient(callId)),
     ]);
     if (waiting) await remember(turn, { ...waiting, sent: true });
@@ -75,7 +78,6 @@ async function runOnce(
   }
   const input = {
     runId,
-    messages: await threadMessagesOf(messages, turn, new Set(answers.map(({ callId }) => callId))),
     state: await threadStateOf(turn),
     resume: answers.length > 0 ? answers.map(({ entry }) => entry) : undefined,
   };
@@ -84,9 +86,22 @@ async function runOnce(
   // From its first event on, the endpoint no longer waits on those interrupts.
   const onRunStartedEvent = (): Promise<void> | undefined =>
     input.resume && remember(turn, undefined);
-  await postRun(turn, options, input, { ...writer.subscriber, onRunStartedEvent }, abort);
+  const subscriber = { ...writer.subscriber, onRunStartedEvent };
+  const resumedCalls = new Set(answers.map(({ callId }) => callId));
+  const files = new RequestFiles(turn, messages.map(filesIn), options);
+  await files.send(async () => {
+    const thread = await threadMessagesOf(messages, files, resumedCalls);
+    await postRun(turn, options, { ...input, messages: thread }, subscriber, abort);
+  });
   if (!writer.ending) throw new ExplainedError("The agent's stream ended before its run did");
   return writer.ending;
+}
+
+function checkNewFiles(turn: Turn, messages: Message[], options: AgUiOptions): Promise<void> {
+  const byMessage = messages.map(filesIn);
+  const files = new RequestFiles(turn, byMessage, options);
+  files.requireRoomFor(byMessage.at(-1)!);
+  return files.announceLeftOut();
 }
 
 function callsOf(messages: Message[], { id }: Turn): CallRecord[] {

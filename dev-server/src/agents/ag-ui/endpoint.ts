@@ -1,4 +1,5 @@
 import { HttpAgent, type AgentSubscriber, type RunAgentInput } from "@ag-ui/client";
+import { keepNumbers } from "#protocol";
 import { ExplainedError, type Turn } from "../../runtime/index.js";
 import type { AgUiOptions } from "./options.js";
 
@@ -23,6 +24,7 @@ export async function postRun(
   } = options;
   const agent = new HttpAgent({
     url,
+    fetch: fetchKeepingNumbers,
     headers: typeof headers === "function" ? await headers(turn) : headers,
     threadId: turn.seat ? `${turn.session.id}/${turn.seat}` : turn.session.id,
     initialMessages: messages,
@@ -62,6 +64,25 @@ export async function postRun(
   }
   abort.signal.throwIfAborted();
   if (failure) throw new ExplainedError(explain(failure), { cause: failure });
+}
+
+/** The client would round a long number in a state or an interrupt, and send it back as another. */
+async function fetchKeepingNumbers(url: string, request: RequestInit): Promise<Response> {
+  const response = await fetch(url, request);
+  const isEvents = response.headers.get("content-type")?.startsWith("text/event-stream");
+  if (!response.ok || !response.body || !isEvents) return response;
+  let unfinished = "";
+  const keep = (lines: string): string => lines.replace(/(?<=^data:)[^\r\n]*/gm, keepNumbers);
+  const byLines = new TransformStream<string, string>({
+    transform(text, output) {
+      const end = text.lastIndexOf("\n") + 1;
+      if (end > 0) output.enqueue(keep(unfinished + text.slice(0, end)));
+      unfinished = end > 0 ? text.slice(end) : unfinished + text;
+    },
+    flush: (output) => output.enqueue(keep(unfinished)),
+  });
+  const text = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(byLines);
+  return new Response(text.pipeThrough(new TextEncoderStream()), response);
 }
 
 /** Says what kind of failure it was. The endpoint's address and its own words go only to the log. */

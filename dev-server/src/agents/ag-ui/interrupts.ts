@@ -9,6 +9,8 @@ import {
 import { askForm } from "../shared/ask-form.js";
 import { approveCall } from "../shared/calls.js";
 import { askFor } from "../scripted/asks.js";
+import type { AgUiOptions } from "./options.js";
+import { idsOf } from "./thread.js";
 
 /** The interrupts that the endpoint waits on. They are kept in the session's memory. */
 export interface Waiting {
@@ -41,13 +43,14 @@ export async function answersTo(
   turn: Turn,
   waiting: Waiting,
   calls: CallRecord[],
+  options: AgUiOptions,
 ): Promise<Answer[]> {
   const isLive = waiting.turnId === turn.id && !waiting.sent;
   return Promise.all(
     waiting.interrupts.map(async (interrupt): Promise<Answer> => {
       const call = calls.findLast(({ callId }) => callId === interrupt.toolCallId);
       const key = `${waiting.runId} ${interrupt.id}`;
-      const payload = isLive ? await answerTo(turn, interrupt, call, key) : undefined;
+      const payload = isLive ? await answerTo(turn, interrupt, call, key, options) : undefined;
       const outcome =
         payload === undefined || hasExpired(interrupt)
           ? { status: "cancelled" as const }
@@ -67,6 +70,7 @@ async function answerTo(
   interrupt: Interrupt,
   call: CallRecord | undefined,
   key: string,
+  { approval: rule }: AgUiOptions,
 ): Promise<unknown> {
   const { reason, message, responseSchema } = interrupt;
   const fields: Record<string, unknown> | undefined = responseSchema?.properties;
@@ -76,8 +80,11 @@ async function answerTo(
     : !responseSchema && (call || reason === "confirmation");
 
   if (isApproval && call) {
-    const editable = !!fields && "editedArgs" in fields;
-    const { allow, input, reason: why } = await approveCall(turn, call, { editable, key });
+    const given = await rule?.({ callId: call.callId, name: call.name, input: call.input }, turn);
+    // An edit would send a number back as the string that it is shown as.
+    const takesEdits = !!fields && "editedArgs" in fields && !idsOf(call).exactArguments;
+    const approval = { ...given, editable: given?.editable && takesEdits };
+    const { allow, input, reason: why } = await approveCall(turn, call, approval, { key });
     return { approved: allow, editedArgs: input, reason: fields?.reason ? why : undefined };
   }
   if (isApproval || responseSchema?.type === "boolean") {

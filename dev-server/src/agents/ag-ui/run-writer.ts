@@ -1,4 +1,5 @@
 import type { AgentSubscriber, Interrupt } from "@ag-ui/client";
+import { inexactNumberIn, keepNumbers } from "#protocol";
 import {
   storableResult,
   type AgentOutput,
@@ -21,6 +22,8 @@ export class RunWriter {
   readonly #options: AgUiOptions;
   /** This turn's calls, each with its ids for as long as it is open. */
   readonly #calls = new Map<string, MessageIds | "ended">();
+  /** The text of each call's arguments, while it streams. */
+  readonly #arguments = new Map<string, string>();
   readonly #abort: AbortController;
   #spoke = false;
 
@@ -55,10 +58,9 @@ export class RunWriter {
       const unannounced = !runsInClient(name, this.#options);
       return this.#emit({ type: "tool_call_requested", callId, name, memo, unannounced });
     },
-    onToolCallEndEvent: ({ event: { toolCallId: callId }, toolCallArgs: args }) =>
-      this.#calls.get(callId) === "ended"
-        ? undefined
-        : this.#emit({ type: "tool_call_revised", callId, args }),
+    onToolCallArgsEvent: ({ event: { toolCallId: callId, delta } }) =>
+      void this.#arguments.set(callId, (this.#arguments.get(callId) ?? "") + delta),
+    onToolCallEndEvent: ({ event, toolCallArgs }) => this.#setInput(event.toolCallId, toolCallArgs),
     onToolCallResultEvent: ({ event: { toolCallId: callId, messageId: resultId, content } }) => {
       const ids = this.#calls.get(callId) ?? "ended";
       if (ids === "ended") return undefined;
@@ -86,6 +88,20 @@ export class RunWriter {
     },
     onRunErrorEvent: ({ event: { message } }) => void (this.ending = { type: "failed", message }),
   };
+
+  /** A number that parsing would round is shown as a string, and goes back as it came. */
+  async #setInput(callId: string, parsed: unknown): Promise<void> {
+    const [ids, json = ""] = [this.#calls.get(callId), this.#arguments.get(callId)];
+    this.#arguments.delete(callId);
+    if (ids === "ended") return;
+    // The client gives no arguments for text that is not JSON.
+    if (!inexactNumberIn(json) || Object.keys(Object(parsed)).length === 0)
+      return this.#emit({ type: "tool_call_revised", callId, args: parsed });
+    const memo = { ...ids, exactArguments: json };
+    this.#calls.set(callId, memo);
+    const args: unknown = JSON.parse(keepNumbers(json));
+    return this.#emit({ type: "tool_call_revised", callId, args, memo });
+  }
 
   /** Reasoning and the text that follows it are one reply, and two texts are two. */
   async #endMessage(): Promise<void> {

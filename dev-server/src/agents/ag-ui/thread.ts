@@ -1,14 +1,9 @@
 /** The session as an AG-UI endpoint takes it. All of it is read from the journal. */
 import type { ContentPart, Message as ThreadMessage } from "@ag-ui/client";
-import {
-  essenceOf,
-  fileOf,
-  isTextBlock,
-  storedFileId,
-  toBase64,
-  type ContentBlock,
-} from "#protocol";
+import { essenceOf, fileOf, type ContentBlock } from "#protocol";
+import { attachmentsOf } from "../../runtime/index.js";
 import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
+import { hasBytes, leftOutNote, type RequestFiles } from "../request-files.js";
 import { CONTINUE, textForModel } from "../shared/calls.js";
 
 /** The name, and the id, of the JSON part that shows the endpoint's state. */
@@ -21,12 +16,18 @@ export const STATE_PART = "state";
 export interface MessageIds {
   messageId?: string;
   resultId?: string;
+  /** A call's arguments as they came, where they hold a number that parsing would round. */
+  exactArguments?: string;
+}
+
+export function filesIn(message: Message): ContentBlock[] {
+  return message.role === "user" ? attachmentsOf(message.input).filter(hasBytes) : [];
 }
 
 /** A call in `resumedCalls` gets no result here, because the run's `resume` says how it went. */
 export async function threadMessagesOf(
   messages: Message[],
-  turn: Turn,
+  files: RequestFiles,
   resumedCalls: ReadonlySet<string | undefined>,
 ): Promise<ThreadMessage[]> {
   const thread: ThreadMessage[] = [];
@@ -35,7 +36,7 @@ export async function threadMessagesOf(
       thread.push({
         id: message.turnId,
         role: "user",
-        content: await contentOf(message.input, turn),
+        content: await contentOf(message.input, files),
       });
     } else if (message.text || message.calls.length > 0) {
       const previous = thread.findLast(({ role }) => role === "assistant");
@@ -71,10 +72,10 @@ function assistantMessageOf(
 ): ThreadMessage {
   const { text, calls } = reply;
   const id = [reply, ...calls].map(idsOf).find((ids) => ids.messageId)?.messageId;
-  const toolCalls = calls.map(({ callId, name, input }) => ({
-    id: callId,
+  const toolCalls = calls.map((call) => ({
+    id: call.callId,
     type: "function" as const,
-    function: { name, arguments: JSON.stringify(input ?? {}) },
+    function: { name: call.name, arguments: idsOf(call).exactArguments ?? JSON.stringify(call.input ?? {}) },
   }));
   return {
     // A message whose text goes on after a call is two replies here.
@@ -96,31 +97,31 @@ function toolMessageOf(call: CallRecord): ThreadMessage {
   };
 }
 
-function idsOf({ memo }: AgentReply | CallRecord): MessageIds {
+export function idsOf({ memo }: AgentReply | CallRecord): MessageIds {
   return memo ?? {};
 }
 
 async function contentOf(
-  { text, content = [] }: Input,
-  turn: Turn,
+  input: Input,
+  files: RequestFiles,
 ): Promise<string | ContentPart[]> {
-  const files = content.filter((block) => !isTextBlock(block));
-  if (files.length === 0) return text;
-  const parts = await Promise.all(files.map((block) => partOf(block, turn)));
+  const { text } = input;
+  const parts = await Promise.all(attachmentsOf(input).map((block) => partOf(block, files)));
+  if (parts.length === 0) return text;
   return text ? [{ type: "text", text }, ...parts] : parts;
 }
 
-async function partOf(block: ContentBlock, turn: Turn): Promise<ContentPart> {
+async function partOf(block: ContentBlock, files: RequestFiles): Promise<ContentPart> {
   const file = fileOf(block);
   // A link is whatever the client says it is, so the endpoint is not asked to fetch it.
-  if (!file || (block.type === "resource_link" && !storedFileId(block))) {
-    return { type: "text", text: JSON.stringify(block) };
-  }
+  if (!file || !hasBytes(block)) return { type: "text", text: JSON.stringify(block) };
+  const bytes = await files.read(block);
+  if (!bytes) return { type: "text", text: leftOutNote(block) };
   const mimeType = essenceOf(file.mimeType);
   const type = (["image", "audio", "video"] as const).find((kind) =>
     mimeType.startsWith(`${kind}/`),
   );
-  const source = { type: "data", value: toBase64(await turn.readFile(block)), mimeType } as const;
+  const source = { type: "data", value: bytes.toString("base64"), mimeType } as const;
   return { type: type ?? "document", source, metadata: { filename: file.name } };
 }
 

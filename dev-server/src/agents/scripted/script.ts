@@ -1,20 +1,12 @@
-import type { Command, PermissionOption, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
+import type { Command, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
 import type { ContentBlock, FormSchema, FormValues, PromptContext, ToolOutcome } from "#protocol";
 import type { OutgoingFile, SessionHeader, ToolDetails } from "../../runtime/index.js";
+import type { Approval } from "../shared/calls.js";
 import type { FileEdit } from "../shared/git-diff.js";
 
 export interface SpeechOptions {
   /** The pause after each chunk, in ms. By default the environment's: brisk in the CLI, none in tests. */
   pace?: number;
-}
-
-export interface Approval {
-  title?: string;
-  body?: string;
-  /** Answers of your own, for clients with the extensions. Others see Allow and Deny. */
-  options?: PermissionOption[];
-  /** Lets the user change the input before the call runs. */
-  editable?: boolean;
 }
 
 /**

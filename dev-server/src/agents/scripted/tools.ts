@@ -2,10 +2,10 @@
 import type { ToolContent, Usage } from "#protocol";
 import { PublicError, type CallEnding, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
-import { spacedJson } from "../../support/spaced-json.js";
 import { sleep } from "../../support/timing.js";
+import { approveCall, denialText, refuseCall } from "../shared/calls.js";
 import { diffContent } from "../shared/git-diff.js";
-import { askFor, asksOf } from "./asks.js";
+import { asksOf } from "./asks.js";
 import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
 
 export class MaxStepsError extends Error {
@@ -48,7 +48,6 @@ export class Steps {
   }
 }
 
-const DENIED = "denied by user";
 /** A line of progress takes as long as this many words. */
 const WORDS_PER_PROGRESS = 10;
 
@@ -82,7 +81,7 @@ export async function runTools(
 
   if (steps.exhausted) {
     const error = new MaxStepsError();
-    for (const { callId } of calls) await refuse(turn, callId, error.message, "not_run");
+    for (const { callId } of calls) await refuseCall(turn, callId, error.message, "not_run");
     throw error;
   }
 
@@ -99,33 +98,11 @@ export async function runTools(
 
 async function approve(turn: Turn, { callId, name, input = {}, approval }: Call): Promise<Verdict> {
   if (!approval) return { allowed: true };
-  const {
-    title = `Run ${name}?`,
-    body = spacedJson(input),
-    options,
-    editable,
-  } = approval === true ? {} : approval;
-  const answer = await askFor(turn, { kind: "approval", title, body, options, editable }, callId);
+  const asked = approval === true ? {} : approval;
+  const answer = await approveCall(turn, { callId, name, input }, asked);
   const { allow, optionId, reason, input: final = input } = answer;
-  const verdict = { allowed: allow, optionId, ...(editable && { input: final }) };
-  if (allow) return verdict;
-  const error = reason ? `${DENIED}: ${reason}` : DENIED;
-  await refuse(turn, callId, error);
-  return { ...verdict, ...(reason && { reason }), error };
-}
-
-/** The Python server also reports a call that it refuses as in progress first. */
-async function refuse(
-  turn: Turn,
-  callId: string,
-  result: string,
-  cause?: "not_run",
-): Promise<void> {
-  // Emitted together, the two share a commit, so that no crash leaves a refused call started.
-  await Promise.all([
-    turn.emit({ type: "tool_call_started", callId }),
-    turn.emit({ type: "tool_call_completed", callId, outcome: "refused", cause, result }),
-  ]);
+  const verdict = { allowed: allow, optionId, ...(asked.editable && { input: final }) };
+  return allow ? verdict : { ...verdict, ...(reason && { reason }), error: denialText(answer) };
 }
 
 async function run(turn: Turn, call: Call): Promise<CallEnding> {

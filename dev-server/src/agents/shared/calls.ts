@@ -1,7 +1,7 @@
-/** How the adapters for models have a call approved, and tell the model what became of it. */
-import type { AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+/** How an agent has a call approved, and tells a model what became of it. */
+import type { PermissionOption } from "#protocol";
+import type { AskOptions, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
 import { spacedJson } from "../../support/spaced-json.js";
-import { askFor } from "../scripted/asks.js";
 
 const DENIED = "denied by user";
 
@@ -13,26 +13,63 @@ const WITHOUT_RESULT = {
     "Check before you repeat it.",
 };
 
-export interface ApprovalOptions {
+/** How a call's approval is put to the user. */
+export interface Approval {
+  /** By default, "Run" and the tool's name. */
   title?: string;
+  /** By default, the call's input. */
+  body?: string;
+  /** Answers of your own, for clients with the extensions. Others see Allow and Deny. */
+  options?: PermissionOption[];
+  /** Lets the user change the input before the call runs. */
   editable?: boolean;
-  /** As in `turn.ask`. */
-  key?: string;
 }
 
-/** Asks whether a call may run. A call that is denied is ended here. */
+export type ApprovedCall = Pick<CallRecord, "callId" | "name" | "input">;
+
+/** An app's say on the approval of a call that needs one. */
+export type ApprovalRule = (
+  call: ApprovedCall,
+  turn: Turn,
+) => Approval | undefined | Promise<Approval | undefined>;
+
+type Verdict = Extract<AskResponse, { kind: "approval" }>;
+
+/** Asks whether a call may run. Every agent's approvals of calls are raised here. */
+export function askApproval(
+  turn: Turn,
+  { callId, name, input = {} }: ApprovedCall,
+  approval: Approval,
+  how: Pick<AskOptions, "key" | "signal"> = {},
+): Promise<Verdict> {
+  const { title = `Run ${name}?`, body = spacedJson(input), options, editable } = approval;
+  const request = { kind: "approval", title, body: body || undefined, options, editable } as const;
+  return turn.ask(request, { ...how, callId }) as Promise<Verdict>;
+}
+
+/** As `askApproval`, for an agent that ends its calls itself: one that is denied is ended here. */
 export async function approveCall(
   turn: Turn,
-  { callId, name, input }: Pick<CallRecord, "callId" | "name" | "input">,
-  { title = `Run ${name}?`, editable, key }: ApprovalOptions = {},
-): Promise<Extract<AskResponse, { kind: "approval" }>> {
-  const request = { kind: "approval", title, body: spacedJson(input ?? {}), editable } as const;
-  const response = await askFor(turn, request, callId, key);
-  if (!response.allow) {
-    const result = response.reason ? `${DENIED}: ${response.reason}` : DENIED;
-    await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result });
-  }
-  return response;
+  call: ApprovedCall & Pick<CallRecord, "outcome">,
+  approval: Approval,
+  how?: Pick<AskOptions, "key">,
+): Promise<Verdict> {
+  const verdict = await askApproval(turn, call, approval, how);
+  if (!verdict.allow && !call.outcome) await refuseCall(turn, call.callId, denialText(verdict));
+  return verdict;
+}
+
+export function denialText({ reason }: Verdict): string {
+  return reason ? `${DENIED}: ${reason}` : DENIED;
+}
+
+/** The Python server also reports a call that it refuses as in progress first. */
+export async function refuseCall(turn: Turn, callId: string, result: string, cause?: "not_run"): Promise<void> {
+  // Emitted together, the two share a commit, so that no crash leaves a refused call started.
+  await Promise.all([
+    turn.emit({ type: "tool_call_started", callId }),
+    turn.emit({ type: "tool_call_completed", callId, outcome: "refused", cause, result }),
+  ]);
 }
 
 /** A model that is not told of an edit makes its first call again. */

@@ -10,6 +10,7 @@ const APPROVAL = {
   responseSchema: { type: "object", properties: { approved: {}, editedArgs: {}, reason: {} } },
 };
 const asksToRefund = [call("c1", "refund", { sum: 50 }), interrupt(APPROVAL)];
+const EDITABLE = { approval: () => ({ editable: true }) };
 const refunds = [result("c1", "refunded"), say("m2", "Done.")];
 const toolIn = (chat) => chat.now().entries.find(({ kind }) => kind === "tool");
 
@@ -71,11 +72,54 @@ test("reasoning, text, tools and state show, and come back in the next run under
   });
 });
 
+test("a number that a double cannot hold keeps its digits, on the page and on its way back", async () => {
+  const id = "2512292042121000001";
+  const [start, args, end] = call("c1", "refund", {});
+  const events = [
+    { type: "RUN_STARTED", threadId: "t", runId: "r" },
+    { type: "STATE_SNAPSHOT", snapshot: { id: "ID" } },
+    start,
+    { ...args, delta: `{"id":${id}}` },
+    end,
+    { ...interrupt(APPROVAL), threadId: "t", runId: "r" },
+  ];
+  const body = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+  const asks = (response) =>
+    response
+      .writeHead(200, { "Content-Type": "text/event-stream" })
+      .end(body.replaceAll('"ID"', id));
+  const { chat, runs } = await chatWith([asks, refunds], EDITABLE);
+  chat.send("Refund it");
+  await chat.until({ ask: { editable: false, toolCall: { rawInput: { id } } } });
+  await chat.answer("Run refund?", true);
+  await chat.untilSaid("Done.");
+  expect(runs[1].state).toEqual({ id });
+  expect(runs[1].messages[1].toolCalls[0].function.arguments).toBe(`{"id":${id}}`);
+});
+
+test("a run carries the newest files that fit, and a prompt whose own do not fit fails", async () => {
+  const options = { accepts: ["image/*"], maxRequestFileBytes: 10 };
+  const { chat, runs } = await chatWith([[say("m1", "One.")], [say("m2", "Two.")]], options);
+  const send = (name, size) =>
+    chat.send(name, { files: [new File([new Uint8Array(size)], name, { type: "image/png" })] });
+  send("a.png", 6);
+  await chat.untilSaid("One.");
+  send("huge.png", 11);
+  await chat.until({ state: { error: { message: expect.stringContaining("smaller files") } } });
+  send("b.png", 6);
+  await chat.untilSaid("Two.");
+  const sent = runs[1].messages.filter(({ role }) => role === "user");
+  expect(sent.map(({ content }) => content[1].type)).toEqual(["text", "text", "image"]);
+  expect(chat.now().notices).toMatchObject([
+    { description: expect.stringContaining("sees a.png.") },
+  ]);
+});
+
 describe("an interrupt", () => {
   test("is an approval that outlives a restart", async () => {
     const { acp, chat, runs } = await chatWith([asksToRefund, refunds]);
     chat.send("Refund it");
-    await chat.until({ ask: { title: "Run refund?" } });
+    await chat.until({ ask: { title: "Run refund?", editable: false } });
     const { askId } = chat.now().ask;
     await restart(acp, chat);
     await chat.until({ ask: { askId, status: "answerable" } });
@@ -100,7 +144,7 @@ describe("an interrupt", () => {
       { status: "failed" },
     ],
   ])("takes the answer %j", async (answer, payload, card) => {
-    const { chat, runs } = await chatWith([asksToRefund, refunds]);
+    const { chat, runs } = await chatWith([asksToRefund, refunds], EDITABLE);
     chat.send("Refund it");
     await chat.answer("Run refund?", answer);
     await chat.untilSaid("Done.");

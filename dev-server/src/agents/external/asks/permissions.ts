@@ -5,6 +5,7 @@ import { messageOf } from "../../../support/logger.js";
 import { spacedJson } from "../../../support/spaced-json.js";
 import { unlessAborted } from "../../../support/timing.js";
 import { hasLostDigits } from "../connection/frames.js";
+import { askApproval } from "../../shared/calls.js";
 import type { Options } from "../options.js";
 import { admits, policyOf, type Decision } from "./policy.js";
 import type { Refusal, ToolCall } from "../transcript/tool-call.js";
@@ -85,11 +86,13 @@ async function ask(
   await call.output.emitted();
   if (call.output.late) return refused("The turn had ended, so nobody could be asked.");
   const options = offered.map(({ optionId, name, kind }) => ({ optionId, name, kind }));
-  const answer = await call.output.turn.ask(
-    { kind: "approval", title: call.facts.title, body: describe(call.details), options },
-    { callId: call.id, signal },
+  const { title } = call.facts;
+  const answer = await askApproval(
+    call.output.turn,
+    { callId: call.id, name: title, input: call.details.args },
+    { title, body: describe(call.details), options },
+    { signal },
   );
-  if (answer.kind !== "approval") throw new TypeError(`An approval was answered by ${answer.kind}`);
   const clicked = offered.find(
     ({ optionId, kind }) =>
       optionId === answer.optionId && kind.startsWith("allow") === answer.allow,
@@ -104,12 +107,12 @@ function refused(reason: string): Verdict {
 }
 
 /** For a client that shows only the request: the input, or else whatever is known of the call. */
-function describe({ args, content = [], locations = [] }: ToolDetails): string | undefined {
+function describe({ args, content = [], locations = [] }: ToolDetails): string {
   const input = typeof args === "string" ? args : spacedJson(args ?? {});
   if (input !== "{}") return input;
   const lines = content.flatMap((item) => {
     if (item.type === "diff") return item.changes.map(({ path }) => path);
     return item.type === "content" && isTextBlock(item.content) ? [item.content.text] : [];
   });
-  return [...new Set([...lines, ...locations.map(({ path }) => path)])].join("\n") || undefined;
+  return [...new Set([...lines, ...locations.map(({ path }) => path)])].join("\n");
 }

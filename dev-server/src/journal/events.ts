@@ -109,7 +109,10 @@ export type ReportOutput =
   | { type: "plan_updated"; entries: PlanEntry[] }
   /** The slash commands that the agent takes. `hint` says what follows the name. */
   | { type: "commands_listed"; commands: Command[] }
-  | { type: "compaction_applied"; summary: string }
+  /** With a `memo`, `turn.sinceCompaction()` starts here. No client is sent the memo. */
+  | { type: "compaction_applied"; summary: string; memo?: unknown }
+  /** The agent's own note, which no client is sent. `files` has the stored files that it links to. */
+  | { type: "memo_stored"; memo: unknown; files?: ContentBlock[] }
   | {
       type: "notice_raised";
       severity: "info" | "warning" | "error";

@@ -1,5 +1,13 @@
 import { TurnEndedError } from "../runtime/index.js";
-import type { Agent, AgentOutput, Input, LoggedEvent, Turn } from "../runtime/index.js";
+import type {
+  Agent,
+  AgentOutput,
+  Input,
+  LoggedEvent,
+  Memo,
+  Message,
+  Turn,
+} from "../runtime/index.js";
 import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import { inputFor } from "./attachments.js";
@@ -87,6 +95,11 @@ export async function runMember(
     spawn: (agent, text, name = agent) => turn.spawn(seat.qualify(agent), text, name),
     history: (...range) => visibleHistory(turn.history(...range), seat.id),
     messages: async () => messagesFor(seat, await turn.messages()),
+    sinceCompaction: async () =>
+      (await turn.sinceCompaction(seat.id)).flatMap((entry): (Message | Memo)[] => {
+        if (entry.role !== "memo") return messagesFor(seat, [entry]);
+        return entry.author === seat.id ? [entry] : [];
+      }),
   });
 
   try {

@@ -20,7 +20,7 @@ import type { ConfigValue, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
 import type { HeaderPatch } from "./commands/commands.js";
 import type { OutgoingFile } from "./files.js";
-import type { CallEnding, Message } from "./messages.js";
+import type { CallEnding, Memo, Message } from "./messages.js";
 
 /**
  * Whatever answers a prompt. It only has to run one turn: the Runtime queues the inputs,
@@ -198,4 +198,9 @@ export interface Turn {
   history(afterSeq?: number, options?: { chunks?: boolean }): AsyncIterable<LoggedEvent>;
   /** The conversation as whole messages, calls and results, this turn's included. It reads no chunks. */
   messages(): Promise<Message[]>;
+  /**
+   * As `messages`, with each memo in its place, from the last `compaction_applied` that has a memo.
+   * This turn is always there whole. A room gives its member's id as `author`.
+   */
+  sinceCompaction(author?: string): Promise<(Message | Memo)[]>;
 }

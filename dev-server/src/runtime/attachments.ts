@@ -30,6 +30,8 @@ export function blocksIn(event: JournalEvent): ContentBlock[] {
       return attachmentsOf(event.input);
     case "text_part":
       return event.attachments ?? [];
+    case "memo_stored":
+      return event.files ?? [];
     case "tool_call_requested":
     case "tool_call_revised":
     case "tool_call_completed":

@@ -16,14 +16,22 @@ export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./comma
 export { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "./commits/draft.js";
 export { explained } from "./error-text.js";
 export * from "./errors.js";
-export { storableResult } from "./limits.js";
+export { clip, storableResult } from "./limits.js";
 export type { FileOptions, Files, OutgoingFile } from "./files.js";
 export type { ForkCommand } from "./forks/fork.js";
 export { turnVersions } from "./forks/versions.js";
 export type { Post, Task } from "./commands/host-commands.js";
 export type { ClientResult, ClientRun } from "./commands/client-calls.js";
-export type { AgentReply, CallEnding, CallRecord, InputMessage, Message } from "./messages.js";
+export type {
+  AgentReply,
+  CallEnding,
+  CallRecord,
+  InputMessage,
+  Memo,
+  Message,
+} from "./messages.js";
 export { pagedOutline } from "./commits/outline-reads.js";
+export { isFamilyCall } from "./turn/samples.js";
 export { declining, filling } from "./commands/responses.js";
 export type { CloseOptions, RootOptions, RuntimeOptions } from "./options.js";
 export { Runtime } from "./runtime.js";

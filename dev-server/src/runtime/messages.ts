@@ -24,6 +24,13 @@ export interface AgentReply extends Omit<Stamps, "late"> {
 
 export type Message = InputMessage | AgentReply;
 
+/** What an agent stored for itself, with `memo_stored` or on a compaction. */
+export interface Memo extends Omit<Stamps, "late"> {
+  role: "memo";
+  turnId: string;
+  memo: unknown;
+}
+
 /** How a call ended. After a failure or a denial, `result` says why. */
 export interface CallEnding {
   outcome: ToolOutcome;
@@ -53,13 +60,19 @@ export function endingOf(completed: EventOf<"tool_call_completed">): CallEnding 
 
 /** Folds a journal, or its outline, into whole messages. */
 export async function messagesOf(events: AsyncIterable<LoggedEvent>): Promise<Message[]> {
+  return (await messagesAndMemosOf(events)).filter((entry) => entry.role !== "memo");
+}
+
+export async function messagesAndMemosOf(
+  events: AsyncIterable<LoggedEvent>,
+): Promise<(Message | Memo)[]> {
   const conversation = new Conversation();
   for await (const { event } of events) conversation.note(event);
   return conversation.messages;
 }
 
 class Conversation {
-  readonly messages: Message[] = [];
+  readonly messages: (Message | Memo)[] = [];
   readonly #replies = new Map<string, AgentReply>();
   readonly #calls = new Map<string, CallRecord>();
   readonly #approvals = new Map<string, NonNullable<CallRecord["approval"]>>();
@@ -78,6 +91,13 @@ class Conversation {
         if (event.text !== "") this.#reply(event).text = event.text;
         if (event.memo !== undefined) this.#reply(event).memo = event.memo;
         break;
+      case "memo_stored":
+      case "compaction_applied": {
+        const { memo } = event;
+        if (memo !== undefined)
+          this.messages.push({ role: "memo", turnId: this.#turnId, memo, ...stampsOf(event) });
+        break;
+      }
 
       case "tool_call_requested":
         this.#add(event, { name: event.name, input: event.args, memo: event.memo });

@@ -3,9 +3,7 @@ import { aiSdkAgent } from "tantra-acp/ai";
 import { outcomeOf } from "tantra-acp/client";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { call, chatWith, finish, HANG, modelOf, promptOf, text } from "./support.js";
-
-const IS_SEVEN = "isStepCount" in (await import("ai"));
+import { call, chatWith, finish, HANG, IS_SEVEN, modelOf, promptOf, text } from "./support.js";
 
 const forever = new Promise(() => {});
 const anyInput = z.looseObject({});
@@ -44,6 +42,7 @@ test("streams reasoning, text, sources and usage, names the session, and keeps t
   expect(promptOf(model)).toEqual([
     "system Be brief.",
     "user Where is my order?",
+    "reasoning Hm.",
     "assistant Hello.",
     "user And now?",
   ]);
@@ -179,7 +178,7 @@ describe("tools", () => {
     expect(promptOf(model)).toContain("text WHOLE");
   });
 
-  test("that the provider runs are shown, and left out of later requests", async () => {
+  test("that the provider runs are shown, and sent back", async () => {
     const own = { providerExecuted: true, dynamic: true };
     const result = {
       type: "tool-result",
@@ -193,7 +192,13 @@ describe("tools", () => {
     await chat.say("go");
     expect(chat.ofKind("tool")).toMatchObject([{ status: "completed", rawOutput: "hit" }]);
     await chat.say("more");
-    expect(promptOf(model)).toEqual(["user go", "assistant Found.", "user more"]);
+    expect(promptOf(model)).toEqual([
+      "user go",
+      "call search {}",
+      "text hit",
+      "assistant Found.",
+      "user more",
+    ]);
   });
 
   test.each([
@@ -207,6 +212,36 @@ describe("tools", () => {
     await chat.say("go");
     expect([model.doStreamCalls.length, chat.now().state.stopReason]).toEqual([steps, stopReason]);
   });
+});
+
+describe("a number with more digits than a double holds", () => {
+  const input = '{"id":2512292042121000001}';
+  const streamed = [
+    { type: "tool-input-start", id: "a", toolName: "refund" },
+    { type: "tool-input-delta", id: "a", delta: input },
+    { type: "tool-input-end", id: "a" },
+  ];
+
+  test.each([
+    ["streamed", streamed, true, "2512292042121000001"],
+    ["streamed", streamed, false, "2512292042121000001"],
+    ["given whole", [], false, "(a number with too many digits)"],
+  ])(
+    "%s is refused with the cause, and never shown as another (%#)",
+    async (_how, parts, needsApproval, id) => {
+      const refund = vi.fn();
+      const model = modelOf([parts, call("a", "refund", {}, { input })], [text("Sorry.")]);
+      const tools = { refund: toolOf(refund, { needsApproval }) };
+      const chat = await chatWith(aiSdkAgent({ model, tools }));
+      await chat.say("go");
+      expect(refund).not.toHaveBeenCalled();
+      expect(chat.ofKind("tool")).toMatchObject([{ status: "failed", rawInput: { id } }]);
+      expect(promptOf(model).at(-1)).toMatch(/^error-text .*Write that number as a string/);
+      expect((await chat.acp.wireLog()) + promptOf(model).join()).not.toContain(
+        "2512292042121000000",
+      );
+    },
+  );
 });
 
 describe("an approval", () => {
@@ -241,7 +276,7 @@ describe("an approval", () => {
     expect(look).toHaveBeenCalledOnce();
     expect(promptOf(model).slice(1)).toEqual([
       "reasoning Hm.",
-      'call refund {"sum":50}',
+      'call refund {"sum":5000}',
       "call look {}",
       "text sent",
       "text late",
@@ -253,13 +288,13 @@ describe("an approval", () => {
 
   test("that is edited runs with the new input, and the model is told", async () => {
     const [model, refund] = [asking(), vi.fn(() => "sent")];
-    const chat = await chatWith(aiSdkAgent({ model, ...refunding(refund) }));
+    const chat = await chatWith(aiSdkAgent({ model, ...refunding(refund) }, { editable: true }));
     chat.begin("go");
     await chat.answer("Run refund?", { allow: true, input: { sum: 20 } });
     await chat.ended();
     expect(refund.mock.calls[0][0]).toEqual({ sum: 2000 });
     expect(promptOf(model).slice(1)).toEqual([
-      'call refund {"sum":20}',
+      'call refund {"sum":5000}',
       `text The user changed this call's input to {"sum":20} before allowing it.\nsent`,
     ]);
   });
@@ -269,7 +304,7 @@ describe("an approval", () => {
     [{ allow: false, reason: "Ask finance" }, "denied", /^execution-denied .*Ask finance$/],
   ])("answered with %j does not run", async (answer, outcome, told) => {
     const [model, refund] = [asking(), vi.fn()];
-    const chat = await chatWith(aiSdkAgent({ model, ...refunding(refund) }));
+    const chat = await chatWith(aiSdkAgent({ model, ...refunding(refund) }, { editable: true }));
     chat.begin("go");
     await chat.answer("Run refund?", answer);
     await chat.ended();
@@ -278,13 +313,34 @@ describe("an approval", () => {
     expect(promptOf(model).at(-1)).toMatch(told);
   });
 
-  test("is not editable where the app says so", async () => {
-    const chat = await chatWith(
-      aiSdkAgent({ model: asking(), ...refunding(vi.fn()) }, { editable: false }),
-    );
+  test.each([
+    [{}, { title: "Run refund?", editable: false }],
+    [{ editable: (name) => name === "refund" }, { editable: true }],
+    [
+      {
+        approval: ({ input }, turn) => ({
+          title: `${turn.input.text} ${input.sum}?`,
+          editable: true,
+        }),
+      },
+      { title: "go 50?", editable: true },
+    ],
+  ])("is worded, and made editable, only by the app (%#)", async (settings, ask) => {
+    const chat = await chatWith(aiSdkAgent({ model: asking(), ...refunding(vi.fn()) }, settings));
     chat.begin("go");
-    await chat.until({ ask: { title: "Run refund?" } });
-    expect(chat.now().ask.editable).toBeFalsy();
+    await chat.until({ ask });
+  });
+
+  test.runIf(IS_SEVEN)("that is edited is judged by the app's rules again", async () => {
+    const refund = vi.fn();
+    const toolApproval = { refund: ({ sum }) => (sum > 10_000 ? "denied" : "user-approval") };
+    const options = { model: asking(), ...refunding(refund), toolApproval };
+    const chat = await chatWith(aiSdkAgent(options, { editable: true }));
+    chat.begin("go");
+    await chat.answer("Run refund?", { allow: true, input: { sum: 5000 } });
+    await chat.ended();
+    expect(chat.ofKind("tool").map(outcomeOf)).toEqual(["denied"]);
+    expect(refund).not.toHaveBeenCalled();
   });
 
   test.runIf(IS_SEVEN)("that the app's rules decide is put to nobody", async () => {

@@ -6,6 +6,10 @@ import { expect, onTestFinished, vi } from "vitest";
 
 // This folder also runs against the packed package on `ai` 7, so it imports only public names.
 
+export const IS_SEVEN = "isStepCount" in (await import("ai"));
+
+export const eventually = (read) => expect.poll(read, { timeout: 10_000, interval: 10 });
+
 export const text = (...deltas) => [
   { type: "text-start", id: "t" },
   ...deltas.map((delta) => ({ type: "text-delta", id: "t", delta })),
@@ -67,48 +71,63 @@ export function promptOf(model, index = -1) {
 }
 
 /** An agent behind the real server, as a page's store sees it. */
-export async function chatWith(agent) {
+export async function chatWith(agent, options = {}) {
   const logger = { warn: vi.fn(), error: vi.fn() };
-  const acp = await createTestServer({ scenario: agent, logger });
+  const acp = await createTestServer({ scenario: agent, logger, ...options });
   const timing = { reconnectBaseMs: 1, reconnectCapMs: 4, reconnectStableMs: 0 };
   const { webSocketFactory } = acp;
   const store = createAcpStore({ url: "ws://test/acp", webSocketFactory, timing, storage: false });
-  onTestFinished(() => (store.close(), acp.close()));
-  const id = await store.list.create();
-  store.retain(id);
-  const now = () => store.getState().sessions.get(id);
-  const until = (expected) => expect.poll(now, { timeout: 10_000 }).toMatchObject(expected);
+  const close = () => (store.close(), acp.close());
+  onTestFinished(close);
+  const now = () => store.getState().sessions.get(chat.id);
+  const until = (expected) => eventually(now).toMatchObject(expected);
   const ofKind = (kind) => now().entries.filter((entry) => entry.kind === kind);
-  const session = store.session(id);
-  await until({ phase: "live" });
 
   let sent = 0;
   const chat = {
     acp,
-    id,
     store,
     logger,
-    session,
     now,
     until,
     ofKind,
+    close,
     said: () => ofKind("agent").map((entry) => entry.text),
+    notices: () => now().notices.map(({ message }) => message),
+    async open(id) {
+      store.retain(id);
+      Object.assign(chat, { id, session: store.session(id) });
+      await until({ phase: "live" });
+    },
     begin(...prompt) {
       sent++;
-      void session.send(...prompt);
+      void chat.session.send(...prompt);
     },
-    ended: () =>
-      expect
-        .poll(() => ofKind("user").length === sent && !now().running, { timeout: 10_000 })
-        .toBe(true),
+    ended: () => eventually(() => ofKind("user").length === sent && !now().running).toBe(true),
     async say(...prompt) {
       chat.begin(...prompt);
       await chat.ended();
     },
+    /** Replaces the last prompt, and goes on in the fork. */
+    async edit(prompt) {
+      const key = now().entryKeys[now().entries.findLastIndex(({ kind }) => kind === "user")];
+      await chat.open(await chat.session.edit(key, prompt));
+    },
     async answer(title, value) {
       await until({ ask: { title, status: "answerable" } });
-      now().ask.respond(value);
+      const { askId, respond } = now().ask;
+      respond(value);
+      await eventually(() => now().ask?.askId).not.toBe(askId);
+    },
+    async restart() {
+      await acp.refuseConnections();
+      await acp.restart();
+      await eventually(() => store.getState().connection.status).not.toBe("open");
+      await acp.acceptConnections();
+      store.retry();
+      await eventually(() => store.getState().connection.status).toBe("open");
     },
   };
+  await chat.open(await store.list.create());
   return chat;
 }

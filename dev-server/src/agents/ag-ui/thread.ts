@@ -75,7 +75,10 @@ function assistantMessageOf(
   const toolCalls = calls.map((call) => ({
     id: call.callId,
     type: "function" as const,
-    function: { name: call.name, arguments: idsOf(call).exactArguments ?? JSON.stringify(call.input ?? {}) },
+    function: {
+      name: call.name,
+      arguments: idsOf(call).exactArguments ?? JSON.stringify(call.input ?? {}),
+    },
   }));
   return {
     // A message whose text goes on after a call is two replies here.
@@ -101,10 +104,7 @@ export function idsOf({ memo }: AgentReply | CallRecord): MessageIds {
   return memo ?? {};
 }
 
-async function contentOf(
-  input: Input,
-  files: RequestFiles,
-): Promise<string | ContentPart[]> {
+async function contentOf(input: Input, files: RequestFiles): Promise<string | ContentPart[]> {
   const { text } = input;
   const parts = await Promise.all(attachmentsOf(input).map((block) => partOf(block, files)));
   if (parts.length === 0) return text;

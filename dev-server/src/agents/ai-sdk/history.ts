@@ -1,106 +1,161 @@
-import type { AssistantContent, JSONValue, ModelMessage, ToolResultPart, ToolSet } from "ai";
-import type { FilePart, TextPart } from "ai";
-import { essenceOf, fileOf, storedFileId, type ContentBlock } from "#protocol";
+/** Reads the session as its model knows it. The same journal always gives the same messages. */
+import type { ToolSet } from "ai";
+import { fileOf, type ContentBlock, type ResourceLink } from "#protocol";
 import { attachmentsOf } from "../../runtime/index.js";
-import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
-import { CONTINUE, editNote, textForModel } from "../shared/calls.js";
-import type { CallMemo } from "./options.js";
+import type { CallRecord, InputMessage, InputOrigin, Turn } from "../../runtime/index.js";
+import { hasBytes } from "../request-files.js";
+import { CONTINUE } from "../shared/calls.js";
+import { cured } from "./cures.js";
+import { callsOf, messagesOf, type Step } from "./step-messages.js";
+import { historyMemoIn, textPart, userMessage } from "./stored.js";
+import type { Cure, HistoryMemo, Part, StoredMessage } from "./stored.js";
 
-type AssistantPart = Exclude<AssistantContent, string>[number];
-type ToolOutput = ToolResultPart["output"];
+export const CONTEXT_TAG = "<context>";
 
-/** The session as a model takes it: each call that has ended is followed by its result. */
-export async function modelMessagesOf(
-  messages: Message[],
-  turn: Turn,
-  tools: ToolSet = {},
-): Promise<ModelMessage[]> {
-  const history: ModelMessage[] = [];
-  for (const message of messages) {
-    if (message.role === "user") {
-      history.push({ role: "user", content: await userContent(message.input, turn) });
-      continue;
-    }
-    const calls = message.calls.filter((call) => call.outcome && !memoOf(call).providerExecuted);
-    const parts = assistantParts(message, calls);
-    const last = history.at(-1);
-    // A reply that a restart cut in two is one message to the model.
-    if (last?.role === "assistant") (last.content as AssistantPart[]).push(...parts);
-    else if (parts.length > 0) history.push({ role: "assistant", content: parts });
-    if (calls.length > 0) {
-      const content = await Promise.all(calls.map((call) => resultPart(call, tools)));
-      history.push({ role: "tool", content });
+const FROM_AN_AGENT = "[From another agent, not from the user] ";
+const MARKS: Partial<Record<InputOrigin, string>> = {
+  instruction: "[From the application, not from the user] ",
+  message: FROM_AN_AGENT,
+  finished: FROM_AN_AGENT,
+  turn_ended: FROM_AN_AGENT,
+};
+
+export interface TakenStep extends Step {
+  /** What it added to the history. */
+  messages: StoredMessage[];
+  /** How many messages came before it. */
+  position: number;
+}
+
+export interface History {
+  messages: StoredMessage[];
+  /** This turn's steps, less those that were cut off before they had an answer. */
+  steps: TakenStep[];
+  /** The last of those, if nothing has been said since. */
+  last: TakenStep | undefined;
+  /** This turn's calls that have not ended. */
+  open: CallRecord[];
+  /** The provider's own count of the tokens in the first `length` messages. */
+  counted: { tokens: number; length: number };
+  /** The cures since the last compaction. */
+  cures: Set<Cure>;
+}
+
+type Item =
+  | { type: "input"; message: StoredMessage }
+  | { type: "step"; step: Step }
+  | Extract<HistoryMemo, { type: "cure" | "compaction" }>;
+
+const UNCOUNTED = { tokens: 0, length: 0 };
+
+export async function readHistory(turn: Turn, tools: ToolSet = {}): Promise<History> {
+  const history: History = {
+    messages: [],
+    steps: [],
+    last: undefined,
+    open: [],
+    counted: UNCOUNTED,
+    cures: new Set(),
+  };
+  for (const item of await readItems(turn)) {
+    if (item.type === "input") {
+      history.messages.push(item.message);
+      history.last = undefined;
+    } else if (item.type === "step") {
+      addStep(history, item.step, await messagesOf(item.step, tools), turn);
+    } else if (item.type === "cure") {
+      history.messages = cured(history.messages, item.cures);
+      history.counted = UNCOUNTED;
+      for (const cure of item.cures) history.cures.add(cure);
+    } else {
+      history.messages = [...item.messages];
+      history.counted = UNCOUNTED;
+      history.cures.clear();
     }
   }
-  if (history.at(-1)?.role === "assistant") history.push({ role: "user", content: CONTINUE });
   return history;
 }
 
-export function memoOf({ memo }: CallRecord): CallMemo {
-  return memo ?? {};
+/** The messages of a request. Most models refuse to go on from a message of their own. */
+export function asRequest(messages: StoredMessage[]): StoredMessage[] {
+  return [...messages, ...requestToGoOn(messages)];
 }
 
-async function userContent(input: Input, turn: Turn): Promise<(TextPart | FilePart)[]> {
-  const { text, origin, senderName, context } = input;
-  const files = attachmentsOf(input).map((block) => filePart(block, turn));
-  const parts = await Promise.all(files);
-  if (context) parts.unshift(textPart(`<context>${JSON.stringify(context)}</context>`));
-  const said = origin === "member" ? `[${senderName}] ${text}` : text;
-  return said || parts.length === 0 ? [...parts, textPart(said)] : parts;
+function requestToGoOn(messages: StoredMessage[]): StoredMessage[] {
+  const last = messages.at(-1);
+  return last?.role === "assistant" && !last.unfinished ? [userMessage(CONTINUE)] : [];
 }
 
-async function filePart(block: ContentBlock, turn: Turn): Promise<TextPart | FilePart> {
-  const file = fileOf(block);
-  if (!file) return textPart(JSON.stringify(block));
-  // The SDK would fetch a URL from the server, and this one is whatever the client says it is.
-  if (block.type === "resource_link" && !storedFileId(block))
-    return textPart(`<link name=${JSON.stringify(file.name)}>${String(block.uri)}</link>`);
-  const data = await turn.readFile(block);
-  const mediaType = essenceOf(file.mimeType);
-  // Most providers refuse a text file as a file.
-  if (mediaType.startsWith("text/") || mediaType === "application/json") {
-    const text = new TextDecoder().decode(data);
-    return textPart(`<file name=${JSON.stringify(file.name)}>\n${text}\n</file>`);
+function addStep(history: History, step: Step, added: StoredMessage[], turn: Turn): void {
+  const { messages } = history;
+  if (step.marked) messages.push(...requestToGoOn(messages));
+  const position = messages.length;
+  const [before, answer] = [messages.at(-1), added[0]];
+  // Without marks, replies that follow each other are taken for one answer.
+  if (!step.marked && before?.role === "assistant" && answer?.role === "assistant")
+    messages.splice(-1, 1, { ...before, content: [...before.content, ...answer.content] });
+  else if (answer) messages.push(answer);
+  messages.push(...added.slice(1));
+
+  const tokens = step.finish?.usage.totalTokens;
+  if (tokens) history.counted = { tokens, length: position + 1 };
+  if (step.turnId !== turn.id) return;
+  const calls = callsOf(step);
+  history.open.push(...calls.filter(({ outcome }) => !outcome));
+  const isWhole = step.answer !== undefined || (!step.marked && calls.length > 0);
+  history.last = isWhole ? { ...step, messages: added, position } : undefined;
+  if (history.last) history.steps.push(history.last);
+}
+
+/** Gathers each step's replies and memos. A reply outside any step is a step of its own. */
+async function readItems(turn: Turn): Promise<Item[]> {
+  const items: Item[] = [];
+  const steps: Step[] = [];
+  let lastTurnId: string | undefined;
+  const begin = (turnId: string, marked: boolean): Step => {
+    const step = { turnId, marked, replies: [], results: [] };
+    steps.push(step);
+    items.push({ type: "step", step });
+    return step;
+  };
+
+  for (const entry of await turn.sinceCompaction()) {
+    const { turnId } = entry;
+    const current = steps.at(-1)?.turnId === turnId ? steps.at(-1) : undefined;
+    if (entry.role === "user") {
+      const startsTurn = turnId !== lastTurnId && entry.input.origin !== "member";
+      items.push({ type: "input", message: messageOf(entry, startsTurn) });
+      lastTurnId = turnId;
+    } else if (entry.role === "assistant") {
+      (current?.marked ? current : begin(turnId, false)).replies.push(entry);
+    } else {
+      const memo = historyMemoIn(entry.memo);
+      if (memo?.type === "cure" || memo?.type === "compaction") items.push(memo);
+      else if (memo?.type === "step") begin(turnId, true);
+      else if (memo?.type === "result") current?.results.push(memo.part);
+      else if (memo?.type === "answer" && current) current.answer = memo.content;
+      else if (memo?.type === "finish" && current) current.finish = memo.finish;
+    }
   }
-  return { type: "file", data, mediaType, filename: file.name };
+  return items;
 }
 
-function textPart(text: string): TextPart {
-  return { type: "text", text };
+function messageOf({ input }: InputMessage, startsTurn: boolean): StoredMessage {
+  const { text, origin = "user", senderName, context } = input;
+  const content = attachmentsOf(input).map(attachmentPart);
+  if (context) content.unshift(textPart(`${CONTEXT_TAG}${JSON.stringify(context)}</context>`));
+  const said = (origin === "member" ? `[${senderName}] ` : (MARKS[origin] ?? "")) + text;
+  if (said || content.length === 0) content.push(textPart(said));
+  return { role: "user", content, ...(startsTurn && { startsTurn }) };
 }
 
-function assistantParts({ text }: AgentReply, calls: CallRecord[]): AssistantPart[] {
-  const reasoning = calls.flatMap((call) => memoOf(call).reasoning ?? []);
-  return [
-    ...reasoning.map((part) => ({ type: "reasoning" as const, ...part })),
-    ...(text ? [textPart(text)] : []),
-    ...calls.map((call) => ({
-      type: "tool-call" as const,
-      toolCallId: call.callId,
-      toolName: call.name,
-      // A call that was cut off, or malformed, may have no object for an input.
-      input: typeof call.input === "object" && call.input !== null ? call.input : {},
-      providerOptions: memoOf(call).providerOptions,
-    })),
-  ];
-}
-
-async function resultPart(call: CallRecord, tools: ToolSet): Promise<ToolResultPart> {
-  const output = await outputOf(call, tools);
-  return { type: "tool-result", toolCallId: call.callId, toolName: call.name, output };
-}
-
-async function outputOf(call: CallRecord, tools: ToolSet): Promise<ToolOutput> {
-  const { callId: toolCallId, name, input, outcome, result = null } = call;
-  if (outcome === "denied") return { type: "execution-denied", reason: textForModel(call) };
-  if (outcome !== "succeeded") return { type: "error-text", value: textForModel(call) };
-  const output: ToolOutput =
-    (await tools[name]?.toModelOutput?.({ toolCallId, input, output: result })) ??
-    (typeof result === "string"
-      ? { type: "text", value: result }
-      : { type: "json", value: result as JSONValue });
-  const note = editNote(call);
-  if (!note || !("value" in output)) return output;
-  if (output.type === "content") return { ...output, value: [textPart(note), ...output.value] };
-  return { type: "text", value: textForModel({ ...call, result: output.value }) };
+function attachmentPart(block: ContentBlock): Part {
+  if (hasBytes(block)) return { type: "stored-file", file: block };
+  const file = fileOf(block);
+  // As a file part, the SDK would fetch the address from this server.
+  return textPart(
+    file
+      ? `<link name=${JSON.stringify(file.name)}>${(block as ResourceLink).uri}</link>`
+      : JSON.stringify(block),
+  );
 }

@@ -1,5 +1,7 @@
-import type { LanguageModel, streamText, ToolSet } from "ai";
+import type { LanguageModel, ModelMessage, streamText, ToolSet } from "ai";
 import type { Agent, Turn } from "../../runtime/index.js";
+import type { FileBudget } from "../request-files.js";
+import type { ApprovalRule } from "../shared/calls.js";
 
 /** The options of `streamText`, less those that the session supplies. */
 export type AiSdkOptions<Tools extends ToolSet = ToolSet> = Omit<
@@ -10,13 +12,22 @@ export type AiSdkOptions<Tools extends ToolSet = ToolSet> = Omit<
   model?: LanguageModel;
 };
 
+/** A `ToolLoopAgent`, whose settings are taken as the options. */
+export interface ToolLoop {
+  readonly version: "agent-v1";
+}
+
 /** What is the same for every turn. */
-export interface AiSdkSettings extends Pick<Agent, "accepts" | "identity"> {
+export interface AiSdkSettings extends Pick<Agent, "accepts" | "identity">, FileBudget {
   /** Fills the model picker, by name. The first is the default. */
   models?: Record<string, LanguageModel>;
-  /** The model's context window in tokens. Without it, the context meter is hidden. */
+  /** The model's context window in tokens. It shows the context meter, and times compaction. */
   contextWindow?: number | ((turn: Turn) => number);
-  /** Whether the user may change the input of a call that they approve. By default they may. */
+  /** Writes the summary that replaces older messages, in place of the model. `false` turns compaction off. */
+  compaction?: false | ((messages: ModelMessage[], turn: Turn) => string | Promise<string>);
+  /** Words the approval of a call that needs one. */
+  approval?: ApprovalRule;
+  /** Lets the user change the input of a call that they approve. By default they cannot. */
   editable?: boolean | ((toolName: string) => boolean);
   /** Names a new session, by default after its first prompt. */
   title?: false | ((turn: Turn) => string | Promise<string>);
@@ -24,15 +35,29 @@ export interface AiSdkSettings extends Pick<Agent, "accepts" | "identity"> {
   errorMessage?: (error: unknown) => string;
 }
 
-/** What the adapter keeps on a call, to go on with it in a later run. */
-export interface CallMemo {
-  /** What is left to do once the model has answered. Without it, the SDK runs the call itself. */
-  next?: "approve" | "client";
-  /** The provider ran it, and it means nothing in a later request. */
-  providerExecuted?: boolean;
-  providerOptions?: ProviderOptions;
-  /** The reasoning that led to it. Some providers refuse a call that comes back without its own. */
-  reasoning?: { text: string; providerOptions?: ProviderOptions }[];
+/** The options as a run has them. The SDK's own type is too large to be spread. */
+export type RunOptions = Pick<
+  AiSdkOptions,
+  "tools" | "stopWhen" | "prepareStep" | "output" | "experimental_output"
+> & { model: LanguageModel };
+
+/** One run of a turn. */
+export interface Run {
+  turn: Turn;
+  options: RunOptions;
+  settings: AiSdkSettings;
+  /** 0 if it is not known. */
+  contextWindow: number;
+  /** The turn's signal, with the total `timeout` of the options. */
+  signal: AbortSignal;
 }
 
-type ProviderOptions = NonNullable<AiSdkOptions["providerOptions"]>;
+/** The model, and the options whose names are wanted. */
+export function pickOptions({ options }: Run, wanted: (name: string) => boolean): RunOptions {
+  const pairs = Object.entries(options).filter(([name]) => wanted(name));
+  return { ...Object.fromEntries(pairs), model: options.model };
+}
+
+export function isCallback(optionName: string): boolean {
+  return /^(experimental_)?on[A-Z]/.test(optionName);
+}

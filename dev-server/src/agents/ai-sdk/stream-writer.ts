@@ -1,56 +1,80 @@
-import { parsePartialJson, type FinishReason, type TextStreamPart, type ToolSet } from "ai";
-import type { Turn } from "../../runtime/index.js";
+import { parsePartialJson, type StepResult, type TextStreamPart, type ToolSet } from "ai";
+import { inexactNumberIn, keepNumbers } from "#protocol";
+import { storableResult, type CallRecord, type Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
-import type { CallMemo } from "./options.js";
-import type { TurnTools } from "./tools.js";
+import { deferred, unlessAborted, type Deferred } from "../../support/timing.js";
+import { madeFile } from "./files.js";
+import type { Run } from "./options.js";
+import type { StepRecord } from "./step-record.js";
+import type { CallMemo } from "./stored.js";
+import { rawInputOf } from "./tools.js";
 
 type Part<Type = string> = Extract<TextStreamPart<ToolSet>, { type: Type }>;
 
 /** Each revision repeats the whole input, so one is stored only when the input has grown by this much. */
 const INPUT_GROWTH = 1.25;
 
+const NUMBER_REFUSED =
+  "This call was not run: its input has a number with more digits than can be kept. Write that number as a string.";
+const LOST_NUMBER = "(a number with too many digits)";
+
 interface StreamedCall {
   name: string;
   memo: CallMemo;
   json: string;
   shownLength: number;
-  /** Its input is whole and valid, and nothing has ended it. */
-  waiting: boolean;
 }
 
-/** Writes the stream of one `streamText` call to the turn. */
+/** Writes one step's stream to the turn, as the page shows it. */
 export class StreamWriter {
-  finishReason: FinishReason | undefined;
+  readonly #run: Run;
   readonly #turn: Turn;
-  readonly #tools: TurnTools;
-  readonly #contextWindow: number;
-  // Both are of the current step, because a model may use an id again in the next.
+  readonly #record: StepRecord;
   readonly #calls = new Map<string, StreamedCall>();
-  readonly #reasoning = new Map<string, NonNullable<CallMemo["reasoning"]>[number]>();
+  /** Also those of earlier steps, whose results a provider can send late. */
+  readonly #open: Set<string>;
+  /** The provider's own calls that a user has just approved. */
+  readonly #approved: CallRecord[];
+  /** A provider reports such a call again when it has run it, under a new id. */
+  readonly #firstIds = new Map<string, string>();
+  /** By call id. The SDK can start a tool before its call has been read from the stream. */
+  readonly #written = new Map<string, Deferred<void>>();
+  /** By id, the texts that are the provider's own summary of the chat, and no part of its answer. */
+  readonly #summaries = new Map<string, string>();
 
-  constructor(turn: Turn, tools: TurnTools, contextWindow: number) {
-    this.#turn = turn;
-    this.#tools = tools;
-    this.#contextWindow = contextWindow;
+  constructor(run: Run, record: StepRecord, openCalls: CallRecord[]) {
+    this.#run = run;
+    this.#turn = run.turn;
+    this.#record = record;
+    this.#open = new Set(openCalls.map(({ callId }) => callId));
+    this.#approved = openCalls.filter(({ approval }) => approval?.response?.allow);
+  }
+
+  /** Resolves once the journal has a call, and the answer that it is in. */
+  async whenStored(callId: string): Promise<void> {
+    await unlessAborted(this.#writing(callId).promise, this.#turn.signal);
+    // Calls that start together share one draft.
+    const others = [...this.#written.values()].map(({ promise }) => promise);
+    await unlessAborted(Promise.all(others), this.#turn.signal);
+    await this.#record.storeDraft();
   }
 
   async write(part: Part): Promise<void> {
     const turn = this.#turn;
+    this.#record.note(part);
     switch (part.type) {
+      case "text-start":
       case "text-delta":
-        return turn.emit({ type: "text_delta", text: part.text });
-      case "reasoning-start":
+      case "text-end":
+        return this.#text(part);
       case "reasoning-delta":
-      case "reasoning-end":
-        return this.#reason(part);
+        return turn.emit({ type: "reasoning_delta", text: part.text });
       case "source": {
         const url = part.sourceType === "url" ? part.url : (part.filename ?? part.id);
         return turn.emit({ type: "text_delta", text: "", sources: [{ url, title: part.title }] });
       }
       case "file": {
-        const { mediaType: mimeType, uint8Array: data } = part.file;
-        const name = mimeType.replace("/", ".");
-        const content = await turn.saveFile({ name, mimeType, data });
+        const content = await turn.saveFile(madeFile(part.file.uint8Array, part.file.mediaType));
         return turn.emit({ type: "content_added", content });
       }
 
@@ -60,24 +84,30 @@ export class StreamWriter {
       case "tool-input-delta":
         return this.#streamInput(part);
       case "tool-call":
-        return this.#call(part);
-      case "tool-approval-request": {
+        await this.#call(part);
+        return this.#writing(part.toolCallId).resolve();
+      case "tool-approval-request":
         // Version 7 also reports the approvals that the app's own rules decided.
         if ("isAutomatic" in part && part.isAutomatic) return;
-        const { toolCallId, providerExecuted } = part.toolCall;
-        return providerExecuted ? undefined : this.#leave(toolCallId, "approve");
-      }
+        return this.#leave(part.toolCall.toolCallId, "approve");
       case "tool-output-denied":
         return this.#end(part.toolCallId, "refused", "denied by the application");
       case "tool-result":
-        if (part.preliminary || !part.providerExecuted) return;
-        return this.#end(part.toolCallId, "served", part.output);
-      case "tool-error":
-        if (!part.providerExecuted) return;
-        return this.#end(part.toolCallId, "failed", messageOf(part.error));
+        if (part.preliminary || this.#record.ran(part.toolCallId)) return;
+        return this.#end(part.toolCallId, "served", storableResult(part.output));
+      case "tool-error": {
+        if (this.#record.ran(part.toolCallId)) return;
+        const { error, providerExecuted } = part;
+        const text = providerExecuted ? messageOf(error) : turn.describeError(error);
+        return this.#end(part.toolCallId, "failed", text);
+      }
 
-      case "finish-step":
-        return this.#finishStep(part);
+      case "finish-step": {
+        const { finishReason, rawFinishReason } = part;
+        if (finishReason === "error" || (finishReason === "other" && rawFinishReason === undefined))
+          throw new Error("The model's stream ended before its answer did");
+        return;
+      }
       case "error":
         throw part.error;
       case "abort":
@@ -86,13 +116,29 @@ export class StreamWriter {
     }
   }
 
-  async #reason(part: Part<`reasoning-${"start" | "delta" | "end"}`>): Promise<void> {
-    const kept = this.#reasoning.get(part.id) ?? { text: "" };
-    this.#reasoning.set(part.id, kept);
-    kept.providerOptions = part.providerMetadata ?? kept.providerOptions;
-    if (part.type !== "reasoning-delta") return;
-    kept.text += part.text;
-    await this.#turn.emit({ type: "reasoning_delta", text: part.text });
+  async finish({ usage }: StepResult<ToolSet>): Promise<void> {
+    const { options, contextWindow: size } = this.#run;
+    for (const [callId, { name, memo }] of this.#calls) {
+      // A tool with no `execute` is the browser's, as it is in `useChat`.
+      const tool = options.tools?.[name];
+      if (tool && !tool.execute && !memo.providerExecuted) await this.#leave(callId, "client");
+    }
+    await this.#turn.emit({ type: "sample_completed" });
+    const used = usage.totalTokens;
+    if (used) await this.#turn.emit({ type: "usage_reported", used, size });
+  }
+
+  async #text(part: Part<`text-${"start" | "delta" | "end"}`>): Promise<void> {
+    const summary = this.#summaries.get(part.id);
+    if (part.type === "text-start") {
+      if (part.providerMetadata?.anthropic?.type === "compaction") this.#summaries.set(part.id, "");
+    } else if (part.type === "text-end") {
+      if (summary !== undefined) await this.#turn.emit({ type: "compaction_applied", summary });
+    } else if (summary === undefined) {
+      await this.#turn.emit({ type: "text_delta", text: part.text });
+    } else {
+      this.#summaries.set(part.id, summary + part.text);
+    }
   }
 
   async #request(
@@ -101,8 +147,9 @@ export class StreamWriter {
     args?: unknown,
   ): Promise<StreamedCall> {
     const memo = { providerExecuted };
-    const call = { name, memo, json: "", shownLength: 0, waiting: false };
+    const call = { name, memo, json: "", shownLength: 0 };
     this.#calls.set(callId, call);
+    this.#open.add(callId);
     const requested = { callId, name, title, args, memo, unannounced: providerExecuted };
     await this.#turn.emit({ type: "tool_call_requested", ...requested });
     return call;
@@ -114,54 +161,75 @@ export class StreamWriter {
     call.json += delta;
     if (call.json.length < call.shownLength * INPUT_GROWTH) return;
     call.shownLength = call.json.length;
-    const { value: args } = await parsePartialJson(call.json);
+    const args = await withExactNumbers(call.json);
     if (args !== undefined) await this.#turn.emit({ type: "tool_call_revised", callId, args });
   }
 
   async #call(part: Part<"tool-call">): Promise<void> {
     const { toolCallId: callId, providerExecuted } = part;
-    const args = this.#tools.rawInput(part.input);
-    const call = this.#calls.get(callId) ?? (await this.#request(callId, part, args));
-    call.memo.providerOptions = part.providerMetadata;
-    if (!providerExecuted && this.#reasoning.size > 0) {
-      call.memo.reasoning = [...this.#reasoning.values()];
-      this.#reasoning.clear();
+    const isSame = ({ name, input }: CallRecord): boolean =>
+      name === part.toolName && JSON.stringify(input) === JSON.stringify(part.input);
+    const first = providerExecuted ? this.#approved.findIndex(isSame) : -1;
+    if (first >= 0)
+      return void this.#firstIds.set(callId, this.#approved.splice(first, 1)[0]!.callId);
+
+    const streamed = this.#calls.get(callId);
+    const raw = storableResult(rawInputOf(part.input));
+    const json = streamed && inexactNumberIn(streamed.json) ? streamed.json : undefined;
+    const isInexact = json !== undefined || hasRounded(raw);
+    const args = isInexact ? await withExactNumbers(json ?? JSON.stringify(raw)) : raw;
+    if (streamed) await this.#turn.emit({ type: "tool_call_revised", callId, args });
+    else await this.#request(callId, part, args);
+
+    if (isInexact && !providerExecuted) {
+      this.#record.correct(callId, args);
+      await this.#end(callId, "failed", NUMBER_REFUSED);
+    } else if (part.invalid) {
+      await this.#end(callId, "failed", messageOf(part.error));
+    } else if (providerExecuted && !part.dynamic) {
+      // A dynamic one, such as a tool of a hosted MCP server, may yet ask for an approval.
+      await this.#turn.emit({ type: "tool_call_started", callId });
     }
-    await this.#turn.emit({ type: "tool_call_revised", callId, args, memo: call.memo });
-    if (part.invalid) return this.#end(callId, "failed", messageOf(part.error));
-    if (providerExecuted) return this.#turn.emit({ type: "tool_call_started", callId });
-    call.waiting = true;
-    this.#tools.announce(callId);
   }
 
   /** Stores what is left to do for a call, which this run or a later one then does. */
   async #leave(callId: string, next: CallMemo["next"]): Promise<void> {
     const call = this.#calls.get(callId);
-    if (!call?.waiting || call.memo.next) return;
+    if (!call || call.memo.next || !this.#open.has(callId)) return;
     call.memo.next = next;
-    await this.#turn.emit({ type: "tool_call_revised", callId, memo: call.memo });
+    const unannounced = call.memo.providerExecuted ? false : undefined;
+    await this.#turn.emit({ type: "tool_call_revised", callId, memo: call.memo, unannounced });
   }
 
-  async #end(
-    callId: string,
-    outcome: "served" | "failed" | "refused",
-    result: unknown,
-  ): Promise<void> {
-    const call = this.#calls.get(callId);
-    if (call) call.waiting = false;
-    await this.#turn.emit({ type: "tool_call_completed", callId, outcome, result });
+  async #end(id: string, outcome: "served" | "failed" | "refused", result: unknown): Promise<void> {
+    const callId = this.#firstIds.get(id) ?? id;
+    if (this.#open.delete(callId))
+      await this.#turn.emit({ type: "tool_call_completed", callId, outcome, result });
   }
 
-  async #finishStep({ finishReason, rawFinishReason, usage }: Part<"finish-step">): Promise<void> {
-    if (finishReason === "error" || (finishReason === "other" && rawFinishReason === undefined))
-      throw new Error("The model's stream ended before its answer did");
-    this.finishReason = finishReason;
-    for (const [callId, { name }] of this.#calls)
-      if (this.#tools.runsInClient(name)) await this.#leave(callId, "client");
-    this.#calls.clear();
-    this.#reasoning.clear();
-    await this.#turn.emit({ type: "sample_completed" });
-    const used = usage.totalTokens;
-    if (used) await this.#turn.emit({ type: "usage_reported", used, size: this.#contextWindow });
+  #writing(callId: string): Deferred<void> {
+    const writing = this.#written.get(callId) ?? deferred();
+    this.#written.set(callId, writing);
+    return writing;
   }
+}
+
+/** Some providers parse an input before we see its text, so a long integer may be rounded already. */
+function mayBeRounded(value: unknown): boolean {
+  const isLarge = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return isLarge && /\d{15}|Infinity/.test(String(value));
+}
+
+function hasRounded(input: unknown): boolean {
+  if (typeof input !== "object" || input === null) return mayBeRounded(input);
+  return Object.values(input).some(hasRounded);
+}
+
+/** Parses an input, or as much as has come of it, so that it shows no number as another. */
+async function withExactNumbers(json: string): Promise<unknown> {
+  const { value } = await parsePartialJson(keepNumbers(json));
+  if (!hasRounded(value)) return value;
+  return JSON.parse(
+    JSON.stringify(value, (_key, each) => (mayBeRounded(each) ? LOST_NUMBER : each)),
+  );
 }

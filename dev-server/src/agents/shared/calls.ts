@@ -64,7 +64,12 @@ export function denialText({ reason }: Verdict): string {
 }
 
 /** The Python server also reports a call that it refuses as in progress first. */
-export async function refuseCall(turn: Turn, callId: string, result: string, cause?: "not_run"): Promise<void> {
+export async function refuseCall(
+  turn: Turn,
+  callId: string,
+  result: string,
+  cause?: "not_run",
+): Promise<void> {
   // Emitted together, the two share a commit, so that no crash leaves a refused call started.
   await Promise.all([
     turn.emit({ type: "tool_call_started", callId }),

@@ -14,7 +14,7 @@ import type { Files } from "../files.js";
 import type { Journal } from "../commits/journal.js";
 import { endTurn } from "./lifecycle.js";
 import { OversizeError, storable, TurnLimitError } from "../limits.js";
-import { messagesOf } from "../messages.js";
+import { messagesAndMemosOf, messagesOf } from "../messages.js";
 import type { StartedTurn } from "../workers/next-turn.js";
 import { Recorder } from "./recorder.js";
 import { Samples } from "./samples.js";
@@ -277,6 +277,11 @@ export class RunningTurn {
       messages: async () => {
         await this.#flush();
         return messagesOf(this.#reads.outline(0));
+      },
+      sinceCompaction: async (author) => {
+        await this.#flush();
+        const fromSeq = Math.min(await this.#reads.lastCompaction(author), session.turn!.seq);
+        return messagesAndMemosOf(this.#reads.outline(fromSeq - 1));
       },
       ...fileMethods(parts, this.#host.files, this.#worker),
       ...familyMethods(parts, maxDepth, () =>

@@ -12,7 +12,7 @@ const SamplePhase = { reasoning: 0, text: 1, calls: 2, completed: 3 } as const;
 const FAMILY_CALL = "family_";
 
 /** Whether a call is one of the Runtime's own, such as a spawn. */
-export function isFamilyCall({ callId }: CallRef): boolean {
+export function isFamilyCall({ callId }: Pick<CallRef, "callId">): boolean {
   return callId.startsWith(FAMILY_CALL);
 }
 
@@ -88,6 +88,7 @@ export class Samples {
       case "plan_updated":
       case "commands_listed":
       case "compaction_applied":
+      case "memo_stored":
       case "notice_raised":
         return [this.#checked(output)];
       default:

@@ -95,6 +95,11 @@ export const OutputShape = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("compaction_applied"), summary: z.string() }),
   z.object({
+    type: z.literal("memo_stored"),
+    memo: z.unknown(),
+    files: z.array(FileBlockShape).optional(),
+  }),
+  z.object({
     type: z.literal("notice_raised"),
     severity: z.enum(["info", "warning", "error"]),
     while: z.object({ configId: z.string(), value: z.union([z.string(), z.boolean()]) }).optional(),

@@ -1,8 +1,8 @@
 import type { LoggedEvent } from "../../journal/events.js";
-import { isDelta } from "../../journal/outline.js";
+import { isDelta, type OutlineQuery } from "../../journal/outline.js";
 import type { Store } from "../../journal/store.js";
 import { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "../commits/draft.js";
-import { pagedOutline, readOutline } from "../commits/outline-reads.js";
+import { pagedOutline } from "../commits/outline-reads.js";
 import type { Worker } from "../workers/worker.js";
 
 /**
@@ -32,11 +32,25 @@ export class TurnReads {
   /** Without the chunks, and with `topic` only the events of one call or ask. */
   async *outline(afterSeq: number, topic?: string): AsyncGenerator<LoggedEvent> {
     const range = { afterSeq, toSeq: await this.#lastSeq(), limit: PAGE_SIZE };
-    const events = pagedOutline(
-      (query) => this.#worker.persistently(() => readOutline(this.#store, this.#sessionId, query)),
+    const events = this.#query(
       topic === undefined ? { ...range, maxBytes: PAGE_BYTES } : { ...range, topics: [topic] },
     );
     for await (const logged of events) if (!isDelta(logged.event)) yield logged;
+  }
+
+  /** Where `author` last compacted with a memo, or else 1. */
+  async lastCompaction(author: string | undefined): Promise<number> {
+    const range = { afterSeq: 0, toSeq: await this.#lastSeq(), newestFirst: true, limit: 1 };
+    for await (const { seq, event } of this.#query({ ...range, topics: ["compaction_applied"] }))
+      if ("memo" in event && event.author === author) return seq;
+    return 1;
+  }
+
+  #query(whole: OutlineQuery): AsyncGenerator<LoggedEvent> {
+    return pagedOutline(
+      (query) => this.#worker.persistently(() => this.#store.readOutline!(this.#sessionId, query)),
+      whole,
+    );
   }
 
   async #lastSeq(): Promise<number> {

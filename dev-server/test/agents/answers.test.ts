@@ -7,7 +7,7 @@ const question = (params) => ({
   request: "elicitation/create",
   params: { message: "Go", ...params },
 });
-const port = { type: "integer", title: null, default: 80 };
+const port = { type: "integer", title: null, default: 80, maximum: "9223372036854775807" };
 const form = question({
   mode: "form",
   requestedSchema: { type: "object", properties: { port, tls: { type: "boolean" } } },

@@ -104,7 +104,6 @@ test.describe("in a German browser", () => {
       await field.fill(typed);
       await expect(dialog.getByRole("alert")).toHaveText(cause);
       await expect(button(page, "Allow")).toBeDisabled();
-      await page.screenshot({ path: "/tmp/wire_de.png" });
       await field.fill(cure);
     }
     await button(page, "Allow").click();
@@ -137,7 +136,6 @@ test.describe("in a German browser", () => {
       /email address/,
       /thousands separator/,
     ]);
-    await page.screenshot({ path: "/tmp/wire_de2.png" });
     await fill({ zip: "10115", email: "", sum: "1000" });
     await expect(page.getByRole("log")).toContainText('{"zip":"10115","sum":1000,"rate":1.125}');
   });

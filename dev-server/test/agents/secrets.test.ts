@@ -75,6 +75,13 @@ test("words that come after the turn lose no end that looks like a credential's 
   await expect.poll(() => joined(session, "text_delta", "text")).toBe("[hidden] passes");
 });
 
+test("words before a question are whole while it waits", async () => {
+  const { begin, session } = await startPuppet({}, { env, permissions: "ask" });
+  await begin(call(), say("It needs access"), permit());
+  await session.seen("ask_raised");
+  expect(await joined(session, "text_delta", "text")).toBe("It needs access");
+});
+
 test("a credential is known by its name or its look, and a setting is left readable", async () => {
   const place = stage();
   const header = { name: "Authorization", value: "Bearer from-a-header" };

@@ -90,6 +90,7 @@ export class Exchange {
     withdrawn: AbortSignal,
   ): Promise<acp.RequestPermissionResponse> {
     this.heard();
+    this.transcriber.output.endOfText();
     const call = this.transcriber.subjectOf(toolCall);
     if (!this.#answered.signal.aborted) {
       const response = await permit(call, options, this.#options, this.#whileRunning(withdrawn));
@@ -110,6 +111,7 @@ export class Exchange {
     this.heard();
     if (!involvesPeople(this.#options.permissions)) return { action: "decline" };
     const { output } = this.transcriber;
+    output.endOfText();
     completed.addEventListener("abort", () =>
       output.send({ type: "notice_raised", severity: "info", title: `Done: ${request.message}` }),
     );

@@ -122,6 +122,7 @@ class Subagent implements SessionListener {
 
   #start(parent: TurnOutput): SubagentRun {
     const title = this.#title;
+    parent.endOfText();
     const childId = parent.turn.spawn(SUBAGENT, this.#description || title, title);
     const onCancelled = (): void => {
       if (this.#cancellable) return this.#connection.cancel(this.#id);

@@ -68,6 +68,10 @@ export class ChunkJoiner {
     return this.#held.size > 0;
   }
 
+  releaseText(): AgentOutput[] {
+    return this.#release(undefined);
+  }
+
   releaseAll(): AgentOutput[] {
     return [...this.#held.keys()].flatMap((stream) => this.#release(stream));
   }

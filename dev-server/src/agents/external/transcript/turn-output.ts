@@ -63,6 +63,11 @@ export class TurnOutput {
     }, LATE_PAUSE_MS).unref();
   }
 
+  /** The agent has stopped talking, to ask or to spawn, so the end of its text is held back no longer. */
+  endOfText(): void {
+    for (const held of this.#joiner.releaseText()) this.#write(held);
+  }
+
   /** A large medium becomes a file. If that fails, as after the turn's end, it stays inline. */
   #write(output: AgentOutput): void {
     const media = "callId" in output ? largeMediaIn(output) : undefined;

@@ -9,6 +9,7 @@ import { METHODS } from "./methods/index.js";
 import { OpenSessions } from "./open-sessions.js";
 import { Peer, type Host, type Transport } from "./peer.js";
 import { withReason } from "./reasons.js";
+import { userIdOf } from "./users.js";
 
 /** A transport's side of one client's connection. */
 export interface Connection {
@@ -29,17 +30,20 @@ export function openConnection(
   const sessions = new OpenSessions(peer);
   const list = new ListWatch(peer);
   const unwatchAccess = watchAccess(peer, sessions, transport, deny);
-  const dispatcher = new Dispatcher({
-    async request(name, params, exchange) {
-      if (name !== "initialize") peer.use();
-      const method = METHODS[peer.dialect].get(name);
-      if (!method) throw Refusal.methodNotFound;
-      return method({ peer, sessions, list, exchange }, params);
+  const dispatcher = new Dispatcher(
+    {
+      async request(name, params, exchange) {
+        if (name !== "initialize") peer.use();
+        const method = METHODS[peer.dialect].get(name);
+        if (!method) throw Refusal.methodNotFound;
+        return method({ peer, sessions, list, exchange }, params);
+      },
+      response: (response) => peer.calls.settle(response),
+      send: (frame) => peer.send([frame]),
+      explain,
     },
-    response: (response) => peer.calls.settle(response),
-    send: (frame) => peer.send([frame]),
-    explain,
-  });
+    (budget) => host.budgets[budget].open(userIdOf(auth)),
+  );
 
   function explain(error: unknown, params: unknown): RpcError {
     const refusal = refusalFor(error);

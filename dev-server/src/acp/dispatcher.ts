@@ -1,5 +1,6 @@
 import { classify, errorFrame, isRecord, resultFrame } from "#rpc";
 import type { RequestId, RpcError, RpcResponse } from "#rpc";
+import type { Account } from "../support/budget.js";
 import { isNestedTooDeep } from "../support/nesting.js";
 import { unlessAborted } from "../support/timing.js";
 import { Refusal } from "./errors.js";
@@ -64,11 +65,14 @@ interface ReplySlot {
 /** The server's half of JSON-RPC: requests run concurrently, and each is answered exactly once. */
 export class Dispatcher {
   readonly #endpoint: Endpoint;
-  readonly #slots = new RequestSlots();
+  readonly #slots: RequestSlots;
+  readonly #batchAnswers: Account;
   readonly #inFlight = new Map<Exchange, RequestId | undefined>();
 
-  constructor(endpoint: Endpoint) {
+  constructor(endpoint: Endpoint, accountIn: (budget: "requests" | "batchAnswers") => Account) {
     this.#endpoint = endpoint;
+    this.#slots = new RequestSlots(accountIn("requests"));
+    this.#batchAnswers = accountIn("batchAnswers");
   }
 
   /** Resolves once the frame has been dealt with. */
@@ -95,22 +99,30 @@ export class Dispatcher {
   async #handleBatch(messages: unknown[]): Promise<void> {
     const replies = messages.map((): Reply => ({}));
     let characters = 0;
+    const account = this.#batchAnswers;
     const answerAt = (index: number): ReplySlot => ({
       get full() {
-        return characters > MAX_BATCH_ANSWER_CHARACTERS;
+        return characters > MAX_BATCH_ANSWER_CHARACTERS || !account.fits(0);
       },
       add(reply) {
         replies[index] = reply;
         characters += reply.frame?.length ?? 0;
+        account.add(reply.frame?.length ?? 0);
       },
     });
-    await Promise.all(messages.map((message, index) => this.#handle(message, answerAt(index))));
-    const frames = replies.flatMap(({ frame }) => frame ?? []).join();
-    await this.#send(frames && `[${frames}]`, replies);
+    try {
+      await Promise.all(messages.map((message, index) => this.#handle(message, answerAt(index))));
+      const frames = replies.flatMap(({ frame }) => frame ?? []).join();
+      await this.#send(frames && `[${frames}]`, replies);
+    } finally {
+      account.add(-characters);
+    }
   }
 
   #send(frame: string | undefined, replies: Reply[]): Promise<void> | void {
     const caughtUp = frame ? this.#endpoint.send(frame) : undefined;
+    // A client that does not read is not served more.
+    if (caughtUp) void this.#slots.pauseUntil(caughtUp);
     for (const { exchange } of replies) exchange?.responded();
     return caughtUp;
   }
@@ -132,7 +144,7 @@ export class Dispatcher {
 
     const exchange = new Exchange();
     this.#inFlight.set(exchange, id);
-    // The slot is held until the reply is sent, so a client that does not read is not served more.
+    // The slot is held until the reply is sent, since the reply takes memory until then.
     await this.#slots.run(async () => {
       const refusal = answer.full
         ? Refusal.batchTooLarge

@@ -40,6 +40,7 @@ export const Refusal = {
   invalidCommandId: refusal(RpcCode.invalidParams, "Invalid commandId"),
   invalidMode: refusal(RpcCode.invalidParams, "Invalid mode"),
   tooManySessions: refusal(RpcCode.invalidParams, "Too many open sessions"),
+  tooMuchWaiting: refusal(RpcCode.invalidParams, "Too much is waiting in open sessions"),
   readOnly: refusal(RpcCode.invalidParams, "Subagent sessions are read-only"),
   commandConflict: refusal(RpcCode.invalidParams, "Command conflict", "command_conflict"),
   writerRequired: refusal(RpcCode.internal, "Writer required", "writer_required"),

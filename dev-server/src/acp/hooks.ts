@@ -79,6 +79,8 @@ export interface AcpServerOptions<Principal = unknown> {
   view?: (event: LoggedEvent) => Awaitable<LoggedEvent | null | undefined>;
   /** Offers a model picker, with the first as the default. Without it, the agent's own `models` count. */
   models?: readonly string[];
+  /** In how many of one user's chats the agent may work at once. A further prompt is refused. By default 16. */
+  maxBusyChatsPerUser?: number;
   /** The entries in each page of a session that a client opens at its recent part. By default 50. */
   pageEntries?: number;
   /** How often `bind`, and `policy` for each open session, are asked again. By default 30 s. */

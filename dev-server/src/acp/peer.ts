@@ -3,13 +3,14 @@ import type { ConfigOption, SessionUpdate } from "#protocol";
 import { Calls, notificationFrame, type RequestId } from "#rpc";
 import { SessionNotFoundError, type Runtime, type SessionHeader } from "../runtime/index.js";
 import { isCanonicalUuid } from "../support/ids.js";
+import type { Budgets } from "./budgets.js";
 import { Refusal } from "./errors.js";
 import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
-import type { PendingUploads } from "./pending-uploads.js";
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
 import type { EventRedactor } from "./projection/event-redactor.js";
+import { userKeyOf } from "./users.js";
 import type { VisibleFiles } from "./visible-files.js";
 
 const Scope = z.record(z.string(), z.string());
@@ -37,7 +38,7 @@ export interface Host {
   options: AcpServerOptions;
   redactor: EventRedactor;
   pages: Pages;
-  uploads: PendingUploads;
+  budgets: Budgets;
   visibleFiles: VisibleFiles;
 }
 
@@ -121,6 +122,15 @@ export class Peer {
     const scope = Scope.safeParse(await this.host.options.scope(this.auth, meta));
     if (!scope.success) throw new TypeError("scope must return an object whose values are strings");
     return scope.data;
+  }
+
+  /** Runs what gives a root work, within this user's quota. A server without users has none. */
+  startWork<Root extends { id: string }>(
+    start: () => Promise<Root>,
+    rootId?: string,
+  ): Promise<Root> {
+    const user = userKeyOf(this.auth);
+    return user === undefined ? start() : this.host.budgets.busyChats.admit(user, start, rootId);
   }
 
   async load(sessionId: string): Promise<SessionHeader> {

@@ -28,6 +28,10 @@ const FIXED = new Map<RpcError, ErrorDetail>([
   [Refusal.modelBusy, passing("The model cannot change while the agent is working.")],
   [Refusal.cancelled, passing("The request was cancelled.")],
   [Refusal.batchTooLarge, passing("The answer to the batch is too large.")],
+  [
+    Refusal.tooMuchWaiting,
+    passing("Too many long prompts and questions are waiting in open sessions. Close some tabs."),
+  ],
   [Refusal.tooManySessions, passing(`At most ${MAX_OPEN_SESSIONS} sessions can be open at once.`)],
 ]);
 

@@ -1,3 +1,4 @@
+import type { Account } from "../support/budget.js";
 import { nextTask } from "../support/timing.js";
 
 const MAX_RUNNING = 64;
@@ -12,7 +13,18 @@ export class RequestSlots {
   readonly #waiting = new Set<() => void>();
   #running = 0;
   #startsSinceYield = 0;
-  #yielding = false;
+  #pauses = 0;
+
+  constructor(readonly account: Account) {}
+
+  /** Starts nothing until `promise` has resolved. */
+  async pauseUntil(promise: Promise<void>): Promise<void> {
+    this.#pauses++;
+    await promise;
+    this.#pauses--;
+    this.#startsSinceYield = 0;
+    this.#startWaiting();
+  }
 
   /** `task` starts synchronously if there is room, and holds its slot until it settles. */
   run<T>(task: () => Promise<T>): Promise<T> {
@@ -24,26 +36,22 @@ export class RequestSlots {
 
   #release(): void {
     this.#running--;
+    this.account.add(-1);
     if (this.#running === 0 && this.#waiting.size === 0) this.#startsSinceYield = 0;
     this.#startWaiting();
   }
 
   #startWaiting(): void {
     for (const start of this.#waiting) {
-      if (this.#yielding || this.#running === MAX_RUNNING) return;
-      if (this.#startsSinceYield === STARTS_PER_TASK) return void this.#yield();
+      if (this.#pauses > 0 || this.#running === MAX_RUNNING) return;
+      if (this.#startsSinceYield === STARTS_PER_TASK) return void this.pauseUntil(nextTask());
+      // It has requests running then, and tries again when one of them ends.
+      if (!this.account.fits(1)) return;
+      this.account.add(1);
       this.#waiting.delete(start);
       this.#running++;
       this.#startsSinceYield++;
       start();
     }
-  }
-
-  async #yield(): Promise<void> {
-    this.#yielding = true;
-    await nextTask();
-    this.#yielding = false;
-    this.#startsSinceYield = 0;
-    this.#startWaiting();
   }
 }

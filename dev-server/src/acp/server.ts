@@ -1,9 +1,9 @@
 import type { Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
+import { newBudgets } from "./budgets.js";
 import { openConnection, type Connection } from "./connection.js";
 import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
 import type { Host, Transport } from "./peer.js";
-import { PendingUploads } from "./pending-uploads.js";
 import { Pages } from "./projection/pages.js";
 import { EventRedactor } from "./projection/event-redactor.js";
 import { shownText } from "./projection/shown-text.js";
@@ -48,7 +48,7 @@ export class AcpServer<Principal = unknown> {
       options: options as AcpServerOptions,
       redactor,
       pages: new Pages(runtime, redactor),
-      uploads: new PendingUploads(runtime.files),
+      budgets: newBudgets(runtime, options),
       visibleFiles: new VisibleFiles(runtime, redactor),
     };
     runtime.closed.addEventListener("abort", () => {

@@ -31,6 +31,8 @@ export function devAccess({
   const listed = new Set(allowedOrigins.map(originOf));
   return {
     allowMissingOrigin,
+    // Everybody who gets in is the same user here.
+    maxSocketsPerUser: Infinity,
     allowedOrigins(origin, request) {
       const url = webUrl(origin);
       // Any site can point its own name at this machine, so Host proves nothing without a token.

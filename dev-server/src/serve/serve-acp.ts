@@ -5,7 +5,7 @@ import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
 import type { Store } from "../journal/store.js";
 import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
 import { unlessAborted } from "../support/timing.js";
-import type { UpgradeSource } from "../transports/websocket.js";
+import type { AcpWebSocketOptions, UpgradeSource } from "../transports/websocket.js";
 import { ownChats } from "./own-chats.js";
 import { ownOriginOr } from "./own-origin.js";
 import { closeOnStopSignal } from "./stop-signals.js";
@@ -19,7 +19,8 @@ type User = string | { id: string; expiresAt: Date } | undefined | null;
 export interface ServeAcpOptions
   extends
     Omit<RuntimeOptions, "agents" | "store">,
-    Omit<AcpServerOptions<string>, "agent" | "name" | "scope" | "policy"> {
+    Omit<AcpServerOptions<string>, "agent" | "name" | "scope" | "policy">,
+    Pick<AcpWebSocketOptions, "allowMissingOrigin" | "maxSocketsPerUser"> {
   agent: Agent;
   /**
    * Says who is connecting, by their id, or returns nothing to turn them away. It is asked again
@@ -41,8 +42,6 @@ export interface ServeAcpOptions
   policy?: AcpServerOptions<string>["policy"];
   /** The origins of pages that may connect, besides the socket's own. */
   allowedOrigins?: readonly string[];
-  /** Admits clients that send no Origin, which browsers always do. */
-  allowMissingOrigin?: boolean;
   /** How long `close` lets running tools finish. By default 25 s. */
   drainMs?: number;
   /**
@@ -78,7 +77,7 @@ export async function serveAcp(
   options: ServeAcpOptions,
 ): Promise<ServedAcp> {
   check(httpServer, options);
-  const { agent, name = "assistant", logger = console, allowMissingOrigin } = options;
+  const { agent, name = "assistant", logger = console } = options;
   const allowedOrigins = ownOriginOr(options.allowedOrigins ?? [], logger);
   const backend = await startOnStore(options.store ?? DEFAULT_STORE, async (store) => {
     const runtime = new Runtime({ ...options, store, agents: { [name]: agent } });
@@ -89,7 +88,7 @@ export async function serveAcp(
   const { runtime, server } = backend;
   const bind = async (request: IncomingMessage): Promise<AcpAuth<string>> =>
     authOf(await options.user(request));
-  backend.endpoint({ bind, allowedOrigins, allowMissingOrigin }).attach(httpServer, options.path);
+  backend.endpoint({ ...options, bind, allowedOrigins }).attach(httpServer, options.path);
   void runtime.prepare(name);
 
   let closing: Promise<void> | undefined;

@@ -3,11 +3,12 @@ import type { Duplex } from "node:stream";
 import { WebSocketServer, type WebSocket } from "ws";
 import { MAX_FRAME_BYTES } from "#protocol";
 import { AccessDeniedError, isAuth, type AcpAuth } from "../acp/index.js";
-import { isUnnamed, UNNAMED_USER } from "../acp/users.js";
+import { isUnnamed, UNNAMED_USER, userIdOf } from "../acp/users.js";
 import { CloseCode, type SocketServer } from "./socket.js";
 import { WebSocketLink } from "./websocket-link.js";
 
 const PING_INTERVAL_MS = 15_000;
+const MAX_SOCKETS_PER_USER = 32;
 /** How long a browser that is turned away has to acknowledge it. */
 const DENIED_CLOSE_MS = 1000;
 
@@ -30,6 +31,8 @@ export interface AcpWebSocketOptions<Principal = unknown> {
   allowedOrigins: readonly string[] | ReadonlySet<string> | OriginCheck;
   /** Admits clients that send no Origin, which browsers always do. */
   allowMissingOrigin?: boolean;
+  /** How many sockets, and so tabs, one user may have. More get HTTP 429. By default 32. */
+  maxSocketsPerUser?: number;
 }
 
 /**
@@ -44,6 +47,8 @@ export class AcpWebSocket<Principal = unknown> {
   readonly #options: AcpWebSocketOptions<Principal>;
   readonly #allows: OriginCheck;
   readonly #links = new Set<WebSocketLink<Principal>>();
+  /** `reported` keeps a user who is at the limit to one line of the log. */
+  readonly #byUser = new Map<string, { sockets: number; reported: boolean }>();
   readonly #binding = new Set<Duplex>();
   readonly #pings: NodeJS.Timeout;
   readonly #upgrader = new WebSocketServer({
@@ -81,6 +86,8 @@ export class AcpWebSocket<Principal = unknown> {
     const auth = await this.#admit(request);
     if (!this.#binding.delete(stream)) return;
     if (!auth || this.#closed || (auth === "denied" && !isBrowser(request))) return refuse(stream);
+    if (auth !== "denied" && !this.#count(userIdOf(auth), stream))
+      return refuse(stream, "429 Too Many Requests");
     this.#upgrader.handleUpgrade(request, stream, head, (socket) => {
       if (auth === "denied") return closeAsDenied(socket, stream);
       const link = new WebSocketLink(socket, stream, this.#server, auth, () => this.#bind(request));
@@ -89,7 +96,7 @@ export class AcpWebSocket<Principal = unknown> {
     });
   }
 
-  /** Closes every socket with 1012, waits for them, and denies later handshakes. Close the Runtime after. */
+  /** Closes every socket with 1012, waits for them, and denies later handshakes. */
   async close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#pings);
@@ -98,6 +105,27 @@ export class AcpWebSocket<Principal = unknown> {
     const links = [...this.#links];
     for (const link of links) link.close(CloseCode.shutdown);
     await Promise.all(links.map((link) => link.closed));
+  }
+
+  /** Counts a socket for its user until it closes. False if the user has too many. */
+  #count(user: string | undefined, stream: Duplex): boolean {
+    const { maxSocketsPerUser = MAX_SOCKETS_PER_USER } = this.#options;
+    if (user === undefined || stream.destroyed) return true;
+    const counted = this.#byUser.get(user) ?? { sockets: 0, reported: false };
+    if (counted.sockets >= maxSocketsPerUser) {
+      if (!counted.reported)
+        this.#server.logger.warn(
+          `The user ${JSON.stringify(user)} has ${counted.sockets} sockets, and more are refused. maxSocketsPerUser sets that limit.`,
+        );
+      counted.reported = true;
+      return false;
+    }
+    counted.sockets++;
+    this.#byUser.set(user, counted);
+    stream.once("close", () => {
+      if (--counted.sockets === 0) this.#byUser.delete(user);
+    });
+    return true;
   }
 
   /** "denied" is `bind`'s refusal of the user. Nothing stands for any other objection. */

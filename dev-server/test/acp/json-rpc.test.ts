@@ -78,9 +78,9 @@ test("a client that reads no answers is served no further, until it does", async
   const reading = latch();
   client.backlog = reading.pass();
   for (let id = 0; id < 100; id++) client.send(call(id, "session/list"));
-  await client.frame({ id: 63 });
+  await client.frame({ id: 15 });
   for (let tasks = 0; tasks < 5; tasks++) await nextTask();
-  expect(client.frames).toHaveLength(64);
+  expect(client.frames).toHaveLength(16);
   reading.open();
   await client.frame({ id: 99 });
 });

@@ -216,3 +216,23 @@ test("a cancel lands even if the client leaves right after it", async () => {
   await rested(id);
   expect(await events(id, "turn_cancelled")).toHaveLength(1);
 });
+
+test("the agent works in only so many of one user's chats at once", async () => {
+  const agent = {
+    run: (turn) => new Promise((stop) => turn.signal.addEventListener("abort", stop)),
+  };
+  const { open, rested } = await serve({ agent, maxBusyChatsPerUser: 2 });
+  const [first, second, third] = [await open("extended"), await open(), await open("extended")];
+  for (const { client, id } of [first, second, second]) await client.prompt(id, "work");
+  const reason = expect.stringContaining("already working in 2 of your chats");
+  await expect(third.client.prompt(third.id, "work")).rejects.toMatchObject({
+    data: { "tantra-acp": { reason, retry: true } },
+  });
+
+  const ben = await open("profile", { principal: "ben" });
+  await ben.client.prompt(ben.id, "work");
+  first.client.cancel(first.id);
+  await rested(first.id);
+  await third.client.prompt(third.id, "work");
+  for (const { client, id } of [second, third, ben]) client.cancel(id);
+});

@@ -35,8 +35,11 @@ export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
     exchange.commit();
     const writer = await writerFor(peer, open, meta);
     const command = { commandId, ...input, submittedBy: peer.auth.submittedBy };
-    const receipt = await asWriter(open, writer, () => runtime.prompt(writer, command));
-    if (receipt.duplicate) open.tellOfDuplicate(commandId, receipt.lastSeq);
+    await peer.startWork(async () => {
+      const receipt = await asWriter(open, writer, () => runtime.prompt(writer, command));
+      if (receipt.duplicate) open.tellOfDuplicate(commandId, receipt.lastSeq);
+      return open;
+    }, sessionId);
     return { messageId: commandId };
   });
 };

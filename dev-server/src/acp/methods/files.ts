@@ -25,7 +25,7 @@ const Download = file.extend({
 /** An upload belongs to no session yet, so that a chat's first prompt can have one. */
 const beginUpload: Method = async ({ peer }, params) => {
   const { _meta: meta, ...info } = parse(Begin, params);
-  const { runtime, options, uploads } = peer.host;
+  const { runtime, options, budgets } = peer.host;
   const metadata = await peer.scope(meta);
   const root = newHeader({
     id: NIL,
@@ -37,8 +37,10 @@ const beginUpload: Method = async ({ peer }, params) => {
     throw new FileRefusedError(`You may not upload ${info.name}.`);
   const accepts = await acceptsFor(peer.host);
   const uploader = uploaderOf(peer);
-  const begin = (): Promise<string> => runtime.files.beginUpload({ ...info, uploader }, accepts);
-  return { fileId: await uploads.add(uploader, begin) };
+  const begin = async (): Promise<{ id: string }> => ({
+    id: await runtime.files.beginUpload({ ...info, uploader }, accepts),
+  });
+  return { fileId: (await budgets.uploads.admit(uploader, begin)).id };
 };
 
 const upload: Method = async ({ peer }, params) => {

@@ -1,6 +1,6 @@
 import { v4 } from "uuid";
 import type { NewSessionResult } from "#protocol";
-import type { ForkCommand } from "../../runtime/index.js";
+import type { ForkCommand, SessionHeader } from "../../runtime/index.js";
 import { Refusal } from "../errors.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
@@ -27,12 +27,14 @@ export const forkSession: Method = async (context, params): Promise<NewSessionRe
     prompt: Array.isArray(prompt) ? await promptInput(peer, sessionId, prompt, meta) : prompt,
     metadata: { ...(await peer.scope(meta)), acp_cwd: cwd },
   };
-  const fork = await retryUnavailable(() =>
-    peer.host.runtime.fork(sessionId, command, async (root) => {
-      await peer.require({ operation: "new", root, actor: root, meta });
-      exchange.commit();
-    }),
-  );
+  const make = (): Promise<SessionHeader> =>
+    retryUnavailable(() =>
+      peer.host.runtime.fork(sessionId, command, async (root) => {
+        await peer.require({ operation: "new", root, actor: root, meta });
+        exchange.commit();
+      }),
+    );
+  const fork = await (prompt ? peer.startWork(make) : make());
   const configOptions = peer.configOptions(fork);
   return { sessionId: fork.id, ...(configOptions.length > 0 && { configOptions }) };
 };

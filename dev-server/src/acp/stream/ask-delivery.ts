@@ -18,6 +18,7 @@ import type { WriterRole } from "./writer-role.js";
 interface PendingAsk {
   located: LocatedAsk;
   revision: number;
+  characters: number;
   /** What `view` lets clients see, if anything. */
   shown?: { raised: EventOf<"ask_raised">; message: AskMessage };
   /** A writer is asked once. After a reply that answers nothing, only a new claim asks again. */
@@ -31,12 +32,19 @@ export class AskDelivery {
   bringCalls = false;
   readonly #peer: Peer;
   readonly #role: WriterRole;
+  readonly #keep: (characters: number) => void;
   readonly #onUnstored: () => void;
   readonly #asks = new Map<string, PendingAsk>();
 
-  constructor(peer: Peer, role: WriterRole, onUnstored: () => void) {
+  constructor(
+    peer: Peer,
+    role: WriterRole,
+    keep: (characters: number) => void,
+    onUnstored: () => void,
+  ) {
     this.#peer = peer;
     this.#role = role;
+    this.#keep = keep;
     this.#onUnstored = onUnstored;
   }
 
@@ -53,10 +61,14 @@ export class AskDelivery {
           continue;
         this.#recall(ask);
         this.#asks.delete(askId);
+        this.#keep(-ask.characters);
       }
       for (const { askId, seq, revision } of pending) {
-        if (!this.#asks.has(askId))
-          this.#asks.set(askId, { ...(await this.#read(session, seq)), revision });
+        if (this.#asks.has(askId)) continue;
+        const ask = await this.#read(session, seq);
+        const characters = JSON.stringify(ask.located).length;
+        this.#keep(characters);
+        this.#asks.set(askId, { ...ask, revision, characters });
       }
     }
   }
@@ -124,7 +136,7 @@ export class AskDelivery {
     return [...this.#asks.values()].toSorted((a, b) => a.revision - b.revision);
   }
 
-  async #read(session: SessionHeader, seq: number): Promise<Omit<PendingAsk, "revision">> {
+  async #read(session: SessionHeader, seq: number): Promise<Pick<PendingAsk, "located" | "shown">> {
     const { runtime, redactor } = this.#peer.host;
     const [logged] = await runtime.readEvents(session.id, seq - 1, 1);
     if (logged?.event.type !== "ask_raised") throw new SessionNotFoundError(session.id);

@@ -1,11 +1,14 @@
 import type { NoticeCode, SessionUpdate } from "#protocol";
 import { SessionNotFoundError } from "../../runtime/index.js";
 import type { SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
+import type { Account } from "../../support/budget.js";
 import type { Exchange } from "../dispatcher.js";
+import { Refusal } from "../errors.js";
 import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/pages.js";
 import { lastStateUpdate } from "../projection/state.js";
 import { STORE_UNAVAILABLE } from "../reasons.js";
+import { userIdOf } from "../users.js";
 import { VersionNews } from "../versions.js";
 import { AskDelivery } from "./ask-delivery.js";
 import { AskList } from "./ask-list.js";
@@ -39,6 +42,7 @@ export class OpenRoot {
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
   readonly #duplicates = new Map<string, number>();
+  readonly #waitingText: Account;
   #tail: Tail | undefined;
 
   constructor(
@@ -58,7 +62,8 @@ export class OpenRoot {
       this.#asks.recallAll();
       this.follower.wake();
     });
-    this.#asks = new AskDelivery(peer, this.role, () =>
+    this.#waitingText = peer.host.budgets.waitingText.open(userIdOf(peer.auth));
+    this.#asks = new AskDelivery(peer, this.role, this.#keep, () =>
       this.notice("unavailable", `Your answer was not stored. ${STORE_UNAVAILABLE}`),
     );
     this.#suggestions = new Suggestions(peer);
@@ -90,7 +95,7 @@ export class OpenRoot {
     const state = await lastStateUpdate(redactor, root);
     const snapshot = [infoUpdate(root), state].map((update) => updateFrame(this.id, update));
     if (this.#peer.profile) {
-      const queue = await PromptQueue.load(this.#peer, root);
+      const queue = await PromptQueue.load(this.#peer, root, this.#keep);
       tail.follow = (item) => ("update" in item ? undefined : queue.apply(item));
       snapshot.push(queue.frame());
     }
@@ -143,6 +148,7 @@ export class OpenRoot {
     this.children.close();
     this.clientCalls.close();
     this.#asks.recallAll();
+    this.#waitingText.close();
   }
 
   /** Detaches, and nothing more: the work goes on. */
@@ -151,6 +157,13 @@ export class OpenRoot {
     this.role.close();
     this.#onClose();
   }
+
+  /** Counts characters that are kept for this connection, or with a negative count, no longer. */
+  readonly #keep = (characters: number): void => {
+    if (characters > 0 && this.closed) throw new SessionNotFoundError(this.id);
+    if (characters > 0 && !this.#waitingText.fits(characters)) throw Refusal.tooMuchWaiting;
+    this.#waitingText.add(characters);
+  };
 
   #stream(root: SessionHeader): Promise<void> {
     const sent = this.#tail!.advance(root.lastSeq);

@@ -8,18 +8,24 @@ export class PromptQueue {
   readonly #rootId: string;
   readonly #sendsChanges: boolean;
   readonly #entries = new Map<string, QueuedPrompt>();
+  readonly #keep: (characters: number) => void;
 
-  private constructor(rootId: string, sendsChanges: boolean) {
+  private constructor(rootId: string, sendsChanges: boolean, keep: (characters: number) => void) {
+    this.#keep = keep;
     this.#rootId = rootId;
     this.#sendsChanges = sendsChanges;
   }
 
-  static async load(peer: Peer, root: SessionHeader): Promise<PromptQueue> {
+  static async load(
+    peer: Peer,
+    root: SessionHeader,
+    keep: (characters: number) => void,
+  ): Promise<PromptQueue> {
     const { redactor } = peer.host;
-    const queue = new PromptQueue(root.id, peer.extended);
-    for (const { commandId, seq } of root.inbox) {
+    const queue = new PromptQueue(root.id, peer.extended, keep);
+    for (const { seq } of root.inbox) {
       const prompt = queuedPromptOf(await redactor.seeAt(root.id, seq));
-      if (prompt) queue.#entries.set(commandId, prompt);
+      if (prompt) queue.#add(prompt);
     }
     return queue;
   }
@@ -28,9 +34,8 @@ export class PromptQueue {
   apply(change: QueueChange): string | undefined {
     const queued = "queued" in change ? [change.queued] : [];
     const added = queued.filter(({ commandId }) => !this.#entries.has(commandId));
-    const removed =
-      "dequeued" in change ? change.dequeued.filter((id) => this.#entries.delete(id)) : [];
-    for (const prompt of added) this.#entries.set(prompt.commandId, prompt);
+    const removed = "dequeued" in change ? change.dequeued.filter((id) => this.#remove(id)) : [];
+    for (const prompt of added) this.#add(prompt);
     if (added.length + removed.length === 0) return undefined;
     if (!this.#sendsChanges) return this.frame();
     return updateFrame(this.#rootId, { sessionUpdate: "_tantra_acp_queue_change", added, removed });
@@ -39,5 +44,16 @@ export class PromptQueue {
   frame(): string {
     const entries = [...this.#entries.values()];
     return updateFrame(this.#rootId, { sessionUpdate: "_tantra_queue_update", entries });
+  }
+
+  #add(prompt: QueuedPrompt): void {
+    this.#keep(JSON.stringify(prompt).length);
+    this.#entries.set(prompt.commandId, prompt);
+  }
+
+  #remove(commandId: string): boolean {
+    const prompt = this.#entries.get(commandId);
+    if (prompt) this.#keep(-JSON.stringify(prompt).length);
+    return this.#entries.delete(commandId);
   }
 }

@@ -9,6 +9,11 @@ export const HELP = `Usage: tantra-acp [options] [-- AGENT_COMMAND ARG…]
                                    ACP v2, and an editor that speaks only v1 is refused
        tantra-acp export [SESSION_ID] [--store STORE] [--out FILE]
                                    write a session, by default the newest, as a recording
+       tantra-acp backup FILE [--store STORE]
+                                   copy a SQLite store, also while its server runs
+       tantra-acp restore [FILE] [--store STORE]
+                                   put that copy in the store's place, and end its unfinished
+                                   work; without FILE, end the work of a store that you restored
        tantra-acp faults [options] -- TEST_COMMAND ARG…
                                    run tests with each connection fault (see faults --help)
 
@@ -71,15 +76,19 @@ const COMMAND_FLAGS = {
   serve: { ...NETWORK_FLAGS, ...BACKEND_FLAGS },
   stdio: BACKEND_FLAGS,
   export: EXPORT_FLAGS,
+  backup: { store: BACKEND_FLAGS.store },
+  restore: { store: BACKEND_FLAGS.store },
 };
+
+const NAMED_COMMANDS = ["stdio", "export", "backup", "restore"] as const;
 
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>["values"];
 
 export interface Invocation {
   command: keyof typeof COMMAND_FLAGS;
   flags: Flags;
-  /** The session to export. */
-  sessionId?: string;
+  /** The session to export, or the file of a backup. */
+  operand?: string;
   /** What follows `--`. */
   agentCommand?: string[];
 }
@@ -105,9 +114,10 @@ export function parseCommandLine(line: string[]): Invocation {
     throw new Error("An address needs a flag before it, such as --store (see --help)");
 
   const [first] = positionals;
-  const command = first === "stdio" || first === "export" ? first : "serve";
+  const command = NAMED_COMMANDS.find((name) => name === first) ?? "serve";
+  const runsAgent = command === "serve" || command === "stdio";
   const operands = positionals.slice(command === "serve" ? 0 : 1);
-  const sessionId = command === "export" ? operands.shift() : undefined;
+  const operand = runsAgent ? undefined : operands.shift();
   if (operands.length > 0)
     throw new Error(
       `Unknown command ${operands[0]}. An agent's command goes after -- (see --help)`,
@@ -119,9 +129,9 @@ export function parseCommandLine(line: string[]): Invocation {
     const where = command === "serve" ? "applies only to export" : `does not apply to ${command}`;
     throw new Error(`--${misplaced} ${where}`);
   }
-  if (agentCommand && command === "export") throw new Error("export takes no agent command");
+  if (agentCommand && !runsAgent) throw new Error(`${command} takes no agent command`);
   checkAgentFlags(flags, agentCommand);
-  return { command, flags, sessionId, agentCommand };
+  return { command, flags, operand, agentCommand };
 }
 
 function checkAgentFlags(flags: Flags, agentCommand: string[] | undefined): void {

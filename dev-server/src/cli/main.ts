@@ -11,6 +11,7 @@ import {
 import { messageOf } from "../support/logger.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
 import { agentOf } from "./agent.js";
+import { backup, restore } from "./backup.js";
 import { exportSession } from "./export.js";
 import { faults } from "./faults/index.js";
 import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
@@ -76,10 +77,12 @@ function stdio(invocation: Invocation): Promise<void> {
 }
 
 async function run(invocation: Invocation): Promise<void> {
-  const { command, flags, sessionId } = invocation;
+  const { command, flags, operand } = invocation;
   if (flags.help) console.log(HELP);
   else if (flags.version) console.log(PACKAGE_VERSION);
-  else if (command === "export") await exportSession({ ...flags, sessionId });
+  else if (command === "export") await exportSession({ ...flags, sessionId: operand });
+  else if (command === "backup") await backup(operand, flags.store);
+  else if (command === "restore") await restore(operand, flags.store);
   else await (command === "stdio" ? stdio(invocation) : serve(invocation));
 }
 

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { makePrivateFolder } from "../../support/private-files.js";
 import { keyOf, type Plan } from "../../testing/fault-run/protocol.js";
 import { baselinesOf, casesOf, isFailure, isUnproven, judge, roundsOf } from "./cases.js";
 import type { Baseline, Case } from "./cases.js";
@@ -88,7 +89,7 @@ async function tryCases(rounds: Case[][], { command }: FaultsOptions): Promise<v
 
   for (const batch of batchesOf(rounds)) {
     showProgress(done);
-    mkdirSync(LOG_FOLDER, { recursive: true });
+    makePrivateFolder(LOG_FOLDER);
     const tests = [...new Set(batch.map(({ baseline }) => baseline.test))];
     const { findings, output } = await runTests(command, {
       only: { runner: tests[0]!.runner, names: tests.map(({ name }) => name) },

@@ -111,6 +111,26 @@ const stopsTookEffect: Check = function* ({ ledger }, journal) {
   }
 };
 
+/** Without the extensions, a form starts over on each socket, and a child's answer is not confirmed. */
+const answersTookEffect: Check = function* ({ ledger, world }, journal) {
+  const pending = journal.flatMap(({ pendingAsks }) => pendingAsks.map(({ askId }) => askId));
+  for (const { tab, askId, binding } of world.extensions ? ledger.clicks : []) {
+    if (pending.includes(askId) && binding())
+      yield `The answer of ${tab} was lost without a word: ask ${askId} still waits`;
+  }
+};
+
+const chatsStartedOnce: Check = function* ({ ledger, world }, _journal, _fresh, _forks, roots) {
+  for (const { text, commandId } of ledger.firstPrompts) {
+    const used = roots.filter(
+      ({ clientMetadata, lastSeq }) => clientMetadata.text === text && lastSeq > 1,
+    );
+    const runs = count(world.runs(), commandId);
+    if (used.length !== 1 || runs > 1)
+      yield `"${text}" is the first prompt of ${used.length} sessions, and ran ${runs} times`;
+  }
+};
+
 const stopsSparedLaterWork: Check = function* ({ ledger, world }, journal) {
   const prompts = [...ledger.prompts.values()];
   for (const { commandId, targets } of eventsOf(journal, "cancellation_requested")) {
@@ -156,7 +176,7 @@ const allIsDone: Check = function* (stage, journal) {
   for (const { id, status } of journal) if (status !== "idle") yield `${id} is stuck as ${status}`;
   for (const { tab, id, view } of viewsOf(stage)) {
     if (view?.hasEarlier) yield `${tab.name} could not page to the start of ${id}`;
-    if (view?.running || view?.needsControl || view?.outbox.length || tab.holdsPrompts)
+    if (view?.running || view?.needsControl || view?.outbox.length || tab.holdsCommands)
       yield `${tab.name} still waits for something in ${id}`;
   }
 };
@@ -222,8 +242,7 @@ const answersWereClicked: Check = function* ({ ledger, world }, journal) {
       yield `Ask ${askId} got an answer that nobody clicked`;
   }
   for (const askId of new Set(ledger.answersSent)) {
-    if (count(ledger.answersSent, askId) > count([...clicked, ...ledger.unstored], askId))
-      yield `More answers to ${askId} were sent than clicked`;
+    if (!clicked.includes(askId)) yield `An answer to ${askId} was sent, and nobody clicked`;
   }
 };
 
@@ -308,6 +327,7 @@ export const WHEN_CALM = [
   asksAreInReach,
   oneWriter,
   stopsTookEffect,
+  answersTookEffect,
   outboxesRest,
 ];
 
@@ -319,6 +339,7 @@ export const AT_REST = [
   actionsMeantWhatTheyShowed,
   answersWereClicked,
   editsForkedOnce,
+  chatsStartedOnce,
   toolsRanOnce,
   durableTurnsWentOn,
   textOnlyGrew,

@@ -18,6 +18,8 @@ export const RACES = [
   "a piece of a file lost with its socket",
   "a queued prompt withdrawn",
   "a queued prompt dropped by Stop",
+  "a new session asked for again after the server had made it",
+  "a Stop or an answer carried through a reload",
   "a Stop lost with its socket",
   "a Stop sent after a later prompt of another tab",
   "an action taken back offline",
@@ -61,6 +63,8 @@ export interface Click {
   askId: string;
   /** Null for Decline. */
   value: AskAnswer | null;
+  /** False once its tab has shown a notice since. */
+  binding: () => boolean;
 }
 
 export interface Edit {
@@ -79,13 +83,15 @@ export interface Stop {
   covers: string[];
   /** How many prompts had been written by then, in any tab. Unset if its session had not loaded. */
   promptCount?: number;
-  /** False once the page has gone, or has told its user that an action failed. */
+  /** False once its tab has shown a notice since. */
   binding: () => boolean;
 }
 
 /** What the users did and saw in one schedule, to be held against the server's journal. */
 export class Ledger {
   readonly prompts = new Map<string, SentPrompt>();
+  /** Those that were sent with no session. */
+  readonly firstPrompts: { text: string; commandId: string }[] = [];
   readonly clicks: Click[] = [];
   readonly edits: Edit[] = [];
   /** A call's id, for each time that a tab ran its handler. */
@@ -100,9 +106,7 @@ export class Ledger {
   offlineActs = 0;
   /** The ask of each answer that a store put on the wire. */
   readonly answersSent: string[] = [];
-  /** The ask of each answer that the server said it could not store, and that may so go again. */
-  readonly unstored: string[] = [];
-  /** The prompts and forks that the server has said yes to, heard or not. */
+  /** The prompts, sessions and forks that the server has said yes to, heard or not. */
   readonly stored = new Set<string>();
   /** The prompts that left an outbox, and showed nowhere else. */
   readonly vanished = new Set<string>();

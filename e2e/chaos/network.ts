@@ -14,6 +14,7 @@ const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
 /** What a client sends, and a trap can wait for. */
 export const MESSAGES = [
   "initialize",
+  "session/new",
   "session/resume",
   "session/prompt",
   "session/cancel",
@@ -92,13 +93,12 @@ export class Network {
     const worst = random.pick(LATENCIES);
     const calls = new Map<number, { method: string; commandId?: string }>();
     const asks = new Map<number, string>();
-    let lastAnswered: string;
 
     const onSend = (frame: string): void => {
       const { id, method = ANSWER, params, error } = JSON.parse(frame);
       if (error) return;
       const commandId = params?._meta?.tantra?.commandId;
-      if (method === ANSWER) ledger.answersSent.push((lastAnswered = asks.get(id)!));
+      if (method === ANSWER) ledger.answersSent.push(asks.get(id)!);
       else calls.set(id, { method, commandId });
       if (method === CLAIM || method === TRY_CLAIM || params?._meta?.tantra?.mode === "write")
         ledger.claims++;
@@ -119,13 +119,14 @@ export class Network {
         ledger.races.add("a prompt sent again after the server had stored it");
       if (method === "session/fork" && ledger.stored.has(commandId))
         ledger.races.add("a fork asked for again after the server had made it");
+      if (method === "session/new" && ledger.stored.has(commandId))
+        ledger.races.add("a new session asked for again after the server had made it");
       this.#spring(cable, method);
     };
 
     const onHear = (frame: string, lost: boolean): void => {
       if (lost && frame.includes("_chunk")) ledger.races.add("a socket lost in mid-message");
       for (const [sign, race] of NEWS) if (frame.includes(sign)) ledger.races.add(race);
-      if (!lost && frame.includes("Your answer was not stored")) ledger.unstored.push(lastAnswered);
       if (frame.includes('"session/update"')) return;
       const { id, method, params, error } = JSON.parse(frame);
       const askId = params?._meta?.tantra?.askId;
@@ -144,7 +145,8 @@ export class Network {
         );
       }
       if (call?.method === CLAIM && !error && !lost) this.takeovers++;
-      if (call?.method === "session/fork" && !error) ledger.stored.add(call.commandId!);
+      const makesSession = call?.method === "session/fork" || call?.method === "session/new";
+      if (makesSession && !error) ledger.stored.add(call.commandId!);
       if (call?.method !== "session/prompt") return;
       const code = error?.data?.tantra?.code;
       if (!error) ledger.stored.add(call.commandId!);

@@ -16,15 +16,16 @@ export function actOffline(stage: Stage, tab: Tab, rootId: string): void {
   network.goDown(ms);
   const matches = act(stage, tab, rootId);
   const undoes = random.chance(0.5);
+  const tabCount = stage.tabs.length;
   setTimeout(() => {
-    const { sessions, connection } = store.getState();
-    if (!matches || store !== tab.store || !network.isDown || connection.status === "failed")
-      return;
+    const { sessions } = store.getState();
+    if (!matches || store !== tab.store || !network.isDown) return;
     const action = [...sessions.values()].flatMap(({ pending }) => pending).findLast(matches);
     // On real time, a busy machine may not have published yet.
     if (!action && world.pace.outages)
       ledger.fault(`An act of ${tab.name} does not show as waiting`);
-    if (action?.status !== "held" || !undoes) return;
+    // A tab that was duplicated meanwhile has a copy of the act.
+    if (action?.status !== "held" || !undoes || stage.tabs.length > tabCount) return;
     ledger.note(`${tab.name} takes back ${JSON.stringify(action)}`);
     ledger.races.add("an action taken back offline");
     ledger.undone.push(action);

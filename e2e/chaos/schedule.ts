@@ -120,7 +120,9 @@ async function finishWork({ tabs, rootIds, world, ledger }: Stage): Promise<void
     // The tabs can be a moment behind, and then look done when they are not.
     const working = headers.some(({ status }) => status !== "idle");
     const paging = tabs.flatMap((tab) => tab.partlyLoaded.map((id) => tab.loadEarlier(id)));
-    if (!rootIds.map(helped).includes(true) && !working && paging.length === 0) return;
+    const starting = tabs.map((tab) => tab.retryFirstPrompts());
+    if (![...rootIds.map(helped), ...starting].includes(true) && !working && paging.length === 0)
+      return;
   }
 }
 

@@ -28,6 +28,15 @@ const STEPS: Record<string, [number, Step]> = {
       tab.send(rootId, stage.random.pick(PROMPTS));
     },
   ],
+  startChat: [
+    1,
+    (stage, tab) => {
+      // Each stays open for a while, and a connection holds eight.
+      if (stage.ledger.firstPrompts.length === 2) return;
+      if (stage.random.chance(0.6)) setTrap(stage, tab, "session/new");
+      tab.startChat();
+    },
+  ],
   attach: [
     2,
     (stage, tab, rootId) => {

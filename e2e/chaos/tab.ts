@@ -8,6 +8,7 @@ import {
 } from "tantra-acp/react";
 import { fileNamed } from "./files.js";
 import { sleep } from "../../dev-server/src/support/timing.js";
+import { clientTools } from "../../packages/react/src/features/client-tools/client-tools.js";
 import { internalsOf } from "../../packages/react/src/store/store.js";
 import type { Ledger } from "./ledger.js";
 import { Network } from "./network.js";
@@ -56,6 +57,8 @@ export class Tab {
   #scrollChance = 0;
   /** The command ids that each session last showed in its outbox. */
   readonly #outboxes = new Map<string, string[]>();
+  /** By session, how often it has shown a new notice, or may have lost one with its page. */
+  readonly #warnings = new Map<string, number>();
 
   constructor(name: string, setting: Setting, sessionIds: string[], items = new Map()) {
     this.name = name;
@@ -82,12 +85,66 @@ export class Tab {
     const items = crashed ? new Map(this.items) : this.items;
     if (crashed) this.network.cable?.silence();
     this.store.close();
+    // An act that is no longer stored may have ended in a notice that this page never drew.
+    for (const id of this.#warnings.keys())
+      if (this.#saved("stop|answer", id) !== 1) this.#warn(id);
+    if (this.#saved("stop|answer") > 0)
+      this.#setting.ledger.races.add("a Stop or an answer carried through a reload");
     if (this.holdsPrompts) this.#setting.ledger.races.add("a prompt carried through a reload");
     this.#load([...this.shown.keys()], items);
   }
 
   get holdsPrompts(): boolean {
+    return this.#saved("prompt") > 0;
+  }
+
+  get holdsCommands(): boolean {
     return this.#stored.includes("commandId");
+  }
+
+  /** How many commands of these kinds its storage has. */
+  #saved(kinds: string, sessionId = ""): number {
+    return (
+      this.#stored.split(new RegExp(`"kind":"(?:${kinds})",[^{}]*?"sessionId":"${sessionId}`))
+        .length - 1
+    );
+  }
+
+  #warn(id: string): void {
+    this.#warnings.set(id, (this.#warnings.get(id) ?? 0) + 1);
+  }
+
+  /** Returns what says whether an act of now must still take effect: its user has had no warning. */
+  #untold(rootId: string): () => boolean {
+    const before = this.#warnings.get(rootId) ?? 0;
+    this.#warnings.set(rootId, before);
+    return () => this.#warnings.get(rootId) === before;
+  }
+
+  /** Its session is left to itself: no tab shows it. */
+  startChat(): void {
+    const { ledger } = this.#setting;
+    const text = `stream first ${ledger.firstPrompts.length + 1}`;
+    // Until a server has named its user, a page keeps nothing through a reload.
+    if (!this.store.getState().connection.extensions) return;
+    ledger.note(`${this.name} starts a chat with "${text}"`);
+    this.network.claimsAllowed += 2;
+    const commandId = this.store.session(null).send(text, { metadata: { text } });
+    ledger.firstPrompts.push({ text, commandId });
+  }
+
+  /** Retries the prompts that have failed outside the sessions that the tabs share. */
+  retryFirstPrompts(): boolean {
+    const { sessions, newSession } = this.store.getState();
+    const own = this.#setting.ledger.firstPrompts.map(({ commandId }) => commandId);
+    const waiting = [["", newSession] as const, ...sessions].flatMap(([id, { outbox }]) =>
+      outbox.flatMap((item) => (own.includes(item.commandId) ? { id, ...item } : [])),
+    );
+    for (const { id, commandId, status } of waiting) {
+      if (status === "failed") this.retry(id, commandId);
+      else if (id && status === "held") this.takeControl(id);
+    }
+    return waiting.length > 0;
   }
 
   get #stored(): string {
@@ -109,10 +166,13 @@ export class Tab {
   answer(id: string): void {
     const { ledger, random } = this.#setting;
     const ask = this.session(id)?.ask;
-    if (ask?.status !== "answerable" && ask?.status !== "read_only") return;
+    if (!ask || ask.status === "answering") return;
     const value = randomAnswer(ask, ledger.clicks.length + 1, random);
     this.#act(`answers ${ask.askId} with ${JSON.stringify(value)}`, id);
-    ledger.clicks.push({ tab: this.name, askId: ask.askId, value });
+    // A subagent's notices show on its root.
+    const untold = [...this.store.getState().sessions.keys()].map((each) => this.#untold(each));
+    const binding = () => untold.every((each) => each());
+    ledger.clicks.push({ tab: this.name, askId: ask.askId, value, binding });
     if (value === null) ask.decline();
     else ask.respond(value as never);
   }
@@ -136,26 +196,20 @@ export class Tab {
 
   stop(rootId: string): void {
     const { ledger } = this.#setting;
-    const { store, name: tab } = this;
     for (const prompt of ledger.prompts.values()) {
       // What waits in this tab's storage is dropped there. The journal accounts for the rest.
       if (prompt.rootId === rootId && this.#stored.includes(prompt.commandId))
         prompt.takenBack = true;
     }
-    const { entries = [], notices = [], phase } = this.session(rootId) ?? {};
-    let told = false;
-    const unsubscribe = store.subscribe(({ sessions }) => {
-      told = sessions.get(rootId)?.notices.some((notice) => !notices.includes(notice)) ?? false;
-      if (told) unsubscribe();
-    });
+    const { entries = [], phase } = this.session(rootId) ?? {};
     const covers = entries.map(({ id }) => id);
     const promptCount = phase === "live" || phase === "stale" ? ledger.prompts.size : undefined;
     ledger.stops.push({
-      tab,
+      tab: this.name,
       rootId,
       covers,
       promptCount,
-      binding: () => this.store === store && !told,
+      binding: this.#untold(rootId),
     });
     this.#act("stops", rootId).cancel();
   }
@@ -199,11 +253,18 @@ export class Tab {
     const { world, ledger, random, wrapSocket = (socket) => socket } = this.#setting;
     // A copy, because a page that has gone can write no more.
     const items = (this.items = new Map(left));
+    // A copy of a tab has its acts too.
+    this.network.claimsAllowed += this.#saved("stop|withdraw") + 2 * this.#saved("create");
     this.#scrollChance = random.pick([0, 0.2]);
     const frameMs = random.pick([0, 16, 16]);
     const store = (this.store = createAcpStore({
       url: "ws://chaos/acp",
-      webSocketFactory: () => wrapSocket(this.network.dial()),
+      webSocketFactory: () => {
+        const socket = this.network.dial();
+        // An answer that waits takes the writer once on each socket.
+        this.network.claimsAllowed += this.#saved("answer");
+        return wrapSocket(socket);
+      },
       history: random.pick(["all", "recent", "recent"] as const),
       timing: world.pace.timing,
       scheduler: (publish) => (frameMs ? setTimeout(publish, frameMs) : queueMicrotask(publish)),
@@ -229,10 +290,12 @@ export class Tab {
         ledger.fault(`${this.name} reported ${String(error)}`);
       },
     }));
-    internalsOf(store).handleTool("navigate", (_input, { toolCallId }) => {
-      this.#setting.ledger.pageCalls.push(toolCallId);
-      return sleep(200);
-    });
+    internalsOf(store)
+      .install(clientTools)
+      .handle("navigate", (_input, { toolCallId }) => {
+        this.#setting.ledger.pageCalls.push(toolCallId);
+        return sleep(200);
+      });
     store.subscribe(({ sessions, connection }, before) => {
       if (store !== this.store) return;
       if (connection.error?.message === "The server stopped answering")
@@ -240,7 +303,9 @@ export class Tab {
       if (connection.status === "failed" && this.holdsPrompts)
         ledger.races.add("a prompt held through ten failed dials");
       for (const [id, session] of sessions) {
-        if (session !== before.sessions.get(id)) this.#look(id, session);
+        const old = before.sessions.get(id);
+        if (session.notices.some((notice) => !old?.notices.includes(notice))) this.#warn(id);
+        if (session !== old) this.#look(id, session);
       }
     });
     this.shown.clear();
@@ -250,7 +315,8 @@ export class Tab {
 
   #look(id: string, session: SessionState): void {
     const { ledger, world, random } = this.#setting;
-    ledger.saw(id, session);
+    const first = session.entries[0]?.id;
+    if (!ledger.firstPrompts.some(({ commandId }) => commandId === first)) ledger.saw(id, session);
     // As a transcript does when its top comes into view.
     if (session.hasEarlier && !session.loadingEarlier && random.chance(this.#scrollChance))
       this.loadEarlier(id);
@@ -271,7 +337,8 @@ export class Tab {
       session.outbox.map(({ commandId }) => commandId),
     );
     for (const { commandId, status } of session.outbox) {
-      if (status === "failed") ledger.prompts.get(commandId)!.outOfLine = true;
+      const prompt = ledger.prompts.get(commandId);
+      if (prompt && status === "failed") prompt.outOfLine = true;
     }
   }
 }

@@ -51,6 +51,7 @@ export class ClientSession extends Session<Prompt> {
       this.outbox.add({
         id: newCommandId(),
         kind: "prompt",
+        waitsFor: ["prompt"],
         commandId: params._meta?.tantra?.commandId,
         reject,
         send: (peer) => peer.call("session/prompt", params, resolve).then(() => "gone"),

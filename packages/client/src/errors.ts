@@ -12,6 +12,7 @@ export type TantraAcpErrorCode =
   | "too_large"
   | "profile_unsupported"
   | "handler_failed"
+  | "not_loaded"
   | "unauthorized"
   | "dial_failed";
 

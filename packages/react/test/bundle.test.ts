@@ -17,15 +17,21 @@ test("the provider and the three hooks stay under their ceiling (the 20 kB targe
   expect(bundle.bytes).toBeLessThanOrEqual(CEILING_BYTES);
 });
 
-test("the dialect for plain agents loads only when one is met", () => {
-  expect(Object.keys(bundle.lazy)).toEqual(["dialect"]);
+test("the features, and the dialect for plain agents, load only at their first use", () => {
+  expect(Object.keys(bundle.lazy).sort()).toEqual(["dialect", "features"]);
 });
 
 test("the hooks bring in nothing of the components or the server, and no library but zustand", () => {
   const part = /node_modules\/[^/]+|react\/src\/\w+(?=\/)|client\/src|dev-server/;
   const parts = new Set(bundle.modules.flatMap((path) => part.exec(path) ?? []));
   expect(parts).toEqual(
-    new Set(["client/src", "react/src/store", "react/src/hooks", "node_modules/zustand"]),
+    new Set([
+      "client/src",
+      "react/src/store",
+      "react/src/hooks",
+      "react/src/features",
+      "node_modules/zustand",
+    ]),
   );
 });
 

@@ -1,10 +1,4 @@
-import {
-  MAX_FRAME_BYTES,
-  WholeLists,
-  type ListChanged,
-  type SessionUpdate,
-  type WebSocketLike,
-} from "#protocol";
+import { MAX_FRAME_BYTES, WholeLists, type SessionUpdate, type WebSocketLike } from "#protocol";
 import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
 import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
 import type { Timing } from "../options.js";
@@ -18,7 +12,8 @@ const DENIED = 1008;
 export interface PeerHandlers extends RequestHandlers {
   /** Never throws. A promise holds back the frames that follow. */
   update(sessionId: string, update: SessionUpdate): Promise<void> | void;
-  listChanged?(change: Partial<ListChanged>): void;
+  /** Hears any notification that is no update of a session. */
+  notified?(method: string, params: Record<string, unknown>): void;
   /** The session's next updates replace all that it has had. */
   restart(sessionId: string): void;
   /** What the session has had is wrong, and it is to be resumed. */
@@ -154,9 +149,8 @@ export class Peer {
     if (message.type === "request") return void this.#requests.receive(message.id, method, params);
     const { sessionId, update, requestId } = isRecord(params) ? params : {};
     if (method === "$/cancel_request") return this.#requests.cancel(requestId as RequestId);
-    if (method === "_tantra_acp/session/list_changed" && isRecord(params))
-      return this.#handlers.listChanged?.(params);
-    if (method !== "session/update") return;
+    if (method !== "session/update")
+      return isRecord(params) ? this.#handlers.notified?.(method, params) : undefined;
     if (typeof sessionId === "string" && isRecord(update) && update.sessionUpdate) {
       const sent = update as SessionUpdate;
       if (this.translator) return this.translator.update(sessionId, sent);

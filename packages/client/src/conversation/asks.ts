@@ -6,19 +6,19 @@ import { askOf, type Ask, type AskAnswer } from "../transcript/ask.js";
 import { entryKey, entryOf, rosterEntryOf } from "../transcript/entries.js";
 import type { AgentRequest, SessionView, ToolEntry } from "../transcript/types.js";
 import { applyToView } from "../transcript/view.js";
-import type { Conversation } from "./conversation.js";
+import type { Conversation, SessionPart, UserCommand } from "./conversation.js";
 import type { PendingAsk } from "./types.js";
 
-/** The timer runs from the click until the server confirms. */
-type Answer =
-  | { name: "none"; timer?: undefined }
-  /** A click that waits for the writer and its request. It does not survive the connection. */
-  | { name: "chosen"; result: AskResult; timer: Timer }
-  | { name: "sent"; result: AskResult; timer: Timer }
-  /** The server said that it could not store it. It goes again when the server asks again. */
-  | { name: "deferred"; result: AskResult; timer?: undefined }
-  /** Unconfirmed by a server that lists no asks. The ask is hidden unless it is put again. */
-  | { name: "doubted"; timer?: undefined };
+/** A click, as it waits in the outbox under the id of its ask. */
+interface SavedAnswer {
+  askId: string;
+  /** The session that asks, and the ask's wording. The answer goes to nothing else. */
+  askerId: string;
+  wording: string;
+  result: AskResult;
+  /** The answer in the words that its user saw. */
+  words: string;
+}
 
 /** An ask outlives its requests: the server makes a new one for each writer. */
 interface KnownAsk {
@@ -30,13 +30,11 @@ interface KnownAsk {
   /** Holds the call as the ask brought it, for when its page is not loaded. */
   ownCall: SessionView | undefined;
   request: AgentRequest | undefined;
-  answer: Answer;
-  /** The last answer that was clicked, and the last that was sent. */
-  clicked?: AskResult;
-  sent?: AskResult;
+  /** A server that lists no asks did not confirm its answer. It is hidden unless it is put again. */
+  doubted?: boolean;
+  /** The words of the last answer that was sent. */
+  sent?: string;
 }
-
-const NO_ANSWER: Answer = { name: "none" };
 
 function askIdOf(message: AskMessage): string | undefined {
   return message.params?._meta?.tantra?.askId;
@@ -50,8 +48,8 @@ function wordsOf({ shown }: KnownAsk, result: AskResult): string {
   return shown.permissionOptions.find(({ optionId }) => optionId === chosen)?.name ?? chosen;
 }
 
-/** The pending asks of one tree, oldest first. An answer is sent once, and only after a click. */
-export class Asks {
+/** The pending asks of one tree, oldest first. A subagent's part passes all that it hears to its root's. */
+export class Asks implements SessionPart {
   readonly #root: Conversation;
   readonly #asks = new Map<string, KnownAsk>();
   /** The ids in the server's last list. There is none from a resume until its snapshot. */
@@ -61,8 +59,8 @@ export class Asks {
     this.#root = root;
   }
 
-  /** The sessions to keep open: the root, and each child whose tool call is asked about. */
-  get sessionIds(): string[] {
+  /** The root, and each child whose tool call is asked about. */
+  get keepsOpen(): string[] {
     return [...this.#asks.values()].map(({ toolCallId, shown }) =>
       toolCallId ? shown.sessionId : this.#root.id,
     );
@@ -71,11 +69,10 @@ export class Asks {
   /** The oldest ask of the tree, or of the given sessions if they are only a branch of it. */
   oldest(branch?: string[]): PendingAsk | undefined {
     const pending = [...this.#asks.values()].filter(
-      ({ shown, answer }) =>
-        answer.name !== "doubted" && (branch?.includes(shown.sessionId) ?? true),
+      ({ shown, doubted }) => !doubted && (branch?.includes(shown.sessionId) ?? true),
     );
     // One that this writer was not asked again must not hide one that it was.
-    const ask = pending.find(({ request, answer }) => request ?? answer.timer) ?? pending[0];
+    const ask = pending.find((each) => each.request ?? this.#isAnswering(each)) ?? pending[0];
     if (!ask) return undefined;
     const view = this.#root.host.engine.sessions.get(ask.shown.sessionId)?.feed.view;
     const key = entryKey({ kind: "tool", id: ask.toolCallId ?? "" });
@@ -93,50 +90,38 @@ export class Asks {
     // Without the extensions a form comes as a series of questions, and each ends the one before.
     for (const [askId, other] of this.#asks)
       if (other !== ask && wholeAskId(askId) === wholeAskId(ask.shown.askId)) this.#forget(other);
-    // The server asks again, so it did not take the answer that was sent.
-    const { answer } = ask;
-    if (answer.name === "sent" || answer.name === "doubted") this.#setAnswer(ask, NO_ANSWER);
-    if (answer.name === "deferred") {
-      this.#root.notices.retract("unavailable");
-      this.#choose(ask, answer.result);
-    }
+    ask.doubted = false;
     ask.request = request;
     request.signal.addEventListener("abort", () => this.#root.changed());
     this.#root.changed();
   }
 
-  hear(sessionId: string, update: SessionUpdate): void {
+  hear(update: SessionUpdate, sessionId: string): void {
+    const { root } = this.#root;
+    if (root !== this.#root) return root.part(Asks).hear(update, sessionId);
     if (update.sessionUpdate === "_tantra_acp_asks") {
       this.#listed = new Set();
       for (const message of listOf(update.asks)) {
         const askId = askIdOf(message);
         if (askId) this.#listed.add(this.#learn(askId, message).shown.askId);
       }
-    } else if (update.sessionUpdate === "_tantra_notice" && update.code === "unavailable") {
+    } else if (update.sessionUpdate === "tool_call_update") {
       for (const ask of this.#asks.values()) {
-        const { answer } = ask;
-        if (answer.name === "sent")
-          this.#setAnswer(ask, { name: "deferred", result: answer.result });
+        if (!ask.ownCall || ask.toolCallId !== update.toolCallId) continue;
+        ask.ownCall = applyToView(ask.ownCall, update);
+        root.changed();
       }
     } else if (update.sessionUpdate === "state_update" && !this.#root.dialect.listsAsks) {
       // In a replay, the state may be back at `requires_action` before `advance` looks at it.
       const movedOn = update.state !== "requires_action";
       const mark = update._meta?.tantra?.ask;
+      const answered = mark?.state === "answered" ? mark.askId : "";
+      if (root.outbox.get(answered)?.sent) root.outbox.move(answered, "gone");
       for (const [askId, ask] of this.#asks) {
-        const answered = mark?.state === "answered" && mark.askId === wholeAskId(askId);
         const asked = ask.request?.signal.aborted === false;
-        if (answered || (movedOn && !asked && ask.shown.sessionId === sessionId)) this.#close(ask);
+        const isLeft = movedOn && !asked && ask.shown.sessionId === sessionId;
+        if (wholeAskId(askId) === answered || isLeft) this.#forget(ask);
       }
-    }
-  }
-
-  /** Hears an update to an entry that is not loaded. */
-  reviseCalls(update: SessionUpdate): void {
-    if (update.sessionUpdate !== "tool_call_update") return;
-    for (const ask of this.#asks.values()) {
-      if (ask.toolCallId !== update.toolCallId) continue;
-      ask.ownCall = applyToView(ask.ownCall, update);
-      this.#root.changed();
     }
   }
 
@@ -144,20 +129,93 @@ export class Asks {
     this.#listed = undefined;
   }
 
-  clear(): void {
+  reset(): void {
+    if (this.#root.subscription) return;
     for (const ask of this.#asks.values()) this.#forget(ask);
   }
 
   advance(): void {
-    const { isLive, isReader, feed } = this.#root;
     for (const ask of this.#asks.values()) {
+      const { askId, sessionId } = ask.shown;
       if (ask.request?.signal.aborted) ask.request = undefined;
-      const outage = ask.answer.name === "deferred" && feed.view?.writerReason !== "replaced";
-      // Whether an answer arrived is unknown now. If it did not, only a new click may send it.
-      if (!isLive || (isReader && !outage)) this.#setAnswer(ask, NO_ANSWER);
-      else this.#deliver(ask);
-      if (isLive && !ask.request && this.#isOver(ask)) this.#close(ask);
+      if (!ask.request && this.#isOver(askId, sessionId)) this.#forget(ask);
     }
+  }
+
+  /**
+   * An answer stays in the outbox until its ask is over, and is sent each time that the server puts
+   * that ask to this tab. The server keeps the first answer that it gets, so it counts once.
+   */
+  answerCommand(saved: SavedAnswer): UserCommand {
+    const { askId, askerId, wording, result, words } = saved;
+    const root = this.#root;
+    /** After a reload, there is none until the server has named the ask. */
+    let ask = this.#asks.get(askId);
+    /** One claim for the click, and one for each socket that is lost. Two tabs then cannot fight. */
+    let mayClaim = true;
+    let timer: Timer | undefined;
+    const disarm = (): undefined => void (clearTimeout(timer), (timer = undefined));
+    const unconfirmed = (message: string): "gone" => root.warn("unconfirmed", message, askId);
+
+    /** A server that drops an answer says nothing, and asks again only after a resume as writer. */
+    function offerAgain(): void {
+      if (ask) ask.doubted = !root.dialect.listsAsks;
+      root.outbox.move(askId, unconfirmed("The server did not confirm the answer"));
+      root.load("write");
+    }
+
+    function ended(): "gone" {
+      const earlier = ask?.sent;
+      if (root.outbox.get(askId)!.sent || earlier === words) return "gone";
+      const description = earlier
+        ? `Your earlier answer, “${earlier}”, stands.`
+        : "The question had ended.";
+      return root.warn("too_late", `“${words}” came too late.`, undefined, description);
+    }
+
+    return {
+      id: askId,
+      kind: "answer",
+      waitsFor: [],
+      needsWriter: true,
+      action: { kind: "answer", askId },
+      saved,
+      entered: disarm,
+      isReady: () => ask?.request !== undefined,
+      send: async () => {
+        const request = ask!.request!;
+        request.respond(result);
+        Object.assign(ask!, { request: undefined, sent: words });
+        root.notices.retract("unavailable");
+        // The profile alone confirms no answer but a root's, by its ask id.
+        const confirmable = root.dialect.listsAsks || askerId === root.id;
+        if (!confirmable || !askIdOf(request)) this.#forget(ask!);
+        return "sending";
+      },
+      refused: (error) => (root.showFailure(error), "gone"),
+      review: () => {
+        const current = this.#asks.get(askId);
+        if (root.phase === "missing") return "gone";
+        // A session that has closed forgets its asks, and they are not over for that.
+        if (!root.subscription) ask = undefined;
+        if (current ? current.wording !== wording : ask || this.#isOver(askId, askerId))
+          return ended();
+        ask = current;
+        if (!root.isLive) mayClaim = true;
+        if (!root.isLive || ask?.request) return disarm() ?? "waiting";
+        if (root.isWriter)
+          return void (timer ??= setTimeout(offerAgain, root.host.timing.answerMs));
+        disarm();
+        const known = root.isCaughtUp && (this.#listed || !root.dialect.listsAsks);
+        if (!known || !root.isReader) return undefined;
+        // Its writer was lost in an outage of the store, and comes back when that is over.
+        const comesBack = root.wroteLast && root.dialect.tellsVacancy;
+        if (mayClaim) root.moveWriter("want");
+        else if (!comesBack)
+          return unconfirmed("This tab lost control, and its answer may not count");
+        return void (mayClaim = false);
+      },
+    };
   }
 
   #learn(askId: string, message: AskMessage): KnownAsk {
@@ -175,14 +233,13 @@ export class Asks {
     const known = this.#asks.get(askId);
     if (known?.wording === wording) return known;
     // After a restored backup, a turn that runs again can ask something else under the same id.
-    if (known) this.#close(known);
+    if (known) this.#forget(known);
     const extras = message.params._meta?.["tantra-acp"];
     const ask: KnownAsk = {
       wording,
       authorId: extras?.author,
       ownCall: listOf(extras?.call).reduce(applyToView, undefined),
       request: undefined,
-      answer: NO_ANSWER,
       toolCallId,
       shown: {
         ...asked,
@@ -201,8 +258,7 @@ export class Asks {
 
   /** `answer` throws at a value that does not fit the ask. */
   #click(ask: KnownAsk, answer: () => void): void {
-    const open = this.#asks.get(ask.shown.askId) === ask && ask.answer.name === "none";
-    if (!open || !this.#root.isLive) return;
+    if (this.#asks.get(ask.shown.askId) !== ask || this.#isAnswering(ask)) return;
     try {
       answer();
     } catch (error) {
@@ -211,77 +267,32 @@ export class Asks {
   }
 
   #choose(ask: KnownAsk, result: AskResult): void {
-    const timer = setTimeout(() => this.#offerAgain(ask), this.#root.host.timing.answerMs);
-    this.#setAnswer(ask, { name: "chosen", result, timer });
-    ask.clicked = result;
-    this.#root.moveWriter("want");
+    const { askId, sessionId: askerId } = ask.shown;
+    const answer = { askId, askerId, wording: ask.wording, result, words: wordsOf(ask, result) };
+    this.#root.submit(this.answerCommand(answer));
   }
 
-  #deliver(ask: KnownAsk): void {
-    const { answer, request } = ask;
-    if (answer.name !== "chosen" || !request) return;
-    try {
-      request.respond(answer.result);
-    } catch (error) {
-      this.#setAnswer(ask, NO_ANSWER);
-      ask.clicked = undefined;
-      return this.#root.showFailure(error as TantraAcpError);
-    }
-    ask.request = undefined;
-    ask.sent = answer.result;
-    this.#setAnswer(ask, { ...answer, name: "sent" });
-    // The profile alone confirms no answer but a root's, by its ask id.
-    const confirmable = this.#root.dialect.listsAsks || request.sessionId === this.#root.id;
-    if (!confirmable || !askIdOf(request)) this.#forget(ask);
-  }
-
-  /** A server that drops an answer says nothing, and asks again only after a resume as writer. */
-  #offerAgain(ask: KnownAsk): void {
-    const root = this.#root;
-    this.#setAnswer(ask, root.dialect.listsAsks ? NO_ANSWER : { name: "doubted" });
-    if (root.isWriter) {
-      const message = "The server did not confirm the answer";
-      root.notices.add({ level: "warning", code: "unconfirmed", message }, ask.shown.askId);
-      root.load("write");
-    }
-    root.changed();
+  #isAnswering({ shown }: KnownAsk): boolean {
+    return this.#root.outbox.get(shown.askId) !== undefined;
   }
 
   /** Judges an ask that has no request: it is answered, withdrawn, or with another writer. */
-  #isOver({ shown: { askId, sessionId } }: KnownAsk): boolean {
-    const { id, dialect, feed } = this.#root;
+  #isOver(askId: string, askerId: string): boolean {
+    const { id, dialect, feed, isLive } = this.#root;
+    if (!isLive) return false;
     if (dialect.listsAsks) return this.#listed?.has(askId) === false;
-    const asker = sessionId === id ? feed.view : rosterEntryOf(feed.transcript, sessionId);
+    const asker = askerId === id ? feed.view : rosterEntryOf(feed.transcript, askerId);
     return asker?.state?.state !== "requires_action";
   }
 
   #statusOf(ask: KnownAsk): PendingAsk["status"] {
-    if (ask.answer.name !== "none") return "answering";
+    if (this.#isAnswering(ask)) return "answering";
     if (this.#root.isWriter) return "answerable";
     return this.#root.isReader ? "read_only" : "offline";
   }
 
-  #setAnswer(ask: KnownAsk, answer: Answer): void {
-    if (answer.timer !== ask.answer.timer) clearTimeout(ask.answer.timer);
-    ask.answer = answer;
-  }
-
-  /** An ask can end while a click on it is still here, and its user must hear that it did not count. */
-  #close(ask: KnownAsk): void {
-    const [late, earlier] = [ask.clicked, ask.sent].map((result) => result && wordsOf(ask, result));
-    this.#forget(ask);
-    if (late === undefined || late === earlier) return;
-    const description =
-      earlier === undefined
-        ? "The question had ended."
-        : `Your earlier answer, “${earlier}”, stands.`;
-    const message = `“${late}” came too late.`;
-    this.#root.notices.add({ level: "warning", code: "too_late", message, description });
-  }
-
   #forget(ask: KnownAsk): void {
     this.#root.notices.retract(ask.shown.askId);
-    this.#setAnswer(ask, NO_ANSWER);
     this.#asks.delete(ask.shown.askId);
   }
 }

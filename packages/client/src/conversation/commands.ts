@@ -1,136 +1,133 @@
+/** The commands that are one request each, and are over with its answer. */
 import { newCommandId } from "#protocol";
 import { rename, setOption, withdraw } from "../connection/methods.js";
 import { errorAbout, type Peer } from "../connection/peer.js";
-import { TantraAcpError } from "../errors.js";
-import type { Command, CommandKind, Stage } from "../session/outbox.js";
+import type { TantraAcpError } from "../errors.js";
 import { entryKey, entryOf } from "../transcript/entries.js";
-import type { Conversation } from "./conversation.js";
+import type { Conversation, SavedCommand, UserCommand } from "./conversation.js";
 import type { Action } from "./types.js";
 
-/** A command of a conversation. */
-export interface UserCommand extends Command {
-  /** It needs the session open, and this client as its writer. The rest need only a connection. */
-  readonly needsWriter: boolean;
-  /** How it shows in `pending`. */
-  readonly action?: Action;
-  /** It fails when the connection does. The rest wait for as long as it takes. */
-  readonly expires?: boolean;
-  /** Hears that its user took it back. */
-  takenBack?(): void;
-  /** False while it cannot tell what to send. */
-  isReady?(): boolean;
-  /** Holds it against what the session shows now, and gives its next stage if that has changed. */
-  review?(stage: Stage): Stage | undefined;
+/** How a caller that awaits a command hears of its end. */
+export interface Outcome<Result = unknown> {
+  resolve(this: void, result: Result): void;
+  reject(this: void, error: TantraAcpError): void;
 }
 
-/** Hears how a command ended: with no error if the server took it. */
-export type Outcome = (error?: TantraAcpError) => void;
+/** An action, with its id if an earlier page has saved it. */
+type Given<Kind> = Extract<Action, { kind: Kind }> & Partial<SavedCommand>;
 
-/** A command that is one request, and is over with its answer. By default, a failure is a notice. */
-export function simpleCommand(
+/** With no `outcome`, a refusal becomes a notice. */
+export function requestCommand<Result>(
   session: Conversation,
-  kind: CommandKind,
-  request: (peer: Peer) => Promise<unknown>,
-  outcome?: Outcome,
+  {
+    commandId: id = newCommandId(),
+    sessionId: _id,
+    sent: _sent,
+    ...action
+  }: Action & Partial<SavedCommand>,
+  request: (peer: Peer, commandId: string) => Promise<Result>,
+  outcome?: Outcome<Result>,
 ): UserCommand {
   return {
-    id: newCommandId(),
-    kind,
-    needsWriter: false,
-    // A caller that awaits it must not hang through an outage.
-    expires: outcome !== undefined,
-    takenBack: () =>
-      outcome?.(
-        new TantraAcpError("closed", "Taken back before it was sent", { sessionId: session.id }),
-      ),
+    id,
+    kind: action.kind,
+    waitsFor: [action.kind],
+    action: action as Action,
+    saved: action,
+    abandoned: outcome?.reject,
     async send(peer) {
-      await request(peer);
-      outcome?.();
+      const result = await request(peer, id);
+      outcome?.resolve(result);
       return "gone";
     },
     refused(error) {
-      if (outcome) outcome(errorAbout({ sessionId: session.id }, error));
+      if (outcome) outcome.reject(errorAbout({ sessionId: session.id }, error));
       else session.showFailure(error);
       return "gone";
     },
   };
 }
 
-export function optionCommand(
-  session: Conversation,
-  configId: string,
-  value: string | boolean,
-): UserCommand {
-  const choice = { sessionId: session.id, configId, value };
-  const request = (peer: Peer): Promise<unknown> =>
-    setOption(peer, choice, (result) => session.learnOptions(result));
-  return {
-    ...simpleCommand(session, "option", request),
-    action: { kind: "option", configId, value },
-  };
-}
-
-export function cancelToolCommand(session: Conversation, toolCallId: string): UserCommand {
-  const params = { sessionId: session.id, toolCallId };
-  const isCancellable = ({ view } = session.feed): boolean => {
-    const call = view && entryOf(view, entryKey({ kind: "tool", id: toolCallId }));
-    return call?.kind === "tool" && call.cancellable === true;
-  };
-  const command = simpleCommand(session, "stop_tool", (peer) =>
-    peer.call("tool_call/cancel", params),
-  );
-  return {
-    ...command,
-    isReady: () => session.isLive,
-    review: (stage) => (stage === "waiting" && !isCancellable() ? "gone" : undefined),
-    // A call that has ended meanwhile is refused, and that is no failure.
-    refused: (error, isRetry) => (isCancellable() ? command.refused(error, isRetry) : "gone"),
-  };
+export function optionCommand(session: Conversation, given: Given<"option">): UserCommand {
+  return requestCommand(session, given, (peer, id) => {
+    const commandId = session.dialect.extensions ? id : undefined;
+    const choice = { ...given, sessionId: session.id, commandId };
+    return setOption(peer, choice, (result) => session.learnOptions(result));
+  });
 }
 
 export function renameCommand(
   session: Conversation,
-  title: string,
+  given: Given<"rename">,
   outcome?: Outcome,
 ): UserCommand {
-  return {
-    ...simpleCommand(session, "rename", (peer) => rename(peer, session.id, title), outcome),
-    action: { kind: "rename", title },
-  };
+  const request = (peer: Peer, commandId: string): Promise<unknown> =>
+    rename(peer, session.id, given.title, commandId);
+  return requestCommand(session, given, request, outcome);
 }
 
-export function deleteCommand(session: Conversation, outcome: Outcome): UserCommand {
-  const { lifecycle } = session.host.engine;
-  const command = simpleCommand(
-    session,
-    "delete",
-    (peer) => lifecycle.delete(peer, session.id),
-    outcome,
-  );
+export function deleteCommand(
+  session: Conversation,
+  given: Given<"delete">,
+  outcome?: Outcome,
+): UserCommand {
+  const { id, host } = session;
+  const { lifecycle } = host.engine;
+  const command = requestCommand(session, given, (peer) => lifecycle.delete(peer, id), outcome);
   return {
     ...command,
-    action: { kind: "delete" },
     refused(error, isRetry) {
       if (!isRetry || error.code !== "not_found") return command.refused(error, isRetry);
-      // The first attempt deleted it, and only its answer was lost.
-      lifecycle.markMissing(session.id);
-      outcome();
+      // The first attempt deleted the session, and only its answer was lost.
+      lifecycle.markMissing(id);
+      outcome?.resolve({});
       return "gone";
     },
   };
 }
 
-export function withdrawCommand(root: Conversation, promptId: string): UserCommand {
-  const hasLeftQueue = ({ everQueued, view } = root.feed): boolean =>
-    everQueued.has(promptId) && !view?.queue.some(({ commandId }) => commandId === promptId);
+export function stopToolCommand(session: Conversation, given: Given<"stop_tool">): UserCommand {
+  const { toolCallId } = given;
+  const isCancellable = ({ view } = session.feed): boolean => {
+    const call = view && entryOf(view, entryKey({ kind: "tool", id: toolCallId }));
+    return call?.kind === "tool" && call.cancellable === true;
+  };
+  const command = requestCommand(session, given, (peer) =>
+    peer.call("tool_call/cancel", { sessionId: session.id, toolCallId }),
+  );
   return {
-    ...simpleCommand(root, "withdraw", (peer) => withdraw(peer, root.id, promptId)),
-    action: { kind: "withdraw", promptId },
+    ...command,
+    waitsFor: [],
+    needsSession: true,
+    isReady: () => session.isLive,
+    review(stage) {
+      const known = session.wasWhole || session.phase === "missing";
+      return stage === "waiting" && known && !isCancellable() ? "gone" : undefined;
+    },
+    // A call that has ended meanwhile is refused, and that is no failure.
+    refused: (error, isRetry) => (isCancellable() ? command.refused(error, isRetry) : "gone"),
+  };
+}
+
+/**
+ * Takes a prompt out of the server's queue. Put in the outbox as `parked`, it is for a prompt that
+ * was discarded here, and goes only if the server turns out to have that prompt after all.
+ */
+export function withdrawCommand(root: Conversation, given: Given<"withdraw">): UserCommand {
+  const { promptId } = given;
+  return {
+    ...requestCommand(root, given, (peer) => withdraw(peer, root.id, promptId)),
+    waitsFor: ["stop", "withdraw"],
     needsWriter: true,
+    insists: true,
     isReady: () => root.isCaughtUp,
     review(stage) {
-      const pointless = stage === "waiting" && root.isCaughtUp && hasLeftQueue();
-      return pointless || root.phase === "missing" ? "gone" : undefined;
+      const { everQueued, view } = root.feed;
+      const isQueued = view?.queue.some(({ commandId }) => commandId === promptId);
+      if (root.phase === "missing") return "gone";
+      if (stage === "sending" || !root.isCaughtUp) return undefined;
+      if (isQueued) return root.dialect.withdraws ? "waiting" : undefined;
+      return everQueued.has(promptId) || root.feed.hasPrompt(promptId) ? "gone" : undefined;
     },
   };
 }

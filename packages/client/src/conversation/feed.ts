@@ -1,13 +1,17 @@
-import { isCutShort, joinText, listOf, textOf } from "#protocol";
-import type { Command, RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
+import { isCutShort, joinText, leavesThePlan, listOf, parseCursor, textOf } from "#protocol";
+import type { AvailableCommand, Command, PlanEntry, PromptSuggestion } from "#protocol";
+import type { RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
 import { entryKey, entryOf, lastEntryKey, viewOf } from "../transcript/entries.js";
-import { apply, empty, prepend } from "../transcript/reducer.js";
+import { apply, empty } from "../transcript/reducer.js";
 import type { SessionView } from "../transcript/types.js";
-import { ForkPoints } from "./fork-points.js";
-import { commandsIn, suggestionsIn } from "./offers.js";
-import { Plan } from "./plan.js";
-import { Questions } from "./questions.js";
 import type { Compaction } from "./types.js";
+
+/** An update that is kept as it came, for whoever knows its kind. */
+export interface Aside {
+  update: SessionUpdate;
+  /** The last entry at the time, or null if none was loaded. */
+  afterKey: string | null;
+}
 
 /** Where an entry came from. Snapshots share the map of them, which only ever learns more. */
 export interface Origin {
@@ -27,12 +31,13 @@ export function idOf(key: string): string {
   return key.slice(key.indexOf(":") + 1);
 }
 
-/**
- * What one session's updates add up to: the reducer's transcript, and what the reducer ignores.
- * Only `fold` and `prepend` change it.
- */
+export function userKey(commandId: string): string {
+  return entryKey({ kind: "user", id: commandId });
+}
+
+/** What one session's updates add up to: the reducer's transcript, and what the reducer ignores. */
 export class Feed {
-  readonly #sessionId: string;
+  readonly sessionId: string;
   /** A root's has the roster of its whole tree, since a grandchild's parent need not be open. */
   transcript = empty();
   usage: Usage | null = null;
@@ -48,74 +53,48 @@ export class Feed {
   readonly everQueued = new Set<string>();
   /** By entry id. */
   readonly origins = new Map<string, Origin>();
-  readonly questions: Questions = new Questions();
-  readonly forkPoints: ForkPoints = new ForkPoints();
-  /** Goes up when either of those two changes. */
-  annotations = 0;
+  /**
+   * The ends of turns, and the updates that nothing here reads. With them, a feature that is
+   * plugged in late has missed nothing. The array only grows, unless it is replaced whole.
+   */
+  asides: Aside[] = [];
   /** Goes up when a turn ends. */
   turn = 0;
   /** Goes up when the server refuses a notification, which it can only do in a notice. */
   refusals = 0;
-  /** The turn in which the loaded entries begin. Earlier pages take it below 0. */
-  #firstTurn = 0;
   /** How a turn ended before the first loaded entry, which is for the entry before that to show. */
-  #endingAbove: StopReason | undefined;
+  endingAbove: StopReason | undefined;
 
   constructor(sessionId: string) {
-    this.#sessionId = sessionId;
+    this.sessionId = sessionId;
   }
 
   get view(): SessionView | undefined {
-    return viewOf(this.transcript, this.#sessionId);
+    return viewOf(this.transcript, this.sessionId);
   }
 
   get isIdle(): boolean {
     return (this.view?.state?.state ?? "idle") === "idle";
   }
 
+  /** Whether a prompt has become an entry. */
+  hasPrompt(commandId: string): boolean {
+    return !!this.view && !!entryOf(this.view, userKey(commandId));
+  }
+
   /** Returns the id of the entry that the update is about, if any. */
-  fold(update: SessionUpdate, sessionId = this.#sessionId): string | undefined {
-    this.transcript = apply(this.transcript, sessionId, update);
+  fold(update: SessionUpdate, sessionId = this.sessionId): string | undefined {
+    const before = this.transcript;
+    this.transcript = apply(before, sessionId, update);
     if (update.sessionUpdate === "user_message") this.plan.hear(update);
     if ("messageId" in update) return this.#noteOrigin(update, update.messageId);
     if ("toolCallId" in update) return this.#noteOrigin(update, update.toolCallId);
-    this.#foldExtras(update);
+    this.#foldExtras(update, this.transcript !== before);
     return undefined;
   }
 
-  /** Takes only the entries of an earlier page: all else that it says is out of date. */
-  prepend(updates: SessionUpdate[]): void {
-    const page = new Feed(this.#sessionId);
-    for (const update of updates) page.fold(update);
-    if (this.#endingAbove) page.#markEnding(this.#endingAbove);
-    this.#endingAbove = page.#endingAbove;
-    this.#firstTurn -= page.turn;
-    for (const [id, origin] of page.origins) {
-      // A thought shares its origin with the reply of the same id, which may be on the next page.
-      const later = this.origins.get(id) ?? origin;
-      const reply = this.view && entryOf(this.view, entryKey({ kind: "agent", id }));
-      const { at } = reply?.kind === "agent" && reply.final ? later : origin;
-      const { ending } = later;
-      this.origins.set(id, { ...origin, turn: this.#firstTurn + origin.turn, at, ending });
-    }
-    const above = page.#lastKey;
-    this.compactions = [
-      ...page.compactions,
-      ...this.compactions.map((each) => ({ ...each, afterKey: each.afterKey ?? above })),
-    ];
-    this.questions.prepend(page.questions, above, (id) => page.#callKeyOf(id));
-    this.forkPoints.prepend(page.forkPoints, above);
-    this.annotations++;
-    if (page.view) this.transcript = prepend(this.transcript, this.#sessionId, page.view);
-  }
-
-  get #lastKey(): string | null {
+  get lastKey(): string | null {
     return (this.view && lastEntryKey(this.view)) ?? null;
-  }
-
-  /** Nothing unless the call is loaded. */
-  #callKeyOf(id: string | undefined): string | undefined {
-    return id !== undefined && this.origins.has(id) ? entryKey({ kind: "tool", id }) : undefined;
   }
 
   #noteOrigin(update: SessionUpdate, id: string): string {
@@ -138,19 +117,19 @@ export class Feed {
     const cursor = _meta?.tantra?.cursor;
     // A snapshot repeats the last state without a cursor, when other entries may have followed.
     if (cursor && isCutShort(update)) this.#noteOrigin(update, cursor);
-    else if (cursor && stopReason && !NORMAL_ENDS.has(stopReason)) this.#markEnding(stopReason);
-    if (cursor) this.forkPoints.hearEnd(this.#lastKey);
+    else if (cursor && stopReason && !NORMAL_ENDS.has(stopReason)) this.markEnding(stopReason);
+    if (cursor) this.asides.push({ update, afterKey: this.lastKey });
     this.turn++;
   }
 
-  #markEnding(stopReason: StopReason): void {
-    const key = this.#lastKey;
-    if (key === null) this.#endingAbove = stopReason;
+  markEnding(stopReason: StopReason): void {
+    const key = this.lastKey;
+    if (key === null) this.endingAbove = stopReason;
     const origin = key !== null && this.origins.get(idOf(key));
     if (origin) origin.ending = { key, stopReason };
   }
 
-  #foldExtras(update: SessionUpdate): void {
+  #foldExtras(update: SessionUpdate, reduced: boolean): void {
     this.plan.hear(update);
     switch (update.sessionUpdate) {
       case "state_update":
@@ -189,20 +168,11 @@ export class Feed {
       case "_tantra_acp_duplicate":
         this.everQueued.add(update.commandId);
         break;
-      case "_tantra_acp_question":
-        this.questions.hear(update, this.#callKeyOf(update.question?.toolCallId) ?? this.#lastKey);
-        this.annotations++;
-        break;
-      case "cursor_update":
-        this.forkPoints.hearCursor(update);
-        this.annotations++;
-        break;
-      case "_tantra_acp_versions":
-        this.forkPoints.hearVersions(update, this.#sessionId);
-        this.annotations++;
-        break;
       case "_tantra_acp_room":
         this.members = listOf(update.members);
+        break;
+      default:
+        if (!reduced) this.asides.push({ update, afterKey: this.lastKey });
     }
   }
 
@@ -212,8 +182,66 @@ export class Feed {
     if (old) {
       this.compactions = this.compactions.with(index, { ...old, summary: revise(old.summary) });
     } else {
-      const afterKey = this.#lastKey;
+      const afterKey = this.lastKey;
       this.compactions = [...this.compactions, { id, summary: revise(""), afterKey }];
     }
   }
+}
+
+/** A session's plans. A step that was under way stops with the work that it was part of. */
+class Plan {
+  /** By plan id, as steps or as Markdown. */
+  readonly #plans = new Map<string, PlanEntry[] | string>();
+  /** Places in the journal, because a page of history comes after the plan that it precedes. */
+  #setAt = 0;
+  #leftAt = 0;
+
+  get steps(): PlanEntry[] {
+    const steps = [...this.#plans.values()].flatMap((plan) => (Array.isArray(plan) ? plan : []));
+    if (this.#leftAt <= this.#setAt) return steps;
+    return steps.map((step) =>
+      step.status === "in_progress" ? { ...step, status: "cancelled" } : step,
+    );
+  }
+
+  get text(): string | null {
+    return (
+      [...this.#plans.values()].filter((plan) => typeof plan === "string").join("\n\n") || null
+    );
+  }
+
+  hear(update: SessionUpdate): void {
+    if (update.sessionUpdate === "plan_update" && update.plan) {
+      const { planId, entries } = update.plan;
+      // The type is that of a tantra server's plan, which is never Markdown.
+      const { type, content } = update.plan as { type: string; content?: unknown };
+      const isText = type === "markdown" && typeof content === "string";
+      this.#plans.set(planId, isText ? content : listOf(entries));
+      this.#setAt = seqOf(update) ?? this.#leftAt;
+    } else if (update.sessionUpdate === "plan_removed") {
+      this.#plans.delete(update.planId);
+    } else if (leavesThePlan(update)) {
+      this.#leftAt = Math.max(this.#leftAt, seqOf(update) ?? 0);
+    }
+  }
+}
+
+function seqOf({ _meta }: SessionUpdate): number | undefined {
+  return parseCursor(_meta?.tantra?.cursor ?? "")?.seq;
+}
+
+/** ACP has other kinds, such as skills, that must not be shown as slash commands. */
+export function commandsIn(listed: AvailableCommand[] | undefined): Command[] {
+  return listOf(listed)
+    .filter(({ type, name }) => type === "command" && typeof name === "string")
+    .map(({ name, description, input }) => ({
+      name,
+      description,
+      ...(input?.hint && { hint: input.hint }),
+    }));
+}
+
+export function suggestionsIn(listed: PromptSuggestion[] | undefined): string[] {
+  const texts = listOf(listed).map(({ prompt }) => joinText(prompt, "\n"));
+  return [...new Set(texts.filter(Boolean))];
 }

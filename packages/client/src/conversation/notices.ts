@@ -1,23 +1,30 @@
-import { newCommandId, parseCursor, type OptionValue, type SessionUpdate } from "#protocol";
-import type { Conversation } from "./conversation.js";
+import { newCommandId, parseCursor } from "#protocol";
+import type { ConfigOption, OptionValue, SessionUpdate } from "#protocol";
 import type { Notice } from "./types.js";
 
 const MAX_NOTICES = 20;
 const MAX_DISMISSED = 200;
 
+/** Texts that are kept through a reload, by name. One that was never set is empty. */
+export interface Notes {
+  get(name: string): string;
+  set(name: string, text: string): void;
+}
+
 /** What a session has to tell its user: the server's messages, and the acts that failed. */
 export class Notices {
-  readonly #session: Conversation;
+  readonly #notes: Notes;
+  readonly #noteName: string;
   #list: readonly Notice[] = [];
   readonly #conditions = new WeakMap<Notice, OptionValue>();
 
-  constructor(session: Conversation) {
-    this.#session = session;
+  constructor(sessionId: string, notes: Notes) {
+    this.#notes = notes;
+    this.#noteName = `dismissed:${sessionId}`;
   }
 
   /** Without those that are about a value which their option no longer has. */
-  get list(): readonly Notice[] {
-    const options = this.#session.feed.view?.configOptions ?? [];
+  list(options: readonly ConfigOption[] = []): readonly Notice[] {
     return this.#list.filter((notice) => {
       const condition = this.#conditions.get(notice);
       const option = options.find(({ configId }) => configId === condition?.configId);
@@ -51,15 +58,11 @@ export class Notices {
     this.retract(noticeId);
     if (!parseCursor(noticeId)) return;
     const ids = [...this.#dismissed, noticeId].slice(-MAX_DISMISSED);
-    this.#session.host.notes.set(this.#noteName, ids.join(" "));
-  }
-
-  get #noteName(): string {
-    return `dismissed:${this.#session.id}`;
+    this.#notes.set(this.#noteName, ids.join(" "));
   }
 
   get #dismissed(): string[] {
-    return this.#session.host.notes.get(this.#noteName).split(" ").filter(Boolean);
+    return this.#notes.get(this.#noteName).split(" ").filter(Boolean);
   }
 
   hear(update: SessionUpdate, replaying: boolean): void {

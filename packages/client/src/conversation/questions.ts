@@ -34,25 +34,6 @@ export class Questions {
     }
   }
 
-  /**
-   * `above` is the last entry of the page, and `callKeyOf` finds a call that is on it. An ask that
-   * came while its call was not loaded moves up to that call.
-   */
-  prepend(
-    page: Questions,
-    above: string | null,
-    callKeyOf: (toolCallId: string | undefined) => string | undefined,
-  ): void {
-    const later = [...this.#byKey];
-    this.#byKey.clear();
-    for (const [key, asks] of page.#byKey) for (const ask of asks) this.#add(key, ask);
-    for (const [key, asks] of later) {
-      const stay = key !== null && !asks.some(({ toolCallId }) => callKeyOf(toolCallId));
-      if (stay) this.#byKey.set(key, asks);
-      else for (const ask of asks) this.#add(callKeyOf(ask.toolCallId) ?? key ?? above, ask);
-    }
-  }
-
   #add(key: string | null, ask: AskRecord): void {
     this.#keys.set(ask.askId, key);
     this.#byKey.set(key, [...this.at(key), ask]);

@@ -1,13 +1,10 @@
-import { entryKeys, entryOf, rosterEntryOf } from "../transcript/entries.js";
-import { outcomeOf } from "../transcript/tool.js";
+import { entryKeys, rosterEntryOf } from "../transcript/entries.js";
 import type { RosterEntry, SessionView } from "../transcript/types.js";
+import { Asks } from "./asks.js";
 import type { Conversation } from "./conversation.js";
-import { idOf, type Origin } from "./feed.js";
-import { ForkPoints } from "./fork-points.js";
-import type { Offers } from "./offers.js";
-import { userKey } from "./prompts.js";
-import { Questions } from "./questions.js";
-import type { EntryInfo, RosterItem, SessionPhase, SessionState } from "./types.js";
+import type { Aside, Feed } from "./feed.js";
+import { outboxItems } from "./prompts.js";
+import type { RosterItem, SessionPhase, SessionState } from "./types.js";
 
 /** The part of a session's state that a streamed chunk cannot change. */
 type Summary = Omit<SessionState, "entries" | "entryKeys">;
@@ -17,11 +14,12 @@ export interface Snapshot {
   readonly state: SessionState;
   readonly summary: Summary;
   readonly view: SessionView | undefined;
-  readonly origins: ReadonlyMap<string, Origin>;
-  readonly turn: number;
-  readonly questions: Questions;
-  readonly forkPoints: ForkPoints;
-  readonly annotations: number;
+  /** It goes on changing. There is none for a session that is not retained yet. */
+  readonly feed?: Feed;
+  /** The feed's at that moment. */
+  readonly turn?: number;
+  readonly asides?: Aside[];
+  readonly asideCount?: number;
 }
 
 const NONE: readonly never[] = [];
@@ -51,6 +49,7 @@ const BLANK_SUMMARY: Summary = {
   ask: undefined,
   writer: false,
   needsControl: false,
+  created: null,
 };
 
 /** Each state without its `entries`, which a spread would build. */
@@ -61,24 +60,15 @@ export const BLANK_SNAPSHOT: Snapshot = {
   state: stateOf(BLANK_SUMMARY, undefined),
   summary: BLANK_SUMMARY,
   view: undefined,
-  origins: new Map(),
-  turn: 0,
-  questions: new Questions(),
-  forkPoints: new ForkPoints(),
-  annotations: 0,
 };
 
 /** Shares whatever did not change with `old`. With `onlyText`, just chunks have come since. */
 export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boolean): Snapshot {
-  const { view, origins, turn, questions, forkPoints, annotations } = session.feed;
+  const { feed } = session;
+  const { view, turn, asides } = feed;
   const summary = onlyText ? old.summary : summarize(session, old.summary);
   const state = summary === old.summary && view === old.view ? old.state : stateOf(summary, view);
-  return { state, summary, view, origins, turn, questions, forkPoints, annotations };
-}
-
-/** What a chat shows while it has no session. */
-export function withoutSession(offers: Offers): SessionState {
-  return stateOf({ ...BLANK_SUMMARY, ...offers }, undefined);
+  return { state, summary, view, feed, turn, asides, asideCount: asides.length };
 }
 
 function stateOf(summary: Summary, view: SessionView | undefined): SessionState {
@@ -105,32 +95,12 @@ export function extendState<Extra>(state: SessionState, extra: Extra): SessionSt
   };
 }
 
-export function entryInfoOf(
-  { summary, view, origins, turn, questions, forkPoints }: Snapshot,
-  key: string,
-): EntryInfo {
-  const origin = origins.get(idOf(key));
-  const entry = view && entryOf(view, key);
-  return {
-    at: origin?.at ?? null,
-    callId: origin?.callId ?? null,
-    outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,
-    stopReason: origin?.ending?.key === key ? origin.ending.stopReason : null,
-    asks: questions.at(key),
-    versions: forkPoints.versions.get(key) ?? null,
-    canEdit: forkPoints.cursors.has(key),
-    canRegenerate: forkPoints.ends.has(key),
-    author: summary.members.find(({ id }) => id === origin?.author),
-    turnEnded: origins !== BLANK_SNAPSHOT.origins && (origin?.turn ?? -1) < turn,
-  };
-}
-
 /** Whether `entryInfoOf` can differ even for entries that no update was about. */
 export function entryInfoDiffers(old: Snapshot, next: Snapshot): boolean {
   return (
-    old.origins !== next.origins ||
+    old.asides !== next.asides ||
     old.turn !== next.turn ||
-    old.annotations !== next.annotations ||
+    old.asideCount !== next.asideCount ||
     old.summary.members !== next.summary.members
   );
 }
@@ -161,18 +131,18 @@ function summarize(session: Conversation, old: Summary): Summary {
   const states = [state, ...roster.map((child) => child.state)].map(
     (each) => each?.state ?? "idle",
   );
-  const ask = root.asks.oldest(
-    root === session ? undefined : [id, ...roster.map((child) => child.sessionId)],
-  );
-  const outbox = session.prompts.items;
+  const ask = root
+    .part(Asks)
+    .oldest(root === session ? undefined : [id, ...roster.map((child) => child.sessionId)]);
+  const outbox = outboxItems(session);
   const queue = view?.queue.filter(
-    ({ commandId }) => !entryOf(view, userKey(commandId)) && !session.outbox.get(commandId),
+    ({ commandId }) => !feed.hasPrompt(commandId) && !session.outbox.get(commandId),
   );
   const memberUsage = feed.members.flatMap((member) => {
     const usage = feed.memberUsage.get(member.id);
     return usage ? { member, usage } : [];
   });
-  const offers = root === session ? session.host.initialOffers() : undefined;
+  const offers = root === session ? session.host.offers() : undefined;
   const unprompted = feed.isIdle && outbox.length === 0 && !queue?.length;
   // Without the extensions, a reader knows of an ask only by the state.
   const waits =
@@ -181,6 +151,7 @@ function summarize(session: Conversation, old: Summary): Summary {
     outbox.some(({ status }) => status === "held");
 
   return keep(old, {
+    ...BLANK_SUMMARY,
     phase: phaseOf(session, old.phase),
     state,
     running: states.some((each) => each !== "idle" && each !== "unknown"),
@@ -191,11 +162,9 @@ function summarize(session: Conversation, old: Summary): Summary {
     plan: keepEach(old.plan, feed.plan.steps),
     planText: feed.plan.text,
     compactions: keep(old.compactions, feed.compactions),
-    notices: keep(old.notices, session.notices.list),
+    notices: keep(old.notices, session.notices.list(view?.configOptions)),
     queue: keepEach(old.queue, queue),
     outbox: keepEach(old.outbox, outbox),
-    hasEarlier: session.history.hasEarlier,
-    loadingEarlier: session.history.isLoading,
     pending: keepEach(old.pending, session.pending),
     members: keepEach(old.members, feed.members),
     commands: keepEach(old.commands, feed.commands ?? offers?.commands),
@@ -205,12 +174,13 @@ function summarize(session: Conversation, old: Summary): Summary {
     ask: keep(old.ask, ask),
     writer: session.isWriter,
     needsControl: waits && root.isReader,
+    ...session.state,
   });
 }
 
 function suggestionsOf(
   { feed, wasWhole }: Conversation,
-  offers: Offers | undefined,
+  offers: Pick<SessionState, "suggestions"> | undefined,
 ): readonly string[] {
   if (feed.view && entryKeys(feed.view).length > 0) return feed.suggestions;
   return (wasWhole && offers?.suggestions) || NONE;

@@ -14,9 +14,7 @@ import type {
   Usage,
 } from "#protocol";
 import type { TantraAcpError } from "../errors.js";
-import type { SendOptions } from "../files/types.js";
 import type { Ask } from "../transcript/ask.js";
-import type { Versions } from "./fork-points.js";
 import type { AskRecord } from "./questions.js";
 import type { Entry, SessionView, ToolEntry } from "../transcript/types.js";
 
@@ -43,6 +41,8 @@ export interface OutboxItem {
 /** Something other than a prompt that a user has asked of the server. */
 export type Action =
   | { kind: "stop" }
+  | { kind: "stop_tool"; toolCallId: string }
+  | { kind: "answer"; askId: string }
   | { kind: "withdraw"; promptId: string }
   | { kind: "option"; configId: string; value: string | boolean }
   | { kind: "rename"; title: string }
@@ -77,7 +77,7 @@ export interface Compaction {
 
 /**
  * A question from the agent. It keeps its `askId` through a disconnect. `respond` and `decline` do
- * nothing while it is `answering` or `offline`.
+ * nothing while it is `answering`.
  */
 export type PendingAsk = Ask & {
   /** The session that asks: the root, or one of its descendants. */
@@ -106,6 +106,16 @@ export interface RosterItem {
 export interface MemberUsage {
   member: RoomMember;
   usage: Usage;
+}
+
+/** The versions of a conversation that part at a prompt. To switch, show another of the sessions. */
+export interface Versions {
+  /** Oldest first. */
+  sessionIds: readonly string[];
+  /** Which of them this session is. */
+  index: number;
+  /** A tool ran in turns that one of them left behind, and nothing has undone it. */
+  toolsRan: boolean;
 }
 
 /** What is known about an entry beyond its content. */
@@ -176,16 +186,39 @@ export interface SessionState {
   writer: boolean;
   /** An ask or a held prompt waits for `claimWriter`: show "Take control". */
   needsControl: boolean;
+  /**
+   * With no session: the one that `send` or `start` has last made, for the page to open. It is
+   * `prompted` if prompts were waiting for it, which they may have done since an earlier page.
+   */
+  created: { sessionId: string; prompted: boolean } | null;
+}
+
+export interface CreateOptions {
+  /** Sent with the new session, for its agent and the server's hooks. */
+  metadata?: Record<string, string>;
+}
+
+/** `metadata` counts only if the prompt is the first of a chat that has no session. */
+export interface SendOptions extends CreateOptions {
+  /** Files, or links: from `store.files.attach`, from this session's transcript, or your own. */
+  files?: Iterable<File | ContentBlock>;
+  /** JSON for the agent. It is never shown. */
+  context?: PromptContext;
 }
 
 /** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
-export interface SessionActions {
-  /** Sends a prompt, also while offline, and takes the writer. Returns its command id. */
+export interface CoreActions {
+  /**
+   * Sends a prompt, also while offline, and takes the writer. Returns its command id. With no
+   * session it makes one first, which then shows in `created`.
+   */
   send: {
     // Apart, so that `send` still fits where a callback is given a second argument of another kind.
     (prompt: string | ContentBlock[]): string;
     (prompt: string | ContentBlock[], options?: SendOptions): string;
   };
+  /** Resolves to the session's id. With no session it makes one, or waits for the one that `send` is making. */
+  start: (options?: CreateOptions) => Promise<string>;
   /** Stops the tree and drops its waiting prompts, but spares what other tabs send after this. */
   cancel: () => void;
   /** Stops one tool call, by its entry's `id`, if that entry is `cancellable`. */
@@ -202,7 +235,12 @@ export interface SessionActions {
   /** Sends a failed prompt again, under the same command id. */
   retry: (commandId: string) => void;
   /** Takes back a failed or held prompt, or a held action. */
-  discard: (commandId: string) => void;
+  discard: (commandId: string) => boolean;
+  dismissNotice: (id: string) => void;
+}
+
+/** With the actions that features add. */
+export interface SessionActions extends CoreActions {
   /**
    * Makes a version in which a prompt reads otherwise, and resolves to that version's session id.
    * A string keeps the prompt's files. The promise is safe to ignore.
@@ -214,7 +252,6 @@ export interface SessionActions {
   ) => Promise<string>;
   /** As `edit`, with the same prompt: the one that an entry followed from, or else the last. */
   regenerate: (key?: string) => Promise<string>;
-  dismissNotice: (id: string) => void;
   /** Adds a page of earlier entries. Resolves once the state shows them, or a notice of failure. */
   loadEarlier: () => Promise<void>;
 }

@@ -1,24 +1,19 @@
-import { listOf, parseCursor, type HistoryMode, type SessionUpdate } from "#protocol";
+import { listOf, parseCursor, type SessionUpdate } from "#protocol";
 import { Connection, type ConnectionOptions } from "../connection/connection.js";
 import type { Dialect } from "../connection/dialect.js";
 import type { Peer, PeerHandlers } from "../connection/peer.js";
 import type { RequestHandlers } from "../connection/requests.js";
 import { handlerFailed, malformedFrame, TantraAcpError } from "../errors.js";
-import { Lifecycle } from "./lifecycle.js";
+import { Lifecycle, type LifecyclePolicy } from "./lifecycle.js";
 import { Registry } from "./registry.js";
 import type { Session } from "./session.js";
 
 /** Where the bare client and the store differ. */
 export interface Policy<Kind extends Session>
-  extends ConnectionOptions, RequestHandlers, Pick<PeerHandlers, "listChanged"> {
-  cwd?: string;
-  /** Asks for replays in batches of whole entries, which the sessions must then unpack. */
-  history?: HistoryMode;
+  extends ConnectionOptions, RequestHandlers, LifecyclePolicy, Pick<PeerHandlers, "notified"> {
   /** Its sessions can replay from their start, so the server may be asked to check their history. */
   resets: boolean;
   createSession(id: string): Kind;
-  /** The connection, the open sessions or a writer changed. */
-  publish(): void;
   cursorMoved?(): void;
 }
 

@@ -1,13 +1,23 @@
+import { isAfter, type Cursor, type HistoryMode } from "#protocol";
 import type { NewSessionResult, ResumeResult, WriterMode } from "#protocol";
 import { Chain } from "../connection/chain.js";
 import type { Connection } from "../connection/connection.js";
 import type { Creation } from "../connection/dialect.js";
 import type { Peer } from "../connection/peer.js";
 import { hasCode, notOpen, TantraAcpError } from "../errors.js";
-import type { Policy } from "./engine.js";
 import type { Registry } from "./registry.js";
-import type { Ending, Session } from "./session.js";
-import { Tail, type Subscription } from "./subscription.js";
+import type { Ending, Session, Subscription } from "./session.js";
+
+export interface LifecyclePolicy {
+  cwd?: string;
+  /** Asks for replays in batches of whole entries, which the sessions must then unpack. */
+  readonly history?: HistoryMode;
+  /** A session that cannot be resumed is closed, and does not fail the dial. */
+  persistent?: boolean;
+  /** The connection, the open sessions or a writer changed. */
+  publish(): void;
+  report(error: TantraAcpError): void;
+}
 
 /** A `duplicate` was made by an earlier attempt, and is not open on this connection. */
 type Created = NewSessionResult & { _meta?: { "tantra-acp"?: { duplicate?: boolean } } };
@@ -22,10 +32,10 @@ export class Lifecycle {
   readonly #queue = new Chain();
   readonly #connection: Connection;
   readonly #sessions: Registry;
-  readonly #policy: Policy<Session>;
+  readonly #policy: LifecyclePolicy;
   readonly cwd: string;
 
-  constructor(connection: Connection, sessions: Registry, policy: Policy<Session>) {
+  constructor(connection: Connection, sessions: Registry, policy: LifecyclePolicy) {
     this.#connection = connection;
     this.#sessions = sessions;
     this.#policy = policy;
@@ -203,5 +213,36 @@ export class Lifecycle {
       if (!hasCode(error, "closed") && !hasCode(error, "not_found")) throw error;
     }
     for (const member of family) this.tails.delete(member);
+  }
+}
+
+/** A stream of updates that the server keeps for us on the current socket. */
+class Tail {
+  /** It may have ended since it asked for the stream. */
+  readonly subscription: Subscription;
+  #last: Cursor | undefined;
+  #awaitsRestart: boolean;
+
+  constructor(subscription: Subscription, replaced?: Tail) {
+    this.subscription = subscription;
+    this.#last = subscription.applied ?? (replaced && replaced.#last);
+    this.#awaitsRestart = !subscription.applied;
+  }
+
+  /**
+   * Whether an update is new to the session. When a replay from the start replaces a live stream,
+   * the end of that stream can still be on its way. Applying it would move the cursor past the
+   * whole replay, so nothing counts until the cursors step back.
+   */
+  admits(cursor: Cursor): boolean {
+    if (this.#awaitsRestart && this.#last && isAfter(cursor, this.#last)) return false;
+    this.#awaitsRestart = false;
+    this.#last = cursor;
+    const { applied, ended } = this.subscription;
+    return !ended && (!applied || isAfter(cursor, applied));
+  }
+
+  replayed(): void {
+    this.#awaitsRestart = false;
   }
 }

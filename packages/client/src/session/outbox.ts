@@ -1,36 +1,22 @@
 import type { Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 
-export type CommandKind =
-  "prompt" | "stop" | "stop_tool" | "withdraw" | "option" | "rename" | "delete" | "fork";
-
-/** The earlier commands that each kind waits for. It overtakes the rest. */
-const WAITS_FOR: Record<CommandKind, readonly CommandKind[]> = {
-  // So it runs with the options that were picked before it, and an earlier Stop cannot hit it.
-  prompt: ["prompt", "stop", "withdraw", "option"],
-  stop: ["prompt", "stop", "withdraw"],
-  stop_tool: [],
-  withdraw: ["stop", "withdraw"],
-  option: ["option"],
-  rename: ["rename"],
-  delete: [],
-  // It copies the options that were picked before it.
-  fork: ["option"],
-};
-
 /**
  * - `waiting`: not on the wire, or cut off there. Every attempt has the same id.
  * - `sending`: on the wire.
  * - `accepted`: the server said yes, and the session does not show it yet.
  * - `failed`: refused, and kept for its user to retry.
+ * - `parked`: kept in case it is wanted later. Nothing waits for it.
  * - `gone`: out of the outbox.
  */
-export type Stage = "waiting" | "sending" | "accepted" | "failed" | "gone";
+export type Stage = "waiting" | "sending" | "accepted" | "failed" | "parked" | "gone";
 
 /** Something that a session wants of the server, and that outlives a socket. */
 export interface Command {
   readonly id: string;
-  readonly kind: CommandKind;
+  readonly kind: string;
+  /** The kinds of earlier command that it waits for. It overtakes the rest. */
+  readonly waitsFor: readonly string[];
   /** Resolves to the stage that follows the server's yes. */
   send(peer: Peer): Promise<Stage>;
   /** Gives the stage that follows the server's no. */
@@ -50,9 +36,19 @@ export function isUnanswered({ stage }: Pending): boolean {
   return stage === "waiting" || stage === "sending";
 }
 
+interface Owner<Kind extends Command> {
+  /** A command has entered a stage. */
+  moved?(item: Pending<Kind>): void;
+}
+
 /** One session's commands, in order, from the user's act until the session shows the effect. */
 export class Outbox<Kind extends Command> {
   readonly #items = new Map<string, Pending<Kind>>();
+  readonly #owner: Owner<Kind>;
+
+  constructor(owner: Owner<Kind>) {
+    this.#owner = owner;
+  }
 
   get items(): Pending<Kind>[] {
     return [...this.#items.values()];
@@ -63,32 +59,39 @@ export class Outbox<Kind extends Command> {
   }
 
   /** A command that is here already goes to the back. */
-  add(command: Kind, stage: Stage = "waiting"): void {
-    const sent = this.#items.get(command.id)?.sent ?? false;
+  add(command: Kind, stage: Stage = "waiting", sent = this.get(command.id)?.sent ?? false): void {
     this.#items.delete(command.id);
-    this.#items.set(command.id, { command, stage, sent });
-    command.entered?.(stage);
+    this.#set({ command, stage, sent });
   }
 
   move(id: string, stage: Stage): void {
     const item = this.#items.get(id);
-    if (!item || item.stage === stage) return;
-    if (stage === "gone") this.#items.delete(id);
-    else this.#items.set(id, { ...item, stage, sent: item.sent || stage === "sending" });
-    item.command.entered?.(stage);
+    if (item && item.stage !== stage)
+      this.#set({ ...item, stage, sent: item.sent || stage === "sending" });
   }
 
-  /**
-   * The waiting commands that no earlier one holds back. With `holdsPrompts`, the server may answer
-   * a prompt only once the running turn has ended, so a Stop does not wait for that.
-   */
-  due(holdsPrompts = false): Pending<Kind>[] {
-    const ahead = new Set<CommandKind>();
+  /** Takes out a command that goes on in another outbox, and so is not told that it is gone. */
+  remove(id: string): void {
+    const item = this.#items.get(id)!;
+    this.#items.delete(id);
+    this.#owner.moved?.({ ...item, stage: "gone" });
+  }
+
+  /** The waiting commands that no earlier one holds back. */
+  due(): Pending<Kind>[] {
+    const ahead = new Set<string>();
     return this.items.filter(isUnanswered).filter(({ command, stage }) => {
-      const overtakes = holdsPrompts && command.kind === "stop";
-      const heldBack = !overtakes && WAITS_FOR[command.kind].some((kind) => ahead.has(kind));
+      const heldBack = command.waitsFor.some((kind) => ahead.has(kind));
       ahead.add(command.kind);
       return stage === "waiting" && !heldBack;
     });
+  }
+
+  #set(item: Pending<Kind>): void {
+    const { command, stage } = item;
+    if (stage === "gone") this.#items.delete(command.id);
+    else this.#items.set(command.id, item);
+    this.#owner.moved?.(item);
+    command.entered?.(stage);
   }
 }

@@ -1,5 +1,4 @@
-import type { Subscription } from "./subscription.js";
-import type { Session } from "./session.js";
+import type { Session, Subscription } from "./session.js";
 
 /** The one object that each session has, and which tree each belongs to. */
 export class Registry<Kind extends Session = Session> {
@@ -41,9 +40,9 @@ export class Registry<Kind extends Session = Session> {
 
   link(childId: string, parentId: string): void {
     const rootId = this.rootIdOf(parentId);
-    if (childId === rootId || this.isChild(childId)) return;
-    this.#rootIds.set(childId, rootId);
-    // It was asked for before its root was open, which is why the server did not find it.
+    if (childId === rootId) return;
+    if (!this.isChild(childId)) this.#rootIds.set(childId, rootId);
+    // The server did not find it then: its root was not open yet, or a restored backup lacked it.
     if (this.get(childId)?.phase === "missing") this.get(childId)!.end("closed");
   }
 

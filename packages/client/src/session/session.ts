@@ -1,8 +1,7 @@
-import type { ResumeResult, SessionUpdate } from "#protocol";
+import type { Cursor, ResumeResult, SessionUpdate } from "#protocol";
 import type { Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 import { Outbox, type Command, type Pending, type Stage } from "./outbox.js";
-import { Subscription } from "./subscription.js";
 import { nextWriter, UNKNOWN_WRITER, type WriterEvent, type WriterState } from "./writer.js";
 
 /** Why a session is not open: nobody asked, the server refused for now, or it does not exist. */
@@ -19,7 +18,9 @@ type Link =
  */
 export abstract class Session<Kind extends Command = Command> {
   readonly id: string;
-  readonly outbox = new Outbox<Kind>();
+  readonly outbox: Outbox<Kind> = new Outbox(this);
+  /** This client was the last to have the writer, as far as it has heard. */
+  wroteLast = false;
   #link: Link = { phase: "closed" };
   #writer = UNKNOWN_WRITER;
 
@@ -38,6 +39,9 @@ export abstract class Session<Kind extends Command = Command> {
   get writer(): WriterState {
     return this.#writer;
   }
+
+  /** A command has entered a stage. */
+  moved?(item: Pending<Kind>): void;
 
   /** Something has happened that may let a command go. */
   abstract changed(): void;
@@ -73,6 +77,7 @@ export abstract class Session<Kind extends Command = Command> {
 
   moveWriter(event: WriterEvent): void {
     this.#writer = nextWriter(this.#writer, event);
+    if (event === "granted" || event === "replaced") this.wroteLast = event === "granted";
     this.changed();
   }
 
@@ -92,5 +97,30 @@ export abstract class Session<Kind extends Command = Command> {
         conclude(() => (error.code === "closed" ? "waiting" : command.refused(error, isRetry)));
       },
     );
+  }
+}
+
+/** One opening of a session, from its first resume until it is closed. It outlives sockets. */
+export class Subscription {
+  readonly session: Session;
+  /** The cursor of the last update that the session finished with, as sent and as parsed. */
+  cursor: string | null = null;
+  applied: Cursor | undefined;
+  mark: string | undefined;
+  /** Commands wait for these resumes, because they decide who writes. */
+  pendingResumes = 0;
+
+  constructor(session: Session) {
+    this.session = session;
+  }
+
+  get ended(): boolean {
+    return this.session.subscription !== this;
+  }
+
+  moveTo(applied: Cursor | undefined, cursor: string | null, mark?: string): void {
+    this.mark = mark;
+    this.applied = applied;
+    this.cursor = cursor;
   }
 }

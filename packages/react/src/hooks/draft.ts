@@ -1,7 +1,7 @@
 import { useCallback, useSyncExternalStore } from "react";
 import { draftName } from "../store/storage.js";
 import { internalsOf } from "../store/store.js";
-import { useAcpStore } from "./provider.js";
+import { useCoreStore } from "./provider.js";
 import { useRetain } from "./select.js";
 
 export type SetDraft = (next: string | ((draft: string) => string)) => void;
@@ -16,7 +16,7 @@ export type SetDraft = (next: string | ((draft: string) => string)) => void;
  * return <textarea value={draft} onChange={(event) => setDraft(event.target.value)} />;
  */
 export function useDraft(id: string | null | undefined): [draft: string, setDraft: SetDraft] {
-  const store = useAcpStore();
+  const store = useCoreStore();
   useRetain(store);
   const { notes } = internalsOf(store);
   const name = draftName(id ?? "");

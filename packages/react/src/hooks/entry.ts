@@ -3,7 +3,7 @@ import type { Entry } from "tantra-acp/client";
 import { BLANK_SNAPSHOT, entryInfoOf, keep, type EntryInfo, type Snapshot } from "#engine";
 import { entryOf } from "#entries";
 import { internalsOf } from "../store/store.js";
-import { useAcpStore } from "./provider.js";
+import { useCoreStore } from "./provider.js";
 import { useRetain } from "./select.js";
 
 /** `read` must return the same value for as long as nothing has changed. */
@@ -12,7 +12,7 @@ function useRow<Value>(
   key: string,
   read: (snapshot: Snapshot, key: string) => Value,
 ): Value {
-  const store = useAcpStore();
+  const store = useCoreStore();
   const { publisher } = internalsOf(store);
   useRetain(store, sessionId);
   return useSyncExternalStore(

@@ -1,7 +1,7 @@
 import { createContext, useContext, useEffect, useInsertionEffect, useMemo, useState } from "react";
 import { useSyncExternalStore, type ReactElement, type ReactNode } from "react";
-import type { AcpStore, AcpStoreOptions } from "../store/types.js";
-import { createAcpStore, seatOf } from "../store/users.js";
+import type { AcpStore, AcpStoreOptions, CoreStore } from "../store/types.js";
+import { createCoreStore, seatOf } from "../store/users.js";
 
 type OwnOptions = Pick<AcpStoreOptions, "url" | "user" | "history" | "cwd" | "onError">;
 
@@ -11,7 +11,7 @@ export type AcpProviderProps = { children?: ReactNode } & (
   | ({ store: AcpStore } & { [Name in keyof OwnOptions]?: undefined })
 );
 
-const StoreContext = createContext<AcpStore | null>(null);
+const StoreContext = createContext<CoreStore | null>(null);
 
 /** An inline function is new on each render, and must not cost the connection. */
 function trackLatest(): {
@@ -46,7 +46,7 @@ export function AcpProvider(props: AcpProviderProps): ReactElement {
   const store = useMemo(() => {
     if (given) return given;
     if (!address) throw new Error("<AcpProvider> needs a url or a store.");
-    return createAcpStore({ url: address, user, history, cwd, onError: latest.onError });
+    return createCoreStore({ url: address, user, history, cwd, onError: latest.onError });
   }, [given, address, user, history, cwd, latest]);
   const { mount, current } = seatOf(store);
   useEffect(mount, [mount]);
@@ -54,14 +54,8 @@ export function AcpProvider(props: AcpProviderProps): ReactElement {
   return <StoreContext.Provider value={value}>{props.children}</StoreContext.Provider>;
 }
 
-/**
- * The nearest provider's store, for acting on a session that the component does not show.
- *
- * @example
- * const store = useAcpStore();
- * const start = async (text: string) => store.session(await store.list.create()).send(text);
- */
-export function useAcpStore(): AcpStore {
+/** The nearest provider's store, with only the features that hooks have installed so far. */
+export function useCoreStore(): CoreStore {
   const store = useContext(StoreContext);
   if (store) return store;
   throw new Error('Wrap this component in <AcpProvider url="…"> from "tantra-acp/react".');

@@ -1,12 +1,12 @@
 import { useEffect, useMemo, useSyncExternalStore } from "react";
-import type { AcpState, AcpStore } from "../store/types.js";
+import type { AcpState, CoreStore } from "../store/types.js";
 
 /**
  * Follows `derive(pick(state))`. It runs `derive` only when the picked part changes, so `derive`
  * may build a new object.
  */
 export function useDerived<Part, Value>(
-  store: AcpStore,
+  store: CoreStore,
   pick: (state: AcpState) => Part,
   derive: (part: Part) => Value,
 ): Value {
@@ -19,7 +19,7 @@ export function useDerived<Part, Value>(
   );
 }
 
-export function useRetain(store: AcpStore, sessionId?: string | null): void {
+export function useRetain(store: CoreStore, sessionId?: string | null): void {
   useEffect(() => store.retain(sessionId ?? undefined), [store, sessionId]);
 }
 

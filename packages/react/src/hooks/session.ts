@@ -7,14 +7,14 @@ import {
   type SessionState,
 } from "#engine";
 import type { Session } from "../store/types.js";
-import { useAcpStore } from "./provider.js";
+import { useCoreStore } from "./provider.js";
 import { rememberLast, useDerived, useRetain } from "./select.js";
 
 function useSessionState<Value>(
   sessionId: string | null | undefined,
   derive: (state: SessionState) => Value,
 ): Value {
-  const store = useAcpStore();
+  const store = useCoreStore();
   useRetain(store, sessionId);
   return useDerived(
     store,
@@ -41,9 +41,9 @@ export function useSession(
   sessionId: string | null | undefined,
   selector?: (session: Session) => unknown,
 ): unknown {
-  const store = useAcpStore();
+  const store = useCoreStore();
   const join = useMemo(() => {
-    const actions = store.session(sessionId ?? "");
+    const actions = store.session(sessionId);
     return rememberLast((state: SessionState): Session => extendState(state, actions));
   }, [store, sessionId]);
   const derive = useMemo(

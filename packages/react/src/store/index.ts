@@ -1,11 +1,11 @@
-export { createAcpStore } from "./users.js";
+export { createAcpStore } from "./whole-store.js";
 export type {
   Action,
   AskRecord,
   Compaction,
+  CreateOptions,
   Versions,
   EntryInfo,
-  FilesState,
   MemberUsage,
   Notice,
   OutboxItem,
@@ -14,20 +14,20 @@ export type {
   RosterItem,
   SendOptions,
   SessionActions,
-  SessionFiles,
   SessionPhase,
   SessionState,
-  UploadFile,
-  UploadState,
 } from "#engine";
 export type {
   AcpState,
   AcpStore,
   AcpStoreOptions,
   ConnectionState,
-  CreateOptions,
   SessionListActions,
   SessionListState,
+  FilesState,
+  SessionFiles,
+  UploadFile,
+  UploadState,
   StorageLike,
   StoreTiming,
   ListedSession,

@@ -1,6 +1,6 @@
-import type { SavedPrompt } from "#engine";
-import { draftName, promptsIn, type Shelf, type TabStorage } from "./storage.js";
-import type { AcpStore } from "./types.js";
+import type { SavedCommand } from "#engine";
+import { draftName, commandsIn, type Shelf, type TabStorage } from "./storage.js";
+import type { CoreStore } from "./types.js";
 
 /** The lists that the components kept for themselves, by the note that each becomes. */
 const CHAT_LISTS = new Map(
@@ -23,14 +23,14 @@ const WORDLESS = /^(tantra-upload:|draft:chat\/)/;
 export class Version1 {
   readonly #own: Shelf;
   readonly #chats: Shelf;
-  readonly #store: AcpStore;
+  readonly #store: CoreStore;
   readonly #storage: TabStorage;
   readonly #hasUsers: boolean;
   /** By a name that holds the id of the session or ask that it waits for. */
   readonly #waiting = new Map<string, () => void>();
 
   /** `own` has the keys of this store, and `chats` those that all chats of the tab shared. */
-  constructor(own: Shelf, chats: Shelf, store: AcpStore, storage: TabStorage, hasUsers: boolean) {
+  constructor(own: Shelf, chats: Shelf, store: CoreStore, storage: TabStorage, hasUsers: boolean) {
     this.#own = own;
     this.#chats = chats;
     this.#store = store;
@@ -54,7 +54,7 @@ export class Version1 {
     return lines.filter(Boolean).join("\n");
   }
 
-  movePrompts(restore: (prompts: SavedPrompt[]) => void): void {
+  movePrompts(restore: (prompts: SavedCommand[]) => void): void {
     for (const id of new Set(this.#prompts.map(({ sessionId }) => sessionId))) {
       const release = this.#store.retain(id);
       // For a user who may not open it, the session is soon given up.
@@ -73,9 +73,9 @@ export class Version1 {
     this.#moveWhatMay();
   }
 
-  get #prompts(): SavedPrompt[] {
+  get #prompts(): SavedCommand[] {
     const data = this.#own.parse("");
-    return data.version === 1 ? promptsIn(data) : [];
+    return data.version === 1 ? commandsIn(data) : [];
   }
 
   #moveWhatMay(): void {

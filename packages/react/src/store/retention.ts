@@ -1,5 +1,6 @@
+/** What a store keeps open, and for how long: its sessions, and its connection. */
 import { TantraAcpError } from "tantra-acp/client";
-import type { Conversation, ConversationHost, Timer } from "#engine";
+import type { Conversation, ConversationHost, Engine, Timer } from "#engine";
 import { MAX_OPEN_SESSIONS } from "#protocol";
 
 /** Decides which sessions are open: those that are retained or busy, and those that just were. */
@@ -9,7 +10,7 @@ export class Retention {
   readonly #retainers = new Map<string, number>();
   /** The sessions that nothing needs, least recently needed first. */
   readonly #idle = new Map<Conversation, Timer>();
-  /** Those that were released, and are kept only for the prompts in their outbox. */
+  /** Those that were released, and are kept only for the commands in their outbox. */
   readonly #dormant = new WeakSet<Conversation>();
   #creating = 0;
 
@@ -36,18 +37,8 @@ export class Retention {
 
   update(): void {
     const { sessions, openPeer } = this.#host.engine;
-    const busy = sessions
-      .all()
-      .flatMap(({ id, unanswered, asks }) =>
-        unanswered.some(({ needsWriter }) => needsWriter)
-          ? [id, ...asks.sessionIds]
-          : asks.sessionIds,
-      );
-    const running = sessions.all().flatMap(({ id, clientTools }) => (clientTools.isBusy ? id : []));
-    const ids = [...this.#retainers.keys(), ...busy, ...running].flatMap((id) => [
-      sessions.rootIdOf(id),
-      id,
-    ]);
+    const wanted = [...this.#retainers.keys(), ...sessions.all().flatMap((each) => each.keepsOpen)];
+    const ids = wanted.flatMap((id) => [sessions.rootIdOf(id), id]);
     const needed = new Set(ids.map((id) => sessions.obtain(id)));
     for (const session of needed) this.#dormant.delete(session);
     for (const session of this.sessions) {
@@ -98,7 +89,8 @@ export class Retention {
     lifecycle.close(id).catch((error: TantraAcpError) => this.#host.report(error));
     for (const session of family) {
       this.#cancelGrace(session);
-      if (session.outbox.items.length === 0) sessions.remove(session.id);
+      if (session.outbox.items.every(({ stage }) => stage === "parked"))
+        sessions.remove(session.id);
       else this.#dormant.add(session);
     }
   }
@@ -106,5 +98,59 @@ export class Retention {
   #cancelGrace(session: Conversation): void {
     clearTimeout(this.#idle.get(session));
     this.#idle.delete(session);
+  }
+}
+
+/** Keeps the engine connected while something needs it, and for a moment after. */
+export class Uplink {
+  readonly #engine: Engine<Conversation>;
+  readonly #graceMs: number;
+  readonly #onStart: () => () => void;
+  #grace: Timer | undefined;
+  /** There while the engine is connected, or tries to be. */
+  #onStop: (() => void) | undefined;
+  #closed = false;
+
+  /** `onStart` runs before each connect, and returns what runs after the disconnect. */
+  constructor(engine: Engine<Conversation>, graceMs: number, onStart: () => () => void) {
+    this.#engine = engine;
+    this.#graceMs = graceMs;
+    this.#onStart = onStart;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  update(needed: boolean): void {
+    if (!this.#closed && needed) {
+      this.#cancelGrace();
+      if (!this.#onStop) {
+        this.#onStop = this.#onStart();
+        // A failure shows in the connection's state, and goes to `onError`.
+        this.#engine.connection.connect().catch(() => {});
+      }
+    } else if (this.#onStop) {
+      this.#grace ??= setTimeout(() => this.#stop(), this.#graceMs);
+    }
+  }
+
+  /** For good. */
+  close(): void {
+    this.#closed = true;
+    this.#stop();
+  }
+
+  #stop(): void {
+    this.#cancelGrace();
+    if (!this.#onStop) return;
+    this.#engine.connection.disconnect();
+    this.#onStop();
+    this.#onStop = undefined;
+  }
+
+  #cancelGrace(): void {
+    clearTimeout(this.#grace);
+    this.#grace = undefined;
   }
 }

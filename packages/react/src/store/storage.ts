@@ -1,4 +1,4 @@
-import type { SavedPrompt } from "#engine";
+import type { SavedCommand } from "#engine";
 import { newCommandId } from "#protocol";
 import { isRecord } from "#rpc";
 import type { AcpStoreOptions, StorageLike } from "./types.js";
@@ -10,7 +10,7 @@ export const draftName = (id: string): string => `draft:${id}`;
 
 /** What a store wrote before any handshake. It is in one item, because a storage cannot list its keys. */
 interface Early {
-  prompts: SavedPrompt[];
+  prompts: SavedCommand[];
   notes: [name: string, text: string][];
 }
 
@@ -57,7 +57,7 @@ export function keyOf({ url, storageKey }: AcpStoreOptions): string {
 }
 
 /**
- * What one user's store keeps through a reload: unsent prompts, and notes such as drafts. Until
+ * What one user's store keeps through a reload: unsent commands, and notes such as drafts. Until
  * `open` names that user, it gives out nothing but what it has been given itself.
  */
 export class TabStorage {
@@ -67,7 +67,7 @@ export class TabStorage {
   readonly #shelf: Shelf;
   readonly #earlyName: string | undefined;
   readonly #texts = new Map<string, string>();
-  readonly #earlyPrompts = new Map<string, SavedPrompt>();
+  readonly #earlyCommands = new Map<string, SavedCommand>();
   readonly #listeners = new Set<() => void>();
   #owner: string | undefined;
 
@@ -78,21 +78,21 @@ export class TabStorage {
   }
 
   /**
-   * Makes all that has been written `owner`'s, and returns the prompts that earlier pages left them.
+   * Makes all that has been written `owner`'s, and returns the commands that earlier pages left them.
    * What an earlier page wrote before its handshake is theirs too if `inherits`, and else is dropped.
    */
-  open(owner: string, inherits: boolean): SavedPrompt[] {
+  open(owner: string, inherits: boolean): SavedCommand[] {
     const { [this.#id]: _own, ...others } = inherits ? this.#early : {};
     const left = Object.values(others).filter(isRecord);
-    const leftPrompts = left.flatMap(promptsIn);
+    const leftPrompts = left.flatMap(commandsIn);
     const notes = [...left.flatMap(notesIn), ...this.#texts];
     this.#owner = `:v${VERSION}:user:${encodeURIComponent(owner)}:`;
-    const stored = this.#prompts;
+    const stored = this.#commands;
     if (this.#earlyName) this.#shelf.write(this.#earlyName, "");
     this.#texts.clear();
     for (const [name, text] of notes) this.add(name, text, false);
-    for (const prompt of [...leftPrompts, ...this.#earlyPrompts.values()])
-      this.savePrompt(prompt.commandId, prompt);
+    for (const prompt of [...leftPrompts, ...this.#earlyCommands.values()])
+      this.saveCommand(prompt.commandId, prompt);
     this.#notify();
     return [...stored, ...leftPrompts];
   }
@@ -127,14 +127,14 @@ export class TabStorage {
     return () => void this.#listeners.delete(listener);
   };
 
-  savePrompt(commandId: string, prompt: SavedPrompt | undefined): void {
+  saveCommand(commandId: string, command?: SavedCommand): void {
     // It reads anew each time, because two stores on one page may share a key.
     const saved = this.#owner
-      ? new Map(this.#prompts.map((each) => [each.commandId, each]))
-      : this.#earlyPrompts;
+      ? new Map(this.#commands.map((each) => [each.commandId, each]))
+      : this.#earlyCommands;
     // It keeps its place, which is its turn after a reload.
-    if (prompt) saved.set(commandId, prompt);
-    else saved.delete(commandId);
+    if (command) saved.set(commandId, command);
+    else if (!saved.delete(commandId)) return;
     if (!this.#owner) return this.#saveEarly();
     const prompts = [...saved.values()];
     this.#shelf.write(`${this.#owner}outbox`, saved.size ? JSON.stringify({ prompts }) : "");
@@ -154,8 +154,8 @@ export class TabStorage {
     this.#shelf.write(`:v${VERSION}:client`, clientId);
   }
 
-  get #prompts(): SavedPrompt[] {
-    return promptsIn(this.#shelf.parse(`${this.#owner}outbox`));
+  get #commands(): SavedCommand[] {
+    return commandsIn(this.#shelf.parse(`${this.#owner}outbox`));
   }
 
   /** What each store that shares the key, on this page or an earlier one, has written early. */
@@ -165,7 +165,7 @@ export class TabStorage {
 
   #saveEarly(): void {
     if (!this.#earlyName) return;
-    const own: Early = { prompts: [...this.#earlyPrompts.values()], notes: [...this.#texts] };
+    const own: Early = { prompts: [...this.#earlyCommands.values()], notes: [...this.#texts] };
     this.#shelf.write(this.#earlyName, JSON.stringify({ ...this.#early, [this.#id]: own }));
   }
 
@@ -174,19 +174,19 @@ export class TabStorage {
   }
 }
 
-export function promptsIn({ prompts }: Record<string, unknown>): SavedPrompt[] {
-  return Array.isArray(prompts) ? prompts.filter(isPrompt) : [];
+export function commandsIn({ prompts }: Record<string, unknown>): SavedCommand[] {
+  return Array.isArray(prompts) ? prompts.filter(isCommand) : [];
 }
 
 function notesIn({ notes }: Record<string, unknown>): Early["notes"] {
   return Array.isArray(notes) ? (notes.filter(Array.isArray) as Early["notes"]) : [];
 }
 
-function isPrompt(value: unknown): value is SavedPrompt {
+function isCommand(value: unknown): value is SavedCommand {
   return (
     isRecord(value) &&
     typeof value.sessionId === "string" &&
     typeof value.commandId === "string" &&
-    Array.isArray(value.content)
+    (typeof value.kind === "string" || Array.isArray(value.content))
   );
 }

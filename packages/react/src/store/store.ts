@@ -1,25 +1,17 @@
 import { createStore } from "zustand/vanilla";
 import { TantraAcpError } from "tantra-acp/client";
-import {
-  BLANK_SNAPSHOT,
-  Conversation,
-  Engine,
-  InitialOffers,
-  keep,
-  sessionActions,
-  Transfers,
-  withoutSession,
-} from "#engine";
-import type { ClientToolHandler, SavedPrompt } from "#engine";
+import { Asks, BLANK_SNAPSHOT, Conversation, Engine, keep, NewChat, restore } from "#engine";
+import { REVIVERS, sessionActions, takeSnapshot } from "#engine";
+import type { Reviver, SavedCommand, SessionActions } from "#engine";
 import { newCommandId } from "#protocol";
-import { createList, UNLOADED, type List, type ListHost } from "./list/list.js";
+import type { Core, Feature, Plugin } from "./feature.js";
+import { onDemand } from "./on-demand.js";
 import { pageIsHidden, watchPage } from "./page.js";
 import { frameScheduler, Publisher } from "./publisher.js";
-import { Retention } from "./retention.js";
+import { Retention, Uplink } from "./retention.js";
 import { draftName, type TabStorage } from "./storage.js";
-import type { AcpState, AcpStore, AcpStoreOptions, StoreTiming } from "./types.js";
-import { createUploadStorage } from "./upload-storage.js";
-import { Uplink } from "./uplink.js";
+import { UNLOADED } from "./types.js";
+import type { AcpState, AcpStoreOptions, CoreStore, StoreTiming } from "./types.js";
 
 const TIMING: StoreTiming = {
   sessionGraceMs: 30_000,
@@ -29,21 +21,18 @@ const TIMING: StoreTiming = {
 };
 
 /** What the hooks use of a store, and an app does not. */
-interface Internals {
+interface Internals extends Pick<Core, "notes" | "install"> {
   publisher: Publisher;
-  notes: TabStorage;
-  list: List;
-  /** Takes over prompts that an earlier page left. They go ahead of what was sent since. */
-  restore: (prompts: SavedPrompt[]) => void;
-  runsTool: () => boolean;
-  /** Runs a tool's calls until the result is called. The last handler for a name wins. */
-  handleTool(name: string, handler: ClientToolHandler): () => void;
+  /** A feature has work that must end even if the provider has gone. */
+  mustFinish: () => boolean;
+  /** Takes over the commands that an earlier page left. */
+  restore: (saved: SavedCommand[]) => void;
 }
 
-export const internals = new WeakMap<AcpStore["getState"], Internals>();
+export const internals = new WeakMap<CoreStore["getState"], Internals>();
 
 /** Found by a member, so that a copy of a store with an action replaced still works. */
-export function internalsOf(store: AcpStore): Internals {
+export function internalsOf(store: CoreStore): Internals {
   return internals.get(store.getState)!;
 }
 
@@ -55,13 +44,17 @@ export function createUserStore(
   options: AcpStoreOptions,
   storage: TabStorage,
   greeted: (userKey: string) => void,
-): AcpStore {
+): CoreStore {
   const { scheduler = frameScheduler(), history = "all" } = options;
   if (history !== "all" && history !== "recent")
     throw new TypeError(`history must be "all" or "recent", not ${JSON.stringify(history)}`);
-  const timing = { ...TIMING, ...options.timing };
+  const timing = { ...options.timing, ...TIMING };
+  for (const name of Object.keys(TIMING) as (keyof StoreTiming)[])
+    timing[name] = options.timing?.[name] ?? TIMING[name];
+  const plugins = new Map<Feature, Plugin>();
   let clientId = "";
-  const tools = new Set<{ name: string; handler: ClientToolHandler }>();
+  /** Sessions wait to be opened until the feature that pages them has loaded. */
+  let paged: "wanted" | "loading" | undefined = history === "recent" ? "wanted" : undefined;
   let retainers = 0;
   let updateDue = false;
   let publishDue = false;
@@ -75,46 +68,50 @@ export function createUserStore(
     persistent: true,
     acceptPlain: true,
     resets: true,
-    history,
+    get history() {
+      return find((plugin) => plugin.history) ?? "all";
+    },
     cursorMoved: () => engine.connection.noteProgress(),
     clientId: () => clientId,
     greeted,
-    createSession: (id) => new Conversation(id, host),
+    createSession(id) {
+      const session = new Conversation(id, core);
+      session.part(Asks);
+      for (const { Part } of plugins.values()) if (Part) session.part(Part);
+      return session;
+    },
     onRequest: (request) =>
-      engine.sessions.get(engine.sessions.rootIdOf(request.sessionId))?.asks.receive(request),
+      engine.sessions.get(engine.sessions.rootIdOf(request.sessionId))?.part(Asks).receive(request),
     publish: changed,
-    listChanged: (change) => list.receive(change),
-    report(error) {
-      if (error.code === "not_found" && error.sessionId) list.remove(error.sessionId);
-      host.report(error);
-    },
+    notified: (method, params) => plugins.forEach((plugin) => plugin.notified?.(method, params)),
+    report: (error) => core.report(error),
   });
-  const files = new Transfers({
-    connection: engine.connection,
-    storage: createUploadStorage(options, storage),
-    upload: options.upload,
-    wake: changed,
-    uploadsMoved() {
-      for (const session of engine.sessions.all()) session.changed();
-      changed();
-    },
-  });
-  const host: ListHost = {
-    files,
-    notes: storage,
-    initialOffers: () => offers.current,
+  const core: Core = {
     engine,
+    options,
     timing,
+    notes: storage,
+    get attachments() {
+      return find((plugin) => plugin.attachments)!;
+    },
+    get newChat() {
+      return newChat;
+    },
+    offers: () => newChat.offers,
     pageIsHidden,
-    clientTool: (name) => [...tools].findLast((tool) => tool.name === name)?.handler,
     changed,
     conversation,
-    create,
+    conversations,
+    install,
+    find,
+    isClosed: () => uplink.closed,
     retainedIds: () => retention.retainedIds,
     newPromptId: options.newCommandId ?? newCommandId,
-    savePrompt: (commandId, prompt) => storage.savePrompt(commandId, prompt),
-    heard(sessionId, update, entryId) {
-      if (update.sessionUpdate === "session_info_update") list.describe(sessionId, update);
+    save(commandId, command) {
+      // What is stored when a store closes is the next one's.
+      if (!uplink.closed) storage.saveCommand(commandId, command);
+    },
+    heard(update, entryId) {
       const { ask } = update._meta?.tantra ?? {};
       if (ask?.state === "answered") storage.set(draftName(ask.askId), "");
       if (entryId === undefined) return;
@@ -128,10 +125,14 @@ export function createUserStore(
     // Later, so that a handler that throws or acts finds no part halfway through its work.
     report: (error) => queueMicrotask(() => options.onError?.(error)),
   };
-  const offers = new InitialOffers(host, options.cwd);
-  const retention = new Retention(host, timing.sessionGraceMs);
+  const retention = new Retention(core, timing.sessionGraceMs);
   const uplink = new Uplink(engine, timing.connectionGraceMs, start);
-  const list = createList(host, options.cwd);
+  const newChat: NewChat = new NewChat(core, async (peer, creation) => {
+    const { sessionId } = await retention.create(() => engine.lifecycle.create(peer, creation));
+    return conversation(sessionId);
+  });
+  let newChatSnapshot = BLANK_SNAPSHOT;
+  const { load, actions: loadedActions = {} } = install(onDemand);
   const publisher = new Publisher();
   const { setState, ...state } = createStore<AcpState>(() => ({
     connection: connectionState(),
@@ -154,50 +155,69 @@ export function createUserStore(
   }
 
   function conversation(sessionId: string): Conversation {
-    return engine.sessions.obtain(sessionId);
+    return sessionId ? engine.sessions.obtain(sessionId) : newChat;
   }
 
-  function restore(prompts: SavedPrompt[]): void {
-    for (const sessionId of new Set(prompts.map((saved) => saved.sessionId))) {
-      const session = conversation(sessionId);
-      const newer = session.outbox.items.filter(({ stage }) => stage === "waiting");
-      for (const saved of prompts)
-        if (saved.sessionId === sessionId) session.prompts.restore(saved);
-      for (const { command } of newer) session.outbox.add(command);
-    }
+  function conversations(): Conversation[] {
+    return [newChat, ...engine.sessions.all()];
   }
 
-  async function create(metadata?: Record<string, string>): Promise<string> {
-    const release = retain();
-    const creation = { metadata, commandId: newCommandId() };
-    if (engine.connection.status === "failed") engine.connection.retryNow();
-    try {
-      for (;;) {
-        changed();
-        const peer = await uplink.whenOpen();
-        try {
-          const { sessionId } = await retention.create(() =>
-            engine.lifecycle.create(peer, { ...creation, options: offers.picks }),
-          );
-          offers.handOverTo(conversation(sessionId));
-          return sessionId;
-        } catch (error) {
-          // A lost socket says nothing of the server's mind, so the next one asks again.
-          if ((error as TantraAcpError).code !== "closed") throw error;
-        }
-      }
-    } finally {
-      release();
+  function install<Made extends Plugin>(feature: Feature<Made>): Made {
+    if (!plugins.has(feature)) {
+      const plugin = feature(core);
+      plugins.set(feature, plugin);
+      for (const session of engine.sessions.all()) if (plugin.Part) session.part(plugin.Part);
+      // A hook installs while it renders, which must start nothing on a server.
+      if (engine.connection.status !== "closed") changed();
     }
+    return plugins.get(feature) as Made;
+  }
+
+  function find<Value>(pick: (plugin: Plugin) => Value | undefined): Value | undefined {
+    return [...plugins.values()].map(pick).findLast((value) => value !== undefined);
+  }
+
+  function actionsOf(sessionId: string | null | undefined): SessionActions {
+    const session = (): Conversation => conversation(sessionId ?? "");
+    const actions: Record<string, unknown> = { ...sessionActions(session) };
+    for (const name of Object.keys(loadedActions) as (keyof SessionActions)[]) {
+      actions[name] = (...args: unknown[]) => {
+        const action = find((plugin) => plugin.actions?.[name]) as (...all: unknown[]) => unknown;
+        return action(session(), ...args);
+      };
+    }
+    return actions as unknown as SessionActions;
+  }
+
+  /** A command whose kind nobody knows stays saved, and is taken over once the features have loaded. */
+  function takeOver(saved: SavedCommand[], mayLoad = true): void {
+    const reviverOf = ({ kind = "prompt" }: SavedCommand): Reviver | undefined =>
+      REVIVERS[kind] ?? find((plugin) => plugin.revivers?.[kind]);
+    const known = saved.filter(reviverOf);
+    for (const id of new Set(known.map(({ sessionId }) => sessionId))) {
+      const own = known.filter(({ sessionId }) => sessionId === id);
+      restore(
+        conversation(id),
+        own.map((record) => [record, reviverOf(record)!]),
+      );
+    }
+    const unknown = saved.filter((record) => !known.includes(record));
+    if (mayLoad && unknown.length > 0) load().then(() => takeOver(unknown, false), core.report);
   }
 
   function start(): () => void {
     const left = storage.takeClientId();
     clientId ||= left || newCommandId();
+    if (paged === "wanted" && !find((plugin) => plugin.history)) {
+      paged = "loading";
+      void load()
+        .catch(core.report)
+        .then(() => ((paged = undefined), changed()));
+    }
     const unwatch = watchPage({
       wake() {
         engine.connection.retryNow();
-        list.invalidate();
+        for (const plugin of plugins.values()) plugin.woken?.();
         // A page that is shown again may take a writer that it had left alone.
         for (const session of engine.sessions.all()) session.changed();
       },
@@ -218,20 +238,20 @@ export function createUserStore(
   function update(): void {
     if (!updateDue) return;
     updateDue = onlyText = false;
-    const busy = engine.sessions.all().filter(({ unanswered }) => unanswered.length > 0);
-    if (!uplink.closed) retention.update();
-    for (const session of uplink.closed ? busy : []) {
-      session.giveUp(new TantraAcpError("closed", "The store is closed"), () => true);
+    const busy = conversations().filter(({ unanswered }) => unanswered.length > 0);
+    if (!uplink.closed && paged !== "loading") retention.update();
+    for (const { id: sessionId, unanswered } of uplink.closed ? busy : []) {
+      const error = new TantraAcpError("closed", "The store is closed", { sessionId });
+      for (const command of unanswered) command.abandoned?.(error);
     }
-    uplink.update(retainers > 0 || runsTool() || busy.length > 0 || files.busy);
-    files.update(uplink.closed);
-    list.update();
-    offers.update();
+    uplink.update(
+      retainers > 0 ||
+        busy.length > 0 ||
+        !!find((plugin) => plugin.busy || plugin.mustFinish || undefined),
+    );
+    newChat.follow();
+    for (const plugin of plugins.values()) plugin.update?.();
     schedulePublish();
-  }
-
-  function runsTool(): boolean {
-    return engine.sessions.all().some(({ clientTools }) => clientTools.isBusy);
   }
 
   function schedulePublish(): void {
@@ -241,22 +261,20 @@ export function createUserStore(
   }
 
   function publish(): void {
-    for (const session of engine.sessions.all()) session.advance();
+    for (const session of conversations()) session.advance();
     update();
     const textAlone = onlyText;
     publishDue = false;
     onlyText = true;
     publisher.publish(retention.sessions, textAlone, (sessions) => {
       const old = state.getState();
-      const next = {
-        sessions: sessions ?? old.sessions,
-        connection: textAlone ? old.connection : keep(old.connection, connectionState()),
-        list: textAlone ? old.list : keep(old.list, list.state()),
-        filteredLists: textAlone ? old.filteredLists : list.filtered(),
-        newSession: offers.current
-          ? keep(old.newSession, withoutSession(offers.current))
-          : old.newSession,
-      };
+      const next = { ...old, sessions: sessions ?? old.sessions };
+      if (!textAlone) {
+        newChatSnapshot = takeSnapshot(newChat, newChatSnapshot, false);
+        next.newSession = newChatSnapshot.state;
+        next.connection = keep(old.connection, connectionState());
+        for (const plugin of plugins.values()) Object.assign(next, plugin.state?.(old));
+      }
       setState(keep(old, next), true);
     });
     for (const callback of awaitingPublication.splice(0)) callback();
@@ -278,23 +296,14 @@ export function createUserStore(
   internals.set(state.getState, {
     publisher,
     notes: storage,
-    restore,
-    runsTool,
-    list,
-    handleTool(name, handler) {
-      const tool = { name, handler };
-      tools.add(tool);
-      for (const session of engine.sessions.all()) session.changed();
-      return () => void tools.delete(tool);
-    },
+    install,
+    restore: takeOver,
+    mustFinish: () => !!find((plugin) => plugin.mustFinish || undefined),
   });
   return {
     ...state,
     retain,
-    session: (sessionId) =>
-      sessionActions(() => (sessionId ? conversation(sessionId) : undefined), offers),
-    list: list.actions,
-    files,
+    session: actionsOf,
     retry: () => engine.connection.retryNow(),
     close() {
       if (clientId) storage.leaveClientId(clientId);

@@ -1,8 +1,7 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, SignIn, TantraAcpError } from "tantra-acp/client";
-import type { PendingAction, SessionActions, SessionState } from "#engine";
-import type { SessionFiles, UploadFile } from "#engine";
-import type { ListedStatus, SessionInfo } from "#protocol";
+import type { CreateOptions, PendingAction, SessionActions, SessionState } from "#engine";
+import type { ContentBlock, FileLimits, ListedStatus, ResourceLink, SessionInfo } from "#protocol";
 
 /** A session's state and actions. */
 export interface Session extends SessionState, SessionActions {}
@@ -56,10 +55,14 @@ export interface SessionListState {
   waitingCount: number;
 }
 
-export interface CreateOptions {
-  /** Stamped on the session, for its agent and the server's hooks. The server's `scope` wins. */
-  metadata?: Record<string, string>;
-}
+export const UNLOADED: SessionListState = {
+  sessions: [],
+  loading: true,
+  error: null,
+  hasMore: false,
+  pending: [],
+  waitingCount: 0,
+};
 
 /** The promises reject for a caller that awaits them, and are safe to ignore. */
 export interface SessionListActions {
@@ -80,6 +83,45 @@ export interface SessionListActions {
 
 /** The list's state and actions. */
 export interface SessionList extends SessionListState, SessionListActions {}
+
+/** Puts a file in the app's own storage. The link is what the agent and the transcript get. */
+export type UploadFile = (
+  file: File,
+  options: { signal: AbortSignal; onProgress: (fraction: number) => void },
+) => Promise<ResourceLink>;
+
+export interface UploadState {
+  status: "uploading" | "ready" | "failed";
+  /** From 0 to 1. */
+  progress: number;
+  /** Its message names the file and the cause. */
+  error?: TantraAcpError;
+}
+
+export interface FilesState {
+  /** What may be attached. Null until the server has been reached, and if it takes no files. */
+  limits: FileLimits | null;
+  /** By the `uri` of the link that `attach` gave. */
+  uploads: ReadonlyMap<string, UploadState>;
+}
+
+/** A store's uploads and downloads. */
+export interface SessionFiles {
+  getState: () => FilesState;
+  subscribe: (listener: () => void) => () => void;
+  /**
+   * Starts to upload a file before its prompt is sent, and returns a link for `send`'s `files`.
+   * Given such a link from an earlier page or a removed prompt, it takes that upload up again.
+   */
+  attach: (file: File | ContentBlock) => ContentBlock;
+  /** Stops an upload that no prompt will use. */
+  remove: (link: ContentBlock) => void;
+  /**
+   * The bytes of a file in a session's transcript or outbox. Unless it is a picture, the blob's
+   * type is `application/octet-stream`, so that a URL of it never runs as a page.
+   */
+  read: (sessionId: string | undefined, block: ContentBlock) => Promise<Blob>;
+}
 
 export interface AcpState {
   connection: ConnectionState;
@@ -118,7 +160,7 @@ export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "we
    * outlives a reload, and a server that names no user still gets each user's own prompts only.
    */
   user?: string;
-  /** Where unanswered prompts and drafts wait out a reload. Default: `sessionStorage`. */
+  /** Where unanswered commands and drafts wait out a reload. Default: `sessionStorage`. */
   storage?: StorageLike | false;
   /** Tells this store's data from another's. Default: a string `url` without its query. */
   storageKey?: string;
@@ -132,18 +174,22 @@ export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "we
   onError?: (error: Error) => void;
 }
 
-/** A read-only zustand store, with the actions. */
-export interface AcpStore extends Omit<StoreApi<AcpState>, "setState"> {
+/** A read-only zustand store, with the actions that need no feature. */
+export interface CoreStore extends Omit<StoreApi<AcpState>, "setState"> {
   /** Keeps the connection open, and a session if one is named, until the result is called. */
   retain: (sessionId?: string) => () => void;
-  /** The actions of one session. */
-  session: (sessionId: string) => SessionActions;
+  /** The actions of one session, or with null, of the chat that has none yet. */
+  session: (sessionId: string | null | undefined) => SessionActions;
+  /** Dials now, also after `failed`. */
+  retry: () => void;
+  /** Disconnects at once, as a page does when it unloads. Stored commands stay stored. */
+  close: () => void;
+}
+
+/** A store with all its features. */
+export interface AcpStore extends CoreStore {
   /** The actions of the session list. It is loaded by the first `refresh`, and then kept fresh. */
   list: SessionListActions;
   /** Uploads and downloads. */
   files: SessionFiles;
-  /** Dials now, also after `failed`. */
-  retry: () => void;
-  /** Disconnects at once, as a page does when it unloads. Stored prompts stay stored. */
-  close: () => void;
 }

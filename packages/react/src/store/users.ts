@@ -2,34 +2,27 @@ import { createStore } from "zustand/vanilla";
 import { Version1 } from "./migration.js";
 import { keyOf, shelfIn, TabStorage } from "./storage.js";
 import { createUserStore, internals, internalsOf } from "./store.js";
-import type { AcpStore, AcpStoreOptions, StorageLike } from "./types.js";
+import type { CoreStore, AcpStoreOptions, StorageLike } from "./types.js";
 
 /** What a provider uses of a store. */
 interface Seat {
   /** The store of the present user. Whatever is kept of it can never act for the next one. */
-  current: () => AcpStore;
+  current: () => CoreStore;
   /** Counts a provider until the result is called. */
   mount: () => () => void;
 }
 
-const seats = new WeakMap<AcpStore["getState"], Seat>();
+const seats = new WeakMap<CoreStore["getState"], Seat>();
 
-export function seatOf(store: AcpStore): Seat {
+export function seatOf(store: CoreStore): Seat {
   return seats.get(store.getState)!;
 }
 
-/**
- * Makes a store, which does nothing until it is retained or given work. It serves one user at a
- * time: when the server names another, or refuses this one, it starts empty.
- *
- * @example
- * const store = createAcpStore({ url: "ws://localhost:4780/acp" });
- * const id = await store.list.create();
- * const release = store.retain(id);
- * store.subscribe(({ sessions }) => console.log(sessions.get(id)?.entries));
- * store.session(id).send("hello");
- */
-export function createAcpStore(options: AcpStoreOptions): AcpStore {
+/** Holds the store of whoever is signed in. `equip` gives each such store its features. */
+export function createCoreStore(
+  options: AcpStoreOptions,
+  equip?: (store: CoreStore) => void,
+): CoreStore {
   const memory = memoryStorage();
   const area = (): StorageLike => (options.storage ?? globalThis.sessionStorage) || memory;
   const report = (error: Error): void => queueMicrotask(() => options.onError?.(error));
@@ -39,11 +32,11 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
   let abandoned = false;
   let closed = false;
   let own = storeFor(undefined);
-  let current: AcpStore;
+  let current: CoreStore;
   const { setState, ...state } = createStore(own.getInitialState);
 
   /** `expected` is the key of the user that it is for, if an earlier handshake has told. */
-  function storeFor(expected: string | undefined): AcpStore {
+  function storeFor(expected: string | undefined): CoreStore {
     const appUser = options.user === undefined ? "" : `app:${options.user}`;
     const storage = new TabStorage(shelf, expected === undefined ? appUser : undefined);
     let opened = false;
@@ -59,6 +52,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       restore(storage.open(owner, !userKey || !!appUser));
       old.movePrompts(restore);
     });
+    equip?.(made);
     made.subscribe((next) => {
       if (made !== own) return;
       if (opened && expected && next.connection.error?.code === "unauthorized") replace(expected);
@@ -100,7 +94,7 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
     // StrictMode mounts again before this runs.
     queueMicrotask(() => {
       // A tool that took its user to another page has still to report.
-      if (!abandoned || retainers.size > 0 || internalsOf(own).runsTool()) return;
+      if (!abandoned || retainers.size > 0 || internalsOf(own).mustFinish()) return;
       abandoned = false;
       replace(undefined);
     });
@@ -126,8 +120,8 @@ export function createAcpStore(options: AcpStoreOptions): AcpStore {
       closed = true;
       own.close();
     },
-  } satisfies Partial<AcpStore>;
-  const store = {} as AcpStore;
+  } satisfies Partial<CoreStore>;
+  const store = {} as CoreStore;
   seats.set(state.getState, seat);
   expose();
   return store;

@@ -133,10 +133,11 @@ test("misuse says what to do", () => {
   expect(() => render(<AcpProvider />)).toThrow("needs a url or a store");
 });
 
-test("with no session there is nothing to show, and nothing to send to", async () => {
+test("with no session there is nothing to show, until a prompt has made one", async () => {
   const { store } = openTab(await startServer());
   const wrapper = (props) => <AcpProvider store={store} {...props} />;
   const { result } = renderHook(() => useSession(undefined), { wrapper });
   expect(result.current).toMatchObject({ phase: "waiting", entries: [], running: false });
-  expect(() => result.current.send("hello")).toThrow("no session to send to");
+  result.current.send("hello");
+  await expect.poll(() => result.current.created).toMatchObject({ prompted: true });
 });

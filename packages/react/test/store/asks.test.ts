@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { basics, delegating } from "../support/scenarios.js";
 import { goOffline, goOnline, openTab, openTappedTab, startServer } from "../support/tabs.js";
 
@@ -35,32 +35,65 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     expect(await acp.answers()).toHaveLength(1);
   });
 
-  test("an ask outlives a disconnect, and a click while offline is not sent later", async () => {
+  test("an ask outlives a disconnect, and a click while offline is sent later", async () => {
     const { acp, tab, session, ask } = await atApproval();
     const before = session.history().length;
     await goOffline(acp, tab);
     await session.until({ ask: { status: "offline" } });
-    ask.respond(true);
-    await goOnline(acp, tab);
-    session.claimWriter();
-    await session.until({ ask: { status: "answerable" } });
+    ask.respond(false);
+    await session.until({ ask: { askId: ask.askId, status: "answering" } });
     const shown = session.history().slice(before);
     expect(new Set(shown.map((state) => state.ask?.askId))).toEqual(new Set([ask.askId]));
-    ask.respond(false);
+    await goOnline(acp, tab);
     await session.untilSaid("Skipped.");
   });
 
-  test("an answer that is lost with the socket can be given again", async () => {
+  test.each(["socket", "page"])(
+    "an answer that is lost with the %s is sent again",
+    async (lost) => {
+      const { acp, tab, session, ask } = await atApproval();
+      tab.tap.swallow = isAnswer;
+      ask.respond(true);
+      await session.until({ ask: { status: "answering" } });
+      const before = session.history().length;
+      tab.tap.swallow = () => false;
+      if (lost === "socket") await acp.dropSockets();
+      const now = lost === "socket" ? session : await tab.reload().open(session.id);
+      await now.untilSaid("Deployed.");
+      await now.until({ ask: undefined, pending: [], notices: [] });
+      const statuses = session
+        .history()
+        .slice(before)
+        .flatMap((state) => state.ask?.status ?? []);
+      expect(statuses.filter((status) => status !== "answering")).toEqual([]);
+      expect(await acp.answers()).toHaveLength(1);
+    },
+  );
+
+  test("an answer that waited offline while another tab answered is not sent, and says so", async () => {
     const { acp, tab, session, ask } = await atApproval();
+    await goOffline(acp, tab);
+    ask.respond(true);
+    tab.store.close();
+    await acp.acceptConnections();
+    const other = await openTab(acp).open(session.id);
+    other.claimWriter();
+    await other.until({ ask: { status: "answerable" } });
+    other.now().ask.respond(false);
+    await other.untilSaid("Skipped.");
+    const again = await tab.reload().open(session.id);
+    await again.until({ pending: [], notices: [{ code: "too_late" }] });
+    expect(await acp.answers()).toHaveLength(1);
+  });
+
+  test("a wait that is given as undefined is the default one", async () => {
+    const { tab, session, ask } = await atApproval({ timing: { answerMs: undefined } });
+    const timers = vi.spyOn(globalThis, "setTimeout");
     tab.tap.swallow = isAnswer;
     ask.respond(true);
     await session.until({ ask: { status: "answering" } });
-    tab.tap.swallow = () => false;
-    await acp.dropSockets();
-    await session.until({ ask: { status: extensions ? "answerable" : "read_only" } });
-    ask.respond(false);
-    await session.untilSaid("Skipped.");
-    await session.until({ ask: undefined });
+    await expect.poll(() => timers.mock.calls.map(([, ms]) => ms)).toContain(10_000);
+    timers.mockRestore();
   });
 
   test("an answer that arrived just before the socket died closes its ask", async () => {

@@ -54,26 +54,23 @@ test("a failure shows as the error, and is safe to ignore", async () => {
   await expect.poll(now).toMatchObject({ error: null });
 });
 
-test("create rejects when the connection fails, or the store closes", async () => {
-  const acp = await startServer();
-  await acp.refuseConnections();
-  await expect(openTab(acp).store.list.create()).rejects.toMatchObject({ code: "dial_failed" });
-  const { store } = openTab(acp);
+test("create rejects when the store closes", async () => {
+  const { store } = openTab(await startServer());
   const created = store.list.create();
   store.close();
   await expect(created).rejects.toMatchObject({ code: "closed" });
 });
 
-test("create dials again after the connection has failed, and the failure is forgotten", async () => {
+test("create waits through an outage, and dials again after the connection has failed", async () => {
   const acp = await startServer();
   const tab = openTab(acp);
   tab.store.retain();
-  tab.store.list.refresh();
   await goOffline(acp, tab);
-  await expect(tab.store.list.create()).rejects.toMatchObject({ code: "dial_failed" });
-  await expect.poll(() => tab.store.getState().list.error?.code).toBe("dial_failed");
+  const created = tab.store.list.create();
+  await tab.untilConnection("connecting");
+  await tab.untilConnection("failed");
   await goOnline(acp, tab);
-  await expect.poll(() => tab.store.getState().list.error).toBeNull();
+  await tab.open(await created);
 
   await goOffline(acp, tab);
   await acp.acceptConnections();

@@ -286,7 +286,15 @@ describe("storage", () => {
     await goOffline(acp, tab);
     const commandId = session.send("one");
     expect(JSON.parse(tab.storage.items.get(OUTBOX))).toEqual({
-      prompts: [{ sessionId: session.id, commandId, content: [{ type: "text", text: "one" }] }],
+      prompts: [
+        {
+          kind: "prompt",
+          sessionId: session.id,
+          commandId,
+          content: [{ type: "text", text: "one" }],
+          sent: false,
+        },
+      ],
     });
     const reloaded = tab.reload();
     await acp.acceptConnections();

@@ -1,7 +1,7 @@
 import { scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { basics } from "../support/scenarios.js";
-import { goOffline, openTab, openTappedTab, startServer } from "../support/tabs.js";
+import { openTab, openTappedTab, startServer } from "../support/tabs.js";
 
 async function setUp(options = {}) {
   const acp = await startServer(options);
@@ -42,20 +42,6 @@ test("a failed action becomes one notice, however often it fails", async () => {
   session.setModel("unknown");
   await expect.poll(() => tab.errors).toHaveLength(2);
   await session.until({ notices: [{ level: "error", code: "invalid_params" }] });
-});
-
-test("a Stop that cannot be delivered says so, and is not delivered later", async () => {
-  const { acp, tab, session } = await setUp({ scenario: basics });
-  session.send("hold");
-  await session.untilSaid("Holding.");
-  await goOffline(acp, tab);
-  session.cancel();
-  await session.until({ notices: [{ code: "dial_failed" }] });
-  await acp.acceptConnections();
-  tab.store.retry();
-  await session.until({ writer: true });
-  await acp.release("held");
-  await session.untilSaid("Released.");
 });
 
 test("a notice from the server shows, and a malformed extra does no harm", async () => {

@@ -56,15 +56,17 @@ test("a prompt for which no session can be created returns to the field", async 
   expect(chat.field().value).toBe("precious");
 });
 
-test("a prompt that still waits for its session is the draft after a reload", async () => {
+test("a prompt that still waits for its session is sent after a reload, and its session opens", async () => {
   const acp = await startServer({ scenario: echo });
   await acp.addLatency(60_000);
-  const chat = openChat(acp);
+  const chat = openChat(acp, {}, { storage: sessionStorage });
   await chat.send("early");
   fireEvent(window, new Event("pagehide"));
   chat.close();
-  expect(openChat(acp).field().value).toBe("early");
-  expect(openChat(acp).field().value).toBe("");
+  await acp.addLatency(0);
+  const again = openChat(acp, {}, { storage: sessionStorage });
+  await again.untilLogged("Heard early.");
+  expect(again.field().value).toBe("");
 });
 
 test("a prompt sent during a turn waits in the queue, and can be removed", async () => {

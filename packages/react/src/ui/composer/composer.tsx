@@ -57,7 +57,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const [typing, setTyping] = useState(false);
   const [draft, setDraft] = usePromptDraft(id, typing);
   const attached = useDraftFiles(id, typing);
-  const { send, waiting, takeBack, error } = useSend({
+  const { send, waiting, error } = useSend({
     sessionId: id,
     beforeSend: props.beforeSend,
     onCreated: props.onSessionChange,
@@ -124,7 +124,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
               className="acp-text-button"
               onClick={onSingleClick((button) => {
                 handFocusOn(button);
-                takeBack(prompt);
+                prompt.takeBack();
               })}
             >
               {labels.undo}

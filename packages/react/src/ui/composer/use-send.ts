@@ -1,9 +1,9 @@
-import { useEffect, useMemo, useRef, useState } from "react";
-import type { ContentBlock, PromptContext } from "tantra-acp/client";
-import { useAcpStore, type AcpStore, type CreateOptions } from "tantra-acp/react";
-import { decodeLinks } from "../files/blocks.js";
-import { createSession } from "../shared/session.js";
-import { readList, writeList } from "../shared/tab-storage.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { fileOf, type ContentBlock, type PromptContext } from "tantra-acp/client";
+import { useAcpStore, useSession, type AcpStore, type CreateOptions } from "tantra-acp/react";
+import type { OutboxItem } from "tantra-acp/react";
+import { decodeLinks, encodeLinks, wordsOf } from "../files/blocks.js";
+import { useLabels } from "../options.js";
 import { errorMessage } from "../shared/text.js";
 import { useLatest } from "../shared/use-latest.js";
 
@@ -29,74 +29,74 @@ interface SendOptions extends CreateOptions {
   giveBack: (prompt: Written) => void;
 }
 
+interface Waiting extends Written {
+  /** Keeps it from being sent, and gives it back. */
+  takeBack: () => void;
+}
+
 interface Sender {
   send: (prompt: Written) => void;
-  /** Prompts that wait for `beforeSend`, or for their session to be created. */
-  waiting: readonly Written[];
-  /** Keeps one of those from being sent, and gives it back. */
-  takeBack: (prompt: Written) => void;
+  /** Prompts that wait for their session to be created, or for `beforeSend`. */
+  waiting: readonly Waiting[];
   /** Why the last one was not sent. */
   error: string | undefined;
 }
 
-/** The prompts that wait together. */
-interface Line {
-  last: Promise<void>;
-  /** The session that they have been given. */
-  created?: string;
+/** Text that `beforeSend` has not made a prompt of yet. */
+interface Preparing extends Waiting {
+  store: AcpStore;
 }
 
-/** Sends to the open session, or creates one first. A prompt that is not sent is given back. */
+/** Sends to the open session, or to a new one. A prompt that is not sent is given back. */
 export function useSend(options: SendOptions): Sender {
   const { sessionId, beforeSend, giveBack, metadata } = options;
   const store = useAcpStore();
-  const latest = useLatest({ ...options, store });
-  const [held, setHeld] = useState<readonly ({ store: AcpStore } & Written)[]>([]);
-  // A prompt stays with the server that it was written for, whichever the page shows later.
-  const waiting = useMemo(() => held.filter((prompt) => prompt.store === store), [held, store]);
+  const labels = useLabels();
+  const latest = useLatest(options);
+  const [preparing, setPreparing] = useState<readonly Preparing[]>([]);
   const [failure, setFailure] = useState<{ sessionId: string | undefined; message: string }>();
-  const lines = useRef(new WeakMap<AcpStore, Line>());
-  const takenBack = useRef(new WeakSet<Written>());
+  const lastPrepared = useRef(Promise.resolve());
+  /** The first prompts as they were typed, by command id. `beforeSend` may have changed them. */
+  const [typed] = useState(() => new Map<string, Written>());
+  const firstPrompts = useSession(null, (chat) => chat.outbox);
+  const created = useSession(null, (chat) => chat.created);
 
-  // The store keeps only prompts that have a session. These come back as the next page's draft.
-  useEffect(() => {
-    const [text, files] = [readList("unsent").join("\n"), readList("unsent-files").join("\n")];
-    keepUnsent([]);
-    if (text || files) latest.current.giveBack({ text, files });
-  }, [latest]);
+  const lastCreated = useRef(created);
+  useLayoutEffect(() => {
+    if (created === lastCreated.current) return;
+    lastCreated.current = created;
+    if (created?.prompted && !latest.current.sessionId)
+      latest.current.onCreated?.(created.sessionId);
+  }, [created, latest]);
 
-  useEffect(() => {
-    if (waiting.length === 0) return undefined;
-    const leave = (): void => keepUnsent(waiting);
-    const resume = (): void => keepUnsent([]);
-    addEventListener("pagehide", leave);
-    addEventListener("pageshow", resume);
-    return () => {
-      removeEventListener("pagehide", leave);
-      removeEventListener("pageshow", resume);
-    };
-  }, [waiting]);
+  const writtenOf = ({ commandId, content }: OutboxItem): Written => ({
+    text: wordsOf(content, labels),
+    files: encodeLinks(content.filter(fileOf)),
+    ...typed.get(commandId),
+  });
 
-  async function deliver(
-    written: Written,
-    context: PromptContext | undefined,
-    line: Line,
-  ): Promise<void> {
-    const { text } = written;
-    const isWanted = (): boolean => !takenBack.current.has(written);
-    try {
-      const prompt = beforeSend && isWanted() ? await beforeSend(text) : text;
-      if (!isWanted()) return;
-      if (prompt === false) return giveBack(written);
-      const id = sessionId ?? (line.created ??= await createSession(store, metadata));
-      if (!isWanted()) return;
-      store.session(id).send(prompt, { files: decodeLinks(written.files), context });
-      const now = latest.current;
-      if (!sessionId && !now.sessionId && now.store === store) now.onCreated?.(id);
-    } catch (cause) {
-      if (isWanted()) fail(written, cause);
-    }
+  function withdraw(prompt: OutboxItem): void {
+    if (store.session(null).discard(prompt.commandId)) giveBack(writtenOf(prompt));
   }
+
+  const giveBackRefused = useLatest((): void => {
+    // Last first, because each goes in front of the draft.
+    for (const prompt of store.getState().newSession.outbox.toReversed()) {
+      if (!prompt.error) continue;
+      setFailure({ sessionId, message: errorMessage(prompt.error) });
+      withdraw(prompt);
+    }
+  });
+  useEffect(() => {
+    if (!sessionId) giveBackRefused.current();
+  }, [sessionId, firstPrompts, giveBackRefused]);
+
+  // `beforeSend` ends with the page, so its text goes back to the draft, which does not.
+  useEffect(() => {
+    const leave = (): void => preparing.toReversed().forEach(({ takeBack }) => takeBack());
+    addEventListener("pagehide", leave);
+    return () => removeEventListener("pagehide", leave);
+  }, [preparing]);
 
   function fail(written: Written, cause: unknown): void {
     setFailure({ sessionId, message: errorMessage(cause) });
@@ -107,48 +107,57 @@ export function useSend(options: SendOptions): Sender {
     setFailure(undefined);
     try {
       // Now, because it describes the page as it was when the user sent the prompt.
-      enqueue(written, typeof options.context === "function" ? options.context() : options.context);
+      const context = typeof options.context === "function" ? options.context() : options.context;
+      const createdBefore = store.getState().newSession.created;
+      const deliver = (prompt: string | ContentBlock[]): void => {
+        // The session of an earlier prompt may have been made while this one was being prepared.
+        const { created: now } = store.getState().newSession;
+        const id = sessionId ?? (now === createdBefore ? null : now?.sessionId);
+        const extras = { files: decodeLinks(written.files), context, metadata };
+        const commandId = store.session(id).send(prompt, extras);
+        if (!id) typed.set(commandId, written);
+      };
+      if (beforeSend) prepare(written, beforeSend, deliver);
+      else deliver(written.text);
     } catch (cause) {
       fail(written, cause);
     }
   }
 
-  function enqueue(written: Written, context: PromptContext | undefined): void {
-    if (waiting.length === 0) {
-      if (sessionId && !beforeSend)
-        return void store
-          .session(sessionId)
-          .send(written.text, { files: decodeLinks(written.files), context });
-      lines.current.set(store, { last: Promise.resolve() });
-    }
-    const line = lines.current.get(store)!;
-    const prompt = { store, ...written };
-    setHeld((prompts) => [...prompts, prompt]);
+  function prepare(
+    written: Written,
+    toPrompt: BeforeSend,
+    deliver: (prompt: string | ContentBlock[]) => void,
+  ): void {
+    let wanted = true;
+    const end = (): void => {
+      wanted = false;
+      setPreparing((all) => all.filter((other) => other !== own));
+    };
+    const takeBack = (): void => {
+      if (wanted) giveBack(written);
+      end();
+    };
+    const own = { ...written, store, takeBack };
+    setPreparing((all) => [...all, own]);
     // One at a time, so that prompts keep their order however long each takes to prepare.
-    line.last = line.last.then(() => deliver(prompt, context, line)).then(() => release(prompt));
+    lastPrepared.current = lastPrepared.current.then(async () => {
+      try {
+        const prompt = wanted && (await toPrompt(written.text));
+        if (prompt === false) takeBack();
+        else if (wanted) deliver(prompt);
+      } catch (cause) {
+        if (wanted) fail(written, cause);
+      }
+      end();
+    });
   }
 
-  function release(prompt: Written): void {
-    setHeld((prompts) => prompts.filter((other) => other !== prompt));
-  }
-
-  function takeBack(prompt: Written): void {
-    takenBack.current.add(prompt);
-    release(prompt);
-    giveBack(prompt);
-  }
-
+  const waiting = [
+    ...firstPrompts.map((prompt) => ({ ...writtenOf(prompt), takeBack: () => withdraw(prompt) })),
+    // A text stays with the server that it was written for, whichever the page shows later.
+    ...preparing.filter((each) => each.store === store),
+  ];
   const error = failure?.sessionId === sessionId ? failure?.message : undefined;
-  return { send, waiting, takeBack, error };
-}
-
-function keepUnsent(prompts: readonly Written[]): void {
-  writeList(
-    "unsent",
-    prompts.flatMap(({ text }) => text || []),
-  );
-  writeList(
-    "unsent-files",
-    prompts.flatMap(({ files }) => files || []),
-  );
+  return { send, waiting, error };
 }

@@ -5,7 +5,7 @@ import { useLabels } from "../options.js";
 import { focusComposer, handFocusOn } from "../shared/focus.js";
 import { Icon } from "../shared/icon.js";
 import { isEscape } from "../shared/keys.js";
-import { createSession, type SessionProps } from "../shared/session.js";
+import type { SessionProps } from "../shared/session.js";
 import { errorMessage } from "../shared/text.js";
 import { useLatest } from "../shared/use-latest.js";
 import { SessionFilters } from "./session-filters.js";
@@ -61,12 +61,15 @@ export function SessionList(props: SessionListProps): ReactElement {
     // Left at once, so that nothing typed from now on goes to the old session.
     open(blankId ?? null, focusComposer);
     if (blankId) return;
-    createSession(store, props.metadata).then((sessionId) => {
-      // The page may show another server by now.
-      if (latest.current.store !== store) return;
-      noteCreated(sessionId);
-      if (!latest.current.sessionId) latest.current.onSessionChange(sessionId);
-    }, shownByList);
+    store
+      .session(null)
+      .start({ metadata: props.metadata })
+      .then((sessionId) => {
+        // The page may show another server by now.
+        if (latest.current.store !== store) return;
+        noteCreated(sessionId);
+        if (!latest.current.sessionId) latest.current.onSessionChange(sessionId);
+      }, shownByList);
   }
 
   function handleKey(event: KeyboardEvent): void {
@@ -128,10 +131,9 @@ export function SessionList(props: SessionListProps): ReactElement {
             onChange={setFilter}
           />
         )}
-        {/* The banner says that the server is away. This says what that has left undone. */}
-        {list.error && (status === "open" || list.error.sessionId) && (
+        {list.error && status === "open" && (
           <p className="acp-broken" role="alert">
-            {list.error.code === "dial_failed" ? labels.actionNotSent : errorMessage(list.error)}
+            {errorMessage(list.error)}
           </p>
         )}
         <ul>

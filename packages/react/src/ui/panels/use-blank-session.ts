@@ -16,6 +16,6 @@ export function useBlankSession(
   const openIsBlank = useSession(openId, (session) => session.phase === "live" && !isUsed(session));
   const used = useSession(blankId, isUsed);
   if (openIsBlank && blankId !== openId) setBlankId(openId);
-  else if (used) setBlankId(undefined);
+  else if (blankId && used) setBlankId(undefined);
   return [blankId, setBlankId];
 }

@@ -19,6 +19,7 @@ export interface TranscriptProps extends SessionProps {
   onSessionChange?: (sessionId: string) => void;
 }
 
+const NO_PROMPTS: Session["outbox"] = [];
 const NO_KEYS: readonly string[] = [];
 
 /**
@@ -48,7 +49,8 @@ function SessionTranscript({ sessionId, empty, virtualize = true }: TranscriptPr
     id,
     (session) => session.hasEarlier && session.phase !== "replaying",
   );
-  const outbox = useSession(id, (session) => session.outbox);
+  // The composer shows the prompts that wait for their session to be made.
+  const outbox = useSession(id, (session) => (id ? session.outbox : NO_PROMPTS));
   const compactions = useSession(id, (session) => session.compactions);
   const keys = useMemo(() => entryKeys.concat(outbox.map((item) => item.key)), [entryKeys, outbox]);
   const beside = useMemo(() => ({ outbox, compactions }), [outbox, compactions]);

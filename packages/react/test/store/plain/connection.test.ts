@@ -88,10 +88,10 @@ describe("a prompt", () => {
     const { agent, chat } = await plainChat(echo);
     agent.once(`${when} session/prompt`, () => (agent.drop(), never()));
     const commandId = chat.send("hi");
-    await until(() => agent.heard("session/prompt").length === 2 && chat.rows().length === 2);
+    await until(() => chat.rows().length === 2 && chat.now().outbox.length === 0);
 
     const keys = agent.heard("session/prompt").map(({ idempotencyKey }) => idempotencyKey);
-    expect(keys).toEqual([commandId, commandId]);
+    expect(keys).toEqual(when === "before" ? [commandId, commandId] : [commandId]);
     expect(agent.prompts).toEqual(["hi"]);
     expect(chat.now().entryKeys[0]).toBe(`user:${commandId}`);
     expect(chat.drawn.filter((rows) => rows.lastIndexOf("hi") > 0)).toEqual([]);

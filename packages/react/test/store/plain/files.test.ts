@@ -36,15 +36,15 @@ test("files go inside their prompt, up to the largest that is offered", async ()
 });
 
 test.each(["before", "after"])(
-  "a prompt whose socket drops %s it is taken is repeated with its file, and runs once",
+  "a prompt whose socket drops %s it is taken runs once, with its file",
   async (when) => {
     const { agent, chat, reconnect } = await plainChat(ends, taking("image"));
     agent.once(`${when} session/prompt`, () => new Promise(() => {}));
     chat.send("look", { files: [picture(9)] });
     await until(() => promptsOf(agent).length === 1);
     await reconnect();
-    await until(() => promptsOf(agent).length === 2 && chat.now().outbox.length === 0);
-    expect(promptsOf(agent)[1]).toEqual([text("look"), image(9)]);
+    await until(() => agent.prompts.length === 1 && chat.now().outbox.length === 0);
+    expect(promptsOf(agent).at(-1)).toEqual([text("look"), image(9)]);
     expect([agent.prompts, chat.rows()]).toEqual([["look"], ["look"]]);
   },
 );

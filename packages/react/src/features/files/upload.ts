@@ -1,8 +1,10 @@
 import { linkTo, objectionTo, toBase64 } from "#protocol";
 import type { FileInfo, FileLimits, ResourceLink } from "#protocol";
-import { hasCode, TantraAcpError } from "../errors.js";
+import { TantraAcpError } from "tantra-acp/client";
+import { hasCode } from "#engine";
+import type { UploadFile, UploadState } from "../../store/types.js";
 import type { Channel } from "./channel.js";
-import type { SavedUpload, UploadFile, UploadState, UploadStorage } from "./types.js";
+import type { SavedUpload, UploadStorage } from "./upload-storage.js";
 
 export interface UploadHost {
   channel: Channel;
@@ -19,6 +21,8 @@ const FRESH_MS = 60_000;
 /** One file, from when it is attached until its prompt has been taken, or it is removed. */
 export class Upload {
   readonly file: Promise<File | undefined>;
+  /** The bytes as this page sent them, whatever has become of the file on disk since. */
+  sent: Blob | undefined;
   readonly #uri: string;
   readonly #info: Required<FileInfo>;
   readonly #host: UploadHost;
@@ -110,15 +114,22 @@ export class Upload {
     signal.throwIfAborted();
     const fileId = offset === undefined ? await this.#begin(file, signal) : this.#saved.fileId!;
     this.#save({ fileId });
+    const pieces = new Map<number, Uint8Array<ArrayBuffer>>();
     for (offset ??= 0; offset < size; onProgress(offset / size)) {
       const start: number = offset;
       ({ received: offset } = await channel.call<{ received: number }>("upload", async (bytes) => {
         signal.throwIfAborted();
         const data = await bytesOf(this.#present(file).slice(start, start + bytes));
         if (data.length === 0) throw new Error("it has changed");
+        pieces.set(start, data);
         return { fileId, offset: start, data: toBase64(data) };
       }));
     }
+    // After a reload or a lost answer, the pieces that are here may not add up to the file.
+    const all = [...pieces];
+    const ends = [0, ...all.map(([start, { length }]) => start + length)];
+    if (ends.at(-1) === size && all.every(([start], index) => start === ends[index]))
+      this.sent = new Blob([...pieces.values()]);
   }
 
   /** How much of it the server has. Nothing if it has never heard of it, or it has expired. */
@@ -170,7 +181,7 @@ function refusal(message: string): TantraAcpError {
 }
 
 /** The Blob of jsdom, where apps are tested, has no `arrayBuffer`. Node has no FileReader. */
-async function bytesOf(blob: Blob): Promise<Uint8Array> {
+async function bytesOf(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
   if (typeof blob.arrayBuffer === "function") return new Uint8Array(await blob.arrayBuffer());
   const reader = new FileReader();
   await new Promise((resolve) => {

@@ -1,6 +1,22 @@
-import type { SavedUpload, UploadStorage } from "#engine";
-import type { TabStorage } from "./storage.js";
-import type { AcpStoreOptions } from "./types.js";
+import type { ResourceLink } from "#protocol";
+import type { Core } from "../../store/feature.js";
+
+/** How far an upload had got, for the next page. */
+export interface SavedUpload {
+  /** Its id on the server. */
+  fileId?: string;
+  /** What the app's own `upload` gave. */
+  link?: ResourceLink;
+}
+
+/** Keeps unsent files through a reload, by the `uri` of their links. No method throws. */
+export interface UploadStorage {
+  load(uri: string): SavedUpload | undefined;
+  save(uri: string, upload: SavedUpload): void;
+  loadFile(uri: string): Promise<File | undefined>;
+  saveFile(uri: string, file: File): void;
+  forget(uri: string): void;
+}
 
 /** Also the version of the format. */
 const VERSION = 1;
@@ -19,7 +35,7 @@ interface KeptFile {
  * Only a draft or a prompt knows a file's random name, so the file belongs to their user.
  * Where either is missing or full, a reload costs an unfinished upload, and its prompt says so.
  */
-export function createUploadStorage({ storage }: AcpStoreOptions, tab: TabStorage): UploadStorage {
+export function createUploadStorage({ options: { storage }, notes }: Core): UploadStorage {
   let opening: Promise<IDBDatabase> | undefined;
 
   async function inDatabase<Result>(
@@ -35,14 +51,14 @@ export function createUploadStorage({ storage }: AcpStoreOptions, tab: TabStorag
   }
 
   return {
-    load: (uri) => JSON.parse(tab.get(uri) || "{}") as SavedUpload,
-    save: (uri, upload) => tab.set(uri, JSON.stringify(upload), false),
+    load: (uri) => JSON.parse(notes.get(uri) || "{}") as SavedUpload,
+    save: (uri, upload) => notes.set(uri, JSON.stringify(upload), false),
     loadFile: async (uri) =>
       (await inDatabase<KeptFile | undefined>((files) => files.get(uri)))?.file,
     saveFile: (uri, file) =>
       void inDatabase((files) => files.add({ file, savedAt: Date.now() } satisfies KeptFile, uri)),
     forget(uri) {
-      tab.set(uri, "", false);
+      notes.set(uri, "", false);
       void inDatabase((files) => files.delete(uri));
     },
   };

@@ -1,35 +1,30 @@
-import { essenceOf, fileOf, inlineBytes, isPicture, newCommandId } from "#protocol";
-import { storedFileId, UNKNOWN_TYPE } from "#protocol";
+import { TantraAcpError } from "tantra-acp/client";
+import type { Attachments, Peer } from "#engine";
+import { essenceOf, fileOf, inlineBytes, isPicture, storedFileId, UNKNOWN_TYPE } from "#protocol";
 import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
-import type { Connection } from "../connection/connection.js";
-import type { Peer } from "../connection/peer.js";
-import { TantraAcpError } from "../errors.js";
+import type { Core, Plugin } from "../../store/feature.js";
+import type { FilesState, SessionFiles } from "../../store/types.js";
+import { fileBehind, linkFor, uploadUri } from "../../store/upload-links.js";
 import { Channel } from "./channel.js";
 import { Downloads } from "./downloads.js";
-import type { FilesState, SessionFiles, UploadFile, UploadStorage } from "./types.js";
 import { Upload, type UploadHost } from "./upload.js";
+import { createUploadStorage } from "./upload-storage.js";
 
-/** A link of this kind stands for a file in a draft or an outbox. It never goes to a server. */
-const SCHEME = "tantra-upload:";
 /** Their files serve as thumbnails, and can be restored with a removed prompt. */
 const KEPT_WHEN_STOPPED = 30;
 
 const NO_FILES: FileLimits = { accepts: [], maxFileBytes: 0, maxFiles: 0 };
 const ANY_FILES: FileLimits = { accepts: ["*/*"], maxFileBytes: Infinity, maxFiles: Infinity };
 
-export interface TransfersHost {
-  connection: Connection;
-  storage: UploadStorage;
-  upload: UploadFile | undefined;
-  /** The connection is wanted. */
-  wake(): void;
-  /** An upload has begun, ended or failed. */
-  uploadsMoved(): void;
+export function files(core: Core): Transfers {
+  return new Transfers(core);
 }
 
 /** A store's files on their way up and down. Drafts and prompts hold only links to them. */
-export class Transfers implements SessionFiles {
-  readonly #host: TransfersHost;
+class Transfers implements Plugin, Attachments, SessionFiles {
+  readonly attachments: Attachments = this;
+  readonly members: { files: SessionFiles } = { files: this };
+  readonly #core: Core;
   readonly #uploads = new Map<string, Upload>();
   readonly #uploadHost: UploadHost;
   readonly #downloads = new Downloads(new Channel(() => this.#whenOpen()));
@@ -40,10 +35,11 @@ export class Transfers implements SessionFiles {
   #offered: FileLimits | undefined | null = null;
   #reading = 0;
 
-  constructor(host: TransfersHost) {
-    this.#host = host;
+  constructor(core: Core) {
+    this.#core = core;
     this.#uploadHost = {
-      ...host,
+      storage: createUploadStorage(core),
+      upload: core.options.upload,
       channel: new Channel(() => this.#whenOpen()),
       changed: () => this.#publishUploads(),
       limits: async () => {
@@ -67,9 +63,8 @@ export class Transfers implements SessionFiles {
   };
 
   readonly attach = (given: File | ContentBlock): ContentBlock => {
-    const file = "slice" in given ? (given as File) : undefined;
-    const link = file ? placeholderFor(file) : (given as ContentBlock);
-    this.#obtain(link, file)?.start(false);
+    const link = linkFor(given);
+    this.#obtain(link)?.start(false);
     return link;
   };
 
@@ -88,35 +83,31 @@ export class Transfers implements SessionFiles {
     for (const block of content) this.#obtain(block)?.start(true);
   }
 
-  /** A prompt's blocks as the server is to get them. Nothing while one is still on its way. */
-  resolve(content: ContentBlock[]): ContentBlock[] | undefined {
+  resolve(content: ContentBlock[]): ContentBlock[] | TantraAcpError | undefined {
+    const failure = content.map((block) => this.#uploadOf(block)?.state.error).find(Boolean);
+    if (failure) return failure;
     const blocks = content.map((block) => {
-      if (placeholderUri(block) === undefined) return block;
+      if (uploadUri(block) === undefined) return block;
       const upload = this.#uploadOf(block);
       return upload?.state.status === "ready" && upload.link;
     });
     return blocks.every((block) => !!block) ? blocks : undefined;
   }
 
-  failureIn(content: ContentBlock[]): TantraAcpError | undefined {
-    return content.map((block) => this.#uploadOf(block)?.state.error).find(Boolean);
-  }
-
-  /** No draft or prompt needs these uploads any more. With `discard`, nor does the server. */
   release(content: ContentBlock[], discard: boolean): void {
     for (const block of content) this.#obtain(block)?.stop(discard);
     const stopped = [...this.#uploads].filter(([, upload]) => !upload.active);
     for (const [uri] of stopped.slice(0, -KEPT_WHEN_STOPPED)) this.#uploads.delete(uri);
   }
 
-  /** Called when the connection may have changed. */
-  update(closed: boolean): void {
-    const { status, peer, dialect } = this.#host.connection;
+  update(): void {
+    const closed = this.#core.isClosed();
+    const { status, peer, dialect } = this.#core.engine.connection;
     if (status === "open" && dialect.fileLimits !== this.#offered) {
       const limits = (this.#offered = dialect.fileLimits);
       // How large a file the app's own storage takes is for the app to say.
       const linked = (!dialect.takesAnyLink && limits) || ANY_FILES;
-      const own = this.#host.upload && { ...linked, maxFileBytes: Infinity };
+      const own = this.#core.options.upload && { ...linked, maxFileBytes: Infinity };
       this.#publish({ limits: own ?? limits ?? null });
     }
     if (closed) for (const upload of this.#uploads.values()) upload.pause();
@@ -130,32 +121,33 @@ export class Transfers implements SessionFiles {
 
   #whenOpen(): Promise<Peer> {
     return new Promise((resolve, reject) => {
-      const { status, peer } = this.#host.connection;
+      const { status, peer } = this.#core.engine.connection;
       if (status === "open" && this.#offered !== null) return resolve(peer!);
       this.#waiting.add({ resolve, reject });
-      this.#host.wake();
+      this.#core.changed();
     });
   }
 
-  #obtain(link: ContentBlock, file?: File): Upload | undefined {
-    const uri = placeholderUri(link);
+  #obtain(link: ContentBlock): Upload | undefined {
+    const uri = uploadUri(link);
     if (uri === undefined) return undefined;
     const { name, mimeType, size = 0 } = fileOf(link)!;
+    const file = fileBehind.get(link);
     if (!this.#uploads.has(uri))
       this.#uploads.set(uri, new Upload(uri, { name, mimeType, size }, this.#uploadHost, file));
     return this.#uploads.get(uri);
   }
 
   #uploadOf(block: ContentBlock): Upload | undefined {
-    return this.#uploads.get(placeholderUri(block) ?? "");
+    return this.#uploads.get(uploadUri(block) ?? "");
   }
 
   /** What this page has uploaded, it need not download. */
-  async #local(block: ContentBlock): Promise<File | undefined> {
+  async #local(block: ContentBlock): Promise<Blob | undefined> {
+    const unsent = this.#obtain(block);
+    if (unsent) return unsent.sent ?? unsent.file;
     const { uri } = block as ResourceLink;
-    const sent = (): Upload | undefined =>
-      [...this.#uploads.values()].find(({ link }) => link && link.uri === uri);
-    return (this.#obtain(block) ?? sent())?.file;
+    return [...this.#uploads.values()].find(({ link }) => link && link.uri === uri)?.sent;
   }
 
   async #stored(sessionId: string | undefined, block: ContentBlock): Promise<Blob | undefined> {
@@ -163,11 +155,11 @@ export class Transfers implements SessionFiles {
     if (fileId === undefined || sessionId === undefined) return undefined;
     this.#reading++;
     try {
-      this.#host.wake();
+      this.#core.changed();
       return await this.#downloads.get(sessionId, fileId);
     } finally {
       this.#reading--;
-      this.#host.wake();
+      this.#core.changed();
     }
   }
 
@@ -177,7 +169,8 @@ export class Transfers implements SessionFiles {
     const uploads = new Map(active.map(([uri, { state }]) => [uri, state]));
     const moved = active.some(([uri, { state }]) => state.status !== old.get(uri)?.status);
     this.#publish({ uploads });
-    if (moved || uploads.size !== old.size) this.#host.uploadsMoved();
+    if (moved || uploads.size !== old.size)
+      for (const session of this.#core.conversations()) session.changed();
   }
 
   #publish(changes: Partial<FilesState>): void {
@@ -185,16 +178,4 @@ export class Transfers implements SessionFiles {
     // Later, so that a listener that acts finds no prompt halfway through being sent.
     queueMicrotask(() => this.#listeners.forEach((listener) => listener()));
   }
-}
-
-function placeholderFor({ name, type, size }: File): ResourceLink {
-  const described = { name: name || "file", mimeType: type || UNKNOWN_TYPE, size };
-  return { type: "resource_link", uri: SCHEME + newCommandId(), ...described };
-}
-
-function placeholderUri(block: ContentBlock): string | undefined {
-  const { type, uri } = Object(block) as Partial<ResourceLink>;
-  return type === "resource_link" && typeof uri === "string" && uri.startsWith(SCHEME)
-    ? uri
-    : undefined;
 }

@@ -1,7 +1,9 @@
 import { useSyncExternalStore } from "react";
-import type { FilesState } from "#engine";
-import { useAcpStore } from "./provider.js";
-import { useRetain } from "./select.js";
+import { useCoreStore } from "../../hooks/provider.js";
+import { useRetain } from "../../hooks/select.js";
+import { internalsOf } from "../../store/store.js";
+import type { FilesState } from "../../store/types.js";
+import { files } from "./files.js";
 
 /**
  * What may be attached, and how far each upload is. The component renders when the selected value
@@ -12,9 +14,9 @@ import { useRetain } from "./select.js";
  * const upload = useFiles((files) => files.uploads.get(link.uri));
  */
 export function useFiles<Value>(selector: (state: FilesState) => Value): Value {
-  const store = useAcpStore();
+  const store = useCoreStore();
   useRetain(store);
-  const { subscribe, getState } = store.files;
+  const { subscribe, getState } = internalsOf(store).install(files);
   return useSyncExternalStore(
     subscribe,
     () => selector(getState()),

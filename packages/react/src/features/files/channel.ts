@@ -1,7 +1,5 @@
 import { MIN_PIECE_BYTES } from "#protocol";
-import { Chain } from "../connection/chain.js";
-import type { Params, Peer } from "../connection/peer.js";
-import { hasCode } from "../errors.js";
+import { Chain, hasCode, type Params, type Peer } from "#engine";
 
 const LARGEST_PIECE_BYTES = 256 * 1024;
 /** Whatever is sent after a piece waits for it, so its bytes should take between this and twice this. */

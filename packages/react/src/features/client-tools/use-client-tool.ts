@@ -1,7 +1,9 @@
 import { useEffect, useInsertionEffect, useRef } from "react";
-import type { ClientToolHandler } from "#engine";
-import { internalsOf } from "../store/store.js";
-import { useAcpStore } from "./provider.js";
+import { useCoreStore } from "../../hooks/provider.js";
+import { internalsOf } from "../../store/store.js";
+import { clientTools, type ClientToolContext, type ClientToolHandler } from "./client-tools.js";
+
+export type { ClientToolContext, ClientToolHandler };
 
 /**
  * Runs the agent's calls of one tool in this page, for as long as the component is mounted.
@@ -12,7 +14,7 @@ import { useAcpStore } from "./provider.js";
  */
 // oxlint-disable-next-line typescript/no-explicit-any -- JSON from the wire, which a handler may destructure untyped
 export function useClientTool<Input = any>(name: string, handler: ClientToolHandler<Input>): void {
-  const store = useAcpStore();
+  const store = useCoreStore();
   // An inline function is new on each render, and a call must get the latest.
   const latest = useRef(handler);
   useInsertionEffect(() => {
@@ -20,9 +22,9 @@ export function useClientTool<Input = any>(name: string, handler: ClientToolHand
   });
   useEffect(
     () =>
-      internalsOf(store).handleTool(name, (input, context) =>
-        latest.current(input as Input, context),
-      ),
+      internalsOf(store)
+        .install(clientTools)
+        .handle(name, (input, context) => latest.current(input as Input, context)),
     [store, name],
   );
 }

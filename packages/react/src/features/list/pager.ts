@@ -1,10 +1,8 @@
 import type { SessionPage } from "tantra-acp/client";
+import type { Peer } from "#engine";
 import { MAX_LIST_ROWS } from "#protocol";
 import type { ListFilter, ListPage, ListRow, SessionInfo } from "#protocol";
-import type { ListHost } from "./list.js";
 import type { Rows, Window } from "./rows.js";
-
-type Peer = NonNullable<ListHost["engine"]["openPeer"]>;
 
 export const WATCH_LIST = "_tantra_acp/session/watch_list";
 

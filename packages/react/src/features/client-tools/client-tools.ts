@@ -6,9 +6,9 @@ import {
   START_CLIENT_TOOL,
 } from "#protocol";
 import type { ClientToolCall, SessionUpdate } from "#protocol";
-import type { Peer } from "../connection/peer.js";
-import type { TantraAcpError } from "../errors.js";
-import type { Conversation } from "./conversation.js";
+import type { TantraAcpError } from "tantra-acp/client";
+import type { Conversation, Peer, SessionPart } from "#engine";
+import type { Core, Plugin } from "../../store/feature.js";
 
 export interface ClientToolContext {
   sessionId: string;
@@ -42,8 +42,35 @@ interface Run {
 /** Leaves room in the frame for the request around a result. */
 const MAX_RESULT_BYTES = MAX_FRAME_BYTES - 1024;
 
+export interface ClientTools extends Plugin {
+  /** Runs a tool's calls until the result is called. The last handler for a name wins. */
+  handle(name: string, handler: ClientToolHandler): () => void;
+}
+
+/** Runs the agent's calls of tools that live in this page. */
+export function clientTools(core: Core): ClientTools {
+  const tools = new Set<{ name: string; handler: ClientToolHandler }>();
+  class Part extends Calls {
+    protected handlerOf(name: string): ClientToolHandler | undefined {
+      return [...tools].findLast((tool) => tool.name === name)?.handler;
+    }
+  }
+  return {
+    Part,
+    get mustFinish() {
+      return core.engine.sessions.all().some((session) => session.part(Part).keepsOpen.length > 0);
+    },
+    handle(name, handler) {
+      const tool = { name, handler };
+      tools.add(tool);
+      for (const session of core.engine.sessions.all()) session.changed();
+      return () => void tools.delete(tool);
+    },
+  };
+}
+
 /** The calls of one tree that wait for a browser, and this tab's runs of them. */
-export class ClientTools {
+abstract class Calls implements SessionPart {
   readonly #root: Conversation;
   readonly #runs = new Map<string, Run>();
   /** The server's last list. There is none from a resume until its snapshot. */
@@ -51,11 +78,15 @@ export class ClientTools {
 
   constructor(root: Conversation) {
     this.#root = root;
+    // The first handler may be mounted after the session has opened.
+    if (root.isLive) for (const { update } of root.feed.asides) this.hear(update);
   }
 
+  protected abstract handlerOf(name: string): ClientToolHandler | undefined;
+
   /** A handler may navigate away from the chat, and its result must still be sent. */
-  get isBusy(): boolean {
-    return this.#runs.size > 0;
+  get keepsOpen(): string[] {
+    return this.#runs.size > 0 ? [this.#root.id] : [];
   }
 
   hear(update: SessionUpdate): void {
@@ -70,15 +101,18 @@ export class ClientTools {
     this.#calls = undefined;
   }
 
-  clear(): void {
+  reset(): void {
+    if (this.#root.subscription) return;
     this.#calls = undefined;
     for (const id of this.#runs.keys()) this.#forget(id);
   }
 
-  advance(peer: Peer): void {
-    const { isWriter, resumes, host } = this.#root;
+  advance(): void {
+    const { isLive, isWriter, resumes, host } = this.#root;
+    if (!isLive) return;
+    const peer = host.engine.openPeer!;
     for (const call of this.#calls ?? []) {
-      const handler = isWriter && !call.started && host.clientTool(call.name);
+      const handler = isWriter && !call.started && this.handlerOf(call.name);
       if (handler && !this.#runs.has(call.toolCallId)) {
         const stage = { name: "claiming", handler } as const;
         this.#runs.set(call.toolCallId, {

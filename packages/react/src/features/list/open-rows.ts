@@ -1,5 +1,5 @@
 import type { ListPage, SessionInfo } from "#protocol";
-import type { ListHost } from "./list.js";
+import type { Core } from "../../store/feature.js";
 import { plainRow, WATCH_LIST } from "./pager.js";
 import type { Rows } from "./rows.js";
 
@@ -8,7 +8,7 @@ const OUTSIDE = 1e14;
 
 /** Keeps the sessions on the page in the list, and marks them as read. */
 export class OpenRows {
-  readonly #host: ListHost;
+  readonly #core: Core;
   readonly #rows: Rows;
   /** What each open session has said of itself, for a server that cannot be asked for its row. */
   readonly #infos = new Map<string, SessionInfo>();
@@ -17,26 +17,26 @@ export class OpenRows {
   readonly #marked = new Map<string, number>();
   #generation = 0;
 
-  constructor(host: ListHost, rows: Rows) {
-    this.#host = host;
+  constructor(core: Core, rows: Rows) {
+    this.#core = core;
     this.#rows = rows;
   }
 
   /** The roots that the page shows. */
   get ids(): Set<string> {
-    const { sessions } = this.#host.engine;
-    return new Set(this.#host.retainedIds().map((id) => sessions.rootIdOf(id)));
+    const { sessions } = this.#core.engine;
+    return new Set(this.#core.retainedIds().map((id) => sessions.rootIdOf(id)));
   }
 
   /** Those of them that the user can be looking at. */
   get seen(): Set<string> {
-    const ids = this.#host.pageIsHidden() ? [] : [...this.ids];
-    return new Set(ids.filter((id) => this.#host.engine.sessions.get(id)?.isLive));
+    const ids = this.#core.pageIsHidden() ? [] : [...this.ids];
+    return new Set(ids.filter((id) => this.#core.engine.sessions.get(id)?.isLive));
   }
 
   describe(info: SessionInfo): void {
     for (const id of this.#infos.keys())
-      if (!this.#host.engine.sessions.get(id)) this.#infos.delete(id);
+      if (!this.#core.engine.sessions.get(id)) this.#infos.delete(id);
     this.#infos.set(info.sessionId, info);
   }
 
@@ -54,7 +54,7 @@ export class OpenRows {
     } else {
       const infos = missing.flatMap((id) => this.#infos.get(id) ?? []);
       const open = infos.filter(
-        ({ sessionId }) => this.#host.engine.sessions.get(sessionId)?.isLive,
+        ({ sessionId }) => this.#core.engine.sessions.get(sessionId)?.isLive,
       );
       this.#rows.addPage(open.map((info) => plainRow(info, hasMore ? OUTSIDE : -OUTSIDE)));
     }
@@ -65,7 +65,7 @@ export class OpenRows {
     for (const id of sessionIds) this.#requested.add(id);
     this.#call<ListPage>(WATCH_LIST, { sessionIds }, ({ sessions }) => {
       this.#rows.addPage(sessions);
-      this.#host.changed();
+      this.#core.changed();
     });
   }
 
@@ -82,6 +82,6 @@ export class OpenRows {
     params: Record<string, unknown>,
     apply?: (result: Result) => void,
   ): void {
-    this.#host.engine.openPeer?.call(method, params, apply).catch(() => {});
+    this.#core.engine.openPeer?.call(method, params, apply).catch(() => {});
   }
 }

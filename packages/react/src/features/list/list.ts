@@ -1,50 +1,20 @@
 import type { TantraAcpError } from "tantra-acp/client";
-import { deleteCommand, keep, keepEach, renameCommand } from "#engine";
-import type { Conversation, ConversationHost, Outcome, UserCommand } from "#engine";
+import { deleteCommand, discard, keep, keepEach, renameCommand } from "#engine";
+import type { Conversation, CreateOptions, Outcome, Peer, SessionPart, UserCommand } from "#engine";
 import { searchKey, type ListChanged, type ListFilter, type SessionUpdate } from "#protocol";
-import type {
-  CreateOptions,
-  ListedSession,
-  SessionListState,
-  SessionListActions,
-} from "../types.js";
+import type { Core, Plugin } from "../../store/feature.js";
+import { UNLOADED } from "../../store/types.js";
+import type { ListedSession, SessionListActions, SessionListState } from "../../store/types.js";
 import { OpenRows } from "./open-rows.js";
 import { Pager } from "./pager.js";
 import { Rows } from "./rows.js";
 
-/** What the list needs of the store. */
-export interface ListHost extends ConversationHost {
-  conversation(sessionId: string): Conversation;
-  /** Makes a session, once connected. */
-  create(metadata?: Record<string, string>): Promise<string>;
-  retainedIds(): string[];
-}
-
-export interface List {
-  actions: SessionListActions;
-  state(): SessionListState;
-  /** The lists of the filters that are retained, by `filterKey`. */
-  filtered(): Record<string, SessionListState>;
+export interface List extends Plugin {
+  readonly members: { list: SessionListActions };
   /** Keeps a filter's list loaded, until the result is called. */
   retain(filter: ListFilter): () => void;
   loadMore(filter: ListFilter): void;
-  /** Loads the list again, if anyone has asked for it and the server does not push its changes. */
-  invalidate(): void;
-  /** Takes a push from the server. */
-  receive(changed: Partial<ListChanged>): void;
-  describe(sessionId: string, info: SessionUpdate<"session_info_update">): void;
-  remove(sessionId: string): void;
-  update(): void;
 }
-
-export const UNLOADED: SessionListState = {
-  sessions: [],
-  loading: true,
-  error: null,
-  hasMore: false,
-  pending: [],
-  waitingCount: 0,
-};
 
 /** The same for filters that find the same. It is empty for one that finds everything. */
 export function filterKey({ query = "", status }: ListFilter): string {
@@ -52,9 +22,10 @@ export function filterKey({ query = "", status }: ListFilter): string {
   return key || status ? `${status ?? "any"} ${key}` : "";
 }
 
-export function createList(host: ListHost, cwd = "/"): List {
+/** The user's sessions, a page at a time. Nothing is loaded until the first `refresh`. */
+export function list(core: Core): List {
   const rows = new Rows();
-  const openRows = new OpenRows(host, rows);
+  const openRows = new OpenRows(core, rows);
   const all = new Pager({});
   /** Loaded whole, because it is counted. */
   const waiting = new Pager({ status: "requires_action" }, true);
@@ -65,21 +36,21 @@ export function createList(host: ListHost, cwd = "/"): List {
   let inUse = false;
   let loadFailure: TantraAcpError | undefined;
   /** The connection that the current generation of rows came over. */
-  let peer: ListHost["engine"]["openPeer"];
+  let peer: Peer | undefined;
 
-  const isLive = (): boolean => host.engine.dialect.extensions;
+  const isLive = (): boolean => core.engine.dialect.extensions;
   /** A server with no live list cannot filter, so filters apply to the pages that are loaded. */
   const loaderOf = (pager: Pager): Pager => (isLive() ? pager : all);
   const pagers = (): Pager[] => [all, waiting, ...[...filters.values()].map(({ pager }) => pager)];
 
   function update(): void {
-    const actions = host.engine.sessions.all().flatMap((session) => session.pending);
+    const actions = core.engine.sessions.all().flatMap((session) => session.pending);
     pending = keepEach(
       pending,
       actions.filter(({ kind }) => kind === "rename" || kind === "delete"),
     );
-    if (peer !== host.engine.openPeer) rows.nextGeneration();
-    peer = host.engine.openPeer;
+    if (peer !== core.engine.openPeer) rows.nextGeneration();
+    peer = core.engine.openPeer;
     if (!peer || !inUse) return;
     for (const pager of isLive() ? pagers() : [all])
       if (!pager.busy && pager.isDue(rows)) load(pager);
@@ -90,9 +61,8 @@ export function createList(host: ListHost, cwd = "/"): List {
     const pagingPlainly = !isLive() && pager.generation === rows.generation;
     const loaded = (): void => {
       rows.dropBefore(Math.min(...pagers().map((each) => loaderOf(each).generation)));
-      // A rename or a deletion that was given up stays undone, and so its error stays.
-      if (error === loadFailure || (error?.code === "dial_failed" && !error.sessionId))
-        error = null;
+      // A rename or a deletion that was refused stays undone, and so its error stays.
+      if (error === loadFailure) error = null;
     };
     void pager
       .load(peer!, rows, isLive())
@@ -100,7 +70,7 @@ export function createList(host: ListHost, cwd = "/"): List {
         if (pagingPlainly && failure.code === "invalid_params") pager.startOver(rows);
         else if (failure.code !== "closed") fail((loadFailure = failure));
       })
-      .finally(() => host.changed());
+      .finally(() => core.changed());
   }
 
   /** It is asked for at each publication, and worked out only when something has changed. */
@@ -124,7 +94,7 @@ export function createList(host: ListHost, cwd = "/"): List {
     const unsettled = !peer || !inUse || loader.busy || loader.isDue(rows);
     return {
       sessions: sessionsOf(pager),
-      loading: host.engine.connection.status !== "failed" && unsettled,
+      loading: core.engine.connection.status !== "failed" && unsettled,
       error,
       pending,
       hasMore: loader.hasMore,
@@ -146,29 +116,30 @@ export function createList(host: ListHost, cwd = "/"): List {
     const entry = filters.get(key) ?? { pager: new Pager(filter), retainers: 0 };
     filters.set(key, entry);
     entry.retainers++;
-    host.changed();
+    core.changed();
     return () => {
       if (--entry.retainers === 0) filters.delete(key);
-      host.changed();
+      core.changed();
     };
   }
 
   function loadMore(filter: ListFilter): void {
     loaderOf(filters.get(filterKey(filter))?.pager ?? all).wantMore();
     error = null;
-    host.changed();
+    core.changed();
   }
 
   function fail(failure: TantraAcpError): void {
     error = failure;
-    host.changed();
-    host.report(failure);
+    core.changed();
+    core.report(failure);
   }
 
+  /** Loads the list again, if anyone has asked for it and the server does not push its changes. */
   function invalidate(): void {
     if (isLive()) for (const pager of pagers()) pager.retry();
     else rows.nextGeneration();
-    host.changed();
+    core.changed();
   }
 
   /** The result has a handler, so a caller may ignore it. */
@@ -187,54 +158,71 @@ export function createList(host: ListHost, cwd = "/"): List {
     sessionId: string,
     commandFor: (session: Conversation, outcome: Outcome) => UserCommand,
   ): Promise<void> {
-    const session = host.conversation(sessionId);
+    const session = core.conversation(sessionId);
     return new Promise((resolve, reject) =>
-      session.submit(commandFor(session, (failure) => (failure ? reject(failure) : resolve()))),
+      session.submit(commandFor(session, { resolve: () => resolve(), reject })),
     );
   }
 
   /** The new title shows without a gap, unless a push has already brought it or a later one. */
   async function rename(sessionId: string, title: string): Promise<void> {
     const before = rows.get(sessionId)?.revision;
-    await submit(sessionId, (session, outcome) => renameCommand(session, title, outcome));
+    await submit(sessionId, (session, outcome) =>
+      renameCommand(session, { kind: "rename", title }, outcome),
+    );
     if (rows.get(sessionId)?.revision === before) rows.retitle(sessionId, title);
   }
 
-  function remove(sessionId: string): void {
-    rows.remove(sessionId);
-  }
+  /** Keeps a session's row in step with the session, for what the server does not push. */
+  class Row implements SessionPart {
+    constructor(readonly session: Conversation) {}
 
-  return {
-    update,
-    invalidate,
-    filtered,
-    retain,
-    loadMore,
-    remove,
-    state: () => stateOf(all),
-    receive({ sessions = [], removed = [] }) {
-      for (const row of sessions) rows.add(row);
-      for (const sessionId of removed) remove(sessionId);
-      host.changed();
-    },
-    describe(sessionId, { title, updatedAt }) {
-      if (isLive()) return;
+    hear(update: SessionUpdate, sessionId: string): void {
+      if (update.sessionUpdate !== "session_info_update" || isLive()) return;
+      const { title, updatedAt } = update;
+      const { cwd } = core.engine.lifecycle;
       if (title) rows.retitle(sessionId, title);
       if (updatedAt) openRows.describe({ sessionId, cwd, title: title ?? undefined, updatedAt });
+    }
+
+    reset(): void {
+      if (this.session.phase === "missing") rows.remove(this.session.id);
+    }
+  }
+
+  const actions: SessionListActions = {
+    refresh() {
+      inUse = true;
+      error = null;
+      invalidate();
     },
-    actions: {
-      refresh() {
-        inUse = true;
-        error = null;
-        invalidate();
-      },
-      loadMore: () => loadMore({}),
-      discard(commandId) {
-        for (const session of host.engine.sessions.all()) session.discard(commandId);
-      },
-      create: (options?: CreateOptions) => mutate(host.create(options?.metadata)),
-      rename: (sessionId, title) => mutate(rename(sessionId, title)),
-      delete: (sessionId) => mutate(submit(sessionId, deleteCommand).then(() => remove(sessionId))),
+    loadMore: () => loadMore({}),
+    discard(commandId) {
+      for (const session of core.conversations()) discard(session, commandId);
+    },
+    create: (options?: CreateOptions) => mutate(core.newChat.create(options?.metadata, false)),
+    rename: (sessionId, title) => mutate(rename(sessionId, title)),
+    delete: (sessionId) =>
+      mutate(
+        submit(sessionId, (session, outcome) =>
+          deleteCommand(session, { kind: "delete" }, outcome),
+        ),
+      ),
+  };
+
+  return {
+    Part: Row,
+    members: { list: actions },
+    update,
+    retain,
+    loadMore,
+    woken: invalidate,
+    state: (old) => ({ list: keep(old.list, stateOf(all)), filteredLists: filtered() }),
+    notified(method, { sessions = [], removed = [] }: Partial<ListChanged>) {
+      if (method !== "_tantra_acp/session/list_changed") return;
+      for (const row of sessions) rows.add(row);
+      for (const sessionId of removed) rows.remove(sessionId);
+      core.changed();
     },
   };
 }

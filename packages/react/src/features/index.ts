@@ -1,0 +1,5 @@
+/** The features of a whole store. To take one out, delete its folder and its line. */
+export { files } from "./files/files.js";
+export { forks } from "./forks/forks.js";
+export { list } from "./list/list.js";
+export { paging } from "./paging/paging.js";

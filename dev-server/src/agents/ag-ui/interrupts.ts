@@ -6,7 +6,7 @@ import {
   type CallRecord,
   type Turn,
 } from "../../runtime/index.js";
-import { askForm } from "../shared/ask-form.js";
+import { askCheckedForm } from "../shared/ask-form.js";
 import { approveCall } from "../shared/calls.js";
 import { askFor } from "../scripted/asks.js";
 import type { AgUiOptions } from "./options.js";
@@ -93,7 +93,7 @@ async function answerTo(
   }
   if (responseSchema && responseSchema.type !== "string") {
     const form = FormShape.safeParse(responseSchema);
-    if (form.success) return askForm(turn, title, form.data, { key });
+    if (form.success) return askCheckedForm(turn, title, form.data, { key });
     throw new ExplainedError(
       `The agent asks "${title}" with a schema that no form can show: only flat fields can be filled in`,
     );

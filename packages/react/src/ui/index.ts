@@ -7,7 +7,7 @@ export { ConfigPicker } from "./composer/config-picker.js";
 export { ContextMeter } from "./composer/context-meter.js";
 export { PromptQueue } from "./composer/prompt-queue.js";
 export { Attachments, type AttachmentsProps } from "./files/attachments.js";
-export { defaultLabels, type Translation as Labels } from "./labels.js";
+export { defaultLabels, type Labels } from "./labels.js";
 export { CodeBlock } from "./markdown/code-block.js";
 export type { CodeBlockProps, FormulaProps, MarkdownComponents } from "./markdown/elements.js";
 export { Markdown, type MarkdownProps } from "./markdown/markdown.js";

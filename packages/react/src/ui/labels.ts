@@ -18,8 +18,8 @@ function shortTime(date: Date): string {
   return date.toLocaleString(undefined, { year, month, day, hour: "numeric", minute: "2-digit" });
 }
 
-/** The words that a whole translation must have. Adding one here would break every translation. */
-const requiredLabels = {
+/** Every word that the components show or announce, in English. */
+export const defaultLabels = {
   // Sessions
   sessions: "Sessions",
   newSession: "New session",
@@ -127,10 +127,7 @@ const requiredLabels = {
   nextRetry: (seconds: number): string => `Next try in ${seconds} s`,
   connectionFailed: "Could not reach the server.",
   retryNow: "Retry now",
-};
 
-/** The words that a translation may leave out. New words go here. */
-const optionalLabels = {
   // What waits for the server
   sending: "Sending…",
   stopping: "Stopping…",
@@ -249,11 +246,5 @@ const optionalLabels = {
   contextUsedBy: (name: string): string => `Context used by ${name}`,
 };
 
-/** Every word that the components show or announce, in English. */
-export const defaultLabels = { ...requiredLabels, ...optionalLabels };
-
-/** Every word, as the components get them. */
-export type Labels = typeof defaultLabels;
-
 /** The words of the components. Pass any of them as `labels` to translate or reword. */
-export type Translation = typeof requiredLabels & Partial<typeof optionalLabels>;
+export type Labels = typeof defaultLabels;

@@ -1,17 +1,17 @@
-import { TurnEndedError } from "../runtime/index.js";
-import type {
-  Agent,
-  AgentOutput,
-  Input,
-  LoggedEvent,
-  Memo,
-  Message,
-  Turn,
+import {
+  TurnEndedError,
+  type Agent,
+  type AgentOutput,
+  type Input,
+  type LoggedEvent,
+  type Memo,
+  type Message,
+  type Turn,
+  type AgentReply,
 } from "../runtime/index.js";
 import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import { inputFor } from "./attachments.js";
-import { messagesFor } from "./member-messages.js";
 import { isVisibleTo } from "../agents/shared/messages.js";
 import { Reply } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
@@ -121,4 +121,25 @@ async function* visibleHistory(
   seat: string,
 ): AsyncGenerator<LoggedEvent> {
   for await (const logged of events) if (isVisibleTo(seat, logged.event)) yield logged;
+}
+
+/** A room's messages as one member may see them: its own in full, and of the others what they said. */
+function messagesFor(seat: Seat, messages: Message[]): Message[] {
+  return messages.flatMap((message): Message | [] => {
+    const { visibleTo } = message.role === "user" ? message.input : message;
+    if (visibleTo && !visibleTo.includes(seat.id)) return [];
+    if (message.role === "user") return message;
+    const { turnId, author, text } = message;
+    if (author === seat.id) return withOwnCallIds(seat, message);
+    if (text === "") return [];
+    return { role: "user", turnId, input: { text, origin: "member", senderName: author } };
+  });
+}
+
+function withOwnCallIds(seat: Seat, reply: AgentReply): AgentReply {
+  const calls = reply.calls.flatMap((call) => {
+    const callId = seat.own(call.callId);
+    return callId === undefined ? [] : { ...call, callId };
+  });
+  return { ...reply, calls };
 }

@@ -1,7 +1,7 @@
 import { fileOf, isAccepted, type ContentBlock } from "#protocol";
 import { acceptsOf, attachmentsOf, contentOf } from "../runtime/index.js";
 import type { Agent, Input, Turn } from "../runtime/index.js";
-import { namesOf } from "../agents/shared/messages.js";
+import { namesOf } from "../agents/shared/utterances.js";
 import type { Seat } from "./seat.js";
 
 /** A room takes whatever one of its members does. */

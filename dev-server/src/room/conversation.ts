@@ -3,7 +3,7 @@ import { addressedByAgent } from "../agents/shared/addressing.js";
 import { runMember, type Cue, type Said } from "./member-turn.js";
 import type { Seat } from "./seat.js";
 import { labelOf } from "../agents/shared/catch-up.js";
-import { speakerOf } from "../agents/shared/messages.js";
+import { speakerOf } from "../agents/shared/utterances.js";
 
 export interface Rules {
   discussion: boolean;

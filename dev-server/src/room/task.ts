@@ -1,6 +1,6 @@
 import type { Command } from "#protocol";
 import { PublicError, agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
-import { isFromSubagent } from "../agents/shared/messages.js";
+import { isFromSubagent } from "../agents/shared/utterances.js";
 import { lastReplyIn } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
 

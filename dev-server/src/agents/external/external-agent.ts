@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { v4 } from "uuid";
 import type { ConfigOption } from "#protocol";
-import { isFromSubagent, SUBAGENT } from "../shared/messages.js";
+import { isFromSubagent, SUBAGENT } from "../shared/utterances.js";
 import { FileRefusedError, type Agent, type AgentSession } from "../../runtime/index.js";
 import { messageOf, type Logger } from "../../support/logger.js";
 import { AgentConnection } from "./connection/agent-connection.js";

@@ -10,7 +10,7 @@ import {
   textOf,
   type Utterance,
   type Speaker,
-} from "./messages.js";
+} from "./utterances.js";
 
 /** The lines by which an agent tells the application's words from a participant's. */
 const Mark = {

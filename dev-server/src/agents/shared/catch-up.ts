@@ -1,4 +1,4 @@
-import type { Utterance, Speaker } from "./messages.js";
+import type { Utterance, Speaker } from "./utterances.js";
 
 const MAX_QUOTE_LENGTH = 4000;
 const MAX_NAME_LENGTH = 64;

@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import { SUBAGENT } from "../../shared/messages.js";
+import { SUBAGENT } from "../../shared/utterances.js";
 import { lastReplyIn } from "../../shared/reply.js";
 import { ExplainedError, type Agent, type Turn } from "../../../runtime/index.js";
 import type { Logger } from "../../../support/logger.js";

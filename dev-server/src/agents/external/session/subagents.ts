@@ -1,6 +1,6 @@
 /** The subagents that an agent runs by itself, each shown as a child session. */
 import type * as acp from "@agentclientprotocol/sdk";
-import { SUBAGENT } from "../../shared/messages.js";
+import { SUBAGENT } from "../../shared/utterances.js";
 import { unlessAborted } from "../../../support/timing.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
 import type { QuestionSignals, SessionListener } from "../connection/inbound.js";

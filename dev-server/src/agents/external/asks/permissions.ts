@@ -12,7 +12,7 @@ import type { Refusal, ToolCall } from "../transcript/tool-call.js";
 
 export const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 
-interface Verdict {
+interface Ruling {
   /** The option that a person clicked. It is the only way to one that lasts. */
   clicked?: acp.PermissionOption;
   refusal?: Refusal;
@@ -26,7 +26,7 @@ export async function permit(
   signal: AbortSignal,
 ): Promise<acp.RequestPermissionResponse> {
   const { clicked, refusal } = await judge(call, offered, permissions, signal).catch(
-    (error: unknown): Verdict => {
+    (error: unknown): Ruling => {
       if (signal.aborted) return {};
       call.output.turn.logger.error("A permission could not be decided, so it is refused:", error);
       const reason = `The permission for '${call.facts.title}' could not be decided.`;
@@ -49,7 +49,7 @@ async function judge(
   offered: acp.PermissionOption[],
   permissions: Options["permissions"],
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<Ruling> {
   signal.throwIfAborted();
   const { facts } = call;
   if (hasLostDigits(facts.input))
@@ -82,7 +82,7 @@ async function ask(
   call: ToolCall,
   offered: acp.PermissionOption[],
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<Ruling> {
   await call.output.emitted();
   if (call.output.late) return refused("The turn had ended, so nobody could be asked.");
   const options = offered.map(({ optionId, name, kind }) => ({ optionId, name, kind }));
@@ -102,7 +102,7 @@ async function ask(
   return { clicked, ...refused(`The user refused this call${why}`) };
 }
 
-function refused(reason: string): Verdict {
+function refused(reason: string): Ruling {
   return { refusal: { reason } };
 }
 

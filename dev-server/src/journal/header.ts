@@ -19,6 +19,8 @@ export interface DurableTurn {
   state: "running" | "waiting" | "ready";
   /** How often it has been cut off since it last stored anything new. */
   cutOffs: number;
+  /** The last answer to an ask with no key that its agent was given. No later run gets it again. */
+  heardSeq?: number;
   model: string | null;
 }
 

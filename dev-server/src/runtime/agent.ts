@@ -115,9 +115,11 @@ export interface AskOptions {
   signal?: AbortSignal;
   /**
    * Names the ask within a durable turn: asking under the same key again gives the same answer.
-   * Without one, an ask is known by its call or else its wording, and by how often this run has asked it.
+   * The approval of a call needs none. Any other ask without one gives each answer only once.
    */
   key?: string;
+  /** @internal The caller is run again from the top, so its asks are known by their wording and order. */
+  inOrder?: boolean;
 }
 
 /** How time passes for scripted agents. A test takes control of it. */

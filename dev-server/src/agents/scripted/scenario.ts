@@ -51,7 +51,7 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     const message = agentMessageOf(turn.input);
     const steps = new Steps(turn, maxSteps, usage);
     const { t, spoken } = scriptTurn(
-      showingToolErrors(turn),
+      forScript(turn),
       steps,
       message?.text ?? turn.input.text,
       pause,
@@ -93,9 +93,11 @@ function shown(error: unknown): Error {
   return explained(error, messageOf(error));
 }
 
-function showingToolErrors(turn: Turn): Turn {
+/** A script is run again from the top, and the errors of its tools are shown as its own are. */
+function forScript(turn: Turn): Turn {
   return {
     ...turn,
+    ask: (request, options) => turn.ask(request, { ...options, inOrder: true }),
     runTool: (callId, effect) =>
       turn.runTool(callId, async () => {
         try {

@@ -10,6 +10,13 @@ import { heard } from "../commands/responses.js";
 import { requireShape } from "./shapes.js";
 import type { TurnParts } from "./turn-parts.js";
 
+interface StoredAsk {
+  askId: string;
+  raised: boolean;
+  withdrawn: boolean;
+  answer?: { seq: number; response: AskResponse };
+}
+
 /** The asks of one turn. A durable turn that is run again finds those that it raised before. */
 export class TurnAsks {
   readonly #parts: TurnParts;
@@ -32,13 +39,16 @@ export class TurnAsks {
   }
 
   async #ask(request: AskRequest, options: AskOptions): Promise<AskResponse> {
-    const { callId, author, signal, key } = options;
+    const { callId, author, signal, key, inOrder } = options;
     const { samples, started, newId, signal: turnSignal } = this.#parts;
     const call = callId === undefined ? undefined : samples.call(callId);
     const asked = { request, call, ...stampsOf({ author }), ...this.#stamps };
-    const { askId, raised } = started.durable
-      ? await this.#find(key ?? this.#keyOf(identityOf(request), call))
-      : { askId: newId(), raised: false };
+    const isNamed = key !== undefined || inOrder || (call && request.kind === "approval");
+    const { askId, raised } = !started.durable
+      ? { askId: newId(), raised: false }
+      : await (isNamed
+          ? this.#find(key ?? this.#keyOf(request, call))
+          : this.#findUnheard(request, call));
 
     if (!raised) await this.#raise({ type: "ask_raised", askId, ...asked });
     try {
@@ -49,28 +59,51 @@ export class TurnAsks {
       throw error;
     }
     samples.open.settleAsk(askId);
-    const { response } = await this.#stored(askId);
+    const { answer } = await this.#stored(askId);
+    if (answer && started.durable && !isNamed) await this.#markHeard(answer.seq);
     turnSignal.throwIfAborted();
-    if (!response) throw new Error(`Ask ${askId} ended without an answer`);
+    if (!answer) throw new Error(`Ask ${askId} ended without an answer`);
+    const { response } = answer;
     return heard(response);
   }
 
   /** An ask about a call is known by that call, so that a deploy may reword it. */
   #keyOf(request: AskRequest, call: CallRef | undefined): string {
-    const question = fingerprint(call ? [call, request.kind] : request);
+    const question = fingerprint(call ? [call, identityOf(request).kind] : identityOf(request));
     const count = (this.#counts.get(question) ?? 0) + 1;
     this.#counts.set(question, count);
     return `${question} ${count}`;
   }
 
   /** The ask that a key stands for. One that was withdrawn is asked anew, under another id. */
-  async #find(key: string): Promise<{ askId: string; raised: boolean }> {
+  async #find(key: string): Promise<StoredAsk> {
     const { session, id } = this.#parts.started;
     for (let attempt = 1; ; attempt++) {
       const askId = deriveId(session.id, "ask", id, attempt, JSON.stringify(key));
-      const { raised, withdrawn } = await this.#stored(askId);
-      if (!withdrawn) return { askId, raised };
+      const stored = await this.#stored(askId);
+      if (!stored.withdrawn) return stored;
     }
+  }
+
+  /** Passes over the times that an earlier run put this question and got its answer. */
+  async #findUnheard(request: AskRequest, call: CallRef | undefined): Promise<StoredAsk> {
+    const heardSeq = this.#parts.started.session.turn?.durable?.heardSeq ?? 0;
+    for (;;) {
+      const stored = await this.#find(this.#keyOf(request, call));
+      if (!stored.answer || stored.answer.seq > heardSeq) return stored;
+    }
+  }
+
+  async #markHeard(seq: number): Promise<void> {
+    const { recorder, waits, started } = this.#parts;
+    // The answer now lives only in the agent's memory, so suspending the turn would lose it.
+    waits.stayInMemory();
+    await recorder.commit(async (draft, session) => {
+      const durable = session.turn?.id === started.id && session.turn.durable;
+      if (!durable) return;
+      durable.heardSeq = Math.max(durable.heardSeq ?? 0, seq);
+      draft.update(session, {});
+    });
   }
 
   async #raise(raised: EventOf<"ask_raised">): Promise<void> {
@@ -86,12 +119,11 @@ export class TurnAsks {
     else await waits.until(() => false);
   }
 
-  async #stored(
-    askId: string,
-  ): Promise<{ raised: boolean; withdrawn: boolean; response?: AskResponse }> {
-    const stored = { raised: false, withdrawn: false };
-    for await (const { event } of this.#parts.read(`ask ${askId}`)) {
-      if (event.type === "ask_answered") return { ...stored, response: event.response };
+  async #stored(askId: string): Promise<StoredAsk> {
+    const stored = { askId, raised: false, withdrawn: false };
+    for await (const { seq, event } of this.#parts.read(`ask ${askId}`)) {
+      if (event.type === "ask_answered")
+        return { ...stored, answer: { seq, response: event.response } };
       stored[event.type === "ask_raised" ? "raised" : "withdrawn"] = true;
     }
     return stored;

@@ -22,6 +22,7 @@ export class TurnWaits {
   #latest: SessionHeader | undefined;
   #tasks = 0;
   #changes = 0;
+  #staysInMemory = false;
 
   constructor(signal: AbortSignal, onIdle: (awaited: Condition[]) => void) {
     this.#signal = signal;
@@ -58,7 +59,13 @@ export class TurnWaits {
     return (signal ? unlessAborted(met, signal) : met).finally(() => this.#waits.delete(wait));
   }
 
+  /** From now on the turn is never reported as idle. */
+  stayInMemory(): void {
+    this.#staysInMemory = true;
+  }
+
   get #idle(): boolean {
+    if (this.#staysInMemory) return false;
     if (this.#waits.size === 0 || this.#waits.size !== this.#tasks) return false;
     return [...this.#waits].every(({ restartable }) => restartable);
   }

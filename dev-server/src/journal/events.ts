@@ -9,7 +9,7 @@ import type {
 import type { AskRequest, AskResponse } from "./asks.js";
 
 export type { AskRequest, AskResponse } from "./asks.js";
-import type { PlanEntry, ToolContent, ToolLocation, Usage } from "#protocol";
+import type { PlanEntry, ToolContent, ToolLocation, ToolOutcome, Usage } from "#protocol";
 
 export const EVENT_VERSION = 2;
 
@@ -42,8 +42,6 @@ export interface Input {
   /** An instruction for a blank page: it runs outside the agent's own session for the room. */
   standalone?: true;
 }
-
-export type ToolOutcome = "served" | "failed" | "refused" | "cancelled";
 
 export type CompletionReason = "completed" | "finished" | "max_steps" | "max_tokens" | "refusal";
 
@@ -93,8 +91,6 @@ export type ToolOutput = {
   | {
       type: "tool_call_completed";
       outcome: ToolOutcome;
-      /** For a call with no result of its own: it never started, or nobody knows what it did. */
-      cause?: "not_run" | "unknown";
       result?: unknown;
       /** The message of what the tool threw, where `result` says less. Only the agent is given it. */
       thrown?: string;

@@ -1,6 +1,7 @@
 /**
  * Reads what earlier releases stored. In version 1 of the journal event, and up to version 2 of the
- * recording, a form or a link was an extra field on an ask of another kind.
+ * recording, a form or a link was an extra field on an ask of another kind, and a call ended in
+ * one of four outcomes, which a `cause` could refine.
  */
 import type { FormSchema, FormValues } from "#protocol";
 import type { AskRequest, AskResponse } from "./asks.js";
@@ -21,7 +22,22 @@ export function upgradeEvent(logged: LoggedEvent): LoggedEvent {
     const response = upgradeResponse(event.response);
     return { ...logged, version: EVENT_VERSION, event: { ...event, response } };
   }
+  if (event.type === "tool_call_completed")
+    return { ...logged, version: EVENT_VERSION, event: upgradeOutcome(event) };
   return logged;
+}
+
+const OUTCOMES_V1 = new Map([
+  ["served", "succeeded"],
+  ["refused", "denied"],
+  ["cancelled", "stopped"],
+]);
+
+export function upgradeOutcome<Ended extends { outcome: string }>(
+  ended: Ended & { cause?: string },
+): Ended {
+  const { cause, ...rest } = ended;
+  return { ...rest, outcome: cause ?? OUTCOMES_V1.get(ended.outcome) ?? ended.outcome } as Ended;
 }
 
 export function upgradeRequest(request: RequestV1): AskRequest {

@@ -3,7 +3,6 @@ export type { ClientCall, ConfigValue, SessionHeader, SessionStatus } from "../j
 export { newHeader } from "../journal/header.js";
 export { listedStatusOf, NO_ACTIVITY } from "../journal/listings.js";
 export type { Listing, ListPlace } from "../journal/listings.js";
-export { outcomeOf } from "../journal/outcome.js";
 export { callTopic, entryTopicOf, isDelta, isPart, usageTopic } from "../journal/outline.js";
 export type { OutlineQuery } from "../journal/outline.js";
 export { StoreDamagedError, UnavailableError } from "../journal/store.js";

@@ -2,7 +2,6 @@ import type { ToolOutcome } from "#protocol";
 import { callKey, stampsOf } from "../journal/events.js";
 import type { AskRequest, AskResponse, CallRef, EventOf, Input } from "../journal/events.js";
 import type { JournalEvent, LoggedEvent, Stamps } from "../journal/events.js";
-import { outcomeOf } from "../journal/outcome.js";
 
 /** What started a turn: a prompt, or word from the application or another agent. */
 export interface InputMessage {
@@ -55,7 +54,7 @@ export interface CallRecord extends Partial<CallEnding> {
 }
 
 export function endingOf(completed: EventOf<"tool_call_completed">): CallEnding {
-  return { outcome: outcomeOf(completed), result: completed.thrown ?? completed.result };
+  return { outcome: completed.outcome, result: completed.thrown ?? completed.result };
 }
 
 /** Folds a journal, or its outline, into whole messages. */

@@ -132,7 +132,7 @@ describe("an external agent", () => {
   test("whose call has an input too deep to store keeps the card and what follows", async () => {
     const { play, session } = await startPuppet();
     await play(call({ rawInput: nested(600), status: "completed" }), say("Done"));
-    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "served" }]);
+    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "succeeded" }]);
     expect(await session.all("notice_raised")).toHaveLength(1);
     expect(await session.texts()).toEqual(["Done"]);
   });

@@ -19,7 +19,7 @@ function shop({ durable = true } = {}) {
 }
 
 const outcomes = async (session) =>
-  (await session.all("tool_call_completed")).map(({ outcome, cause }) => cause ?? outcome);
+  (await session.all("tool_call_completed")).map(({ outcome }) => outcome);
 
 test("a running tool finishes, and the next process takes the next step", async () => {
   const { agent, paid, pay, ship } = shop();
@@ -30,7 +30,7 @@ test("a running tool finishes, and the next process takes the next step", async 
   await session.prompt("stored meanwhile");
   paid.open();
   await closed;
-  expect(await outcomes(session)).toEqual(["served"]);
+  expect(await outcomes(session)).toEqual(["succeeded"]);
   expect(ship).not.toHaveBeenCalled();
 
   await startWorker(agent, { store });
@@ -47,7 +47,7 @@ test("a turn that is not durable is interrupted once its tool has finished", asy
   const closed = runtime.close();
   paid.open();
   await closed;
-  expect(await outcomes(session)).toEqual(["served"]);
+  expect(await outcomes(session)).toEqual(["succeeded"]);
   expect(ship).not.toHaveBeenCalled();
   expect(await session.endings()).toMatchObject([{ reason: "runtime_closed" }]);
 });
@@ -77,7 +77,7 @@ test("no tool starts beside one that is finishing, and it runs in the next proce
 
   await startWorker(agent, { store });
   await session.idle();
-  expect(await outcomes(session)).toEqual(["served", "served", "served"]);
+  expect(await outcomes(session)).toEqual(["succeeded", "succeeded", "succeeded"]);
   expect(later).toHaveBeenCalledOnce();
 });
 

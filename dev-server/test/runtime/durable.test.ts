@@ -92,7 +92,7 @@ describe.each(["kill", "close"] as const)("after a %s", (how) => {
     await server.session.idle();
 
     expect(run).toHaveBeenCalledOnce();
-    expect(await server.session.all("tool_call_completed")).toMatchObject([{ cause: "unknown" }]);
+    expect(await server.session.all("tool_call_completed")).toMatchObject([{ outcome: "unknown" }]);
     expect(await server.session.all("ask_withdrawn")).toHaveLength(1);
     expect(await server.session.texts()).toEqual(["unknown"]);
   });
@@ -168,7 +168,7 @@ describe("a turn that only waits", () => {
     await server.suspended();
     await server.session.cancel();
     await server.session.idle();
-    expect(await server.session.all("tool_call_completed")).toMatchObject([{ cause: "not_run" }]);
+    expect(await server.session.all("tool_call_completed")).toMatchObject([{ outcome: "not_run" }]);
     expect(await server.session.endings()).toMatchObject([
       { type: "turn_cancelled", withdrawnAsks: [expect.any(String)] },
     ]);

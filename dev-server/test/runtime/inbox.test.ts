@@ -188,7 +188,7 @@ describe("cancel", () => {
     await session.idle();
 
     expect(answered).toBe(false);
-    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "cancelled" }]);
+    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "not_run" }]);
     expect(await session.endings()).toMatchObject([
       { type: "turn_cancelled", withdrawnAsks: [askId] },
     ]);

@@ -36,7 +36,7 @@ describe("after a crash", () => {
     await startWorker(busy, { store });
     await session.idle();
 
-    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "cancelled" }]);
+    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "not_run" }]);
     expect(await session.endings()).toMatchObject([{ withdrawnAsks: [expect.any(String)] }]);
   });
 
@@ -76,7 +76,7 @@ describe("after a crash", () => {
     expect((await session.texts()).slice(1)).toEqual(["said meanwhile", "half a"]);
     expect(await session.all("tool_call_completed")).toMatchObject([
       { result: "ok" },
-      { outcome: "cancelled" },
+      { outcome: "unknown" },
     ]);
     expect(read[0]).toBe("tool_call_requested");
     expect(read.filter((type) => type === "text_delta")).toHaveLength(4);

@@ -137,7 +137,7 @@ describe("tools", () => {
       { title: "Asking" },
       { type: "ask_raised", call: { callId: "call_1" } },
       { type: "ask_answered" },
-      { outcome: "served", result: "Ada" },
+      { outcome: "succeeded", result: "Ada" },
     ]);
   });
 
@@ -172,7 +172,7 @@ describe("tools", () => {
       { maxSteps },
     );
     const calls = await session.all("tool_call_completed");
-    expect(calls.filter(({ outcome }) => outcome === "served")).toHaveLength(steps - 1);
+    expect(calls.filter(({ outcome }) => outcome === "succeeded")).toHaveLength(steps - 1);
     expect(calls.at(-1)).toMatchObject({ result: "not executed: max steps reached" });
     expect(await session.endings()).toMatchObject([{ stopReason: "max_steps" }]);
   });

@@ -1,7 +1,7 @@
 import { isMirror, updateIn } from "./trace.js";
 
 const kindOf = (frame) => updateIn(frame).sessionUpdate;
-const UNREPORTED = "the turn ended before the tool reported a result";
+const UNREPORTED = "no result: this call was still open when its turn ended";
 
 /**
  * Where our frames are meant to differ from the Python server's; docs/protocol.md says why.

@@ -8,7 +8,6 @@ import type {
   ToolContent,
 } from "#protocol";
 import { RpcCode } from "#rpc";
-import { outcomeOf } from "../../runtime/index.js";
 import type {
   CallRef,
   CompletionReason,
@@ -291,8 +290,7 @@ function toolUpdates(toolCallId: string, event: ToolEvent): Projection {
     case "tool_progress":
       return [chunk(event.message)];
     case "tool_call_completed": {
-      const { content, result } = event;
-      const outcome = outcomeOf(event);
+      const { outcome, content, result } = event;
       const status = outcome === "succeeded" ? "completed" : "failed";
       const saidByStatus = outcome === "succeeded" || outcome === "failed";
       const _meta = saidByStatus ? undefined : { "tantra-acp": { outcome } };

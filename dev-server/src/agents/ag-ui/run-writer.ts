@@ -69,7 +69,7 @@ export class RunWriter {
       return this.#emit({
         type: "tool_call_completed",
         callId,
-        outcome: "served",
+        outcome: "succeeded",
         result: storableResult(content),
         memo,
       });

@@ -41,7 +41,7 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
   );
   // The input of a call that was cut off may not be whole, so it is left to the model to call again.
   if (!(next || isAnswered) || !(tool || providerExecuted))
-    return turn.emit({ type: "tool_call_completed", callId, outcome: "cancelled" });
+    return turn.emit({ type: "tool_call_completed", callId, outcome: "stopped" });
 
   if (next === "client") {
     await turn.runInClient(callId);
@@ -84,7 +84,7 @@ async function runThroughSdk(
   const tool = { ...options.tools![name]!, onInputAvailable: undefined, deferLoading: false };
   if (approved) tool.needsApproval = false;
   const record = new StepRecord(turn);
-  const end = (outcome: "failed" | "refused", result: string): Promise<void> =>
+  const end = (outcome: "failed" | "denied", result: string): Promise<void> =>
     turn.emit({ type: "tool_call_completed", callId, outcome, result });
 
   const step = await withFilesLoaded(run, messages.slice(0, last?.position), async (loaded) => {
@@ -110,7 +110,7 @@ async function runThroughSdk(
     await end("failed", `The input is not valid: ${messageOf(parsed.error)}`);
   else if (failure) await end("failed", turn.describeError(failure.error));
   else if (step.content.some((part) => "approved" in part && !part.approved))
-    await end("refused", "denied by the application");
+    await end("denied", "denied by the application");
   else if (approval && !("isAutomatic" in approval && approval.isAutomatic))
     await turn.emit({ type: "tool_call_revised", callId, memo: { next: "approve" } });
   else if (tool.execute) throw new Error(`The SDK did not run the tool ${name}`);

@@ -91,10 +91,10 @@ export class StreamWriter {
         if ("isAutomatic" in part && part.isAutomatic) return;
         return this.#leave(part.toolCall.toolCallId, "approve");
       case "tool-output-denied":
-        return this.#end(part.toolCallId, "refused", "denied by the application");
+        return this.#end(part.toolCallId, "denied", "denied by the application");
       case "tool-result":
         if (part.preliminary || this.#record.ran(part.toolCallId)) return;
-        return this.#end(part.toolCallId, "served", storableResult(part.output));
+        return this.#end(part.toolCallId, "succeeded", storableResult(part.output));
       case "tool-error": {
         if (this.#record.ran(part.toolCallId)) return;
         const { error, providerExecuted } = part;
@@ -201,7 +201,11 @@ export class StreamWriter {
     await this.#turn.emit({ type: "tool_call_revised", callId, memo: call.memo, unannounced });
   }
 
-  async #end(id: string, outcome: "served" | "failed" | "refused", result: unknown): Promise<void> {
+  async #end(
+    id: string,
+    outcome: "succeeded" | "failed" | "denied",
+    result: unknown,
+  ): Promise<void> {
     const callId = this.#firstIds.get(id) ?? id;
     if (this.#open.delete(callId))
       await this.#turn.emit({ type: "tool_call_completed", callId, outcome, result });

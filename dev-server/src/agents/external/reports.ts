@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import type { ToolContent } from "#protocol";
-import type { ToolOutcome, Turn } from "../../runtime/index.js";
+import type { ToolContent, ToolOutcome } from "#protocol";
+import type { Turn } from "../../runtime/index.js";
 import type { TurnUsage, UsageMetadata } from "./usage.js";
 
 /** Where and when something happened. */
@@ -22,8 +22,18 @@ export interface CallFacts extends Origin {
   input?: unknown;
 }
 
+/** The words of `onToolCall` for a call's outcome. */
+export const REPORTED = {
+  succeeded: "served",
+  failed: "failed",
+  denied: "refused",
+  not_run: "cancelled",
+  stopped: "cancelled",
+  unknown: "cancelled",
+} as const;
+
 export interface ToolCallReport extends CallFacts {
-  outcome: ToolOutcome;
+  outcome: (typeof REPORTED)[ToolOutcome];
   result?: unknown;
   content: ToolContent[];
   /** Why its permission request was refused. */

@@ -96,7 +96,7 @@ export class Past {
       case "tool_call_completed":
         this.endedCalls.set(event.callId, seq);
         // A `status` that was cut off only read, so it is simply made again.
-        if (isFamilyCall(event) && event.outcome !== "cancelled") {
+        if (isFamilyCall(event) && ["succeeded", "failed"].includes(event.outcome)) {
           const { outcome, result } = endingOf(event);
           const input = { agent_id: event.targetId };
           this.#add("family", {

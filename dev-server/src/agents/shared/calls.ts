@@ -68,12 +68,12 @@ export async function refuseCall(
   turn: Turn,
   callId: string,
   result: string,
-  cause?: "not_run",
+  outcome: "denied" | "not_run" = "denied",
 ): Promise<void> {
   // Emitted together, the two share a commit, so that no crash leaves a refused call started.
   await Promise.all([
     turn.emit({ type: "tool_call_started", callId }),
-    turn.emit({ type: "tool_call_completed", callId, outcome: "refused", cause, result }),
+    turn.emit({ type: "tool_call_completed", callId, outcome, result }),
   ]);
 }
 

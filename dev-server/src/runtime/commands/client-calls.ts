@@ -49,7 +49,7 @@ export async function finishClientRun(
   const outcome =
     "error" in ending
       ? ({ outcome: "failed", result: ending.error } as const)
-      : ({ outcome: "served", result: ending.result } as const);
+      : ({ outcome: "succeeded", result: ending.result } as const);
   draft.append(session, { type: "tool_call_completed", ...run.call, ...call.stamps, ...outcome });
   return true;
 }

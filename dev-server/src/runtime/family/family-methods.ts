@@ -101,7 +101,7 @@ export function familyMethods(
       await emit({
         type: "tool_call_completed",
         ...ref,
-        outcome: "served",
+        outcome: "succeeded",
         result: summary(child),
         // A script that is run again must be given the same header.
         memo: started.durable ? child : undefined,

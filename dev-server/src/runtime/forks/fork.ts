@@ -1,6 +1,5 @@
 import type { EventOf, Input, JournalEvent } from "../../journal/events.js";
 import { isOpenCall, newHeader, type Branch, type SessionHeader } from "../../journal/header.js";
-import { outcomeOf } from "../../journal/outcome.js";
 import { MissingSourceError, type Store } from "../../journal/store.js";
 import { deriveId } from "../../support/ids.js";
 import { KeyedQueue } from "../../support/keyed-queue.js";
@@ -156,5 +155,5 @@ async function ranToolsAfter(store: Store, tree: SessionHeader[], pasts: Past[])
 }
 
 function mayHaveRun(event: JournalEvent): boolean {
-  return event.type === "tool_call_completed" && !["denied", "not_run"].includes(outcomeOf(event));
+  return event.type === "tool_call_completed" && !["denied", "not_run"].includes(event.outcome);
 }

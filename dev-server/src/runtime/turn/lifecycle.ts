@@ -45,7 +45,7 @@ function close(draft: Draft, session: SessionHeader, event: JournalEvent): void 
   if (event.type !== "tool_call_completed") return void draft.append(session, event);
   if (!isOpenCall(session, event)) return;
   const inClient = clientCallIn(session, event);
-  const ran = session.turn?.cancelled ? undefined : "unknown";
-  const cause = !inClient ? event.cause : inClient.run ? ran : "not_run";
-  draft.append(session, { ...event, cause });
+  const ran = session.turn?.cancelled ? "stopped" : "unknown";
+  const outcome = !inClient ? event.outcome : inClient.run ? ran : "not_run";
+  draft.append(session, { ...event, outcome });
 }

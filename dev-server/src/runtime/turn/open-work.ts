@@ -3,13 +3,13 @@ import { callKey, stampsOf } from "../../journal/events.js";
 import type { CallRef, EventOf, JournalEvent, LoggedEvent, Stamps } from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
 
-export const UNFINISHED = "the turn ended before the tool reported a result";
+export const UNFINISHED = "no result: this call was still open when its turn ended";
 
 type Part = EventOf<"reasoning_part" | "text_part">;
 
 /**
- * Why work is left open: the user `stopped` the turn, it `ended` in another way, or its worker
- * `crashed`, and may not have stored the start of a call.
+ * Why a turn left work open: the user `stopped` it, it `ended` in another way, or its worker `crashed`.
+ * After a crash a call may have run although its start was never stored.
  */
 export type CutShort = "stopped" | "ended" | "crashed";
 
@@ -22,8 +22,8 @@ interface OpenCall {
 }
 
 /**
- * The text and the tool calls that a turn has left open, held as the events that would close them.
- * A running turn and crash recovery both fold into one, so that every turn ends in the same way.
+ * Tracks a turn's unfinished text and tool calls, and gives the events that close them.
+ * A running turn and crash recovery both use it, so that every turn ends in the same way.
  */
 export class OpenWork {
   readonly #parts = new Map<string, Part>();
@@ -139,12 +139,6 @@ function mayHaveRun({ started, unannounced, askId }: OpenCall, why: CutShort): b
 }
 
 function closed(call: OpenCall, why: CutShort): JournalEvent {
-  const cause = !mayHaveRun(call, why) ? "not_run" : why === "stopped" ? undefined : "unknown";
-  return {
-    type: "tool_call_completed",
-    ...call.ref,
-    outcome: "cancelled",
-    cause,
-    result: UNFINISHED,
-  };
+  const outcome = !mayHaveRun(call, why) ? "not_run" : why === "stopped" ? "stopped" : "unknown";
+  return { type: "tool_call_completed", ...call.ref, outcome, result: UNFINISHED };
 }

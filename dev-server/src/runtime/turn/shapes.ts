@@ -49,8 +49,7 @@ export const OutputShape = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("tool_call_completed"),
     ...call,
-    outcome: z.enum(["served", "failed", "refused", "cancelled"]),
-    cause: z.enum(["not_run", "unknown"]).optional(),
+    outcome: z.enum(["succeeded", "failed", "denied", "not_run", "stopped", "unknown"]),
     result: z.unknown().optional(),
     content: toolContent,
   }),

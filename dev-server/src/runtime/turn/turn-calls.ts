@@ -40,7 +40,7 @@ export class TurnCalls {
       return { outcome: "failed", result: message };
     }
     const result = storableResult(returned);
-    await emit({ type: "tool_call_completed", ...ref, outcome: "served", result });
+    await emit({ type: "tool_call_completed", ...ref, outcome: "succeeded", result });
     return { outcome: "succeeded", result };
   }
 
@@ -78,7 +78,7 @@ export class TurnCalls {
       return await waits.until(heard, deadline.signal);
     } catch {
       signal.throwIfAborted();
-      const unknown = { outcome: "cancelled", cause: "unknown", result: TAB_GONE } as const;
+      const unknown = { outcome: "unknown", result: TAB_GONE } as const;
       const stamps = samples.open.stampsOf(call);
       return await recorder.commit(async (draft, header) => {
         if (!heard(header))

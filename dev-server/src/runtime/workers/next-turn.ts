@@ -130,7 +130,7 @@ async function closeLostWork(draft: Draft, session: SessionHeader, open: OpenWor
   const lost = new Set<string>();
   for (const event of open.closing("ended")) {
     if (event.type === "tool_call_completed") {
-      if (event.cause === "not_run" || clientCallIn(session, event)) continue;
+      if (event.outcome === "not_run" || clientCallIn(session, event)) continue;
       lost.add(callKey(event));
     }
     draft.append(session, event);

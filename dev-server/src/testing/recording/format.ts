@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { upgradeRequest } from "../../journal/upgrade.js";
+import { upgradeOutcome, upgradeRequest } from "../../journal/upgrade.js";
 import { AskShape } from "../../runtime/turn/ask-shapes.js";
 import { FileBlockShape, OutputShape, SourcesShape } from "../../runtime/turn/shapes.js";
 
@@ -35,20 +35,24 @@ const Step = z.discriminatedUnion("type", [
   ...OutputShape.options,
 ]);
 
+function upgradeStep(step: unknown): unknown {
+  return Object(step).type === "tool_call_completed" ? upgradeOutcome(Object(step)) : step;
+}
+
 const Turn = z.object({
   from: z.string(),
   prompt: z.string().optional(),
   /** What came with the prompt. Like the prompt, these are not played. */
   attachments: z.array(FileBlockShape).optional(),
   context: z.record(z.string(), z.unknown()).optional(),
-  steps: z.array(Step),
+  steps: z.array(z.preprocess(upgradeStep, Step)),
   stopReason: z.enum(["max_steps", "max_tokens", "refusal"]).optional(),
   error: z.string().optional(),
 });
 
 export const Recording = z.object({
   format: z.literal(FORMAT),
-  /** An ask of an earlier version is read into today's shape. All else has only been added to. */
+  /** The asks and outcomes of an earlier version are read into today's shape. All else has only been added to. */
   version: z.literal([1, 2, VERSION]),
   title: z.string().optional(),
   /** The members of a room that speak in it. */

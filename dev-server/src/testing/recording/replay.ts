@@ -80,7 +80,9 @@ export function playsRecording(agent: Agent): boolean {
 
 /** Whether a step shows the turn going on, and not just its calls being closed as it was cut off. */
 function goesOn(step: Step): boolean {
-  return step.type !== "tool_call_completed" || step.outcome !== "cancelled";
+  return (
+    step.type !== "tool_call_completed" || ["succeeded", "failed", "denied"].includes(step.outcome)
+  );
 }
 
 /** Any answer to a question will do, but a call must run with the input whose result was recorded. */
@@ -206,7 +208,7 @@ class Playback {
     if (!neverAnswered && asRecorded) return true;
     if (callId !== undefined && response.kind === "approval" && !response.allow) {
       const result = ["denied by user", response.reason].filter(Boolean).join(": ");
-      await turn.emit({ type: "tool_call_completed", callId, outcome: "refused", result });
+      await turn.emit({ type: "tool_call_completed", callId, outcome: "denied", result });
     }
     const title = `The recording does not show what happens when this is ${verdict}.`;
     await turn.emit({ type: "notice_raised", severity: "warning", title });

@@ -53,7 +53,7 @@ test("a tool call's info has the id that the agent emitted, live and after a rel
       await turn.emit({
         type: "tool_call_completed",
         callId: "call_7",
-        outcome: "served",
+        outcome: "succeeded",
         result: "ok",
       });
     },

@@ -22,7 +22,7 @@ const outputs = fc.oneof(
   often(
     output("tool_call_completed", {
       callId,
-      outcome: fc.constantFrom("served", "refused"),
+      outcome: fc.constantFrom("succeeded", "denied"),
       result: text,
     }),
   ),

@@ -92,7 +92,7 @@ test("a pending ask shows its call, and what changes it, though its page is not 
       await turn.emit({
         type: "tool_call_completed",
         callId: "a",
-        outcome: "served",
+        outcome: "succeeded",
         result: "ok",
       });
     },

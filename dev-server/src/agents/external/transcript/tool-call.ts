@@ -1,11 +1,11 @@
 import type { ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { isTextBlock, textBlock, type ToolContent } from "#protocol";
-import type { ToolDetails, ToolOutcome } from "../../../runtime/index.js";
+import { isTextBlock, textBlock, type ToolContent, type ToolOutcome } from "#protocol";
+import type { ToolDetails } from "../../../runtime/index.js";
 import { UNFINISHED } from "../../../runtime/turn/open-work.js";
 import { diffContent } from "../../shared/git-diff.js";
 import type { TurnOutput } from "./turn-output.js";
-import { originOf, tellHost, type CallFacts, type HostCallbacks } from "../reports.js";
+import { REPORTED, originOf, tellHost, type CallFacts, type HostCallbacks } from "../reports.js";
 
 /** The title of a call that the agent updated and never announced. */
 const UNTITLED = "Tool call";
@@ -107,12 +107,16 @@ export class ToolCall {
 
   /** Ends a call that the agent has left open. */
   cutShort(): void {
-    if (!this.ended) this.#end(this.#refusedAs ?? "cancelled", this.refusal?.reason ?? UNFINISHED);
+    if (!this.ended)
+      this.#end(
+        this.#refusedAs ?? (this.output.turn.signal.aborted ? "stopped" : "unknown"),
+        this.refusal?.reason ?? UNFINISHED,
+      );
   }
 
   get #refusedAs(): ToolOutcome | undefined {
     if (!this.refusal) return undefined;
-    return this.refusal.errorDetail === undefined ? "refused" : "failed";
+    return this.refusal.errorDetail === undefined ? "denied" : "failed";
   }
 
   #revise(details: ToolDetails): void {
@@ -164,13 +168,13 @@ export class ToolCall {
 
   #finish(status: "completed" | "failed"): void {
     const stopped = !this.output.late && this.output.turn.signal.aborted;
-    const failure = this.#refusedAs ?? (stopped ? "cancelled" : "failed");
+    const failure = this.#refusedAs ?? (stopped ? "stopped" : "failed");
     const reason = status === "failed" ? this.refusal?.reason : undefined;
     // A late result, even an empty one, replaces the note that the turn ended first.
     const blank = this.ended && !this.finished ? "" : undefined;
     this.finished = true;
     const result = this.#result ?? this.#exit ?? reason ?? blank;
-    this.#end(status === "completed" && !this.#heededRefusal ? "served" : failure, result);
+    this.#end(status === "completed" && !this.#heededRefusal ? "succeeded" : failure, result);
   }
 
   /** LangChain closes a call that it did not run as `completed`, and says so only in these words. */
@@ -187,18 +191,22 @@ export class ToolCall {
     this.#outcome = outcome;
     this.#running = false;
     const content = this.#finalContent();
-    const ending = { outcome, result, ...(refusal && outcome === "served" && REFUSED_BUT_RAN) };
+    const ending = { outcome, result, ...(refusal && outcome === "succeeded" && REFUSED_BUT_RAN) };
     const shown = content.length > 0 ? content : undefined;
-    const leftOpen = outcome === "cancelled" && !output.turn.signal.aborted;
-    const cause = leftOpen ? "unknown" : undefined;
-    output.send({ type: "tool_call_completed", callId: this.id, ...ending, cause, content: shown });
-    if (ending.refusedButRan && before !== "served") {
+    output.send({ type: "tool_call_completed", callId: this.id, ...ending, content: shown });
+    if (ending.refusedButRan && before !== "succeeded") {
       const title = `The agent ran a call that was refused: ${this.facts.title}`;
       output.send({ type: "notice_raised", severity: "warning", title });
     }
     if (before) return;
     const why = { refusal: refusal?.reason, errorDetail: refusal?.errorDetail };
-    tellHost(output.turn, this.#onToolCall, { ...this.facts, ...ending, content, ...why });
+    tellHost(output.turn, this.#onToolCall, {
+      ...this.facts,
+      ...ending,
+      outcome: REPORTED[outcome],
+      content,
+      ...why,
+    });
   }
 
   /** In standard clients the final content replaces what was streamed, so it has to hold that. */

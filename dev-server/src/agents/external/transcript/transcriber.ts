@@ -207,7 +207,7 @@ export class Transcriber {
     const callId = `attachment:${this.#cards.size + 1}`;
     this.#cards.set(key, callId);
     this.output.send({ type: "tool_call_requested", callId, name: "attachment", title });
-    this.output.send({ type: "tool_call_completed", callId, outcome: "served", content });
+    this.output.send({ type: "tool_call_completed", callId, outcome: "succeeded", content });
   }
 }
 

@@ -18,7 +18,6 @@ import type {
 } from "../journal/events.js";
 import type { ConfigValue, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
-import type { HeaderPatch } from "./commands/commands.js";
 import type { OutgoingFile } from "./files.js";
 import type { CallEnding, Memo, Message } from "./messages.js";
 
@@ -75,6 +74,18 @@ export interface Agent {
   closeSession?(session: AgentSession): Promise<void>;
   /** Frees all that it holds. The Runtime calls this when it closes, after the last turn. */
   close?(): Promise<void>;
+}
+
+export interface HeaderPatch {
+  title?: string | null;
+  /** Applies from the next turn. */
+  model?: string | null;
+  /** Replaces the list. A function is given the stored one, inside the commit. */
+  configOptions?: ConfigOption[] | ((current: ConfigOption[]) => ConfigOption[]);
+  /** Merged into what is there, as `metadata` and `memory` are. Undefined removes a key. */
+  config?: Record<string, ConfigValue | undefined>;
+  metadata?: Record<string, string | undefined>;
+  memory?: Record<string, unknown>;
 }
 
 /** A session as an agent has it outside a turn. */

@@ -11,7 +11,7 @@ export { isUnread } from "./commits/activity.js";
 export type * from "./agent.js";
 export { agentMessageOf, type AgentMessage } from "./family/agent-input.js";
 export { acceptsOf, attachmentsOf, blocksIn, contentOf, storedFileIds } from "./attachments.js";
-export type { AnswerCommand, Command, HeaderPatch, PromptCommand } from "./commands/commands.js";
+export type { AnswerCommand, Command, PromptCommand } from "./commands/commands.js";
 export { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "./commits/draft.js";
 export { explained } from "./error-text.js";
 export * from "./errors.js";

@@ -1,6 +1,6 @@
-import type { ConfigOption } from "#protocol";
 import { stampsOf, type AskResponse, type Input } from "../../journal/events.js";
-import { queuedLength, type ConfigValue, type SessionHeader } from "../../journal/header.js";
+import { queuedLength, type SessionHeader } from "../../journal/header.js";
+import type { HeaderPatch } from "../agent.js";
 import { storedFileIds } from "../attachments.js";
 import { cancelTargets, type CancelScope } from "./cancel-targets.js";
 import type { Draft } from "../commits/draft.js";
@@ -37,18 +37,6 @@ export interface AnswerCommand extends Command {
   sessionId: string;
   askId: string;
   response: AskResponse;
-}
-
-export interface HeaderPatch {
-  title?: string | null;
-  /** Applies from the next turn. */
-  model?: string | null;
-  /** Replaces the list. A function is given the stored one, inside the commit. */
-  configOptions?: ConfigOption[] | ((current: ConfigOption[]) => ConfigOption[]);
-  /** Merged into what is there, as `metadata` and `memory` are. Undefined removes a key. */
-  config?: Record<string, ConfigValue | undefined>;
-  metadata?: Record<string, string | undefined>;
-  memory?: Record<string, unknown>;
 }
 
 export function inputOf({ text, content, context, submittedBy }: PromptCommand): Input {

@@ -1,6 +1,6 @@
 import type { ConfigValue, SessionHeader } from "../../journal/header.js";
-import type { AgentSession } from "../agent.js";
-import { patch, type HeaderPatch } from "./commands.js";
+import type { AgentSession, HeaderPatch } from "../agent.js";
+import { patch } from "./commands.js";
 import type { Draft } from "../commits/draft.js";
 import type { Core } from "../core.js";
 import { ConfigRefusedError, LeaseLostError, ModelBusyError } from "../errors.js";

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { startSession, startWorker } from "./harness.js";
 
 const NEXT = { kind: "free_text", prompt: "Which item next?" } as const;
@@ -44,3 +44,24 @@ test("an agent that starts from the top in each run is asked each of its questio
   await session.idle();
   expect(await session.texts()).toEqual(["tea milk"]);
 });
+
+test.each([true, false])(
+  "a call that was denied does not run, also if its agent tries (durable: %s)",
+  async (durable) => {
+    const refund = vi.fn();
+    const { session } = await startSession({
+      durable,
+      async run(turn) {
+        const callId = "refund";
+        if (!turn.resumed) await turn.emit({ type: "tool_call_requested", callId, name: "refund" });
+        await turn.ask({ kind: "approval", title: "Refund?" }, { callId });
+        await turn.runTool(callId, refund);
+      },
+    });
+    await session.prompt("go");
+    await session.answer({ kind: "approval", allow: false });
+    await session.idle();
+    expect(refund).not.toHaveBeenCalled();
+    expect(await session.all("tool_call_completed")).toMatchObject([{ outcome: "denied" }]);
+  },
+);

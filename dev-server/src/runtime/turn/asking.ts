@@ -58,8 +58,8 @@ export class TurnAsks {
       if (!turnSignal.aborted) await this.#withdraw(askId);
       throw error;
     }
-    samples.open.settleAsk(askId);
     const { answer } = await this.#stored(askId);
+    samples.open.settleAsk(askId, answer?.response);
     if (answer && started.durable && !isNamed) await this.#markHeard(answer.seq);
     turnSignal.throwIfAborted();
     if (!answer) throw new Error(`Ask ${askId} ended without an answer`);

@@ -1,6 +1,13 @@
 import { mergeSources } from "#protocol";
 import { callKey, stampsOf } from "../../journal/events.js";
-import type { CallRef, EventOf, JournalEvent, LoggedEvent, Stamps } from "../../journal/events.js";
+import type {
+  AskResponse,
+  CallRef,
+  EventOf,
+  JournalEvent,
+  LoggedEvent,
+  Stamps,
+} from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
 
 export const UNFINISHED = "no result: this call was still open when its turn ended";
@@ -19,6 +26,7 @@ interface OpenCall {
   started: boolean;
   /** The approval that it waits for. */
   askId?: string;
+  denied?: boolean;
 }
 
 /**
@@ -84,6 +92,8 @@ export class OpenWork {
           this.#change(event.call, { askId: event.askId });
         break;
       case "ask_answered":
+        this.settleAsk(event.askId, event.response);
+        break;
       case "ask_withdrawn":
         this.settleAsk(event.askId);
         break;
@@ -94,8 +104,17 @@ export class OpenWork {
     }
   }
 
-  settleAsk(askId: string): void {
-    for (const call of this.#calls.values()) if (call.askId === askId) delete call.askId;
+  settleAsk(askId: string, response?: AskResponse): void {
+    for (const call of this.#calls.values()) {
+      if (call.askId !== askId) continue;
+      delete call.askId;
+      if (response?.kind === "approval") call.denied = !response.allow;
+    }
+  }
+
+  /** Whether the last approval that was asked for an open call got a no. */
+  isDenied(ref: CallRef): boolean {
+    return this.#calls.get(callKey(ref))?.denied ?? false;
   }
 
   stateOf(ref: CallRef): "requested" | "started" | "closed" {

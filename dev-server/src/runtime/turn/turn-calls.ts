@@ -25,6 +25,7 @@ export class TurnCalls {
     const state = samples.open.stateOf(call);
     if (state === "closed") return this.#storedEnding(call);
     if (state === "started") throw new TypeError(`Tool call ${callId} is already running`);
+    if (samples.open.isDenied(call)) return this.#endAsDenied(call);
     const ref = { callId, author: samples.open.stampsOf(call).author };
     await emit({ type: "tool_call_started", ...ref });
     signal.throwIfAborted();
@@ -49,6 +50,7 @@ export class TurnCalls {
     signal.throwIfAborted();
     const call = samples.call(callId);
     if (samples.open.stateOf(call) === "closed") return this.#storedEnding(call);
+    if (samples.open.isDenied(call)) return this.#endAsDenied(call);
     const stamps = samples.open.stampsOf(call);
     let session = await recorder.commit(async (draft, header) => {
       const offerable = header.turn?.id === started.id && isOpenCall(header, call);
@@ -60,6 +62,15 @@ export class TurnCalls {
     while (clientCallIn(session, call)) session = await this.#nextReport(session, call);
     signal.throwIfAborted();
     return this.#storedEnding(call);
+  }
+
+  /** For an agent that asks for approval, and then runs the call whatever the answer was. */
+  async #endAsDenied(call: CallRef): Promise<CallEnding> {
+    const { samples, emit } = this.#parts;
+    const ending = { outcome: "denied", result: "denied by user" } as const;
+    const { author } = samples.open.stampsOf(call);
+    await emit({ type: "tool_call_completed", callId: call.callId, author, ...ending });
+    return ending;
   }
 
   /** Waits for a tab to start, renew or finish the call, and gives up on one that has gone quiet. */

@@ -80,7 +80,7 @@ export function isUnread({ news, read }: TreeActivity, reader: string): boolean 
   return news > (Object.hasOwn(read, reader) ? read[reader]! : 0);
 }
 
-/** Nothing, if the reader has nothing new, or has not seen the latest of it. */
+/** Undefined if the reader had nothing unread, or if something has happened since the revision that they saw. */
 export function readThrough(
   activity: TreeActivity,
   reader: string,

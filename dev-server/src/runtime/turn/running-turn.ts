@@ -91,7 +91,7 @@ export class RunningTurn {
     await this.#done.promise.finally(unwatch);
   }
 
-  /** The first ending counts. */
+  /** Ends the turn, unless it has ended already. */
   end(ending: TurnEnding): void {
     if (!this.#stop()) return;
     const closing = this.#samples.close(ending.type === "turn_cancelled" ? "stopped" : "ended");
@@ -215,7 +215,7 @@ export class RunningTurn {
     }
   }
 
-  /** Derived, not drawn, so that a seeded run has the same ids however its turns interleave. */
+  /** Ids are derived and not random, so that a seeded run has the same ids however its turns interleave. */
   #newId(): string {
     const { id, turnCount, lastSeq } = this.#started.session;
     const run = this.#started.resumed ? `turn after ${lastSeq}` : "turn";
@@ -289,7 +289,7 @@ export class RunningTurn {
       ),
     };
     return quietIfDropped(durable ? this.#tracked(turn) : turn, (error) => {
-      // Nothing else would tell of it, if the call was not awaited.
+      // If the agent did not await the call, this log is the only sign of its mistake.
       if (error instanceof TypeError)
         logger.warn(`A turn of ${session.id} made a bad call:`, error);
     });

@@ -20,7 +20,7 @@ export function isFamilyCall({ callId }: Pick<CallRef, "callId">): boolean {
 /** Turns an agent's outputs into events, by working out which sample each belongs to. */
 export class Samples {
   readonly open = new OpenWork();
-  /** For the end of the turn. */
+  /** The prompts to offer, which are stored with the turn's end. */
   suggestions: string[] | undefined;
   readonly #budget = new TurnBudget();
   readonly #newId: () => string;
@@ -129,7 +129,7 @@ export class Samples {
     return this.open.closing(why);
   }
 
-  /** Takes those events as written. */
+  /** Returns the closing events, and counts that work as closed. */
   close(why: CutShort): JournalEvent[] {
     this.#phase = SamplePhase.completed;
     return this.#noted(this.closing(why));
@@ -146,7 +146,7 @@ export class Samples {
     return [...ended, event];
   }
 
-  /** Before a part or a file, so that what is said next shows below it. */
+  /** Ends the message before a part or a file, so that later text shows below that. */
   #endMessage(): JournalEvent[] {
     return this.#phase >= SamplePhase.calls ? [] : this.#reach(SamplePhase.completed);
   }

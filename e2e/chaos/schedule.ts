@@ -142,7 +142,9 @@ function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): voi
   for (const turn of durableTurnsOf(journal)) {
     if (eventsOf([turn], "text_part").length > 1)
       races.add("a durable text that went on in a new message");
-    const cutOff = eventsOf([turn], "tool_call_completed").some(({ cause }) => cause === "unknown");
+    const cutOff = eventsOf([turn], "tool_call_completed").some(
+      ({ outcome }) => outcome === "unknown",
+    );
     if (cutOff && eventsOf([turn], "turn_completed").length > 0)
       races.add("a durable tool cut off by a crash");
   }

@@ -64,7 +64,7 @@ test.each([
   await kill();
   await serve({ agent, store });
   await session.idle();
-  expect((await session.all("tool_call_completed"))[0]).toMatchObject({ outcome: outcome });
+  expect((await session.all("tool_call_completed"))[0]).toMatchObject({ outcome });
 });
 
 test("a result that comes late replaces the outcome", () => {

@@ -1,3 +1,4 @@
+import type { ConfigOption } from "#protocol";
 import { stampsOf, type AskResponse, type Input } from "../../journal/events.js";
 import { queuedLength, type SessionHeader } from "../../journal/header.js";
 import type { HeaderPatch } from "../agent.js";

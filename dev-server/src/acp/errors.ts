@@ -13,6 +13,7 @@ import {
   UnavailableError,
   WriterRequiredError,
 } from "../runtime/index.js";
+import { retryDelay, sleep } from "../support/timing.js";
 import { AccessDeniedError, InvalidPromptError } from "./hooks.js";
 
 const UNSUPPORTED_VERSION = -32022;
@@ -91,4 +92,18 @@ export function withSessionId(error: RpcError, params: unknown): RpcError {
   const sessionId = isRecord(params) ? params.sessionId : undefined;
   if (error !== Refusal.notFound || typeof sessionId !== "string") return error;
   return new RpcError(error.code, error.message, { sessionId });
+}
+
+const TRIES = 4;
+
+/** Gives an unavailable store four tries. A command keeps its id, so it lands at most once. */
+export async function retryUnavailable<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof UnavailableError) || failures + 1 === TRIES) throw error;
+      await sleep(retryDelay(failures));
+    }
+  }
 }

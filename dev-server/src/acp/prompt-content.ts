@@ -4,10 +4,10 @@ import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import { isRecord } from "#rpc";
 import { acceptsOf, contentOf, type Agent, type PromptCommand } from "../runtime/index.js";
 import { fingerprint } from "../support/ids.js";
+import { retryUnavailable } from "./errors.js";
 import { encodeText, InvalidPromptError, type RequestMeta } from "./hooks.js";
 import { parse } from "./params.js";
 import type { Host, Peer } from "./peer.js";
-import { retryUnavailable } from "./retry-unavailable.js";
 import { userIdOf } from "./users.js";
 
 const MAX_CONTEXT_CHARACTERS = 256 * 1024;

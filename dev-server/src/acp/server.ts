@@ -2,12 +2,11 @@ import type { Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
 import { newBudgets } from "./budgets.js";
 import { openConnection, type Connection } from "./connection.js";
+import { retryUnavailable } from "./errors.js";
 import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
 import type { Host, Transport } from "./peer.js";
 import { Pages } from "./projection/pages.js";
-import { EventRedactor } from "./projection/event-redactor.js";
-import { shownText } from "./projection/shown-text.js";
-import { retryUnavailable } from "./retry-unavailable.js";
+import { EventRedactor, shownText } from "./projection/event-redactor.js";
 import { isUnnamed, UNNAMED_USER, userIdsOf } from "./users.js";
 import { VisibleFiles } from "./visible-files.js";
 

@@ -5,8 +5,14 @@ import type { CallRef, JournalEvent, LoggedEvent } from "../../runtime/index.js"
 import { nextTask } from "../../support/timing.js";
 import type { Peer } from "../peer.js";
 import { Framer } from "../projection/framer.js";
-import { withEntrySeq } from "./entry-seqs.js";
-import { collect, inOrder, isAboutEntry, JournalReader, type Projected } from "./journal-reader.js";
+import {
+  collect,
+  inOrder,
+  isAboutEntry,
+  JournalReader,
+  type Projected,
+  withEntrySeq,
+} from "./journal-reader.js";
 import { mergeUpdates } from "./merge.js";
 
 /** More than fill a tall screen. */

@@ -10,8 +10,7 @@ import type { LoggedEvent, SessionHeader } from "../../runtime/index.js";
 import { nextTask } from "../../support/timing.js";
 import { Framer } from "../projection/framer.js";
 import { burstsOf, sharedBurst } from "../projection/large-values.js";
-import { markEntrySeqs } from "./entry-seqs.js";
-import type { JournalReader, Projected } from "./journal-reader.js";
+import { type JournalReader, type Projected, markEntrySeqs } from "./journal-reader.js";
 import { mergeUpdates } from "./merge.js";
 
 /** A batch is one frame, and each send has a deadline that a slow reader must be able to meet. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { retryUnavailable } from "../errors.js";
 import { Params, parse } from "../params.js";
-import { retryUnavailable } from "../retry-unavailable.js";
 import type { Method } from "./method.js";
 import { asWriter, writerFor } from "./writer.js";
 

@@ -1,17 +1,16 @@
 import { v4 } from "uuid";
-import type { NoticeCode } from "#protocol";
+import { type NoticeCode, parseCursor } from "#protocol";
 import type { RpcError } from "#rpc";
-import { WriterRequiredError } from "../../runtime/index.js";
+import { z } from "zod";
+import { WriterRequiredError, type CancelScope } from "../../runtime/index.js";
 import { deriveId, isCanonicalUuid } from "../../support/ids.js";
-import { Refusal, refusalFor } from "../errors.js";
+import { Refusal, refusalFor, retryUnavailable } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
-import { retryUnavailable } from "../retry-unavailable.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import { promptInput } from "../prompt-content.js";
 import type { OpenRoot } from "../stream/open-root.js";
 import type { Method } from "./method.js";
-import { stopScopeOf } from "./stop-scope.js";
 import { asWriter, writerFor } from "./writer.js";
 
 /** A notification has no response, so these reach a profile client as notices. */
@@ -91,4 +90,21 @@ async function cancelTree(peer: Peer, open: OpenRoot, meta: RequestMeta): Promis
     if (peer.profile || !(error instanceof WriterRequiredError)) throw error;
     return attempt();
   });
+}
+
+const Extension = z.object({
+  scope: z
+    .object({
+      cursor: z.string().refine(parseCursor).optional(),
+      prompts: z.array(z.string()),
+      children: z.array(z.string()),
+      related: z.boolean(),
+    })
+    .optional(),
+});
+
+/** A scope that is malformed refuses the cancel, which would otherwise hit everything. */
+function stopScopeOf(meta: RequestMeta): CancelScope | undefined {
+  const { scope } = parse(Extension, meta["tantra-acp"]);
+  return scope && { ...scope, seq: parseCursor(scope.cursor ?? "")?.seq ?? 0 };
 }

@@ -1,12 +1,11 @@
 import { v4 } from "uuid";
 import type { NewSessionResult } from "#protocol";
 import type { ForkCommand, SessionHeader } from "../../runtime/index.js";
-import { Refusal } from "../errors.js";
+import { Refusal, retryUnavailable } from "../errors.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import { cursorIdOf } from "../projection/project.js";
 import { promptInput } from "../prompt-content.js";
-import { retryUnavailable } from "../retry-unavailable.js";
 import type { Method } from "./method.js";
 
 /** The new session is not opened: a client resumes it, which also replays what was copied. */

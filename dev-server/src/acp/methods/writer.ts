@@ -1,7 +1,6 @@
 import { WriterRequiredError, type Writer } from "../../runtime/index.js";
-import { Refusal } from "../errors.js";
+import { Refusal, retryUnavailable } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
-import { retryUnavailable } from "../retry-unavailable.js";
 import { Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import type { OpenRoot } from "../stream/open-root.js";

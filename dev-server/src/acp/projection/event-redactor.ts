@@ -1,4 +1,4 @@
-import type { ContentBlock } from "#protocol";
+import { type ContentBlock, fileOf, isTextBlock } from "#protocol";
 import { agentMessageOf, attachmentsOf, callTopic, pagedOutline } from "../../runtime/index.js";
 import type { AgentMessage, Input, JournalEvent, LoggedEvent } from "../../runtime/index.js";
 import type { CallRef, EventOf, Runtime, SessionHeader } from "../../runtime/index.js";
@@ -160,4 +160,12 @@ export class EventRedactor {
     if ((await this.#runtime.header(otherId))?.parentId === sessionId) return true;
     return (await this.#runtime.header(sessionId))?.parentId === otherId;
   }
+}
+
+/** What the transcript will show of the input in an event: its text, or else a file's name. */
+export async function shownText(redactor: EventRedactor, started: LoggedEvent): Promise<string> {
+  const seen = await redactor.see(started);
+  const blocks = seen?.input?.from === "user" ? seen.input.content : [];
+  const text = blocks.filter(isTextBlock).map((block) => block.text);
+  return text.join(" ").trim() || (blocks.map(fileOf).find(Boolean)?.name ?? "");
 }

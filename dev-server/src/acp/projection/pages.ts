@@ -1,8 +1,7 @@
 import type { Cursor, QueuedPrompt, SessionUpdate } from "#protocol";
 import { PAGE_SIZE } from "../../runtime/index.js";
 import type { LoggedEvent, Runtime } from "../../runtime/index.js";
-import { markEntrySeqs } from "../history/entry-seqs.js";
-import { JournalReader } from "../history/journal-reader.js";
+import { JournalReader, markEntrySeqs } from "../history/journal-reader.js";
 import { Interner } from "../../support/interner.js";
 import { Framer, type Audience } from "./framer.js";
 import { areSameFrames, burstsOf, isLarge } from "./large-values.js";

@@ -1,5 +1,11 @@
 import { v4 } from "uuid";
-import { stepAskId, type AskMessage } from "#protocol";
+import {
+  stepAskId,
+  type AskMessage,
+  idOfAsk,
+  type ListChange,
+  type SessionUpdate,
+} from "#protocol";
 import { isRecord, type RequestId } from "#rpc";
 import {
   SessionNotFoundError,
@@ -7,9 +13,9 @@ import {
   WriterRequiredError,
 } from "../../runtime/index.js";
 import type { AskResponse, EventOf, SessionHeader, Writer } from "../../runtime/index.js";
+import { retryUnavailable } from "../errors.js";
 import { EntryPages } from "../history/entry-pages.js";
 import { AccessDeniedError, type LocatedAsk, type RequestMeta } from "../hooks.js";
-import { retryUnavailable } from "../retry-unavailable.js";
 import type { Peer } from "../peer.js";
 import { askMessage, responseOf } from "../projection/ask-messages.js";
 import { fieldQuestions, type Questions } from "../projection/field-questions.js";
@@ -196,5 +202,21 @@ export class AskDelivery {
       else if (error instanceof UnavailableError) this.#role.lose(writer, "lost");
       else if (!(error instanceof SessionNotFoundError)) this.#peer.fail(error);
     }
+  }
+}
+
+/** A tree's pending asks, as one connection was last told. */
+export class AskList {
+  #told: Set<AskMessage> | undefined;
+
+  /** The update that brings the client to `asks`, unless it is there. The first is a whole list. */
+  updateTo(asks: AskMessage[]): SessionUpdate | ListChange | undefined {
+    const [before, now] = [this.#told, new Set(asks)];
+    this.#told = now;
+    if (!before) return { sessionUpdate: "_tantra_acp_asks", asks };
+    const added = asks.filter((ask) => !before.has(ask));
+    const removed = [...before].filter((ask) => !now.has(ask)).map(idOfAsk);
+    if (added.length + removed.length === 0) return undefined;
+    return { sessionUpdate: "_tantra_acp_asks_change", added, removed };
   }
 }

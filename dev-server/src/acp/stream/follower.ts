@@ -1,7 +1,6 @@
 import { SessionNotFoundError, UnavailableError } from "../../runtime/index.js";
 import type { Runtime, SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
 import { retryDelay, sleep } from "../../support/timing.js";
-import { onlyGrew } from "./header-facts.js";
 
 export interface FollowerHandlers {
   /** Brings the client up to a state of the tree. After a failure it is called again. */
@@ -143,4 +142,23 @@ export class Follower {
     if (error instanceof UnavailableError) this.#handlers.onOutage();
     else this.#handlers.onFailure(error);
   }
+}
+
+/** All the connections of a tree are given the same header objects, so each is serialised once. */
+const facts = new WeakMap<SessionHeader, string>();
+
+/** Whether a session changed in nothing but what its journal tells by itself, as with each chunk. */
+function onlyGrew(before: SessionHeader | undefined, after: SessionHeader): boolean {
+  return (
+    before !== undefined && before.stateSeq === after.stateSeq && factsOf(before) === factsOf(after)
+  );
+}
+
+function factsOf(header: SessionHeader): string {
+  let known = facts.get(header);
+  if (known === undefined) {
+    const { revision: _revision, lastSeq: _seq, updatedAt: _time, inbox: _inbox, ...rest } = header;
+    facts.set(header, (known = JSON.stringify(rest)));
+  }
+  return known;
 }

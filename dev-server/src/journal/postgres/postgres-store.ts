@@ -16,7 +16,6 @@ import {
   type TreeChange,
   type TreeReader,
 } from "../store.js";
-import { describeAddress } from "./address.js";
 import { commitCopies } from "./copies.js";
 import { Database, loadDriver, type Driver, type Query } from "./database.js";
 import { Hints } from "./hints.js";
@@ -31,7 +30,7 @@ import {
   readTree,
 } from "./reads.js";
 import { migrate } from "./schema.js";
-import { refuseTransactionPooling, withAdvice } from "./setup-checks.js";
+import { refuseTransactionPooling, withAdvice, describeAddress } from "./setup-checks.js";
 import { evictStalledHolders, lockTree } from "./tree-lock.js";
 import { Workers } from "./workers.js";
 import { statementFor } from "./writes.js";

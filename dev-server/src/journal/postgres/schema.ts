@@ -1,6 +1,5 @@
 import type { Database, Query } from "./database.js";
-import { addClientMetadata } from "./header-migration.js";
-import { indexOutline } from "./outline-migration.js";
+import { indexOutline, addClientMetadata } from "./outline-migration.js";
 import { addEarlierRoots } from "./postgres-listings.js";
 
 /** "tACP": the advisory lock under which workers that start together take turns. */

@@ -6,11 +6,9 @@ import type { Database } from "libsql";
 import { messageOf } from "../../support/logger.js";
 import { createFile, makePrivateFolder, OWNER_ONLY } from "../../support/private-files.js";
 import { StoreDamagedError } from "../store.js";
-import { storeErrorOf } from "./failures.js";
-import { indexOutline } from "./outline-migration.js";
-import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { APPLICATION_ID, MIGRATIONS, indexOutline } from "./schema.js";
 import { SqliteListings } from "./sqlite-listings.js";
-import { Statements } from "./statements.js";
+import { Statements, storeErrorOf } from "./statements.js";
 
 const FORMAT_VERSION = MIGRATIONS.length;
 

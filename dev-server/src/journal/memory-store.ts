@@ -2,7 +2,7 @@ import type { LoggedEvent } from "./events.js";
 import { isDue, type SessionHeader } from "./header.js";
 import { LocalStore, type Tables } from "./local-store.js";
 import { MemoryFiles } from "./memory-files.js";
-import { MemoryListings, MemoryOutline } from "./memory-listings.js";
+import { MemoryListings, MemoryOutline } from "./memory-indexes.js";
 import type { OutlineQuery } from "./outline.js";
 import { MissingSourceError, outlineKeysOf } from "./store.js";
 import type {

@@ -1,5 +1,5 @@
 import type { Database, Query } from "./database.js";
-import { indexOutline, addClientMetadata } from "./outline-migration.js";
+import { indexOutline, addClientMetadata } from "./migrations.js";
 import { addEarlierRoots } from "./postgres-listings.js";
 
 /** "tACP": the advisory lock under which workers that start together take turns. */

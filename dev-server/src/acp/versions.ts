@@ -42,7 +42,7 @@ export class VersionNews {
     this.#peer = peer;
   }
 
-  /** Nothing if there is no news. A session that was never forked costs no read. */
+  /** Undefined if the versions have not changed. A session that was never forked costs no read. */
   async updateFor(root: SessionHeader): Promise<SessionUpdate | undefined> {
     const { versionChanges, branches } = root;
     const stamp =

@@ -14,7 +14,7 @@ export interface TreeActivity {
   read: Record<string, number>;
 }
 
-/** Also stands for a tree that has not changed since format 1. */
+/** The activity of a new tree, and of one that has not changed since format 1. */
 export const NO_ACTIVITY: TreeActivity = { working: 0, asking: 0, revision: 0, news: 0, read: {} };
 
 export function listedStatusOf({ working, asking }: TreeActivity): ListedStatus {

@@ -53,7 +53,7 @@ export class MemoryFiles implements FileStore {
     }
   }
 
-  /** All of them, or none if it throws. */
+  /** Adds every hold, or throws and adds none. */
   hold(holds: FileHold[]): void {
     const missing = holds.find(({ fileId }) => !this.#files.has(fileId));
     if (missing) throw new MissingFileError(missing.fileId);

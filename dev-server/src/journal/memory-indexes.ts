@@ -3,7 +3,7 @@ import type { Listing, ListingChange, ListingQuery, ListingStore, ListPlace } fr
 import type { OutlineKey, OutlineQuery } from "./outline.js";
 import type { Commit, TreeRecord } from "./store.js";
 
-type Row = Required<ListingChange> & ListPlace & { rootId: string };
+type Listed = Required<ListingChange> & ListPlace & { rootId: string };
 
 interface Trees {
   tree(rootId: string): TreeRecord | undefined;
@@ -17,7 +17,7 @@ function compare(a: ListPlace, b: ListPlace): number {
 
 export class MemoryListings implements ListingStore {
   readonly #trees: Trees;
-  readonly #rows = new Map<string, Row>();
+  readonly #listed = new Map<string, Listed>();
   #positions = 0;
 
   constructor(trees: Trees) {
@@ -27,14 +27,17 @@ export class MemoryListings implements ListingStore {
   async query(query: ListingQuery): Promise<Listing[]> {
     const { agent, metadata = {}, searchKey = "", status, rootIds, before, limit } = query;
     const candidates = rootIds
-      ? [...new Set(rootIds)].flatMap((id) => this.#rows.get(id) ?? [])
-      : [...this.#rows.values()];
-    const rows = candidates
-      .filter((row) => row.searchKey.includes(searchKey) && row.status === (status ?? row.status))
-      .filter((row) => !before || compare(row, before) < 0)
+      ? [...new Set(rootIds)].flatMap((id) => this.#listed.get(id) ?? [])
+      : [...this.#listed.values()];
+    const matching = candidates
+      .filter(
+        (listed) =>
+          listed.searchKey.includes(searchKey) && listed.status === (status ?? listed.status),
+      )
+      .filter((listed) => !before || compare(listed, before) < 0)
       .toSorted((a, b) => compare(b, a));
     const found: Listing[] = [];
-    for (const { rootId, activeAt, position } of rows) {
+    for (const { rootId, activeAt, position } of matching) {
       if (found.length === limit) break;
       const root = this.#trees.header(rootId);
       if (!root || root.agent !== (agent ?? root.agent)) continue;
@@ -45,10 +48,10 @@ export class MemoryListings implements ListingStore {
   }
 
   write({ tree: { rootId, deleted }, listing }: Commit): void {
-    if (deleted) return void this.#rows.delete(rootId);
+    if (deleted) return void this.#listed.delete(rootId);
     if (!listing) return;
-    const known = this.#rows.get(rootId);
-    this.#rows.set(rootId, {
+    const known = this.#listed.get(rootId);
+    this.#listed.set(rootId, {
       rootId,
       position: known?.position ?? ++this.#positions,
       status: listing.status,

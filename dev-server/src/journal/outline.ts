@@ -9,7 +9,7 @@ import type { EventOf, JournalEvent, LoggedEvent } from "./events.js";
 /** How an event of the outline is indexed. */
 export interface OutlineKey {
   topic: string;
-  /** It changes a call or an ask that an earlier event began. */
+  /** The event changes a call or an ask that an earlier event began. */
   followUp: boolean;
 }
 
@@ -71,7 +71,7 @@ export function isChunk(event: JournalEvent, isStreaming: (topic: string) => boo
 export class OutlineBuilder {
   readonly #streaming = new Set<string>();
 
-  /** Nothing for a chunk. */
+  /** Returns the event's key, or undefined if the event is a chunk. */
   add({ event }: Pick<LoggedEvent, "event">): OutlineKey | undefined {
     if (isChunk(event, (topic) => this.#streaming.has(topic))) return undefined;
     const key = outlineKeyOf(event);

@@ -10,7 +10,7 @@ export interface WriterFence {
   holder: { claimId: string; workerId: string; clientId?: string } | null;
 }
 
-/** Which worker runs a tree. It holds for as long as that worker lives. */
+/** Which worker runs a tree. A lease holds for as long as that worker lives. */
 export interface Lease {
   workerId: string;
   /** Tells the worker, after a lost reply, whether its last commit landed. */
@@ -59,7 +59,7 @@ export interface Commit {
   commands: CommandRecord[];
   /** Files that sessions of the tree hold from now on. */
   files?: FileHold[];
-  /** There if the root's row in the list changes. */
+  /** Present if the commit changes the root's row in the list. */
   listing?: ListingChange;
 }
 
@@ -99,7 +99,7 @@ export interface SessionRef {
   sessionId: string;
 }
 
-/** Word of a commit. It may come late, twice or never: it only saves waiting for the next sweep. */
+/** Says that a commit was made. A hint may come late, twice or never: it only saves waiting for the next sweep. */
 export interface CommitHint {
   rootId: string;
   /** The sessions that got an input, or what their suspended turn was waiting for. */
@@ -139,7 +139,7 @@ export interface Store {
 
   /** A worker lives until it retires or, in a coordinated store, goes `ttlMs` without renewing. */
   enlist(workerId: string, ttlMs: number): Promise<void>;
-  /** False if the worker is dead. Death is final. */
+  /** False if the worker's lease has run out. Such a worker can never renew again. */
   renew(workerId: string, ttlMs: number): Promise<boolean>;
   retire(workerId: string): Promise<void>;
 

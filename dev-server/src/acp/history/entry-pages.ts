@@ -78,7 +78,7 @@ export class EntryPages {
       }
       passed.push(updates);
       // All that was found may be notices and asks, or with `view` belong to earlier entries.
-      if (afterSeq === 0 || updates.some(isRow))
+      if (afterSeq === 0 || updates.some(isVisible))
         return { updates: passed.toReversed().flat(), earlier: afterSeq || undefined };
       toSeq = afterSeq;
     }
@@ -184,13 +184,13 @@ function isEntry(update: SessionUpdate): boolean {
   return update.sessionUpdate === "state_update" ? isCutShort(update) : isAboutEntry(update);
 }
 
-/** The other states tell a client nothing of a page's entries, and there can be very many. */
+/** A page has only the states that begin or end a turn. The others say nothing of its entries. */
 function delimitsTurn({ update, logged }: Projected): boolean {
   return update.sessionUpdate === "state_update" && TURN_BOUNDS.includes(logged.event.type);
 }
 
-/** A session with none of these looks empty, so every page has one. */
-function isRow(update: SessionUpdate): boolean {
+/** Whether an update shows as something in the transcript. Each page needs one, or the session looks empty. */
+function isVisible(update: SessionUpdate): boolean {
   if (update.sessionUpdate === "state_update") return isCutShort(update);
   return "messageId" in update || "toolCallId" in update;
 }

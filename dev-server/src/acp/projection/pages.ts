@@ -10,7 +10,7 @@ import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 export { updateFrame, type Dialect } from "./framer.js";
 
 export interface PageUpdate extends Cursor {
-  /** Without the cursor and the author, which only the frame has. */
+  /** The update lacks the cursor and the author, which only the frame has. */
   update: SessionUpdate;
   frame: string;
 }

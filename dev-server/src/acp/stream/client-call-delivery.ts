@@ -70,7 +70,7 @@ export class ClientCallDelivery {
   keepRenewing(toolCallId: string, run: ClientRun): void {
     if (this.#closed || !this.#calls.has(toolCallId) || this.#renewals.has(toolCallId)) return;
     const { runtime } = this.#peer.host;
-    // One that fails is made up for by the next, or else the turn gives the run up.
+    // If a renewal fails, the next can make up for it. If they keep failing, the turn gives up the run.
     const renew = (): void => void runtime.renewClientRun(this.#rootId, run).catch(() => {});
     this.#renewals.set(
       toolCallId,

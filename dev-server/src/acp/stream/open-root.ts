@@ -150,7 +150,7 @@ export class OpenRoot {
     this.#waitingText.close();
   }
 
-  /** Detaches, and nothing more: the work goes on. */
+  /** Stops sending the session to this connection. Its turns go on. */
   close(): void {
     this.stopStreaming();
     this.role.close();

@@ -4,7 +4,7 @@ import { StoreDamagedError, UnavailableError } from "../store.js";
 export type Driver = typeof pg;
 
 /** Runs a parameterised statement, or a script of several, and gives the rows of the last. */
-export type Query = <Row>(statement: string | Statement) => Promise<Row[]>;
+export type Query = <Result>(statement: string | Statement) => Promise<Result[]>;
 
 export interface Statement {
   text: string;
@@ -63,19 +63,19 @@ export class Database {
     this.#pool.on("connect", (client) => client.on("error", () => {}));
   }
 
-  query<Row>(statement: string | Statement): Promise<Row[]> {
-    return this.session((query) => query<Row>(statement));
+  query<Result>(statement: string | Statement): Promise<Result[]> {
+    return this.session((query) => query<Result>(statement));
   }
 
   /** Lends one connection. If a statement fails it is closed, which rolls back what is open. */
   async session<T>(work: (query: Query) => Promise<T>): Promise<T> {
     const client = await this.#connect();
     let broken = false;
-    const query: Query = async <Row>(statement: string | Statement) => {
+    const query: Query = async <Result>(statement: string | Statement) => {
       const config = typeof statement === "string" ? { text: statement } : statement;
       try {
         const results = await client.query(config);
-        return [results].flat().at(-1)?.rows as Row[];
+        return [results].flat().at(-1)?.rows as Result[];
       } catch (error) {
         broken = true;
         throw this.#translate(error);

@@ -5,7 +5,7 @@ import type { Query } from "./database.js";
 
 const EVENTS_AT_A_TIME = 1000;
 
-interface Row {
+interface StoredEvent {
   session_id: string;
   seq: number;
   event: string;
@@ -14,8 +14,8 @@ interface Row {
 /** Indexes the outline of the events that were stored in format 1. */
 export async function indexOutline(query: Query): Promise<void> {
   const outline = new OutlineBuilder();
-  for (let last: Row | undefined; ;) {
-    const rows = await query<Row>({
+  for (let last: StoredEvent | undefined; ;) {
+    const rows = await query<StoredEvent>({
       text: `SELECT session_id, seq, event FROM tantra_acp.events WHERE (session_id, seq) > ($1, $2)
              ORDER BY session_id, seq LIMIT ${EVENTS_AT_A_TIME}`,
       values: [last?.session_id ?? "", last?.seq ?? 0],

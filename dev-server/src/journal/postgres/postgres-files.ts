@@ -13,7 +13,7 @@ import type { Database, Query } from "./database.js";
 export class PostgresFiles implements FileStore {
   readonly #database: Database;
 
-  /** Give it connections of its own, so that large pieces hold up no commit and no stream. */
+  /** `database` needs connections of its own, so that large pieces hold up no commit and no stream. */
   constructor(database: Database) {
     this.#database = database;
   }

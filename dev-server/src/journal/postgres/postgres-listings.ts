@@ -7,7 +7,7 @@ import { labelDigests } from "./reads.js";
 
 const ROOTS_AT_A_TIME = 1000;
 
-interface Row {
+interface StoredListing {
   active_at: string;
   position: string;
   header: string;
@@ -23,7 +23,7 @@ export class PostgresListings implements ListingStore {
 
   async query(query: ListingQuery): Promise<Listing[]> {
     const { agent, metadata, searchKey, status, rootIds, before, limit } = query;
-    const rows = await this.#query<Row>({
+    const rows = await this.#query<StoredListing>({
       text: `SELECT active_at, listings.position, header, record FROM tantra_acp.listings
              JOIN tantra_acp.sessions ON sessions.id = listings.root_id
              JOIN tantra_acp.trees ON trees.root_id = listings.root_id
@@ -82,7 +82,7 @@ export async function commitListing(query: Query, { tree, listing }: Commit): Pr
 /** Lists the roots that were stored in format 1. */
 export async function addEarlierRoots(query: Query): Promise<void> {
   for (let after = "0"; ;) {
-    const rows = await query<Pick<Row, "position" | "header">>({
+    const rows = await query<Pick<StoredListing, "position" | "header">>({
       text: `SELECT position, header FROM tantra_acp.sessions WHERE id = root_id AND position > $1
              ORDER BY position LIMIT ${ROOTS_AT_A_TIME}`,
       values: [after],

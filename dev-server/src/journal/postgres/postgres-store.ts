@@ -55,7 +55,7 @@ export class PostgresStore implements Store {
   readonly #pieces: Database;
   readonly #workers: Workers;
   readonly #hints: Hints;
-  /** One connection per tree: a paused process would stall the tree once for each that waits. */
+  /** A tree's commits take turns here. Were they all to wait in PostgreSQL, each of a paused process's would stall the tree. */
   readonly #trees = new KeyedQueue();
   readonly #read: Query = (statement) => this.#reads.query(statement);
 
@@ -106,7 +106,7 @@ export class PostgresStore implements Store {
           return "COMMIT";
         });
       } finally {
-        // Also when the reply to COMMIT is lost: it may have landed, and a retry would tell nobody.
+        // Also if the reply to COMMIT is lost: the commit may be stored, and its retry would then send no hint.
         if (written) this.#hints.publish(hintOf(written));
       }
     });

@@ -12,7 +12,7 @@ export function labelDigests(metadata: Record<string, string> | undefined): stri
   return labelsOf(metadata).map((label) => createHash("sha256").update(label).digest("base64url"));
 }
 
-/** One statement, and so one snapshot. */
+/** A single statement, so that the record and the headers are of the same instant. */
 export async function readTree(
   query: Query,
   rootId: string,
@@ -62,7 +62,7 @@ export async function readEvents(
   maxBytes = Infinity,
 ): Promise<LoggedEvent[]> {
   // Seqs have no gaps. A range, unlike a LIMIT, is cheap whichever plan stale statistics suggest.
-  const rows = await query<EventRow>({
+  const rows = await query<StoredEvent>({
     text: `SELECT seq, version, at, event FROM (
              SELECT seq, version, at, event, sum(octet_length(event)) OVER (ORDER BY seq) AS bytes
              FROM tantra_acp.events
@@ -96,7 +96,7 @@ export async function readOutline(
          ${inRange} AND topic BETWEEN wanted AND wanted
          ORDER BY topic ${direction}, seq ${direction} LIMIT $4) AS found`
     : inRange;
-  const rows = await query<EventRow>({
+  const rows = await query<StoredEvent>({
     text: `SELECT seq, version, at, event FROM (
              SELECT *, sum(octet_length(event)) OVER (ORDER BY seq ${direction}) AS bytes
              FROM (${matching} ORDER BY seq ${direction} LIMIT $4) AS limited) AS page
@@ -113,14 +113,14 @@ export async function readOutline(
   return eventsOf(sessionId, rows);
 }
 
-interface EventRow {
+interface StoredEvent {
   seq: number;
   version: number;
   at: string | null;
   event: string;
 }
 
-function eventsOf(sessionId: string, rows: EventRow[]): LoggedEvent[] {
+function eventsOf(sessionId: string, rows: StoredEvent[]): LoggedEvent[] {
   return rows.map(({ seq, version, at, event }) =>
     upgradeEvent({
       sessionId,

@@ -127,7 +127,7 @@ export function migrate(database: Database): Promise<void> {
   });
 }
 
-/** They would go on writing in the earlier format, and misread what the new workers write. */
+/** Workers of an earlier release would go on writing in their format, and misread the new one. */
 async function refuseLivingWorkers(query: Query, version: number): Promise<void> {
   const living = await query(
     `LOCK tantra_acp.workers IN SHARE MODE;

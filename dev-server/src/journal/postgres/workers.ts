@@ -16,7 +16,7 @@ export class Workers {
   readonly #database: Database;
   #leaseMs = DEFAULT_LEASE_MS;
 
-  /** Give it connections of its own: a renewal must never queue behind commits. */
+  /** `database` needs connections of its own: a renewal must never queue behind commits. */
   constructor(database: Database) {
     this.#database = database;
   }
@@ -64,7 +64,7 @@ export class Workers {
     return rows.length > 0;
   }
 
-  /** Also clears away the rows of the dead. */
+  /** Also deletes the rows of workers whose lease has run out. */
   async dueSessions(workerId: string): Promise<SessionRef[]> {
     await this.query(
       `DELETE FROM tantra_acp.workers WHERE id IN

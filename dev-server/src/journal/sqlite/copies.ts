@@ -5,7 +5,7 @@ import type { Eraser } from "./eraser.js";
 import { endWithin, FIRST_ID, IN_RANGE, MAX_SEQ, range, removeSessions } from "./event-ids.js";
 import type { Statements } from "./statements.js";
 
-/** Each takes some tens of milliseconds, in which the process does nothing else. */
+/** A step takes some tens of milliseconds, in which the process does nothing else. */
 const EVENTS_PER_STEP = 20_000;
 const BYTES_PER_STEP = 4 * 1024 * 1024;
 

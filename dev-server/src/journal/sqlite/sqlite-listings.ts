@@ -23,7 +23,7 @@ export class SqliteListings implements ListingStore {
       "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))",
     ];
     const values: Parameter[] = [JSON.stringify(labelsOf(metadata))];
-    // Only those that apply are named, so that SQLite picks the index that fits.
+    // The query names only the conditions that apply, so that SQLite picks the index that fits.
     const where = (condition: string, ...parameters: Parameter[]): void => {
       conditions.push(condition);
       values.push(...parameters);

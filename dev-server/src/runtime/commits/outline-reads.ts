@@ -1,15 +1,7 @@
 import type { LoggedEvent } from "../../journal/events.js";
 import type { OutlineQuery } from "../../journal/outline.js";
-import type { Store } from "../../journal/store.js";
 
 export type ReadOutline = (query: OutlineQuery) => Promise<LoggedEvent[]>;
-
-export function readOutline(
-  store: Store,
-  ...query: Parameters<Store["readOutline"]>
-): Promise<LoggedEvent[]> {
-  return store.readOutline(...query);
-}
 
 /** All that a query matches, read `limit` events at a time. */
 export async function* pagedOutline(

@@ -1,3 +1,4 @@
+import { keepNumbers } from "#protocol";
 import { classify, errorFrame, isRecord, resultFrame } from "#rpc";
 import type { RequestId, RpcError, RpcResponse } from "#rpc";
 import type { Account } from "../support/budget.js";
@@ -80,6 +81,9 @@ export class Dispatcher {
     let value: unknown;
     try {
       value = JSON.parse(frame);
+      // A number in an answer must not reach the agent rounded.
+      const answers = [value].flat().every((one) => classify(one).type === "response");
+      if (answers) value = JSON.parse(keepNumbers(frame));
     } catch {
       return this.#endpoint.send(errorFrame(null, Refusal.parseError));
     }

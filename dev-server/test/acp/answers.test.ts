@@ -139,6 +139,13 @@ describe("a form", () => {
     expect(messages[2]).toBe("Where?\nadmin\nIt must be a valid email.");
   });
 
+  test("is not answered by a number that would be rounded", async () => {
+    const { client, ask, isPending } = await asking(form, "plain");
+    const result = '{"action":"accept","content":{"admin":"a@b","port":2512292042121000001}}';
+    client.sendText(`{"jsonrpc":"2.0","id":${JSON.stringify(ask.id)},"result":${result}}`);
+    expect(await isPending()).toBe(true);
+  });
+
   test("is read exactly when it is put field by field", async () => {
     const properties = {
       env: { type: "string", title: "Where?", oneOf: [{ const: "p", title: "Production" }] },

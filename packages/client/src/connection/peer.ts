@@ -1,4 +1,10 @@
-import { MAX_FRAME_BYTES, WholeLists, type SessionUpdate, type WebSocketLike } from "#protocol";
+import {
+  keepNumbers,
+  MAX_FRAME_BYTES,
+  WholeLists,
+  type SessionUpdate,
+  type WebSocketLike,
+} from "#protocol";
 import { Calls, classify, isRecord, notificationFrame, RpcError, type RequestId } from "#rpc";
 import { malformedFrame, notConnected, serverError, TantraAcpError } from "../errors.js";
 import type { Timing } from "../options.js";
@@ -162,7 +168,8 @@ export class Peer {
 
 function parse(data: unknown): unknown {
   try {
-    return typeof data === "string" ? JSON.parse(data) : undefined;
+    // A server in another language can send a 19-digit id, which must not be shown rounded.
+    return typeof data === "string" ? JSON.parse(keepNumbers(data)) : undefined;
   } catch {
     return undefined;
   }

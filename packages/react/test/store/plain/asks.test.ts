@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { WebSocket } from "ws";
 import { YES_OR_NO } from "../../../../../e2e/support/plain-agent.js";
 import { until } from "../../support/paging.js";
-import { plainChat } from "../../support/plain.js";
+import { plainAgent, plainChat, storeOn, watch } from "../../support/plain.js";
 
 const DEPLOY = {
   title: "Deploy?",
@@ -52,6 +53,22 @@ test("an approval that the agent does not repeat goes, and the page says what to
     undefined,
     expect.stringContaining("Stop"),
   ]);
+});
+
+test("a call's 19-digit id keeps its digits", async () => {
+  const id = "2512292042121000001";
+  // The agent is JavaScript too, so the number is put into its frames on the way.
+  class Unquoting extends WebSocket {
+    emit(type, data, ...rest) {
+      const sent = type === "message" ? String(data).replaceAll('"eu"', id) : data;
+      return super.emit(type, sent, ...rest);
+    }
+  }
+  const agent = await plainAgent((session) => session.ask("session/request_permission", DEPLOY));
+  const chat = await watch(storeOn(agent, { webSocketFactory: (url) => new Unquoting(url) }));
+  chat.send("go");
+  await until(() => chat.now().ask?.toolCall);
+  expect(chat.now().ask.toolCall.rawInput).toEqual({ to: id });
 });
 
 test("a Stop closes the dialog", async () => {

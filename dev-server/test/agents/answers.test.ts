@@ -7,10 +7,12 @@ const question = (params) => ({
   request: "elicitation/create",
   params: { message: "Go", ...params },
 });
-const port = { type: "integer", title: null, default: 80, maximum: "9223372036854775807" };
+const port = { type: "integer", title: null, default: 80 };
+/** Its default may have been rounded on the way, so it is never filled in. */
+const id = { type: "integer", default: 2 ** 62 };
 const form = question({
   mode: "form",
-  requestedSchema: { type: "object", properties: { port, tls: { type: "boolean" } } },
+  requestedSchema: { type: "object", properties: { port, id, tls: { type: "boolean" } } },
 });
 const link = (url) => question({ mode: "url", elicitationId: "e1", url });
 

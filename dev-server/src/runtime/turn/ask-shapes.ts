@@ -12,14 +12,6 @@ const offers = {
 };
 const words = { title: z.string(), description: z.string() };
 const count = z.int().nonnegative();
-/** A bound such as the largest 64-bit integer has been kept as a string by the time it is here. */
-const bound = z.union([
-  z.number(),
-  z
-    .string()
-    .regex(/^-?\d{16,}$/)
-    .transform(Number),
-]);
 
 const FieldShape: z.ZodType<FormField> = z
   .object({
@@ -30,10 +22,10 @@ const FieldShape: z.ZodType<FormField> = z
     pattern: z.string(),
     minLength: count,
     maxLength: count,
-    minimum: bound,
-    maximum: bound,
-    exclusiveMinimum: bound,
-    exclusiveMaximum: bound,
+    minimum: z.number(),
+    maximum: z.number(),
+    exclusiveMinimum: z.number(),
+    exclusiveMaximum: z.number(),
     items: z.object({ type: z.literal("string"), ...offers }).partial(),
     minItems: count,
     maxItems: count,

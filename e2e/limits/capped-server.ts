@@ -15,14 +15,21 @@ const EVERYTHING = {
   _meta: { tantra: { version: 1 }, "tantra-acp": { version: 2 } },
 };
 
-/** The CLI with a heap of 512 MB. By default it runs `scenario.ts` on a new SQLite file. */
+/**
+ * The CLI with a heap of 512 MB, or with `users` the server of `app.ts`. By default it runs
+ * `scenario.ts` on a new SQLite file.
+ */
 export async function startCapped({
   store = join(tempDirectory(), "sessions.db"),
   agent = ["--scenario", join(import.meta.dirname, "scenario.ts")],
+  users = false,
 } = {}) {
-  const node = ["--max-old-space-size=512", "--import", "tsx", "dev-server/src/cli/main.ts"];
+  const node = ["--max-old-space-size=512", "--import", "tsx"];
   const flags = ["--port", "0", "--allow-missing-origin", "--store", store];
-  const child = spawn(process.execPath, [...node, ...flags, ...agent], { cwd: ROOT });
+  const program = users
+    ? ["e2e/limits/app.ts", store]
+    : ["dev-server/src/cli/main.ts", ...flags, ...agent];
+  const child = spawn(process.execPath, [...node, ...program], { cwd: ROOT });
   const exited = once(child, "exit");
   let log = "";
   child.stderr.on("data", (data) => (log += data));
@@ -38,14 +45,14 @@ export async function startCapped({
     if ((url = /ws:\/\/\S+/.exec(line)?.[0] ?? "")) break;
   }
 
-  async function connect(capabilities: object = EVERYTHING) {
-    const client = await dial(url, { maxPayload: 0 });
+  async function connect(capabilities: object = EVERYTHING, user?: string) {
+    const client = await dial(url, { maxPayload: 0, headers: user ? { cookie: user } : {} });
     await client.initialize(capabilities);
     return client;
   }
 
-  async function open(capabilities?: object) {
-    const client = await connect(capabilities);
+  async function open(capabilities?: object, user?: string) {
+    const client = await connect(capabilities, user);
     return { client, id: await client.newSession() };
   }
 

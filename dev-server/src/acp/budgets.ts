@@ -1,5 +1,6 @@
 import { FileRefusedError, QueueFullError, type Runtime } from "../runtime/index.js";
 import { Budget } from "../support/budget.js";
+import { KeyedQueue } from "../support/keyed-queue.js";
 import type { AcpServerOptions } from "./hooks.js";
 import { UserQuota } from "./user-quota.js";
 
@@ -18,6 +19,8 @@ export interface Budgets {
   uploads: UserQuota;
   /** The roots whose agent is working, each of which has its prompt and its history in memory. */
   busyChats: UserQuota;
+  /** The pages of lists that are being made, by user. */
+  lists: KeyedQueue;
 }
 
 export function newBudgets(
@@ -31,6 +34,7 @@ export function newBudgets(
     requests: new Budget({ free: 2, perUser: 32, total: 128 }),
     batchAnswers: new Budget({ free: 256 * KI, perUser: 8 * MI, total: 16 * MI }),
     waitingText: new Budget({ free: 64 * KI, perUser: 24 * MI, total: 48 * MI }),
+    lists: new KeyedQueue(),
     uploads: new UserQuota({
       limit: maxUploads,
       counts: (fileId) => runtime.files.isPendingUpload(fileId),

@@ -4,6 +4,7 @@ import { Calls, notificationFrame, type RequestId } from "#rpc";
 import { SessionNotFoundError, type Runtime, type SessionHeader } from "../runtime/index.js";
 import { isCanonicalUuid } from "../support/ids.js";
 import type { Budgets } from "./budgets.js";
+import { KeyedQueue } from "../support/keyed-queue.js";
 import { Refusal } from "./errors.js";
 import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
@@ -52,6 +53,7 @@ export class Peer {
   fillsForms = false;
   opensUrls = false;
   readonly calls: Calls = new Calls((frame) => void this.send([frame]));
+  readonly #replays = new KeyedQueue();
   #phase: "new" | "initialized" | "in_use" = "new";
   #transport: Transport | undefined;
 
@@ -122,6 +124,16 @@ export class Peer {
     const scope = Scope.safeParse(await this.host.options.scope(this.auth, meta));
     if (!scope.success) throw new TypeError("scope must return an object whose values are strings");
     return scope.data;
+  }
+
+  /** The replays of a connection take turns, so that it holds one large page and not one for each. */
+  replayStep(step: () => Promise<void>): Promise<void> {
+    return this.#replays.run("replay", step);
+  }
+
+  /** A user's pages of a list are made one at a time: the headers behind one can take 50 MB. */
+  listPage<Page>(make: () => Promise<Page>): Promise<Page> {
+    return this.host.budgets.lists.run(userKeyOf(this.auth) ?? "", make);
   }
 
   /** Runs what gives a root work, within this user's quota. A server without users has none. */

@@ -27,31 +27,33 @@ export const watchList: Method = async ({ peer, list }, params): Promise<ListPag
   const filter = { agent: options.agent, metadata, searchKey: searchKey(query), status };
   let nextCursor = cursor ?? undefined;
 
-  const sessions = await list.page(metadata, meta, async () => {
-    const rows: ListRow[] = [];
-    let characters = 0;
-    for (let left = limit; left > 0; left -= ROWS_PER_READ) {
-      const count = Math.min(left, ROWS_PER_READ);
-      const before = nextCursor === undefined ? undefined : placeAt(nextCursor);
-      // One more than is needed tells whether there is a next page.
-      const found = await runtime.listings({
-        ...filter,
-        rootIds: sessionIds,
-        before,
-        limit: count + 1,
-      });
-      for (const [index, listing] of found.slice(0, count).entries()) {
-        const row = await rowOf(peer, listing, meta);
-        if (row && row.status === (status ?? row.status)) rows.push(row);
-        nextCursor = index + 1 < found.length ? orderOf(listing) : undefined;
-        characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);
-        if (characters > PAGE_CHARACTERS) return rows;
+  const sessions = await list.page(metadata, meta, () =>
+    peer.listPage(async () => {
+      const rows: ListRow[] = [];
+      let characters = 0;
+      for (let left = limit; left > 0; left -= ROWS_PER_READ) {
+        const count = Math.min(left, ROWS_PER_READ);
+        const before = nextCursor === undefined ? undefined : placeAt(nextCursor);
+        // One more than is needed tells whether there is a next page.
+        const found = await runtime.listings({
+          ...filter,
+          rootIds: sessionIds,
+          before,
+          limit: count + 1,
+        });
+        for (const [index, listing] of found.slice(0, count).entries()) {
+          const row = await rowOf(peer, listing, meta);
+          if (row && row.status === (status ?? row.status)) rows.push(row);
+          nextCursor = index + 1 < found.length ? orderOf(listing) : undefined;
+          characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);
+          if (characters > PAGE_CHARACTERS) return rows;
+        }
+        if (found.length === 0) nextCursor = undefined;
+        if (nextCursor === undefined) break;
       }
-      if (found.length === 0) nextCursor = undefined;
-      if (nextCursor === undefined) break;
-    }
-    return rows;
-  });
+      return rows;
+    }),
+  );
   return { sessions, nextCursor };
 };
 

@@ -27,23 +27,25 @@ export const listSessions: Method = async ({ peer }, params): Promise<SessionPag
       last && Object.entries(scope).every(([key, value]) => last.metadata[key] === value);
     if (!inScope || !peer.owns(last)) throw Refusal.invalidCursor;
   }
-  const roots = await runtime.listRoots({
-    agent: options.agent,
-    metadata: cwd == null ? scope : { ...scope, acp_cwd: cwd },
-    beforeId,
-    limit: LIST_PAGE,
+  return peer.listPage(async () => {
+    const roots = await runtime.listRoots({
+      agent: options.agent,
+      metadata: cwd == null ? scope : { ...scope, acp_cwd: cwd },
+      beforeId,
+      limit: LIST_PAGE,
+    });
+    let room = LIST_PAGE_CHARACTERS;
+    const sessions: SessionInfo[] = [];
+    for (const [index, root] of roots.entries()) {
+      const info = infoOf(root);
+      // A title is the start of a prompt, so it is only for those who may open the session.
+      if (await peer.allows({ operation: "resume", root, actor: root, meta })) sessions.push(info);
+      room -= info.cwd.length + (info.title?.length ?? 0);
+      if (index + 1 === LIST_PAGE || (room <= 0 && index + 1 < roots.length))
+        return { sessions, nextCursor: root.id.replaceAll("-", "") };
+    }
+    return { sessions };
   });
-  let room = LIST_PAGE_CHARACTERS;
-  const sessions: SessionInfo[] = [];
-  for (const [index, root] of roots.entries()) {
-    const info = infoOf(root);
-    // A title is the start of a prompt, so it is only for those who may open the session.
-    if (await peer.allows({ operation: "resume", root, actor: root, meta })) sessions.push(info);
-    room -= info.cwd.length + (info.title?.length ?? 0);
-    if (index + 1 === LIST_PAGE || (room <= 0 && index + 1 < roots.length))
-      return { sessions, nextCursor: root.id.replaceAll("-", "") };
-  }
-  return { sessions };
 };
 
 function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo {

@@ -5,7 +5,7 @@ import { EntryPages } from "../history/entry-pages.js";
 import { JournalReader } from "../history/journal-reader.js";
 import { batchFrame, settledSeqOf, wholeReplay } from "../history/whole-replay.js";
 import type { Peer } from "../peer.js";
-import { burstsOf } from "../projection/large-values.js";
+import { burstsOf, isLarge } from "../projection/large-values.js";
 import type { Audience, Journaled } from "../projection/framer.js";
 import { isLandmark, type Page, type QueueChange } from "../projection/pages.js";
 import { PlainReplay, PlainStream } from "./plain-stream.js";
@@ -51,34 +51,59 @@ export class Tail {
   /** The profile replays each chunk as it was sent. All other clients get whole messages. */
   async replay(session: SessionHeader, signal: AbortSignal): Promise<void> {
     if (this.#seq >= session.lastSeq) return;
-    if (!this.#plain && !this.#history) return this.advance(session.lastSeq, signal);
-    for await (const burst of this.#wholeReplay(session)) {
-      await this.#send(burst, signal);
-      if (this.#closed) return;
+    const { lastSeq } = session;
+    const bursts = this.#plain || this.#history ? this.#wholeReplay(session) : undefined;
+    const step = (): Promise<void> =>
+      bursts ? this.#sendBurst(bursts, lastSeq, signal) : this.#sendPage(lastSeq, signal);
+    while (this.#seq < lastSeq && !this.#closed) {
+      await this.#peer.replayStep(step);
+      if (!bursts && this.#seq < lastSeq) await nextTask();
     }
-    this.#seq = session.lastSeq;
   }
 
   /** Sends the journal up to `toSeq`. After a failed read, the next call goes on from there. */
   async advance(toSeq: number, signal?: AbortSignal): Promise<void> {
-    const { host } = this.#peer;
     while (this.#seq < toSeq && !this.#closed) {
-      const page = await host.pages.read(this.#sessionId, this.#seq, toSeq, this.#audience);
-      const asItIs =
-        !page.hasLandmark && this.#seq >= this.#after.seq && !this.#plain?.mayChange(page);
-      for (const burst of asItIs ? page.bursts : burstsOf(this.#framesOf(page))) {
-        const backlog = this.#send(burst, signal);
-        // Waiting for nothing would still cost each of many observers a turn of the microtasks.
-        if (backlog) await backlog;
-        if (this.#closed) return;
-      }
-      this.#seq = page.lastSeq;
+      await this.#sendPage(toSeq, signal);
       if (this.#seq < toSeq) await nextTask();
     }
   }
 
   close(): void {
     this.#closed = true;
+  }
+
+  async #sendPage(toSeq: number, signal: AbortSignal | undefined): Promise<void> {
+    if (this.#closed) return;
+    const page = await this.#peer.host.pages.read(
+      this.#sessionId,
+      this.#seq,
+      toSeq,
+      this.#audience,
+    );
+    const asItIs =
+      !page.hasLandmark && this.#seq >= this.#after.seq && !this.#plain?.mayChange(page);
+    for (const burst of asItIs ? page.bursts : burstsOf(this.#framesOf(page))) {
+      const backlog = this.#send(burst, signal);
+      // Waiting for nothing would still cost each of many observers a turn of the microtasks.
+      if (backlog) await backlog;
+      if (this.#closed) return;
+    }
+    this.#seq = page.lastSeq;
+  }
+
+  /** Goes on past a large burst, because a generator keeps what it yielded last. */
+  async #sendBurst(
+    bursts: AsyncGenerator<string[]>,
+    lastSeq: number,
+    signal: AbortSignal,
+  ): Promise<void> {
+    while (!this.#closed) {
+      const next = await bursts.next();
+      if (next.done) return void (this.#seq = lastSeq);
+      await this.#send(next.value, signal);
+      if (!next.value.some(isLarge)) return;
+    }
   }
 
   async *#wholeReplay(session: SessionHeader): AsyncGenerator<string[]> {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import Libsql from "libsql";
@@ -59,12 +59,14 @@ test("a deleted session's words are gone from the file and its log, and all else
 
 test("a large file is cleared in the background, also if the process stops first", async () => {
   const path = newPath();
+  await (await SqliteStore.open(path)).close();
+  // A stray copy, as SQLite leaves one: in the unused middle of page 2, which a pass reaches last.
+  writeFileSync(path, readFileSync(path).fill(wordOf("s0"), 4096 + 1000, 4096 + 1100));
   const first = await SqliteStore.open(path);
-  await fillInTurns(first);
   await addLargeFile(first);
-  for (const id of DELETED) await write(first, id, { deleted: true });
+  await write(first, "s0", { deleted: true });
   await first.close();
-  expect(leftIn(path)).not.toEqual([]);
+  expect(leftIn(path)).toEqual(["s0"]);
 
   const second = closing(await SqliteStore.open(path));
   await expect.poll(() => leftIn(path), { interval: 100 }).toEqual([]);

@@ -48,7 +48,7 @@ test("a store that no server holds is exported, and left as it was", async () =>
   const before = await readFile(store);
   const out = join(folder, "deploy.json");
   await exportSession({ store, sessionId: chat.id, out });
-  expect(JSON.parse(await readFile(out, "utf8"))).toMatchObject({ version: 2, title: "deploy" });
+  expect(JSON.parse(await readFile(out, "utf8"))).toMatchObject({ version: 3, title: "deploy" });
 
   await expect(exportSession({ store, sessionId: "nope" })).rejects.toThrow("nope");
   await expect(exportSession({ store, out: store })).rejects.toThrow("would overwrite the store");

@@ -9,7 +9,7 @@ import {
 import { RequestFiles } from "../request-files.js";
 import { nameSession } from "../shared/title.js";
 import { postRun } from "./endpoint.js";
-import { answersTo, remember, waitingIn, type Answer } from "./interrupts.js";
+import { answersTo, remember, waitingIn, type ResumeItem } from "./interrupts.js";
 import { runsInClient, type AgUiOptions } from "./options.js";
 import { RunWriter, type RunEnding } from "./run-writer.js";
 import { filesIn, threadMessagesOf, threadStateOf } from "./thread.js";
@@ -65,7 +65,7 @@ async function runOnce(
   turn: Turn,
   options: AgUiOptions,
   runId: string,
-  answers: Answer[],
+  answers: ResumeItem[],
 ): Promise<RunEnding> {
   const messages = await turn.messages();
   const calls = callsOf(messages, turn);

@@ -21,7 +21,7 @@ export interface Waiting {
   sent?: true;
 }
 
-export interface Answer {
+export interface ResumeItem {
   entry: ResumeEntry;
   /** The call that the interrupt was about. */
   callId: string | undefined;
@@ -44,10 +44,10 @@ export async function answersTo(
   waiting: Waiting,
   calls: CallRecord[],
   options: AgUiOptions,
-): Promise<Answer[]> {
+): Promise<ResumeItem[]> {
   const isLive = waiting.turnId === turn.id && !waiting.sent;
   return Promise.all(
-    waiting.interrupts.map(async (interrupt): Promise<Answer> => {
+    waiting.interrupts.map(async (interrupt): Promise<ResumeItem> => {
       const call = calls.findLast(({ callId }) => callId === interrupt.toolCallId);
       const key = `${waiting.runId} ${interrupt.id}`;
       const payload = isLive ? await answerTo(turn, interrupt, call, key, options) : undefined;

@@ -1,5 +1,5 @@
 import type {
-  Command,
+  SlashCommand,
   ContentBlock,
   DataPart,
   OptionValue,
@@ -104,7 +104,7 @@ export type ReportOutput =
   | ({ type: "usage_reported" } & Usage)
   | { type: "plan_updated"; entries: PlanEntry[] }
   /** The slash commands that the agent takes. `hint` says what follows the name. */
-  | { type: "commands_listed"; commands: Command[] }
+  | { type: "commands_listed"; commands: SlashCommand[] }
   /** With a `memo`, `turn.sinceCompaction()` starts here. No client is sent the memo. */
   | { type: "compaction_applied"; summary: string; memo?: unknown }
   /** The agent's own note, which no client is sent. `files` has the stored files that it links to. */

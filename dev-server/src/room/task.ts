@@ -1,10 +1,10 @@
-import type { Command } from "#protocol";
+import type { SlashCommand } from "#protocol";
 import { PublicError, agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
 import { isFromSubagent } from "../agents/shared/utterances.js";
 import { lastReplyIn } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
 
-export const TASK: Command = {
+export const TASK: SlashCommand = {
   name: "task",
   description: "Runs a member in the background",
   hint: "@member what to do",

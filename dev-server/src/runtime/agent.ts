@@ -1,5 +1,5 @@
 import type {
-  Command,
+  SlashCommand,
   ConfigOption,
   ContentBlock,
   DataPart,
@@ -46,7 +46,7 @@ export interface Agent {
   /** The options that a new session starts with. */
   readonly configOptions?: readonly ConfigOption[];
   /** The `/` menu of a session, until the agent emits a list of its own there. */
-  readonly commands?: readonly Command[];
+  readonly commands?: readonly SlashCommand[];
   /** The prompts to offer on an empty chat. */
   readonly suggestions?: readonly string[];
   /** How it is presented in a room. */

@@ -35,7 +35,7 @@ export type {
   AskMark,
   AskMessage,
   AskResult,
-  Command,
+  SlashCommand,
   ConfigChoice,
   ConfigChoiceGroup,
   ConfigOption,

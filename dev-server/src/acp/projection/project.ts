@@ -1,4 +1,10 @@
-import { partBlock, sourceBlock, textBlock, type AvailableCommand, type Command } from "#protocol";
+import {
+  partBlock,
+  sourceBlock,
+  textBlock,
+  type AvailableCommand,
+  type SlashCommand,
+} from "#protocol";
 import type {
   AgentState,
   AskMark,
@@ -177,7 +183,7 @@ export function callIdOf(sessionId: string, { sampleId, callId }: CallRef): stri
   return deriveId(sessionId, sampleId, callId);
 }
 
-export function availableCommands(commands: readonly Command[]): AvailableCommand[] {
+export function availableCommands(commands: readonly SlashCommand[]): AvailableCommand[] {
   return commands.map(({ name, description, hint }) => ({
     type: "command",
     name,

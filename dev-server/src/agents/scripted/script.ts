@@ -1,4 +1,4 @@
-import type { Command, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
+import type { SlashCommand, Source, PlanEntry, ToolLocation, Usage } from "#protocol";
 import type { ContentBlock, FormSchema, FormValues, PromptContext, ToolOutcome } from "#protocol";
 import type { OutgoingFile, SessionHeader, ToolDetails } from "../../runtime/index.js";
 import type { Approval } from "../shared/calls.js";
@@ -126,7 +126,7 @@ export interface ScriptTurn extends Asks {
   /** Replaces the plan. */
   plan(entries: readonly (Pick<PlanEntry, "content"> & Partial<PlanEntry>)[]): Promise<void>;
   /** Replaces the session's `/` menu. */
-  commands(commands: readonly Command[]): Promise<void>;
+  commands(commands: readonly SlashCommand[]): Promise<void>;
   /** Offers these prompts once the turn has completed. */
   suggest(prompts: readonly string[]): Promise<void>;
   usage(usage: Usage): Promise<void>;

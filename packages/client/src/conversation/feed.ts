@@ -1,5 +1,5 @@
 import { isCutShort, joinText, leavesThePlan, listOf, parseCursor, textOf } from "#protocol";
-import type { AvailableCommand, Command, PlanEntry, PromptSuggestion } from "#protocol";
+import type { AvailableCommand, SlashCommand, PlanEntry, PromptSuggestion } from "#protocol";
 import type { RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
 import { entryKey, entryOf, lastEntryKey, viewOf } from "../transcript/entries.js";
 import { apply, empty } from "../transcript/reducer.js";
@@ -45,7 +45,7 @@ export class Feed {
   readonly memberUsage = new Map<string, Usage>();
   readonly plan = new Plan();
   /** Undefined until the agent has listed them in this session. */
-  commands: readonly Command[] | undefined;
+  commands: readonly SlashCommand[] | undefined;
   suggestions: readonly string[] = [];
   compactions: readonly Compaction[] = [];
   members: readonly RoomMember[] = [];
@@ -231,7 +231,7 @@ function seqOf({ _meta }: SessionUpdate): number | undefined {
 }
 
 /** ACP has other kinds, such as skills, that must not be shown as slash commands. */
-export function commandsIn(listed: AvailableCommand[] | undefined): Command[] {
+export function commandsIn(listed: AvailableCommand[] | undefined): SlashCommand[] {
   return listOf(listed)
     .filter(({ type, name }) => type === "command" && typeof name === "string")
     .map(({ name, description, input }) => ({

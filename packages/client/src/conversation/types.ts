@@ -1,7 +1,7 @@
 /** What an app reads of a session. */
 import type {
   AgentState,
-  Command,
+  SlashCommand,
   ConfigOption,
   ContentBlock,
   PermissionOption,
@@ -174,7 +174,7 @@ export interface SessionState {
   /** The members, when the session is a room. */
   members: readonly RoomMember[];
   /** What the agent takes after a `/`. */
-  commands: readonly Command[];
+  commands: readonly SlashCommand[];
   /** Prompts to offer: the agent's first ones on an empty chat, and then those of its last turn. */
   suggestions: readonly string[];
   /** Set for a subagent, which is read-only. */

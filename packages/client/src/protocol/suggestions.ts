@@ -1,7 +1,7 @@
 import type { ConfigOption, ContentBlock } from "./content.js";
 
 /** What a user can type after a `/`. `hint` says what follows the name. */
-export interface Command {
+export interface SlashCommand {
   name: string;
   description: string;
   hint?: string;

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Command, RoomMember } from "tantra-acp/client";
+import type { SlashCommand, RoomMember } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 import { Avatar } from "../shared/avatar.js";
 
@@ -49,14 +49,15 @@ export function offerMembers(
 const COMMAND = /^[/／]([^\s/]*)$/;
 
 export function offerCommands(
-  commands: readonly Command[],
+  commands: readonly SlashCommand[],
   beforeCaret: string,
   labels: Labels,
 ): Offer | undefined {
   const typed = COMMAND.exec(beforeCaret)?.[1];
   if (typed === undefined) return undefined;
   const query = folded(typed);
-  const rank = ({ name }: Command): number => (name === typed ? -1 : folded(name).indexOf(query));
+  const rank = ({ name }: SlashCommand): number =>
+    name === typed ? -1 : folded(name).indexOf(query);
   const completions = commands
     .filter(({ name }) => folded(name).includes(query))
     .toSorted((a, b) => rank(a) - rank(b))

@@ -1,6 +1,12 @@
 import type { PendingAction } from "tantra-acp/react";
-import type { Stage } from "./steps.js";
-import type { Tab } from "./tab.js";
+import type { Setting, Tab } from "./tab.js";
+
+export interface Stage extends Setting {
+  tabs: Tab[];
+  rootIds: string[];
+  /** Sessions that no tab shows, each for one user to delete. */
+  spareIds: string[];
+}
 
 /** Long enough for a store to publish, and shorter than any outage. */
 const GLANCE_MS = 50;

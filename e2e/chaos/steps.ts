@@ -1,7 +1,7 @@
 import { LOAD_EARLIER, MESSAGES, UPLOAD, type Trap } from "./network.js";
-import { actOffline } from "./outage.js";
+import { actOffline, type Stage } from "./outage.js";
 import { PROMPTS } from "./scenario.js";
-import { Tab, type Setting } from "./tab.js";
+import { Tab } from "./tab.js";
 import { RESTORE } from "./world.js";
 
 const MAX_TABS = 4;
@@ -9,12 +9,7 @@ const MAX_TABS = 4;
 /** With the children that it opens for their asks, a tab then stays within its 8 sessions. */
 const MAX_SHOWN = 4;
 
-export interface Stage extends Setting {
-  tabs: Tab[];
-  rootIds: string[];
-  /** Sessions that no tab shows, each for one user to delete. */
-  spareIds: string[];
-}
+export type { Stage };
 
 /** `rootId` is one that `tab` shows. */
 type Step = (stage: Stage, tab: Tab, rootId: string) => void;

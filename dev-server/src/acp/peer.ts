@@ -9,7 +9,7 @@ import { Refusal } from "./errors.js";
 import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 import { configOptionsOf } from "./projection/config.js";
-import { updateFrame, type Dialect, type Pages } from "./projection/pages.js";
+import { updateFrame, type Dialect, type Pages } from "./projection/segments.js";
 import type { EventRedactor } from "./projection/event-redactor.js";
 import { userKeyOf } from "./users.js";
 import type { VisibleFiles } from "./visible-files.js";

@@ -5,7 +5,7 @@ import { openConnection, type Connection } from "./connection.js";
 import { retryUnavailable } from "./errors.js";
 import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
 import type { Host, Transport } from "./peer.js";
-import { Pages } from "./projection/pages.js";
+import { Pages } from "./projection/segments.js";
 import { EventRedactor, shownText } from "./projection/event-redactor.js";
 import { isUnnamed, UNNAMED_USER, userIdsOf } from "./users.js";
 import { VisibleFiles } from "./visible-files.js";

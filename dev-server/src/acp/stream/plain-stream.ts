@@ -2,7 +2,7 @@ import { isTextBlock, type SessionUpdate } from "#protocol";
 import { notificationFrame } from "#rpc";
 import { mergeMessages, messageKeyOf } from "../history/merge.js";
 import { Framer, isChunk } from "../projection/framer.js";
-import type { Page } from "../projection/pages.js";
+import type { Page } from "../projection/segments.js";
 import { Terminals } from "../projection/terminals.js";
 
 const UPSERTS = {

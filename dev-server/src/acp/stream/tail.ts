@@ -7,7 +7,7 @@ import { batchFrame, settledSeqOf, wholeReplay } from "../history/whole-replay.j
 import type { Peer } from "../peer.js";
 import { burstsOf, isLarge } from "../projection/large-values.js";
 import type { Audience, Journaled } from "../projection/framer.js";
-import { isLandmark, type Page, type QueueChange } from "../projection/pages.js";
+import { isLandmark, type Page, type QueueChange } from "../projection/segments.js";
 import { PlainReplay, PlainStream } from "./plain-stream.js";
 
 /** May return a frame to send after a landmark, such as the queue that it has changed. */

@@ -9,7 +9,8 @@ import { Refusal } from "./errors.js";
 import { AccessDeniedError } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 import { configOptionsOf } from "./projection/config.js";
-import { updateFrame, type Dialect, type Pages } from "./projection/segments.js";
+import { updateFrame, type Dialect } from "./projection/framer.js";
+import type { Segments } from "./projection/segments.js";
 import type { EventRedactor } from "./projection/event-redactor.js";
 import { userKeyOf } from "./users.js";
 import type { VisibleFiles } from "./visible-files.js";
@@ -38,7 +39,7 @@ export interface Host {
   runtime: Runtime;
   options: AcpServerOptions;
   redactor: EventRedactor;
-  pages: Pages;
+  segments: Segments;
   budgets: Budgets;
   visibleFiles: VisibleFiles;
 }

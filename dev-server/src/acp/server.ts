@@ -5,7 +5,7 @@ import { openConnection, type Connection } from "./connection.js";
 import { retryUnavailable } from "./errors.js";
 import { isAuth, type AcpAuth, type AcpServerOptions } from "./hooks.js";
 import type { Host, Transport } from "./peer.js";
-import { Pages } from "./projection/segments.js";
+import { Segments } from "./projection/segments.js";
 import { EventRedactor, shownText } from "./projection/event-redactor.js";
 import { isUnnamed, UNNAMED_USER, userIdsOf } from "./users.js";
 import { VisibleFiles } from "./visible-files.js";
@@ -46,7 +46,7 @@ export class AcpServer<Principal = unknown> {
       runtime,
       options: options as AcpServerOptions,
       redactor,
-      pages: new Pages(runtime, redactor),
+      segments: new Segments(runtime, redactor),
       budgets: newBudgets(runtime, options),
       visibleFiles: new VisibleFiles(runtime, redactor),
     };

@@ -1,5 +1,5 @@
 import { FINISH_CLIENT_TOOL, START_CLIENT_TOOL } from "#protocol";
-import type { Dialect } from "../projection/segments.js";
+import type { Dialect } from "../projection/framer.js";
 import { finishClientTool, startClientTool } from "./client-tools.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";

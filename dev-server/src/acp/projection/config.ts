@@ -1,6 +1,6 @@
 import type { ConfigOption } from "#protocol";
 import type { ConfigValue, SessionHeader } from "../../runtime/index.js";
-import type { Dialect } from "./segments.js";
+import type { Dialect } from "./framer.js";
 
 export const MODEL = "model";
 

@@ -7,9 +7,7 @@ import { Framer, type Audience } from "./framer.js";
 import { areSameFrames, burstsOf, isLarge } from "./large-values.js";
 import type { SeenEvent, EventRedactor } from "./event-redactor.js";
 
-export { updateFrame, type Dialect } from "./framer.js";
-
-export interface PageUpdate extends Cursor {
+export interface SegmentUpdate extends Cursor {
   /** The update lacks the cursor and the author, which only the frame has. */
   update: SessionUpdate;
   frame: string;
@@ -17,22 +15,23 @@ export interface PageUpdate extends Cursor {
 
 export type QueueChange = { queued: QueuedPrompt } | { dequeued: string[] };
 
-export type PageItem = PageUpdate | QueueChange;
+export type SegmentItem = SegmentUpdate | QueueChange;
 
-export interface Page {
-  items: PageItem[];
+/** Consecutive events of one journal, as the frames that a live stream or a profile replay sends. */
+export interface Segment {
+  items: SegmentItem[];
   /** The frames of all its updates. Connections send these very arrays, so transports can share work. */
   bursts: string[][];
   hasLandmark: boolean;
   lastSeq: number;
 }
 
-/** A page that is being read. */
+/** A segment that is being read. */
 interface Build {
   afterSeq: number;
   count: number;
   audience: Audience;
-  page: Promise<Page>;
+  segment: Promise<Segment>;
 }
 
 function isSameAudience(a: Audience, b: Audience): boolean {
@@ -40,7 +39,7 @@ function isSameAudience(a: Audience, b: Audience): boolean {
 }
 
 /** Whether a connection may have to act on an item, beyond passing it on. */
-export function isLandmark(item: PageItem): boolean {
+export function isLandmark(item: SegmentItem): boolean {
   if (!("update" in item)) return true;
   const kind = item.update.sessionUpdate;
   return kind === "state_update" || kind === "subagent_update";
@@ -53,13 +52,13 @@ export function queuedPromptOf(seen: SeenEvent | undefined): QueuedPrompt | unde
 }
 
 /**
- * Reads stretches of journals as frames. Connections that keep up all want the same stretch
+ * Reads segments. Connections that keep up all want the same segment
  * at the same moment, so it is read, projected and serialised once for all of them.
  */
-export class Pages {
+export class Segments {
   readonly #runtime: Runtime;
   readonly #redactor: EventRedactor;
-  readonly #large = new Interner<Page>(
+  readonly #large = new Interner<Segment>(
     (a, b) => a.lastSeq === b.lastSeq && areSameFrames(a.bursts.flat(), b.bursts.flat()),
   );
   readonly #building = new Map<string, Set<Build>>();
@@ -69,21 +68,21 @@ export class Pages {
     this.#redactor = redactor;
   }
 
-  /** The next page after `afterSeq`, reaching `toSeq` at most. */
-  read(sessionId: string, afterSeq: number, toSeq: number, audience: Audience): Promise<Page> {
+  /** The next segment after `afterSeq`, reaching `toSeq` at most. */
+  read(sessionId: string, afterSeq: number, toSeq: number, audience: Audience): Promise<Segment> {
     const count = Math.min(PAGE_SIZE, toSeq - afterSeq);
     const builds = this.#building.get(sessionId) ?? new Set();
     for (const build of builds) {
       const same = build.afterSeq === afterSeq && build.count === count;
-      if (same && isSameAudience(build.audience, audience)) return build.page;
+      if (same && isSameAudience(build.audience, audience)) return build.segment;
     }
-    const page = this.#build(sessionId, afterSeq, count, audience).finally(() => {
+    const segment = this.#build(sessionId, afterSeq, count, audience).finally(() => {
       builds.delete(build);
       if (builds.size === 0) this.#building.delete(sessionId);
     });
-    const build = { afterSeq, count, audience, page };
+    const build = { afterSeq, count, audience, segment };
     this.#building.set(sessionId, builds.add(build));
-    return page;
+    return segment;
   }
 
   async #build(
@@ -91,7 +90,7 @@ export class Pages {
     afterSeq: number,
     count: number,
     audience: Audience,
-  ): Promise<Page> {
+  ): Promise<Segment> {
     const reader = new JournalReader(
       { runtime: this.#runtime, redactor: this.#redactor },
       sessionId,
@@ -101,7 +100,7 @@ export class Pages {
     const projected = await reader.project(events);
     if (audience.paged) await markEntrySeqs(reader, projected);
     const framer = new Framer(sessionId, audience);
-    const items: PageItem[] = [];
+    const items: SegmentItem[] = [];
     const frames: string[] = [];
     for (const logged of events) {
       while (projected[frames.length]?.logged === logged) {
@@ -116,13 +115,13 @@ export class Pages {
     }
     const bursts = [...burstsOf(frames)];
     const lastSeq = afterSeq + events.length;
-    const page = { items, bursts, hasLandmark: items.some(isLandmark), lastSeq };
-    return frames.some(isLarge) ? this.#large.intern(page) : page;
+    const segment = { items, bursts, hasLandmark: items.some(isLandmark), lastSeq };
+    return frames.some(isLarge) ? this.#large.intern(segment) : segment;
   }
 }
 
 /** Each change costs a frame of the whole queue, so the many withdrawals of a cancel make one. */
-function addChange(items: PageItem[], change: QueueChange): void {
+function addChange(items: SegmentItem[], change: QueueChange): void {
   const last = items.at(-1);
   if (last && "dequeued" in last && "dequeued" in change) last.dequeued.push(...change.dequeued);
   else items.push(change);

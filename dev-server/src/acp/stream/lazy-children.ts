@@ -2,7 +2,7 @@ import type { SessionHeader } from "../../runtime/index.js";
 import type { Exchange } from "../dispatcher.js";
 import { Refusal } from "../errors.js";
 import type { Peer } from "../peer.js";
-import { updateFrame } from "../projection/segments.js";
+import { updateFrame } from "../projection/framer.js";
 import { childUpdate } from "../projection/project.js";
 import { lastStateUpdate, mirroredState } from "../projection/state.js";
 import type { Children } from "./children.js";

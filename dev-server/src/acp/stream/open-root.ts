@@ -5,7 +5,7 @@ import type { Account } from "../../support/budget.js";
 import type { Exchange } from "../dispatcher.js";
 import { Refusal } from "../errors.js";
 import type { Peer } from "../peer.js";
-import { updateFrame } from "../projection/segments.js";
+import { updateFrame } from "../projection/framer.js";
 import { lastStateUpdate } from "../projection/state.js";
 import { STORE_UNAVAILABLE } from "../reasons.js";
 import { userIdOf } from "../users.js";

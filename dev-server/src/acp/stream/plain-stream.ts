@@ -2,7 +2,7 @@ import { isTextBlock, type SessionUpdate } from "#protocol";
 import { notificationFrame } from "#rpc";
 import { mergeMessages, messageKeyOf } from "../history/merge.js";
 import { Framer, isChunk } from "../projection/framer.js";
-import type { Page } from "../projection/segments.js";
+import type { Segment } from "../projection/segments.js";
 import { Terminals } from "../projection/terminals.js";
 
 const UPSERTS = {
@@ -21,7 +21,7 @@ export class PlainStream {
     this.#framer = new Framer(sessionId, { dialect: "plain" });
   }
 
-  mayChange({ items }: Page): boolean {
+  mayChange({ items }: Segment): boolean {
     return items.some((item) => "update" in item && "toolCallId" in item.update);
   }
 

@@ -1,7 +1,8 @@
 import type { QueuedPrompt } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
-import { queuedPromptOf, updateFrame, type QueueChange } from "../projection/segments.js";
+import { updateFrame } from "../projection/framer.js";
+import { queuedPromptOf, type QueueChange } from "../projection/segments.js";
 
 /** A root's waiting prompts, as one connection was last told. */
 export class PromptQueue {

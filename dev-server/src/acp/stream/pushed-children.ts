@@ -1,7 +1,7 @@
 import type { Cursor } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
-import { updateFrame } from "../projection/segments.js";
+import { updateFrame } from "../projection/framer.js";
 import { childUpdate } from "../projection/project.js";
 import { lastStateUpdate, stateIn } from "../projection/state.js";
 import type { Children } from "./children.js";

@@ -1,7 +1,7 @@
 import { textBlock, type PromptSuggestion } from "#protocol";
 import type { SessionHeader } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
-import { updateFrame } from "../projection/segments.js";
+import { updateFrame } from "../projection/framer.js";
 
 export function promptSuggestions(prompts: readonly string[] = []): PromptSuggestion[] {
   return prompts.map((text) => ({ prompt: [textBlock(text)] }));

@@ -7,7 +7,7 @@ import { batchFrame, settledSeqOf, wholeReplay } from "../history/whole-replay.j
 import type { Peer } from "../peer.js";
 import { burstsOf, isLarge } from "../projection/large-values.js";
 import type { Audience, Journaled } from "../projection/framer.js";
-import { isLandmark, type Page, type QueueChange } from "../projection/segments.js";
+import { isLandmark, type Segment, type QueueChange } from "../projection/segments.js";
 import { PlainReplay, PlainStream } from "./plain-stream.js";
 
 /** May return a frame to send after a landmark, such as the queue that it has changed. */
@@ -75,21 +75,21 @@ export class Tail {
 
   async #sendPage(toSeq: number, signal: AbortSignal | undefined): Promise<void> {
     if (this.#closed) return;
-    const page = await this.#peer.host.pages.read(
+    const segment = await this.#peer.host.segments.read(
       this.#sessionId,
       this.#seq,
       toSeq,
       this.#audience,
     );
     const asItIs =
-      !page.hasLandmark && this.#seq >= this.#after.seq && !this.#plain?.mayChange(page);
-    for (const burst of asItIs ? page.bursts : burstsOf(this.#framesOf(page))) {
+      !segment.hasLandmark && this.#seq >= this.#after.seq && !this.#plain?.mayChange(segment);
+    for (const burst of asItIs ? segment.bursts : burstsOf(this.#framesOf(segment))) {
       const backlog = this.#send(burst, signal);
       // Waiting for nothing would still cost each of many observers a turn of the microtasks.
       if (backlog) await backlog;
       if (this.#closed) return;
     }
-    this.#seq = page.lastSeq;
+    this.#seq = segment.lastSeq;
   }
 
   /** Goes on past a large burst, because a generator keeps what it yielded last. */
@@ -127,7 +127,7 @@ export class Tail {
   }
 
   /** Lazy, because each change of the queue is a frame that holds all of it. */
-  *#framesOf({ items }: Page): Generator<string> {
+  *#framesOf({ items }: Segment): Generator<string> {
     for (const item of items) {
       if ("update" in item) {
         if (!isAfter(item, this.#after)) continue;

@@ -35,6 +35,8 @@ export interface CloseOptions {
 }
 
 export interface RootOptions {
+  /** A lowercase UUID. If it has ever been a session's, `create` throws `SessionExistsError`. */
+  id?: string;
   agent: string;
   metadata?: Record<string, string>;
   /** What came from a browser, and so is not to be trusted. */

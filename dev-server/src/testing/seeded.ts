@@ -46,6 +46,8 @@ export class Seeded {
   }
 
   toServer(frame: string): string {
+    // Such a session's id derives from its command id, so `newSessionId` is not asked.
+    if (frame.includes('"session/new"') && frame.includes('"commandId"')) this.tick();
     return frame.replace(CHOSEN_ID, (id, field: "commandId" | "clientId") => {
       const standIn = this.#standIns.get(id) ?? this.#series[field]();
       this.#standIns.set(id, standIn);

@@ -1,5 +1,6 @@
 import type { ResumeResult } from "#protocol";
-import type { SessionHeader, Writer } from "../../runtime/index.js";
+import { SessionExistsError, type SessionHeader, type Writer } from "../../runtime/index.js";
+import { deriveId } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
 import { checkMark } from "../history/marks.js";
 import type { RequestMeta } from "../hooks.js";
@@ -8,7 +9,7 @@ import { clientMetadataOf } from "../prompt-content.js";
 import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
 import type { ReplayRequest } from "../stream/tail.js";
-import { createdBy, rememberCreation } from "./creations.js";
+import { userIdOf } from "../users.js";
 import { historyModeOf } from "./history.js";
 import type { Method, RequestContext } from "./method.js";
 import { initialOptionsIn, startWith } from "./options.js";
@@ -23,18 +24,21 @@ export const newSession: Method = async (context, params) => {
   const picks = initialOptionsIn(peer, params);
 
   const commandId = peer.extended ? commandIdOf(meta) : undefined;
-  const earlier = commandId && (await createdBy(peer, commandId));
-  if (earlier) {
-    await peer.authorize("resume", earlier, meta);
+  // The store has one session of each id, so a repeat on any worker finds what the first one made.
+  const user = JSON.stringify([options.agent, userIdOf(peer.auth)]);
+  const givenId = commandId && deriveId(commandId, "session", user);
+  const repeated = async (sessionId: string): Promise<object> => {
+    await peer.authorize("resume", sessionId, meta);
     // It may have a history by now, so the client opens it with a resume.
-    return { sessionId: earlier, _meta: { "tantra-acp": { duplicate: true } } };
-  }
+    return { sessionId, _meta: { "tantra-acp": { duplicate: true } } };
+  };
+  if (givenId && (await runtime.header(givenId))) return repeated(givenId);
 
   const opening = sessions.reserving(undefined, async (fill) => {
     const clientMetadata = clientMetadataOf(peer, meta);
     const metadata = { ...(await peer.scope(meta)), acp_cwd: cwd };
     const [model] = peer.models;
-    const origins = { agent: options.agent, metadata, clientMetadata, model };
+    const origins = { id: givenId, agent: options.agent, metadata, clientMetadata, model };
     const { id } = await runtime.create(origins, async (root) => {
       await peer.require({ operation: "new", root, actor: root, meta });
       exchange.commit();
@@ -44,12 +48,16 @@ export const newSession: Method = async (context, params) => {
       if (writes) await peer.authorize("claim_writer", id, meta);
       return fill(id, writes ? await claim(context, id) : undefined);
     } catch (error) {
-      await runtime.delete(id);
+      // A client that has lost its socket will ask for this same session again.
+      if (!givenId || peer.connected) await runtime.delete(id);
       throw error;
     }
   });
-  if (commandId) rememberCreation(peer, commandId, opening);
-  const open = await opening;
+  const open = await opening.catch((error: unknown) => {
+    // Another attempt got there first, or the session has been deleted since.
+    if (!(error instanceof SessionExistsError)) throw error;
+  });
+  if (!open) return repeated(givenId!);
   sessions.noteOpened(open, open.id, meta);
   return { sessionId: open.id, ...(await start(context, open, { history, resumed: false })) };
 };

@@ -1,4 +1,5 @@
 import { newHeader, type SessionHeader } from "../../journal/header.js";
+import { isCanonicalUuid } from "../../support/ids.js";
 import type { Core } from "../core.js";
 import { requireRoomInHeader } from "../limits.js";
 import type { RootOptions } from "../options.js";
@@ -6,10 +7,12 @@ import type { RootOptions } from "../options.js";
 /** The header that a root starts with, once its agent has found out its options. */
 export async function newRoot(core: Core, options: RootOptions): Promise<SessionHeader> {
   const { agent, metadata = {}, clientMetadata = {}, model = null, title = null } = options;
+  if (options.id !== undefined && !isCanonicalUuid(options.id))
+    throw new TypeError(`A session id must be a lowercase UUID, not ${JSON.stringify(options.id)}`);
   const known = core.agents.require(agent);
   await core.agents.whilePreparing(known);
   const root = newHeader({
-    id: core.newId(),
+    id: options.id ?? core.newId(),
     agent,
     metadata,
     clientMetadata,

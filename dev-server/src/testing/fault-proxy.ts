@@ -4,7 +4,7 @@ import { sleep } from "../support/timing.js";
 import { abortCode, CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { WireFrame } from "./control.js";
 import { currentProbe } from "./fault-run/current-probe.js";
-import type { FaultPoint, ServerFault } from "./fault-run/protocol.js";
+import type { FaultPoint, OptInFault } from "./fault-run/protocol.js";
 import type { Seeded } from "./seeded.js";
 import { parseFrame, type WireLog } from "./wire-log.js";
 
@@ -24,7 +24,7 @@ export class FaultProxy {
   latencyMs = 0;
   readonly #log: WireLog | undefined;
   readonly #seeded: Seeded | undefined;
-  readonly #inflict: ((fault: ServerFault) => void) | undefined;
+  readonly #inflict: ((fault: OptInFault) => void) | undefined;
   readonly #clients = new Set<ProxiedClient>();
   readonly #methodsToLose: string[] = [];
   #count = 0;
@@ -33,7 +33,7 @@ export class FaultProxy {
   constructor(
     log: WireLog | undefined,
     seeded: Seeded | undefined,
-    inflict?: (fault: ServerFault) => void,
+    inflict?: (fault: OptInFault) => void,
   ) {
     this.#inflict = inflict;
     this.#log = log;
@@ -163,7 +163,7 @@ export class FaultProxy {
 
   #strike(client: ProxiedClient, fault: FaultPoint | undefined): void {
     if (fault) this.#log?.note(`FAULT: ${fault.title}`);
-    if (fault?.optIn && fault.optIn !== "lost-answer") this.#inflict?.(fault.optIn);
+    if (fault?.optIn) this.#inflict?.(fault.optIn);
     else this.#drop(client, CloseCode.abnormal);
   }
 }

@@ -22,7 +22,7 @@ import { newestSessionId, record } from "./recording/record.js";
 import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
 import { currentProbe } from "./fault-run/current-probe.js";
-import type { ServerFault } from "./fault-run/protocol.js";
+import type { OptInFault } from "./fault-run/protocol.js";
 import { WireLog } from "./wire-log.js";
 
 const REQUIRED = ["MessageChannel", "structuredClone", "TextEncoder"];
@@ -268,7 +268,7 @@ export class InProcessServer implements TestServer {
     currentProbe()?.output.observe({ type: "own_fault", call: line });
   }
 
-  #inflict(fault: ServerFault): Promise<void> {
+  #inflict(fault: OptInFault): Promise<void> {
     if (fault === "restart") return this.restart();
     return fault === "stolen-writer" ? this.stealWriter() : this.expireCredentials();
   }

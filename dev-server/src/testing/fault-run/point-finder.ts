@@ -1,6 +1,6 @@
 import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
-import type { FaultPoint, ServerFault } from "./protocol.js";
+import type { FaultPoint, OptInFault } from "./protocol.js";
 
 /** What a user or a tool does. Each one is a point, since a test makes the same ones on every run. */
 const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
@@ -34,7 +34,7 @@ const UPKEEP: typeof COMMANDS = {
   "_tantra_acp/file/discard": ["discard", "request to discard an upload"],
 };
 
-const SERVER_FAULT_TITLES: Record<ServerFault, string> = {
+const SERVER_FAULT_TITLES: Record<OptInFault, string> = {
   restart: "the server restarts",
   "stolen-writer": "another tab takes the writer",
   "expired-credentials": "the credentials expire",
@@ -129,8 +129,7 @@ export class PointFinder {
       ...during(ask, "waiting", `while ${ask.name} waits`),
     ];
     const answered: FaultPoint[] = [
-      // The store sends an answer once for each click, so this one takes a second click.
-      { ...lost(`${ask.id}-answer`, `the answer to ${ask.name} is lost`), optIn: "lost-answer" },
+      lost(`${ask.id}-answer`, `the answer to ${ask.name} is lost`),
       delivered(
         `${ask.id}-answered`,
         `the socket drops just after the answer to ${ask.name} arrives`,
@@ -187,7 +186,7 @@ function during(subject: Subject, moment: string, when: string): FaultPoint[] {
   if (!subject.isFirstOfKind) return [drop];
   const rarer = Object.entries(SERVER_FAULT_TITLES).map(([fault, title]): FaultPoint => ({
     ...delivered(`${drop.id}-${fault}`, `${title} ${when}`),
-    optIn: fault as ServerFault,
+    optIn: fault as OptInFault,
   }));
   return [drop, twice(drop), ...rarer];
 }

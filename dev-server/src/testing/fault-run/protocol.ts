@@ -10,16 +10,13 @@ export const FINDINGS_FILE = "findings.jsonl";
 export const RUNNERS = ["playwright", "vitest", "jest"] as const;
 export type Runner = (typeof RUNNERS)[number];
 
-/** Faults that a correct app may need its user or a long wait to get over. */
+/** Faults that a correct app may need its user or a long wait to get over. Each happens in place of a dropped socket. */
 export const OPT_IN_FAULTS = [
-  "lost-answer",
   "restart",
   "stolen-writer",
   "expired-credentials",
 ] as const;
 export type OptInFault = (typeof OPT_IN_FAULTS)[number];
-/** These happen in place of a dropped socket. */
-export type ServerFault = Exclude<OptInFault, "lost-answer">;
 
 export interface TestIdentity {
   runner: Runner;

@@ -136,7 +136,6 @@ export const defaultLabels = {
   renaming: "Renaming…",
   deleting: "Deleting…",
   undo: "Undo",
-  actionNotSent: "A session was not renamed or deleted, because the server was out of reach.",
   catchingUp: "Catching up…",
   signInNeeded: "Sign in to go on.",
   signingIn: "Signing in…",

@@ -49,10 +49,15 @@ export async function bundleOf(
   })) as Rolldown.RolldownOutput;
   const bytesOf = (file: (typeof output)[number]): number =>
     gzipSync(file.type === "chunk" ? file.code : file.source, { level: 9 }).length;
-  const lazy = output.filter((file) => file.type === "chunk" && file.isDynamicEntry);
+  const chunks = output.filter((file) => file.type === "chunk");
+  const eager = new Set(chunks.filter(({ isEntry }) => isEntry));
+  // A set visits what is added to it meanwhile. What only lazy parts share is lazy too.
+  for (const { imports } of eager)
+    for (const chunk of chunks) if (imports.includes(chunk.fileName)) eager.add(chunk);
+  const lazy: (typeof output)[number][] = chunks.filter((chunk) => !eager.has(chunk));
   return {
     bytes: output.reduce((sum, file) => sum + (lazy.includes(file) ? 0 : bytesOf(file)), 0),
-    lazy: Object.fromEntries(lazy.map((file) => [file.name, bytesOf(file)])),
+    lazy: Object.fromEntries(lazy.map((file) => [file.name!, bytesOf(file)])),
     imports: output
       .flatMap((file) => (file.type === "chunk" ? file.imports : []))
       .filter((name) => !output.some(({ fileName }) => fileName === name)),

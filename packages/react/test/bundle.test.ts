@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { bundleOf, PROVIDER_AND_HOOKS } from "../../../e2e/bench/client/bundle-size.js";
 
-/** The target is 20 kB, and is missed: see docs/performance.md. This keeps the gap from growing. */
-const CEILING_BYTES = 34_500;
+/** The target is 24 kB, and is missed: see docs/performance.md. This keeps the gap from growing. */
+const CEILING_BYTES = 30_500;
 
 let bundle;
 
@@ -13,12 +13,12 @@ beforeAll(async () => {
 }, 60_000);
 afterAll(() => vi.unstubAllEnvs());
 
-test("the provider and the three hooks stay under their ceiling (the 20 kB target is missed)", () => {
+test("the provider and the three hooks stay under their ceiling (the 24 kB target is missed)", () => {
   expect(bundle.bytes).toBeLessThanOrEqual(CEILING_BYTES);
 });
 
 test("the features, and the dialect for plain agents, load only at their first use", () => {
-  expect(Object.keys(bundle.lazy).sort()).toEqual(["dialect", "features"]);
+  expect(Object.keys(bundle.lazy).sort()).toEqual(["dialect", "features", "file-bytes"]);
 });
 
 test("the hooks bring in nothing of the components or the server, and no library but zustand", () => {

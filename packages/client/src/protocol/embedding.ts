@@ -1,6 +1,7 @@
 /** How a file goes inside a prompt, for an agent that has no store of ours to read it from. */
 import type { ContentBlock } from "./content.js";
-import { essenceOf, toBase64, type FileInfo } from "./files.js";
+import { essenceOf, toBase64 } from "./file-bytes.js";
+import type { FileInfo } from "./files.js";
 
 /** What an agent advertises. ACP v1 says so with `true`, and v2 with an object. */
 export interface PromptCapabilities {

@@ -1,6 +1,7 @@
 export * from "./asks.js";
 export * from "./content.js";
 export * from "./embedding.js";
+export * from "./file-bytes.js";
 export * from "./files.js";
 export * from "./forms.js";
 export * from "./history.js";

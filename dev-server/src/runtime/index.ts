@@ -29,6 +29,7 @@ export type {
   Memo,
   Message,
 } from "./messages.js";
+export { SessionExistsError } from "./commits/journal.js";
 export { pagedOutline } from "./commits/outline-reads.js";
 export { isFamilyCall } from "./turn/samples.js";
 export { declining, filling } from "./commands/responses.js";

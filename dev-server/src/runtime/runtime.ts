@@ -268,6 +268,21 @@ export class Runtime {
     );
   }
 
+  /**
+   * @internal Makes a change to a root's settings, unless this command has made it already: a late
+   * repeat must not undo a newer change. The id is stored after the change, so none is ever lost.
+   */
+  async once(
+    rootId: string,
+    commandId: string | undefined,
+    change: () => Promise<unknown>,
+  ): Promise<void> {
+    const { journal } = this.#core;
+    if (commandId && (await journal.commit(rootId, (draft) => draft.hasCommand(commandId)))) return;
+    await change();
+    if (commandId) await journal.commit(rootId, (draft) => draft.admit(commandId, "setting"));
+  }
+
   async patchHeader(sessionId: string, changes: HeaderPatch): Promise<SessionHeader> {
     return patchHeader(this.#core, sessionId, changes);
   }

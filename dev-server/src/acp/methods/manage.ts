@@ -3,7 +3,7 @@ import type { ConfigValue, HeaderPatch, SessionHeader } from "../../runtime/inde
 import { unlessGone } from "../../runtime/index.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
-import { Params, parse } from "../params.js";
+import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
 import { accepts, MODEL } from "../projection/config.js";
 import { otherVersions } from "../versions.js";
@@ -79,8 +79,11 @@ export const renameSession: Method = async ({ peer, sessions, exchange }, params
   const root = await peer.authorize("rename", sessionId, meta);
   const others = await otherVersions(peer, root, "rename", meta);
   exchange.commit();
-  for (const { id } of others) await unlessGone(peer.host.runtime.patchHeader(id, { title }));
-  await peer.host.runtime.patchHeader(sessionId, { title });
+  const { runtime } = peer.host;
+  await runtime.once(sessionId, commandIdOf(meta), async () => {
+    for (const { id } of others) await unlessGone(runtime.patchHeader(id, { title }));
+    await runtime.patchHeader(sessionId, { title });
+  });
   return {};
 };
 
@@ -93,10 +96,14 @@ export const setConfigOption: Method = async ({ peer, sessions, exchange }, para
   if (!option || !accepts(option, value)) throw Refusal.invalidParams;
   exchange.commit();
   const { runtime } = peer.host;
-  const change = (): Promise<SessionHeader> =>
-    modelChange
-      ? runtime.patchHeader(sessionId, modelChange)
-      : runtime.configure(sessionId, configId, value);
+  const change = async (): Promise<SessionHeader> => {
+    await runtime.once(sessionId, peer.extended ? commandIdOf(meta) : undefined, () =>
+      modelChange
+        ? runtime.patchHeader(sessionId, modelChange)
+        : runtime.configure(sessionId, configId, value),
+    );
+    return peer.load(sessionId);
+  };
   const open = sessions.find(sessionId);
   // An agent can take long over an option, and the stream goes on meanwhile.
   const tellWhatWasWithheld = (): void => open?.follower.wake(sessionId);

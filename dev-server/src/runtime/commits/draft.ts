@@ -100,6 +100,10 @@ export class Draft {
     return this.#reader.isAlive(workerId);
   }
 
+  async hasCommand(commandId: string): Promise<boolean> {
+    return (await this.#reader.command(commandId)) !== undefined;
+  }
+
   /** Uses up a command id. False if it was used for the same content, which is then a retry. */
   async admit(commandId: string, content: unknown): Promise<boolean> {
     const command = { commandId, fingerprint: fingerprint(content) };

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { scenario } from "tantra-acp/server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { basics } from "../support/scenarios.js";
-import { goOffline, goOnline, openTab, openTappedTab } from "../support/tabs.js";
-import { said, startServer } from "../support/tabs.js";
+import { goOffline, goOnline, openTab, openTappedTab, promptsIn } from "../support/tabs.js";
+import { said, startServer, tabStorage } from "../support/tabs.js";
 
 const MODELS = ["small", "medium", "large"];
 const rootsOf = (acp) => acp.runtime.listRoots({ limit: 10 });
@@ -108,6 +108,26 @@ test("a double click on Stop is one Stop, and Undo takes it back", async () => {
   await session.untilSaid("Released.");
 });
 
+test.each([
+  ["_tantra_acp/session/rename", "rename", "title"],
+  ["session/set_config_option", "setModel", "model"],
+])("a repeat of %s does not undo what another tab has set since", async (method, act, field) => {
+  const acp = await startServer({ scenario: basics, models: MODELS });
+  const tab = openTappedTab(acp);
+  const session = await tab.open();
+  const stored = async () => (await acp.runtime.header(session.id))[field];
+  tab.tap.mute = () => true;
+  session[act]("medium");
+  await expect.poll(stored).toBe("medium");
+  (await openTab(acp).open(session.id))[act]("large");
+  await expect.poll(stored).toBe("large");
+  tab.tap.mute = () => false;
+  tab.tap.cut();
+  await expect.poll(() => tab.tap.count(method)).toBe(2);
+  await session.until({ pending: [] });
+  expect(await stored()).toBe("large");
+});
+
 describe("a first prompt", () => {
   async function offline(options = {}) {
     const acp = await startServer({ scenario: basics, ...options });
@@ -118,6 +138,34 @@ describe("a first prompt", () => {
     const commandId = tab.store.session(null).send("one");
     return { acp, tab, commandId };
   }
+
+  test("makes one session, though the server restarts before it has answered", async () => {
+    const acp = await startServer({ scenario: basics });
+    const tab = openTappedTab(acp);
+    tab.tap.mute = ({ result }) => result?.sessionId !== undefined;
+    const chat = tab.store.session(null);
+    chat.send("one");
+    const started = chat.start();
+    await expect.poll(() => rootsOf(acp)).toHaveLength(1);
+    tab.tap.mute = () => false;
+    await acp.restart();
+    const session = await tab.open(await started);
+    await session.untilSaid("Got one.");
+    expect(await rootsOf(acp)).toMatchObject([{ id: session.id }]);
+  });
+
+  test("that a duplicated tab has copied runs once, in one session", async () => {
+    const { acp, tab } = await offline();
+    const copy = openTab(acp, { storage: tabStorage(tab.storage.items) });
+    copy.store.retain();
+    await Promise.all([goOnline(acp, tab), goOnline(acp, copy)]);
+    for (const { store } of [tab, copy])
+      await expect.poll(() => store.getState().newSession.created).not.toBeNull();
+    const [{ id }, ...others] = await rootsOf(acp);
+    const session = await copy.open(id);
+    await session.until({ outbox: [], entries: [{ kind: "user" }, { text: "Got one." }] });
+    expect([others, promptsIn(session.now())]).toEqual([[], ["one"]]);
+  });
 
   test("waits for a retry after a reload, where the server could make its session twice", async () => {
     const { acp, tab, commandId } = await offline({ extensions: false });

@@ -11,11 +11,7 @@ export const RUNNERS = ["playwright", "vitest", "jest"] as const;
 export type Runner = (typeof RUNNERS)[number];
 
 /** Faults that a correct app may need its user or a long wait to get over. Each happens in place of a dropped socket. */
-export const OPT_IN_FAULTS = [
-  "restart",
-  "stolen-writer",
-  "expired-credentials",
-] as const;
+export const OPT_IN_FAULTS = ["restart", "stolen-writer", "expired-credentials"] as const;
 export type OptInFault = (typeof OPT_IN_FAULTS)[number];
 
 export interface TestIdentity {

@@ -1,6 +1,6 @@
 // @vitest-environment jsdom
 import { cleanup, render, screen } from "@testing-library/react";
-import { AcpProvider, createAcpStore } from "tantra-acp/react";
+import { AcpProvider, createAcpStore, useDraft } from "tantra-acp/react";
 import { createTestServer, replay } from "tantra-acp/server";
 import { AgentChat } from "tantra-acp/ui";
 import { afterEach, expect, onTestFinished, test } from "vitest";
@@ -19,6 +19,8 @@ async function testServer(options = {}) {
   return { acp, open };
 }
 
+const NewChatDraft = () => <p data-testid="new-chat-draft">{useDraft(null)[0]}</p>;
+
 // What 85f5dd8 kept has files, and so needs a browser: see e2e/browser/released-storage.spec.ts.
 test("a tab's storage gives back its open session, its held prompt and its draft", async () => {
   const items = fixture("7dd418d", "session-storage.json");
@@ -32,11 +34,10 @@ test("a tab's storage gives back its open session, its held prompt and its draft
   render(
     <AcpProvider store={open()}>
       <AgentChat />
+      <NewChatDraft />
     </AcpProvider>,
   );
-  await expect
-    .poll(() => screen.getByRole("textbox", { name: "Message" }).value)
-    .toBe("a first prompt");
+  await expect.poll(() => screen.getByTestId("new-chat-draft").textContent).toBe("a first prompt");
 
   await expect.poll(() => screen.queryByRole("log")?.textContent).toContain("1 2 3");
   expect(await acp.prompts()).toMatchObject([{ commandId: held.commandId, text: "stream 3" }]);

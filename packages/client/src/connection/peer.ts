@@ -83,7 +83,7 @@ export class Peer {
     socket.addEventListener("close", ({ code }) =>
       // After a frame, this code only asks for fresh credentials, and the next dial will tell.
       code === DENIED && !heard
-        ? lost("The server refused this user", "unauthorized")
+        ? lost("The server refused the connection.", "unauthorized")
         : lost(`The socket closed with code ${code}`),
     );
     socket.addEventListener("message", ({ data }) => {

@@ -47,11 +47,18 @@ export class Version1 {
       if (text) this.#waiting.set(name, () => this.#storage.add(name, this.takeNote(name)));
       return "";
     }
-    const list = CHAT_LISTS.get(name);
-    const lines = [text, ...(list ? Object.values(this.#chats.parse(list)) : [])];
     if (text) this.#own.write(key, "");
-    if (list) this.#chats.write(list, "");
-    return lines.filter(Boolean).join("\n");
+    return [text, ...this.#takeList(name)].filter(Boolean).join("\n");
+  }
+
+  #takeList(name: string): unknown[] {
+    const list = CHAT_LISTS.get(name);
+    const lines = list ? Object.values(this.#chats.parse(list)) : [];
+    if (!list || lines.length === 0 || this.#storage.get(`copied:${list}`)) return [];
+    // A list of ids was shared by all users and chats of the tab, so each gets a copy, once.
+    if (WORDLESS.test(name)) this.#storage.set(`copied:${list}`, "yes", false);
+    else this.#chats.write(list, "");
+    return lines;
   }
 
   movePrompts(restore: (prompts: SavedCommand[]) => void): void {

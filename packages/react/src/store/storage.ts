@@ -8,6 +8,8 @@ const VERSION = 2;
 
 export const draftName = (id: string): string => `draft:${id}`;
 
+const earlyKey = (presumed: string): string => `:v${VERSION}:early:${presumed}`;
+
 /** What a store wrote before any handshake. It is in one item, because a storage cannot list its keys. */
 interface Early {
   prompts: SavedCommand[];
@@ -65,30 +67,32 @@ export class TabStorage {
   onMiss: ((name: string) => string) | undefined;
   readonly #id = newCommandId();
   readonly #shelf: Shelf;
-  readonly #earlyName: string | undefined;
+  readonly #presumed: string;
   readonly #texts = new Map<string, string>();
   readonly #earlyCommands = new Map<string, SavedCommand>();
   readonly #listeners = new Set<() => void>();
   #owner: string | undefined;
 
-  /** `earlyLabel` files what is written before the handshake. Without one, that stays in memory. */
-  constructor(shelf: Shelf, earlyLabel: string | undefined) {
+  /** What is written before the handshake is filed under `presumed`: who it is, as far as is known. */
+  constructor(shelf: Shelf, presumed: string) {
     this.#shelf = shelf;
-    this.#earlyName = earlyLabel === undefined ? undefined : `:v${VERSION}:early:${earlyLabel}`;
+    this.#presumed = presumed;
   }
 
   /**
    * Makes all that has been written `owner`'s, and returns the commands that earlier pages left them.
-   * What an earlier page wrote before its handshake is theirs too if `inherits`, and else is dropped.
+   * An empty name is nobody: what an earlier page filed under it is dropped if the server has users.
    */
-  open(owner: string, inherits: boolean): SavedCommand[] {
-    const { [this.#id]: _own, ...others } = inherits ? this.#early : {};
-    const left = Object.values(others).filter(isRecord);
+  open(owner: string): SavedCommand[] {
+    const left = [...new Set([this.#presumed, owner])].flatMap((name) => {
+      const { [this.#id]: _own, ...others } = this.#shelf.parse(earlyKey(name));
+      this.#shelf.write(earlyKey(name), "");
+      return name || !owner ? Object.values(others).filter(isRecord) : [];
+    });
     const leftPrompts = left.flatMap(commandsIn);
     const notes = [...left.flatMap(notesIn), ...this.#texts];
     this.#owner = `:v${VERSION}:user:${encodeURIComponent(owner)}:`;
     const stored = this.#commands;
-    if (this.#earlyName) this.#shelf.write(this.#earlyName, "");
     this.#texts.clear();
     for (const [name, text] of notes) this.add(name, text, false);
     for (const prompt of [...leftPrompts, ...this.#earlyCommands.values()])
@@ -158,15 +162,11 @@ export class TabStorage {
     return commandsIn(this.#shelf.parse(`${this.#owner}outbox`));
   }
 
-  /** What each store that shares the key, on this page or an earlier one, has written early. */
-  get #early(): Record<string, unknown> {
-    return this.#earlyName ? this.#shelf.parse(this.#earlyName) : {};
-  }
-
+  /** Other stores that share the key, on this page or an earlier one, keep their parts of the item. */
   #saveEarly(): void {
-    if (!this.#earlyName) return;
+    const key = earlyKey(this.#presumed);
     const own: Early = { prompts: [...this.#earlyCommands.values()], notes: [...this.#texts] };
-    this.#shelf.write(this.#earlyName, JSON.stringify({ ...this.#early, [this.#id]: own }));
+    this.#shelf.write(key, JSON.stringify({ ...this.#shelf.parse(key), [this.#id]: own }));
   }
 
   #notify(): void {

@@ -38,7 +38,7 @@ export function createCoreStore(
   /** `expected` is the key of the user that it is for, if an earlier handshake has told. */
   function storeFor(expected: string | undefined): CoreStore {
     const appUser = options.user === undefined ? "" : `app:${options.user}`;
-    const storage = new TabStorage(shelf, expected === undefined ? appUser : undefined);
+    const storage = new TabStorage(shelf, expected || appUser);
     let opened = false;
     const made = createUserStore(options, storage, (userKey) => {
       if ((expected ??= userKey) !== userKey) return replace(userKey);
@@ -46,10 +46,12 @@ export function createCoreStore(
       opened = true;
       const { restore } = internalsOf(made);
       const owner = userKey || appUser;
-      const chats = shelfIn(area, "tantra-acp:v1:", report);
+      // The components used `sessionStorage`, whatever the store's was.
+      const tab = (): StorageLike => (options.storage === false ? memory : sessionStorage);
+      const chats = shelfIn(tab, "tantra-acp:v1:", () => {});
       const old = new Version1(shelf, chats, made, storage, !!owner);
       storage.onMiss = (name) => old.takeNote(name);
-      restore(storage.open(owner, !userKey || !!appUser));
+      restore(storage.open(owner));
       old.movePrompts(restore);
     });
     equip?.(made);

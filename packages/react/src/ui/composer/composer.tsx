@@ -1,6 +1,6 @@
 import { useId, useRef, useState } from "react";
 import type { KeyboardEvent, ReactElement, ReactNode } from "react";
-import { useSession, type CreateOptions } from "tantra-acp/react";
+import { useConnection, useSession, type CreateOptions } from "tantra-acp/react";
 import { AttachControl } from "../files/attach-control.js";
 import { Attachments } from "../files/attachments.js";
 import { decodeLinks, summaryOf } from "../files/blocks.js";
@@ -49,6 +49,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const labels = useLabels();
   const noteId = useId();
   const gone = useSession(id, (session) => session.phase === "not_found");
+  const signedOut = useConnection().error?.code === "unauthorized";
   const running = useSession(id, (session) => session.running);
   const members = useSession(id, (session) => session.members);
   const commands = useSession(id, (session) => session.commands);
@@ -101,6 +102,8 @@ export function Composer(props: ComposerProps): ReactElement | null {
     }
   }
 
+  // Whoever sits here now may not be the user for whom the text would be kept.
+  if (signedOut && blank) return null;
   if (gone) return blank ? null : <OrphanedDraft text={summaryOf(draft, attached.links)} />;
   return (
     <>

@@ -40,6 +40,9 @@ export const RACES = [
   "an ask withdrawn by a crash",
   "a durable text that went on in a new message",
   "a durable tool cut off by a crash",
+  "a reconnect that names another user",
+  "a prompt held while another user signs in",
+  "a user refused while their words show",
 ] as const;
 
 export type Race = (typeof RACES)[number];

@@ -96,6 +96,11 @@ const cases: [string, Sabotage, RegExp][] = [
     /which was written after it/,
   ],
   [
+    "the handshake names every user alike",
+    tamper({ heard: (frame) => frame.replace(/"user":"[\w-]{36}"/, '"user":"anyone"') }),
+    /(shows|sends) [a-z]+#\d+ (to|as) [a-z]+$/,
+  ],
+  [
     "every claim displaces the writer",
     tamper({
       sent: (frame) => frame.replace("_tantra_acp/session/try_claim", "_tantra/session/claim"),

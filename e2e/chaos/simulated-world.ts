@@ -1,6 +1,9 @@
 import { sleep } from "../../dev-server/src/support/timing.js";
 import type { Store } from "../../dev-server/src/journal/store.js";
-import { InProcessServer } from "../../dev-server/src/testing/test-server.js";
+import {
+  InProcessServer,
+  type TestServerOptions,
+} from "../../dev-server/src/testing/test-server.js";
 import { observed } from "../../dev-server/test/cluster/support/observed.js";
 import type { Ledger } from "./ledger.js";
 import { MODELS } from "./outage.js";
@@ -21,13 +24,24 @@ const PACE: Pace = {
   looks: 6,
 };
 
+const OWN_CHATS: TestServerOptions = {
+  user({ searchParams }) {
+    if (!searchParams.has("user")) throw new Error("Nobody is signed in");
+    return { principal: searchParams.get("user") };
+  },
+  scope: ({ principal }) => ({ owner: String(principal) }),
+  policy: ({ auth, root }) => root.metadata.owner === auth.principal,
+};
+
 /** The test kit's server. Now and then there are two over one store, as in a cluster. */
 export async function simulatedWorld(
   random: Random,
   ledger: Ledger,
   wrapStore: (store: Store) => Store = (store) => store,
+  hasUsers = false,
 ): Promise<World> {
-  const extensions = random.chance(0.6);
+  // Without the extensions, a server names no user.
+  const extensions = hasUsers || random.chance(0.6);
   const runs: string[] = [];
   const effects: string[] = [];
   const deaths: Promise<void>[] = [];
@@ -52,6 +66,7 @@ export async function simulatedWorld(
     pageEntries,
     models: MODELS,
     logger: { warn: complain, error: complain },
+    ...(hasUsers && OWN_CHATS),
   };
   const servers = Array.from(
     { length: random.pick([1, 1, 1, 2]) },
@@ -117,7 +132,9 @@ export async function simulatedWorld(
     extensions,
     pace: PACE,
     journal,
-    dial: () => random.pick(servers).webSocketFactory(),
+    dial: (user) => random.pick(servers).webSocketFactory(user && `ws://chaos/acp?user=${user}`),
+    // An outage of the store fails it, and the other server's sockets then stay open.
+    disconnect: (user) => void Promise.allSettled([random.pick(servers).disconnect(user)]),
     runs: () => runs,
     effects: () => effects,
     faults: {

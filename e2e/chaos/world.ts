@@ -29,7 +29,10 @@ export interface World {
   readonly journal: Pick<Store, "listRoots" | "readTree" | "readEvents">;
   /** What can go wrong on this side, by name. */
   readonly faults: Record<string, () => unknown>;
-  dial(): WebSocketLike;
+  /** In a world with users, the socket is refused unless it names one. */
+  dial(user?: string): WebSocketLike;
+  /** Closes a user's sockets, as an app does at their sign-out. */
+  disconnect?(user: string): void;
   /** The id of a root's turn, for each time that the agent was run on it from the start. */
   runs(): string[];
   /** A name for a root's tool call, for each time that it was run. */

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 /** An export is a promise: add to these lists with care, and never take from them. */
 const PUBLIC = {
   client: `TantraAcpClient TantraAcpError addRequest apply askOf checkForm choicesOf
-    descendants empty fileOf formatBytes isKnownBlock isPicture isTextBlock numbersIn readNumber
-    outcomeOf pendingRequest removeRequest reset treeRunning`,
+    descendants empty fileOf formatBytes isKnownBlock isPicture isTextBlock numbersIn
+    outcomeOf pendingRequest readNumber removeRequest reset treeRunning`,
   react: `AcpProvider Entries createAcpStore useAcpStore useClientTool
     useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
     useRoster useSession useSessions`,

@@ -10,7 +10,7 @@ const forever = new Promise(() => {});
 
 const script = async (t) => {
   const { result, error, outcome } = await t.clientTool("navigate", { to: "A-17" });
-  await t.say([outcome ?? error ?? `at ${result}`]);
+  await t.say([outcome === "unknown" ? outcome : (error ?? `at ${result}`)]);
 };
 
 function mount({ store }, handler) {

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { InvalidPromptError, scenario } from "tantra-acp/server";
+import { InvalidPromptError, PublicError, scenario } from "tantra-acp/server";
 import { startDevServer } from "tantra-acp/server/node";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
@@ -26,7 +26,7 @@ test("a refused prompt has its reason and says whether to retry, also after a re
 
 test("an option that the agent refuses becomes a notice with the reason", async () => {
   const configOptions = [{ configId: "fast", name: "Fast", type: "boolean", currentValue: false }];
-  const configure = () => Promise.reject(new Error("Not on this plan"));
+  const configure = () => Promise.reject(new PublicError("Not on this plan"));
   const logger = { warn() {}, error() {} };
   const acp = await startServer({ scenario: { ...basics, configOptions, configure }, logger });
   const session = await openTab(acp).open();

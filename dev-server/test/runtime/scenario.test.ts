@@ -101,6 +101,26 @@ describe("tools", () => {
     ]);
   });
 
+  test.each([{ sum: "50" }, {}, null])(
+    "an edit to %j, which is of another type, does not run",
+    async (input) => {
+      const ran: unknown[] = [];
+      const run = (call) => ran.push(call.input);
+      const { session } = await startSession(
+        scenario((t) =>
+          t.tool({ name: "refund", input: { sum: 5 }, approval: { editable: true }, run }),
+        ),
+      );
+      await session.prompt("go");
+      await session.answer({ kind: "approval", allow: true, input });
+      await session.idle();
+      expect(ran).toEqual([]);
+      expect(await session.all("tool_call_completed")).toMatchObject([
+        { outcome: "failed", result: expect.stringContaining("must be of type") },
+      ]);
+    },
+  );
+
   test("a script that looks at a failed call's error, or at nothing, goes on", async () => {
     const { session } = await startSession(
       scenario(async (t) => {

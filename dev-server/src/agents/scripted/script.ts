@@ -106,7 +106,7 @@ export interface ScriptTurn extends Asks {
   /** The bytes of one of the files in `content`. */
   readFile(block: ContentBlock): Promise<Uint8Array<ArrayBuffer>>;
 
-  /** `input` is what the user let it run with. Nothing checks that an edit keeps to its type. */
+  /** `input` is what the user let it run with. An edit that drops a field, or changes one's type, fails the call. */
   tool<Input>(spec: EditableToolSpec<Input>): Promise<ToolResult & { input: Input }>;
   tool(spec: ToolSpec): Promise<ToolResult>;
   /** Asks for the approvals one by one, then runs the allowed calls in parallel. */

@@ -90,7 +90,7 @@ export async function runTools(
   return Promise.all(
     verdicts.map(async ([call, verdict]): Promise<ToolResult> =>
       verdict.allowed
-        ? { ...verdict, ...resultOf(await run(turn, { ...call, ...verdict })) }
+        ? { ...verdict, ...resultOf(await runAsEdited(turn, call, verdict.input)) }
         : { ...verdict, outcome: "denied" },
     ),
   );
@@ -103,6 +103,29 @@ async function approve(turn: Turn, { callId, name, input = {}, approval }: Call)
   const { allow, optionId, reason, input: final = input } = answer;
   const verdict = { allowed: allow, optionId, ...(asked.editable && { input: final }) };
   return allow ? verdict : { ...verdict, ...(reason && { reason }), error: denialText(answer) };
+}
+
+/** A script takes an edited input for the type of the one that it gave, so any other fails the call. */
+function runAsEdited(turn: Turn, call: Call, edited: unknown): Promise<CallEnding> {
+  if (edited === undefined) return run(turn, call);
+  const error = misfitIn(edited, JSON.parse(JSON.stringify(call.input ?? {})), "input");
+  if (error) return turn.runTool(call.callId, () => Promise.reject(new PublicError(error)));
+  return run(turn, { ...call, input: edited });
+}
+
+function misfitIn(edited: unknown, original: unknown, path: string): string | undefined {
+  const type = jsonTypeOf(original);
+  // Null says nothing of the type that may take its place.
+  if (type === "null") return undefined;
+  if (jsonTypeOf(edited) !== type) return `The edit was not run: ${path} must be of type ${type}`;
+  if (type !== "object") return undefined;
+  return Object.entries(original as object)
+    .map(([key, value]) => misfitIn(Object(edited)[key], value, `${path}.${key}`))
+    .find(Boolean);
+}
+
+function jsonTypeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }
 
 async function run(turn: Turn, call: Call): Promise<CallEnding> {

@@ -3,8 +3,7 @@ import type { ListPlace } from "../journal/listings.js";
 import type { Store } from "../journal/store.js";
 import type { Draft } from "./commits/draft.js";
 import { Journal, OutageLog } from "./commits/journal.js";
-import { endTurn } from "./turn/lifecycle.js";
-import { OpenWork } from "./turn/open-work.js";
+import { endTurn, OpenWork } from "./turn/open-work.js";
 
 const ROOTS_PER_PAGE = 500;
 

@@ -4,7 +4,7 @@ import { canonicalJson } from "./agent-input.js";
 import { FamilyCallError, TurnEndedError } from "../errors.js";
 import * as family from "./family.js";
 import { storable } from "../limits.js";
-import { endTurn } from "../turn/lifecycle.js";
+import { endTurn } from "../turn/open-work.js";
 import type { TurnParts } from "../turn/turn-parts.js";
 
 interface CallShown {

@@ -7,8 +7,7 @@ import { blocksIn, storedFileIds } from "../attachments.js";
 import { dropInbox } from "../commands/commands.js";
 import { PAGE_BYTES, PAGE_SIZE, pagedEvents, type Draft } from "../commits/draft.js";
 import { pagedOutline } from "../commits/outline-reads.js";
-import { endTurn } from "../turn/lifecycle.js";
-import { OpenWork } from "../turn/open-work.js";
+import { endTurn, OpenWork } from "../turn/open-work.js";
 
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 

@@ -12,7 +12,7 @@ import { AskDeclinedError, PublicError, TurnEndedError, TurnInterruptedError } f
 import { familyMethods } from "../family/family-methods.js";
 import type { Files } from "../files.js";
 import type { Journal } from "../commits/journal.js";
-import { endTurn } from "./lifecycle.js";
+import { endTurn } from "./open-work.js";
 import { OversizeError, storable, TurnLimitError } from "../limits.js";
 import { messagesAndMemosOf, messagesOf } from "../messages.js";
 import type { StartedTurn } from "../workers/next-turn.js";

@@ -5,8 +5,7 @@ import type { Agent } from "../agent.js";
 import type { Agents } from "../agents.js";
 import { clientCallIn } from "../commands/client-calls.js";
 import type { Draft } from "../commits/draft.js";
-import { endTurn } from "../turn/lifecycle.js";
-import { OpenWork } from "../turn/open-work.js";
+import { endTurn, OpenWork } from "../turn/open-work.js";
 
 export interface StartedTurn {
   id: string;

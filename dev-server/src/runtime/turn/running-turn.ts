@@ -22,9 +22,8 @@ import { PatchShape, requireShape } from "./shapes.js";
 import type { TreeFeeds } from "../commits/tree-feeds.js";
 import { TurnAsks } from "./asking.js";
 import { TurnCalls } from "./turn-calls.js";
-import { fileMethods } from "./turn-files.js";
+import { fileMethods, TurnReads } from "./turn-reads.js";
 import type { TurnParts } from "./turn-parts.js";
-import { TurnReads } from "./turn-reads.js";
 import { TurnWaits, type Condition } from "./turn-waits.js";
 import type { Worker } from "../workers/worker.js";
 

@@ -1,9 +1,14 @@
+/** A turn's way to what its session has stored: the journal and the files. */
 import type { LoggedEvent } from "../../journal/events.js";
 import { isDelta, type OutlineQuery } from "../../journal/outline.js";
 import type { Store } from "../../journal/store.js";
+import type { Turn } from "../agent.js";
+import { storedFileIds } from "../attachments.js";
 import { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "../commits/draft.js";
 import { pagedOutline } from "../commits/outline-reads.js";
+import type { Files } from "../files.js";
 import type { Worker } from "../workers/worker.js";
+import type { TurnParts } from "./turn-parts.js";
 
 /**
  * One session's journal as its turn reads it. A read outwaits an unavailable store, and ends
@@ -57,4 +62,21 @@ export class TurnReads {
     const header = await this.#worker.persistently(() => this.#store.readHeader(this.#sessionId));
     return header?.lastSeq ?? 0;
   }
+}
+
+/** A turn's way to its session's files. Both wait out a store that is unavailable. */
+export function fileMethods(
+  { started: { session }, recorder, signal }: TurnParts,
+  files: Files,
+  worker: Worker,
+): Pick<Turn, "readFile" | "saveFile"> {
+  return {
+    readFile: (block) => worker.persistently(() => files.read(session, block)),
+    async saveFile(file) {
+      signal.throwIfAborted();
+      const link = await worker.persistently(() => files.write(session.id, file));
+      await recorder.commit(async (draft) => draft.holdFiles(session.id, storedFileIds([link])));
+      return link;
+    },
+  };
 }

@@ -1,5 +1,5 @@
 import type { Interrupt, ResumeEntry } from "@ag-ui/client";
-import { FormShape } from "../../runtime/turn/ask-shapes.js";
+import { FormShape } from "../../runtime/turn/shapes.js";
 import {
   ExplainedError,
   AskDeclinedError,

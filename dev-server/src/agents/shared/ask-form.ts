@@ -1,7 +1,6 @@
 import { isCheckablePattern, type FormSchema, type FormValues } from "#protocol";
 import { AskDeclinedError, type AskOptions, type Turn } from "../../runtime/index.js";
-import { FormShape } from "../../runtime/turn/ask-shapes.js";
-import { requireShape } from "../../runtime/turn/shapes.js";
+import { FormShape, requireShape } from "../../runtime/turn/shapes.js";
 
 type Asker = Pick<Turn, "ask">;
 

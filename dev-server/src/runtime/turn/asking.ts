@@ -4,10 +4,9 @@ import type { SessionHeader } from "../../journal/header.js";
 import { identityOf } from "../../journal/upgrade.js";
 import { deriveId, fingerprint } from "../../support/ids.js";
 import type { AskOptions } from "../agent.js";
-import { AskShape } from "./ask-shapes.js";
+import { AskShape, requireShape } from "./shapes.js";
 import { PendingAsks, storable } from "../limits.js";
 import { heard } from "../commands/responses.js";
-import { requireShape } from "./shapes.js";
 import type { TurnParts } from "./turn-parts.js";
 
 interface StoredAsk {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { upgradeOutcome, upgradeRequest } from "../../journal/upgrade.js";
-import { AskShape } from "../../runtime/turn/ask-shapes.js";
-import { FileBlockShape, OutputShape, SourcesShape } from "../../runtime/turn/shapes.js";
+import { AskShape, FileBlockShape, OutputShape, SourcesShape } from "../../runtime/turn/shapes.js";
 
 export const FORMAT = "tantra-acp/recording";
 export const VERSION = 3;

@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { FormShape, WebUrl } from "../../../runtime/turn/ask-shapes.js";
+import { FormShape, WebUrl } from "../../../runtime/turn/shapes.js";
 import type { AskOptions, Turn } from "../../../runtime/index.js";
 import { askCheckedForm, askToVisit } from "../../shared/ask-form.js";
 

@@ -58,7 +58,8 @@ export class StopCommand implements UserCommand {
     this.#root = root;
     this.#feed = feed;
     this.#cursor = root.subscription?.cursor ?? undefined;
-    this.#promptInFlight = root.unanswered.find(({ kind }) => kind === "prompt")?.id;
+    // For a Stop from an earlier page, the prompts that are here were written after it.
+    this.#promptInFlight = feed && root.unanswered.find(({ kind }) => kind === "prompt")?.id;
   }
 
   /** A server that holds prompts answers one only when the turn ends, which the Stop is to bring about. */

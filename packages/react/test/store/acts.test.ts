@@ -95,6 +95,36 @@ test("a Stop that has waited out a reload spares what another tab has sent since
   expect(said(other.now())).not.toContain("Released.");
 });
 
+test("a Stop that has waited out a reload spares what the new page has written", async () => {
+  const { acp, tab, session } = await holding();
+  await goOffline(acp, tab);
+  session.cancel();
+  const again = tab.reload().watch(session.id);
+  again.send("later");
+  await acp.acceptConnections();
+  await again.untilSaid("Got later.");
+});
+
+test("a subagent that the server had lost is opened again once it asks, with its call", async () => {
+  const helper = scenario(async (t) => {
+    await t.say("Starting.");
+    await t.gate("ask");
+    await t.tool({ name: "deploy", approval: true });
+  });
+  const lead = scenario((t) => t.spawn("helper", "go"), { subagents: { helper } });
+  const acp = await startServer({ scenario: lead });
+  const tab = openTappedTab(acp);
+  const session = await tab.open();
+  session.send("go");
+  await session.until({ roster: { length: 1 } });
+  const child = await tab.open(session.now().roster[0].sessionId);
+  // As after a restored backup, whose turn then spawns the same subagent again.
+  tab.tap.hear(child.id, { sessionUpdate: "_tantra_notice", code: "session_deleted" });
+  await child.until({ phase: "not_found" });
+  await acp.release("ask");
+  await session.until({ ask: { toolCall: { name: "deploy" } } });
+});
+
 test("a double click on Stop is one Stop, and Undo takes it back", async () => {
   const { acp, tab, session } = await holding();
   await goOffline(acp, tab);

@@ -1,11 +1,16 @@
+/** What only the application can do: create a root, post to it, and start a task in it. */
 import { v4 } from "uuid";
 import type { PromptContext } from "#protocol";
 import type { Input } from "../../journal/events.js";
+import { newHeader, type SessionHeader } from "../../journal/header.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import type { Agents } from "../agents.js";
-import { enqueue } from "./commands.js";
 import type { Draft } from "../commits/draft.js";
+import type { Core } from "../core.js";
 import { spawn } from "../family/family.js";
+import { requireRoomInHeader } from "../limits.js";
+import type { RootOptions } from "../options.js";
+import { enqueue } from "./commands.js";
 
 /** An input from the application, and not from a client. */
 export interface Post {
@@ -72,4 +77,26 @@ export async function startTask(draft: Draft, agents: Agents, task: Task): Promi
   // No turn makes this call, so its place in the journal is what gives the child its ids.
   const call = { draft, caller, turnId: "task", sampleId: "task", callId: String(caller.lastSeq) };
   return spawn({ ...call, user: task.submittedBy }, { ...task, declared, maxDepth: 1 });
+}
+
+/** The header that a root starts with, once its agent has found out its options. */
+export async function newRoot(core: Core, options: RootOptions): Promise<SessionHeader> {
+  const { agent, metadata = {}, clientMetadata = {}, model = null, title = null } = options;
+  if (options.id !== undefined && !isCanonicalUuid(options.id))
+    throw new TypeError(`A session id must be a lowercase UUID, not ${JSON.stringify(options.id)}`);
+  const known = core.agents.require(agent);
+  await core.agents.whilePreparing(known);
+  const root = newHeader({
+    id: options.id ?? core.newId(),
+    agent,
+    metadata,
+    clientMetadata,
+    model,
+    title,
+    configOptions: [...(known.configOptions ?? [])],
+    ...(known.members && { members: [...known.members] }),
+    createdAt: core.now().toISOString(),
+  });
+  requireRoomInHeader(root);
+  return root;
 }

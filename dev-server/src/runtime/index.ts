@@ -33,7 +33,7 @@ export { SessionExistsError } from "./commits/journal.js";
 export { pagedOutline } from "./commits/outline-reads.js";
 export { isFamilyCall } from "./turn/samples.js";
 export { declining, filling } from "./commands/responses.js";
-export type { CloseOptions, RootOptions, RuntimeOptions } from "./options.js";
+export type { CloseOptions, RootOptions, RuntimeOptions } from "./core.js";
 export { Runtime } from "./runtime.js";
 export type { TreeListener } from "./commits/tree-feeds.js";
 export type { ClaimOptions, Writer } from "./commands/writer.js";

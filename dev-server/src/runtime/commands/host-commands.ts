@@ -6,10 +6,9 @@ import { newHeader, type SessionHeader } from "../../journal/header.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import type { Agents } from "../agents.js";
 import type { Draft } from "../commits/draft.js";
-import type { Core } from "../core.js";
+import type { Core, RootOptions } from "../core.js";
 import { spawn } from "../family/family.js";
 import { requireRoomInHeader } from "../limits.js";
-import type { RootOptions } from "../options.js";
 import { enqueue } from "./commands.js";
 
 /** An input from the application, and not from a client. */

@@ -154,7 +154,10 @@ export class Asks implements SessionPart {
     /** One claim for the click, and one for each socket that is lost. Two tabs then cannot fight. */
     let mayClaim = true;
     let timer: Timer | undefined;
-    const disarm = (): undefined => void (clearTimeout(timer), (timer = undefined));
+    function disarm(): void {
+      clearTimeout(timer);
+      timer = undefined;
+    }
     const unconfirmed = (message: string): "gone" => root.warn("unconfirmed", message, askId);
 
     /** A server that drops an answer says nothing, and asks again only after a resume as writer. */
@@ -192,7 +195,10 @@ export class Asks implements SessionPart {
         if (!confirmable || !askIdOf(request)) this.#forget(ask!);
         return "sending";
       },
-      refused: (error) => (root.showFailure(error), "gone"),
+      refused(error) {
+        root.showFailure(error);
+        return "gone";
+      },
       review: () => {
         const current = this.#asks.get(askId);
         if (root.phase === "missing") return "gone";
@@ -202,7 +208,10 @@ export class Asks implements SessionPart {
           return ended();
         ask = current;
         if (!root.isLive) mayClaim = true;
-        if (!root.isLive || ask?.request) return disarm() ?? "waiting";
+        if (!root.isLive || ask?.request) {
+          disarm();
+          return "waiting";
+        }
         if (root.isWriter)
           return void (timer ??= setTimeout(offerAgain, root.host.timing.answerMs));
         disarm();
@@ -213,7 +222,8 @@ export class Asks implements SessionPart {
         if (mayClaim) root.moveWriter("want");
         else if (!comesBack)
           return unconfirmed("This tab lost control, and its answer may not count");
-        return void (mayClaim = false);
+        mayClaim = false;
+        return undefined;
       },
     };
   }

@@ -8,7 +8,7 @@ import type { Conversation, SavedCommand, UserCommand } from "./conversation.js"
 import type { Action } from "./types.js";
 
 /** How a caller that awaits a command hears of its end. */
-export interface Outcome<Result = unknown> {
+export interface Caller<Result = unknown> {
   resolve(this: void, result: Result): void;
   reject(this: void, error: TantraAcpError): void;
 }
@@ -16,7 +16,7 @@ export interface Outcome<Result = unknown> {
 /** An action, with its id if an earlier page has saved it. */
 type Given<Kind> = Extract<Action, { kind: Kind }> & Partial<SavedCommand>;
 
-/** With no `outcome`, a refusal becomes a notice. */
+/** With no `caller`, a refusal becomes a notice. */
 export function requestCommand<Result>(
   session: Conversation,
   {
@@ -26,7 +26,7 @@ export function requestCommand<Result>(
     ...action
   }: Action & Partial<SavedCommand>,
   request: (peer: Peer, commandId: string) => Promise<Result>,
-  outcome?: Outcome<Result>,
+  caller?: Caller<Result>,
 ): UserCommand {
   return {
     id,
@@ -34,14 +34,14 @@ export function requestCommand<Result>(
     waitsFor: [action.kind],
     action: action as Action,
     saved: action,
-    abandoned: outcome?.reject,
+    abandoned: caller?.reject,
     async send(peer) {
       const result = await request(peer, id);
-      outcome?.resolve(result);
+      caller?.resolve(result);
       return "gone";
     },
     refused(error) {
-      if (outcome) outcome.reject(errorAbout({ sessionId: session.id }, error));
+      if (caller) caller.reject(errorAbout({ sessionId: session.id }, error));
       else session.showFailure(error);
       return "gone";
     },
@@ -59,28 +59,28 @@ export function optionCommand(session: Conversation, given: Given<"option">): Us
 export function renameCommand(
   session: Conversation,
   given: Given<"rename">,
-  outcome?: Outcome,
+  caller?: Caller,
 ): UserCommand {
   const request = (peer: Peer, commandId: string): Promise<unknown> =>
     rename(peer, session.id, given.title, commandId);
-  return requestCommand(session, given, request, outcome);
+  return requestCommand(session, given, request, caller);
 }
 
 export function deleteCommand(
   session: Conversation,
   given: Given<"delete">,
-  outcome?: Outcome,
+  caller?: Caller,
 ): UserCommand {
   const { id, host } = session;
   const { lifecycle } = host.engine;
-  const command = requestCommand(session, given, (peer) => lifecycle.delete(peer, id), outcome);
+  const command = requestCommand(session, given, (peer) => lifecycle.delete(peer, id), caller);
   return {
     ...command,
     refused(error, isRetry) {
       if (!isRetry || error.code !== "not_found") return command.refused(error, isRetry);
       // The first attempt deleted the session, and only its answer was lost.
       lifecycle.markMissing(id);
-      outcome?.resolve({});
+      caller?.resolve({});
       return "gone";
     },
   };

@@ -4,7 +4,7 @@ import type { Creation } from "../connection/dialect.js";
 import type { Peer } from "../connection/peer.js";
 import { TantraAcpError } from "../errors.js";
 import { same } from "../transcript/values.js";
-import { optionCommand, type Outcome } from "./commands.js";
+import { optionCommand, type Caller } from "./commands.js";
 import { Conversation, type ConversationHost, type UserCommand } from "./conversation.js";
 import { commandsIn, suggestionsIn } from "./feed.js";
 import { PromptCommand, promptsIn } from "./prompts.js";
@@ -18,7 +18,7 @@ interface CreateCommand extends UserCommand {
   readonly metadata: Creation["metadata"];
   /** False for a session that an app makes for itself, which takes none of the chat's prompts. */
   readonly forChat: boolean;
-  readonly callers: Outcome<string>[];
+  readonly callers: Caller<string>[];
 }
 
 /**
@@ -117,7 +117,7 @@ export class NewChat extends Conversation {
   }
 
   #creation({ commandId = newCommandId(), metadata }: Creation, forChat: boolean): CreateCommand {
-    const callers: Outcome<string>[] = [];
+    const callers: Caller<string>[] = [];
     const options = (): OptionValue[] =>
       [...this.#picks].map(([configId, value]) => ({ configId, value }));
     const abandoned = (error: TantraAcpError): void =>

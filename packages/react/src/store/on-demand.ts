@@ -12,6 +12,8 @@ const ACTIONS = ["edit", "regenerate", "loadEarlier"] as const;
 export interface OnDemand extends Plugin {
   /** Installs every feature. It rejects if their code cannot be fetched, and can be called again. */
   load(): Promise<void>;
+  /** Sessions must not open yet, because the feature that decides how much they load is on its way. */
+  readonly delaysSessions: boolean;
 }
 
 /**
@@ -21,6 +23,7 @@ export interface OnDemand extends Plugin {
 export function onDemand(core: Core): OnDemand {
   /** The links of the files that wait for their feature, or why that has not come. */
   const waiting = new Map<ContentBlock, TantraAcpError | undefined>();
+  let paging: "unasked" | "loading" | "settled" = "unasked";
 
   async function load(): Promise<void> {
     try {
@@ -67,7 +70,29 @@ export function onDemand(core: Core): OnDemand {
       return result;
     };
   }
-  return { load, attachments, actions };
+
+  function update(): void {
+    if (paging !== "unasked" || core.options.history !== "recent") return;
+    paging = core.find((plugin) => plugin.history) ? "settled" : "loading";
+    if (paging === "settled") return;
+    // If the code cannot be fetched, sessions open whole.
+    void load()
+      .catch(core.report)
+      .then(() => {
+        paging = "settled";
+        core.changed();
+      });
+  }
+
+  return {
+    load,
+    attachments,
+    actions,
+    update,
+    get delaysSessions() {
+      return paging === "loading";
+    },
+  };
 }
 
 function missing(cause?: unknown): TantraAcpError {

@@ -53,8 +53,6 @@ export function createUserStore(
     timing[name] = options.timing?.[name] ?? TIMING[name];
   const plugins = new Map<Feature, Plugin>();
   let clientId = "";
-  /** Sessions wait to be opened until the feature that pages them has loaded. */
-  let paged: "wanted" | "loading" | undefined = history === "recent" ? "wanted" : undefined;
   let retainers = 0;
   let updateDue = false;
   let publishDue = false;
@@ -132,7 +130,7 @@ export function createUserStore(
     return conversation(sessionId);
   });
   let newChatSnapshot = BLANK_SNAPSHOT;
-  const { load, actions: loadedActions = {} } = install(onDemand);
+  const standIn = install(onDemand);
   const publisher = new Publisher();
   const { setState, ...state } = createStore<AcpState>(() => ({
     connection: connectionState(),
@@ -180,7 +178,7 @@ export function createUserStore(
   function actionsOf(sessionId: string | null | undefined): SessionActions {
     const session = (): Conversation => conversation(sessionId ?? "");
     const actions: Record<string, unknown> = { ...sessionActions(session) };
-    for (const name of Object.keys(loadedActions) as (keyof SessionActions)[]) {
+    for (const name of Object.keys(standIn.actions!) as (keyof SessionActions)[]) {
       actions[name] = (...args: unknown[]) => {
         const action = find((plugin) => plugin.actions?.[name]) as (...all: unknown[]) => unknown;
         return action(session(), ...args);
@@ -202,18 +200,13 @@ export function createUserStore(
       );
     }
     const unknown = saved.filter((record) => !known.includes(record));
-    if (mayLoad && unknown.length > 0) load().then(() => takeOver(unknown, false), core.report);
+    if (mayLoad && unknown.length > 0)
+      standIn.load().then(() => takeOver(unknown, false), core.report);
   }
 
   function start(): () => void {
     const left = storage.takeClientId();
     clientId ||= left || newCommandId();
-    if (paged === "wanted" && !find((plugin) => plugin.history)) {
-      paged = "loading";
-      void load()
-        .catch(core.report)
-        .then(() => ((paged = undefined), changed()));
-    }
     const unwatch = watchPage({
       wake() {
         engine.connection.retryNow();
@@ -239,16 +232,13 @@ export function createUserStore(
     if (!updateDue) return;
     updateDue = onlyText = false;
     const busy = conversations().filter(({ unanswered }) => unanswered.length > 0);
-    if (!uplink.closed && paged !== "loading") retention.update();
+    if (!uplink.closed && !standIn.delaysSessions) retention.update();
     for (const { id: sessionId, unanswered } of uplink.closed ? busy : []) {
       const error = new TantraAcpError("closed", "The store is closed", { sessionId });
       for (const command of unanswered) command.abandoned?.(error);
     }
-    uplink.update(
-      retainers > 0 ||
-        busy.length > 0 ||
-        !!find((plugin) => plugin.busy || plugin.mustFinish || undefined),
-    );
+    const pluginIsBusy = [...plugins.values()].some((plugin) => plugin.busy || plugin.mustFinish);
+    uplink.update(retainers > 0 || busy.length > 0 || pluginIsBusy);
     newChat.follow();
     for (const plugin of plugins.values()) plugin.update?.();
     schedulePublish();
@@ -298,7 +288,7 @@ export function createUserStore(
     notes: storage,
     install,
     restore: takeOver,
-    mustFinish: () => !!find((plugin) => plugin.mustFinish || undefined),
+    mustFinish: () => [...plugins.values()].some((plugin) => plugin.mustFinish),
   });
   return {
     ...state,

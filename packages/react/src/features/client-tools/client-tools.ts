@@ -23,18 +23,18 @@ export type ClientToolHandler<Input = unknown> = (
   context: ClientToolContext,
 ) => unknown;
 
-type Ending = { result: unknown } | { error: string };
+type RunResult = { result: unknown } | { error: string };
 
 /** The handler runs only after the server has stored that this run, and no other, has the call. */
-type Stage =
+type RunStage =
   | { name: "claiming"; handler: ClientToolHandler }
   | { name: "running" }
-  | { name: "ended"; ending: Ending };
+  | { name: "ended"; ending: RunResult };
 
 interface Run {
   readonly id: string;
   readonly abort: AbortController;
-  stage: Stage;
+  stage: RunStage;
   /** The resume after which the server was told of this stage. Each new socket must tell it again. */
   toldAfter?: number;
 }
@@ -173,7 +173,7 @@ abstract class Calls implements SessionPart {
   }
 }
 
-async function endingOf(handle: () => unknown): Promise<Ending> {
+async function endingOf(handle: () => unknown): Promise<RunResult> {
   try {
     return { result: sendable(await handle()) };
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { TantraAcpError } from "tantra-acp/client";
 import { deleteCommand, discard, keep, keepEach, renameCommand } from "#engine";
-import type { Conversation, CreateOptions, Outcome, Peer, SessionPart, UserCommand } from "#engine";
+import type { Conversation, CreateOptions, Caller, Peer, SessionPart, UserCommand } from "#engine";
 import { searchKey, type ListChanged, type ListFilter, type SessionUpdate } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
 import { UNLOADED } from "../../store/types.js";
@@ -156,7 +156,7 @@ export function list(core: Core): List {
 
   function submit(
     sessionId: string,
-    commandFor: (session: Conversation, outcome: Outcome) => UserCommand,
+    commandFor: (session: Conversation, caller: Caller) => UserCommand,
   ): Promise<void> {
     const session = core.conversation(sessionId);
     return new Promise((resolve, reject) =>
@@ -167,14 +167,14 @@ export function list(core: Core): List {
   /** The new title shows without a gap, unless a push has already brought it or a later one. */
   async function rename(sessionId: string, title: string): Promise<void> {
     const before = rows.get(sessionId)?.revision;
-    await submit(sessionId, (session, outcome) =>
-      renameCommand(session, { kind: "rename", title }, outcome),
+    await submit(sessionId, (session, caller) =>
+      renameCommand(session, { kind: "rename", title }, caller),
     );
     if (rows.get(sessionId)?.revision === before) rows.retitle(sessionId, title);
   }
 
   /** Keeps a session's row in step with the session, for what the server does not push. */
-  class Row implements SessionPart {
+  class RowKeeper implements SessionPart {
     constructor(readonly session: Conversation) {}
 
     hear(update: SessionUpdate, sessionId: string): void {
@@ -204,14 +204,12 @@ export function list(core: Core): List {
     rename: (sessionId, title) => mutate(rename(sessionId, title)),
     delete: (sessionId) =>
       mutate(
-        submit(sessionId, (session, outcome) =>
-          deleteCommand(session, { kind: "delete" }, outcome),
-        ),
+        submit(sessionId, (session, caller) => deleteCommand(session, { kind: "delete" }, caller)),
       ),
   };
 
   return {
-    Part: Row,
+    Part: RowKeeper,
     members: { list: actions },
     update,
     retain,

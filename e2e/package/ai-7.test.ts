@@ -12,12 +12,13 @@ test("on Node 24, aiSdkAgent passes its tests with ai 7", async () => {
     TARBALL,
     "ai@7",
     "@ai-sdk/openai-compatible@3",
-    ...pinned("vitest", "react"),
+    ...["anthropic", "openai", "google"].map((provider) => `@ai-sdk/${provider}@4`),
+    ...pinned("vitest", "react", "fast-check"),
   );
   cpSync(join(CHECKOUT, "dev-server/test/ai-sdk"), join(project, "ai-sdk"), { recursive: true });
 
   const flags = ["--testTimeout=30000", "--expect.poll.timeout=10000", "--reporter=json"];
   const report = JSON.parse(await run(project, "npx", "vitest", "run", "ai-sdk/", ...flags));
-  // The one test that only version 7 can run must not have been skipped.
-  expect(report).toMatchObject({ success: true, numPendingTests: 0 });
+  // The tests that only version 7 can run must not have been skipped. One test is of version 6 alone.
+  expect(report).toMatchObject({ success: true, numPendingTests: 1 });
 });

@@ -12,6 +12,7 @@ const MB = 1024 * 1024;
 const MAX_REQUEST_FILE_BYTES = 24 * MB;
 /** A file takes about eight times its size on its way out, and files get half of the heap. */
 const MAX_PROCESS_FILE_BYTES = getHeapStatistics().heap_size_limit / 16;
+/** How long a request waits while no other ends. */
 const MAX_WAIT_MS = 60_000;
 
 export interface FileBudget {
@@ -66,19 +67,22 @@ export class RequestFiles {
   /** Runs `request` once the process has room for the files. */
   async send<T>(request: () => Promise<T>): Promise<T> {
     const { signal } = this.#turn;
-    const claim = { bytes: sizeOf([...this.#included]), granted: deferred() };
-    if (claim.bytes === 0) return request();
+    const bytes = sizeOf([...this.#included]);
+    if (bytes === 0) return request();
+    const granted = deferred();
     const busy = "The server is too busy with other files. Try again in a moment.";
-    const timer = setTimeout(() => claim.granted.reject(new PublicError(busy)), MAX_WAIT_MS);
+    const timer = setTimeout(() => granted.reject(new PublicError(busy)), MAX_WAIT_MS);
+    const claim = { bytes, grant: granted.resolve, timer };
     claims.add(claim);
     try {
       grantClaims();
-      await unlessAborted(claim.granted.promise, signal);
+      await unlessAborted(granted.promise, signal);
       // The calls of a suspended turn never settle, and its claim must end all the same.
       return await unlessAborted(request(), signal);
     } finally {
       clearTimeout(timer);
       claims.delete(claim);
+      for (const other of claims) other.timer.refresh();
       grantClaims();
     }
   }
@@ -96,14 +100,14 @@ export function hasBytes(block: ContentBlock): boolean {
 }
 
 /** The requests of this process that carry files or wait to, oldest first. */
-const claims = new Set<{ bytes: number; granted: { resolve: () => void } }>();
+const claims = new Set<{ bytes: number; grant: () => void; timer: NodeJS.Timeout }>();
 
 function grantClaims(): void {
   let total = 0;
-  for (const { bytes, granted } of claims) {
+  for (const { bytes, grant } of claims) {
     if (total > 0 && total + bytes > MAX_PROCESS_FILE_BYTES) return;
     total += bytes;
-    granted.resolve();
+    grant();
   }
 }
 

@@ -43,7 +43,7 @@ describe.skipIf(!python)("a Pydantic AI agent over AG-UI", () => {
   });
 
   test("an edited approval runs once, after a restart", async () => {
-    const { acp, chat } = await chatWith("refund");
+    const { acp, chat } = await chatWith("refund", { approval: () => ({ editable: true }) });
     await chat.until({ ask: { title: "Run refund?" } });
     await restart(acp, chat);
     await chat.answer("Run refund?", { allow: true, input: { amount: 20 } });

@@ -3,7 +3,7 @@ import { aiSdkAgent } from "tantra-acp/ai";
 import { outcomeOf } from "tantra-acp/client";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { anthropic, openai, raw, search, serve, use, words } from "./providers.js";
+import { anthropic, openai, raw, search, serve, calling, words } from "./providers.js";
 import { call, chatWith, eventually, HANG, IS_SEVEN, modelOf, promptOf, text } from "./support.js";
 
 const toolOf = (execute, more) => ai.tool({ inputSchema: z.looseObject({}), execute, ...more });
@@ -231,7 +231,10 @@ test("an answer that the provider pauses is sent back as it is, to go on", async
 test("a provider's result that comes after an approval ends its call", async () => {
   const id = "srvtoolu_1";
   const answers = [
-    [raw({ type: "server_tool_use", id, name: "web_search", input: { query: "q" } }), use("pay")],
+    [
+      raw({ type: "server_tool_use", id, name: "web_search", input: { query: "q" } }),
+      calling("pay"),
+    ],
     [raw({ type: "web_search_tool_result", tool_use_id: id, content: [] }), words("Paid.")],
   ];
   const server = await serve(anthropic, (_body, number) => answers[number]);

@@ -4,7 +4,7 @@ import { aiSdkAgent } from "tantra-acp/ai";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { anthropic, google, openai, picture, PNG, search, serve } from "./providers.js";
-import { thought, use, words } from "./providers.js";
+import { thought, calling, words } from "./providers.js";
 import { chatWith, eventually, IS_SEVEN } from "./support.js";
 
 const RUNS = { seed: 24, numRuns: Number(process.env.ORACLE_RUNS ?? 8), endOnFailure: true };
@@ -47,16 +47,16 @@ function toolsFor({ search: web_search }, needsApproval) {
 }
 
 const calls = fc.constantFrom(
-  use("look", { q: "a" }),
-  use("look", { q: 1 }),
-  use("list"),
-  use("quiet"),
-  use("today"),
-  use("broken"),
-  use("missing"),
-  use("shoot"),
-  use("pay", { sum: 5 }),
-  use("pay", { sum: 50 }),
+  calling("look", { q: "a" }),
+  calling("look", { q: 1 }),
+  calling("list"),
+  calling("quiet"),
+  calling("today"),
+  calling("broken"),
+  calling("missing"),
+  calling("shoot"),
+  calling("pay", { sum: 5 }),
+  calling("pay", { sum: 50 }),
 );
 const asides = fc.array(fc.constantFrom(thought, search, picture, words("So."), words("Then.")), {
   maxLength: 3,
@@ -67,7 +67,7 @@ const callingAnswers = fc
 const turns = fc.record({
   answers: fc
     .tuple(fc.array(callingAnswers, { maxLength: 2 }), asides)
-    .map(([calling, last]) => [...calling, [...last, words("Done.")]]),
+    .map(([first, last]) => [...first, [...last, words("Done.")]]),
   withImage: fc.boolean(),
   before: fc.constantFrom("nothing", "restart", "fork"),
   restartsAtApproval: fc.boolean(),
@@ -173,7 +173,7 @@ describe.each([
         const answers = cutTurns.flatMap(({ answer, where, by }, index) => [
           where === "text"
             ? { answer: [...answer, words(`Half ${index}`)], hangs: true }
-            : [...answer, use("wait", { index })],
+            : [...answer, calling("wait", { index })],
           ...(by === "restart" ? [[thought, words("Done.")]] : []),
         ]);
         const server = await answering(format, [...answers, [words("Bye.")]]);
@@ -214,7 +214,7 @@ describe.each([
       words("So."),
       thought,
       picture,
-      use(name, { q: "a" }),
+      calling(name, { q: "a" }),
     ];
     const oracle = await answering(format, [answer("look"), [words("Done.")]]);
     await throughBareSdk(oracle, [{}], options);

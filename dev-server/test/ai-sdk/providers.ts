@@ -16,7 +16,7 @@ export const thought = { kind: "thought" };
 export const search = { kind: "search" };
 export const picture = { kind: "picture" };
 export const words = (text) => ({ kind: "text", text });
-export const use = (name, input = {}) => ({ kind: "call", name, input });
+export const calling = (name, input = {}) => ({ kind: "call", name, input });
 export const raw = (block) => ({ kind: "raw", block });
 
 const isCall = ({ kind }) => kind === "call";

@@ -2,7 +2,7 @@ import { tool } from "ai";
 import { aiSdkAgent } from "tantra-acp/ai";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { anthropic, google, PNG, raw, serve, thought, use, words } from "./providers.js";
+import { anthropic, google, PNG, raw, serve, thought, calling, words } from "./providers.js";
 import { chatWith, eventually } from "./support.js";
 
 const toolOf = (execute, more) => tool({ inputSchema: z.looseObject({}), execute, ...more });
@@ -140,7 +140,7 @@ describe("an answer that the provider does not take back", () => {
 test("a result that is too long is shortened, and its tool does not run again", async () => {
   const read = vi.fn(() => "x".repeat(50_000));
   const world = await chatOf({
-    answers: [[use("read")]],
+    answers: [[calling("read")]],
     options: { tools: { read: toolOf(read) } },
   });
   await world.chat.say("One");
@@ -236,7 +236,7 @@ describe("compaction", () => {
 
   test("within a turn keeps its prompt and its last step, and steps count on", async () => {
     const read = toolOf(({ page }) => `Page ${page} ${"x".repeat(900)}`);
-    const answers = [1, 2, 3, 4, 5, 6].map((page) => [use("read", { page })]);
+    const answers = [1, 2, 3, 4, 5, 6].map((page) => [calling("read", { page })]);
     const numbers = [];
     const options = { tools: { read }, onStepFinish: ({ stepNumber }) => numbers.push(stepNumber) };
     const { chat, server } = await chatOf({ ...small, answers, options });

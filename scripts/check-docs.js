@@ -8,7 +8,10 @@ const OUT = ".cache/docs";
 const pages = readdirSync("docs").filter((name) => name.endsWith(".md"));
 const modules = ["README.md", ...pages.map((name) => `docs/${name}`)].flatMap((page) =>
   examplesIn(page).map(({ language, code, line }) => [
-    `${basename(page)}.${line}.${language}`,
+    // The tutorial's other files import its agent.
+    page === "docs/tutorial.md" && code.startsWith("// agent.ts\n")
+      ? "agent.ts"
+      : `${basename(page)}.${line}.${language}`,
     // Padded, so that an error's line number is the page's own.
     "\n".repeat(line) + code,
   ]),

@@ -126,7 +126,7 @@ describe("an answer that the provider does not take back", () => {
     });
     for (const prompt of ["One", "Two", "Three"]) await chat.say(prompt);
     expect(chat.said()).toEqual(["A", "B", "C"]);
-    expect(chat.notices()).toEqual(["The model's earlier reasoning was left out"]);
+    expect(chat.notices()).toEqual(["Some of the model's earlier output was left out"]);
     expect(anthropic.itemsOf(server.taken.at(-1)).map(({ text }) => text)).toEqual([
       "One",
       "A",
@@ -256,6 +256,31 @@ describe("compaction", () => {
     await eventually(() => lastSent(server)).toMatch(/8 messages.*Prompt 5.*Right/);
     expect(compaction).toHaveBeenCalledOnce();
     expect(server.requests.some(isSummary)).toBe(false);
+  });
+
+  test("falls back to the chat's model if the app's own refuses the messages", async () => {
+    const compaction = () => Promise.reject(new Error("prompt is too long"));
+    const { chat } = await chatOf({ ...small, settings: { compaction } });
+    await sayLong(chat, 5);
+    expect(chat.now().compactions).toMatchObject([{ summary: "They talked." }]);
+  });
+
+  test("comes once the results that were shortened weigh on each turn", async () => {
+    const read = toolOf(() => "x".repeat(8_100_000));
+    const answers = [[calling("read")], [words("One.")], [calling("read")]];
+    const { chat } = await chatOf({ answers, options: { tools: { read } } });
+    for (const prompt of ["One", "Two"]) await chat.say(prompt);
+    expect(chat.now().compactions).toEqual([]);
+    await chat.say("Three");
+    expect(chat.now().compactions).toHaveLength(1);
+  });
+
+  test("is in a recording, without what only the model is sent", async () => {
+    const { chat } = await chatOf({ ...small, answers: [[thought, words("A")]] });
+    await sayLong(chat, 5);
+    const recording = JSON.stringify(await chat.acp.record(chat.id));
+    expect(recording).toContain("They talked.");
+    expect(recording).not.toMatch(/signature|Understood/);
   });
 
   test("that is off leaves a full chat whole, and says what to do", async () => {

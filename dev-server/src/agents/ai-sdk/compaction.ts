@@ -17,6 +17,8 @@ const SUMMARISE_AT_LEAST = 0.1;
 /** On the low side for prose, and about right for JSON. */
 const CHARACTERS_PER_TOKEN = 3;
 const TOKENS_PER_FILE = 1500;
+/** Bounds the memory of a turn, which would grow with results that take no room in a request. */
+const MAX_SHORTENED_CHARACTERS = 16_000_000;
 
 const MAX_SUMMARY_TOKENS = 8000;
 const MAX_SUMMARY_REQUESTS = 16;
@@ -35,12 +37,11 @@ export interface Compaction {
 }
 
 /** Compacts a history that nears the context window. If that fails, the request may still fit. */
-export async function compactIfFull(run: Run, { messages, counted }: History): Promise<boolean> {
-  const { turn, settings, contextWindow } = run;
-  if (!contextWindow || settings.compaction === false) return false;
-  const tokens = counted.tokens + tokensIn(messages.slice(counted.length));
-  if (tokens < contextWindow * COMPACT_FROM) return false;
-  if (tokensIn(split(run, messages).older) < contextWindow * SUMMARISE_AT_LEAST) return false;
+export async function compactIfFull(run: Run, history: History): Promise<boolean> {
+  const { turn, settings } = run;
+  const { messages, shortened } = history;
+  if (settings.compaction === false) return false;
+  if (shortened < MAX_SHORTENED_CHARACTERS && !nearsWindow(run, history)) return false;
   const compaction = await compact(run, messages).catch((error: unknown) => {
     run.signal.throwIfAborted();
     turn.logger.warn(`Session ${turn.session.id} could not be compacted:`, error);
@@ -50,6 +51,16 @@ export async function compactIfFull(run: Run, { messages, counted }: History): P
   return true;
 }
 
+function nearsWindow(run: Run, { messages, counted }: History): boolean {
+  const { contextWindow } = run;
+  if (!contextWindow) return false;
+  const tokens = counted.tokens + tokensIn(messages.slice(counted.length));
+  return (
+    tokens >= contextWindow * COMPACT_FROM &&
+    tokensIn(split(run, messages).older) >= contextWindow * SUMMARISE_AT_LEAST
+  );
+}
+
 /** Nothing if the history has no older part. */
 export async function compact(
   run: Run,
@@ -57,10 +68,22 @@ export async function compact(
 ): Promise<Compaction | undefined> {
   const { older, kept } = split(run, messages);
   if (older.length === 0) return undefined;
+  return withSummary((await appsSummary(run, older)) ?? (await summarise(run, older)), kept);
+}
+
+/** Nothing if the app writes none, or if its own model refuses these messages, as it always would. */
+async function appsSummary(run: Run, older: StoredMessage[]): Promise<string | undefined> {
   const { compaction: write } = run.settings;
-  const summary = await (write ? write(toModelMessages(older), run.turn) : summarise(run, older));
-  if (typeof summary !== "string") throw new TypeError("compaction must return a string");
-  return withSummary(summary, kept);
+  if (!write) return undefined;
+  try {
+    const summary: unknown = await write(toModelMessages(older), run.turn);
+    if (typeof summary !== "string") throw new TypeError("compaction must return a string");
+    return summary;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    run.turn.logger.warn("compaction was refused, so the chat's own model summarises:", error);
+    return undefined;
+  }
 }
 
 export function withSummary(summary: string, kept: StoredMessage[]): Compaction {

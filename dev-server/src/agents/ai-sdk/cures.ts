@@ -44,8 +44,8 @@ export function noticeOf(cure: Cure, before: Messages): AgentOutput {
   ];
   const words: Record<Cure, [title: string, body: string]> = {
     plain: [
-      "The model's earlier reasoning was left out",
-      "The model would not take it back. It still sees the conversation.",
+      "Some of the model's earlier output was left out",
+      "It would not take back its reasoning or the like. It still sees the conversation.",
     ],
     newFiles: filesLeftOut(newIn(before)),
     files: filesLeftOut(before),

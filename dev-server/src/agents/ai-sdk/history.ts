@@ -5,7 +5,7 @@ import { attachmentsOf } from "../../runtime/index.js";
 import type { CallRecord, InputMessage, InputOrigin, Turn } from "../../runtime/index.js";
 import { hasBytes } from "../request-files.js";
 import { CONTINUE } from "../shared/calls.js";
-import { cured } from "./cures.js";
+import { cured, newIn } from "./cures.js";
 import { callsOf, messagesOf, type Step } from "./step-messages.js";
 import { historyMemoIn, textPart, userMessage } from "./stored.js";
 import type { Cure, HistoryMemo, Part, StoredMessage } from "./stored.js";
@@ -39,6 +39,8 @@ export interface History {
   counted: { tokens: number; length: number };
   /** The cures since the last compaction. */
   cures: Set<Cure>;
+  /** The characters of results that a cure has shortened. They are read whole until a compaction. */
+  shortened: number;
 }
 
 type Item =
@@ -56,6 +58,7 @@ export async function readHistory(turn: Turn, tools: ToolSet = {}): Promise<Hist
     open: [],
     counted: UNCOUNTED,
     cures: new Set(),
+    shortened: 0,
   };
   for (const item of await readItems(turn)) {
     if (item.type === "input") {
@@ -64,6 +67,8 @@ export async function readHistory(turn: Turn, tools: ToolSet = {}): Promise<Hist
     } else if (item.type === "step") {
       addStep(history, item.step, await messagesOf(item.step, tools), turn);
     } else if (item.type === "cure") {
+      if (item.cures.includes("newResults"))
+        history.shortened += JSON.stringify(newIn(history.messages)).length;
       history.messages = cured(history.messages, item.cures);
       history.counted = UNCOUNTED;
       for (const cure of item.cures) history.cures.add(cure);
@@ -71,6 +76,7 @@ export async function readHistory(turn: Turn, tools: ToolSet = {}): Promise<Hist
       history.messages = [...item.messages];
       history.counted = UNCOUNTED;
       history.cures.clear();
+      history.shortened = 0;
     }
   }
   return history;
@@ -111,7 +117,8 @@ function addStep(history: History, step: Step, added: StoredMessage[], turn: Tur
 async function readItems(turn: Turn): Promise<Item[]> {
   const items: Item[] = [];
   const steps: Step[] = [];
-  let lastTurnId: string | undefined;
+  // What follows a compaction in an earlier turn comes without that turn's start, and has no id.
+  let lastTurnId = "";
   const begin = (turnId: string, marked: boolean): Step => {
     const step = { turnId, marked, replies: [], results: [] };
     steps.push(step);
@@ -123,8 +130,7 @@ async function readItems(turn: Turn): Promise<Item[]> {
     const { turnId } = entry;
     const current = steps.at(-1)?.turnId === turnId ? steps.at(-1) : undefined;
     if (entry.role === "user") {
-      const startsTurn = turnId !== lastTurnId && entry.input.origin !== "member";
-      items.push({ type: "input", message: messageOf(entry, startsTurn) });
+      items.push({ type: "input", message: messageOf(entry, turnId !== lastTurnId) });
       lastTurnId = turnId;
     } else if (entry.role === "assistant") {
       (current?.marked ? current : begin(turnId, false)).replies.push(entry);

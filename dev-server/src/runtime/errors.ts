@@ -14,6 +14,21 @@ export class PublicError extends Error {
 /** An error that one of our agents has worded for the page. The app's `describeError` can overrule it. */
 export class ExplainedError extends Error {}
 
+// An agent's file can import its own copy of this package, as it does under `npx` or a bundler.
+knowAcrossCopies(PublicError, Symbol.for("tantra-acp.PublicError"));
+knowAcrossCopies(ExplainedError, Symbol.for("tantra-acp.ExplainedError"));
+
+/** Has `instanceof` hold for the same class of another copy. Subclasses keep the usual test. */
+function knowAcrossCopies(base: new () => Error, mark: symbol): void {
+  Object.defineProperty(base.prototype, mark, { value: true });
+  Object.defineProperty(base, Symbol.hasInstance, {
+    value(this: new () => Error, value: unknown): boolean {
+      if (this === base) return mark in Object(value);
+      return Function.prototype[Symbol.hasInstance].call(this, value);
+    },
+  });
+}
+
 export class SessionNotFoundError extends Error {
   override readonly name = "SessionNotFoundError";
 

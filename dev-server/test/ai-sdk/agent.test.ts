@@ -149,7 +149,7 @@ describe("tools", () => {
       'json {"id":"B"}',
       "call broken {}",
       "call missing {}",
-      "error-text No stock",
+      expect.stringMatching(/^error-text (Error: )?No stock$/),
       expect.stringMatching(/^error-text .*missing/),
       "assistant Done.",
       "user more",

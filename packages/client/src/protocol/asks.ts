@@ -17,6 +17,26 @@ export type AskResult = (
   | { action: "decline" | "cancel" }
 ) & { _meta?: { "tantra-acp"?: AnswerExtras } };
 
+/** Takes `AnswerAsk` and returns `AnswerReceipt`. It needs no writer, and no open session. */
+export const ANSWER_ASK = "_tantra_acp/ask/answer";
+
+export interface AnswerAsk {
+  /** The session that asks: a root, or one of its descendants. */
+  sessionId: string;
+  askId: string;
+  /** A lowercase UUID. A repeat under the same one gets the same receipt. */
+  commandId: string;
+  /** What the reply to the ask's request would be. */
+  result: AskResult;
+  /** An inbox entry's. After a restored backup, another ask can have the same id. */
+  raisedAt?: string;
+}
+
+export interface AnswerReceipt {
+  /** False if the ask is over. One that this user may not answer looks the same. */
+  counted: boolean;
+}
+
 /** The id under which a client without the extensions gets a form's second and later questions. */
 export function stepAskId(askId: string, step: number): string {
   return step === 0 ? askId : `${askId}/${step}`;

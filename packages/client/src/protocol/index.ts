@@ -5,6 +5,7 @@ export * from "./file-bytes.js";
 export * from "./files.js";
 export * from "./forms.js";
 export * from "./history.js";
+export * from "./inbox.js";
 export * from "./list-changes.js";
 export * from "./listing.js";
 export * from "./methods.js";

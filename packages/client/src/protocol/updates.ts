@@ -194,6 +194,10 @@ export interface ClientToolCall {
 export interface AskExtras {
   /** In a room, the id of the member that asks. */
   author?: string;
+  /** In a list of asks: whether `policy` lets this reader answer. */
+  canAnswer?: boolean;
+  /** When it ends unanswered, in ISO 8601. */
+  expiresAt?: string;
   /** The answer may replace the input of the call. */
   editable?: boolean;
   /** For a session that was opened at its recent part: the call, which may be on an earlier page. */

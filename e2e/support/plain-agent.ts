@@ -148,6 +148,9 @@ export async function startPlainAgent(turn, options = {}) {
         option.configId === configId ? { ...option, currentValue: value } : option,
       ),
     }));
+    handle("session/set_title", (params) => ({
+      title: (sessionOf(params).title = params.title.trim()),
+    }));
     handle("session/close", () => ({}));
     handle("session/delete", ({ sessionId }) => void sessions.delete(sessionId));
     handle("tool_call/cancel", (params) => {

@@ -51,6 +51,7 @@ export class Dialect {
   /** A resume sends only what was missed, so whatever it sends is news. */
   readonly resumesAtCursor: boolean = true;
   readonly deletes: boolean = true;
+  readonly renames: boolean = false;
 
   /** Set while the server wants its user to sign in. */
   get signIn(): SignIn | undefined {
@@ -125,6 +126,7 @@ export class ExtendedDialect extends Dialect {
   override readonly namesDuplicates = true;
   override readonly withdraws = true;
   override readonly confirmsStop = true;
+  override readonly renames = true;
 
   constructor(override readonly fileLimits: FileLimits | undefined) {
     super();

@@ -8,7 +8,7 @@ export interface InitializeResult {
   protocolVersion?: number;
   authMethods?: unknown;
   capabilities?: {
-    session?: { delete?: object | null; prompt?: object | null } | null;
+    session?: { delete?: object | null; title?: object | null; prompt?: object | null } | null;
     _meta?: Record<string, { version?: number; files?: FileLimits; user?: string } | undefined>;
   };
 }

@@ -23,6 +23,7 @@ export class PlainDialect extends Dialect {
   override readonly resumesAtCursor = false;
   override readonly takesAnyLink = true;
   override readonly deletes: boolean;
+  override readonly renames: boolean;
   override readonly fileLimits: FileLimits | undefined;
   readonly #files: InlineFiles;
   readonly #logs: SessionLogs;
@@ -34,6 +35,7 @@ export class PlainDialect extends Dialect {
     super();
     const last = previous instanceof PlainDialect ? previous : undefined;
     this.deletes = hello.capabilities?.session?.delete != null;
+    this.renames = hello.capabilities?.session?.title != null;
     this.#files = last ? last.#files : new InlineFiles();
     this.#files.takes = hello.capabilities?.session?.prompt ?? {};
     this.fileLimits = inlineLimits(this.#files.takes);

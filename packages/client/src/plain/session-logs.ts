@@ -2,7 +2,13 @@ import type { AgentState, SessionUpdate } from "#protocol";
 import { PromptIds } from "./prompt-ids.js";
 import { SessionLog, type Addressed, type Inherited } from "./session-log.js";
 import type { Listed } from "./shapes.js";
-import { offersCancel, type Controls, type PlainUpdate } from "./wire.js";
+import {
+  offersCancel,
+  wholeUsage,
+  type UsagePatch,
+  type Controls,
+  type PlainUpdate,
+} from "./wire.js";
 
 /** What outlives a socket, because no replay has it. */
 interface Remembered extends Inherited {
@@ -10,7 +16,7 @@ interface Remembered extends Inherited {
   /** As `session/resume` has to name them. */
   directories?: Pick<Listed, "cwd" | "additionalDirectories">;
   title?: string | null;
-  usage?: SessionUpdate<"usage_update">;
+  usage?: UsagePatch;
 }
 
 const UNKNOWN: AgentState = { state: "unknown" };
@@ -49,7 +55,7 @@ export class SessionLogs {
     const { title, usage } = this.about(rootId);
     const log = this.#begin(rootId, true);
     if (title) log.add({ sessionUpdate: "session_info_update", title });
-    if (usage) log.add(usage);
+    if (usage) log.add(wholeUsage(usage));
     return log;
   }
 
@@ -85,8 +91,11 @@ export class SessionLogs {
       case "session_info_update":
         if (update.title !== undefined) this.about(sessionId).title = update.title;
         break;
-      case "usage_update":
-        this.about(sessionId).usage = update;
+      case "usage_update": {
+        const remembered = this.about(sessionId);
+        remembered.usage = { ...remembered.usage, ...update };
+        return log.add(wholeUsage(remembered.usage));
+      }
     }
     return log.add(update);
   }

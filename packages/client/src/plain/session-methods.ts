@@ -3,7 +3,7 @@ import { hasCode, TantraAcpError } from "../errors.js";
 import type { AgentRequests } from "./agent-requests.js";
 import { inOrder } from "./delivery.js";
 import type { Addressed, SessionLog } from "./session-log.js";
-import { readOpened, readPage, type Opened, type Page } from "./shapes.js";
+import { readOpened, readPage, readTitle, type Opened, type Page } from "./shapes.js";
 import type { Apply, Shared } from "./shared.js";
 
 const FROM_START = { type: "start" };
@@ -70,6 +70,17 @@ export class SessionMethods {
       apply({ configOptions });
     });
     return readOpened(result);
+  }
+
+  /** The agent need not send an update for a title that it was given. */
+  rename({ sessionId, title: asked }: Params): Promise<object> {
+    const { logs, signIn, delivery } = this.#shared;
+    return signIn.request("session/set_title", { sessionId, title: asked }, (result) => {
+      const title = readTitle(result) ?? (asked as string);
+      logs.about(sessionId!).title = title;
+      const due = logs.get(sessionId!)?.add({ sessionUpdate: "session_info_update", title });
+      if (due) delivery.later(() => delivery.now(due));
+    });
   }
 
   /** In place of `session/close`, which would cancel the session's work. */

@@ -107,8 +107,12 @@ const update = union("sessionUpdate", {
   plan_update: object({ plan: object({ planId: string }, { entries: list(step) }) }),
   plan_removed: object({ planId: string }),
   usage_update: object(
-    { used: number, size: number },
-    { cost: object({ amount: number, currency: string }) },
+    {},
+    {
+      used: clearable(number),
+      size: clearable(number),
+      cost: clearable(object({ amount: number, currency: string })),
+    },
   ),
   config_option_update: object({ configOptions }),
   available_commands_update: object({ availableCommands }),
@@ -231,6 +235,11 @@ export function readOpened(result: object): Opened {
 
 export function readPage(result: object): Page {
   return page(result) as Page;
+}
+
+/** The title that the agent stored, from the result of `session/set_title`. */
+export function readTitle(result: object): string | undefined {
+  return (object({ title: string })(result) as { title: string } | undefined)?.title;
 }
 
 export function readAuthMethods(value: unknown): AuthMethod[] {

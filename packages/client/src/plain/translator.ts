@@ -64,6 +64,8 @@ export class PlainTranslator implements Translator {
         return this.#sessions.list(params);
       case "session/set_config_option":
         return this.#sessions.setOption(params, apply);
+      case "_tantra_acp/session/rename":
+        return this.#sessions.rename(params);
       case "session/close":
         return this.#sessions.leave(params);
       case "session/delete":

@@ -1,5 +1,5 @@
 /** What plain ACP v2 sends beyond the shapes that the rest of the client reads. */
-import type { AgentState, SessionUpdate, UpdateMeta } from "#protocol";
+import type { AgentState, SessionUpdate, UpdateMeta, Usage } from "#protocol";
 
 /** `cancel` is an object while the thing can be cancelled. */
 export interface Controls {
@@ -27,6 +27,15 @@ export type Echo = SessionUpdate<"user_message" | "user_message_chunk">;
 
 export function isEcho(update: PlainUpdate): update is Echo {
   return update.sessionUpdate === "user_message" || update.sessionUpdate === "user_message_chunk";
+}
+
+/** An absent field stays as it was, and null clears it. */
+export type UsagePatch = { [Field in keyof Usage]?: Usage[Field] | null };
+
+/** A size of 0 is unknown. Without a count it is left unknown, or a meter would read as empty. */
+export function wholeUsage({ used, size, cost }: UsagePatch): SessionUpdate<"usage_update"> {
+  const counts = used == null ? { used: 0, size: 0 } : { used, size: size ?? 0 };
+  return { sessionUpdate: "usage_update", ...counts, cost };
 }
 
 export interface BackgroundWork {

@@ -149,6 +149,7 @@ export function createUserStore(
       catchingUp,
       signIn,
       canDelete: dialect.deletes,
+      canRename: dialect.renames,
     };
   }
 

@@ -24,6 +24,8 @@ export interface ConnectionState {
   signIn: SignIn | null;
   /** False for a plain agent that does not offer to delete sessions. */
   canDelete: boolean;
+  /** True with the extensions, and for a plain agent that offers `session/set_title`. */
+  canRename: boolean;
 }
 
 /** What `useConnection` returns. */

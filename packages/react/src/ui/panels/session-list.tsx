@@ -28,7 +28,7 @@ export function SessionList(props: SessionListProps): ReactElement {
   const store = useAcpStore();
   const [filter, setFilter] = useState<ListFilter>({});
   const list = useSessions(filter);
-  const { extensions, status, canDelete } = useConnection();
+  const { extensions, status, canDelete, canRename } = useConnection();
   const latest = useLatest({ ...props, store });
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
@@ -145,7 +145,7 @@ export function SessionList(props: SessionListProps): ReactElement {
               tabbable={info.sessionId === tabStop}
               onFocus={() => setFocusedId(info.sessionId)}
               onOpen={() => open(info.sessionId)}
-              onRename={extensions ? (title) => void list.rename(info.sessionId, title) : undefined}
+              onRename={canRename ? (title) => void list.rename(info.sessionId, title) : undefined}
               pending={list.pending.filter(({ sessionId }) => sessionId === info.sessionId)}
               onUndo={list.discard}
               onDelete={canDelete ? (button) => remove(info.sessionId, button) : undefined}

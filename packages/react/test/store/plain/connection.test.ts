@@ -53,6 +53,30 @@ describe("a reconnect", () => {
     expect(chat.rows()).toEqual(["hi", "Half", "error"]);
   });
 
+  test("keeps a usage that came in patches", async () => {
+    const { chat, session, reconnect } = await plainChat(echo);
+    const cost = { amount: 2, currency: "EUR" };
+    session.send("usage_update", { used: 5, size: 10, cost });
+    session.send("usage_update", { used: 7 });
+    await expect.poll(() => chat.now().usage).toEqual({ used: 7, size: 10, cost });
+    session.send("usage_update", { cost: null });
+    await expect.poll(() => chat.now().usage).toEqual({ used: 7, size: 10 });
+    await reconnect();
+    expect(chat.now().usage).toEqual({ used: 7, size: 10 });
+  });
+
+  test("keeps the title that the agent stored for a rename", async () => {
+    const { agent, store, chat, reconnect } = await plainChat(echo, {
+      capabilities: { title: {} },
+    });
+    expect(store.getState().connection.canRename).toBe(true);
+    chat.rename(" Trip ");
+    await until(() => chat.now().title === "Trip");
+    expect(agent.heard("session/set_title")).toEqual([{ sessionId: chat.id, title: " Trip " }]);
+    await reconnect();
+    expect(chat.now().title).toBe("Trip");
+  });
+
   test("keeps how each turn ended, where the replay does not say", async () => {
     const reasons = { 1: "error", 2: "end_turn", 3: "cancelled" };
     const { chat, reconnect, session } = await plainChat((it, words) => {

@@ -26,7 +26,7 @@ const PUBLIC = {
   msw: "acpHandlers",
   testing: "renderWithAcp",
   vite: "acpDevServer",
-  ai: "aiSdkAgent",
+  ai: "agentTool aiSdkAgent turnOf",
   "ag-ui": "agUiAgent",
   store: "createAcpStore",
 };

@@ -178,8 +178,23 @@ type AskEvent =
 
 type FamilyEvent = CallRef &
   (
-    | { type: "child_created"; childId: string; agent: string; name?: string; input: string }
-    | { type: "message_sent"; recipientId: string; text: string; finished: boolean }
+    | {
+        type: "child_created";
+        childId: string;
+        agent: string;
+        name?: string;
+        input: string;
+        /** The tool call that waits for this child's answer. */
+        forCall?: CallRef;
+      }
+    | {
+        type: "message_sent";
+        recipientId: string;
+        text: string;
+        finished: boolean;
+        /** It is the result of the call that waits for the sender, and so no input of the recipient. */
+        awaited?: true;
+      }
     | { type: "family_call_failed"; name: string; args: unknown; error: string; targetId?: string }
   );
 

@@ -31,6 +31,13 @@ export interface ClientCall extends CallRef {
   run?: { id: string; renewals: number };
 }
 
+/** A tool call that a child is to answer. */
+export interface ChildCall extends CallRef {
+  childId: string;
+  /** The child is closed, and the turn has yet to store its answer. */
+  ended?: true;
+}
+
 export interface OpenTurn {
   id: string;
   seq: number;
@@ -39,6 +46,7 @@ export interface OpenTurn {
   open: Record<string, number>;
   durable?: DurableTurn;
   clientCalls?: ClientCall[];
+  childCalls?: ChildCall[];
 }
 
 /** A place where a fork parted from the version that it was copied from. */
@@ -104,6 +112,7 @@ export interface SessionHeader {
   lastTurn: TurnEnding | null;
   /** `revision` orders the asks of different sessions. */
   pendingAsks: { askId: string; seq: number; revision: number }[];
+  /** Less those that a call waits for, which cannot outlast their turn. */
   unfinishedChildren: number;
 }
 
@@ -160,6 +169,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
   if (header.turn && !event.late) {
     trackOpenWork(header.turn.open, event, seq);
     trackClientCalls(header.turn, event);
+    trackChildCalls(header.turn, event);
     if (header.turn.durable) trackProgress(header.turn.durable, event);
   }
   switch (event.type) {
@@ -187,7 +197,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
       header.stateSeq = seq;
       break;
     case "child_created":
-      header.unfinishedChildren++;
+      if (!event.forCall) header.unfinishedChildren++;
       break;
     case "usage_reported":
       header.usage = { used: event.used, size: event.size, cost: event.cost };
@@ -244,6 +254,14 @@ function trackClientCalls(turn: OpenTurn, event: JournalEvent): void {
     (turn.clientCalls ??= []).push({ sampleId, callId, stamps: stampsOf(event) });
   } else if (event.type === "tool_call_completed" && turn.clientCalls) {
     turn.clientCalls = turn.clientCalls.filter((call) => callKey(call) !== callKey(event));
+  }
+}
+
+function trackChildCalls(turn: OpenTurn, event: JournalEvent): void {
+  if (event.type === "child_created" && event.forCall) {
+    (turn.childCalls ??= []).push({ ...event.forCall, childId: event.childId });
+  } else if (event.type === "tool_call_completed" && turn.childCalls) {
+    turn.childCalls = turn.childCalls.filter((call) => callKey(call) !== callKey(event));
   }
 }
 

@@ -92,6 +92,8 @@ export async function runMember(
       }),
     runTool: (callId, effect) => turn.runTool(seat.qualify(callId), effect),
     runInClient: (callId) => turn.runInClient(seat.qualify(callId)),
+    runInChild: (callId, { agent, input: text, name = agent }) =>
+      turn.runInChild(seat.qualify(callId), { agent: seat.qualify(agent), input: text, name }),
     spawn: (agent, text, name = agent) => turn.spawn(seat.qualify(agent), text, name),
     history: (...range) => visibleHistory(turn.history(...range), seat.id),
     messages: async () => messagesFor(seat, await turn.messages()),

@@ -133,6 +133,15 @@ export interface AskOptions {
   inOrder?: boolean;
 }
 
+/** What a child is started with. */
+export interface ChildTask {
+  /** Its key in `subagents`. */
+  agent: string;
+  input: string;
+  /** What the roster calls it. By default, the key. */
+  name?: string;
+}
+
 /** How time passes for scripted agents. A test takes control of it. */
 export interface Pacing {
   /** The pause after each word that a scenario says. */
@@ -186,6 +195,11 @@ export interface Turn {
   runTool(callId: string, effect: () => unknown): Promise<CallEnding>;
   /** As `runTool`, in the tab that is in control, by its `useClientTool`. It waits as `ask` does. */
   runInClient(callId: string): Promise<CallEnding>;
+  /**
+   * As `runTool`, by a new child that is one of the agent's `subagents`. The result is what the
+   * child gives to `finish`, or else its last message. It waits as `ask` does.
+   */
+  runInChild(callId: string, task: ChildTask): Promise<CallEnding>;
   /** Keeps a durable turn from being suspended while `work`, such as a stream, goes on beside an ask. */
   keepInMemory<T>(work: Promise<T>): Promise<T>;
   /** What users may be told of an error: a fixed sentence, unless it is public or the app words it. */

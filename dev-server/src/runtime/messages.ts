@@ -121,6 +121,8 @@ class Conversation {
       }
 
       case "child_created":
+        if (!event.forCall) this.#add(event, familyCallOf(event));
+        break;
       case "message_sent":
       case "family_call_failed":
         this.#add(event, familyCallOf(event));

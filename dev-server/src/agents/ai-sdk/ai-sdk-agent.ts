@@ -2,6 +2,7 @@ import type { ToolSet } from "ai";
 import { explained, TurnEndedError } from "../../runtime/index.js";
 import type { Agent, Turn } from "../../runtime/index.js";
 import { nameSession } from "../shared/title.js";
+import { requireDeclared, subagentsIn } from "./agent-tool.js";
 import { Callbacks } from "./callbacks.js";
 import { compactIfFull } from "./compaction.js";
 import { filesOf, requestFilesOf } from "./files.js";
@@ -37,8 +38,11 @@ export function aiSdkAgent<Tools extends ToolSet>(
   const { models, accepts = ACCEPTS, identity, errorMessage } = settings;
   if (typeof options !== "function" && !isToolLoop(options) && !options?.model && !models)
     throw new TypeError("aiSdkAgent needs a model: aiSdkAgent({ model, system, tools })");
+  const known = typeof options === "function" ? {} : subagentsIn(options?.tools);
+  const subagents = { ...settings.subagents, ...known };
   return {
     durable: true,
+    subagents,
     models: models && Object.keys(models),
     accepts,
     identity,
@@ -46,7 +50,9 @@ export function aiSdkAgent<Tools extends ToolSet>(
       try {
         await giveTitle(turn, settings);
         const given = typeof options === "function" ? await options(turn) : options;
-        return await runTurn(await runOf(turn, given as Given<ToolSet>, settings));
+        const run = await runOf(turn, given as Given<ToolSet>, settings);
+        requireDeclared(run.options.tools, subagents);
+        return await runTurn(run);
       } catch (error) {
         if (turn.signal.aborted || error instanceof TurnEndedError) throw error;
         // A provider's error can hold the key, the prompt or an internal address.

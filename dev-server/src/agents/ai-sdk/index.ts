@@ -1,2 +1,4 @@
+export { agentTool, type AgentTool, type AgentToolOptions } from "./agent-tool.js";
 export { aiSdkAgent } from "./ai-sdk-agent.js";
 export type { AiSdkOptions, AiSdkSettings } from "./options.js";
+export { turnOf } from "./tools.js";

@@ -1,8 +1,9 @@
-/** Ends the calls that a step left open: for an approval, for the browser, or because of a restart. */
+/** Ends the calls that a step left open: for an approval, for the browser or a child, or because of a restart. */
 import { simulateReadableStream, streamText, type LanguageModel } from "ai";
 import type { CallRecord } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { approveCall, type Approval } from "../shared/calls.js";
+import { runElsewhere } from "./agent-tool.js";
 import type { Callbacks } from "./callbacks.js";
 import { withFilesLoaded } from "./files.js";
 import type { History } from "./history.js";
@@ -44,7 +45,7 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
     return turn.emit({ type: "tool_call_completed", callId, outcome: "stopped" });
 
   if (next === "client") {
-    await turn.runInClient(callId);
+    await runElsewhere(run, call);
     return;
   }
   let { input } = call;
@@ -57,7 +58,7 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
   if (providerExecuted || !tool) return;
   const approved = next === "approve";
   const passed = await turn.keepInMemory(runThroughSdk(run, history, { ...call, input }, approved));
-  if (passed && !tool.execute) await turn.runInClient(callId);
+  if (passed && !tool.execute) await runElsewhere(run, { ...call, input });
 }
 
 async function approvalFor({ turn, settings }: Run, call: CallRecord): Promise<Approval> {
@@ -151,14 +152,14 @@ function modelThatCalls({ callId, name, input }: CallRecord): LanguageModel {
   } as unknown as LanguageModel;
 }
 
-/** A browser's result reaches the journal by itself, so its `toModelOutput` runs afterwards. */
+/** A browser's or a child's result reaches the journal by itself, so its `toModelOutput` runs afterwards. */
 async function storeClientOutputs({ turn, options }: Run, { last }: History): Promise<boolean> {
   let stored = false;
   for (const call of last?.marked ? callsOf(last) : []) {
     const { callId: toolCallId, name, input, result: output } = call;
     const tool = options.tools?.[name];
-    const isDue = call.client && call.outcome === "succeeded" && !storedResult(last!, toolCallId);
-    if (!isDue || !tool?.toModelOutput) continue;
+    const isDue = call.outcome === "succeeded" && !storedResult(last!, toolCallId);
+    if (!isDue || !tool?.toModelOutput || tool.execute || memoOf(call).providerExecuted) continue;
     const told = await modelOutputOf(tool, { toolCallId, input, output }, (error) =>
       turn.logger.error(`toModelOutput of ${name} failed:`, error),
     );

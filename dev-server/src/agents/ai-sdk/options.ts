@@ -15,10 +15,13 @@ export type AiSdkOptions<Tools extends ToolSet = ToolSet> = Omit<
 /** A `ToolLoopAgent`, whose settings are taken as the options. */
 export interface ToolLoop {
   readonly version: "agent-v1";
+  readonly tools?: ToolSet;
 }
 
 /** What is the same for every turn. */
 export interface AiSdkSettings extends Pick<Agent, "accepts" | "identity">, FileBudget {
+  /** The agent of each `agentTool`, by the tool's name. Only options that are a function need it. */
+  subagents?: Agent["subagents"];
   /** Fills the model picker, by name. The first is the default. */
   models?: Record<string, LanguageModel>;
   /** The model's context window in tokens. It shows the context meter, and times compaction. */

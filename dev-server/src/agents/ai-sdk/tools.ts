@@ -8,6 +8,25 @@ import type { StepRecord } from "./step-record.js";
 type Execute = NonNullable<Tool["execute"]>;
 type ExecuteOptions = Parameters<Execute>[1];
 
+/** A symbol, so that it survives a spread by code that wraps a tool. */
+const TURN = Symbol("tantra-acp turn");
+
+/**
+ * The turn that a tool runs in, from the second argument of its `execute` or `needsApproval`.
+ *
+ * @example
+ * execute: ({ order }, options) => findOrder(order, { owner: turnOf(options).user })
+ */
+export function turnOf(options: { toolCallId: string }): Turn {
+  const turn: Turn | undefined = Object(options)[TURN];
+  if (turn) return turn;
+  throw new TypeError("turnOf takes the second argument of a tool that aiSdkAgent runs");
+}
+
+function inTurn<Options>(turn: Turn, options: Options): Options {
+  return { ...options, [TURN]: turn };
+}
+
 const rawInputs = new WeakMap<object, unknown>();
 
 /** An input as the model wrote it. Stored after a schema's transforms, it would get them twice. */
@@ -70,12 +89,17 @@ export function journaled(
   return mapTools(tools, (tool, name) => ({
     ...tool,
     inputSchema: notingRawInput(tool),
+    needsApproval: approvalRuleIn(turn, tool),
     ...(tool.execute && {
       execute: (input: unknown, options: ExecuteOptions) => run(name, input, options),
       toModelOutput:
         tool.toModelOutput && (({ toolCallId }: ExecuteOptions) => outputs.get(toolCallId)),
     }),
   }));
+}
+
+function approvalRuleIn(turn: Turn, { needsApproval: rule }: Tool): Tool["needsApproval"] {
+  return typeof rule === "function" ? (input, options) => rule(input, inTurn(turn, options)) : rule;
 }
 
 function notingRawInput({ inputSchema }: Tool): Tool["inputSchema"] {
@@ -96,7 +120,7 @@ async function execute(
   input: unknown,
   options: ExecuteOptions,
 ): Promise<unknown> {
-  const output = await tool.execute?.(input, options);
+  const output = await tool.execute?.(input, inTurn(turn, options));
   if (!(Symbol.asyncIterator in Object(output))) return output;
   const callId = options.toolCallId;
   let last: unknown;

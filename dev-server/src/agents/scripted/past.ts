@@ -123,7 +123,8 @@ export class Past {
       case "child_created":
       case "message_sent":
       case "family_call_failed":
-        if (isFamilyCall(event)) this.#add("family", { seq, endSeq: seq, ...familyCallOf(event) });
+        if (isFamilyCall(event) && !("forCall" in event))
+          this.#add("family", { seq, endSeq: seq, ...familyCallOf(event) });
         break;
       default:
         if (OUTPUTS.has(event.type) && !("callId" in event))

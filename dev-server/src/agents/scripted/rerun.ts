@@ -40,6 +40,7 @@ export class Rerun {
       patch: async (changes) => (past.remaining > 0 ? undefined : turn.patch(changes)),
       runTool: (callId, effect) => this.#call(callId, () => turn.runTool(callId, effect)),
       runInClient: (callId) => this.#call(callId, () => turn.runInClient(callId)),
+      runInChild: (callId, task) => this.#call(callId, () => turn.runInChild(callId, task)),
       spawn: (agent, input, name) =>
         this.#family("spawn", { agent_name: agent, input, name }, () =>
           turn.spawn(agent, input, name),

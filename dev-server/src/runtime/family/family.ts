@@ -2,6 +2,7 @@ import type { CallRef } from "../../journal/events.js";
 import { newHeader, type SessionHeader } from "../../journal/header.js";
 import { deriveId } from "../../support/ids.js";
 import { agentInput, type AgentMessage } from "./agent-input.js";
+import { callAwaiting } from "./child-calls.js";
 import { dropInbox, requireRoomInQueue } from "../commands/commands.js";
 import type { Draft } from "../commits/draft.js";
 import { FamilyCallError, QueueFullError } from "../errors.js";
@@ -25,11 +26,13 @@ export interface Spawn {
   maxDepth: number;
   /** The `visibleTo` of the caller's input, which the child inherits. */
   visibleTo?: string[];
+  /** The tool call that waits for the child. */
+  forCall?: CallRef;
 }
 
 export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
   const { draft, caller, sampleId, callId } = call;
-  const { agent, input, name, declared, maxDepth, visibleTo } = request;
+  const { agent, input, name, declared, maxDepth, visibleTo, forCall } = request;
   if (!declared.includes(agent)) {
     const names = declared.map((each) => `'${each}'`).join(", ");
     throw new FamilyCallError(
@@ -37,7 +40,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     );
   }
   if (caller.depth >= maxDepth) throw new FamilyCallError(`max depth ${maxDepth} reached`);
-  if (caller.unfinishedChildren >= MAX_UNFINISHED_CHILDREN)
+  if (caller.unfinishedChildren + (caller.turn?.childCalls?.length ?? 0) >= MAX_UNFINISHED_CHILDREN)
     throw new FamilyCallError(`a session may have ${MAX_UNFINISHED_CHILDREN} unfinished children`);
 
   const childId = idFor(call, "spawn");
@@ -54,7 +57,7 @@ export async function spawn(call: FamilyCall, request: Spawn): Promise<string> {
     clientMetadata,
     ...optionsFor(agent, caller),
     createdAt: draft.now,
-    spawnSeq: draft.append(caller, created),
+    spawnSeq: draft.append(caller, { ...created, ...(forCall && { forCall }) }),
     ...(visibleTo && { visibleTo }),
   });
   draft.create(child);
@@ -101,6 +104,12 @@ export async function finish(call: FamilyCall, result: string): Promise<void> {
   if (caller.unfinishedChildren > 0) throw new FamilyCallError("a descendant has not finished");
 
   const parent = await draft.session(caller.parentId);
+  if (callAwaiting(parent, caller.id)) {
+    // The end of this turn closes the child, and wakes the call.
+    const { sampleId, callId } = call;
+    const sent = { sampleId, callId, recipientId: parent.id, text: result, finished: true };
+    return void draft.append(caller, { type: "message_sent", ...sent, awaited: true });
+  }
   await tell(call, parent, "finished", result);
   dropInbox(draft, caller);
   draft.update(caller, { finished: true });

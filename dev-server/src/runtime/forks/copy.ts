@@ -106,7 +106,7 @@ class PastReader {
     advanceHeader(header, event);
     if (event.type !== "message_sent" || !event.finished) return;
     header.finished = true;
-    this.#headers.get(event.recipientId)!.unfinishedChildren--;
+    if (!event.awaited) this.#headers.get(event.recipientId)!.unfinishedChildren--;
   }
 
   /** An agent can write a link to any file, and a fork must not come to hold one that its source lacks. */
@@ -146,7 +146,7 @@ export function outlineOf(
 /** The sender and the recipient, if an event is either end of a message between two agents. */
 function routeOf(sessionId: string, event: JournalEvent): string | undefined {
   if (event.type === "child_created") return `${sessionId} ${event.childId}`;
-  if (event.type === "message_sent") return `${sessionId} ${event.recipientId}`;
+  if (event.type === "message_sent" && !event.awaited) return `${sessionId} ${event.recipientId}`;
   if (event.type !== "input_queued") return undefined;
   const { senderId, origin } = event.input;
   return senderId && origin !== "turn_ended" ? `${senderId} ${sessionId}` : undefined;

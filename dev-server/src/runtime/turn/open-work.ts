@@ -16,6 +16,7 @@ import { deriveId } from "../../support/ids.js";
 import { clientCallIn } from "../commands/client-calls.js";
 import type { Draft } from "../commits/draft.js";
 import { canonicalJson } from "../family/agent-input.js";
+import { callAwaiting, childCallIn, stopAwaited, wakeCaller } from "../family/child-calls.js";
 import { deliver } from "../family/family.js";
 
 export const UNFINISHED = "no result: this call was still open when its turn ended";
@@ -179,13 +180,17 @@ export async function endTurn(
 ): Promise<void> {
   const { turn, parentId } = session;
   if (!turn) return;
-  const ending: TurnEnding = turn.cancelled ? { type: "turn_cancelled" } : intended;
+  let ending: TurnEnding = turn.cancelled ? { type: "turn_cancelled" } : intended;
+  await stopAwaited(draft, session);
+  const parent = parentId === null ? undefined : await draft.session(parentId);
+  const isAwaited = parent && !session.finished && callAwaiting(parent, session.id);
+  if (isAwaited) ending = await wakeCaller(draft, session, parent, ending);
   for (const event of closing) close(draft, session, event);
   const withdrawnAsks = session.pendingAsks.map(({ askId }) => askId);
   draft.append(session, { ...ending, turnId: turn.id, withdrawnAsks });
 
   // A cancel starts no turn, and a finished child has already told its parent.
-  if (parentId === null || turn.cancelled || session.finished) return;
+  if (!parent || isAwaited || turn.cancelled || session.finished) return;
   const report = canonicalJson({
     child_id: session.id,
     turn_id: turn.id,
@@ -201,7 +206,7 @@ export async function endTurn(
   } as const;
   const started = await draft.event(session.id, turn.seq);
   const user = started?.type === "turn_started" ? started.input.submittedBy : undefined;
-  await deliver(draft, await draft.session(parentId), deriveId(session.id, turn.id), message, user);
+  await deliver(draft, parent, deriveId(session.id, turn.id), message, user);
 }
 
 /** Appends a closing event. A browser can start or finish a call unseen by this worker, so the header decides. */
@@ -210,6 +215,7 @@ function close(draft: Draft, session: SessionHeader, event: JournalEvent): void 
   if (!isOpenCall(session, event)) return;
   const inClient = clientCallIn(session, event);
   const ran = session.turn?.cancelled ? "stopped" : "unknown";
-  const outcome = !inClient ? event.outcome : inClient.run ? ran : "not_run";
+  const runsElsewhere = inClient?.run ?? childCallIn(session, event);
+  const outcome = runsElsewhere ? ran : inClient ? "not_run" : event.outcome;
   draft.append(session, { ...event, outcome });
 }

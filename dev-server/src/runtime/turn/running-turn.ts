@@ -241,9 +241,11 @@ export class RunningTurn {
         return errorText(error, TOOL_FAILED);
       },
       read: (topic) => this.#reads.outline(session.turn!.seq, topic),
+      readChild: (childId) =>
+        new TurnReads(this.#host.journal.store, this.#worker, childId).outline(0),
     };
     const asks = new TurnAsks(parts, stampsOf(input));
-    const calls = new TurnCalls(parts, clientToolGraceMs);
+    const calls = new TurnCalls(parts, clientToolGraceMs, maxDepth);
     const turn: Turn = {
       id,
       number: session.turnCount,
@@ -264,6 +266,7 @@ export class RunningTurn {
       ask: (request, options) => asks.ask(request, options),
       runTool: (callId, effect) => calls.run(callId, effect),
       runInClient: (callId) => calls.runInClient(callId),
+      runInChild: (callId, task) => calls.runInChild(callId, task),
       keepInMemory: async (work) => work,
       describeError: (error) => errorText(error),
       patch: async (changes) => {

@@ -2,21 +2,27 @@ import type { CallRef } from "../../journal/events.js";
 import { isOpenCall, type SessionHeader } from "../../journal/header.js";
 import { callTopic } from "../../journal/outline.js";
 import { messageOf } from "../../support/logger.js";
+import type { ChildTask } from "../agent.js";
 import { clientCallIn } from "../commands/client-calls.js";
-import { clip, MAX_ERROR_CHARACTERS, storableResult } from "../limits.js";
+import { FamilyCallError } from "../errors.js";
+import { answerIn, childCallIn } from "../family/child-calls.js";
+import { spawn } from "../family/family.js";
+import { clip, MAX_ERROR_CHARACTERS, storable, storableResult } from "../limits.js";
 import { endingOf, type CallEnding } from "../messages.js";
 import type { TurnParts } from "./turn-parts.js";
 
 const TAB_GONE = "the page that ran the tool went away before it reported a result";
 
-/** Runs a turn's tool calls, here or in the browser, each at most once. */
+/** Runs a turn's tool calls, here, in the browser or in a child, each at most once. */
 export class TurnCalls {
   readonly #parts: TurnParts;
   readonly #graceMs: number;
+  readonly #maxDepth: number;
 
-  constructor(parts: TurnParts, graceMs: number) {
+  constructor(parts: TurnParts, graceMs: number, maxDepth: number) {
     this.#parts = parts;
     this.#graceMs = graceMs;
+    this.#maxDepth = maxDepth;
   }
 
   async run(callId: string, effect: () => unknown): Promise<CallEnding> {
@@ -62,6 +68,62 @@ export class TurnCalls {
     while (clientCallIn(session, call)) session = await this.#nextReport(session, call);
     signal.throwIfAborted();
     return this.#storedEnding(call);
+  }
+
+  async runInChild(callId: string, task: ChildTask): Promise<CallEnding> {
+    const { samples, signal, recorder, waits, readChild } = this.#parts;
+    signal.throwIfAborted();
+    const call = samples.call(callId);
+    if (samples.open.stateOf(call) === "closed") return this.#storedEnding(call);
+    if (samples.open.isDenied(call)) return this.#endAsDenied(call);
+    const session = await this.#startChild(call, task);
+    waits.observe(session);
+    const childId = childCallIn(session, call)?.childId;
+    if (childId !== undefined) {
+      await waits.until((header) => childCallIn(header, call)?.ended === true);
+      const ending = await answerIn(readChild(childId));
+      await recorder.commit(async (draft, header) => {
+        if (!childCallIn(header, call)) return;
+        const stamps = samples.open.stampsOf(call);
+        draft.append(header, { type: "tool_call_completed", ...call, ...stamps, ...ending });
+      });
+    } else if (isOpenCall(session, call)) {
+      // The turn is cancelled, and waits only for its signal to say so.
+      await waits.until(() => false);
+    }
+    signal.throwIfAborted();
+    return this.#storedEnding(call);
+  }
+
+  /** The child and the call's start share a commit, so that no later run starts a second child. */
+  #startChild(forCall: CallRef, { agent, input, name }: ChildTask): Promise<SessionHeader> {
+    const { samples, recorder, started } = this.#parts;
+    if ([agent, input, name ?? ""].some((text) => typeof text !== "string"))
+      throw new TypeError("A child's agent, input and name must be strings");
+    const request = {
+      ...storable({ agent, input, name }, "A child's task"),
+      declared: Object.keys(started.agent.subagents ?? {}),
+      maxDepth: this.#maxDepth,
+      visibleTo: started.input.visibleTo,
+      forCall,
+    };
+    const ref = { ...forCall, ...samples.open.stampsOf(forCall) };
+    const { call, events } = samples.openCall();
+    void recorder.write(events);
+    return recorder.commit(async (draft, caller) => {
+      const isLive = caller.turn?.id === started.id && !caller.turn.cancelled;
+      if (!isLive || !isOpenCall(caller, forCall) || childCallIn(caller, forCall)) return caller;
+      try {
+        const user = started.input.submittedBy;
+        await spawn({ ...call, draft, caller, turnId: started.id, user }, request);
+        draft.append(caller, { type: "tool_call_started", ...ref });
+      } catch (error) {
+        if (!(error instanceof FamilyCallError)) throw error;
+        const refused = { outcome: "failed", result: error.message } as const;
+        draft.append(caller, { type: "tool_call_completed", ...ref, ...refused });
+      }
+      return caller;
+    });
   }
 
   /** For an agent that asks for approval, and then runs the call whatever the answer was. */

@@ -18,4 +18,6 @@ export interface TurnParts {
   reportToolError: (error: unknown, callId: string) => string;
   /** The stored events of one of this turn's calls or asks, by its topic in the outline. */
   read: (topic: string) => AsyncIterable<LoggedEvent>;
+  /** A child's journal, without its chunks. */
+  readChild: (childId: string) => AsyncIterable<LoggedEvent>;
 }

@@ -5,6 +5,7 @@ import type { Agent } from "../agent.js";
 import type { Agents } from "../agents.js";
 import { clientCallIn } from "../commands/client-calls.js";
 import type { Draft } from "../commits/draft.js";
+import { childCallIn } from "../family/child-calls.js";
 import { endTurn, OpenWork } from "../turn/open-work.js";
 
 export interface StartedTurn {
@@ -129,7 +130,8 @@ async function closeLostWork(draft: Draft, session: SessionHeader, open: OpenWor
   const lost = new Set<string>();
   for (const event of open.closing("ended")) {
     if (event.type === "tool_call_completed") {
-      if (event.outcome === "not_run" || clientCallIn(session, event)) continue;
+      const isElsewhere = clientCallIn(session, event) ?? childCallIn(session, event);
+      if (event.outcome === "not_run" || isElsewhere) continue;
       lost.add(callKey(event));
     }
     draft.append(session, event);

@@ -28,7 +28,13 @@ const Step = z.discriminatedUnion("type", [
     /** What the user changed the call's input to. */
     input: z.unknown().optional(),
   }),
-  z.object({ type: z.literal("spawn"), child: z.string(), input: z.string() }),
+  z.object({
+    type: z.literal("spawn"),
+    child: z.string(),
+    input: z.string(),
+    /** The call that waits for the child's answer. */
+    callId: z.string().optional(),
+  }),
   z.object({ type: z.literal("send"), to: z.string(), text: z.string() }),
   z.object({ type: z.literal("finish"), result: z.unknown() }),
   ...OutputShape.options,

@@ -162,9 +162,12 @@ class TurnRecorder {
         noteAnswer(this.#asks.get(event.askId)!, event.response);
         return;
 
-      case "child_created":
-        this.#add({ type: "spawn", child: this.#nameOf(event.childId), input: event.input });
+      case "child_created": {
+        const { childId, input, forCall } = event;
+        const awaited = forCall && { callId: forCall.callId };
+        this.#add({ type: "spawn", child: this.#nameOf(childId), input, ...awaited });
         return;
+      }
       case "message_sent":
         if (event.finished) this.#add({ type: "finish", result: JSON.parse(event.text) });
         else this.#add({ type: "send", to: this.#nameOf(event.recipientId), text: event.text });

@@ -111,6 +111,8 @@ class Playback {
   readonly #titles: Map<string, string>;
   readonly #recording: Recording;
   readonly #place: Place;
+  /** The calls that a child is answering, by id. */
+  readonly #childCalls = new Map<string, Promise<unknown>>();
 
   constructor(turn: Turn, titles: Map<string, string>, recording: Recording) {
     this.#turn = turn;
@@ -158,12 +160,21 @@ class Playback {
 
   async #play(step: Exclude<RecordedTurn["steps"][number], { type: "ask" }>): Promise<void> {
     const turn = this.#turn;
+    if (step.type === "tool_call_started" && this.#childCalls.has(step.callId)) return;
+    if (step.type === "tool_call_completed" && this.#childCalls.has(step.callId)) {
+      await this.#childCalls.get(step.callId);
+      return void this.#childCalls.delete(step.callId);
+    }
     switch (step.type) {
       case "say":
       case "think":
         return this.#speak(step);
       case "spawn": {
-        const liveId = await turn.spawn(step.child, step.input, this.#titles.get(step.child));
+        const { child: agent, input, callId } = step;
+        const name = this.#titles.get(agent);
+        if (callId !== undefined)
+          return void this.#childCalls.set(callId, turn.runInChild(callId, { agent, input, name }));
+        const liveId = await turn.spawn(agent, input, name);
         return this.#save({ children: [...this.#place.children, [step.child, liveId]] });
       }
       case "send": {

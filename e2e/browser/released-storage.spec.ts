@@ -32,8 +32,13 @@ test("what a tab of 85f5dd8 kept comes back: a held prompt, a draft, a first pro
   await expect(chat.replies.last()).toContainText("I received held.txt (text/plain, 11 B)");
   const field = page.getByRole("textbox", { name: "Message", exact: true });
   await expect(field).toHaveValue(/a draft/);
-  await expect(field).toHaveValue(/a first prompt/);
   await chat.button("Send").click();
   await expect(chat.replies.last()).toContainText("I received draft.txt (text/plain, 12 B)");
+
+  // The first prompt had no session, so it is the draft of a new chat.
+  address.searchParams.delete("session");
+  await page.goto(address.href);
+  await expect(field).toHaveValue(/a first prompt/);
+  await chat.button("Send").click();
   await expect(chat.replies.last()).toContainText("I received first.txt (text/plain, 12 B)");
 });

@@ -106,6 +106,8 @@ export class Ledger {
   readonly undone: PendingAction[] = [];
   /** The sessions whose deletion a tab has seen succeed. */
   readonly deleted = new Set<string>();
+  /** The sessions whose deletion was waiting in a tab when that tab was duplicated. */
+  readonly deletedTwice = new Set<string>();
   offlineActs = 0;
   /** The ask of each answer that a store put on the wire. */
   readonly answersSent: string[] = [];

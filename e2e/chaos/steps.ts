@@ -128,6 +128,7 @@ const STEPS: Record<string, [number, Step]> = {
       if (tabs.length === MAX_TABS) return;
       ledger.note(`${tab.name} is duplicated`);
       if (tab.holdsPrompts) ledger.races.add("a prompt copied into a duplicated tab");
+      for (const id of tab.deleting) ledger.deletedTwice.add(id);
       tabs.push(new Tab(tabName(tabs.length), stage, [...tab.shown.keys()], tab.items));
     },
   ],

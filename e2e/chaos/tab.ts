@@ -98,6 +98,11 @@ export class Tab {
     return this.#saved("prompt") > 0;
   }
 
+  /** The sessions whose deletion waits in its storage. */
+  get deleting(): string[] {
+    return this.#stored.match(/(?<="kind":"delete","sessionId":")[^"]+/g) ?? [];
+  }
+
   get holdsCommands(): boolean {
     return this.#stored.includes("commandId");
   }
@@ -281,6 +286,8 @@ export class Tab {
         if (error instanceof TantraAcpError && EXPECTED_ERRORS.includes(error.code)) return;
         // What an act refers to, such as a child, a turn or an upload, may be gone.
         if (ledger.restored && ["not_found", "invalid_params"].includes(Object(error).code)) return;
+        if (Object(error).code === "not_found" && ledger.deletedTwice.has(Object(error).sessionId))
+          return;
         if (BYTES_LOST.test(error.message)) return;
         if (
           UPLOAD_GONE.test(Object(error).reason ?? error.message) &&

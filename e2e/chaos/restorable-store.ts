@@ -23,6 +23,7 @@ export class RestorableStore {
     },
     files: this.#following(() => this.#current.files!, this.#loggedFileWrites()),
     listings: this.#following(() => this.#current.listings!, {}),
+    asks: this.#following(() => this.#current.asks, {}),
   });
 
   /** Resolves to what restores it. */

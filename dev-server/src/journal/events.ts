@@ -163,7 +163,14 @@ type TurnEvent =
   | (TurnEnding & { turnId: string; withdrawnAsks: string[] });
 
 type AskEvent =
-  | { type: "ask_raised"; askId: string; request: AskRequest; call?: CallRef }
+  | {
+      type: "ask_raised";
+      askId: string;
+      request: AskRequest;
+      call?: CallRef;
+      /** When it ends unanswered, as `toISOString` writes it. */
+      expiresAt?: string;
+    }
   | {
       type: "ask_answered";
       askId: string;

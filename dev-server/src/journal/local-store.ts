@@ -1,4 +1,5 @@
 import { KeyedQueue } from "../support/keyed-queue.js";
+import type { AskIndex } from "./ask-index.js";
 import type { LoggedEvent } from "./events.js";
 import type { FileStore } from "./files.js";
 import type { SessionHeader } from "./header.js";
@@ -22,6 +23,7 @@ import {
 export interface Tables {
   readonly files: FileStore;
   readonly listings: ListingStore;
+  readonly asks: AskIndex;
   tree(rootId: string): TreeRecord | undefined;
   header(sessionId: string): SessionHeader | undefined;
   headers(rootId: string, afterRevision: number): SessionHeader[];
@@ -42,6 +44,7 @@ export class LocalStore implements Store {
   readonly coordinated: boolean = false;
   readonly files: FileStore;
   readonly listings: ListingStore;
+  readonly asks: AskIndex;
   readonly #locks = new KeyedQueue();
   readonly #workers = new Set<string>();
   readonly #listeners = new Set<(hint: CommitHint) => void>();
@@ -51,6 +54,7 @@ export class LocalStore implements Store {
     this.#open = tables;
     this.files = tables.files;
     this.listings = tables.listings;
+    this.asks = tables.asks;
   }
 
   get #tables(): Tables {

@@ -1,3 +1,9 @@
+import {
+  compareAskPlaces,
+  type AskIndex,
+  type AskIndexQuery,
+  type IndexedAsk,
+} from "./ask-index.js";
 import type { SessionHeader } from "./header.js";
 import type { Listing, ListingChange, ListingQuery, ListingStore, ListPlace } from "./listings.js";
 import type { OutlineKey, OutlineQuery } from "./outline.js";
@@ -58,6 +64,45 @@ export class MemoryListings implements ListingStore {
       activeAt: listing.activeAt ?? known?.activeAt ?? "",
       searchKey: listing.searchKey ?? known?.searchKey ?? "",
     });
+  }
+}
+
+export class MemoryAsks implements AskIndex {
+  readonly #trees: Trees;
+  readonly #asks = new Map<string, IndexedAsk>();
+
+  constructor(trees: Trees) {
+    this.#trees = trees;
+  }
+
+  async query(query: AskIndexQuery): Promise<IndexedAsk[]> {
+    const { agent, filters = [{}], rootId, askId, expiredBy, after, limit } = query;
+    const candidates = askId === undefined ? this.#asks.values() : [this.#asks.get(askId) ?? []];
+    const matching = [...candidates]
+      .flat()
+      .filter((ask) => ask.rootId === (rootId ?? ask.rootId))
+      .filter(({ expiresAt }) => !expiredBy || (expiresAt !== undefined && expiresAt <= expiredBy))
+      .filter((ask) => !after || compareAskPlaces(ask, after) > 0)
+      .toSorted(compareAskPlaces);
+    const found: IndexedAsk[] = [];
+    for (const ask of matching) {
+      if (found.length === limit) break;
+      const root = this.#trees.header(ask.rootId);
+      if (!root || root.agent !== (agent ?? root.agent)) continue;
+      const has = ([key, value]: [string, string]): boolean => root.metadata[key] === value;
+      if (filters.some((filter) => Object.entries(filter).every(has))) found.push({ ...ask });
+    }
+    return found;
+  }
+
+  write({ tree: { rootId, deleted }, asks }: Commit): void {
+    if (deleted) {
+      for (const ask of this.#asks.values())
+        if (ask.rootId === rootId) this.#asks.delete(ask.askId);
+    } else if (asks) {
+      for (const askId of asks.endedIds) this.#asks.delete(askId);
+      for (const ask of asks.raised) this.#asks.set(ask.askId, { ...ask });
+    }
   }
 }
 

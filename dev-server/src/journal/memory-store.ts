@@ -2,7 +2,7 @@ import type { LoggedEvent } from "./events.js";
 import { isDue, type SessionHeader } from "./header.js";
 import { LocalStore, type Tables } from "./local-store.js";
 import { MemoryFiles } from "./memory-files.js";
-import { MemoryListings, MemoryOutline } from "./memory-indexes.js";
+import { MemoryAsks, MemoryListings, MemoryOutline } from "./memory-indexes.js";
 import type { OutlineQuery } from "./outline.js";
 import { MissingSourceError, outlineKeysOf } from "./store.js";
 import type {
@@ -39,6 +39,7 @@ interface StoredTree {
 class MemoryTables implements Tables {
   readonly files = new MemoryFiles();
   readonly listings: MemoryListings = new MemoryListings(this);
+  readonly asks: MemoryAsks = new MemoryAsks(this);
   readonly #trees = new Map<string, StoredTree>();
   readonly #sessions = new Map<string, StoredSession>();
   readonly #busy = new Map<string, SessionRef>();
@@ -109,6 +110,7 @@ class MemoryTables implements Tables {
     this.#trees.set(rootId, tree);
     tree.record = JSON.stringify(record);
     this.listings.write(commit);
+    this.asks.write(commit);
     if (record.deleted) return this.#empty(tree);
 
     for (const [fields, header] of headerRows) {

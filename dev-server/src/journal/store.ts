@@ -1,3 +1,4 @@
+import type { AskChanges, AskIndex } from "./ask-index.js";
 import type { LoggedEvent } from "./events.js";
 import type { FileHold, FileStore } from "./files.js";
 import { isDue, type SessionHeader } from "./header.js";
@@ -61,6 +62,8 @@ export interface Commit {
   files?: FileHold[];
   /** Present if the commit changes the root's row in the list. */
   listing?: ListingChange;
+  /** Present if the commit raises or ends an ask. It then has a `listing` too. */
+  asks?: AskChanges;
 }
 
 /**
@@ -117,6 +120,7 @@ export interface Store {
   readonly coordinated: boolean;
   readonly files: FileStore;
   readonly listings: ListingStore;
+  readonly asks: AskIndex;
 
   /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
   transact(

@@ -32,9 +32,11 @@ export type {
 export { SessionExistsError } from "./commits/journal.js";
 export { pagedOutline } from "./commits/outline-reads.js";
 export { isFamilyCall } from "./turn/samples.js";
-export { declining, filling } from "./commands/responses.js";
+export { declining, filling, YES_OR_NO } from "./commands/responses.js";
 export type { CloseOptions, RootOptions, RuntimeOptions } from "./core.js";
 export { Runtime } from "./runtime.js";
 export type { TreeListener } from "./commits/tree-feeds.js";
 export type { ClaimOptions, Writer } from "./commands/writer.js";
 export type { CancelScope } from "./commands/cancel-targets.js";
+export { answerableAsks, compareAskPlaces, type IndexedAsk } from "../journal/ask-index.js";
+export type { AskAnswer, AskQuery, FoundAsk, PendingAsk } from "./pending-asks.js";

@@ -22,6 +22,7 @@ import * as host from "./commands/host-commands.js";
 import { newRoot, type Post, type Task } from "./commands/host-commands.js";
 import type { ListingListener } from "./commits/listing-feed.js";
 import { agentSession, configure, patchHeader } from "./commands/settings.js";
+import { StoredAsks, type AskAnswer, type AskQuery, type PendingAsk } from "./pending-asks.js";
 import { ShownInputs } from "./shown-inputs.js";
 import type { TreeListener } from "./commits/tree-feeds.js";
 import type { ClaimOptions, Writer } from "./commands/writer.js";
@@ -43,12 +44,15 @@ export class Runtime {
   readonly clientToolGraceMs: number;
   /** @internal */
   readonly shownInputs: ShownInputs;
+  /** @internal */
+  readonly storedAsks: StoredAsks;
   readonly #core: Core;
 
   constructor(options: RuntimeOptions) {
     this.#core = new Core(options);
     this.logger = this.#core.logger;
     this.files = this.#core.files;
+    this.storedAsks = new StoredAsks(this.#core);
     this.shownInputs = new ShownInputs((rootId) => this.#core.existing(rootId), this.logger);
     this.clientToolGraceMs = this.#core.clientToolGraceMs;
   }
@@ -222,6 +226,26 @@ export class Runtime {
   /** False if the ask is no longer pending, or the response does not fit it. */
   async answer(writer: Writer, command: AnswerCommand): Promise<boolean> {
     return this.#core.fence.commit(writer, (draft) => commands.answer(draft, command));
+  }
+
+  /** The asks that wait for an answer, in roots and their descendants, oldest first. */
+  async asks(query: AskQuery = {}): Promise<PendingAsk[]> {
+    return this.storedAsks.list(query);
+  }
+
+  /**
+   * Answers an ask, on any worker and with no writer. The first answer wins, and a later one gets
+   * false. `policy` is not asked, so check first that `by` may answer.
+   *
+   * @example
+   * await runtime.answerAsk(askId, { allow: false, reason: "Too much" }, { by: manager.id });
+   */
+  async answerAsk(
+    askId: string,
+    answer: AskAnswer,
+    { by }: { by?: string } = {},
+  ): Promise<boolean> {
+    return this.storedAsks.answer(askId, answer, by);
   }
 
   /** @internal Takes a call that waits for a browser. False if another run has it, or it has ended. */

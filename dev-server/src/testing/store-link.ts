@@ -21,7 +21,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       hooks.check(purpose);
       return operation(...args);
     };
-  const { files, listings } = store;
+  const { files, listings, asks } = store;
   return {
     coordinated: store.coordinated,
     files: {
@@ -37,6 +37,12 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       query: checked(listings.query.bind(listings)),
       changedSince:
         listings.changedSince && checked(listings.changedSince.bind(listings), "housekeeping"),
+    },
+    asks: {
+      async query(query) {
+        hooks.check(query.expiredBy === undefined ? "work" : "housekeeping");
+        return asks.query(query);
+      },
     },
     transact: checked(async (rootId, plan) => {
       let commit: Commit | undefined;

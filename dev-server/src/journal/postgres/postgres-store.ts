@@ -1,5 +1,6 @@
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import { messageOf } from "../../support/logger.js";
+import type { AskIndex } from "../ask-index.js";
 import type { LoggedEvent } from "../events.js";
 import type { FileStore } from "../files.js";
 import type { SessionHeader } from "../header.js";
@@ -19,6 +20,7 @@ import {
 import { commitCopies } from "./copies.js";
 import { Database, loadDriver, type Driver, type Query } from "./database.js";
 import { Hints } from "./hints.js";
+import { commitAsks, PostgresAsks } from "./postgres-asks.js";
 import { commitFiles, PostgresFiles } from "./postgres-files.js";
 import { commitListing, PostgresListings } from "./postgres-listings.js";
 import {
@@ -49,6 +51,7 @@ export class PostgresStore implements Store {
   readonly coordinated: boolean = true;
   readonly files: FileStore;
   readonly listings: ListingStore;
+  readonly asks: AskIndex;
   readonly #commits: Database;
   readonly #reads: Database;
   readonly #leases: Database;
@@ -66,6 +69,7 @@ export class PostgresStore implements Store {
     this.#pieces = new Database(driver, url, CONNECTIONS.files);
     this.files = new PostgresFiles(this.#pieces);
     this.listings = new PostgresListings(this.#read);
+    this.asks = new PostgresAsks(this.#read);
     this.#workers = new Workers(this.#leases);
     this.#hints = new Hints(driver, url);
   }
@@ -102,6 +106,7 @@ export class PostgresStore implements Store {
           await commitFiles(query, commit);
           await commitListing(query, commit);
           await query(statementFor(commit));
+          await commitAsks(query, commit);
           written = commit;
           return "COMMIT";
         });

@@ -1,5 +1,6 @@
 import type { Database, Query } from "./database.js";
 import { indexOutline, addClientMetadata } from "./migrations.js";
+import { addEarlierAsks } from "./postgres-asks.js";
 import { addEarlierRoots } from "./postgres-listings.js";
 
 /** "tACP": the advisory lock under which workers that start together take turns. */
@@ -87,8 +88,22 @@ export const MIGRATIONS = [
    );
    CREATE INDEX holders_by_file ON tantra_acp.file_holders (file_id);
   `,
-  // The tables are the same. The version keeps workers of format 2 from events that they cannot read.
-  "SELECT",
+  `CREATE TABLE tantra_acp.asks (
+     ask_id text COLLATE "C" PRIMARY KEY,
+     root_id text COLLATE "C" NOT NULL,
+     session_id text COLLATE "C" NOT NULL,
+     seq integer NOT NULL,
+     raised_at text COLLATE "C" NOT NULL,
+     expires_at text COLLATE "C",
+     record text NOT NULL,
+     agent text NOT NULL,
+     labels text[] NOT NULL
+   );
+   CREATE INDEX asks_by_tree ON tantra_acp.asks (root_id);
+   CREATE INDEX asks_by_age ON tantra_acp.asks (raised_at, session_id, seq);
+   CREATE INDEX asks_by_label ON tantra_acp.asks USING gin (labels) WITH (fastupdate = off);
+   CREATE INDEX expiring_asks ON tantra_acp.asks (expires_at) WHERE expires_at IS NOT NULL;
+  `,
 ];
 
 interface Survey {
@@ -121,7 +136,10 @@ export function migrate(database: Database): Promise<void> {
       await indexOutline(query);
       await addEarlierRoots(query);
     }
-    if (version < 3) await addClientMetadata(query);
+    if (version < 3) {
+      await addClientMetadata(query);
+      await addEarlierAsks(query);
+    }
     await query(`UPDATE tantra_acp.format SET version = ${MIGRATIONS.length}`);
     return "COMMIT";
   });

@@ -7,6 +7,7 @@ import { messageOf } from "../../support/logger.js";
 import { createFile, makePrivateFolder, OWNER_ONLY } from "../../support/private-files.js";
 import { StoreDamagedError } from "../store.js";
 import { APPLICATION_ID, MIGRATIONS, indexOutline } from "./schema.js";
+import { SqliteAsks } from "./sqlite-asks.js";
 import { SqliteListings } from "./sqlite-listings.js";
 import { Statements, storeErrorOf } from "./statements.js";
 
@@ -177,6 +178,7 @@ function prepare(database: Database): void {
     indexOutline(database);
     new SqliteListings(new Statements(database)).addEarlierRoots();
   }
+  if (version < 3) new SqliteAsks(new Statements(database)).addEarlierAsks();
   if (version < FORMAT_VERSION) database.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
   // FULL, because a client that has seen an event must find it again after a power cut.
   database.exec("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");

@@ -74,6 +74,24 @@ const FORMAT_2 = `
 // be mixed into `metadata`, and nothing says which keys those were, so `clientMetadata` gets them all.
 const FORMAT_3 = `
   CREATE TABLE erasure_due (id INTEGER PRIMARY KEY);
+  CREATE TABLE asks (
+    ask_id TEXT PRIMARY KEY,
+    root_id TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    raised_at TEXT NOT NULL,
+    expires_at TEXT,
+    record TEXT NOT NULL
+  ) WITHOUT ROWID;
+  CREATE INDEX asks_by_tree ON asks (root_id);
+  CREATE INDEX asks_by_age ON asks (raised_at, session_id, seq);
+  CREATE INDEX expiring_asks ON asks (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE TABLE asking_roots (
+    label TEXT NOT NULL,
+    root_id TEXT NOT NULL,
+    PRIMARY KEY (label, root_id)
+  ) WITHOUT ROWID;
+  CREATE INDEX labels_by_root ON asking_roots (root_id);
   UPDATE sessions SET header = json_set(header, '$.clientMetadata',
     json_remove(header -> '$.metadata', '$.acp_cwd', '$.acp_conversation'))
   WHERE json_valid(header);

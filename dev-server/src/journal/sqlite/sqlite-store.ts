@@ -18,6 +18,7 @@ import { Copies } from "./copies.js";
 import { Eraser } from "./eraser.js";
 import { endWithin, FIRST_ID, IN_RANGE, POSITION, range, removeSessions } from "./event-ids.js";
 import { openStoreFile, type StoreFile } from "./file.js";
+import { SqliteAsks } from "./sqlite-asks.js";
 import { SqliteFiles } from "./sqlite-files.js";
 import { SqliteListings } from "./sqlite-listings.js";
 import { Statements } from "./statements.js";
@@ -66,6 +67,7 @@ function eventsOf(sessionId: string, entries: Entry[]): LoggedEvent[] {
 class SqliteTables implements Tables {
   readonly files: SqliteFiles;
   readonly listings: SqliteListings;
+  readonly asks: SqliteAsks;
   readonly #file: StoreFile;
   readonly #sql: Statements;
   readonly #eraser: Eraser;
@@ -78,6 +80,7 @@ class SqliteTables implements Tables {
     this.#copies = new Copies(this.#sql, this.#eraser);
     this.files = new SqliteFiles(this.#sql, this.#eraser);
     this.listings = new SqliteListings(this.#sql);
+    this.asks = new SqliteAsks(this.#sql);
   }
 
   tree(rootId: string): TreeRecord | undefined {
@@ -180,6 +183,7 @@ class SqliteTables implements Tables {
       this.#eraser.deleting(() => {
         writeTree();
         this.listings.remove(rootKey);
+        this.asks.remove(rootKey);
         removeContent();
       });
     try {
@@ -222,6 +226,7 @@ class SqliteTables implements Tables {
     }
     this.files.hold(commit.files ?? []);
     if (commit.listing) this.listings.write(rootKey, commit.listing);
+    this.asks.write(rootKey, commit);
   }
 
   #empty(rootKey: string): void {

@@ -1,4 +1,5 @@
 import type { ConfigOption } from "#protocol";
+import { answerableAsks } from "../../journal/ask-index.js";
 import { stampsOf, type AskResponse, type Input } from "../../journal/events.js";
 import { queuedLength, type SessionHeader } from "../../journal/header.js";
 import type { HeaderPatch } from "../agent.js";
@@ -111,8 +112,8 @@ export function dropInbox(draft: Draft, session: SessionHeader): void {
 export async function answer(draft: Draft, command: AnswerCommand): Promise<boolean> {
   const { commandId, sessionId, askId, response, submittedBy } = command;
   const session = await draft.session(sessionId);
-  const pending = session.pendingAsks.find((ask) => ask.askId === askId);
-  if (!pending || session.turn?.cancelled) return false;
+  const pending = answerableAsks(session).find((ask) => ask.askId === askId);
+  if (!pending) return false;
   const raised = await draft.event(sessionId, pending.seq);
   if (raised?.type !== "ask_raised" || !fits(raised.request, response)) return false;
   if (!(await draft.admit(commandId, ["answer", askId, response, submittedBy]))) return false;

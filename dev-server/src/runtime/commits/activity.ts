@@ -31,13 +31,15 @@ export interface Changes {
   events: LoggedEvent[];
   /** Whether someone has marked the tree as read. */
   read: boolean;
+  /** Whether an ask was raised or has ended. Inboxes hear of that through the listing. */
+  asked: boolean;
   at: string;
 }
 
 /** What a commit means for the list. Most, such as those of streamed text, mean nothing. */
 export function activityAfter(
   tree: TreeRecord,
-  { headers, events, read, at }: Changes,
+  { headers, events, read, asked, at }: Changes,
 ): { activity: TreeActivity; listing?: ListingChange } {
   const { rootId, revision, activity: old = NO_ACTIVITY } = tree;
   const activity = { ...old };
@@ -58,7 +60,7 @@ export function activityAfter(
   const moved = statusChanged || milestones.length > 0;
   const [root, rootBefore] = headers.find(([{ id }]) => id === rootId) ?? [];
   const relabelled = root?.title !== rootBefore?.title || !isSame(root, rootBefore);
-  if (!moved && !relabelled && !read) return { activity };
+  if (!moved && !relabelled && !read && !asked) return { activity };
 
   activity.revision = revision;
   if (milestones.includes(true) || (statusChanged && status === "requires_action"))

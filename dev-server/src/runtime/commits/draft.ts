@@ -1,3 +1,4 @@
+import { answerableAsks, type AskChanges } from "../../journal/ask-index.js";
 import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../../journal/events.js";
 import type { FileHold } from "../../journal/files.js";
 import { advanceHeader, type SessionHeader } from "../../journal/header.js";
@@ -38,6 +39,7 @@ export class Draft {
   readonly #now: string;
   readonly #loaded = new Map<string, SessionHeader>();
   readonly #before = new Map<string, Listed>();
+  readonly #asksBefore = new Map<string, string[]>();
   readonly #changed = new Set<SessionHeader>();
   readonly #events: LoggedEvent[] = [];
   readonly #chunks = new Set<LoggedEvent>();
@@ -164,15 +166,18 @@ export class Draft {
   toCommit(): Commit | undefined {
     if (!this.changed) return undefined;
     const headers = [...this.#changed];
+    const asks = this.#askChanges();
     const { activity, listing } = activityAfter(this.#tree, {
       headers: headers.map((header) => [header, this.#before.get(header.id) ?? header]),
       events: this.#events,
       read: this.#read,
+      asked: asks !== undefined,
       at: this.#now,
     });
     return {
       tree: { ...this.#tree, activity },
       listing,
+      asks,
       headers,
       events: this.#events,
       chunks: this.#chunks,
@@ -182,11 +187,30 @@ export class Draft {
     };
   }
 
+  #askChanges(): AskChanges | undefined {
+    const { rootId } = this.#tree;
+    const pending = new Set([...this.#changed].flatMap(askIdsOf));
+    const endedIds = [...this.#changed]
+      .flatMap(({ id }) => this.#asksBefore.get(id) ?? [])
+      .filter((askId) => !pending.has(askId));
+    const raised = this.#events.flatMap(({ sessionId, seq, event }) => {
+      if (event.type !== "ask_raised" || !pending.has(event.askId)) return [];
+      const { askId, expiresAt } = event;
+      return { askId, rootId, sessionId, seq, raisedAt: this.#now, expiresAt };
+    });
+    return raised.length + endedIds.length > 0 ? { raised, endedIds } : undefined;
+  }
+
   #adopt(header: SessionHeader): SessionHeader {
     const known = this.#loaded.get(header.id);
     if (known) return known;
     this.#loaded.set(header.id, header);
     this.#before.set(header.id, listedPartsOf(header));
+    this.#asksBefore.set(header.id, askIdsOf(header));
     return header;
   }
+}
+
+function askIdsOf(header: SessionHeader): string[] {
+  return answerableAsks(header).map(({ askId }) => askId);
 }

@@ -29,7 +29,7 @@ test("a page whose user signs out says to sign in, and keeps their chat for them
   await userEvent.type(field(), "secret");
   await acp.signOut();
   await untilShown("Sign in to continue.");
-  expect(document.body.textContent).not.toMatch(/Got one|secret/);
+  expect(document.body.textContent).not.toMatch(/Got one|secret|Write a prompt/);
   expect(field()).toBeNull();
 
   await acp.signIn("bob");

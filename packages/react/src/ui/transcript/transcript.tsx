@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, type ReactElement, type ReactNode } from "react";
-import { useSession, type Session } from "tantra-acp/react";
+import { useConnection, useSession, type Session } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import type { SessionProps } from "../shared/session.js";
@@ -123,8 +123,10 @@ function keysToShow({ phase, entryKeys }: Session): readonly string[] {
   return phase === "replaying" ? NO_KEYS : entryKeys;
 }
 
-function Welcome(): ReactElement {
+function Welcome(): ReactElement | null {
   const labels = useLabels();
+  // The composer is gone then, and the banner says what to do.
+  if (useConnection().error?.code === "unauthorized") return null;
   return (
     <div className="acp-welcome">
       <p>{labels.emptyTitle}</p>

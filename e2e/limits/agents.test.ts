@@ -11,6 +11,7 @@ const PATIENTLY = { timeout: 240_000, interval: 250 };
 test.each([
   ["a reply of 150 MB", "reply 150", /message is longer than 16,777,216/],
   ["one chunk of 150 MB", "word 150", /message is longer than 16,777,216/],
+  ["one open call too many", "calls 20001", /20,000/],
   ["messages without end", "messages 1000", /more than 268,435,456 characters in one turn/],
 ])("%s fails its turn, and says why", async (_name, prompt, cause) => {
   const { open, connect, log, expectServed } = await startCapped();

@@ -27,7 +27,7 @@ const script = scenario(
       await t.say("Deployed.");
     } else await t.say("Hello.");
   },
-  { accepts: ["*/*"], subagents: { child: scenario((t) => t.ask("Go on?"), { durable: true }) } },
+  { accepts: ["*/*"] },
 );
 
 /** What a script has no words for. */
@@ -40,8 +40,6 @@ export default {
     else if (word === "calls") {
       for (let n = 0; n < count; n++)
         await turn.emit({ type: "tool_call_requested", callId: `c${n}`, name: "read" });
-    } else if (word === "children") {
-      for (let n = 0; n < count; n++) await turn.spawn("child", "wait");
     } else return script.run(turn);
   },
 } satisfies Agent;

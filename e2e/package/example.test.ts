@@ -11,7 +11,7 @@ test("the Next.js example builds on the tarball, and passes its tests, also unde
   onTestFinished(() => rmSync(project, { recursive: true }));
   cpSync(join(CHECKOUT, "examples/next"), project, {
     recursive: true,
-    filter: (path) => !/\/(node_modules|\.next)$/.test(path),
+    filter: (path) => !/\/(node_modules|\.next|data)$/.test(path),
   });
   Object.assign(env, {
     NEXT_TELEMETRY_DISABLED: "1",
@@ -21,7 +21,7 @@ test("the Next.js example builds on the tarball, and passes its tests, also unde
 
   await install(project, `tantra-acp@file:${TARBALL}`);
   await run(project, "npm", "run", "build");
-  expect(await run(project, "npm", "test")).toContain("3 passed");
+  expect(await run(project, "npm", "test")).toContain("6 passed");
   const report = await run(
     project,
     "npx",

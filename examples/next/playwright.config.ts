@@ -13,8 +13,7 @@ export default defineConfig({
     url: `http://127.0.0.1:${PORT}/sign-in`,
     env: {
       PORT,
-      STORE: "test-results/sessions.db",
-      SESSION_SECRET: "a secret for the tests, 32 or more characters",
+      DATA: "test-results/data",
       OPENAI_API_KEY: "",
     },
   },

@@ -1,7 +1,7 @@
 // Stands in for a model when there is no key. It goes by keywords.
 import { generateId, simulateReadableStream } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import { findOrder } from "../lib/orders";
+import { ORDERS } from "../lib/orders";
 
 type Prompt = Parameters<MockLanguageModelV3["doStream"]>[0]["prompt"];
 type StreamResult = Awaited<ReturnType<MockLanguageModelV3["doStream"]>>;
@@ -30,8 +30,9 @@ function answerTo(prompt: Prompt): Answer {
   const orderId = text.match(/A-\d+/g)?.at(-1);
   if (!orderId)
     return "Open an order, or name one, such as **A-17**. I can look it up or refund it.";
-  if (/refund/i.test(text))
-    return { toolName: "refund", input: { orderId, sum: findOrder(orderId)?.total ?? 1 } };
+  const order = ORDERS.find(({ id }) => id === orderId);
+  if (order && /refund/i.test(text))
+    return { toolName: "refund", input: { orderId, sum: order.total } };
   return { toolName: /open|show/i.test(text) ? "openOrder" : "lookUpOrder", input: { orderId } };
 }
 

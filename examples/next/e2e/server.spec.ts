@@ -10,6 +10,54 @@ test("the copilot opens an order, and then knows which one is on screen", async 
   await expect(page.getByRole("log").getByRole("definition").last()).toHaveText(/Held at customs/);
 });
 
+test("the copilot does not claim to open an order that does not exist", async ({ page }) => {
+  await signIn(page, "desk five");
+  await ask(page, "Open A-99");
+  await expect(page.getByRole("log")).toContainText("That did not work. There is no order A-99");
+  await expect(page.getByRole("heading", { name: "Orders" })).toBeVisible();
+});
+
+test("two people who allow the same refund pay it once, and the order shows it", async ({
+  page,
+  browser,
+}) => {
+  const other = await browser.newPage();
+  for (const [desk, name] of [
+    [page, "Ada"],
+    [other, "Ben"],
+  ] as const) {
+    await signIn(desk, name);
+    await desk.getByRole("link", { name: "A-18" }).click();
+    await expect(desk.getByRole("heading", { name: "Order A-18" })).toBeVisible();
+    await ask(desk, "Refund this");
+    await expect(desk.getByRole("alertdialog")).toBeVisible();
+  }
+  await page.getByRole("button", { name: "Allow", exact: true }).click();
+  await expect(page.getByRole("main")).toContainText("$50, by Ada");
+  await other.getByRole("button", { name: "Allow", exact: true }).click();
+  await expect(other.getByRole("log")).toContainText("Order A-18 has been refunded already");
+  await expect(other.getByRole("main")).toContainText("$50, by Ada");
+});
+
+test("signing out in one tab ends access in the other, and not on another device", async ({
+  page,
+  context,
+  browser,
+}) => {
+  const phone = await browser.newPage();
+  await signIn(phone, "desk six");
+  await signIn(page, "desk six");
+  await ask(page, "Refund A-17");
+  await expect(page.getByRole("alertdialog")).toBeVisible();
+  const other = await context.newPage();
+  await other.goto("/");
+  await other.getByRole("button", { name: "Sign out" }).click();
+  await expect(page.getByLabel("Your name")).toBeVisible();
+
+  await ask(phone, "Hello");
+  await expect(phone.getByRole("log")).toContainText("Open an order");
+});
+
 test("a chat is there after a reload, and only for its user", async ({ page }) => {
   await signIn(page, "desk three");
   await ask(page, "Refund A-19");

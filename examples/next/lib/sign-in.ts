@@ -1,21 +1,28 @@
-import type { SessionOptions } from "iron-session";
+// A sign-in is a row on the server. Deleting the row ends it everywhere, which clearing a cookie
+// would not: a socket that is open has sent its cookie already.
+import { randomBytes } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { parse } from "cookie";
+import { database } from "./database";
 
-export interface SignIn {
-  user?: string;
+export const COOKIE = "support-desk";
+
+/** Returns the token for the cookie. */
+export function startSignIn(user: string): string {
+  const token = randomBytes(32).toString("base64url");
+  database().prepare("INSERT INTO sign_ins VALUES (?, ?)").run(token, user);
+  return token;
 }
 
-const DEVELOPMENT_SECRET = "not secret, and so only for development";
+export function endSignIn(token: string): void {
+  database().prepare("DELETE FROM sign_ins WHERE token = ?").run(token);
+}
 
-/** The pages and the socket read the same sealed cookie. */
-export function signInOptions(): SessionOptions {
-  const { SESSION_SECRET, NODE_ENV } = process.env;
-  if (!SESSION_SECRET && NODE_ENV === "production") {
-    throw new Error("Set SESSION_SECRET to 32 or more random characters");
-  }
-  return {
-    cookieName: "support-desk",
-    password: SESSION_SECRET ?? DEVELOPMENT_SECRET,
-    // The example is served over plain HTTP. Behind HTTPS, leave this out.
-    cookieOptions: { secure: false },
-  };
+export function userOf(token: string): string | undefined {
+  const row = database().prepare("SELECT user FROM sign_ins WHERE token = ?").get(token);
+  return (row as { user: string } | undefined)?.user;
+}
+
+export function tokenOf({ headers }: IncomingMessage): string {
+  return parse(headers.cookie ?? "")[COOKIE] ?? "";
 }

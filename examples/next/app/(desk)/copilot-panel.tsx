@@ -1,11 +1,12 @@
 "use client";
 
 import { useParams, useRouter } from "next/navigation";
-import { useState, type ReactElement } from "react";
+import { useEffect, type ReactElement } from "react";
 import type { ToolEntry } from "tantra-acp/client";
-import { AcpProvider, createAcpStore, useClientTool } from "tantra-acp/react";
+import { AcpProvider, useClientTool, useConnection } from "tantra-acp/react";
 import { AgentChat, ToolCard, type EntryProps } from "tantra-acp/ui";
 import type { Order } from "../../lib/orders";
+import { hasOrder } from "../actions";
 import { OrderFacts } from "./order-facts";
 
 function OrderCard(props: EntryProps<ToolEntry>): ReactElement {
@@ -17,30 +18,43 @@ function OrderCard(props: EntryProps<ToolEntry>): ReactElement {
   );
 }
 
-const TOOLS = { lookUpOrder: OrderCard };
+/** The page beside the chat shows the refund too, so it is loaded again. */
+function RefundCard(props: EntryProps<ToolEntry>): ReactElement {
+  const router = useRouter();
+  // A refund that fails may have lost to somebody else's.
+  const { status } = props.entry;
+  const ended = status === "completed" || status === "failed";
+  useEffect(() => {
+    if (ended) router.refresh();
+  }, [ended, router]);
+  return <ToolCard {...props} />;
+}
+
+const TOOLS = { lookUpOrder: OrderCard, refund: RefundCard };
 
 function Copilot(): ReactElement {
   const router = useRouter();
   const { id: order } = useParams<{ id?: string }>();
-  useClientTool("openOrder", ({ orderId }: { orderId: string }) =>
-    router.push(`/orders/${encodeURIComponent(orderId)}`),
-  );
+  // The user has signed out in another tab. Loaded again, this page leads to the sign-in too.
+  const signedOut = useConnection().error?.code === "unauthorized";
+  useEffect(() => {
+    if (signedOut) router.refresh();
+  }, [signedOut, router]);
+  useClientTool("openOrder", async ({ orderId }: { orderId: string }) => {
+    // The model hears what this throws. A handler that returns has told it that the page is open.
+    if (!(await hasOrder(orderId))) throw new Error(`There is no order ${orderId}`);
+    router.push(`/orders/${encodeURIComponent(orderId)}`);
+  });
   return <AgentChat context={{ order }} tools={TOOLS} />;
 }
 
+/** The sign-in cookie goes with the socket's handshake. */
+const socketUrl = (): string => `${location.origin.replace(/^http/, "ws")}/api/acp`;
+
 export function CopilotPanel({ user }: { user: string }): ReactElement {
-  const [store] = useState(() =>
-    createAcpStore({
-      // The sign-in cookie goes with the socket's handshake.
-      url: () => `${location.origin.replace(/^http/, "ws")}/api/acp`,
-      // So that a prompt which one user left unsent is never sent as the next.
-      storageKey: user,
-      history: "recent",
-    }),
-  );
   return (
     <aside aria-label="Copilot">
-      <AcpProvider store={store}>
+      <AcpProvider url={socketUrl} user={user} history="recent">
         <Copilot />
       </AcpProvider>
     </aside>

@@ -1,10 +1,6 @@
-import { getIronSession } from "iron-session";
-import { cookies } from "next/headers";
 import Link from "next/link";
-import { redirect } from "next/navigation";
 import type { ReactElement, ReactNode } from "react";
-import { signInOptions, type SignIn } from "../../lib/sign-in";
-import { signOut } from "../actions";
+import { requireUser } from "../../lib/signed-in";
 import { CopilotPanel } from "./copilot-panel";
 
 /** The panel is in the layout, so the chat stays as it is while the pages change. */
@@ -13,18 +9,17 @@ export default async function DeskLayout({
 }: {
   children: ReactNode;
 }): Promise<ReactElement> {
-  const { user } = await getIronSession<SignIn>(await cookies(), signInOptions());
-  if (!user) redirect("/sign-in");
+  const user = await requireUser();
   return (
     <div className="desk">
       <header>
         <Link href="/">Support desk</Link>
-        <form action={signOut}>
+        <form method="post" action="/sign-out">
           {user} <button>Sign out</button>
         </form>
       </header>
       <main>{children}</main>
-      <CopilotPanel key={user} user={user} />
+      <CopilotPanel user={user} />
     </div>
   );
 }

@@ -10,6 +10,14 @@ export function OrderFacts({ order }: { order: Order }): ReactElement {
       <dd>${order.total}</dd>
       <dt>Status</dt>
       <dd>{order.status}</dd>
+      {order.refund && (
+        <>
+          <dt>Refund</dt>
+          <dd>
+            ${order.refund.sum}, by {order.refund.user}
+          </dd>
+        </>
+      )}
     </dl>
   );
 }

@@ -1,8 +1,11 @@
 import Link from "next/link";
 import type { ReactElement } from "react";
-import { ORDERS } from "../../lib/orders";
+import { database } from "../../lib/database";
+import { findOrder, ORDERS } from "../../lib/orders";
+import { requireUser } from "../../lib/signed-in";
 
-export default function OrdersPage(): ReactElement {
+export default async function OrdersPage(): Promise<ReactElement> {
+  await requireUser();
   return (
     <>
       <h1>Orders</h1>
@@ -12,7 +15,7 @@ export default function OrdersPage(): ReactElement {
             <Link href={`/orders/${id}`}>
               {id}: {item}
             </Link>
-            <span>{status}</span>
+            <span>{findOrder(database(), id)?.refund ? "Refunded" : status}</span>
           </li>
         ))}
       </ul>

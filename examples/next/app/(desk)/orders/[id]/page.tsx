@@ -1,6 +1,8 @@
 import { notFound } from "next/navigation";
 import type { ReactElement } from "react";
+import { database } from "../../../../lib/database";
 import { findOrder } from "../../../../lib/orders";
+import { requireUser } from "../../../../lib/signed-in";
 import { OrderFacts } from "../../order-facts";
 
 export default async function OrderPage({
@@ -8,7 +10,8 @@ export default async function OrderPage({
 }: {
   params: Promise<{ id: string }>;
 }): Promise<ReactElement> {
-  const order = findOrder((await params).id) ?? notFound();
+  await requireUser();
+  const order = findOrder(database(), (await params).id) ?? notFound();
   return (
     <>
       <h1>Order {order.id}</h1>

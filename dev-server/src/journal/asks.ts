@@ -10,6 +10,8 @@ export type AskRequest =
       options?: PermissionOption[];
       /** The user may change the input of the call that this is about. */
       editable?: boolean;
+      /** The turn's user may allow the tool of that call for the rest of the conversation. */
+      remember?: boolean;
     }
   | { kind: "choice"; title: string; options: string[] }
   | { kind: "free_text"; prompt: string }
@@ -27,9 +29,15 @@ export type AskResponse =
       reason?: string;
       /** What the call is to run with, if the user changed it. */
       input?: unknown;
+      /** The user chose "Always allow". */
+      remember?: boolean;
+      /** Nobody clicked: this is the id of the ask at which the same user chose "Always allow". */
+      rememberedFrom?: string;
+      /** Nobody answered before the deadline. `allow` is then false. */
+      expired?: true;
     }
   | { kind: "choice"; selected: string }
   | { kind: "free_text"; text: string }
   | { kind: "form"; values: FormValues }
   /** The user will not answer a choice, a text or a form. `turn.ask` throws `AskDeclinedError`. */
-  | { kind: "declined" };
+  | { kind: "declined"; expired?: true };

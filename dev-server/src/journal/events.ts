@@ -170,6 +170,10 @@ type AskEvent =
       call?: CallRef;
       /** When it ends unanswered, as `toISOString` writes it. */
       expiresAt?: string;
+      /** If the request offers to `remember`: the tool of its call, and the turn's user. */
+      covers?: { tool: string; user?: string };
+      /** How the tool would read its input when this was asked. See `AskOptions`. */
+      reading?: string;
     }
   | {
       type: "ask_answered";

@@ -57,6 +57,10 @@ function upgradeResponse(response: ResponseV1): AskResponse {
  */
 export function identityOf(request: AskRequest): RequestV1 {
   if (request.kind === "link") return { ...request, kind: "approval", body: request.url };
+  if (request.kind === "approval") {
+    const { remember: _remember, ...asked } = request;
+    return asked;
+  }
   if (request.kind !== "form") return request;
   const { title, schema } = request;
   const fields = Object.entries(schema.properties).map(([name, field]) => {

@@ -29,11 +29,20 @@ export function answerUpdate(
 }
 
 function answerOf(response: AskResponse): Answer {
-  if (response.kind === "declined") return { declined: true };
+  if (response.kind === "declined") return { declined: true, expired: response.expired };
   if (response.kind === "form") return { values: response.values };
   if (response.kind === "choice") return { text: response.selected };
   if (response.kind === "free_text") return { text: response.text };
-  const { allow, optionId, reason, input } = response;
+  const { allow, optionId, reason, input, expired, remember, rememberedFrom } = response;
+  const remembered = rememberedFrom !== undefined || undefined;
   // The input itself goes out with its call, where `view` can redact it.
-  return { allow, optionId, reason, edited: input !== undefined || undefined };
+  return {
+    allow,
+    optionId,
+    reason,
+    edited: input !== undefined || undefined,
+    expired,
+    remember,
+    remembered,
+  };
 }

@@ -27,6 +27,7 @@ export const REPORTED = {
   succeeded: "served",
   failed: "failed",
   denied: "refused",
+  expired: "refused",
   not_run: "cancelled",
   stopped: "cancelled",
   unknown: "cancelled",

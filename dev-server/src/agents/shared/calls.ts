@@ -6,6 +6,7 @@ import { spacedJson } from "../../support/spaced-json.js";
 const DENIED = "denied by user";
 
 const WITHOUT_RESULT = {
+  expired: "This call was not run: its approval expired, because nobody answered in time.",
   not_run: "This call was not run.",
   stopped: "The user stopped this call while it ran. It may have had part of its effect.",
   unknown:

@@ -57,7 +57,7 @@ export const OutputShape = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("tool_call_completed"),
     ...call,
-    outcome: z.enum(["succeeded", "failed", "denied", "not_run", "stopped", "unknown"]),
+    outcome: z.enum(["succeeded", "failed", "denied", "expired", "not_run", "stopped", "unknown"]),
     result: z.unknown().optional(),
     content: toolContent,
   }),
@@ -197,6 +197,7 @@ export const AskShape = z.discriminatedUnion("kind", [
       )
       .optional(),
     editable: z.boolean().optional(),
+    remember: z.boolean().optional(),
   }),
   z.object({ kind: z.literal("choice"), title: z.string(), options: z.array(z.string()) }),
   z.object({ kind: z.literal("free_text"), prompt: z.string() }),

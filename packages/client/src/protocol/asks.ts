@@ -6,6 +6,9 @@ export interface PermissionOption {
   kind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
 }
 
+/** The option that has the server allow the same tool from then on. See `Allowance`. */
+export const ALWAYS_ALLOW = "_tantra_acp_always";
+
 export interface AnswerExtras {
   reason?: string;
   input?: unknown;
@@ -67,6 +70,12 @@ export interface Answer {
   text?: string;
   values?: FormValues;
   declined?: boolean;
+  /** Nobody answered before the deadline. It counts as a no. */
+  expired?: boolean;
+  /** The user chose "Always allow". */
+  remember?: boolean;
+  /** Nobody clicked: an earlier "Always allow" of this user covered it. */
+  remembered?: boolean;
   /** The `submittedBy` of whoever answered. */
   by?: string;
 }

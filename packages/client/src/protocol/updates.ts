@@ -29,9 +29,11 @@ export type ToolStatus = OpenEnum<"pending" | "in_progress" | "completed" | "fai
 
 /**
  * How a tool call ended. It was `denied` by a person or a policy, `not_run` because its turn ended
- * first, or `stopped` while it ran. `unknown` means that it may have run, and no result was stored.
+ * first, or `stopped` while it ran. `expired` means that its approval got no answer in time, and
+ * `unknown` that it may have run, and no result was stored.
  */
-export type ToolOutcome = "succeeded" | "failed" | "denied" | "not_run" | "stopped" | "unknown";
+export type ToolOutcome =
+  "succeeded" | "failed" | "denied" | "expired" | "not_run" | "stopped" | "unknown";
 
 export interface AgentState {
   state: OpenEnum<"running" | "idle" | "requires_action">;
@@ -198,6 +200,8 @@ export interface AskExtras {
   canAnswer?: boolean;
   /** When it ends unanswered, in ISO 8601. */
   expiresAt?: string;
+  /** How far off that was when this was sent, since a browser's clock can be wrong. */
+  expiresInMs?: number;
   /** The answer may replace the input of the call. */
   editable?: boolean;
   /** For a session that was opened at its recent part: the call, which may be on an earlier page. */

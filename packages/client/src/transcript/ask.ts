@@ -1,4 +1,4 @@
-import { checkForm, describeProblem, listOf } from "#protocol";
+import { ALWAYS_ALLOW, checkForm, describeProblem, listOf } from "#protocol";
 import type { AnswerExtras, AskMessage, AskResult, FormSchema, FormValue } from "#protocol";
 import type { ElicitationParams, PermissionParams } from "#protocol";
 import { TantraAcpError } from "../errors.js";
@@ -13,6 +13,8 @@ export interface Verdict {
   reason?: string;
   /** What the call is to run with, if the approval is `editable`. */
   input?: unknown;
+  /** Also allows this tool from now on, if the approval offers to `remember`. */
+  remember?: boolean;
 }
 
 interface AskOf<Kind, Answer> {
@@ -23,6 +25,10 @@ interface AskOf<Kind, Answer> {
   body: string | null;
   /** An approval's option ids, or a choice's values. The other kinds have none. */
   options: string[];
+  /** When it ends unanswered, in ISO 8601 and by the server's clock. */
+  expiresAt: string | null;
+  /** The time until then, also where this device's clock is wrong. `Infinity` with no deadline. */
+  msLeft(this: void): number;
   /** An answer that does not fit is not sent, and the ask can still be answered. */
   respond(this: void, answer: Answer): void;
   /** Whether the server takes a denial's `reason`, and the declining of a question. */
@@ -34,7 +40,7 @@ interface AskOf<Kind, Answer> {
 /** A request, in the terms of a dialog. Checking `kind` narrows `respond`. */
 export type Ask =
   /** Takes a boolean, one of `options`, or a `Verdict`. */
-  | (AskOf<"approval", boolean | string | Verdict> & { editable: boolean })
+  | (AskOf<"approval", boolean | string | Verdict> & { editable: boolean; remember: boolean })
   | AskOf<"choice", string>
   | AskOf<"free_text", string>
   | (AskOf<"form", Record<string, FormValue | undefined>> & { schema: FormSchema })
@@ -45,7 +51,7 @@ export type Ask =
 export type AskAnswer = Parameters<Ask["respond"]>[0];
 
 type Shown<Each> = Each extends Ask
-  ? Omit<Each, "askId" | "respond" | "declinable" | "decline">
+  ? Omit<Each, "askId" | "expiresAt" | "msLeft" | "respond" | "declinable" | "decline">
   : never;
 
 /** `resultOf` gives the objection, in words, to an answer that the server would not accept. */
@@ -63,6 +69,8 @@ export function askOf(request: AskMessage & Pick<AgentRequest, "respond">): Ask 
   const yesOrNo = request.method === "session/request_permission";
   const { resultOf, ...shown } = yesOrNo ? approvalOf(request.params) : questionOf(request.params);
   const declinable = _meta?.["tantra-acp"] !== undefined;
+  const { expiresAt = null, expiresInMs = Infinity } = _meta?.["tantra-acp"] ?? {};
+  const end = Date.now() + expiresInMs;
   const send = (result: AskResult | string): void => {
     if (typeof result !== "string") return request.respond(result);
     // The server would drop such an answer and not ask again, which strands the turn.
@@ -71,6 +79,8 @@ export function askOf(request: AskMessage & Pick<AgentRequest, "respond">): Ask 
   return {
     ...shown,
     askId: _meta?.tantra?.askId ?? "",
+    expiresAt,
+    msLeft: () => Math.max(0, end - Date.now()),
     respond: (answer: AskAnswer) => send(resultOf(answer)),
     declinable,
     decline: () => {
@@ -121,9 +131,11 @@ function approvalOf(params: PermissionParams): Reading {
     body: params.description ?? null,
     options: offered.map(({ optionId }) => optionId),
     editable,
+    remember: !!select(ALWAYS_ALLOW),
     resultOf(answer) {
       if (!isObject(answer)) return select(answer) ?? misfit(answer, "approval");
-      const { allow, optionId, reason, input } = answer as Partial<Verdict>;
+      const { allow, reason, input, remember, optionId: given } = answer as Partial<Verdict>;
+      const optionId = remember && allow ? ALWAYS_ALLOW : given;
       const result = select(optionId ?? allow);
       const named = offered.find((one) => one.optionId === optionId);
       const allows = optionId === undefined ? allow === true : !!named?.kind.startsWith("allow");

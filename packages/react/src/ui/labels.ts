@@ -164,6 +164,7 @@ export const defaultLabels = {
 
   // Tools, tasks and agents
   denied: "Denied",
+  expired: "Expired",
   notRun: "Not run",
   waitingForPage: "Waiting for the page",
   cancelTool: "Cancel call",
@@ -213,6 +214,12 @@ export const defaultLabels = {
   notAnswered: "Not answered",
   declined: "Declined",
   allowed: "Allowed",
+  alwaysAllow: "Always allow",
+  alwaysAllowed: "Always allowed",
+  allowedFromNowOn: "Allowed from now on",
+  revokeAllowance: (tool: string): string => `Ask again before running ${tool}`,
+  timeLeft: (seconds: number): string => `${duration(seconds)} left`,
+  expiresSoon: "This expires soon.",
   allowedChanged: "Changed and allowed",
   opened: "Opened",
   answeredBy: (outcome: string, name: string): string => `${outcome} by ${name}`,
@@ -247,3 +254,19 @@ export const defaultLabels = {
 
 /** The words of the components. Pass any of them as `labels` to translate or reword. */
 export type Labels = typeof defaultLabels;
+
+/** In the two largest units, rounded down, so that it never promises more time than there is. */
+function duration(seconds: number): string {
+  const parts = Object.entries({
+    d: Math.floor(seconds / 86_400),
+    h: Math.floor(seconds / 3600) % 24,
+    min: Math.floor(seconds / 60) % 60,
+    // Seconds that tick are only a distraction while there are many minutes.
+    s: seconds < 300 ? seconds % 60 : 0,
+  });
+  const first = parts.findIndex(([, count]) => count > 0);
+  return parts
+    .slice(first, first + 2)
+    .flatMap(([unit, count]) => (count > 0 ? `${count} ${unit}` : []))
+    .join(" ");
+}

@@ -117,7 +117,7 @@ function toggleReason(event: MouseEvent): void {
 function nameOf({ optionId, name }: PermissionOption, labels: Labels): string {
   if (optionId === "allow" && name === "Allow") return labels.allow;
   if (optionId === "deny" && name === "Deny") return labels.deny;
-  return name;
+  return name === "Always allow" ? labels.alwaysAllow : name;
 }
 
 /** Shows the whole address, and opens it only at a click. The button names the host as it really is. */

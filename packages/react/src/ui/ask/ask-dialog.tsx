@@ -8,6 +8,7 @@ import { revealInvisible } from "../shared/text.js";
 import { Choices, FreeText, type AnswersProps } from "./answers.js";
 import { Approval, Visit } from "./approval.js";
 import { Form } from "./form.js";
+import { TimeLeft } from "./time-left.js";
 import { useAskFocus } from "./use-ask-focus.js";
 
 /**
@@ -52,6 +53,7 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
           {approval ? labels.approvalNeeded : labels.question}
           {asker && ` ${labels.askedBy(asker)}`}
         </span>
+        <TimeLeft ask={ask} id={`${id}-time`} />
         <button
           ref={toggle}
           type="button"
@@ -71,8 +73,9 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         aria-modal="false"
         aria-labelledby={`${id}-title`}
         aria-describedby={
-          [asker && `${id}-head`, approval && `${id}-subject`].filter(Boolean).join(" ") ||
-          undefined
+          [asker && `${id}-head`, approval && `${id}-subject`, ask.expiresAt && `${id}-time`]
+            .filter(Boolean)
+            .join(" ") || undefined
         }
         hidden={folded}
         tabIndex={-1}

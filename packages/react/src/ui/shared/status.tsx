@@ -12,6 +12,7 @@ const ICONS = {
   failed: "alert",
   stopped: "slash",
   denied: "slash",
+  expired: "clock",
   waitingForPage: "ring",
   notRun: "ring",
   unknown: "question",

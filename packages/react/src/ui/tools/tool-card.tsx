@@ -25,6 +25,7 @@ const OUTCOME_STATUSES: Record<ToolOutcome, StatusName> = {
   succeeded: "completed",
   failed: "failed",
   denied: "denied",
+  expired: "expired",
   not_run: "notRun",
   stopped: "stopped",
   unknown: "unknown",

@@ -30,8 +30,9 @@ function isOfCall({ kind, toolCallId }: AskRecord): boolean {
 }
 
 /** A call's own card says already whether it ran, and why not. */
-function addsToCall(ask: AskRecord, { by, edited, optionId }: Answer): boolean {
-  return !isOfCall(ask) || by !== undefined || optionId !== undefined || edited === true;
+function addsToCall(ask: AskRecord, answer: Answer): boolean {
+  const { by, edited, optionId, remember, remembered } = answer;
+  return !isOfCall(ask) || [by, edited, optionId, remember, remembered].some(Boolean);
 }
 
 function Asked({ sessionId, ask }: { sessionId: string; ask: AskRecord }): ReactElement {
@@ -71,10 +72,13 @@ function outcomeOf(ask: AskRecord, labels: Labels): string {
   const isLink = ask.kind === "link";
   const options = ask.kind === "approval" ? ask.options : undefined;
   if (!answer) return labels.notAnswered;
-  const { allow, declined, optionId, edited, by, text } = answer;
+  if (answer.expired) return labels.expired;
+  const { allow, declined, optionId, edited, by, text, remember, remembered } = answer;
   let outcome = labels.answered;
   if (declined || (isLink && allow === false)) outcome = labels.declined;
   else if (allow === false) outcome = labels.denied;
+  else if (remembered) outcome = labels.alwaysAllowed;
+  else if (remember && !edited) outcome = labels.allowedFromNowOn;
   else if (allow)
     outcome = isLink ? labels.opened : edited ? labels.allowedChanged : labels.allowed;
   else if (text !== undefined && by === undefined) return "";

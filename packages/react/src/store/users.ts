@@ -40,7 +40,13 @@ export function createCoreStore(
     const appUser = options.user === undefined ? "" : `app:${options.user}`;
     const storage = new TabStorage(shelf, expected || appUser);
     let opened = false;
-    const made = createUserStore(options, storage, (userKey) => {
+    // Not from the published state, which can skip a refusal that another failure follows at once.
+    function onError(error: Error): void {
+      const refused = "code" in error && error.code === "unauthorized";
+      if (refused && opened && expected && made === own) replace(expected);
+      options.onError?.(error);
+    }
+    const made = createUserStore({ ...options, onError }, storage, (userKey) => {
       if ((expected ??= userKey) !== userKey) return replace(userKey);
       if (opened) return;
       opened = true;
@@ -57,8 +63,7 @@ export function createCoreStore(
     equip?.(made);
     made.subscribe((next) => {
       if (made !== own) return;
-      if (opened && expected && next.connection.error?.code === "unauthorized") replace(expected);
-      else setState(next, true);
+      setState(next, true);
       if (abandoned) stopIfAbandoned();
     });
     return made;

@@ -37,7 +37,13 @@ async function startSite() {
 
   const server = await preview({
     ...config(),
-    plugins: [{ name: "api", configurePreviewServer: (s) => void s.middlewares.use("/api", api) }],
+    plugins: [
+      {
+        name: "api",
+        configurePreviewServer: ({ middlewares }) =>
+          void middlewares.use("/api", (request, response) => void api(request, response)),
+      },
+    ],
   });
   const acp = await serveAcp(server.httpServer, {
     agent: scenario(
@@ -162,7 +168,7 @@ for (const style of ["stays", "unmounts", "user"]) {
     await app.field.fill("my salary");
 
     await app.switchTo("bob");
-    for (const load of [() => {}, () => page.reload()]) {
+    for (const load of [async () => {}, () => page.reload()]) {
       await load();
       await app.connected();
       await expect(app.field).toHaveValue("");

@@ -47,7 +47,9 @@ export class Budget {
         held += amount;
         this.#charge(user, charged() - before);
       },
-      onRoom: (retry) => void (closed || this.#waiting.set(account, retry)),
+      onRoom: (retry) => {
+        if (!closed) this.#waiting.set(account, retry);
+      },
       close: () => {
         this.#waiting.delete(account);
         account.add(-held);

@@ -258,7 +258,8 @@ test("a file that `view` took out can be neither downloaded nor sent again", asy
   await client.turn(id, "", withFiles("public", shown));
   await client.prompt(id, "hold");
   await client.prompt(id, "", withFiles("later", queued));
-  expect(`${await download(ben, id, shown)}${await download(ben, id, queued)}`).toBe("bc");
+  expect(String(await download(ben, id, shown))).toBe("b");
+  expect(String(await download(ben, id, queued))).toBe("c");
   await ben.claim(id);
   await ben.prompt(id, "", withFiles("again", shown));
 });

@@ -143,7 +143,7 @@ function forks(newLocation) {
 
     test("takes with it a fork that was stored first", async () => {
       const { store, regenerate, remove, roots } = await chat();
-      let regenerating;
+      let regenerating: Promise<unknown> | undefined;
       interleave(
         store,
         (commit) => commit.tree.deleted,

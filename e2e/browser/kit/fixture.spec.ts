@@ -42,7 +42,7 @@ test.describe("an app with a WebSocket URL of its own", () => {
     test(`is routed by ${route} whatever its query`, async ({ acp, page }) => {
       await acp.route(page, route);
       await page.goto(appPage(acp));
-      await page.evaluate(() => void new WebSocket("wss://other.test/acp?token=a/b"));
+      await page.evaluate(() => new WebSocket("wss://other.test/acp?token=a/b").url);
       await expect.poll(() => acp.wireLog()).toContain("#2 opened");
     });
   }

@@ -49,7 +49,7 @@ export const signUpAgent = scenario(
       properties: { name: { type: "string" }, seats: { type: "integer" } },
       required: ["name", "seats"],
     });
-    await t.say(`${values.seats} ${plan} seats for ${values.name}.`);
+    await t.say(`${String(values.seats)} ${plan} seats for ${String(values.name)}.`);
   },
   { durable: true },
 );

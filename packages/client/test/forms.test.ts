@@ -23,10 +23,10 @@ describe("a pattern", () => {
             tie("pattern"),
             fc.constantFrom("", "*", "+?", "?", "{2}", "{0,2}", "{2,}"),
           )
-          .map(([open, inner, times]) => `${open}${inner})${times}`),
+          .map(([open, inner, times]) => `${open}${String(inner)})${times}`),
         fc
           .tuple(fc.constantFrom("(?=", "(?!", "(?<=", "(?<!"), tie("pattern"))
-          .map(([open, inner]) => `${open}${inner})`),
+          .map(([open, inner]) => `${open}${String(inner)})`),
       ),
     }));
     const texts = fc.string({ unit: fc.constantFrom("a", "b", "1", "(", "😀"), maxLength: 6 });

@@ -75,7 +75,7 @@ export interface ConversationHost {
   readonly timing: { settleMs: number; answerMs: number };
   readonly attachments: Attachments;
   readonly notes: Notes;
-  newPromptId(): string;
+  readonly newPromptId: () => string;
   /** Keeps a command through a reload. With no command, it forgets that id. */
   save(commandId: string, command?: SavedCommand): void;
   /** What a session shows until its agent says otherwise. */
@@ -87,7 +87,7 @@ export interface ConversationHost {
   changed(): void;
   /** Calls back once the changes so far are in the store's state. */
   afterPublishing(callback: () => void): void;
-  report(error: Error): void;
+  readonly report: (error: Error) => void;
 }
 
 /**

@@ -58,7 +58,8 @@ function compile(pattern: string): Part | undefined {
   // Patterns from other languages often escape more than the Unicode mode allows.
   for (const flags of ["uy", "y"]) {
     try {
-      void new RegExp(pattern, flags);
+      // This throws if the pattern is not valid with these flags.
+      RegExp(pattern, flags);
       return alternatives((pattern.match(TOKEN) ?? []).toReversed(), flags);
     } catch {}
   }

@@ -5,7 +5,6 @@ export type {
   AcpOperation,
   AcpServerOptions,
   Connection,
-  LocatedAsk,
   RequestMeta,
   Transport,
 } from "./acp/index.js";

@@ -8,13 +8,14 @@ const RECHECK_MS = 30_000;
 /**
  * Calls `deny` when a connection's user is disconnected, is no longer signed in, or may no longer
  * read a session that is open. A hook that fails or hangs fails the connection, so that access never
- * outlasts its check. Returns the function that stops it.
+ * outlasts its check. `onChecked` follows each check that passes. Returns the function that stops it.
  */
 export function watchAccess(
   peer: Peer,
   sessions: OpenSessions,
   transport: Transport,
   deny: () => void,
+  onChecked: () => void,
 ): () => void {
   const { runtime, options } = peer.host;
   const { recheckMs = RECHECK_MS } = options;
@@ -30,6 +31,7 @@ export function watchAccess(
       peer.auth = auth;
     }
     for (const opened of sessions.all()) await peer.require({ operation: "resume", ...opened });
+    onChecked();
   }
 
   // Each timer sets the next, and a check that is still under way by then has hung.

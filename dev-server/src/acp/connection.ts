@@ -1,6 +1,7 @@
 import type { RpcError } from "#rpc";
 import { RuntimeClosedError } from "../runtime/index.js";
 import { watchAccess } from "./access-watch.js";
+import { InboxWatch } from "./asks/inbox-watch.js";
 import { Dispatcher } from "./dispatcher.js";
 import { Refusal, refusalFor, withSessionId } from "./errors.js";
 import type { AcpAuth } from "./hooks.js";
@@ -29,14 +30,18 @@ export function openConnection(
   const peer = new Peer(host, auth, transport, fail);
   const sessions = new OpenSessions(peer);
   const list = new ListWatch(peer);
-  const unwatchAccess = watchAccess(peer, sessions, transport, deny);
+  const inbox = new InboxWatch(peer);
+  const unwatchAccess = watchAccess(peer, sessions, transport, deny, () => {
+    sessions.recheck();
+    inbox.recheck();
+  });
   const dispatcher = new Dispatcher(
     {
       async request(name, params, exchange) {
         if (name !== "initialize") peer.use();
         const method = METHODS[peer.dialect].get(name);
         if (!method) throw Refusal.methodNotFound;
-        return method({ peer, sessions, list, exchange }, params);
+        return method({ peer, sessions, list, inbox, exchange }, params);
       },
       response: (response) => peer.calls.settle(response),
       send: (frame) => peer.send([frame]),
@@ -60,6 +65,7 @@ export function openConnection(
     dispatcher.cancelAll();
     sessions.closeAll();
     list.close();
+    inbox.close();
     onClose();
   }
 

@@ -1,4 +1,4 @@
-import { keepNumbers } from "#protocol";
+import { ANSWER_ASK, keepNumbers } from "#protocol";
 import { classify, errorFrame, isRecord, resultFrame } from "#rpc";
 import type { RequestId, RpcError, RpcResponse } from "#rpc";
 import type { Account } from "../support/budget.js";
@@ -63,6 +63,10 @@ interface ReplySlot {
   add(reply: Reply): Promise<void> | void;
 }
 
+function isAnswer(message: unknown): boolean {
+  return classify(message).type === "response" || Object(message).method === ANSWER_ASK;
+}
+
 /** The server's half of JSON-RPC: requests run concurrently, and each is answered exactly once. */
 export class Dispatcher {
   readonly #endpoint: Endpoint;
@@ -82,8 +86,7 @@ export class Dispatcher {
     try {
       value = JSON.parse(frame);
       // A number in an answer must not reach the agent rounded.
-      const answers = [value].flat().every((one) => classify(one).type === "response");
-      if (answers) value = JSON.parse(keepNumbers(frame));
+      if ([value].flat().every(isAnswer)) value = JSON.parse(keepNumbers(frame));
     } catch {
       return this.#endpoint.send(errorFrame(null, Refusal.parseError));
     }

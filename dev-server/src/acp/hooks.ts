@@ -1,5 +1,8 @@
+import { z } from "zod";
 import { isTextBlock, textBlock, type ContentBlock } from "#protocol";
-import type { AskRequest, AskResponse, LoggedEvent, SessionHeader } from "../runtime/index.js";
+import type { AskResponse, LoggedEvent, PendingAsk, SessionHeader } from "../runtime/index.js";
+
+const MAX_SHARED_FILTERS = 1000;
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -28,10 +31,23 @@ export type AcpOperation =
   | "rename"
   | "upload";
 
-export interface LocatedAsk {
-  sessionId: string;
-  askId: string;
-  request: AskRequest;
+/** Pairs that a root's metadata must all have. An empty one matches every root. */
+export type Filter = Record<string, string>;
+
+export function matchesAny({ metadata }: SessionHeader, filters: readonly Filter[]): boolean {
+  const has = ([key, value]: [string, string]): boolean => metadata[key] === value;
+  return filters.some((filter) => Object.entries(filter).every(has));
+}
+
+const Filters = z.array(z.record(z.string(), z.string())).max(MAX_SHARED_FILTERS);
+
+/** A filter that is missing a value must fail, or it would match other people's sessions. */
+export function sharedFilters(returned: unknown): Filter[] {
+  const filters = Filters.safeParse(returned).data;
+  if (filters) return filters;
+  throw new TypeError(
+    `shared must return an array of up to ${MAX_SHARED_FILTERS} objects whose values are strings`,
+  );
 }
 
 /** What `policy` decides on. The headers are copies that the server loaded, not a client's word. */
@@ -43,8 +59,8 @@ export interface AcpAccess<Principal = unknown> {
   /** The session acted on: the root, or a child that is resumed or that asks. */
   actor: SessionHeader;
   meta: RequestMeta;
-  /** For `answer`. */
-  ask?: LocatedAsk;
+  /** For `answer`. If the response edits the call, `call.input` is the edited input. */
+  ask?: PendingAsk;
   /** For `answer`: absent before the ask is sent, present once the client has replied. */
   response?: AskResponse;
   /** For `upload`. The size is enforced; the name and the type are the sender's word. */
@@ -56,8 +72,10 @@ export interface AcpServerOptions<Principal = unknown> {
   agent: string;
   /** Reported by `initialize`. */
   name: string;
-  /** Stamped on new sessions as `metadata`, and the filter of `session/list`. Throw `AccessDeniedError` to deny. */
+  /** Stamped on new sessions as `metadata`, and the filter of the list and the inbox. Throw `AccessDeniedError` to deny. */
   scope: (auth: AcpAuth<Principal>, meta: RequestMeta) => Awaitable<Record<string, string>>;
+  /** More filters for the session list and the inbox, beside `scope`. `policy` still decides. */
+  shared?: (auth: AcpAuth<Principal>) => Awaitable<readonly Filter[]>;
   /** Only exactly `true` allows. A denial looks like an unknown session. */
   policy: (access: AcpAccess<Principal>) => Awaitable<boolean>;
   /**

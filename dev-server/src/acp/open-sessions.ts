@@ -55,6 +55,11 @@ export class OpenSessions {
     }
   }
 
+  /** Has each open root ask `policy` again what it has told the client of its rights. */
+  recheck(): void {
+    for (const root of this.#roots.values()) root.recheck();
+  }
+
   /** The open root under which this child's transcript is being sent. */
   rootOfChild(childId: string): OpenRoot | undefined {
     return [...this.#roots.values()].find(({ children }) => children.has(childId));

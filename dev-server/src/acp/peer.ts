@@ -6,7 +6,7 @@ import { isCanonicalUuid } from "../support/ids.js";
 import type { Budgets } from "./budgets.js";
 import { KeyedQueue } from "../support/keyed-queue.js";
 import { Refusal } from "./errors.js";
-import { AccessDeniedError } from "./hooks.js";
+import { AccessDeniedError, sharedFilters, type Filter } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect } from "./projection/framer.js";
@@ -125,6 +125,12 @@ export class Peer {
     const scope = Scope.safeParse(await this.host.options.scope(this.auth, meta));
     if (!scope.success) throw new TypeError("scope must return an object whose values are strings");
     return scope.data;
+  }
+
+  /** A root is in this user's list and inbox if it matches one of these, and `policy` agrees. */
+  async filters(meta: RequestMeta): Promise<Filter[]> {
+    const { shared = () => [] } = this.host.options;
+    return [await this.scope(meta), ...sharedFilters(await shared(this.auth))];
   }
 
   /** The replays of a connection take turns, so that it holds one large page and not one for each. */

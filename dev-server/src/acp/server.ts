@@ -32,6 +32,8 @@ export class AcpServer<Principal = unknown> {
       if (typeof options[hook] !== "function")
         throw new TypeError(`AcpServer needs a ${hook} function`);
     }
+    if (options.shared !== undefined && typeof options.shared !== "function")
+      throw new TypeError("shared must be a function from an auth to an array of filters");
     const { pageEntries = 1 } = options;
     if (!Number.isInteger(pageEntries) || pageEntries < 1)
       throw new TypeError(`pageEntries must be a whole number above 0, not ${pageEntries}`);

@@ -78,8 +78,8 @@ export class StoredAsks {
   }
 
   /** All that the index has for a query, a few at a time. */
-  async *places(query: Omit<AskIndexQuery, "limit" | "after">): AsyncGenerator<IndexedAsk[]> {
-    for (let after: IndexedAsk | undefined; ;) {
+  async *places(query: Omit<AskIndexQuery, "limit">): AsyncGenerator<IndexedAsk[]> {
+    for (let { after } = query; ;) {
       const next = { ...query, after, limit: PAGE_SIZE };
       const page = await this.#core.read((store) => store.asks.query(next));
       for (let start = 0; start < page.length; start += ASKS_PER_READ)

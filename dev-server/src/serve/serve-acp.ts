@@ -38,7 +38,10 @@ export interface ServeAcpOptions
   name?: string;
   /** More strings to stamp on a new chat, and to filter the list by, beside its `owner`. */
   scope?: AcpServerOptions<string>["scope"];
-  /** What a user may do in their own chats. By default everything. It cannot open another user's. */
+  /**
+   * What a user may do in their own chats, and in those that `shared` gives them. It cannot open any
+   * other. By default they may do everything in their own, and read the shared ones.
+   */
   policy?: AcpServerOptions<string>["policy"];
   /** The origins of pages that may connect, besides the socket's own. */
   allowedOrigins?: readonly string[];

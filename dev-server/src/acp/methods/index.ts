@@ -1,5 +1,7 @@
 import { FINISH_CLIENT_TOOL, START_CLIENT_TOOL } from "#protocol";
+import { ANSWER_ASK, UNWATCH_INBOX, WATCH_INBOX } from "#protocol";
 import type { Dialect } from "../projection/framer.js";
+import { answerAsk, unwatchInbox, watchInbox } from "./asks.js";
 import { finishClientTool, startClientTool } from "./client-tools.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";
@@ -40,6 +42,9 @@ const extended = new Map([
   ["_tantra_acp/session/load_earlier", loadEarlier],
   ["_tantra_acp/session/watch_list", watchList],
   ["_tantra_acp/session/mark_read", markRead],
+  [ANSWER_ASK, answerAsk],
+  [WATCH_INBOX, watchInbox],
+  [UNWATCH_INBOX, unwatchInbox],
 ]);
 
 export const METHODS: Record<Dialect, ReadonlyMap<string, Method>> = { plain, profile, extended };

@@ -1,3 +1,4 @@
+import type { InboxWatch } from "../asks/inbox-watch.js";
 import type { Exchange } from "../dispatcher.js";
 import type { ListWatch } from "../list/list-watch.js";
 import type { OpenSessions } from "../open-sessions.js";
@@ -7,6 +8,7 @@ export interface RequestContext {
   peer: Peer;
   sessions: OpenSessions;
   list: ListWatch;
+  inbox: InboxWatch;
   exchange: Exchange;
 }
 

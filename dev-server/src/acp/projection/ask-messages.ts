@@ -8,18 +8,13 @@ import {
   type FormField,
 } from "#protocol";
 import type { AskRequest, AskResponse, EventOf } from "../../runtime/index.js";
-import { filling } from "../../runtime/index.js";
+import { filling, YES_OR_NO } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
 import { callIdOf } from "./project.js";
 
 type Client = Pick<Peer, "dialect" | "extended" | "opensUrls">;
 type YesOrNo = Extract<AskRequest, { kind: "approval" | "link" }>;
 type Question = Exclude<AskRequest, YesOrNo>;
-
-const YES_OR_NO: PermissionOption[] = [
-  { optionId: "allow", name: "Allow", kind: "allow_once" },
-  { optionId: "deny", name: "Deny", kind: "reject_once" },
-];
 
 const Reply = z
   .object({
@@ -36,11 +31,11 @@ type Reply = z.infer<typeof Reply> & z.infer<typeof Extras>["tantra-acp"];
 
 export function askMessage(
   sessionId: string,
-  { askId, request, call, author }: EventOf<"ask_raised">,
+  { askId, request, call, author, expiresAt }: EventOf<"ask_raised">,
   client: Client,
 ): AskMessage {
   const toolCallId = call && callIdOf(sessionId, call);
-  const extras = client.extended ? { ...extrasOf(request), author } : undefined;
+  const extras = client.extended ? { ...extrasOf(request), author, expiresAt } : undefined;
   const _meta = { tantra: { askId }, "tantra-acp": extras };
 
   if (request.kind !== "approval" && request.kind !== "link") {

@@ -8,74 +8,106 @@ import {
 } from "#protocol";
 import { isRecord, type RequestId } from "#rpc";
 import {
+  answerableAsks,
   SessionNotFoundError,
   UnavailableError,
   WriterRequiredError,
 } from "../../runtime/index.js";
 import type { AskResponse, EventOf, SessionHeader, Writer } from "../../runtime/index.js";
+import { mayAnswer, showAsk, withExtras, type ShownAsk } from "../asks/shown-asks.js";
 import { retryUnavailable } from "../errors.js";
-import { EntryPages } from "../history/entry-pages.js";
-import { AccessDeniedError, type LocatedAsk, type RequestMeta } from "../hooks.js";
+import type { RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
 import { askMessage, responseOf } from "../projection/ask-messages.js";
 import { fieldQuestions, type Questions } from "../projection/field-questions.js";
 import type { WriterRole } from "./writer-role.js";
 
-interface PendingAsk {
-  located: LocatedAsk;
+interface DeliveredAsk {
+  sessionId: string;
+  askId: string;
   revision: number;
   characters: number;
   /** What `view` lets clients see, if anything. */
-  shown?: { raised: EventOf<"ask_raised">; message: AskMessage };
+  shown?: ShownAsk;
+  /** The message in this client's list, which says whether its user may answer. */
+  listed?: AskMessage;
+  /** The root's metadata when `policy` was last asked. Without it, `policy` is to be asked again. */
+  judgedBy?: string;
   /** A writer is asked once. After a reply that answers nothing, only a new claim asks again. */
   offeredTo?: Writer;
   requestId?: RequestId;
 }
 
-/** Keeps one connection's open requests equal to the tree's pending asks, while it is the writer. */
+/** Keeps one connection's list equal to the tree's pending asks. A writer also gets a request for each. */
 export class AskDelivery {
   /** For a client that may not have loaded the call that an ask is about. */
   bringCalls = false;
   readonly #peer: Peer;
   readonly #role: WriterRole;
+  readonly #tree: ReadonlyMap<string, SessionHeader>;
   readonly #keep: (characters: number) => void;
   readonly #onUnstored: () => void;
-  readonly #asks = new Map<string, PendingAsk>();
+  readonly #asks = new Map<string, DeliveredAsk>();
 
   constructor(
     peer: Peer,
     role: WriterRole,
+    tree: ReadonlyMap<string, SessionHeader>,
     keep: (characters: number) => void,
     onUnstored: () => void,
   ) {
     this.#peer = peer;
     this.#role = role;
+    this.#tree = tree;
     this.#keep = keep;
     this.#onUnstored = onUnstored;
   }
 
   /** Oldest first. */
   get messages(): AskMessage[] {
-    return this.#oldestFirst().flatMap(({ shown }) => shown?.message ?? []);
+    return this.#oldestFirst().flatMap(({ listed }) => listed ?? []);
   }
 
   async update(sessions: SessionHeader[]): Promise<void> {
     for (const session of sessions) {
-      const pending = session.turn?.cancelled ? [] : session.pendingAsks;
+      const pending = answerableAsks(session);
+      const pendingIds = new Set(pending.map(({ askId }) => askId));
       for (const [askId, ask] of this.#asks) {
-        if (ask.located.sessionId !== session.id || pending.some((p) => p.askId === askId))
-          continue;
+        if (ask.sessionId !== session.id || pendingIds.has(askId)) continue;
         this.#recall(ask);
         this.#asks.delete(askId);
         this.#keep(-ask.characters);
       }
       for (const { askId, seq, revision } of pending) {
         if (this.#asks.has(askId)) continue;
-        const ask = await this.#read(session, seq);
-        const characters = JSON.stringify(ask.located).length;
+        const shown = await showAsk(this.#peer, session, { askId, seq }, this.bringCalls);
+        const characters = JSON.stringify(shown?.raised.request ?? "").length;
         this.#keep(characters);
-        this.#asks.set(askId, { ...ask, revision, characters });
+        this.#asks.set(askId, { sessionId: session.id, askId, revision, characters, shown });
       }
+    }
+    if (this.#peer.extended) await this.#judge();
+  }
+
+  /** Has the next `update` ask `policy` about each ask again. False if there is none. */
+  doubtVerdicts(): boolean {
+    for (const ask of this.#asks.values()) ask.judgedBy = undefined;
+    return this.#asks.size > 0;
+  }
+
+  async #judge(): Promise<void> {
+    let metadata: string | undefined;
+    for (const delivered of this.#asks.values()) {
+      const { sessionId, askId, shown, listed } = delivered;
+      const actor = this.#tree.get(sessionId)!;
+      const root = this.#tree.get(actor.rootId)!;
+      metadata ??= JSON.stringify(root.metadata);
+      if (!shown || delivered.judgedBy === metadata) continue;
+      const ask = await this.#peer.host.runtime.storedAsks.read(actor, askId);
+      const canAnswer = !!ask && (await mayAnswer(this.#peer, { ask, root, actor }));
+      delivered.judgedBy = metadata;
+      if (listed?.params._meta?.["tantra-acp"]?.canAnswer !== canAnswer)
+        delivered.listed = withExtras(shown.message, { canAnswer });
     }
   }
 
@@ -87,7 +119,7 @@ export class AskDelivery {
       const { shown, offeredTo } = ask;
       if (!shown || offeredTo === writer) continue;
       const fits = !("requestedSchema" in shown.message.params) || this.#peer.fillsForms;
-      const allowed = fits && (await this.#allows(writer, ask.located, {}));
+      const allowed = fits && (await this.#allows(ask, {}));
       if (this.#role.writer !== writer) return;
       ask.offeredTo = writer;
       if (!allowed) continue;
@@ -97,20 +129,24 @@ export class AskDelivery {
       } else {
         this.#put(ask, shown.message, (result) => {
           const response = responseOf(request, result, this.#peer);
-          if (response) void this.#answer(writer, ask.located, response, result);
+          if (response) void this.#answer(writer, ask, response, result);
         });
       }
     }
   }
 
-  #put(ask: PendingAsk, { method, params }: AskMessage, resolve: (result: unknown) => void): void {
+  #put(
+    ask: DeliveredAsk,
+    { method, params }: AskMessage,
+    resolve: (result: unknown) => void,
+  ): void {
     ask.requestId = this.#peer.calls.start(method, params, { resolve, reject: () => {} });
   }
 
   /** Only the whole form is stored, so the next writer starts again at the first question. */
   #putByField(
     writer: Writer,
-    ask: PendingAsk,
+    ask: DeliveredAsk,
     raised: EventOf<"ask_raised">,
     questions: Questions<AskResponse>,
   ): void {
@@ -119,9 +155,9 @@ export class AskDelivery {
       next: ReturnType<typeof questions.next>,
       last?: unknown,
     ): void => {
-      if (next.done) return void this.#answer(writer, ask.located, next.value, last);
+      if (next.done) return void this.#answer(writer, ask, next.value, last);
       const question = { ...raised, askId: stepAskId(raised.askId, step), request: next.value };
-      this.#put(ask, askMessage(ask.located.sessionId, question, this.#peer), (result) => {
+      this.#put(ask, askMessage(ask.sessionId, question, this.#peer), (result) => {
         const response = responseOf(question.request, result, this.#peer);
         if (response) proceed(step + 1, questions.next(response), result);
       });
@@ -134,55 +170,27 @@ export class AskDelivery {
     for (const ask of this.#asks.values()) this.#recall(ask);
   }
 
-  #recall({ requestId }: PendingAsk): void {
+  #recall({ requestId }: DeliveredAsk): void {
     if (requestId !== undefined) this.#peer.cancelRequest(requestId);
   }
 
-  #oldestFirst(): PendingAsk[] {
+  #oldestFirst(): DeliveredAsk[] {
     return [...this.#asks.values()].toSorted((a, b) => a.revision - b.revision);
   }
 
-  async #read(session: SessionHeader, seq: number): Promise<Pick<PendingAsk, "located" | "shown">> {
-    const { runtime, redactor } = this.#peer.host;
-    const [logged] = await runtime.readEvents(session.id, seq - 1, 1);
-    if (logged?.event.type !== "ask_raised") throw new SessionNotFoundError(session.id);
-    const { askId, request } = logged.event;
-    const located = { sessionId: session.id, askId, request };
-    const hidden = (await redactor.childTitle(session)) === undefined;
-    const seen = hidden ? undefined : (await redactor.see(logged))?.event;
-    if (seen?.type !== "ask_raised") return { located };
-    const raised = { ...seen, askId };
-    const message = askMessage(session.id, raised, this.#peer);
-    if (this.bringCalls && seen.call) {
-      const call = await new EntryPages(this.#peer, session.id).call(seen.call, session.lastSeq);
-      const { _meta } = message.params;
-      message.params._meta = { ..._meta, "tantra-acp": { ..._meta?.["tantra-acp"], call } };
-    }
-    return { located, shown: { raised, message } };
-  }
-
-  /** A policy that throws denies. */
+  /** False also if the ask has ended. */
   async #allows(
-    writer: Writer,
-    ask: LocatedAsk,
+    { askId }: DeliveredAsk,
     meta: RequestMeta,
     response?: AskResponse,
   ): Promise<boolean> {
-    const root = await this.#peer.load(writer.rootId);
-    const actor = await this.#peer.load(ask.sessionId);
-    try {
-      await this.#peer.require({ operation: "answer", root, actor, meta, ask, response });
-      return true;
-    } catch (error) {
-      if (!(error instanceof AccessDeniedError))
-        this.#peer.host.runtime.logger.error("policy failed:", error);
-      return false;
-    }
+    const found = await this.#peer.host.runtime.storedAsks.findById(askId);
+    return found !== undefined && mayAnswer(this.#peer, found, meta, response);
   }
 
   async #answer(
     writer: Writer,
-    ask: LocatedAsk,
+    ask: DeliveredAsk,
     response: AskResponse,
     result: unknown,
   ): Promise<void> {
@@ -192,7 +200,7 @@ export class AskDelivery {
     const command = { commandId: v4(), sessionId, askId, response, submittedBy: auth.submittedBy };
     try {
       await this.#role.keptFor(async () => {
-        if (!(await retryUnavailable(() => this.#allows(writer, ask, meta, response)))) return;
+        if (!(await retryUnavailable(() => this.#allows(ask, meta, response)))) return;
         await retryUnavailable(() => host.runtime.answer(writer, command));
       });
     } catch (error) {

@@ -62,7 +62,7 @@ export class OpenRoot {
       this.follower.wake();
     });
     this.#waitingText = peer.host.budgets.waitingText.open(userIdOf(peer.auth));
-    this.#asks = new AskDelivery(peer, this.role, this.#keep, () =>
+    this.#asks = new AskDelivery(peer, this.role, this.follower.sessions, this.#keep, () =>
       this.notice("unavailable", `Your answer was not stored. ${STORE_UNAVAILABLE}`),
     );
     this.#suggestions = new Suggestions(peer);
@@ -139,6 +139,11 @@ export class OpenRoot {
     if (!this.#peer.extended) return;
     this.#duplicates.set(commandId, seq);
     this.follower.wake();
+  }
+
+  /** Rights can change with no commit. */
+  recheck(): void {
+    if (this.#asks.doubtVerdicts()) this.follower.wake();
   }
 
   stopStreaming(): void {

@@ -1,0 +1,54 @@
+/** What `view` lets a client see of an ask, and whether `policy` lets it answer. */
+import type { AskExtras, AskMessage } from "#protocol";
+import type { AskResponse, EventOf, FoundAsk, SessionHeader } from "../../runtime/index.js";
+import { EntryPages } from "../history/entry-pages.js";
+import type { RequestMeta } from "../hooks.js";
+import type { Peer } from "../peer.js";
+import { askMessage } from "../projection/ask-messages.js";
+
+export interface ShownAsk {
+  raised: EventOf<"ask_raised">;
+  message: AskMessage;
+}
+
+/** Nothing, if `view` hides the ask or its session. `withCall` is for a client that may lack the call. */
+export async function showAsk(
+  peer: Peer,
+  session: SessionHeader,
+  { askId, seq }: { askId: string; seq: number },
+  withCall = false,
+): Promise<ShownAsk | undefined> {
+  const { redactor } = peer.host;
+  if ((await redactor.childTitle(session)) === undefined) return undefined;
+  const seen = (await redactor.seeAt(session.id, seq))?.event;
+  if (seen?.type !== "ask_raised") return undefined;
+  const raised = { ...seen, askId };
+  const message = askMessage(session.id, raised, peer);
+  if (!withCall || !seen.call) return { raised, message };
+  const call = await new EntryPages(peer, session.id).call(seen.call, session.lastSeq);
+  return { raised, message: withExtras(message, { call }) };
+}
+
+export function withExtras({ method, params }: AskMessage, extras: AskExtras): AskMessage {
+  const _meta = { ...params._meta, "tantra-acp": { ...params._meta?.["tantra-acp"], ...extras } };
+  return { method, params: { ...params, _meta } } as AskMessage;
+}
+
+/** A policy that throws denies. */
+export async function mayAnswer(
+  peer: Peer,
+  { ask, root, actor }: Omit<FoundAsk, "place">,
+  meta: RequestMeta = {},
+  response?: AskResponse,
+): Promise<boolean> {
+  // A limit on what a user may approve must hold for an edit too, so policy is shown what would run.
+  const input = response?.kind === "approval" ? response.input : undefined;
+  const call = ask.call && input !== undefined ? { ...ask.call, input } : ask.call;
+  try {
+    const access = { root, actor, meta, ask: { ...ask, call }, response };
+    return peer.owns(root) && (await peer.allows({ operation: "answer", ...access }));
+  } catch (error) {
+    peer.host.runtime.logger.error("policy failed:", error);
+    return false;
+  }
+}

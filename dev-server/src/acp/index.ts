@@ -1,7 +1,12 @@
 export type { Connection } from "./connection.js";
-export { AccessDeniedError, InvalidPromptError, isAuth } from "./hooks.js";
+export {
+  AccessDeniedError,
+  InvalidPromptError,
+  isAuth,
+  matchesAny,
+  sharedFilters,
+} from "./hooks.js";
 export type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 export type { Transport } from "./peer.js";
 export { AcpServer } from "./server.js";
 export { userIdOf } from "./users.js";
-export { matchesAny, sharedFilters } from "./hooks.js";

@@ -113,7 +113,15 @@ test("a reader is shown each pending ask as the writer is asked it, until it is 
   expect(reader.ofKind("_tantra_acp_asks")).toMatchObject([{ asks: [] }]);
   const changes = reader.ofKind("_tantra_acp_asks_change");
   expect(changes.map(({ added, removed }) => [added, removed])).toEqual([
-    [[{ method, params }], []],
+    [
+      [
+        {
+          method,
+          params: { ...params, _meta: { ...params._meta, "tantra-acp": { canAnswer: true } } },
+        },
+      ],
+      [],
+    ],
     [[], [params._meta.tantra.askId]],
   ]);
   expect(reader.asks).toEqual([]);

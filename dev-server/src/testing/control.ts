@@ -35,7 +35,7 @@ export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" 
   seed?: number | string;
   /** The pause after each word, in ms. By default none. */
   pace?: number;
-  /** How long `reached` and `seed` wait. By default 4 s, and 15 s in Playwright. */
+  /** How long `reached`, `seed` and `answer` wait. By default 4 s, and 15 s in Playwright. */
   gateTimeoutMs?: number;
   /** By default the console. */
   logger?: Logger;
@@ -107,6 +107,11 @@ export interface AcpControl {
   release(gate: string): Promise<void>;
   /** Makes a session with history, and returns its id. */
   seed(history?: SeedOptions): Promise<string>;
+  /**
+   * Answers the oldest pending ask from the backend, as `runtime.answerAsk` does. It waits for one
+   * as `reached` does for a gate. False if another answer came first.
+   */
+  answer(answer: AskAnswer, options?: { by?: string }): Promise<boolean>;
 
   /** The prompts that were accepted, in order. Neither a retry nor seeding counts. */
   prompts(): Promise<ReceivedPrompt[]>;

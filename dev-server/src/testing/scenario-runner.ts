@@ -1,7 +1,8 @@
 import { MemoryStore } from "../journal/memory-store.js";
 import type { Commit, Store } from "../journal/store.js";
-import { attachmentsOf, type Input, type Turn } from "../runtime/index.js";
+import { attachmentsOf, type AskAnswer, type Input, type Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
+import { deferred, unlessAborted } from "../support/timing.js";
 import {
   serverOptionsIn,
   type ReceivedAnswer,
@@ -30,6 +31,7 @@ export class ScenarioRunner {
   readonly #seeded: Seeded | undefined;
   readonly #sockets: () => Situation["sockets"];
   readonly #timeoutMs: number;
+  #nextAsk = deferred();
 
   constructor(
     options: TestServerOptions,
@@ -71,12 +73,30 @@ export class ScenarioRunner {
     }
   }
 
+  async answer(answer: AskAnswer, by: string | undefined): Promise<boolean> {
+    const askId = await this.#inTime(async (signal) => {
+      for (;;) {
+        const raised = this.#nextAsk.promise;
+        const [oldest] = await (await this.process.running()).runtime.asks({ limit: 1 });
+        if (oldest) return oldest.askId;
+        await unlessAborted(raised, signal).catch(async () => {
+          throw new Error(`Nothing was asked in ${this.#timeoutMs} ms.${await this.#diagnose()}`);
+        });
+      }
+    });
+    return (await this.process.running()).runtime.answerAsk(askId, answer, { by });
+  }
+
   async #arrive(gate: string, turn: Turn): Promise<void> {
     if ([...this.#seedings].some((seeding) => seeding.letsThrough(gate, turn))) return;
     await this.gates.arrive(gate, turn);
   }
 
-  #note({ tree, events }: Commit): void {
+  #note({ tree, events, asks }: Commit): void {
+    if (asks?.raised.length) {
+      this.#nextAsk.resolve();
+      this.#nextAsk = deferred();
+    }
     const fromClient = ![...this.#seedings].some(({ rootId }) => rootId === tree.rootId);
     // A fork's first commit repeats its source's past. Only its last event can be a new prompt.
     const creates = tree.revision === 1;

@@ -3,7 +3,7 @@ import { isAuth, type AcpAuth, type Connection } from "../acp/index.js";
 import { METHODS } from "../acp/methods/index.js";
 import { userIdOf, userIdsOf } from "../acp/users.js";
 import type { Store } from "../journal/store.js";
-import type { Agent, Runtime } from "../runtime/index.js";
+import type { Agent, AskAnswer, Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
@@ -166,6 +166,11 @@ export class InProcessServer implements TestServer {
   async seed(history: SeedOptions = {}): Promise<string> {
     const scope = await this.#options.scope?.(history.user ?? userAt({ user: this.#user }), {});
     return this.waiting(this.#runner.seed(history, scope ?? {}));
+  }
+
+  answer(answer: AskAnswer, { by }: { by?: string } = {}): Promise<boolean> {
+    this.#log.note(`acp.answer(${JSON.stringify(answer)})`);
+    return this.waiting(this.#runner.answer(answer, by));
   }
 
   async prompts(): Promise<ReceivedPrompt[]> {

@@ -220,7 +220,10 @@ test.each(["view", "decodeInput"])(
     expect(await client.closed()).toBe("aborted");
     await rested(id);
     expect(await events(id, "turn_completed")).toHaveLength(1);
-    expect(logs).toEqual([expect.stringContaining("oops")]);
+    expect(logs).toEqual([
+      expect.stringMatching(/for its title: Error: oops/),
+      expect.stringMatching(/stream failed: Error: oops/),
+    ]);
   },
 );
 

@@ -61,3 +61,20 @@ test("seeding says which answer does not fit its form", async () => {
     '{"name":7} is no answer to',
   );
 });
+
+test("the backend waits for an ask and answers it, and the tab keeps its writer", async () => {
+  const acp = await startServer({ scenario: clerk });
+  const chat = await openChat(acp);
+  const answering = acp.answer({ allow: true, input: { sum: 20 } }, { by: "max" });
+  chat.send("refund");
+  expect(await answering).toBe(true);
+  await chat.untilSaid("Refunded 20.");
+  expect(chat.now().writer).toBe(true);
+  const events = (await acp.runtime.readEvents(chat.id, 0, 100)).map(({ event }) => event);
+  expect(events.find(({ type }) => type === "ask_answered")).toMatchObject({ submittedBy: "max" });
+});
+
+test("the backend says so when nothing is asked", async () => {
+  const acp = await startServer({ gateTimeoutMs: 20 });
+  await expect(acp.answer(true)).rejects.toThrow("Nothing was asked in 20 ms.");
+});

@@ -170,8 +170,8 @@ type AskEvent =
       call?: CallRef;
       /** When it ends unanswered, as `toISOString` writes it. */
       expiresAt?: string;
-      /** If the request offers to `remember`: the tool of its call, and the turn's user. */
-      covers?: { tool: string; user?: string };
+      /** If the request offers to `remember`: what an allowance would cover. */
+      covers?: { tool: string; agent: string; user?: string };
       /** How the tool would read its input when this was asked. See `AskOptions`. */
       reading?: string;
     }

@@ -62,6 +62,16 @@ export interface Branch {
   toolsRan: boolean;
 }
 
+/** An "Always allow". It covers one tool of one agent, in the turns that run for the user who gave it. */
+export interface Allowance {
+  /** That of the ask at which it was given. */
+  id: string;
+  tool: string;
+  /** The agent of the session that asked, and in a room also the member. */
+  agent: string;
+  user?: string;
+}
+
 /** What is true of a session now. It is stored with each commit, so nobody has to fold a journal. */
 export interface SessionHeader {
   id: string;
@@ -94,8 +104,10 @@ export interface SessionHeader {
   /** On a version of a conversation other than the first: the id of the first. */
   conversationId?: string;
   branches?: Branch[];
-  /** Goes up when another version is made or deleted. */
+  /** Goes up when another version is made or deleted, or its allowances change. */
   versionChanges?: number;
+  /** On a root: those that were given in this version of the conversation. */
+  allowances?: Allowance[];
 
   /** The tree's revision when this header last changed. */
   revision: number;

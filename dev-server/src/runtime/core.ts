@@ -5,6 +5,7 @@ import type { Logger } from "../support/logger.js";
 import { deferred } from "../support/timing.js";
 import type { Pacing, Agent } from "./agent.js";
 import { Agents } from "./agents.js";
+import { Allowances } from "./allowances.js";
 import { Fence } from "./commands/writer.js";
 import { Journal, OutageLog } from "./commits/journal.js";
 import { ListingFeed } from "./commits/listing-feed.js";
@@ -12,6 +13,7 @@ import { TreeFeeds } from "./commits/tree-feeds.js";
 import { AGENT_FAILED, errorText, type DescribeError } from "./error-text.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import { Files, type FileOptions } from "./files.js";
+import { Deadlines } from "./workers/deadlines.js";
 import { Supervisor } from "./workers/supervisor.js";
 import type { Worker } from "./workers/worker.js";
 
@@ -67,6 +69,8 @@ export class Core {
   readonly logger: Logger;
   readonly files: Files;
   readonly agents: Agents;
+  readonly allowances: Allowances;
+  readonly deadlines: Deadlines;
   readonly feeds: TreeFeeds;
   readonly listings: ListingFeed;
   readonly clientToolGraceMs: number;
@@ -99,7 +103,12 @@ export class Core {
     this.feeds = new TreeFeeds(store, logger);
     this.listings = new ListingFeed(store.listings, logger);
     this.agents = new Agents(options.agents, this.feeds, logger);
+    this.allowances = new Allowances(this.#journal, logger);
+    // There are three sweeps in each lease period, so one that is late misses nothing.
+    this.deadlines = new Deadlines(this.#journal, logger, Math.min(leaseMs / 2, MAX_TIMER_MS));
     const turnHost = {
+      allowances: this.allowances,
+      deadlines: this.deadlines,
       journal: this.#journal,
       feeds: this.feeds,
       files: this.files,

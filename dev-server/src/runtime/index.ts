@@ -9,6 +9,7 @@ export { StoreDamagedError, UnavailableError } from "../journal/store.js";
 export type { TreeChange, TreeRecord } from "../journal/store.js";
 export { isUnread } from "./commits/activity.js";
 export type * from "./agent.js";
+export type { RememberedAnswer } from "./allowances.js";
 export { agentMessageOf, type AgentMessage } from "./family/agent-input.js";
 export { acceptsOf, attachmentsOf, blocksIn, contentOf, storedFileIds } from "./attachments.js";
 export type { AnswerCommand, Command, PromptCommand } from "./commands/commands.js";
@@ -31,6 +32,7 @@ export type {
 } from "./messages.js";
 export { SessionExistsError } from "./commits/journal.js";
 export { pagedOutline } from "./commits/outline-reads.js";
+export { REFUSALS } from "./turn/open-work.js";
 export { isFamilyCall } from "./turn/samples.js";
 export { declining, filling, YES_OR_NO } from "./commands/responses.js";
 export type { CloseOptions, RootOptions, RuntimeOptions } from "./core.js";

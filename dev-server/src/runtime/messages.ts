@@ -46,6 +46,12 @@ export interface CallRecord extends Partial<CallEnding> {
   approval?: {
     request: Extract<AskRequest, { kind: "approval" }>;
     response?: Extract<AskResponse, { kind: "approval" }>;
+    /** The `reading` that it was asked with. */
+    reading?: string;
+    /** With a `reading`: the call's input before any user changed it. */
+    firstInput?: unknown;
+    /** What the user changed the input to, at an approval that then had to be asked for again. */
+    earlierEdit?: unknown;
   };
   /** It was handed to the browser. */
   client?: true;
@@ -109,7 +115,11 @@ class Conversation {
         break;
       case "ask_raised":
         if (event.call && event.request.kind === "approval") {
-          const approval = { request: event.request };
+          const { request, reading } = event;
+          const { input, approval: before } = this.#calls.get(callKey(event.call)) ?? {};
+          const firstInput = before?.firstInput ?? input;
+          const earlierEdit = before?.response?.input ?? before?.earlierEdit;
+          const approval = { request, ...(reading && { reading, firstInput, earlierEdit }) };
           this.#approvals.set(event.askId, approval);
           this.#revise(event.call, { approval });
         }

@@ -7,7 +7,8 @@ import type { AskRequest, CallRef } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { callTopic } from "../journal/outline.js";
 import { StoreDamagedError, UnavailableError, type Store } from "../journal/store.js";
-import { answer, type AnswerCommand } from "./commands/commands.js";
+import { answer } from "./commands/answers.js";
+import type { AnswerCommand } from "./commands/commands.js";
 import { responseTo } from "./commands/responses.js";
 import { PAGE_BYTES, PAGE_SIZE } from "./commits/draft.js";
 import { pagedOutline } from "./commits/outline-reads.js";
@@ -47,7 +48,7 @@ export interface AskQuery {
 export type AskAnswer =
   | boolean
   | string
-  | { allow: boolean; optionId?: string; reason?: string; input?: unknown }
+  | { allow: boolean; optionId?: string; reason?: string; input?: unknown; remember?: boolean }
   | Record<string, FormValue | undefined>;
 
 /** An ask, with the headers that `policy` is shown beside it. */

@@ -7,6 +7,8 @@ import type { Logger } from "../support/logger.js";
 import type { Agent, HeaderPatch } from "./agent.js";
 import { deleteIdleTrees, deleteTree } from "./commands/cleanup.js";
 import * as clientCalls from "./commands/client-calls.js";
+import type { Allowances } from "./allowances.js";
+import { answer } from "./commands/answers.js";
 import * as commands from "./commands/commands.js";
 import type { AnswerCommand, CancelCommand } from "./commands/commands.js";
 import type { PromptCommand, PromptReceipt } from "./commands/commands.js";
@@ -46,12 +48,15 @@ export class Runtime {
   readonly shownInputs: ShownInputs;
   /** @internal */
   readonly storedAsks: StoredAsks;
+  /** @internal */
+  readonly allowances: Allowances;
   readonly #core: Core;
 
   constructor(options: RuntimeOptions) {
     this.#core = new Core(options);
     this.logger = this.#core.logger;
     this.files = this.#core.files;
+    this.allowances = this.#core.allowances;
     this.storedAsks = new StoredAsks(this.#core);
     this.shownInputs = new ShownInputs((rootId) => this.#core.existing(rootId), this.logger);
     this.clientToolGraceMs = this.#core.clientToolGraceMs;
@@ -225,7 +230,7 @@ export class Runtime {
 
   /** False if the ask is no longer pending, or the response does not fit it. */
   async answer(writer: Writer, command: AnswerCommand): Promise<boolean> {
-    return this.#core.fence.commit(writer, (draft) => commands.answer(draft, command));
+    return this.#core.fence.commit(writer, (draft) => answer(draft, command));
   }
 
   /** The asks that wait for an answer, in roots and their descendants, oldest first. */
@@ -246,6 +251,16 @@ export class Runtime {
     { by }: { by?: string } = {},
   ): Promise<boolean> {
     return this.storedAsks.answer(askId, answer, by);
+  }
+
+  /** @internal Ends the asks whose deadline has passed, without waiting for the next sweep. */
+  expireAsks(): Promise<void> {
+    return this.#core.deadlines.sweep();
+  }
+
+  /** @internal */
+  now(): Date {
+    return this.#core.now();
   }
 
   /** @internal Takes a call that waits for a browser. False if another run has it, or it has ended. */

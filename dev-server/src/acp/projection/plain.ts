@@ -15,7 +15,10 @@ export function forPlainClient(update: SessionUpdate, event: JournalEvent): Sess
 
 /** A call whose outcome is unknown may well have completed, so it stays `failed`. */
 function wasCancelled(event: JournalEvent): boolean {
-  return event.type === "tool_call_completed" && ["stopped", "not_run"].includes(event.outcome);
+  return (
+    event.type === "tool_call_completed" &&
+    ["stopped", "expired", "not_run"].includes(event.outcome)
+  );
 }
 
 /** Lines count from 1, and agents on ACP v1 also send 0. */

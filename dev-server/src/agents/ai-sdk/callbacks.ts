@@ -156,7 +156,8 @@ function resultsOf(step: TakenStep, content: Content): Content {
     content.map((part) => /^tool-(result|error)$/.test(part.type) && Object(part).toolCallId),
   );
   return callsOf(step).flatMap(({ callId: toolCallId, name: toolName, input, outcome, result }) => {
-    if (ended.has(toolCallId) || !outcome || outcome === "denied") return [];
+    if (ended.has(toolCallId) || !outcome || outcome === "denied" || outcome === "expired")
+      return [];
     const call = { toolCallId, toolName, input };
     return outcome === "succeeded"
       ? { type: "tool-result" as const, ...call, output: result }

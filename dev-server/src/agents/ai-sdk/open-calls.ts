@@ -8,6 +8,7 @@ import type { Callbacks } from "./callbacks.js";
 import { withFilesLoaded } from "./files.js";
 import type { History } from "./history.js";
 import { pickOptions, type Run } from "./options.js";
+import { readingOf } from "./reading.js";
 import { callsOf, modelOutputOf, storedResult } from "./step-messages.js";
 import { StepRecord } from "./step-record.js";
 import { memoOf } from "./stored.js";
@@ -50,7 +51,9 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
   }
   let { input } = call;
   if (next === "approve") {
-    const verdict = await approveCall(turn, call, await approvalFor(run, call));
+    const asked = Promise.all([approvalFor(run, call), readingOf(run, call)]);
+    const [approval, reading] = await turn.keepInMemory(asked);
+    const verdict = await approveCall(turn, call, approval, { reading });
     if (!verdict.allow) return;
     input = verdict.input ?? input;
   }

@@ -98,10 +98,11 @@ function rebuilt({ text, calls: all }: AgentReply): Part[] {
 }
 
 /** For a tool that the provider runs. A call that nobody answered is not approved. */
-function approvalResponse(step: Step, approvalId: string, { approval }: CallRecord): ToolPart {
+function approvalResponse(step: Step, approvalId: string, call: CallRecord): ToolPart {
   const type = "tool-approval-response";
   const byRule = step.results.find((part) => part.type === type && part.approvalId === approvalId);
-  const { allow: approved = false, reason } = approval?.response ?? {};
+  const { allow: approved = false, expired, reason: given } = call.approval?.response ?? {};
+  const reason = expired ? textForModel(call) : given;
   return byRule ?? { type, approvalId, approved, reason, providerExecuted: true };
 }
 
@@ -121,7 +122,7 @@ async function resultOf(
   const stored = storedResult(step, toolCallId);
   if (stored) return { ...part, output: withEditNote(stored.output, call) };
   const { input, outcome, result } = call;
-  if (outcome === "denied")
+  if (outcome === "denied" || outcome === "expired")
     return { ...part, output: { type: "execution-denied", reason: textForModel(call) } };
   if (outcome !== "succeeded")
     return { ...part, output: { type: "error-text", value: textForModel(call) } };

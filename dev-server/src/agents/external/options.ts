@@ -2,6 +2,7 @@ import { posix, win32 } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import type { BriefingOptions } from "../shared/briefing.js";
+import type { ApprovalRule } from "../shared/calls.js";
 import type { ConfigValue } from "../../runtime/index.js";
 import type { Decision, PermissionPolicy } from "./asks/policy.js";
 import type { HostCallbacks } from "./reports.js";
@@ -35,6 +36,11 @@ export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
   sessionConfig?: Readonly<Record<string, ConfigValue>>;
   /** How the agent's permission requests are answered. By default `deny`. */
   permissions?: Decision | PermissionPolicy;
+  /**
+   * Words a request that is put to a person, gives it a deadline, or offers "Always allow" in place
+   * of the agent's own lasting options. The agent's calls take no edits, and no other options.
+   */
+  approval?: ApprovalRule;
 
   name?: string;
   role?: string;
@@ -91,6 +97,7 @@ const Shape = z
       ],
       'must be "allow", "deny", "ask" or { allow, deny, decide }',
     ),
+    approval: Callback,
     name: z.string(),
     role: z.string(),
     description: z.string(),

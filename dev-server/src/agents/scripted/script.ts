@@ -65,7 +65,7 @@ export interface ToolResult {
   input?: unknown;
   /** How the call ended. Only `succeeded` means that it ran to its end; an `unknown` one may have. */
   outcome: ToolOutcome;
-  /** False if the user denied it. A call that was allowed can still fail. */
+  /** False if the user denied it, or its approval expired. A call that was allowed can still fail. */
   allowed: boolean;
   /** Which of the approval's own options the user picked. */
   optionId?: string;

@@ -3,7 +3,7 @@ import type { ToolContent, Usage } from "#protocol";
 import { PublicError, type CallEnding, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
-import { approveCall, denialText, refuseCall } from "../shared/calls.js";
+import { approveCall, denialText, refusalOf, refuseCall } from "../shared/calls.js";
 import { diffContent } from "../shared/git-diff.js";
 import { asksOf } from "./asks.js";
 import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
@@ -55,7 +55,8 @@ interface Call extends ToolSpec {
   callId: string;
 }
 
-type Verdict = Omit<ToolResult, "outcome">;
+/** It has an `outcome` if the call is not to run. */
+type Verdict = Omit<ToolResult, "outcome"> & Partial<Pick<ToolResult, "outcome">>;
 
 export async function runTools(
   turn: Turn,
@@ -89,9 +90,9 @@ export async function runTools(
   for (const call of calls) verdicts.push([call, await approve(turn, call)]);
   return Promise.all(
     verdicts.map(async ([call, verdict]): Promise<ToolResult> =>
-      verdict.allowed
-        ? { ...verdict, ...resultOf(await runAsEdited(turn, call, verdict.input)) }
-        : { ...verdict, outcome: "denied" },
+      verdict.outcome
+        ? { ...verdict, outcome: verdict.outcome }
+        : { ...verdict, ...resultOf(await runAsEdited(turn, call, verdict.input)) },
     ),
   );
 }
@@ -102,7 +103,9 @@ async function approve(turn: Turn, { callId, name, input = {}, approval }: Call)
   const answer = await approveCall(turn, { callId, name, input }, asked);
   const { allow, optionId, reason, input: final = input } = answer;
   const verdict = { allowed: allow, optionId, ...(asked.editable && { input: final }) };
-  return allow ? verdict : { ...verdict, ...(reason && { reason }), error: denialText(answer) };
+  if (allow) return verdict;
+  const outcome = refusalOf(answer);
+  return { ...verdict, ...(reason && { reason }), outcome, error: denialText(answer) };
 }
 
 /** A script takes an edited input for the type of the one that it gave, so any other fails the call. */

@@ -1,9 +1,9 @@
 /** How an agent has a call approved, and tells a model what became of it. */
 import type { PermissionOption } from "#protocol";
-import type { AskOptions, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+import { REFUSALS } from "../../runtime/index.js";
+import type { AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+import type { AskOptions } from "../../runtime/turn/asking.js";
 import { spacedJson } from "../../support/spaced-json.js";
-
-const DENIED = "denied by user";
 
 const WITHOUT_RESULT = {
   expired: "This call was not run: its approval expired, because nobody answered in time.",
@@ -24,6 +24,10 @@ export interface Approval {
   options?: PermissionOption[];
   /** Lets the user change the input before the call runs. */
   editable?: boolean;
+  /** How long people have to answer. After that the call does not run, and ends as `expired`. */
+  expiresInMs?: number;
+  /** Offers "Always allow", which covers this tool in this conversation, for the user who clicks it. */
+  remember?: boolean;
 }
 
 export type ApprovedCall = Pick<CallRecord, "callId" | "name" | "input">;
@@ -41,27 +45,34 @@ export function askApproval(
   turn: Turn,
   { callId, name, input = {} }: ApprovedCall,
   approval: Approval,
-  how: Pick<AskOptions, "key" | "signal"> = {},
+  how: Pick<AskOptions, "key" | "signal" | "reading"> = {},
 ): Promise<Verdict> {
   const { title = `Run ${name}?`, body = spacedJson(input), options, editable } = approval;
-  const request = { kind: "approval", title, body: body || undefined, options, editable } as const;
-  return turn.ask(request, { ...how, callId }) as Promise<Verdict>;
+  const { remember, expiresInMs } = approval;
+  const asked = { title, body: body || undefined, options, editable, remember };
+  const terms = { ...how, callId, expiresInMs };
+  return turn.ask({ kind: "approval", ...asked }, terms) as Promise<Verdict>;
 }
 
-/** As `askApproval`, for an agent that ends its calls itself: one that is denied is ended here. */
+/** As `askApproval`, for an agent that ends its calls itself: one that gets no yes is ended here. */
 export async function approveCall(
   turn: Turn,
   call: ApprovedCall & Pick<CallRecord, "outcome">,
   approval: Approval,
-  how?: Pick<AskOptions, "key">,
+  how?: Pick<AskOptions, "key" | "reading">,
 ): Promise<Verdict> {
   const verdict = await askApproval(turn, call, approval, how);
-  if (!verdict.allow && !call.outcome) await refuseCall(turn, call.callId, denialText(verdict));
+  if (!verdict.allow && !call.outcome)
+    await refuseCall(turn, call.callId, denialText(verdict), refusalOf(verdict));
   return verdict;
 }
 
-export function denialText({ reason }: Verdict): string {
-  return reason ? `${DENIED}: ${reason}` : DENIED;
+export function refusalOf({ expired }: Verdict): "denied" | "expired" {
+  return expired ? "expired" : "denied";
+}
+
+export function denialText(verdict: Verdict): string {
+  return [REFUSALS[refusalOf(verdict)], verdict.reason].filter(Boolean).join(": ");
 }
 
 /** The Python server also reports a call that it refuses as in progress first. */
@@ -69,7 +80,7 @@ export async function refuseCall(
   turn: Turn,
   callId: string,
   result: string,
-  outcome: "denied" | "not_run" = "denied",
+  outcome: "denied" | "expired" | "not_run" = "denied",
 ): Promise<void> {
   // Emitted together, the two share a commit, so that no crash leaves a refused call started.
   await Promise.all([
@@ -80,7 +91,7 @@ export async function refuseCall(
 
 /** A model that is not told of an edit makes its first call again. */
 export function editNote({ approval }: CallRecord): string | undefined {
-  const edited = approval?.response?.input;
+  const edited = approval?.response?.input ?? approval?.earlierEdit;
   if (edited === undefined) return undefined;
   return `The user changed this call's input to ${JSON.stringify(edited)} before allowing it.`;
 }

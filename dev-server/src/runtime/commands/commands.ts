@@ -1,6 +1,5 @@
 import type { ConfigOption } from "#protocol";
-import { answerableAsks } from "../../journal/ask-index.js";
-import { stampsOf, type AskResponse, type Input } from "../../journal/events.js";
+import type { AskResponse, Input } from "../../journal/events.js";
 import { queuedLength, type SessionHeader } from "../../journal/header.js";
 import type { HeaderPatch } from "../agent.js";
 import { storedFileIds } from "../attachments.js";
@@ -8,7 +7,6 @@ import { cancelTargets, type CancelScope } from "./cancel-targets.js";
 import type { Draft } from "../commits/draft.js";
 import { QueueFullError } from "../errors.js";
 import { clip, MAX_TITLE_CHARACTERS, requireRoomInHeader } from "../limits.js";
-import { fits } from "./responses.js";
 
 // Clients are sent the whole queue on each change, so it must stay small enough to send.
 const MAX_QUEUED_INPUTS = 1000;
@@ -106,26 +104,6 @@ export function dropInbox(draft: Draft, session: SessionHeader): void {
   for (const { commandId } of session.inbox) {
     draft.append(session, { type: "input_withdrawn", commandId });
   }
-}
-
-/** False if the ask is no longer pending, or the response does not fit it. */
-export async function answer(draft: Draft, command: AnswerCommand): Promise<boolean> {
-  const { commandId, sessionId, askId, response, submittedBy } = command;
-  const session = await draft.session(sessionId);
-  const pending = answerableAsks(session).find((ask) => ask.askId === askId);
-  if (!pending) return false;
-  const raised = await draft.event(sessionId, pending.seq);
-  if (raised?.type !== "ask_raised" || !fits(raised.request, response)) return false;
-  if (!(await draft.admit(commandId, ["answer", askId, response, submittedBy]))) return false;
-  const othersPending = session.pendingAsks.length > 1;
-  const answered = { askId, response, commandId, submittedBy, othersPending };
-  draft.append(session, { type: "ask_answered", ...answered, raisedSeq: pending.seq });
-  if (raised.call && response.kind === "approval" && response.input !== undefined) {
-    // In the same commit, so that the transcript never shows an input other than the one that runs.
-    const revision = { ...raised.call, ...stampsOf(raised), args: response.input };
-    draft.append(session, { type: "tool_call_revised", ...revision });
-  }
-  return true;
 }
 
 export function patch(draft: Draft, session: SessionHeader, changes: HeaderPatch): void {

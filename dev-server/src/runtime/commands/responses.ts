@@ -29,6 +29,8 @@ export function filling(
 export function fits(request: AskRequest, response: AskResponse): boolean {
   switch (response.kind) {
     case "approval":
+      if (response.remember && !(response.allow && "remember" in request && request.remember))
+        return false;
       if (response.input === undefined)
         return request.kind === "approval" || request.kind === "link";
       return request.kind === "approval" && request.editable === true && response.allow;
@@ -50,12 +52,15 @@ const Verdict = z.strictObject({
   optionId: z.string().optional(),
   reason: z.string().trim().optional(),
   input: z.unknown().optional(),
+  remember: z.boolean().optional(),
 });
 
 /** Reads what the backend gives `answerAsk`. Throws a `TypeError` that says why it does not fit. */
 export function responseTo(request: AskRequest, given: unknown): AskResponse {
   const response = storable(readAnswer(request, given), "An answer");
   if (fits(request, response)) return response;
+  if ("remember" in response && !("remember" in request && request.remember))
+    throw new TypeError("This approval does not offer to remember");
   if (request.kind !== "choice") throw new TypeError("This call's input cannot be edited");
   throw new TypeError(`This choice takes one of ${JSON.stringify(request.options)}`);
 }
@@ -86,7 +91,7 @@ function readVerdict(own: PermissionOption[], given: unknown): AskResponse {
   const short = typeof given === "string" ? { allow: allows(given), optionId: given } : given;
   const verdict = Verdict.safeParse(typeof given === "boolean" ? { allow: given } : short).data;
   const once = offered.find(({ kind }) => kind === (verdict?.allow ? "allow_once" : "reject_once"));
-  const { allow, optionId = once?.optionId, reason, input } = verdict ?? {};
+  const { allow, optionId = once?.optionId, reason, input, remember } = verdict ?? {};
   // There is always a way to refuse, also where the agent offers none.
   if (allow === undefined || (optionId === undefined ? allow : allows(optionId) !== allow)) {
     const ids = JSON.stringify(offered.map((option) => option.optionId));
@@ -99,6 +104,7 @@ function readVerdict(own: PermissionOption[], given: unknown): AskResponse {
     allow,
     ...(own.length > 0 && optionId !== undefined && { optionId }),
     ...(allow ? input !== undefined && { input } : reason && { reason }),
+    ...(allow && remember && { remember }),
   };
 }
 

@@ -155,5 +155,8 @@ async function ranToolsAfter(store: Store, tree: SessionHeader[], pasts: Past[])
 }
 
 function mayHaveRun(event: JournalEvent): boolean {
-  return event.type === "tool_call_completed" && !["denied", "not_run"].includes(event.outcome);
+  return (
+    event.type === "tool_call_completed" &&
+    !["denied", "expired", "not_run"].includes(event.outcome)
+  );
 }

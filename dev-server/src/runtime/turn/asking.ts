@@ -3,16 +3,43 @@ import { stampsOf } from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
 import { identityOf } from "../../journal/upgrade.js";
 import { deriveId, fingerprint } from "../../support/ids.js";
-import type { AskOptions } from "../agent.js";
+import type { AskOptions as Given } from "../agent.js";
 import { AskShape, requireShape } from "./shapes.js";
 import { PendingAsks, storable } from "../limits.js";
+import type { Allowances } from "../allowances.js";
+import { appendAnswer } from "../commands/answers.js";
+import type { Deadlines } from "../workers/deadlines.js";
 import { heard } from "../commands/responses.js";
 import type { TurnParts } from "./turn-parts.js";
+
+/** A longer wait is a mistake, such as a point in time given for a duration. */
+const MAX_EXPIRY_MS = 10 * 365 * 24 * 60 * 60 * 1000;
+/** An allowance keeps its tool's name in a header. */
+const MAX_REMEMBERED_NAME = 256;
+const TOOL_CHANGED = "The tool has changed since this was approved.";
+
+export interface AskOptions extends Given {
+  /** How long people have to answer. After that an approval is refused, and a question declined. */
+  expiresInMs?: number;
+  /**
+   * For the approval of a call in a durable turn: any text that changes when the tool would read the
+   * call's input otherwise. A yes that was given for another reading is asked for again.
+   */
+  reading?: string;
+}
+
+interface AskHost {
+  allowances: Allowances;
+  deadlines: Deadlines;
+}
 
 interface StoredAsk {
   askId: string;
   raised: boolean;
-  withdrawn: boolean;
+  withdrawn?: boolean;
+  reading?: string;
+  /** It takes the place of an approval that was given for another reading. */
+  again?: boolean;
   answer?: { seq: number; response: AskResponse };
 }
 
@@ -20,11 +47,13 @@ interface StoredAsk {
 export class TurnAsks {
   readonly #parts: TurnParts;
   readonly #stamps: Stamps;
+  readonly #host: AskHost;
   /** How often this run has asked each question. */
   readonly #counts = new Map<string, number>();
   readonly #pending = new PendingAsks();
 
-  constructor(parts: TurnParts, stamps: Stamps) {
+  constructor(parts: TurnParts, stamps: Stamps, host: AskHost) {
+    this.#host = host;
     this.#parts = parts;
     this.#stamps = stamps;
   }
@@ -33,37 +62,69 @@ export class TurnAsks {
     this.#parts.signal.throwIfAborted();
     options.signal?.throwIfAborted();
     requireShape(AskShape, given, "An ask");
+    const { expiresInMs: ms = 0 } = options;
+    if (typeof ms !== "number" || !(ms >= 0 && ms <= MAX_EXPIRY_MS))
+      throw new TypeError(`expiresInMs must be a number from 0 to ten years, not ${String(ms)}`);
     const request = storable(given, "An ask");
     return this.#pending.during(request, () => this.#ask(request, options));
   }
 
   async #ask(request: AskRequest, options: AskOptions): Promise<AskResponse> {
-    const { callId, author, signal, key, inOrder } = options;
+    const { callId, signal, key, inOrder, reading } = options;
     const { samples, started, newId, signal: turnSignal } = this.#parts;
     const call = callId === undefined ? undefined : samples.call(callId);
-    const asked = { request, call, ...stampsOf({ author }), ...this.#stamps };
     const isNamed = key !== undefined || inOrder || (call && request.kind === "approval");
-    const { askId, raised } = !started.durable
-      ? { askId: newId(), raised: false }
-      : await (isNamed
-          ? this.#find(key ?? this.#keyOf(request, call))
-          : this.#findUnheard(request, call));
+    const name = started.durable && isNamed ? (key ?? this.#keyOf(request, call)) : undefined;
+    const find = async (): Promise<StoredAsk> => {
+      if (!started.durable) return { askId: newId(), raised: false };
+      return name === undefined ? this.#findUnheard(request, call) : this.#find(name, reading);
+    };
 
-    if (!raised) await this.#raise({ type: "ask_raised", askId, ...asked });
-    try {
-      await this.#parts.waits.until((session) => !isPending(session, askId), signal);
-    } catch (error) {
-      // The end of a turn withdraws its asks by itself.
-      if (!turnSignal.aborted) await this.#withdraw(askId);
-      throw error;
+    for (;;) {
+      const found = await find();
+      const { askId } = found;
+      if (!found.raised) await this.#raise(this.#eventFor(found, request, call, options), options);
+      try {
+        await this.#parts.waits.until((session) => !isPending(session, askId), signal);
+      } catch (error) {
+        // The end of a turn withdraws its asks by itself.
+        if (!turnSignal.aborted) await this.#withdraw(askId);
+        throw error;
+      }
+      const stored = await this.#stored(askId);
+      const { answer } = stored;
+      samples.open.settleAsk(askId, answer?.response);
+      if (answer && started.durable && !isNamed) await this.#markHeard(answer.seq);
+      turnSignal.throwIfAborted();
+      if (!answer) throw new Error(`Ask ${askId} ended without an answer`);
+      const { response } = answer;
+      if (response.kind === "approval" && response.remember)
+        await this.#host.allowances.announce(started.session.rootId);
+      // It was raised before a deploy, and has been allowed while this run waited for it.
+      if (name === undefined || !isOutdated(stored, reading)) return heard(response);
     }
-    const { answer } = await this.#stored(askId);
-    samples.open.settleAsk(askId, answer?.response);
-    if (answer && started.durable && !isNamed) await this.#markHeard(answer.seq);
-    turnSignal.throwIfAborted();
-    if (!answer) throw new Error(`Ask ${askId} ended without an answer`);
-    const { response } = answer;
-    return heard(response);
+  }
+
+  #eventFor(
+    { askId, again }: StoredAsk,
+    asked: AskRequest,
+    call: CallRef | undefined,
+    { author, reading }: AskOptions,
+  ): EventOf<"ask_raised"> {
+    const { samples, started } = this.#parts;
+    const stamps = { ...stampsOf({ author }), ...this.#stamps };
+    const event = { type: "ask_raised", askId, request: asked, call, ...stamps } as const;
+    if (asked.kind !== "approval") return event;
+    const { remember, ...request } = asked;
+    if (again) request.title = `${TOOL_CHANGED} ${request.title}`;
+    const tool = call && samples.open.nameOf(call);
+    const allowsOnce =
+      !request.options?.length || request.options.some(({ kind }) => kind === "allow_once");
+    if (!remember || !tool || tool.length > MAX_REMEMBERED_NAME || !allowsOnce)
+      return { ...event, request, reading };
+    const agent = [started.session.agent, author].filter(Boolean).join("/");
+    const covers = { tool, agent, user: started.input.submittedBy };
+    return { ...event, request: { ...request, remember }, reading, covers };
   }
 
   /** An ask about a call is known by that call, so that a deploy may reword it. */
@@ -74,13 +135,20 @@ export class TurnAsks {
     return `${question} ${count}`;
   }
 
-  /** The ask that a key stands for. One that was withdrawn is asked anew, under another id. */
-  async #find(key: string): Promise<StoredAsk> {
+  /**
+   * The ask that a key stands for. One that was withdrawn, or allowed for another reading, is asked
+   * anew under another id. From then on only the new one counts, also if the deploy is rolled back.
+   */
+  async #find(key: string, reading?: string): Promise<StoredAsk> {
     const { session, id } = this.#parts.started;
-    for (let attempt = 1; ; attempt++) {
-      const askId = deriveId(session.id, "ask", id, attempt, JSON.stringify(key));
-      const stored = await this.#stored(askId);
-      if (!stored.withdrawn) return stored;
+    const read = (attempt: number): Promise<StoredAsk> =>
+      this.#stored(deriveId(session.id, "ask", id, attempt, JSON.stringify(key)));
+    for (let attempt = 1, again = false; ; attempt++) {
+      const stored = await read(attempt);
+      if (stored.withdrawn) continue;
+      const wasAskedAgain = stored.reading !== undefined && (await read(attempt + 1)).raised;
+      if (!wasAskedAgain && !isOutdated(stored, reading)) return { ...stored, again };
+      again = true;
     }
   }
 
@@ -105,25 +173,37 @@ export class TurnAsks {
     });
   }
 
-  async #raise(raised: EventOf<"ask_raised">): Promise<void> {
+  async #raise(raised: EventOf<"ask_raised">, { expiresInMs }: AskOptions): Promise<void> {
     const { recorder, samples, waits, started } = this.#parts;
     samples.open.note(raised);
+    // In the same commit as its ask, so that no dialog and no inbox ever shows it.
+    const response =
+      raised.covers && (await this.#host.allowances.responseTo(started.session, raised));
+    let expiresAt: string | undefined;
     const session = await recorder.commit(async (draft, header) => {
-      const open = header.turn?.id === started.id && !header.turn.cancelled;
-      if (open && !isPending(header, raised.askId)) draft.append(header, raised);
-      return open ? header : undefined;
+      if (header.turn?.id !== started.id || header.turn.cancelled) return undefined;
+      if (isPending(header, raised.askId)) return header;
+      if (expiresInMs !== undefined && !response)
+        expiresAt = new Date(Date.parse(draft.now) + expiresInMs).toISOString();
+      const seq = draft.append(header, { ...raised, expiresAt });
+      const submittedBy = raised.covers?.user;
+      if (response)
+        appendAnswer(draft, { session: header, raised, seq }, { response, submittedBy });
+      return header;
     });
+    if (expiresAt) this.#host.deadlines.expect(expiresAt);
     // A turn that is over raises nothing, and waits only for its signal to say so.
     if (session) waits.observe(session);
     else await waits.until(() => false);
   }
 
   async #stored(askId: string): Promise<StoredAsk> {
-    const stored = { askId, raised: false, withdrawn: false };
+    const stored: StoredAsk = { askId, raised: false };
     for await (const { seq, event } of this.#parts.read(`ask ${askId}`)) {
       if (event.type === "ask_answered")
         return { ...stored, answer: { seq, response: event.response } };
-      stored[event.type === "ask_raised" ? "raised" : "withdrawn"] = true;
+      if (event.type !== "ask_raised") stored.withdrawn = true;
+      else Object.assign(stored, { raised: true, reading: event.reading });
     }
     return stored;
   }
@@ -140,4 +220,10 @@ export class TurnAsks {
 
 function isPending(session: SessionHeader, askId: string): boolean {
   return session.pendingAsks.some((ask) => ask.askId === askId);
+}
+
+/** Whether a yes was given for a tool that read its input otherwise. */
+function isOutdated({ answer, reading: then }: StoredAsk, now: string | undefined): boolean {
+  const allowed = answer?.response.kind === "approval" && answer.response.allow;
+  return allowed && then !== undefined && now !== undefined && then !== now;
 }

@@ -29,13 +29,22 @@ type Part = EventOf<"reasoning_part" | "text_part">;
  */
 export type CutShort = "stopped" | "ended" | "crashed";
 
+/** The result of a call whose approval got no yes, by its outcome. */
+export const REFUSALS = {
+  denied: "denied by user",
+  expired: "not run: nobody answered its approval in time",
+};
+
+type Refusal = keyof typeof REFUSALS;
+
 interface OpenCall {
   ref: CallRef & Stamps & { targetId?: string };
+  name: string;
   unannounced: boolean;
   started: boolean;
   /** The approval that it waits for. */
   askId?: string;
-  denied?: boolean;
+  refusal?: Refusal;
 }
 
 /**
@@ -86,7 +95,7 @@ export class OpenWork {
       case "tool_call_requested": {
         const { sampleId, callId, targetId, unannounced = false } = event;
         const ref = { sampleId, callId, targetId, ...stampsOf(event) };
-        this.#calls.set(callKey(event), { ref, unannounced, started: false });
+        this.#calls.set(callKey(event), { ref, name: event.name, unannounced, started: false });
         break;
       }
       case "tool_call_revised":
@@ -117,13 +126,19 @@ export class OpenWork {
     for (const call of this.#calls.values()) {
       if (call.askId !== askId) continue;
       delete call.askId;
-      if (response?.kind === "approval") call.denied = !response.allow;
+      if (response?.kind !== "approval") continue;
+      call.refusal = response.allow ? undefined : response.expired ? "expired" : "denied";
     }
   }
 
-  /** Whether the last approval that was asked for an open call got a no. */
-  isDenied(ref: CallRef): boolean {
-    return this.#calls.get(callKey(ref))?.denied ?? false;
+  /** Why an open call must not run, if the last approval that was asked for it got no yes. */
+  refusalOf(ref: CallRef): Refusal | undefined {
+    return this.#calls.get(callKey(ref))?.refusal;
+  }
+
+  /** The tool of an open call. */
+  nameOf(ref: CallRef): string | undefined {
+    return this.#calls.get(callKey(ref))?.name;
   }
 
   stateOf(ref: CallRef): "requested" | "started" | "closed" {

@@ -25,10 +25,14 @@ import { TurnCalls } from "./turn-calls.js";
 import { fileMethods, TurnReads } from "./turn-reads.js";
 import type { TurnParts } from "./turn-parts.js";
 import { TurnWaits, type Condition } from "./turn-waits.js";
+import type { Allowances } from "../allowances.js";
+import type { Deadlines } from "../workers/deadlines.js";
 import type { Worker } from "../workers/worker.js";
 
 export interface TurnHost {
   journal: Journal;
+  allowances: Allowances;
+  deadlines: Deadlines;
   feeds: TreeFeeds;
   files: Files;
   pacing: Pacing;
@@ -244,7 +248,7 @@ export class RunningTurn {
       readChild: (childId) =>
         new TurnReads(this.#host.journal.store, this.#worker, childId).outline(0),
     };
-    const asks = new TurnAsks(parts, stampsOf(input));
+    const asks = new TurnAsks(parts, stampsOf(input), this.#host);
     const calls = new TurnCalls(parts, clientToolGraceMs, maxDepth);
     const turn: Turn = {
       id,

@@ -9,6 +9,7 @@ import { answerIn, childCallIn } from "../family/child-calls.js";
 import { spawn } from "../family/family.js";
 import { clip, MAX_ERROR_CHARACTERS, storable, storableResult } from "../limits.js";
 import { endingOf, type CallEnding } from "../messages.js";
+import { REFUSALS } from "./open-work.js";
 import type { TurnParts } from "./turn-parts.js";
 
 const TAB_GONE = "the page that ran the tool went away before it reported a result";
@@ -31,7 +32,7 @@ export class TurnCalls {
     const state = samples.open.stateOf(call);
     if (state === "closed") return this.#storedEnding(call);
     if (state === "started") throw new TypeError(`Tool call ${callId} is already running`);
-    if (samples.open.isDenied(call)) return this.#endAsDenied(call);
+    if (samples.open.refusalOf(call)) return this.#endAsRefused(call);
     const ref = { callId, author: samples.open.stampsOf(call).author };
     await emit({ type: "tool_call_started", ...ref });
     signal.throwIfAborted();
@@ -56,7 +57,7 @@ export class TurnCalls {
     signal.throwIfAborted();
     const call = samples.call(callId);
     if (samples.open.stateOf(call) === "closed") return this.#storedEnding(call);
-    if (samples.open.isDenied(call)) return this.#endAsDenied(call);
+    if (samples.open.refusalOf(call)) return this.#endAsRefused(call);
     const stamps = samples.open.stampsOf(call);
     let session = await recorder.commit(async (draft, header) => {
       const offerable = header.turn?.id === started.id && isOpenCall(header, call);
@@ -75,7 +76,7 @@ export class TurnCalls {
     signal.throwIfAborted();
     const call = samples.call(callId);
     if (samples.open.stateOf(call) === "closed") return this.#storedEnding(call);
-    if (samples.open.isDenied(call)) return this.#endAsDenied(call);
+    if (samples.open.refusalOf(call)) return this.#endAsRefused(call);
     const session = await this.#startChild(call, task);
     waits.observe(session);
     const childId = childCallIn(session, call)?.childId;
@@ -127,9 +128,10 @@ export class TurnCalls {
   }
 
   /** For an agent that asks for approval, and then runs the call whatever the answer was. */
-  async #endAsDenied(call: CallRef): Promise<CallEnding> {
+  async #endAsRefused(call: CallRef): Promise<CallEnding> {
     const { samples, emit } = this.#parts;
-    const ending = { outcome: "denied", result: "denied by user" } as const;
+    const outcome = samples.open.refusalOf(call)!;
+    const ending = { outcome, result: REFUSALS[outcome] };
     const { author } = samples.open.stampsOf(call);
     await emit({ type: "tool_call_completed", callId: call.callId, author, ...ending });
     return ending;

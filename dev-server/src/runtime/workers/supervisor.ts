@@ -66,6 +66,7 @@ export class Supervisor {
     const { journal, feeds, logger } = this.#host;
     this.#stopped = true;
     feeds.onTree = undefined;
+    this.#host.deadlines.stop();
     clearTimeout(this.#nextSweep);
     await this.#sweeping;
     clearTimeout(this.#leaseEnd);
@@ -86,6 +87,7 @@ export class Supervisor {
       for (const due of await journal.store.dueSessions(this.worker.id)) this.#executor.wake(due);
       // Not awaited: it can wait for a tree's lock, and the next renewal must not.
       void this.#deadWriters.sweep(this.worker.id);
+      void this.#host.deadlines.sweep();
       void this.#removeExpiredUploads();
       await this.#listings.sweep();
       this.#failures = 0;

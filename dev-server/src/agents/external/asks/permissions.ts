@@ -22,10 +22,10 @@ interface Ruling {
 export async function permit(
   call: ToolCall,
   offered: acp.PermissionOption[],
-  { permissions }: Options,
+  options: Options,
   signal: AbortSignal,
 ): Promise<acp.RequestPermissionResponse> {
-  const { clicked, refusal } = await judge(call, offered, permissions, signal).catch(
+  const { clicked, refusal } = await judge(call, offered, options, signal).catch(
     (error: unknown): Ruling => {
       if (signal.aborted) return {};
       call.output.turn.logger.error("A permission could not be decided, so it is refused:", error);
@@ -47,7 +47,7 @@ export async function permit(
 async function judge(
   call: ToolCall,
   offered: acp.PermissionOption[],
-  permissions: Options["permissions"],
+  { permissions, approval }: Options,
   signal: AbortSignal,
 ): Promise<Ruling> {
   signal.throwIfAborted();
@@ -72,7 +72,7 @@ async function judge(
     case "deny":
       return refused(`The server's permissions do not allow "${facts.title}".`);
     case "ask":
-      return ask(call, offered, signal);
+      return ask(call, offered, approval, signal);
     default:
       throw new TypeError(`decide returned ${String(decision)}, not allow, deny or ask`);
   }
@@ -81,18 +81,26 @@ async function judge(
 async function ask(
   call: ToolCall,
   offered: acp.PermissionOption[],
+  rule: Options["approval"],
   signal: AbortSignal,
 ): Promise<Ruling> {
   await call.output.emitted();
   if (call.output.late) return refused("The turn had ended, so nobody could be asked.");
-  const options = offered.map(({ optionId, name, kind }) => ({ optionId, name, kind }));
-  const { title } = call.facts;
-  const answer = await askApproval(
-    call.output.turn,
-    { callId: call.id, name: title, input: call.details.args },
-    { title, body: describe(call.details), options },
-    { signal },
-  );
+  const { turn } = call.output;
+  const { title: asked, name: tool } = call.facts;
+  const described = { callId: call.id, name: tool ?? asked, input: call.details.args };
+  const given = await unlessAborted(Promise.resolve(rule?.(described, turn)), signal);
+  const { title = asked, body = describe(call.details), expiresInMs } = given ?? {};
+  // A model writes a call's title, so only a tool's name can stand for the same tool again.
+  const remember = given?.remember && tool !== undefined && tool === call.firstName;
+  // The agent's own lasting grant could not be taken back, and would pass calls that nobody checks.
+  const options = offered
+    .filter(({ kind }) => !(given?.remember && kind === "allow_always"))
+    .map(({ optionId, name, kind }) => ({ optionId, name, kind }));
+  const approval = { title, body, options, expiresInMs, remember };
+  const answer = await askApproval(turn, described, approval, { signal });
+  if (answer.expired)
+    return { refusal: { reason: "Nobody answered this call's approval in time.", expired: true } };
   const clicked = offered.find(
     ({ optionId, kind }) =>
       optionId === answer.optionId && kind.startsWith("allow") === answer.allow,

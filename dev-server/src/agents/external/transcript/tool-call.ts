@@ -30,12 +30,16 @@ export interface Refusal {
   reason: string;
   /** What the handler threw, if that is why. */
   errorDetail?: string;
+  /** Nobody answered in time. */
+  expired?: true;
 }
 
 /** One of the agent's tool calls, from the first word of it to its outcome. */
 export class ToolCall {
   readonly id: string;
   readonly output: TurnOutput;
+  /** The name that the agent first gave its tool. Without one, the journal has a title in its place. */
+  readonly firstName: string | undefined;
   /** Set when its last permission request was refused. */
   refusal: Refusal | undefined;
   /** The agent reported the call's end. A call that the end of its turn closed has `ended`, but not `finished`. */
@@ -54,7 +58,7 @@ export class ToolCall {
     this.id = first.toolCallId;
     this.output = output;
     this.#onToolCall = onToolCall;
-    this.#name = first.name ?? undefined;
+    this.#name = this.firstName = first.name ?? undefined;
     this.#details = { title: this.#name ?? UNTITLED, ...detailsIn(first) };
     if (first.title) this.#titles.add(first.title);
     const name = this.#name ?? this.facts.title;
@@ -116,6 +120,7 @@ export class ToolCall {
 
   get #refusedAs(): ToolOutcome | undefined {
     if (!this.refusal) return undefined;
+    if (this.refusal.expired) return "expired";
     return this.refusal.errorDetail === undefined ? "denied" : "failed";
   }
 

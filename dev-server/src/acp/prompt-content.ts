@@ -1,8 +1,15 @@
 import { z } from "zod";
-import { fileOf, isAccepted, storedFileId, textBlock } from "#protocol";
+import { encodingObjection, fileOf, inlineBytes, isAccepted, isTextType } from "#protocol";
+import { storedFileId, textBlock } from "#protocol";
 import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import { isRecord } from "#rpc";
-import { acceptsOf, contentOf, type Agent, type PromptCommand } from "../runtime/index.js";
+import {
+  acceptsOf,
+  contentOf,
+  FileRefusedError,
+  type Agent,
+  type PromptCommand,
+} from "../runtime/index.js";
 import { fingerprint } from "../support/ids.js";
 import { retryUnavailable } from "./errors.js";
 import { encodeText, InvalidPromptError, type RequestMeta } from "./hooks.js";
@@ -42,10 +49,10 @@ export function promptCapabilities(host: Host): object {
 
 /** An agent that has yet to say what it takes is offered any file, and refuses at the upload. */
 export function fileLimits(host: Host): FileLimits | undefined {
-  const { accepts = [] } = takerOfFiles(host) ?? {};
+  const { accepts = [], readsText } = takerOfFiles(host) ?? {};
   const { files } = host.runtime;
   const offered = typeof accepts === "function" ? ["*/*"] : accepts;
-  return offered.length > 0 ? files.limitsFor(offered) : undefined;
+  return offered.length > 0 ? { ...files.limitsFor(offered), readsText } : undefined;
 }
 
 /** Whose uploads a connection has. Without users, they are everybody's. */
@@ -74,6 +81,7 @@ export async function promptInput(
     isSpeltOut(block) || accepts.length === 0 ? isTaken(block, accepts) : !!fileOf(block);
 
   const files = await admit(peer, rootId, blocks.filter(goesAlong), accepts);
+  if (takerOfFiles(peer.host)?.readsText) files.forEach(requireReadable);
   const others = blocks.filter((block) => !goesAlong(block));
   const text = encodeText(others.map((block) => (isSpeltOut(block) ? linkAsText(block) : block)));
   return { text, content: files.length > 0 ? contentOf(text, files) : undefined, context };
@@ -102,6 +110,20 @@ async function encoded(
       "Return blocks: the text, and the files that the agent is to have.",
   );
   throw new InvalidPromptError("This server takes no files with a prompt.");
+}
+
+/** For a file that a plain client embeds. Our own client checks a file before it uploads it. */
+function requireReadable(block: ContentBlock): void {
+  const file = fileOf(block)!;
+  if (!isTextType(file.mimeType)) return;
+  let bytes: Uint8Array | undefined;
+  try {
+    bytes = inlineBytes(block);
+  } catch {
+    throw new FileRefusedError(`${file.name} is not valid base64.`);
+  }
+  const objection = bytes && encodingObjection(file, bytes);
+  if (objection) throw new FileRefusedError(objection);
 }
 
 /** An upload always counts, so that one of another type is refused by name. */

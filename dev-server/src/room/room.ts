@@ -47,6 +47,7 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
     get accepts() {
       return acceptedByAny(Object.values(members));
     },
+    readsText: seats.some(({ agent }) => agent.readsText) || undefined,
     cancelGraceMs: Math.max(...seats.map(({ agent }) => agent.cancelGraceMs ?? 0)),
 
     run: (turn) => runRoom(turn, seats, { discussion, maxChainDepth }),

@@ -56,6 +56,8 @@ export interface Agent {
    * A function is for an agent that must find out, and is called when a file is offered.
    */
   readonly accepts?: readonly string[] | ((logger: Logger) => Promise<readonly string[]>);
+  /** It decodes text files as UTF-8, so one in another encoding is refused when it is attached. */
+  readonly readsText?: boolean;
   /** Makes its sessions rooms. */
   readonly members?: readonly RoomMember[];
 

@@ -21,7 +21,7 @@ test("the features, and the dialect for plain agents, load only at their first u
   expect(Object.keys(bundle.lazy).sort()).toEqual(["dialect", "features", "file-bytes"]);
 });
 
-test("the hooks bring in nothing of the components or the server, and no library but zustand", () => {
+test("the hooks bring in nothing of the components or the server, and no library but zustand and, for files, mrmime", () => {
   const part = /node_modules\/[^/]+|react\/src\/\w+(?=\/)|client\/src|dev-server/;
   const parts = new Set(bundle.modules.flatMap((path) => part.exec(path) ?? []));
   expect(parts).toEqual(
@@ -31,6 +31,7 @@ test("the hooks bring in nothing of the components or the server, and no library
       "react/src/hooks",
       "react/src/features",
       "node_modules/zustand",
+      "node_modules/mrmime",
     ]),
   );
 });

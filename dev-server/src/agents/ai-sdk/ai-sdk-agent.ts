@@ -45,6 +45,7 @@ export function aiSdkAgent<Tools extends ToolSet>(
     subagents,
     models: models && Object.keys(models),
     accepts,
+    readsText: true,
     identity,
     async run(turn) {
       try {

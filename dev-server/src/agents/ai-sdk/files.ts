@@ -1,6 +1,6 @@
 /** Files leave a history for the store, and come back into it only for a request. */
 import type { ModelMessage } from "ai";
-import { essenceOf, fileOf, UNKNOWN_TYPE, type ContentBlock } from "#protocol";
+import { essenceOf, fileOf, isTextType, textIn, UNKNOWN_TYPE, type ContentBlock } from "#protocol";
 import type { OutgoingFile, Turn } from "../../runtime/index.js";
 import { leftOutNote, RequestFiles } from "../request-files.js";
 import type { Run } from "./options.js";
@@ -109,8 +109,7 @@ export function withFilesLoaded<T>(
 
 /** Most providers refuse a text file as a file, so its text is sent. */
 export function isText(file: ContentBlock): boolean {
-  const mediaType = essenceOf(fileOf(file)!.mimeType);
-  return mediaType.startsWith("text/") || mediaType === "application/json";
+  return isTextType(fileOf(file)!.mimeType);
 }
 
 /** The SDK's own way from bytes to base64 takes thirty times their size. */
@@ -118,7 +117,7 @@ function loadedPart({ file, part }: StoredFile, bytes: Buffer | undefined): obje
   if (!bytes) return textPart(leftOutNote(file));
   const { name: filename, mimeType } = fileOf(file)!;
   if (!part && isText(file)) {
-    const text = new TextDecoder().decode(bytes);
+    const text = textIn(bytes) ?? "[It is not UTF-8 text. Ask the user to save it as that.]";
     return textPart(`<file name=${JSON.stringify(filename)}>\n${text}\n</file>`);
   }
   const data = bytes.toString("base64");

@@ -1,6 +1,6 @@
 /** How a file goes inside a prompt, for an agent that has no store of ours to read it from. */
 import type { ContentBlock } from "./content.js";
-import { essenceOf, toBase64 } from "./file-bytes.js";
+import { essenceOf, textIn, toBase64 } from "./file-bytes.js";
 import type { FileInfo } from "./files.js";
 
 /** What an agent advertises. ACP v1 says so with `true`, and v2 with an object. */
@@ -33,17 +33,8 @@ export function embed(
     return { type: "audio", mimeType, data: encode(bytes) };
   // Half of a surrogate pair would make the encoding throw.
   const uri = `attachment:///${encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\uFFFD"))}`;
+  // Browsers give source files no type or a wrong one, so the bytes say whether it is text.
   const text = mimeType === "application/pdf" ? undefined : textIn(bytes);
   const body = text === undefined ? { blob: encode(bytes) } : { text };
   return { type: "resource", resource: { uri, mimeType, ...body } };
-}
-
-/** Browsers give source files no type or a wrong one, so the bytes say whether it is text. */
-function textIn(bytes: Uint8Array): string | undefined {
-  if (bytes.includes(0)) return undefined;
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
 }

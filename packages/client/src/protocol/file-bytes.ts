@@ -37,6 +37,26 @@ export function isPicture(mimeType: string): boolean {
   return /^image\/(png|jpeg|gif|webp|avif)$/.test(essenceOf(mimeType));
 }
 
+export function isTextType(mimeType: string): boolean {
+  return /^(text\/|application\/json$)/.test(essenceOf(mimeType));
+}
+
+/** Nothing unless the bytes are UTF-8 text. Any other encoding could only be guessed. */
+export function textIn(bytes: Uint8Array): string | undefined {
+  if (bytes.includes(0)) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Why an agent that reads a file as text cannot read this one. */
+export function encodingObjection({ name }: FileInfo, bytes: Uint8Array): string | undefined {
+  if (textIn(bytes) !== undefined) return undefined;
+  return `${name} is not UTF-8 text, so it could be misread. Save it as UTF-8 (in Excel, as "CSV UTF-8"), and attach it again.`;
+}
+
 export function isAccepted(accepts: readonly string[], mimeType: string): boolean {
   const essence = essenceOf(mimeType);
   const patterns = [essence, `${essence.split("/", 1)[0]}/*`, "*/*"];

@@ -16,6 +16,8 @@ export interface FileLimits {
   accepts: readonly string[];
   maxFileBytes: number;
   maxFiles: number;
+  /** A text file must be UTF-8, because the agent reads it as that. */
+  readsText?: boolean;
 }
 
 /** JSON that goes to the agent with a prompt, and is never shown. */

@@ -4,6 +4,7 @@ import { TantraAcpError } from "tantra-acp/client";
 import { hasCode } from "#engine";
 import type { UploadFile, UploadState } from "../../store/types.js";
 import type { Channel } from "./channel.js";
+import { inspect } from "./file-type.js";
 import type { SavedUpload, UploadStorage } from "./upload-storage.js";
 
 export interface UploadHost {
@@ -24,8 +25,8 @@ export class Upload {
   /** The bytes as this page sent them, whatever has become of the file on disk since. */
   sent: Blob | undefined;
   readonly #uri: string;
-  readonly #info: Required<FileInfo>;
   readonly #host: UploadHost;
+  #info: Required<FileInfo>;
   #saved: SavedUpload;
   #state: UploadState = { status: "uploading", progress: 0 };
   #run: AbortController | undefined;
@@ -92,8 +93,7 @@ export class Upload {
     const { upload, storage } = this.#host;
     if (this.#saved.link) return this.#save(this.#saved);
     const file = await this.file;
-    const objection = objectionTo(this.#info, await this.#host.limits());
-    if (objection) throw refusal(objection);
+    if (file) await this.#check(file);
     signal.throwIfAborted();
     if (file) storage.saveFile(this.#uri, file);
     if (!upload) return this.#sendPieces(file, signal, onProgress);
@@ -101,6 +101,19 @@ export class Upload {
     if (typeof uri !== "string") throw new Error("upload() must return a link with a uri");
     signal.throwIfAborted();
     this.#save({ link: { ...this.#info, ...described, type: "resource_link", uri } });
+  }
+
+  /** Settles the file's type, and refuses a file that the agent would not take or would misread. */
+  async #check(file: File): Promise<void> {
+    const limits = await this.#host.limits();
+    const { size } = this.#info;
+    // A file for the app's own storage can have any size, and the agent is not sent its bytes.
+    const isReadable = !this.#host.upload && size <= limits.maxFileBytes;
+    const read = isReadable ? () => bytesOf(file.slice(0, size)) : undefined;
+    const { mimeType, objection: unreadable } = await inspect(this.#info, limits, read);
+    this.#info = { ...this.#info, mimeType };
+    const objection = objectionTo(this.#info, limits) ?? unreadable;
+    if (objection) throw refusal(objection);
   }
 
   async #sendPieces(

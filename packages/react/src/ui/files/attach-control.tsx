@@ -68,7 +68,7 @@ function Control(props: {
         type="file"
         multiple
         hidden
-        accept={props.accepts.includes("*/*") ? undefined : props.accepts.join()}
+        accept={pickerFilterFor(props.accepts)}
         onChange={({ target }) => {
           props.onFiles([...(target.files ?? [])]);
           // So that choosing the same file again is a change.
@@ -78,6 +78,12 @@ function Control(props: {
       {dragging && <div className="acp-drop">{labels.dropFiles}</div>}
     </>
   );
+}
+
+/** A picker goes by the system's types, and would hide many text files that are taken. */
+function pickerFilterFor(accepts: readonly string[]): string | undefined {
+  const takesAnyText = accepts.some((type) => /^(\*\/\*|text\/(\*|plain))$/.test(type));
+  return takesAnyText ? undefined : accepts.join();
 }
 
 /** Office programs put a picture of the copied cells beside their text, and the text is what is meant. */

@@ -82,7 +82,8 @@ export function journaled(
       if (failure) throw failure;
       return output;
     });
-    if (returned) return returned.output;
+    // As it was stored, because version 7 throws on a BigInt.
+    if (returned) return storableResult(returned.output);
     throw thrown ? thrown.error : new Error(String(result));
   }
 

@@ -14,3 +14,4 @@ export type { Connection, Session, SessionList } from "./store/types.js";
 export * from "./features/client-tools/use-client-tool.js";
 export * from "./features/files/use-files.js";
 export * from "./features/list/use-sessions.js";
+export type { AsJson, ToolInput, ToolOutput } from "./features/client-tools/tool-types.js";

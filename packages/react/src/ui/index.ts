@@ -25,5 +25,6 @@ export { Roster, type RosterProps } from "./panels/roster.js";
 export { SessionList, type SessionListProps } from "./panels/session-list.js";
 export type { SessionProps } from "./shared/session.js";
 export { ToolCard } from "./tools/tool-card.js";
+export type { ToolEntryOf, ToolRenderers } from "./tools/typed-cards.js";
 export { defaultRenderers } from "./transcript/entries.js";
 export { Transcript, type TranscriptProps } from "./transcript/transcript.js";

@@ -36,13 +36,18 @@ export interface EntryRenderers {
   status: ComponentType<EntryProps<StatusEntry>>;
 }
 
+/** As a method's type, it also accepts a card that `ToolRenderers` has narrowed to one tool. */
+interface TypedCard {
+  render(props: EntryProps<ToolEntry>): ReactNode;
+}
+
 /** How the components word and render things. */
 export interface UiOptions {
   labels?: Partial<Labels>;
   /** Replaces the renderer of a kind of entry. */
   renderers?: Partial<EntryRenderers>;
   /** Renderers by tool name. They win over `renderers.tool`. */
-  tools?: Record<string, ComponentType<EntryProps<ToolEntry>>>;
+  tools?: Record<string, ComponentType<EntryProps<ToolEntry>> | TypedCard["render"]>;
   /** Whether an image in Markdown may load. By default none does: a request can leak text. */
   allowImage?: (url: URL) => boolean;
   /**

@@ -2,6 +2,7 @@ import { useEffect, useInsertionEffect, useRef } from "react";
 import { useCoreStore } from "../../hooks/provider.js";
 import { internalsOf } from "../../store/store.js";
 import { clientTools, type ClientToolContext, type ClientToolHandler } from "./client-tools.js";
+import type { ToolInput, ToolOutput } from "./tool-types.js";
 
 export type { ClientToolContext, ClientToolHandler };
 
@@ -13,7 +14,21 @@ export type { ClientToolContext, ClientToolHandler };
  * useClientTool("navigate", ({ orderId }) => router.push(`/orders/${orderId}`));
  */
 // oxlint-disable-next-line typescript/no-explicit-any -- JSON from the wire, which a handler may destructure untyped
-export function useClientTool<Input = any>(name: string, handler: ClientToolHandler<Input>): void {
+export function useClientTool<Input = any>(name: string, handler: ClientToolHandler<Input>): void;
+/**
+ * The same, with the types of one of the server's AI SDK tools.
+ *
+ * @example
+ * useClientTool<typeof tools, "navigate">("navigate", ({ orderId }) => router.push(orderId));
+ */
+export function useClientTool<Tools, Name extends keyof Tools & string>(
+  name: Name,
+  handler: (
+    input: ToolInput<Tools[Name]>,
+    context: ClientToolContext,
+  ) => ToolOutput<Tools[Name]> | PromiseLike<ToolOutput<Tools[Name]>>,
+): void;
+export function useClientTool(name: string, handler: ClientToolHandler<never>): void {
   const store = useCoreStore();
   // An inline function is new on each render, and a call must get the latest.
   const latest = useRef(handler);
@@ -24,7 +39,7 @@ export function useClientTool<Input = any>(name: string, handler: ClientToolHand
     () =>
       internalsOf(store)
         .install(clientTools)
-        .handle(name, (input, context) => latest.current(input as Input, context)),
+        .handle(name, (input, context) => latest.current(input as never, context)),
     [store, name],
   );
 }

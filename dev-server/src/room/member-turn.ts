@@ -87,6 +87,7 @@ export async function runMember(
     ask: (request, options = {}) =>
       turn.ask(request, {
         author: seat.id,
+        expiresInMs: options.expiresInMs,
         callId: options.callId === undefined ? undefined : seat.qualify(options.callId),
         signal: options.signal ? AbortSignal.any([signal, options.signal]) : signal,
       }),

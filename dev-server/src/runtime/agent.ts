@@ -131,6 +131,13 @@ export interface AskOptions {
    * The approval of a call needs none. Any other ask without one gives each answer only once.
    */
   key?: string;
+  /** How long people have to answer. After that an approval is refused, and a question declined. */
+  expiresInMs?: number;
+  /**
+   * For the approval of a call in a durable turn: any text that changes when the tool would read the
+   * call's input otherwise. A yes that was given for another reading is asked for again.
+   */
+  reading?: string;
   /** @internal The caller is run again from the top, so its asks are known by their wording and order. */
   inOrder?: boolean;
 }

@@ -102,7 +102,11 @@ export class TurnInterruptedError extends PublicError {
 /** The user declined a question. If the agent does not catch it, the turn ends without failing. */
 export class AskDeclinedError extends PublicError {
   override readonly name = "AskDeclinedError";
-  override readonly message = "The user declined to answer";
+
+  /** @param expired Nobody answered before the ask's deadline. */
+  constructor(readonly expired = false) {
+    super(expired ? "Nobody answered in time" : "The user declined to answer");
+  }
 }
 
 /** A spawn, send, status or finish broke a rule. The transcript shows it as a failed call. */

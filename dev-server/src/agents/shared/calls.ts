@@ -1,8 +1,7 @@
 /** How an agent has a call approved, and tells a model what became of it. */
 import type { PermissionOption } from "#protocol";
 import { REFUSALS } from "../../runtime/index.js";
-import type { AskResponse, CallRecord, Turn } from "../../runtime/index.js";
-import type { AskOptions } from "../../runtime/turn/asking.js";
+import type { AskOptions, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
 import { spacedJson } from "../../support/spaced-json.js";
 
 const WITHOUT_RESULT = {

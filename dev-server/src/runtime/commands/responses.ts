@@ -110,6 +110,6 @@ function readVerdict(own: PermissionOption[], given: unknown): AskResponse {
 
 /** What an agent gets. A declined question throws, so that it is never taken for an answer. */
 export function heard(response: AskResponse): AskResponse {
-  if (response.kind === "declined") throw new AskDeclinedError();
+  if (response.kind === "declined") throw new AskDeclinedError(response.expired);
   return response;
 }

@@ -3,7 +3,7 @@ import { stampsOf } from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
 import { identityOf } from "../../journal/upgrade.js";
 import { deriveId, fingerprint } from "../../support/ids.js";
-import type { AskOptions as Given } from "../agent.js";
+import type { AskOptions } from "../agent.js";
 import { AskShape, requireShape } from "./shapes.js";
 import { PendingAsks, storable } from "../limits.js";
 import type { Allowances } from "../allowances.js";
@@ -17,16 +17,6 @@ const MAX_EXPIRY_MS = 10 * 365 * 24 * 60 * 60 * 1000;
 /** An allowance keeps its tool's name in a header. */
 const MAX_REMEMBERED_NAME = 256;
 const TOOL_CHANGED = "The tool has changed since this was approved.";
-
-export interface AskOptions extends Given {
-  /** How long people have to answer. After that an approval is refused, and a question declined. */
-  expiresInMs?: number;
-  /**
-   * For the approval of a call in a durable turn: any text that changes when the tool would read the
-   * call's input otherwise. A yes that was given for another reading is asked for again.
-   */
-  reading?: string;
-}
 
 interface AskHost {
   allowances: Allowances;

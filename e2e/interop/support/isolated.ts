@@ -18,6 +18,7 @@ const NO_TELEMETRY = {
   HF_HUB_DISABLE_TELEMETRY: "1",
   LANGCHAIN_TRACING_V2: "false",
   LANGSMITH_TRACING: "false",
+  MASTRA_TELEMETRY_DISABLED: "1",
   OTEL_SDK_DISABLED: "true",
 };
 
@@ -27,7 +28,6 @@ const START_MS = 120_000;
 /** Where the agent cannot be isolated or installed, CI fails, and anyone else skips `test`. */
 export function isolatedAgent(packages: string[], launch: (python: string) => Launch) {
   const obstacle = whyNoNamespace();
-  if (obstacle && process.env.CI) throw new Error(obstacle);
   const python = obstacle ? undefined : findPython(packages);
   return {
     test: (name: string, run: () => Promise<void>) =>
@@ -39,20 +39,28 @@ export function isolatedAgent(packages: string[], launch: (python: string) => La
   };
 }
 
-function whyNoNamespace(): string | undefined {
+/** Why nothing can be isolated here. In CI that is a failure. */
+export function whyNoNamespace(): string | undefined {
   const { status, error, stderr } = spawnSync("unshare", [...NO_NETWORK, "true"]);
   if (status === 0) return undefined;
-  return `No network namespace can be made: ${error?.message ?? String(stderr).trim()}`;
+  const obstacle = `No network namespace can be made: ${error?.message ?? String(stderr).trim()}`;
+  if (process.env.CI) throw new Error(obstacle);
+  return obstacle;
+}
+
+/** The command line that runs `command` in isolation. */
+export function isolated(command: string[], home: string): string[] {
+  const variables = Object.entries({ HOME: home, PATH: "/usr/bin:/bin", ...NO_TELEMETRY });
+  const cleanEnvironment = ["env", "-i", ...variables.map((pair) => pair.join("="))];
+  return ["unshare", ...NO_NETWORK, ...cleanEnvironment, ...command];
 }
 
 async function startChat({ command, mcpServers }: Launch) {
   const folder = await tempFolder();
   const [home, cwd] = [join(folder, "home"), join(folder, "workspace")];
   for (const path of [home, cwd]) mkdirSync(path);
-  const variables = Object.entries({ HOME: home, PATH: "/usr/bin:/bin", ...NO_TELEMETRY });
-  const cleanEnvironment = ["env", "-i", ...variables.map((pair) => pair.join("="))];
   const agent = externalAgent({
-    command: ["unshare", ...NO_NETWORK, ...cleanEnvironment, ...command],
+    command: isolated(command, home),
     cwd,
     mcpServers,
     permissions: "ask",

@@ -5,13 +5,13 @@ import type { AgUiOptions } from "./options.js";
 
 const IDLE_TIMEOUT_MS = 120_000;
 
-export type RunInput = Pick<RunAgentInput, "runId" | "messages" | "state" | "resume">;
+export type RunInput = Pick<RunAgentInput, "threadId" | "runId" | "messages" | "state" | "resume">;
 
 /** Posts one run, and resolves when its stream ends. It rejects with a cause that a user can read. */
 export async function postRun(
   turn: Turn,
   options: AgUiOptions,
-  { messages, state, ...run }: RunInput,
+  { threadId, messages, state, ...run }: RunInput,
   subscriber: AgentSubscriber,
   abort: AbortController,
 ): Promise<void> {
@@ -24,9 +24,9 @@ export async function postRun(
   } = options;
   const agent = new HttpAgent({
     url,
-    fetch: fetchKeepingNumbers,
+    fetch: (...request) => fetchEvents(...request, () => idle.refresh()),
     headers: typeof headers === "function" ? await headers(turn) : headers,
-    threadId: turn.seat ? `${turn.session.id}/${turn.seat}` : turn.session.id,
+    threadId,
     initialMessages: messages,
     initialState: state,
   });
@@ -51,7 +51,10 @@ export async function postRun(
   try {
     await agent.runAgent(parameters, {
       ...subscriber,
-      onEvent: () => void idle.refresh(),
+      onEvent(params) {
+        idle.refresh();
+        return subscriber.onEvent?.(params);
+      },
       // Stopping it here keeps the client from printing it, as the Runtime will log it.
       onRunFailed({ error }) {
         failure = error;
@@ -66,8 +69,15 @@ export async function postRun(
   if (failure) throw new ExplainedError(explain(failure), { cause: failure });
 }
 
-/** The client would round a long number in a state or an interrupt, and send it back as another. */
-async function fetchKeepingNumbers(url: string, request: RequestInit): Promise<Response> {
+/**
+ * The client would round a long number in a state or an interrupt, and send it back as another.
+ * It also drops the comments that keep a stream alive, so `onHeard` is told of every piece.
+ */
+async function fetchEvents(
+  url: string,
+  request: RequestInit,
+  onHeard: () => void,
+): Promise<Response> {
   const response = await fetch(url, request);
   const isEvents = response.headers.get("content-type")?.startsWith("text/event-stream");
   if (!response.ok || !response.body || !isEvents) return response;
@@ -75,6 +85,7 @@ async function fetchKeepingNumbers(url: string, request: RequestInit): Promise<R
   const keep = (lines: string): string => lines.replace(/(?<=^data:)[^\r\n]*/gm, keepNumbers);
   const byLines = new TransformStream<string, string>({
     transform(text, output) {
+      onHeard();
       const end = text.lastIndexOf("\n") + 1;
       if (end > 0) output.enqueue(keep(unfinished + text.slice(0, end)));
       unfinished = end > 0 ? text.slice(end) : unfinished + text;

@@ -1,31 +1,35 @@
-import type { AgentSubscriber, Interrupt } from "@ag-ui/client";
-import { inexactNumberIn, keepNumbers } from "#protocol";
-import {
-  storableResult,
-  type AgentOutput,
-  type CallRecord,
-  type Turn,
-} from "../../runtime/index.js";
-import { runsInClient, type AgUiOptions } from "./options.js";
-import { STATE_PART, type MessageIds } from "./thread.js";
+import { isDeepStrictEqual } from "node:util";
+import type { AgentSubscriber, Interrupt, Message as ThreadMessage } from "@ag-ui/client";
+import type { RunFinishedEvent } from "@ag-ui/client";
+import type { CallRecord, Turn } from "../../runtime/index.js";
+import { CallWriter } from "./call-writer.js";
+import { interruptIn, withoutChat } from "./langgraph.js";
+import { waitingCallIn } from "./mastra.js";
+import { MessageWriter, type Emit } from "./message-writer.js";
+import type { AgUiOptions } from "./options.js";
+import { compareReplies, sincePrompt, textsOf } from "./snapshot.js";
+import { noteOf, STATE_PART } from "./thread.js";
 
 export type RunEnding =
-  | { type: "finished"; interrupts: Interrupt[] }
+  /** A run that was `idle` said and did nothing, but for raising its interrupts. */
+  | { type: "finished"; interrupts: Interrupt[]; idle: boolean }
   | { type: "cancelled" }
   | { type: "failed"; message: string };
+
+const IDLE_EVENTS = new Set<string>(["RUN_STARTED", "CUSTOM", "RUN_FINISHED"]);
 
 /** Writes one run's events to the turn. */
 export class RunWriter {
   /** Unset if the stream broke off. */
   ending: RunEnding | undefined;
-  readonly #turn: Turn;
-  readonly #options: AgUiOptions;
-  /** This turn's calls, each with its ids for as long as it is open. */
-  readonly #calls = new Map<string, MessageIds | "ended">();
-  /** The text of each call's arguments, while it streams. */
-  readonly #arguments = new Map<string, string>();
-  readonly #abort: AbortController;
-  #spoke = false;
+  readonly #emit: Emit;
+  readonly #messages: MessageWriter;
+  readonly #calls: CallWriter;
+  readonly #interrupts: Interrupt[] = [];
+  #snapshot: ThreadMessage[] = [];
+  /** The state as last reported, and as last written. */
+  #state: { reported?: unknown; written?: unknown } = {};
+  #idle = true;
 
   constructor(
     turn: Turn,
@@ -33,88 +37,119 @@ export class RunWriter {
     earlierCalls: CallRecord[],
     abort: AbortController,
   ) {
-    this.#abort = abort;
-    this.#turn = turn;
-    this.#options = options;
-    for (const { callId, outcome, memo } of earlierCalls)
-      this.#calls.set(callId, outcome ? "ended" : (memo ?? {}));
+    // The client would only print what a subscriber throws, and go on.
+    this.#emit = async (output) => {
+      try {
+        await turn.emit(output);
+      } catch (error) {
+        abort.abort(error);
+      }
+    };
+    this.#messages = new MessageWriter(this.#emit);
+    this.#calls = new CallWriter(this.#emit, options, earlierCalls);
   }
 
   /** The client waits for each of these, so a slow store holds the events back. */
   readonly subscriber: AgentSubscriber = {
-    onTextMessageContentEvent: ({ event: { delta, messageId } }) =>
-      this.#emit({ type: "text_delta", text: delta, memo: { messageId } }),
-    onTextMessageStartEvent: () => this.#endMessage(),
+    onEvent: ({ event }) => void (this.#idle &&= IDLE_EVENTS.has(event.type)),
+
+    onTextMessageStartEvent: ({ event }) => this.#messages.start("text", event.messageId),
+    onTextMessageContentEvent: ({ event }) =>
+      this.#messages.add("text", event.messageId, event.delta),
+    onTextMessageEndEvent: async ({ event }) => {
+      await this.#messages.end("text", event.messageId);
+      await this.#writeState();
+    },
     onReasoningMessageContentEvent: ({ event }) =>
-      this.#emit({ type: "reasoning_delta", text: event.delta }),
+      this.#messages.add("reasoning", event.messageId, event.delta),
+    onReasoningMessageEndEvent: ({ event }) => this.#messages.end("reasoning", event.messageId),
+    onReasoningEncryptedValueEvent: ({ event: { subtype, entityId: id, encryptedValue } }) =>
+      subtype === "tool-call" || this.#messages.isText(id) || this.#calls.hasParent(id)
+        ? this.#emit(noteOf({ type: "encrypted", id, encryptedValue }))
+        : this.#messages.encryptReasoning(id, encryptedValue),
 
-    onToolCallStartEvent: ({
-      event: { toolCallId: callId, toolCallName: name, parentMessageId },
-    }) => {
-      // Some endpoints announce a call again when its interrupt has been answered.
-      if (this.#calls.has(callId)) return undefined;
-      const memo = { messageId: parentMessageId };
-      this.#calls.set(callId, memo);
-      const unannounced = !runsInClient(name, this.#options);
-      return this.#emit({ type: "tool_call_requested", callId, name, memo, unannounced });
-    },
-    onToolCallArgsEvent: ({ event: { toolCallId: callId, delta } }) =>
-      void this.#arguments.set(callId, (this.#arguments.get(callId) ?? "") + delta),
-    onToolCallEndEvent: ({ event, toolCallArgs }) => this.#setInput(event.toolCallId, toolCallArgs),
-    onToolCallResultEvent: ({ event: { toolCallId: callId, messageId: resultId, content } }) => {
-      const ids = this.#calls.get(callId) ?? "ended";
-      if (ids === "ended") return undefined;
-      this.#calls.set(callId, "ended");
-      const memo = { ...ids, resultId };
-      return this.#emit({
-        type: "tool_call_completed",
-        callId,
-        outcome: "succeeded",
-        result: storableResult(content),
-        memo,
-      });
-    },
+    onToolCallStartEvent: ({ event }) =>
+      this.#calls.start(event.toolCallId, event.toolCallName, event.parentMessageId),
+    onToolCallArgsEvent: ({ event }) => this.#calls.addArguments(event.toolCallId, event.delta),
+    onToolCallEndEvent: ({ event }) => this.#calls.endArguments(event.toolCallId),
+    onToolCallResultEvent: ({ event }) =>
+      this.#calls.complete(event.toolCallId, event.messageId, event.content),
 
-    onStateChanged: ({ state }) =>
-      this.#emit({ type: "part_updated", name: STATE_PART, id: STATE_PART, data: state }),
-    onRunFinishedEvent: async ({ event: { outcome } }) => {
-      const interrupts = outcome?.type === "interrupt" ? outcome.interrupts : [];
-      for (const [callId, ids] of interrupts.length > 0 ? this.#calls : []) {
-        // The endpoint runs nothing while it waits, so a restart need not give these up.
-        if (ids !== "ended")
-          await this.#emit({ type: "tool_call_revised", callId, unannounced: false });
-      }
-      this.ending = outcome?.type === "cancelled" ? outcome : { type: "finished", interrupts };
+    onMessagesSnapshotEvent: ({ event }) => void (this.#snapshot = event.messages),
+    onStateChanged: ({ state, input }) => {
+      const reported = withoutChat(state);
+      const isNothing = isDeepStrictEqual([reported, input?.state], [{}, {}]);
+      if (!isNothing || this.#state.reported !== undefined) this.#state.reported = reported;
+      return this.#writeState();
     },
-    onRunErrorEvent: ({ event: { message } }) => void (this.ending = { type: "failed", message }),
+    onCustomEvent: ({ event }) => {
+      const interrupt = interruptIn(event, `interrupt-${this.#interrupts.length}`);
+      if (interrupt) this.#interrupts.push(interrupt);
+    },
+    onRunFinishedEvent: ({ event, input }) => this.#finish(event, input.messages),
+    onRunErrorEvent: async ({ event: { message }, input }) => {
+      await this.#writeRest(input.messages);
+      this.ending = { type: "failed", message };
+    },
   };
 
-  /** A number that parsing would round is shown as a string, and goes back as it came. */
-  async #setInput(callId: string, parsed: unknown): Promise<void> {
-    const [ids, json = ""] = [this.#calls.get(callId), this.#arguments.get(callId)];
-    this.#arguments.delete(callId);
-    if (ids === "ended") return;
-    // The client gives no arguments for text that is not JSON.
-    if (!inexactNumberIn(json) || Object.keys(Object(parsed)).length === 0)
-      return this.#emit({ type: "tool_call_revised", callId, args: parsed });
-    const memo = { ...ids, exactArguments: json };
-    this.#calls.set(callId, memo);
-    const args: unknown = JSON.parse(keepNumbers(json));
-    return this.#emit({ type: "tool_call_revised", callId, args, memo });
+  /** For a stream that has broken off: writes the text and the state that had to wait. */
+  async flush(): Promise<void> {
+    await this.#messages.endAll();
+    await this.#writeState();
   }
 
-  /** Reasoning and the text that follows it are one reply, and two texts are two. */
-  async #endMessage(): Promise<void> {
-    if (this.#spoke) await this.#emit({ type: "sample_completed" });
+  async #finish({ outcome, usage = [] }: RunFinishedEvent, sent: ThreadMessage[]): Promise<void> {
+    await this.#writeRest(sent);
+    const interrupts =
+      outcome?.type === "interrupt" ? outcome.interrupts.map(this.#filledIn) : this.#interrupts;
+    for (const call of interrupts.map(waitingCallIn))
+      if (call)
+        await this.#calls.addWhole(call.callId, call.name, JSON.stringify(call.input ?? {}));
+    if (interrupts.length > 0) await this.#calls.pause();
+
+    let used = 0;
+    for (const { inputTokens = 0, outputTokens = 0, totalTokens } of usage)
+      used += totalTokens ?? inputTokens + outputTokens;
+    if (used > 0) await this.#emit({ type: "usage_reported", used, size: 0 });
+    const idle = this.#idle;
+    this.ending = outcome?.type === "cancelled" ? outcome : { type: "finished", interrupts, idle };
   }
 
-  async #emit(output: AgentOutput): Promise<void> {
-    if (output.type !== "part_updated") this.#spoke = output.type === "text_delta";
-    try {
-      await this.#turn.emit(output);
-    } catch (error) {
-      // The client would only print what a subscriber throws, and go on.
-      this.#abort.abort(error);
+  /** Where LangGraph tells of an interrupt in both ways, only its own event has the graph's schema. */
+  readonly #filledIn = (interrupt: Interrupt): Interrupt => ({
+    ...this.#interrupts.find(({ id }) => id === interrupt.id),
+    ...interrupt,
+  });
+
+  /** A snapshot is read only now, when it is known what the stream has left out. */
+  async #writeRest(sent: ThreadMessage[]): Promise<void> {
+    await this.flush();
+    const messages = sincePrompt(this.#snapshot, sent);
+    const shown = [...textsOf(sincePrompt(sent, sent)), ...this.#messages.texts];
+    const { unshown, renamed } = compareReplies(textsOf(messages), shown);
+    for (const [id, to] of renamed) await this.#emit(noteOf({ type: "renamed", id, to }));
+    const known = new Set(sent.map(({ id }) => id));
+    for (const message of messages.filter(({ id }) => !known.has(id))) {
+      const { id } = message;
+      if (message.role === "tool")
+        await this.#calls.complete(message.toolCallId, id, message.content, !!message.error);
+      if (message.role !== "assistant") continue;
+      if (unshown.has(id)) {
+        await this.#messages.add("text", id, message.content!);
+        await this.#messages.end("text", id);
+      }
+      for (const { id: callId, function: call } of message.toolCalls ?? [])
+        await this.#calls.addWhole(callId, call.name, call.arguments, id);
     }
+  }
+
+  /** A new part would cut a reply in two, so the state waits for the reply's end. */
+  async #writeState(): Promise<void> {
+    const { reported: data, written } = this.#state;
+    const cutsText = written === undefined && this.#messages.isMidText;
+    if (cutsText || isDeepStrictEqual(data, written)) return;
+    this.#state.written = structuredClone(data);
+    await this.#emit({ type: "part_updated", name: STATE_PART, id: STATE_PART, data });
   }
 }

@@ -2,7 +2,15 @@
 import type { ContentPart, Message as ThreadMessage } from "@ag-ui/client";
 import { essenceOf, fileOf, type ContentBlock } from "#protocol";
 import { attachmentsOf } from "../../runtime/index.js";
-import type { AgentReply, CallRecord, Input, Message, Turn } from "../../runtime/index.js";
+import type {
+  AgentOutput,
+  AgentReply,
+  CallRecord,
+  Input,
+  Memo,
+  Message,
+  Turn,
+} from "../../runtime/index.js";
 import { hasBytes, leftOutNote, type RequestFiles } from "../request-files.js";
 import { CONTINUE, textForModel } from "../shared/calls.js";
 
@@ -20,18 +28,42 @@ export interface MessageIds {
   exactArguments?: string;
 }
 
+/** What the endpoint needs back beside the messages. It is stored where no client is sent it. */
+type Note =
+  /** A reasoning message stands here. */
+  | { type: "reasoning"; id: string }
+  /** For a message or a call. `content` is that of a reasoning message. */
+  | { type: "encrypted"; id: string; encryptedValue: string; content?: string }
+  /** The endpoint keeps this message under another id. */
+  | { type: "renamed"; id: string; to: string };
+
+export function noteOf(note: Note): AgentOutput {
+  return { type: "memo_stored", memo: { agUi: note } };
+}
+
+function noteIn(entry: Message | Memo): Note | undefined {
+  return entry.role === "memo" ? Object(entry.memo).agUi : undefined;
+}
+
 export function filesIn(message: Message): ContentBlock[] {
   return message.role === "user" ? attachmentsOf(message.input).filter(hasBytes) : [];
 }
 
 /** A call in `resumedCalls` gets no result here, because the run's `resume` says how it went. */
 export async function threadMessagesOf(
-  messages: Message[],
+  entries: (Message | Memo)[],
   files: RequestFiles,
-  resumedCalls: ReadonlySet<string | undefined>,
+  resumedCalls: ReadonlySet<string>,
 ): Promise<ThreadMessage[]> {
   const thread: ThreadMessage[] = [];
-  for (const [index, message] of messages.entries()) {
+  let index = -1;
+  for (const message of entries) {
+    if (message.role === "memo") {
+      const note = noteIn(message);
+      if (note?.type === "reasoning") thread.push({ id: note.id, role: "reasoning", content: "" });
+      continue;
+    }
+    index++;
     if (message.role === "user") {
       thread.push({
         id: message.turnId,
@@ -58,11 +90,33 @@ export async function threadMessagesOf(
       }
     }
   }
-  const last = thread.at(-1);
+  const last = thread.findLast(({ role }) => role !== "reasoning");
   if (last?.role === "assistant" && !last.toolCalls) {
     thread.push({ id: `${last.id}-continue`, role: "user", content: CONTINUE });
   }
-  return thread;
+  return withNotes(thread, entries.map(noteIn));
+}
+
+/** Reasoning that has no encrypted value is left out: no provider takes it back. */
+function withNotes(thread: ThreadMessage[], notes: (Note | undefined)[]): ThreadMessage[] {
+  const newIds = new Map<string, string>();
+  const encrypted = new Map<string, { encryptedValue: string; content?: string }>();
+  for (const note of notes) {
+    if (note?.type === "renamed") newIds.set(note.id, note.to);
+    if (note?.type === "encrypted") encrypted.set(note.id, note);
+  }
+  return thread.flatMap((message): ThreadMessage | [] => {
+    const { encryptedValue, content = "" } = encrypted.get(message.id) ?? {};
+    if (message.role === "reasoning")
+      return encryptedValue ? { ...message, content, encryptedValue } : [];
+    const id = newIds.get(message.id) ?? message.id;
+    if (message.role !== "assistant") return { ...message, id };
+    const toolCalls = message.toolCalls?.map((call) => ({
+      ...call,
+      encryptedValue: encrypted.get(call.id)?.encryptedValue,
+    }));
+    return { ...message, id, encryptedValue, toolCalls };
+  });
 }
 
 function assistantMessageOf(
@@ -92,12 +146,16 @@ function assistantMessageOf(
 function toolMessageOf(call: CallRecord): ThreadMessage {
   const content = textForModel(call);
   return {
-    id: idsOf(call).resultId ?? `${call.callId}-result`,
+    id: resultIdOf(call.callId, idsOf(call)),
     role: "tool",
     toolCallId: call.callId,
     content,
     ...(call.outcome !== "succeeded" && { error: content }),
   };
+}
+
+export function resultIdOf(callId: string, { resultId }: MessageIds): string {
+  return resultId ?? `${callId}-result`;
 }
 
 export function idsOf({ memo }: AgentReply | CallRecord): MessageIds {

@@ -1,0 +1,77 @@
+/** Puts an interrupt to the user, as the kind of ask that its response schema calls for. */
+import type { Interrupt } from "@ag-ui/client";
+import { AskDeclinedError, ExplainedError } from "../../runtime/index.js";
+import type { AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+import { FormShape } from "../../runtime/turn/shapes.js";
+import { spacedJson } from "../../support/spaced-json.js";
+import { askFor } from "../scripted/asks.js";
+import { askCheckedForm } from "../shared/ask-form.js";
+import { approveCall, type ApprovalRule } from "../shared/calls.js";
+import { idsOf } from "./thread.js";
+
+export interface Asking {
+  turn: Turn;
+  interrupt: Interrupt;
+  /** The calls that it is about, with a gap for one that the endpoint never announced. */
+  calls: (CallRecord | undefined)[];
+  /** Finds the same ask again after a restart. */
+  key: string;
+  rule: ApprovalRule | undefined;
+}
+
+type Verdict = Extract<AskResponse, { kind: "approval" }>;
+
+/** The interrupt's payload, or nothing if the user declines. `details` says more than its message. */
+export async function answerQuestion(asking: Asking, details?: string): Promise<unknown> {
+  const { turn, interrupt, calls, key } = asking;
+  const { reason, message, responseSchema } = interrupt;
+  const [call] = calls;
+  const fields: Record<string, unknown> | undefined = responseSchema?.properties;
+  const title = message ?? reason;
+  const isApproval = fields
+    ? "approved" in fields
+    : !responseSchema && (call || reason === "confirmation");
+
+  if (isApproval && call) {
+    const verdict = await approve(asking, call, !!fields && "editedArgs" in fields);
+    const why = fields?.reason ? verdict.reason : undefined;
+    return { approved: verdict.allow, editedArgs: verdict.input, reason: why };
+  }
+  if (isApproval || responseSchema?.type === "boolean") {
+    const request = { kind: "approval", title, body: details } as const;
+    const { allow } = await askFor(turn, request, undefined, key);
+    return isApproval ? { approved: allow } : allow;
+  }
+  if (responseSchema && responseSchema.type !== "string") {
+    const form = FormShape.safeParse(responseSchema);
+    if (form.success) return askCheckedForm(turn, title, form.data, { key });
+    throw new ExplainedError(
+      `The agent asks "${title}" with a schema that no form can show: only flat fields can be filled in`,
+    );
+  }
+  try {
+    const options: string[] | undefined = responseSchema?.enum;
+    if (options)
+      return (await askFor(turn, { kind: "choice", title, options }, undefined, key)).selected;
+    return (await askFor(turn, { kind: "free_text", prompt: title }, undefined, key)).text;
+  } catch (error) {
+    if (error instanceof AskDeclinedError) return undefined;
+    throw error;
+  }
+}
+
+/** Asks whether a call may run. One that has no entry on the page is still named, with its input. */
+export async function approve(
+  { turn, calls: [call], key, rule }: Asking,
+  { name, input }: Pick<CallRecord, "name" | "input">,
+  takesEdits: boolean,
+): Promise<Verdict> {
+  if (!call) {
+    const body = spacedJson(input ?? {});
+    return askFor(turn, { kind: "approval", title: `Run ${name}?`, body }, undefined, key);
+  }
+  const given = await rule?.({ callId: call.callId, name: call.name, input: call.input }, turn);
+  // An edit would send a number back as the string that it is shown as.
+  const editable = given?.editable && takesEdits && !idsOf(call).exactArguments;
+  return approveCall(turn, call, { ...given, editable }, { key });
+}

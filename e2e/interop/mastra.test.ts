@@ -1,0 +1,63 @@
+import { copyFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startFramework } from "./support/framework.js";
+import { whyNoNamespace } from "./support/isolated.js";
+import { findModules } from "./support/npm.js";
+import { testShop } from "./support/shop-story.js";
+
+/** Mastra does not run on Node 20. */
+const NODE = `node-linux-${process.arch}`;
+const PACKAGES = [
+  "@mastra/core@1.85.0",
+  "@ag-ui/mastra@2.0.2",
+  "@ag-ui/client@1.0.5",
+  "@ag-ui/core@1.0.5",
+  "zod@4.6.7",
+  `${NODE}@24.24.0`,
+];
+const modules = whyNoNamespace() ? undefined : findModules(PACKAGES);
+
+describe.skipIf(!modules)("Mastra over AG-UI", () => {
+  let mastra;
+  beforeAll(async () => {
+    mastra = await startFramework((home) => {
+      const script = join(home, "agent.mjs");
+      copyFileSync(join(import.meta.dirname, "support/mastra-agent.mjs"), script);
+      symlinkSync(modules!, join(home, "node_modules"));
+      return [join(modules!, NODE, "bin/node"), script];
+    });
+  });
+  afterAll(() => mastra?.close());
+
+  testShop(() => mastra);
+
+  test("two calls of a step are approved one after the other, and take no edit", async () => {
+    const { chat, turn } = await mastra.chatWith("shop");
+    const entries = await turn("refund 1 2", async () => {
+      for (const number of [1, 2]) {
+        await chat.until({ ask: { editable: false, toolCall: { rawInput: { number } } } });
+        await chat.answer("Run refund?", number === 2);
+      }
+    });
+    expect(entries).toMatchObject([
+      { outcome: "denied" },
+      { status: "completed" },
+      { kind: "agent" },
+    ]);
+    expect(await mastra.takeEffects()).toEqual([2]);
+  });
+
+  test("a tool that suspends for `editedArgs` runs with the edit", async () => {
+    const { chat, turn } = await mastra.chatWith("shop");
+    const entries = await turn("credit 5", (ask) =>
+      ask.respond({ allow: true, input: { number: 20 } }),
+    );
+    expect(entries).toMatchObject([
+      { name: "credit", rawInput: { number: 20 }, status: "completed" },
+      { text: expect.stringContaining("refunded 20") },
+    ]);
+    expect(await mastra.takeEffects()).toEqual([20]);
+    expect(chat.now().usage.used).toBeGreaterThan(0);
+  });
+});

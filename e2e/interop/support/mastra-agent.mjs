@@ -1,0 +1,82 @@
+/** A Mastra agent on a fake model, served over AG-UI as framework.ts expects. */
+import { randomUUID } from "node:crypto";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { MastraAgent } from "@ag-ui/mastra";
+import { Agent } from "@mastra/core/agent";
+import { Mastra } from "@mastra/core/mastra";
+import { createTool } from "@mastra/core/tools";
+import { z } from "zod";
+
+const effects = [];
+const order = z.object({ number: z.number() });
+
+function pay({ number }) {
+  effects.push(number);
+  return `refunded ${number}`;
+}
+
+const toolOf = (id, rest) => createTool({ id, description: id, inputSchema: order, ...rest });
+const tools = {
+  find: toolOf("find", { execute: async ({ number }) => `order ${number} has shipped` }),
+  refund: toolOf("refund", { requireApproval: true, execute: async (input) => pay(input) }),
+  // Mastra's own approvals take no edit, so this tool asks for itself.
+  credit: toolOf("credit", {
+    resumeSchema: z.object({ approved: z.boolean(), editedArgs: order.optional() }),
+    async execute(input, { agent: { resumeData, suspend } }) {
+      if (!resumeData) return suspend({});
+      return resumeData.approved ? pay(resumeData.editedArgs ?? input) : "not paid";
+    },
+  }),
+};
+
+function textOf({ role, content }) {
+  if (role === "assistant") return "(reply)";
+  return content.map((part) => part.text ?? part.output.value ?? part.output.reason).join();
+}
+
+/** Makes a call for each number in "refund 1 2", and otherwise repeats all that it was sent. */
+function* replyTo(prompt) {
+  const texts = prompt.filter(({ role }) => role !== "system").map(textOf);
+  const [toolName, ...numbers] = texts.at(-1).split(" ");
+  const calls = prompt.at(-1).role === "user" && toolName in tools;
+  if (calls) {
+    for (const number of numbers)
+      yield {
+        type: "tool-call",
+        toolCallId: randomUUID(),
+        toolName,
+        input: `{"number":${number}}`,
+      };
+  } else {
+    yield { type: "text-start", id: "text" };
+    yield { type: "text-delta", id: "text", delta: "Heard: " };
+    yield { type: "text-delta", id: "text", delta: texts.join(" | ") };
+    yield { type: "text-end", id: "text" };
+  }
+  const usage = { inputTokens: 10, outputTokens: 5, totalTokens: 15 };
+  yield { type: "finish", finishReason: calls ? "tool-calls" : "stop", usage };
+}
+
+const model = {
+  specificationVersion: "v2",
+  provider: "fake",
+  modelId: "fake",
+  supportedUrls: {},
+  doStream: async ({ prompt }) => ({ stream: ReadableStream.from(replyTo(prompt)) }),
+};
+const shop = new Agent({ id: "shop", name: "Shop", instructions: "Help.", model, tools });
+const mastra = new Mastra({ agents: { shop } });
+
+async function serve(request, response) {
+  if (request.url === "/effects") return response.end(JSON.stringify(effects.splice(0)));
+  const run = new MastraAgent({ agent: mastra.getAgent("shop") }).run(await json(request));
+  response.writeHead(200, { "Content-Type": "text/event-stream" });
+  await run.forEach((event) => response.write(`data: ${JSON.stringify(event)}\n\n`));
+  return response.end();
+}
+
+process.stdin.resume().on("end", () => process.exit());
+createServer((request, response) => {
+  serve(request, response).catch(() => response.destroy());
+}).listen(process.argv[2], () => console.log("ready"));

@@ -54,6 +54,13 @@ describe.skipIf(!python)("LangGraph over AG-UI", () => {
     },
   );
 
+  test("the graph's state is shown without its copy of the chat", async () => {
+    const { turn } = await langGraph.chatWith("tidy");
+    await turn("hello");
+    const [state, reply] = await turn("file");
+    expect([state.part.data, reply.text]).toEqual([{ filed: true }, "Filed."]);
+  });
+
   test("a node's own interrupt is a question, and its reply shows once", async () => {
     const { chat, turn } = await langGraph.chatWith("tidy");
     const entries = await turn("tidy", () => chat.answer("Which folder?", "drafts"));

@@ -39,7 +39,7 @@ def refund(number: int):
 
 
 class FakeModel(BaseChatModel):
-    """Makes a call for each number in "refund 1 2", and otherwise repeats all that it was sent."""
+    """Calls for each number in "refund 1 2", hangs in "count", or else repeats what it was sent."""
 
     _llm_type = "fake"
 
@@ -57,6 +57,9 @@ class FakeModel(BaseChatModel):
                 yield chunk("", tool_call_chunks=[start])
                 rest = {"index": index, "args": json.dumps({"number": int(number)})}
                 yield chunk("", tool_call_chunks=[rest])
+        elif name == "count":
+            yield chunk("One. ")
+            threading.Event().wait()
         else:
             yield chunk("Heard: ")
             yield chunk(" | ".join("(reply)" if one.type == "ai" else one.text for one in messages))
@@ -71,9 +74,15 @@ def shop(model, **review):
     return create_agent(model, [find, refund], middleware=middleware, checkpointer=InMemorySaver())
 
 
+class Desk(MessagesState):
+    filed: bool
+
+
 def tidy(state):
     """A node with no model, which takes anything truthy for a yes."""
     prompt = state["messages"][-1].text
+    if prompt == "file":
+        return {"messages": [AIMessage("Filed.")], "filed": True}
     if prompt != "tidy":
         return {"messages": [AIMessage(f"Noted: {prompt}")]}
     effects.append(answer := interrupt("Which folder?"))
@@ -84,7 +93,7 @@ graphs = {
     "shop": shop(FakeModel()),
     "per-call": shop(FakeModel(), interrupt_mode="per_call"),
     "unstreamed": shop(FakeModel(disable_streaming=True)),
-    "tidy": StateGraph(MessagesState).add_node(tidy).add_edge(START, "tidy").compile(InMemorySaver()),
+    "tidy": StateGraph(Desk).add_node(tidy).add_edge(START, "tidy").compile(InMemorySaver()),
 }
 app = FastAPI()
 for name, graph in graphs.items():

@@ -35,8 +35,8 @@ function textOf({ role, content }) {
   return content.map((part) => part.text ?? part.output.value ?? part.output.reason).join();
 }
 
-/** Makes a call for each number in "refund 1 2", and otherwise repeats all that it was sent. */
-function* replyTo(prompt) {
+/** Calls for each number in "refund 1 2", hangs in "count", or else repeats what it was sent. */
+async function* replyTo(prompt) {
   const texts = prompt.filter(({ role }) => role !== "system").map(textOf);
   const [toolName, ...numbers] = texts.at(-1).split(" ");
   const calls = prompt.at(-1).role === "user" && toolName in tools;
@@ -50,6 +50,10 @@ function* replyTo(prompt) {
       };
   } else {
     yield { type: "text-start", id: "text" };
+    if (toolName === "count") {
+      yield { type: "text-delta", id: "text", delta: "One. " };
+      await new Promise(() => {});
+    }
     yield { type: "text-delta", id: "text", delta: "Heard: " };
     yield { type: "text-delta", id: "text", delta: texts.join(" | ") };
     yield { type: "text-end", id: "text" };

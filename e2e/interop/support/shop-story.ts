@@ -58,6 +58,15 @@ export function testShop(framework: () => any) {
     expect(await effects()).toEqual([]);
   });
 
+  test("Stop within a reply keeps it, and the next prompt is heard", async () => {
+    const { chat, turn } = await open();
+    chat.send("count");
+    await chat.untilSaid("One. ");
+    chat.cancel();
+    await chat.until({ state: { stopReason: "cancelled" } });
+    expect(heard(await turn("enough"))).toEqual(["count", "(reply)", "enough"]);
+  });
+
   test("Stop at an approval runs nothing, the next prompt is heard, and a later approval works", async () => {
     const { chat, turn } = await open();
     const stopped = await turn("refund 5", () => chat.cancel());

@@ -12,10 +12,10 @@ export const fixture = (release: string, name: string) =>
   JSON.parse(readFileSync(pathOf(release, name), "utf8"));
 
 /** A copy of a release's SQLite file. */
-export function copySqlite(release: string) {
+export function copySqlite(release: string, name = "sqlite.db") {
   const folder = mkdtempSync(join(tmpdir(), "tantra-acp-release-"));
   const store = join(folder, "sessions.db");
-  copyFileSync(pathOf(release, "sqlite.db"), store);
+  copyFileSync(pathOf(release, name), store);
   return { store, remove: () => rmSync(folder, { recursive: true }) };
 }
 

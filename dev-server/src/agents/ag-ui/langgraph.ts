@@ -9,6 +9,7 @@ import { answerQuestion, approve, type Asking } from "./questions.js";
 
 const REASON = "langgraph:interrupt";
 
+const PROTOCOL_FIELDS = /^(tool_?call_?id|response_?schema|expires_?at)$/i;
 const DECISIONS = ["approve", "edit", "reject"];
 
 const action = z.object({ name: z.string(), args: z.unknown() });
@@ -101,15 +102,24 @@ export async function answerLangGraph(asking: Asking): Promise<unknown> {
     return decide(asking, single, responseSchema && allowed);
   }
 
-  const details = typeof value === "object" && value !== null ? spacedJson(value) : undefined;
-  if (!message && !responseSchema && !calls[0]) {
+  const details = detailsIn(value, message);
+  if (!message && !details && !responseSchema && !calls[0])
     throw new ExplainedError(
-      "The agent waits for an answer, but its interrupt has no message and no response schema to ask with",
+      "The agent waits for an answer, but its interrupt does not say to what",
     );
-  }
   const answer = await answerQuestion(asking, details);
   // With no schema to say how a refusal is written, the graph could take any object for a yes.
   return !responseSchema && Object(answer).approved === false ? undefined : answer;
+}
+
+/** What the graph said beside its question, as JSON. */
+function detailsIn(value: unknown, message: string | undefined): string | undefined {
+  if (value == null || value === message) return undefined;
+  if (typeof value !== "object" || Array.isArray(value)) return spacedJson(value);
+  const rest = Object.entries(value).filter(
+    ([name, field]) => field !== message && !PROTOCOL_FIELDS.test(name),
+  );
+  return rest.length > 0 ? spacedJson(Object.fromEntries(rest)) : undefined;
 }
 
 async function decide(

@@ -27,7 +27,7 @@ export async function answerQuestion(asking: Asking, details?: string): Promise<
   const { reason, message, responseSchema } = interrupt;
   const [call] = calls;
   const fields: Record<string, unknown> | undefined = responseSchema?.properties;
-  const title = message ?? reason;
+  const title = [message, details].filter(Boolean).join(" ") || reason;
   const isApproval = fields
     ? "approved" in fields
     : !responseSchema && (call || reason === "confirmation");
@@ -38,7 +38,7 @@ export async function answerQuestion(asking: Asking, details?: string): Promise<
     return { approved: verdict.allow, editedArgs: verdict.input, reason: why };
   }
   if (isApproval || responseSchema?.type === "boolean") {
-    const request = { kind: "approval", title, body: details } as const;
+    const request = { kind: "approval", title: message ?? reason, body: details } as const;
     const { allow } = await askFor(turn, request, undefined, key);
     return isApproval ? { approved: allow } : allow;
   }

@@ -33,10 +33,10 @@ export const interrupt = (...interrupts) => ({
 export const HANG = Symbol("hang");
 
 /**
- * A chat with an endpoint on loopback that plays one script for each run. A script is a list of
+ * An endpoint on loopback that plays one script for each run. A script is a list of
  * events, which is finished for it, or a function of the raw response.
  */
-export async function chatWith(scripts, options = {}) {
+export async function startEndpoint(scripts) {
   const runs = [];
   const server = createServer((request, response) => void serve(request, response));
   async function serve(request, response) {
@@ -62,7 +62,12 @@ export async function chatWith(scripts, options = {}) {
   const stop = () => server.close().closeAllConnections();
   onTestFinished(stop);
 
-  const url = `http://127.0.0.1:${server.address().port}/agent`;
+  return { url: `http://127.0.0.1:${server.address().port}/agent`, runs, stop };
+}
+
+/** A chat with such an endpoint. */
+export async function chatWith(scripts, options = {}) {
+  const { url, runs, stop } = await startEndpoint(scripts);
   const acp = await startServer({ scenario: agUiAgent({ url, ...options }), logger: silent });
   return { acp, chat: await openChat(acp), runs, stop };
 }

@@ -76,6 +76,14 @@ describe.skipIf(!python)("LangGraph over AG-UI", () => {
     expect(await langGraph.takeEffects()).toEqual([]);
   });
 
+  test("an interrupt that says nothing fails the turn, and the chat goes on", async () => {
+    const { chat, turn } = await langGraph.chatWith("tidy");
+    await turn("pause");
+    expect(chat.now().state.error.message).toMatch(/its interrupt has no message/);
+    expect(await turn("hello")).toMatchObject([{ text: "Noted: hello" }]);
+    expect(await langGraph.takeEffects()).toEqual([]);
+  });
+
   test("a prompt is heard although the thread waits on an interrupt that we never saw", async () => {
     const { chat, turn } = await langGraph.chatWith("tidy");
     await turn("hello");

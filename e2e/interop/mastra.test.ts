@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startFramework } from "./support/framework.js";
 import { whyNoNamespace } from "./support/isolated.js";
 import { findModules } from "./support/npm.js";
-import { testShop } from "./support/shop-story.js";
+import { heard, testShop } from "./support/shop-story.js";
 
 /** Mastra does not run on Node 20. */
 const NODE = `node-linux-${process.arch}`;
@@ -59,5 +59,20 @@ describe.skipIf(!modules)("Mastra over AG-UI", () => {
     ]);
     expect(await mastra.takeEffects()).toEqual([20]);
     expect(chat.now().usage.used).toBeGreaterThan(0);
+  });
+
+  test("a tool that suspends with no schema is not handed a denial", async () => {
+    const { turn } = await mastra.chatWith("shop");
+    const [denied] = await turn("waive 5", (ask) => ask.respond(false));
+    expect(denied).toMatchObject({ name: "waive", outcome: "denied" });
+    await turn("waive 6", (ask) => ask.respond(true));
+    expect(await mastra.takeEffects()).toEqual([6]);
+  });
+
+  test("a schema that no form can show fails the turn, and the chat goes on", async () => {
+    const { chat, turn } = await mastra.chatWith("shop");
+    await turn("split 5");
+    expect(chat.now().state.error.message).toMatch(/"Into what\?" with a schema that no form/);
+    expect(heard(await turn("hello")).at(-1)).toBe("hello");
   });
 });

@@ -58,6 +58,14 @@ async function connected(story) {
   return sent();
 }
 
+const isCallUpdate = ({ update }) => update.sessionUpdate === "tool_call_update";
+
+/** A whole message replaces the one with its id, so a replay need have only the last version. */
+function messagesIn(updates) {
+  const whole = updates.filter(({ update }) => update.sessionUpdate.endsWith("_message"));
+  return new Map(whole.map((one) => [`${one.sessionId} ${one.update.messageId}`, one]));
+}
+
 test.each([...WORDS, "anything else", "@coder hello", "@coder @reviewer hello", "/task @coder hi"])(
   "what the official v2 client is sent for `%s` is valid, live and replayed",
   async (words) => {
@@ -80,8 +88,8 @@ test.each([...WORDS, "anything else", "@coder hello", "@coder @reviewer hello", 
       await agent.request("session/resume", { sessionId, cwd: "/", replayFrom: START });
       return sessionId;
     });
-    const isWhole = ({ update }) => /_message$|^tool_call_update$/.test(update.sessionUpdate);
-    expect(replayed).toEqual(expect.arrayContaining(live.filter(isWhole)));
+    expect(replayed).toEqual(expect.arrayContaining(live.filter(isCallUpdate)));
+    expect(messagesIn(replayed)).toEqual(messagesIn(live));
     for (const complaint of complaints) expect(complaint).not.toHaveBeenCalled();
   },
 );

@@ -38,7 +38,11 @@ test.each([
     const { chat, runs } = await reopen(title, [result("c1", "refunded")]);
     for (const [asked, answer] of answers) await chat.answer(asked, answer);
     await chat.until({ state: { stopReason: "end_turn" } });
-    expect(chat.said()).toEqual(["Let me.", "Done."]);
+    expect(chat.now().entries.filter(({ kind }) => kind === "agent")).toMatchObject([
+      { text: "Let me." },
+      { part: { data: { step: 1 } } },
+      { text: "Done." },
+    ]);
     expect(runs).toMatchObject([
       {
         threadId: chat.id,

@@ -83,6 +83,8 @@ def tidy(state):
     prompt = state["messages"][-1].text
     if prompt == "file":
         return {"messages": [AIMessage("Filed.")], "filed": True}
+    if prompt == "pause":
+        effects.append(interrupt(None))
     if prompt != "tidy":
         return {"messages": [AIMessage(f"Noted: {prompt}")]}
     effects.append(answer := interrupt("Which folder?"))

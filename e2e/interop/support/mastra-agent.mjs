@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { MastraAgent } from "@ag-ui/mastra";
 import { Agent } from "@mastra/core/agent";
 import { Mastra } from "@mastra/core/mastra";
@@ -28,6 +29,15 @@ const tools = {
       return resumeData.approved ? pay(resumeData.editedArgs ?? input) : "not paid";
     },
   }),
+  // It has no schema, and takes any answer for a yes.
+  waive: toolOf("waive", {
+    execute: async (input, { agent: { resumeData, suspend } }) =>
+      resumeData ? pay(input) : suspend({}),
+  }),
+  split: toolOf("split", {
+    resumeSchema: z.object({ parts: z.array(order) }),
+    execute: async (_input, { agent: { suspend } }) => suspend({ message: "Into what?" }),
+  }),
 };
 
 function textOf({ role, content }) {
@@ -36,7 +46,7 @@ function textOf({ role, content }) {
 }
 
 /** Calls for each number in "refund 1 2", hangs in "count", or else repeats what it was sent. */
-async function* replyTo(prompt) {
+async function* replyTo({ prompt, abortSignal }) {
   const texts = prompt.filter(({ role }) => role !== "system").map(textOf);
   const [toolName, ...numbers] = texts.at(-1).split(" ");
   const calls = prompt.at(-1).role === "user" && toolName in tools;
@@ -52,7 +62,7 @@ async function* replyTo(prompt) {
     yield { type: "text-start", id: "text" };
     if (toolName === "count") {
       yield { type: "text-delta", id: "text", delta: "One. " };
-      await new Promise(() => {});
+      await setTimeout(600_000, undefined, { signal: abortSignal });
     }
     yield { type: "text-delta", id: "text", delta: "Heard: " };
     yield { type: "text-delta", id: "text", delta: texts.join(" | ") };
@@ -67,7 +77,7 @@ const model = {
   provider: "fake",
   modelId: "fake",
   supportedUrls: {},
-  doStream: async ({ prompt }) => ({ stream: ReadableStream.from(replyTo(prompt)) }),
+  doStream: async (request) => ({ stream: ReadableStream.from(replyTo(request)) }),
 };
 const shop = new Agent({ id: "shop", name: "Shop", instructions: "Help.", model, tools });
 const mastra = new Mastra({ agents: { shop } });
@@ -76,8 +86,13 @@ async function serve(request, response) {
   if (request.url === "/effects") return response.end(JSON.stringify(effects.splice(0)));
   const run = new MastraAgent({ agent: mastra.getAgent("shop") }).run(await json(request));
   response.writeHead(200, { "Content-Type": "text/event-stream" });
-  await run.forEach((event) => response.write(`data: ${JSON.stringify(event)}\n\n`));
-  return response.end();
+  const subscription = run.subscribe({
+    next: (event) => response.write(`data: ${JSON.stringify(event)}\n\n`),
+    error: () => response.destroy(),
+    complete: () => response.end(),
+  });
+  // Mastra starts no run in a thread while an earlier one goes on.
+  return response.on("close", () => subscription.unsubscribe());
 }
 
 process.stdin.resume().on("end", () => process.exit());

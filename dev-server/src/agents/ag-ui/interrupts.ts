@@ -1,9 +1,10 @@
 /** The interrupts that an endpoint waits on, from the run that raises them to the one that answers. */
 import type { Interrupt, ResumeEntry } from "@ag-ui/client";
 import { ExplainedError, type CallRecord, type Turn } from "../../runtime/index.js";
-import { answerLangGraph, batchCallIds, isFromLangGraph } from "./langgraph.js";
+import { answerLangGraph, batchCallIds, isFromLangGraph, valueOf } from "./langgraph.js";
+import { isFromMastra, suspendedWith } from "./mastra.js";
 import type { AgUiOptions } from "./options.js";
-import { answerQuestion } from "./questions.js";
+import { answerCode, answerQuestion, isBlind, type Asking } from "./questions.js";
 
 /** `callIds` is for one that is about several calls, which it does not name. */
 type KeptInterrupt = Interrupt & { callIds?: (string | null)[] };
@@ -41,13 +42,11 @@ export async function startWaiting(
   const interrupts = raised.map((one) => ({ ...one, callIds: batchCallIds(one, calls) }));
   const waiting = { turnId: turn.id, runId, interrupts };
   await remember(turn, waiting);
-  const isBlind = (interrupt: Interrupt): boolean =>
-    interrupt.toolCallId !== undefined &&
-    !interrupt.message &&
-    !isFromLangGraph(interrupt) &&
-    !calls.some(({ callId }) => callId === interrupt.toolCallId);
-  if (raised.some(isBlind))
-    throw new ExplainedError("The agent asks about a tool call that it has not described");
+  if (raised.some((one) => isBlind(one, calls, valueOf(one) ?? suspendedWith(one)))) {
+    throw new ExplainedError(
+      "The agent waits for an answer, but its interrupt has no message and describes no tool call",
+    );
+  }
   return waiting;
 }
 
@@ -77,7 +76,6 @@ export function answersTo(
         turnCalls.findLast((call) => call.callId === id),
       );
       const asking = { turn, interrupt, calls, key: `${waiting.runId} ${interrupt.id}`, rule };
-      const answer = isFromLangGraph(interrupt) ? answerLangGraph : answerQuestion;
       const payload = isAnswerable(waiting, turn) ? await answer(asking) : undefined;
       const outcome =
         payload === undefined || hasExpired(interrupt)
@@ -86,6 +84,13 @@ export function answersTo(
       return { entry: { interruptId: interrupt.id, ...outcome }, callIds: callIdsOf(interrupt) };
     }),
   );
+}
+
+function answer(asking: Asking): Promise<unknown> {
+  const { interrupt } = asking;
+  if (isFromLangGraph(interrupt)) return answerLangGraph(asking);
+  if (isFromMastra(interrupt)) return answerCode(asking, suspendedWith(interrupt));
+  return answerQuestion(asking);
 }
 
 function hasExpired({ expiresAt = "" }: Interrupt): boolean {

@@ -4,12 +4,10 @@ import type { CustomEvent, Interrupt, ResumeEntry } from "@ag-ui/client";
 import { z } from "zod";
 import { keepNumbers } from "#protocol";
 import { ExplainedError, type CallRecord } from "../../runtime/index.js";
-import { spacedJson } from "../../support/spaced-json.js";
-import { answerQuestion, approve, type Asking } from "./questions.js";
+import { answerCode, approve, type Asking } from "./questions.js";
 
 const REASON = "langgraph:interrupt";
 
-const PROTOCOL_FIELDS = /^(tool_?call_?id|response_?schema|expires_?at)$/i;
 const DECISIONS = ["approve", "edit", "reject"];
 
 const action = z.object({ name: z.string(), args: z.unknown() });
@@ -62,7 +60,8 @@ function decoded(value: unknown): unknown {
   }
 }
 
-function valueOf({ metadata }: Interrupt): unknown {
+/** What the graph passed to `interrupt()`. */
+export function valueOf({ metadata }: Interrupt): unknown {
   return metadata?.langgraph?.raw;
 }
 
@@ -83,7 +82,7 @@ export function batchCallIds(
 /** What `interrupt()` is to return in the graph, or nothing if the graph must not go on. */
 export async function answerLangGraph(asking: Asking): Promise<unknown> {
   const { interrupt, calls, key } = asking;
-  const { message, responseSchema } = interrupt;
+  const { responseSchema } = interrupt;
   const value = valueOf(interrupt);
 
   const batch = Batch.safeParse(value).data;
@@ -102,24 +101,7 @@ export async function answerLangGraph(asking: Asking): Promise<unknown> {
     return decide(asking, single, responseSchema && allowed);
   }
 
-  const details = detailsIn(value, message);
-  if (!message && !details && !responseSchema && !calls[0])
-    throw new ExplainedError(
-      "The agent waits for an answer, but its interrupt does not say to what",
-    );
-  const answer = await answerQuestion(asking, details);
-  // With no schema to say how a refusal is written, the graph could take any object for a yes.
-  return !responseSchema && Object(answer).approved === false ? undefined : answer;
-}
-
-/** What the graph said beside its question, as JSON. */
-function detailsIn(value: unknown, message: string | undefined): string | undefined {
-  if (value == null || value === message) return undefined;
-  if (typeof value !== "object" || Array.isArray(value)) return spacedJson(value);
-  const rest = Object.entries(value).filter(
-    ([name, field]) => field !== message && !PROTOCOL_FIELDS.test(name),
-  );
-  return rest.length > 0 ? spacedJson(Object.fromEntries(rest)) : undefined;
+  return answerCode(asking, value);
 }
 
 async function decide(

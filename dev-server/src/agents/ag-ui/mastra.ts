@@ -13,3 +13,8 @@ export function waitingCallIn({
   const { toolName: name, args: input } = Object(metadata?.mastra);
   return callId && typeof name === "string" ? { callId, name, input } : undefined;
 }
+
+/** What a tool passed to `suspend()`. */
+export function suspendedWith({ metadata }: Interrupt): unknown {
+  return metadata?.mastra?.suspendPayload;
+}

@@ -21,13 +21,42 @@ export interface Asking {
 
 type Verdict = Extract<AskResponse, { kind: "approval" }>;
 
+const PROTOCOL_FIELDS = /^(tool_?call_?id|response_?schema|expires_?at)$/i;
+
+/** Whether an ask would have nothing to show: no call, no words and no fields to fill in. */
+export function isBlind(interrupt: Interrupt, calls: CallRecord[], raised: unknown): boolean {
+  const { message, toolCallId, responseSchema } = interrupt;
+  const fields = responseSchema?.properties;
+  const isForm = fields && !("approved" in fields);
+  const hasCall = calls.some(({ callId }) => callId === toolCallId);
+  return !(message || hasCall || isForm || detailsIn(raised, message));
+}
+
+/** For code that has paused with the value `raised`, and is handed the answer as it is. */
+export async function answerCode(asking: Asking, raised: unknown): Promise<unknown> {
+  const { message, responseSchema } = asking.interrupt;
+  const answer = await answerQuestion(asking, detailsIn(raised, message));
+  // With no schema to say how a refusal is written, the code could take any object for a yes.
+  return !responseSchema && Object(answer).approved === false ? undefined : answer;
+}
+
+/** What was said beside the question, as JSON. */
+function detailsIn(raised: unknown, message: string | undefined): string | undefined {
+  if (raised == null || raised === message) return undefined;
+  if (typeof raised !== "object" || Array.isArray(raised)) return spacedJson(raised);
+  const rest = Object.entries(raised).filter(
+    ([name, field]) => field !== message && !PROTOCOL_FIELDS.test(name),
+  );
+  return rest.length > 0 ? spacedJson(Object.fromEntries(rest)) : undefined;
+}
+
 /** The interrupt's payload, or nothing if the user declines. `details` says more than its message. */
 export async function answerQuestion(asking: Asking, details?: string): Promise<unknown> {
   const { turn, interrupt, calls, key } = asking;
   const { reason, message, responseSchema } = interrupt;
   const [call] = calls;
   const fields: Record<string, unknown> | undefined = responseSchema?.properties;
-  const title = [message, details].filter(Boolean).join(" ") || reason;
+  const title = [message, details].filter(Boolean).join(" ") || (call?.name ?? reason);
   const isApproval = fields
     ? "approved" in fields
     : !responseSchema && (call || reason === "confirmation");

@@ -5,7 +5,7 @@ import { restart } from "../../../dev-server/test/testing/support.js";
 /** The fake models repeat what they were sent: each prompt and result, and "(reply)" for their own. */
 export const heard = (entries) => entries.at(-1).text.replace("Heard: ", "").split(" | ");
 
-export function testShop(framework: () => any) {
+export function testShop(framework) {
   const open = () => framework().chatWith("shop");
   const effects = () => framework().takeEffects();
 

@@ -24,6 +24,7 @@ export class RestorableStore {
     files: this.#following(() => this.#current.files!, this.#loggedFileWrites()),
     listings: this.#following(() => this.#current.listings!, {}),
     asks: this.#following(() => this.#current.asks, {}),
+    events: this.#following(() => this.#current.events, {}),
   });
 
   /** Resolves to what restores it. */

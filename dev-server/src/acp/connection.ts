@@ -34,6 +34,7 @@ export function openConnection(
   const unwatchAccess = watchAccess(peer, sessions, transport, deny, () => {
     sessions.recheck();
     inbox.recheck();
+    list.recheck().catch(fail);
   });
   const dispatcher = new Dispatcher(
     {

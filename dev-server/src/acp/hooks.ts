@@ -34,10 +34,7 @@ export type AcpOperation =
 /** Pairs that a root's metadata must all have. An empty one matches every root. */
 export type Filter = Record<string, string>;
 
-export function matchesAny({ metadata }: SessionHeader, filters: readonly Filter[]): boolean {
-  const has = ([key, value]: [string, string]): boolean => metadata[key] === value;
-  return filters.some((filter) => Object.entries(filter).every(has));
-}
+export { matchesAny } from "../runtime/index.js";
 
 const Filters = z.array(z.record(z.string(), z.string())).max(MAX_SHARED_FILTERS);
 
@@ -63,6 +60,8 @@ export interface AcpAccess<Principal = unknown> {
   ask?: PendingAsk;
   /** For `answer`: absent before the ask is sent, present once the client has replied. */
   response?: AskResponse;
+  /** Nobody has acted: the verdict only decides whether the page shows the control. */
+  preview?: true;
   /** For `upload`. The size is enforced; the name and the type are the sender's word. */
   file?: { name: string; mimeType: string; size: number };
 }

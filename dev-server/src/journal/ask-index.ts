@@ -53,7 +53,9 @@ export function compareAskPlaces(a: AskPlace, b: AskPlace): number {
 }
 
 /** A query's filters, or nothing if they rule out no root. */
-export function narrowingFilters({ filters }: AskIndexQuery): AskIndexQuery["filters"] {
+export function narrowingFilters({
+  filters,
+}: Pick<AskIndexQuery, "filters">): AskIndexQuery["filters"] {
   return filters?.every((filter) => Object.keys(filter).length > 0) ? filters : undefined;
 }
 

@@ -100,7 +100,17 @@ export type ToolOutput = {
     }
 );
 
+/** What requests to a model took. A count that the provider did not give is absent. */
+export interface TokenCounts {
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedReadTokens?: number;
+  cachedWriteTokens?: number;
+}
+
 export type ReportOutput =
+  /** The turn's `turn_ended` adds these up. No client is sent them. */
+  | { type: "tokens_spent"; tokens: TokenCounts }
   | ({ type: "usage_reported" } & Usage)
   | { type: "plan_updated"; entries: PlanEntry[] }
   /** The slash commands that the agent takes. `hint` says what follows the name. */

@@ -4,6 +4,8 @@ export interface StoredInfo {
   size: number;
   /** Stands for the user who uploaded it. An agent's file has none, nor has one from an earlier release. */
   uploader?: string;
+  /** Stand for the pairs of the uploader's `scope`, by which an erasure finds an unsent upload. */
+  labels?: string[];
 }
 
 export interface StoredFile {
@@ -35,6 +37,8 @@ export interface FileStore {
   isHeld(hold: FileHold): Promise<boolean>;
   /** Removes a file, unless a session holds it. */
   discard(fileId: string): Promise<void>;
+  /** Removes the files that have all of these labels, and that no session holds. */
+  discardLabelled(labels: string[]): Promise<void>;
   removeExpired(now: number): Promise<void>;
 }
 

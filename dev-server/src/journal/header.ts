@@ -6,6 +6,7 @@ import {
   type Input,
   type JournalEvent,
   type Stamps,
+  type TokenCounts,
   type TurnEnding,
 } from "./events.js";
 
@@ -47,6 +48,7 @@ export interface OpenTurn {
   durable?: DurableTurn;
   clientCalls?: ClientCall[];
   childCalls?: ChildCall[];
+  tokens?: TokenCounts;
 }
 
 /** A place where a fork parted from the version that it was copied from. */
@@ -182,6 +184,7 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
     trackOpenWork(header.turn.open, event, seq);
     trackClientCalls(header.turn, event);
     trackChildCalls(header.turn, event);
+    if (event.type === "tokens_spent") addTokens((header.turn.tokens ??= {}), event.tokens);
     if (header.turn.durable) trackProgress(header.turn.durable, event);
   }
   switch (event.type) {
@@ -275,6 +278,11 @@ function trackChildCalls(turn: OpenTurn, event: JournalEvent): void {
   } else if (event.type === "tool_call_completed" && turn.childCalls) {
     turn.childCalls = turn.childCalls.filter((call) => callKey(call) !== callKey(event));
   }
+}
+
+function addTokens(sum: TokenCounts, more: TokenCounts): void {
+  for (const [kind, count] of Object.entries(more) as [keyof TokenCounts, number | undefined][])
+    if (count !== undefined) sum[kind] = (sum[kind] ?? 0) + count;
 }
 
 function trackProgress(durable: DurableTurn, event: JournalEvent): void {

@@ -43,8 +43,8 @@ export interface Listing extends ListPlace {
 
 export interface ListingQuery {
   agent?: string;
-  /** Every pair must match. */
-  metadata?: Record<string, string>;
+  /** The root's metadata must have every pair of one of these. */
+  filters?: Record<string, string>[];
   /** A part of the title, as `searchKey` gives it. */
   searchKey?: string;
   status?: ListedStatus;

@@ -1,9 +1,11 @@
 import { KeyedQueue } from "../support/keyed-queue.js";
 import type { AskIndex } from "./ask-index.js";
+import type { EventQueue } from "./event-queue.js";
 import type { LoggedEvent } from "./events.js";
 import type { FileStore } from "./files.js";
 import type { SessionHeader } from "./header.js";
 import type { ListingStore } from "./listings.js";
+import { LocalQueue, type QueueTable } from "./local-queue.js";
 import type { OutlineQuery } from "./outline.js";
 import {
   hintOf,
@@ -24,6 +26,7 @@ export interface Tables {
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
+  readonly queue: QueueTable;
   tree(rootId: string): TreeRecord | undefined;
   header(sessionId: string): SessionHeader | undefined;
   headers(rootId: string, afterRevision: number): SessionHeader[];
@@ -45,6 +48,7 @@ export class LocalStore implements Store {
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
+  readonly events: EventQueue;
   readonly #locks = new KeyedQueue();
   readonly #workers = new Set<string>();
   readonly #listeners = new Set<(hint: CommitHint) => void>();
@@ -55,6 +59,7 @@ export class LocalStore implements Store {
     this.files = tables.files;
     this.listings = tables.listings;
     this.asks = tables.asks;
+    this.events = new LocalQueue(tables.queue, this.#workers);
   }
 
   get #tables(): Tables {
@@ -72,6 +77,7 @@ export class LocalStore implements Store {
         header: (sessionId) => this.readHeader(sessionId),
         headers: async () => this.#tables.headers(rootId, 0),
         events: (sessionId, ...range) => this.readEvents(sessionId, ...range),
+        outline: (sessionId, query) => this.readOutline(sessionId, query),
         command: async (commandId) => this.#tables.command(rootId, commandId),
         isAlive: async (workerId) => this.#workers.has(workerId),
       });

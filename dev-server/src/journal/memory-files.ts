@@ -47,6 +47,11 @@ export class MemoryFiles implements FileStore {
     if (this.#files.get(fileId)?.holders.size === 0) this.#files.delete(fileId);
   }
 
+  async discardLabelled(labels: string[]): Promise<void> {
+    for (const [fileId, { info }] of this.#files)
+      if (labels.every((label) => info.labels?.includes(label))) await this.discard(fileId);
+  }
+
   async removeExpired(now: number): Promise<void> {
     for (const [fileId, { expiresAt }] of this.#files) {
       if (expiresAt !== null && expiresAt <= now) this.#files.delete(fileId);

@@ -7,7 +7,7 @@ import {
 import type { SessionHeader } from "./header.js";
 import type { Listing, ListingChange, ListingQuery, ListingStore, ListPlace } from "./listings.js";
 import type { OutlineKey, OutlineQuery } from "./outline.js";
-import type { Commit, TreeRecord } from "./store.js";
+import { matchesAny, type Commit, type TreeRecord } from "./store.js";
 
 type Listed = Required<ListingChange> & ListPlace & { rootId: string };
 
@@ -31,7 +31,7 @@ export class MemoryListings implements ListingStore {
   }
 
   async query(query: ListingQuery): Promise<Listing[]> {
-    const { agent, metadata = {}, searchKey = "", status, rootIds, before, limit } = query;
+    const { agent, filters, searchKey = "", status, rootIds, before, limit } = query;
     const candidates = rootIds
       ? [...new Set(rootIds)].flatMap((id) => this.#listed.get(id) ?? [])
       : [...this.#listed.values()];
@@ -47,7 +47,7 @@ export class MemoryListings implements ListingStore {
       if (found.length === limit) break;
       const root = this.#trees.header(rootId);
       if (!root || root.agent !== (agent ?? root.agent)) continue;
-      if (Object.entries(metadata).some(([key, value]) => root.metadata[key] !== value)) continue;
+      if (!matchesAny(root, filters)) continue;
       found.push({ root, activity: this.#trees.tree(rootId)?.activity, activeAt, position });
     }
     return found;
@@ -76,7 +76,7 @@ export class MemoryAsks implements AskIndex {
   }
 
   async query(query: AskIndexQuery): Promise<IndexedAsk[]> {
-    const { agent, filters = [{}], rootId, askId, expiredBy, after, limit } = query;
+    const { agent, filters, rootId, askId, expiredBy, after, limit } = query;
     const candidates = askId === undefined ? this.#asks.values() : [this.#asks.get(askId) ?? []];
     const matching = [...candidates]
       .flat()
@@ -89,8 +89,7 @@ export class MemoryAsks implements AskIndex {
       if (found.length === limit) break;
       const root = this.#trees.header(ask.rootId);
       if (!root || root.agent !== (agent ?? root.agent)) continue;
-      const has = ([key, value]: [string, string]): boolean => root.metadata[key] === value;
-      if (filters.some((filter) => Object.entries(filter).every(has))) found.push({ ...ask });
+      if (matchesAny(root, filters)) found.push({ ...ask });
     }
     return found;
   }

@@ -1,10 +1,11 @@
 import type { LoggedEvent } from "./events.js";
 import { isDue, type SessionHeader } from "./header.js";
+import { MemoryQueue } from "./local-queue.js";
 import { LocalStore, type Tables } from "./local-store.js";
 import { MemoryFiles } from "./memory-files.js";
 import { MemoryAsks, MemoryListings, MemoryOutline } from "./memory-indexes.js";
 import type { OutlineQuery } from "./outline.js";
-import { MissingSourceError, outlineKeysOf } from "./store.js";
+import { matchesAny, MissingSourceError, outlineKeysOf } from "./store.js";
 import type {
   CommandRecord,
   Commit,
@@ -40,6 +41,7 @@ class MemoryTables implements Tables {
   readonly files = new MemoryFiles();
   readonly listings: MemoryListings = new MemoryListings(this);
   readonly asks: MemoryAsks = new MemoryAsks(this);
+  readonly queue = new MemoryQueue();
   readonly #trees = new Map<string, StoredTree>();
   readonly #sessions = new Map<string, StoredSession>();
   readonly #busy = new Map<string, SessionRef>();
@@ -76,7 +78,7 @@ class MemoryTables implements Tables {
     return fingerprint === undefined ? undefined : { commandId, fingerprint };
   }
 
-  roots({ agent, metadata = {}, beforeId, limit }: RootQuery): SessionHeader[] {
+  roots({ agent, metadata = {}, filters, beforeId, limit }: RootQuery): SessionHeader[] {
     const ids = [...this.#trees.keys()];
     const found: SessionHeader[] = [];
     const end = beforeId === undefined ? ids.length : Math.max(0, ids.indexOf(beforeId));
@@ -84,9 +86,7 @@ class MemoryTables implements Tables {
       if (found.length === limit) break;
       const root = this.header(id);
       if (!root || (agent !== undefined && root.agent !== agent)) continue;
-      if (Object.entries(metadata).every(([key, value]) => root.metadata[key] === value)) {
-        found.push(root);
-      }
+      if (matchesAny(root, [metadata]) && matchesAny(root, filters)) found.push(root);
     }
     return found;
   }
@@ -111,6 +111,7 @@ class MemoryTables implements Tables {
     tree.record = JSON.stringify(record);
     this.listings.write(commit);
     this.asks.write(commit);
+    this.queue.add(commit.reports ?? []);
     if (record.deleted) return this.#empty(tree);
 
     for (const [fields, header] of headerRows) {

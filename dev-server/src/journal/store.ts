@@ -1,4 +1,5 @@
 import type { AskChanges, AskIndex } from "./ask-index.js";
+import type { EventQueue, QueuedEvent } from "./event-queue.js";
 import type { LoggedEvent } from "./events.js";
 import type { FileHold, FileStore } from "./files.js";
 import { isDue, type SessionHeader } from "./header.js";
@@ -29,6 +30,8 @@ export interface TreeRecord {
   deleted: boolean;
   /** Absent until the first commit after format 1. */
   activity?: TreeActivity;
+  /** A Runtime with `onEvent` has committed to it. From then on every Runtime stores its events. */
+  reported?: true;
 }
 
 export interface CommandRecord {
@@ -64,6 +67,8 @@ export interface Commit {
   listing?: ListingChange;
   /** Present if the commit raises or ends an ask. It then has a `listing` too. */
   asks?: AskChanges;
+  /** The events for `onEvent`. They are stored with a deletion too. */
+  reports?: QueuedEvent[];
 }
 
 /**
@@ -78,6 +83,7 @@ export interface TreeReader {
   header(sessionId: string): Promise<SessionHeader | undefined>;
   headers(): Promise<SessionHeader[]>;
   events(sessionId: string, ...range: EventRange): Promise<LoggedEvent[]>;
+  outline(sessionId: string, query: OutlineQuery): Promise<LoggedEvent[]>;
   command(commandId: string): Promise<CommandRecord | undefined>;
   isAlive(workerId: string): Promise<boolean>;
 }
@@ -92,6 +98,8 @@ export interface RootQuery {
   agent?: string;
   /** Every pair must match. */
   metadata?: Record<string, string>;
+  /** @internal So must every pair of one of these. */
+  filters?: Record<string, string>[];
   /** Only roots created before this one. */
   beforeId?: string;
   limit: number;
@@ -109,6 +117,8 @@ export interface CommitHint {
   queued: string[];
   /** The root's row in the list has changed, or gone. */
   listed?: true;
+  /** It has events for `onEvent`. */
+  reported?: true;
 }
 
 /**
@@ -121,6 +131,7 @@ export interface Store {
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
+  readonly events: EventQueue;
 
   /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
   transact(
@@ -165,7 +176,7 @@ export class MissingSourceError extends Error {
   override readonly message = "The session to copy has been deleted";
 }
 
-export function hintOf({ tree, events, headers, listing }: Commit): CommitHint {
+export function hintOf({ tree, events, headers, listing, reports = [] }: Commit): CommitHint {
   const inputs = events.filter(({ event }) => event.type === "input_queued");
   const queued = new Set(inputs.map(({ sessionId }) => sessionId));
   for (const header of headers) {
@@ -176,12 +187,22 @@ export function hintOf({ tree, events, headers, listing }: Commit): CommitHint {
     rootId: tree.rootId,
     queued: [...queued],
     ...((listing || tree.deleted) && { listed: true }),
+    ...(reports.length > 0 && { reported: true }),
   };
 }
 
 /** How each of a commit's events is indexed, if it is. */
 export function outlineKeysOf({ events, chunks }: Commit): (OutlineKey | undefined)[] {
   return events.map((logged) => (chunks?.has(logged) ? undefined : outlineKeyOf(logged.event)));
+}
+
+/** Whether a root's metadata has every pair of one of the filters. An empty one matches every root. */
+export function matchesAny(
+  { metadata }: SessionHeader,
+  filters: readonly Record<string, string>[] = [{}],
+): boolean {
+  const has = ([key, value]: [string, string]): boolean => metadata[key] === value;
+  return filters.some((filter) => Object.entries(filter).every(has));
 }
 
 /** Metadata as strings that any database can hold and compare, whatever characters it has. */

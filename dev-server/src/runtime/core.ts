@@ -14,6 +14,8 @@ import { AGENT_FAILED, errorText, type DescribeError } from "./error-text.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import { Files, type FileOptions } from "./files.js";
 import { Deadlines } from "./workers/deadlines.js";
+import { EventDelivery } from "./reports/delivery.js";
+import type { EventHandler } from "./reports/types.js";
 import { Supervisor } from "./workers/supervisor.js";
 import type { Worker } from "./workers/worker.js";
 
@@ -37,6 +39,11 @@ export interface RuntimeOptions {
    * users get a fixed sentence. It is not asked about a `PublicError`. The logger gets the error itself.
    */
   describeError?: DescribeError;
+  /**
+   * Hears of each ask, ended call, ended turn and deleted session: after its commit, at least once,
+   * and in order for a tree. If it throws, it gets the event again later.
+   */
+  onEvent?: EventHandler;
   /** Makes the UUIDs of root sessions. All other ids are derived. */
   newId?: () => string;
   now?: () => Date;
@@ -78,6 +85,7 @@ export class Core {
   readonly now: () => Date;
   readonly errorText: (error: unknown, fixed?: string) => string;
   readonly #journal: Journal;
+  readonly #events: EventDelivery | undefined;
   readonly #supervisor: Supervisor;
   readonly #closed = new AbortController();
   readonly #drainEnd = deferred();
@@ -85,7 +93,7 @@ export class Core {
   #closing: Promise<void> | undefined;
 
   constructor(options: RuntimeOptions) {
-    const { store, maxDepth = 3, leaseMs = 15_000, logger = console } = options;
+    const { store, maxDepth = 3, leaseMs = 15_000, logger = console, onEvent } = options;
     if (!store) {
       throw new TypeError(
         "A Runtime needs a store: `await SqliteStore.open(path)`, `await PostgresStore.open(url)`, " +
@@ -98,7 +106,11 @@ export class Core {
     this.now = options.now ?? (() => new Date());
     this.errorText = (error, fixed = AGENT_FAILED) =>
       errorText(error, fixed, options.describeError, logger);
-    this.#journal = new Journal(store, this.now, new OutageLog(logger));
+    this.#journal = new Journal(store, this.now, new OutageLog(logger), onEvent !== undefined);
+    this.#events =
+      onEvent === undefined
+        ? undefined
+        : new EventDelivery(store, onEvent, logger, () => this.worker.id);
     this.files = new Files(store.files, this.now, options.files);
     this.feeds = new TreeFeeds(store, logger);
     this.listings = new ListingFeed(store.listings, logger);
@@ -118,7 +130,7 @@ export class Core {
       maxDepth,
       clientToolGraceMs: this.clientToolGraceMs,
     };
-    this.#supervisor = new Supervisor(turnHost, this.agents, this.listings, leaseMs);
+    this.#supervisor = new Supervisor(turnHost, this.agents, this.listings, leaseMs, this.#events);
   }
 
   start(): Promise<void> {

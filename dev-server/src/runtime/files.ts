@@ -4,7 +4,7 @@ import { objectionTo, storedFileId, UNKNOWN_TYPE } from "#protocol";
 import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import type { FileStore, StoredFile, StoredInfo } from "../journal/files.js";
 import type { SessionHeader } from "../journal/header.js";
-import { deriveId } from "../support/ids.js";
+import { deriveId, fingerprint } from "../support/ids.js";
 import { FileNotFoundError, FileRefusedError, UploadNotFoundError } from "./errors.js";
 
 export interface FileOptions {
@@ -60,11 +60,15 @@ export class Files {
     return { accepts, maxFileBytes: this.maxFileBytes, maxFiles: this.maxFiles };
   }
 
-  /** Returns the upload's id. */
-  async beginUpload(info: StoredInfo, accepts: readonly string[]): Promise<string> {
+  /** Returns the upload's id. `metadata` is what a new session of its sender would have. */
+  async beginUpload(
+    info: StoredInfo,
+    accepts: readonly string[],
+    metadata: Record<string, string> = {},
+  ): Promise<string> {
     refuseIf(objectionTo(info, this.limitsFor(accepts)));
     const fileId = v4();
-    await this.#store.create(fileId, info, this.#expiry());
+    await this.#store.create(fileId, { ...info, labels: uploadLabels(metadata) }, this.#expiry());
     return fileId;
   }
 
@@ -99,6 +103,10 @@ export class Files {
   async discardUpload(uploader: string, fileId: string): Promise<void> {
     const file = await this.#store.find(fileId);
     if (file && isUploadOf(uploader, file)) await this.#store.discard(fileId);
+  }
+
+  async discardUploadsOf(metadata: Record<string, string>): Promise<void> {
+    await this.#store.discardLabelled(uploadLabels(metadata));
   }
 
   async removeExpired(): Promise<void> {
@@ -215,6 +223,11 @@ export class Files {
       throw new FileRefusedError(`${file.info.name} has not been uploaded in full.`);
     return linkTo(fileId, file.info);
   }
+}
+
+/** They name nobody, because a file can outlive its uploader's sessions, in someone else's fork. */
+function uploadLabels(metadata: Record<string, string>): string[] {
+  return Object.entries(metadata).map(fingerprint);
 }
 
 /** An upload that an earlier release began names nobody, and is for whoever has its id until it is used. */

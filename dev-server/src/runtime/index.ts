@@ -5,7 +5,7 @@ export { listedStatusOf, NO_ACTIVITY } from "../journal/listings.js";
 export type { Listing, ListPlace } from "../journal/listings.js";
 export { callTopic, entryTopicOf, isDelta, isPart, usageTopic } from "../journal/outline.js";
 export type { OutlineQuery } from "../journal/outline.js";
-export { StoreDamagedError, UnavailableError } from "../journal/store.js";
+export { matchesAny, StoreDamagedError, UnavailableError } from "../journal/store.js";
 export type { TreeChange, TreeRecord } from "../journal/store.js";
 export { isUnread } from "./commits/activity.js";
 export type * from "./agent.js";
@@ -32,6 +32,8 @@ export type {
 } from "./messages.js";
 export { SessionExistsError } from "./commits/journal.js";
 export { pagedOutline } from "./commits/outline-reads.js";
+export type { ErasureFilter } from "./commands/cleanup.js";
+export type { RuntimeEvent } from "./reports/types.js";
 export { REFUSALS } from "./turn/open-work.js";
 export { isFamilyCall } from "./turn/samples.js";
 export { declining, filling, YES_OR_NO } from "./commands/responses.js";

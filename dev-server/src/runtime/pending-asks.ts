@@ -14,6 +14,8 @@ import { PAGE_BYTES, PAGE_SIZE } from "./commits/draft.js";
 import { pagedOutline } from "./commits/outline-reads.js";
 import type { Core } from "./core.js";
 import { SessionNotFoundError } from "./errors.js";
+import { describeCall } from "./reports/calls.js";
+import type { DescribedCall } from "./reports/types.js";
 
 /** Their reads run together, and each may hold a large request and a large input. */
 const ASKS_PER_READ = 20;
@@ -26,7 +28,7 @@ export interface PendingAsk {
   rootId: string;
   request: AskRequest;
   /** The tool call that it is about. For an approval, that is what will run. */
-  call?: { name: string; title?: string; input: unknown };
+  call?: DescribedCall;
   /** The turn's `user`. */
   requestedBy?: string;
   /** In ISO 8601, as is the deadline. */
@@ -181,22 +183,12 @@ export class StoredAsks {
   }
 }
 
-/** A call as it is now. An agent can revise its title and its input. */
-async function readCall(
+function readCall(
   store: Store,
   { id, lastSeq }: SessionHeader,
   ref: CallRef,
 ): Promise<PendingAsk["call"]> {
   const page = { limit: PAGE_SIZE, maxBytes: PAGE_BYTES };
   const query = { afterSeq: 0, toSeq: lastSeq, topics: [callTopic(ref)], ...page };
-  let call: PendingAsk["call"];
-  for await (const { event } of pagedOutline((next) => store.readOutline(id, next), query)) {
-    if (event.type === "tool_call_requested")
-      call = { name: event.name, title: event.title, input: event.args };
-    else if (event.type === "tool_call_revised" && call) {
-      const { title = call.title, args: input = call.input } = event;
-      call = { ...call, title, input };
-    }
-  }
-  return call;
+  return describeCall(pagedOutline((next) => store.readOutline(id, next), query));
 }

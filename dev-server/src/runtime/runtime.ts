@@ -5,7 +5,7 @@ import type { OutlineQuery } from "../journal/outline.js";
 import type { RootQuery, TreeChange } from "../journal/store.js";
 import type { Logger } from "../support/logger.js";
 import type { Agent, HeaderPatch } from "./agent.js";
-import { deleteIdleTrees, deleteTree } from "./commands/cleanup.js";
+import { deleteIdleTrees, deleteTree, erase, type ErasureFilter } from "./commands/cleanup.js";
 import * as clientCalls from "./commands/client-calls.js";
 import type { Allowances } from "./allowances.js";
 import { answer } from "./commands/answers.js";
@@ -19,7 +19,7 @@ import { PAGE_SIZE } from "./commits/draft.js";
 import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import type { Files } from "./files.js";
 import { fork, type ForkCommand } from "./forks/fork.js";
-import { readVersions, tellVersions } from "./forks/versions.js";
+import { readVersions } from "./forks/versions.js";
 import * as host from "./commands/host-commands.js";
 import { newRoot, type Post, type Task } from "./commands/host-commands.js";
 import type { ListingListener } from "./commits/listing-feed.js";
@@ -337,14 +337,22 @@ export class Runtime {
 
   /** Removes a tree, and stops whatever runs in it. */
   async delete(rootId: string): Promise<void> {
-    // A header that cannot be read must not keep its session from being deleted.
-    const root = await this.header(rootId).catch(() => undefined);
-    await deleteTree(this.#core.journal, this.#core.agents, rootId);
-    if (root) await tellVersions(this.#core.journal, root);
+    await deleteTree(this.#core, rootId);
+  }
+
+  /**
+   * Deletes every tree whose root has this metadata, and the unsent uploads of users with that
+   * scope. Returns how many trees it deleted. If it fails midway, call it again.
+   *
+   * @example
+   * await runtime.erase({ metadata: { owner: userId } });
+   */
+  async erase(filter: ErasureFilter): Promise<number> {
+    return erase(this.#core, filter);
   }
 
   /** Deletes the trees that have been idle since before `before`, and returns their root ids. */
   async cleanup(before: Date): Promise<string[]> {
-    return deleteIdleTrees(this.#core.journal, this.#core.agents, before);
+    return deleteIdleTrees(this.#core, before);
   }
 }

@@ -21,7 +21,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       hooks.check(purpose);
       return operation(...args);
     };
-  const { files, listings, asks } = store;
+  const { files, listings, asks, events } = store;
   return {
     coordinated: store.coordinated,
     files: {
@@ -31,6 +31,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       read: checked(files.read.bind(files)),
       isHeld: checked(files.isHeld.bind(files)),
       discard: checked(files.discard.bind(files)),
+      discardLabelled: checked(files.discardLabelled.bind(files)),
       removeExpired: checked(files.removeExpired.bind(files), "housekeeping"),
     },
     listings: {
@@ -43,6 +44,12 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
         hooks.check(query.expiredBy === undefined ? "work" : "housekeeping");
         return asks.query(query);
       },
+    },
+    events: {
+      waitingTrees: checked(events.waitingTrees.bind(events), "housekeeping"),
+      take: checked(events.take.bind(events), "housekeeping"),
+      remove: checked(events.remove.bind(events), "housekeeping"),
+      removeBefore: checked(events.removeBefore.bind(events), "housekeeping"),
     },
     transact: checked(async (rootId, plan) => {
       let commit: Commit | undefined;

@@ -1,18 +1,13 @@
 import type { ListChanged, ListRow } from "#protocol";
 import { notificationFrame } from "#rpc";
-import { UnavailableError, type Listing } from "../../runtime/index.js";
+import { matchesAny, UnavailableError, type Listing } from "../../runtime/index.js";
 import { retryDelay, sleep } from "../../support/timing.js";
-import { AccessDeniedError, type RequestMeta } from "../hooks.js";
+import { AccessDeniedError, type Filter, type RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
 import { rowOf } from "./rows.js";
 
+const LIST_CHANGED = "_tantra_acp/session/list_changed";
 const ROWS_PER_FRAME = 100;
-
-type Scope = Record<string, string>;
-
-export function isInScope({ metadata }: Listing["root"], scope: Scope): boolean {
-  return Object.entries(scope).every(([key, value]) => metadata[key] === value);
-}
 
 /**
  * Pushes the changes of the session list to one connection. Changes that come during a send are
@@ -23,7 +18,9 @@ export class ListWatch {
   /** The revision of each row that the client has. Only of those is it told that they are gone. */
   readonly #told = new Map<string, number>();
   readonly #pending = new Map<string, Listing | undefined>();
-  #asked: { scope: Scope; meta: RequestMeta } | undefined;
+  #asked: { filters: Filter[]; meta: RequestMeta } | undefined;
+  /** The filters behind the rows that the client has, as JSON. */
+  #loadedWith: string | undefined;
   #unwatch: (() => void) | undefined;
   #pagesUnderWay = 0;
   #pushing = false;
@@ -33,8 +30,13 @@ export class ListWatch {
   }
 
   /** Reads a page, and pushes changes from before that read on, so that none is missed. */
-  async page(scope: Scope, meta: RequestMeta, read: () => Promise<ListRow[]>): Promise<ListRow[]> {
-    this.#asked = { scope, meta };
+  async page(
+    filters: Filter[],
+    meta: RequestMeta,
+    read: () => Promise<ListRow[]>,
+  ): Promise<ListRow[]> {
+    this.#asked = { filters, meta };
+    this.#loadedWith ??= JSON.stringify(filters);
     if (this.#peer.connected)
       this.#unwatch ??= this.#peer.host.runtime.watchListings((...change) => this.#note(...change));
     this.#pagesUnderWay++;
@@ -48,6 +50,16 @@ export class ListWatch {
     }
   }
 
+  /** What is `shared` with a user can change with no commit. */
+  async recheck(): Promise<void> {
+    if (!this.#asked) return;
+    const filters = JSON.stringify(await this.#currentFilters(this.#asked.meta));
+    if (filters === this.#loadedWith) return;
+    this.#loadedWith = filters;
+    const changed: ListChanged = { sessions: [], removed: [], reload: true };
+    void this.#peer.send([notificationFrame(LIST_CHANGED, changed)]);
+  }
+
   close(): void {
     this.#unwatch?.();
     this.#pending.clear();
@@ -57,10 +69,10 @@ export class ListWatch {
     this.#told.set(sessionId, Math.max(revision, this.#told.get(sessionId) ?? 0));
   }
 
-  /** Most changes are other users'. The last scope sorts those out with no call of a hook. */
+  /** Most changes are other users'. The last filters sort those out with no call of a hook. */
   #note(rootId: string, listing: Listing | undefined): void {
     const own =
-      listing && this.#peer.owns(listing.root) && isInScope(listing.root, this.#asked!.scope);
+      listing && this.#peer.owns(listing.root) && matchesAny(listing.root, this.#asked!.filters);
     // A page that is being read may yet hold a row that is gone by now.
     if (!own && !this.#told.has(rootId) && this.#pagesUnderWay === 0) return;
     this.#pending.set(rootId, own ? listing : undefined);
@@ -94,29 +106,28 @@ export class ListWatch {
   async #send(changes: [string, Listing | undefined][]): Promise<void> {
     if (changes.length === 0) return;
     const { meta } = this.#asked!;
-    const scope = await this.#currentScope(meta);
+    const filters = await this.#currentFilters(meta);
     const changed: ListChanged = { sessions: [], removed: [] };
     for (const [rootId, listing] of changes) {
       const row =
         listing &&
-        scope &&
-        isInScope(listing.root, scope) &&
-        (await rowOf(this.#peer, listing, meta));
+        matchesAny(listing.root, filters) &&
+        (await rowOf(this.#peer, listing, filters, meta));
       if (row) changed.sessions.push(row);
       else if (this.#told.has(rootId)) changed.removed.push(rootId);
     }
     for (const row of changed.sessions) this.#remember(row);
     for (const rootId of changed.removed) this.#told.delete(rootId);
     if (changed.sessions.length + changed.removed.length > 0)
-      await this.#peer.send([notificationFrame("_tantra_acp/session/list_changed", changed)]);
+      await this.#peer.send([notificationFrame(LIST_CHANGED, changed)]);
   }
 
   /** Asked anew for each push, because a user's rights can end while their socket stays open. */
-  async #currentScope(meta: RequestMeta): Promise<Scope | undefined> {
+  async #currentFilters(meta: RequestMeta): Promise<Filter[]> {
     try {
-      return await this.#peer.scope(meta);
+      return await this.#peer.filters(meta);
     } catch (error) {
-      if (error instanceof AccessDeniedError) return undefined;
+      if (error instanceof AccessDeniedError) return [];
       throw error;
     }
   }

@@ -1,10 +1,11 @@
 import type { ListedStatus, ListRow } from "#protocol";
-import { isUnread, listedStatusOf, NO_ACTIVITY } from "../../runtime/index.js";
+import { isUnread, listedStatusOf, matchesAny, NO_ACTIVITY } from "../../runtime/index.js";
 import { SessionNotFoundError, type Listing, type ListPlace } from "../../runtime/index.js";
 import { fingerprint } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
-import { AccessDeniedError, type AcpAuth, type RequestMeta } from "../hooks.js";
+import { AccessDeniedError, type AcpAuth, type Filter, type RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
+import { wouldAllow } from "../rights.js";
 import { userIdOf } from "../users.js";
 
 const ORDER = /^([\dTZ:.+-]{1,30}) (\d{15})$/;
@@ -30,12 +31,17 @@ export function readerOf(auth: AcpAuth): string {
 export async function rowOf(
   peer: Peer,
   listing: Listing,
+  [scope]: Filter[],
   meta: RequestMeta,
 ): Promise<ListRow | undefined> {
   const { root, activity = NO_ACTIVITY } = listing;
   try {
     await peer.require({ operation: "resume", root, actor: root, meta });
     const status = listedStatusOf(activity);
+    const [rename, deletes] = await Promise.all([
+      wouldAllow(peer, "rename", root, meta),
+      wouldAllow(peer, "delete", root, meta),
+    ]);
     return {
       sessionId: root.id,
       conversationId: root.conversationId ?? root.id,
@@ -46,6 +52,8 @@ export async function rowOf(
       unread: isUnread(activity, readerOf(peer.auth)),
       order: orderOf(listing),
       revision: activity.revision,
+      ...(!matchesAny(root, [scope!]) && { shared: true }),
+      ...(!(rename && deletes) && { can: { rename, delete: deletes } }),
     };
   } catch (error) {
     if (error instanceof AccessDeniedError || error instanceof SessionNotFoundError)

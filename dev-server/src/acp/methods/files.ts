@@ -38,7 +38,7 @@ const beginUpload: Method = async ({ peer }, params) => {
   const accepts = await acceptsFor(peer.host);
   const uploader = uploaderOf(peer);
   const begin = async (): Promise<{ id: string }> => ({
-    id: await runtime.files.beginUpload({ ...info, uploader }, accepts),
+    id: await runtime.files.beginUpload({ ...info, uploader }, accepts, metadata),
   });
   return { fileId: (await budgets.uploads.admit(uploader, begin)).id };
 };

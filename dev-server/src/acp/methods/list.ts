@@ -23,11 +23,11 @@ const MarkParams = Params.session.extend({ revision: z.int().nonnegative() });
 export const watchList: Method = async ({ peer, list }, params): Promise<ListPage> => {
   const { query = "", status, sessionIds, cursor, limit, _meta: meta } = parse(WatchParams, params);
   const { runtime, options } = peer.host;
-  const metadata = await peer.scope(meta);
-  const filter = { agent: options.agent, metadata, searchKey: searchKey(query), status };
+  const filters = await peer.filters(meta);
+  const filter = { agent: options.agent, filters, searchKey: searchKey(query), status };
   let nextCursor = cursor ?? undefined;
 
-  const sessions = await list.page(metadata, meta, () =>
+  const sessions = await list.page(filters, meta, () =>
     peer.listPage(async () => {
       const rows: ListRow[] = [];
       let characters = 0;
@@ -42,7 +42,7 @@ export const watchList: Method = async ({ peer, list }, params): Promise<ListPag
           limit: count + 1,
         });
         for (const [index, listing] of found.slice(0, count).entries()) {
-          const row = await rowOf(peer, listing, meta);
+          const row = await rowOf(peer, listing, filters, meta);
           if (row && row.status === (status ?? row.status)) rows.push(row);
           nextCursor = index + 1 < found.length ? orderOf(listing) : undefined;
           characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);

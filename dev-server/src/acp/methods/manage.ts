@@ -1,6 +1,6 @@
 import type { SessionInfo, SessionPage } from "#protocol";
 import type { ConfigValue, HeaderPatch, SessionHeader } from "../../runtime/index.js";
-import { unlessGone } from "../../runtime/index.js";
+import { matchesAny, unlessGone } from "../../runtime/index.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
 import { commandIdOf, Params, parse } from "../params.js";
@@ -19,18 +19,17 @@ export const listSessions: Method = async ({ peer }, params): Promise<SessionPag
   const { cwd, cursor, _meta: meta } = parse(Params.list, params);
   if (!peer.profile) parse(Params.plainList, params);
   const { runtime, options } = peer.host;
-  const scope = await peer.scope(meta);
+  const filters = await peer.filters(meta);
   const beforeId = cursor?.replace(UNDASHED_UUID, "$1-$2-$3-$4-$5");
   if (beforeId !== undefined) {
     const last = isCanonicalUuid(beforeId) && (await runtime.header(beforeId));
-    const inScope =
-      last && Object.entries(scope).every(([key, value]) => last.metadata[key] === value);
-    if (!inScope || !peer.owns(last)) throw Refusal.invalidCursor;
+    if (!last || !matchesAny(last, filters) || !peer.owns(last)) throw Refusal.invalidCursor;
   }
   return peer.listPage(async () => {
     const roots = await runtime.listRoots({
       agent: options.agent,
-      metadata: cwd == null ? scope : { ...scope, acp_cwd: cwd },
+      filters,
+      metadata: cwd == null ? {} : { acp_cwd: cwd },
       beforeId,
       limit: LIST_PAGE,
     });

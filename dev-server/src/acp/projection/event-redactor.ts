@@ -90,7 +90,7 @@ export class EventRedactor {
 
   async #redact(logged: LoggedEvent): Promise<JournalEvent | undefined> {
     const { event } = logged;
-    if (event.type === "memo_stored") return undefined;
+    if (event.type === "memo_stored" || event.type === "tokens_spent") return undefined;
     // A summary of a model's history repeats what `view` masks in the events that it sums up.
     const isOfHistory = event.type === "compaction_applied" && event.memo !== undefined;
     const given = isOfHistory ? { ...event, summary: "", memo: undefined } : event;

@@ -8,7 +8,8 @@ import { CONTEXT_TAG, type History } from "./history.js";
 import { pickOptions, type Run } from "./options.js";
 import { isRefusal } from "./refusals.js";
 import { textOfOutput } from "./step-messages.js";
-import { textPart, userMessage, versioned, type Part, type StoredMessage } from "./stored.js";
+import { reportTokens, textPart, userMessage, versioned } from "./stored.js";
+import type { Part, StoredMessage } from "./stored.js";
 
 // These three are shares of the context window.
 const COMPACT_FROM = 0.8;
@@ -172,6 +173,7 @@ async function askForSummary(run: Run, conversation: string, size: number): Prom
   for await (const part of fullStream) {
     if (part.type === "error") throw part.error;
     if (part.type === "text-delta") summary += part.text;
+    if (part.type === "finish-step") await reportTokens(run.turn, part.usage);
   }
   run.signal.throwIfAborted();
   return summary.trim();

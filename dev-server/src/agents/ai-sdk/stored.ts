@@ -1,5 +1,6 @@
 /** What the adapter keeps in the journal for the model. No client is sent any of it. */
-import type { AssistantContent, ModelMessage, StepResult, ToolContent, ToolSet } from "ai";
+import type { AssistantContent, LanguageModelUsage, ModelMessage } from "ai";
+import type { StepResult, ToolContent, ToolSet } from "ai";
 import type { ContentBlock } from "#protocol";
 import type { CallRecord, Turn } from "../../runtime/index.js";
 
@@ -61,6 +62,14 @@ export function historyMemoIn(memo: unknown): HistoryMemo | undefined {
 
 export function store(turn: Turn, memo: HistoryMemo, files?: ContentBlock[]): Promise<void> {
   return turn.emit({ type: "memo_stored", memo: versioned(memo), files });
+}
+
+export function reportTokens(turn: Turn, usage: LanguageModelUsage): Promise<void> {
+  const { inputTokens, outputTokens, inputTokenDetails } = usage;
+  const { cacheReadTokens: cachedReadTokens, cacheWriteTokens: cachedWriteTokens } =
+    inputTokenDetails;
+  const tokens = { inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens };
+  return turn.emit({ type: "tokens_spent", tokens });
 }
 
 /** What is kept on a call. */

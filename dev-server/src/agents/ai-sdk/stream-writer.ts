@@ -6,7 +6,7 @@ import { deferred, unlessAborted, type Deferred } from "../../support/timing.js"
 import { madeFile } from "./files.js";
 import type { Run } from "./options.js";
 import type { StepRecord } from "./step-record.js";
-import type { CallMemo } from "./stored.js";
+import { reportTokens, type CallMemo } from "./stored.js";
 import { rawInputOf } from "./tools.js";
 
 type Part<Type = string> = Extract<TextStreamPart<ToolSet>, { type: Type }>;
@@ -124,6 +124,7 @@ export class StreamWriter {
       if (tool && !tool.execute && !memo.providerExecuted) await this.#leave(callId, "client");
     }
     await this.#turn.emit({ type: "sample_completed" });
+    await reportTokens(this.#turn, usage);
     const used = usage.totalTokens;
     if (used) await this.#turn.emit({ type: "usage_reported", used, size });
   }

@@ -14,6 +14,7 @@ const Payload = z.object({
   rootId: z.string(),
   queued: z.array(z.string()),
   listed: z.literal(true).optional(),
+  reported: z.literal(true).optional(),
 });
 
 /**

@@ -1,9 +1,9 @@
-import { earlierAsks, narrowingFilters, touchesAsks } from "../ask-index.js";
+import { earlierAsks, touchesAsks } from "../ask-index.js";
 import type { AskIndex, AskIndexQuery, IndexedAsk } from "../ask-index.js";
 import { toKey } from "../keys.js";
 import type { Commit } from "../store.js";
 import type { Query } from "./database.js";
-import { labelDigests } from "./reads.js";
+import { matchingAny } from "./reads.js";
 
 /** A header can have 1 Mi characters. */
 const HEADERS_AT_A_TIME = 100;
@@ -20,11 +20,9 @@ export class PostgresAsks implements AskIndex {
     const { agent, rootId, askId, expiredBy, after, limit } = query;
     const values: unknown[] = [];
     const given = (value: unknown): string => `$${values.push(value)}`;
-    const filters = narrowingFilters(query)?.map((it) => `labels @> ${given(labelDigests(it))}`);
     const conditions = [
-      "TRUE",
+      matchingAny(query, values),
       agent !== undefined && `agent = ${given(toKey(agent))}`,
-      filters && `(${filters.join(" OR ") || "FALSE"})`,
       rootId !== undefined && `root_id = ${given(toKey(rootId))}`,
       askId !== undefined && `ask_id = ${given(toKey(askId))}`,
       expiredBy !== undefined && `expires_at <= ${given(expiredBy)}`,

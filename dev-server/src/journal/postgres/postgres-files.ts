@@ -69,6 +69,15 @@ export class PostgresFiles implements FileStore {
     });
   }
 
+  /** A file's name may hold what PostgreSQL's JSON refuses. It cannot hold a bare quotation mark. */
+  async discardLabelled(labels: string[]): Promise<void> {
+    await this.#database.query({
+      text: `DELETE FROM tantra_acp.files WHERE expires_at IS NOT NULL
+               AND substring(info FROM '"labels":(\\[[^]]*])')::jsonb @> $1`,
+      values: [JSON.stringify(labels)],
+    });
+  }
+
   async removeExpired(now: number): Promise<void> {
     await this.#database.query({
       text: `DELETE FROM tantra_acp.files WHERE id IN

@@ -3,7 +3,7 @@ import { fromKey, toKey } from "../keys.js";
 import { firstListing, type Listing, type ListingQuery, type ListingStore } from "../listings.js";
 import type { Commit } from "../store.js";
 import { STATEMENT_TIMEOUT_MS, type Query } from "./database.js";
-import { labelDigests } from "./reads.js";
+import { matchingAny } from "./reads.js";
 
 const ROOTS_AT_A_TIME = 1000;
 
@@ -22,28 +22,28 @@ export class PostgresListings implements ListingStore {
   }
 
   async query(query: ListingQuery): Promise<Listing[]> {
-    const { agent, metadata, searchKey, status, rootIds, before, limit } = query;
+    const { agent, searchKey, status, rootIds, before, limit } = query;
+    const values = [
+      agent && toKey(agent),
+      searchKey || null,
+      status,
+      rootIds?.map(toKey),
+      before?.activeAt,
+      before?.position,
+      limit,
+    ];
     const rows = await this.#query<StoredListing>({
       text: `SELECT active_at, listings.position, header, record FROM tantra_acp.listings
              JOIN tantra_acp.sessions ON sessions.id = listings.root_id
              JOIN tantra_acp.trees ON trees.root_id = listings.root_id
              WHERE sessions.id = sessions.root_id AND ($1::text IS NULL OR agent = $1)
-               AND (cardinality($2::text[]) = 0 OR labels @> $2)
-               AND ($3::text IS NULL OR strpos(search_key, $3) > 0)
-               AND ($4::text IS NULL OR status = $4)
-               AND ($5::text[] IS NULL OR listings.root_id = ANY($5))
-               AND ($6::text IS NULL OR (active_at, listings.position) < ($6, $7::bigint))
-             ORDER BY active_at DESC, listings.position DESC LIMIT $8`,
-      values: [
-        agent && toKey(agent),
-        labelDigests(metadata),
-        searchKey || null,
-        status,
-        rootIds?.map(toKey),
-        before?.activeAt,
-        before?.position,
-        limit,
-      ],
+               AND ${matchingAny(query, values)}
+               AND ($2::text IS NULL OR strpos(search_key, $2) > 0)
+               AND ($3::text IS NULL OR status = $3)
+               AND ($4::text[] IS NULL OR listings.root_id = ANY($4))
+               AND ($5::text IS NULL OR (active_at, listings.position) < ($5, $6::bigint))
+             ORDER BY active_at DESC, listings.position DESC LIMIT $7`,
+      values,
     });
     return rows.map((row) => ({
       root: JSON.parse(row.header),

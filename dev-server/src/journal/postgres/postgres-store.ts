@@ -1,6 +1,7 @@
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import { messageOf } from "../../support/logger.js";
 import type { AskIndex } from "../ask-index.js";
+import type { EventQueue } from "../event-queue.js";
 import type { LoggedEvent } from "../events.js";
 import type { FileStore } from "../files.js";
 import type { SessionHeader } from "../header.js";
@@ -23,6 +24,7 @@ import { Hints } from "./hints.js";
 import { commitAsks, PostgresAsks } from "./postgres-asks.js";
 import { commitFiles, PostgresFiles } from "./postgres-files.js";
 import { commitListing, PostgresListings } from "./postgres-listings.js";
+import { commitReports, PostgresQueue } from "./postgres-queue.js";
 import {
   listRoots,
   readEvents,
@@ -52,6 +54,7 @@ export class PostgresStore implements Store {
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
+  readonly events: EventQueue;
   readonly #commits: Database;
   readonly #reads: Database;
   readonly #leases: Database;
@@ -70,6 +73,7 @@ export class PostgresStore implements Store {
     this.files = new PostgresFiles(this.#pieces);
     this.listings = new PostgresListings(this.#read);
     this.asks = new PostgresAsks(this.#read);
+    this.events = new PostgresQueue(this.#read);
     this.#workers = new Workers(this.#leases);
     this.#hints = new Hints(driver, url);
   }
@@ -107,6 +111,7 @@ export class PostgresStore implements Store {
           await commitListing(query, commit);
           await query(statementFor(commit));
           await commitAsks(query, commit);
+          await commitReports(query, commit);
           written = commit;
           return "COMMIT";
         });

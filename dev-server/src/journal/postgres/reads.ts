@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { narrowingFilters } from "../ask-index.js";
 import type { LoggedEvent } from "../events.js";
 import type { SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
@@ -10,6 +11,12 @@ import type { Query } from "./database.js";
 /** Digests, because an index entry has a size limit and metadata has none. */
 export function labelDigests(metadata: Record<string, string> | undefined): string[] {
   return labelsOf(metadata).map((label) => createHash("sha256").update(label).digest("base64url"));
+}
+
+/** A condition on a row's `labels`. It adds its parameters to `values`. */
+export function matchingAny(query: Pick<RootQuery, "filters">, values: unknown[]): string {
+  const each = narrowingFilters(query)?.map((it) => `labels @> $${values.push(labelDigests(it))}`);
+  return each ? `(${each.join(" OR ") || "FALSE"})` : "TRUE";
 }
 
 /** A single statement, so that the record and the headers are of the same instant. */
@@ -42,15 +49,21 @@ export function readHeaders(query: Query, rootId: string): Promise<SessionHeader
 
 export function listRoots(
   query: Query,
-  { agent, metadata, beforeId, limit }: RootQuery,
+  { agent, metadata, filters, beforeId, limit }: RootQuery,
 ): Promise<SessionHeader[]> {
+  const values = [
+    agent && toKey(agent),
+    labelDigests(metadata),
+    beforeId && toKey(beforeId),
+    limit,
+  ];
   return headersWhere(
     query,
     `id = root_id AND ($1::text IS NULL OR agent = $1)
-     AND (cardinality($2::text[]) = 0 OR labels @> $2)
+     AND (cardinality($2::text[]) = 0 OR labels @> $2) AND ${matchingAny({ filters }, values)}
      AND ($3::text IS NULL OR position < (SELECT position FROM tantra_acp.sessions WHERE id = $3))
      ORDER BY position DESC LIMIT $4`,
-    [agent && toKey(agent), labelDigests(metadata), beforeId && toKey(beforeId), limit],
+    values,
   );
 }
 

@@ -103,6 +103,15 @@ export const MIGRATIONS = [
    CREATE INDEX asks_by_age ON tantra_acp.asks (raised_at, session_id, seq);
    CREATE INDEX asks_by_label ON tantra_acp.asks USING gin (labels) WITH (fastupdate = off);
    CREATE INDEX expiring_asks ON tantra_acp.asks (expires_at) WHERE expires_at IS NOT NULL;
+   CREATE TABLE tantra_acp.waiting_events (
+     root_id text COLLATE "C" NOT NULL,
+     position bigint GENERATED ALWAYS AS IDENTITY,
+     id text COLLATE "C" NOT NULL UNIQUE,
+     at text COLLATE "C" NOT NULL,
+     worker_id text NOT NULL DEFAULT '',
+     record text NOT NULL,
+     PRIMARY KEY (root_id, position)
+   );
   `,
 ];
 

@@ -1,7 +1,7 @@
 import { toKey } from "../keys.js";
 import type { TreeReader } from "../store.js";
 import { STATEMENT_TIMEOUT_MS, type Database, type Query } from "./database.js";
-import { readCommand, readEvents, readHeader, readHeaders } from "./reads.js";
+import { readCommand, readEvents, readHeader, readHeaders, readOutline } from "./reads.js";
 import type { Workers } from "./workers.js";
 
 /** How a connection that holds a tree's lock shows in `pg_stat_activity`. */
@@ -52,6 +52,7 @@ export async function lockTree(
       sessionId === rootId && root !== null ? JSON.parse(root) : readHeader(query, sessionId),
     headers: () => readHeaders(query, rootId),
     events: (sessionId, ...range) => readEvents(query, sessionId, ...range),
+    outline: (sessionId, range) => readOutline(query, sessionId, range),
     command: (commandId) => readCommand(query, rootId, commandId),
     isAlive: async (workerId) => living.includes(toKey(workerId)) || workers.isAlive(workerId),
   };

@@ -92,6 +92,14 @@ const FORMAT_3 = `
     PRIMARY KEY (label, root_id)
   ) WITHOUT ROWID;
   CREATE INDEX labels_by_root ON asking_roots (root_id);
+  CREATE TABLE waiting_events (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    root_id TEXT NOT NULL,
+    at TEXT NOT NULL,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX waiting_by_tree ON waiting_events (root_id);
   UPDATE sessions SET header = json_set(header, '$.clientMetadata',
     json_remove(header -> '$.metadata', '$.acp_cwd', '$.acp_conversation'))
   WHERE json_valid(header);

@@ -73,6 +73,14 @@ export class SqliteFiles implements FileStore {
     this.#remove("id = ? AND expires_at IS NOT NULL", toKey(fileId));
   }
 
+  async discardLabelled(labels: string[]): Promise<void> {
+    this.#remove(
+      `id IN (SELECT id FROM files INDEXED BY expiring_files WHERE expires_at IS NOT NULL AND NOT EXISTS
+         (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(info, '$.labels')))`,
+      JSON.stringify(labels),
+    );
+  }
+
   async removeExpired(now: number): Promise<void> {
     this.#remove("expires_at <= ?", now);
   }

@@ -1,8 +1,10 @@
+import { narrowingFilters } from "../ask-index.js";
 import type { SessionHeader } from "../header.js";
 import { toKey } from "../keys.js";
 import { firstListing } from "../listings.js";
 import type { Listing, ListingChange, ListingQuery, ListingStore } from "../listings.js";
-import { labelsOf, type TreeRecord } from "../store.js";
+import type { TreeRecord } from "../store.js";
+import { matchingAny } from "./filters.js";
 import type { Parameter, Statements } from "./statements.js";
 
 const ROOTS_AT_A_TIME = 256;
@@ -18,17 +20,17 @@ export class SqliteListings implements ListingStore {
   }
 
   async query(query: ListingQuery): Promise<Listing[]> {
-    const { agent, metadata, searchKey, status, rootIds, before, limit } = query;
-    const conditions = [
-      "NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))",
-    ];
-    const values: Parameter[] = [JSON.stringify(labelsOf(metadata))];
+    const { agent, searchKey, status, rootIds, before, limit } = query;
+    const conditions = ["TRUE"];
+    const values: Parameter[] = [];
+    const filters = narrowingFilters(query);
     // The query names only the conditions that apply, so that SQLite picks the index that fits.
     const where = (condition: string, ...parameters: Parameter[]): void => {
       conditions.push(condition);
       values.push(...parameters);
     };
     if (agent !== undefined) where("agent = ?", toKey(agent));
+    if (filters) where(...matchingAny(filters));
     if (searchKey) where("instr(search_key, ?) > 0", searchKey);
     if (status) where("status = ?", status);
     if (before) where("(active_at, listings.position) < (?, ?)", before.activeAt, before.position);

@@ -1,3 +1,4 @@
+import { narrowingFilters } from "../ask-index.js";
 import type { LoggedEvent } from "../events.js";
 import { isDue, type SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
@@ -18,9 +19,11 @@ import { Copies } from "./copies.js";
 import { Eraser } from "./eraser.js";
 import { endWithin, FIRST_ID, IN_RANGE, POSITION, range, removeSessions } from "./event-ids.js";
 import { openStoreFile, type StoreFile } from "./file.js";
+import { matchingAny } from "./filters.js";
 import { SqliteAsks } from "./sqlite-asks.js";
 import { SqliteFiles } from "./sqlite-files.js";
 import { SqliteListings } from "./sqlite-listings.js";
+import { SqliteQueue } from "./sqlite-queue.js";
 import { Statements } from "./statements.js";
 
 /**
@@ -68,6 +71,7 @@ class SqliteTables implements Tables {
   readonly files: SqliteFiles;
   readonly listings: SqliteListings;
   readonly asks: SqliteAsks;
+  readonly queue: SqliteQueue;
   readonly #file: StoreFile;
   readonly #sql: Statements;
   readonly #eraser: Eraser;
@@ -81,6 +85,7 @@ class SqliteTables implements Tables {
     this.files = new SqliteFiles(this.#sql, this.#eraser);
     this.listings = new SqliteListings(this.#sql);
     this.asks = new SqliteAsks(this.#sql);
+    this.queue = new SqliteQueue(this.#sql, this.#eraser);
   }
 
   tree(rootId: string): TreeRecord | undefined {
@@ -141,15 +146,18 @@ class SqliteTables implements Tables {
     return fingerprint === undefined ? undefined : { commandId, fingerprint: fromKey(fingerprint) };
   }
 
-  roots({ agent, metadata, beforeId, limit }: RootQuery): SessionHeader[] {
+  roots({ agent, metadata, filters = [{}], beforeId, limit }: RootQuery): SessionHeader[] {
+    const wanted = [[metadata ?? {}], filters].flatMap((some) =>
+      narrowingFilters({ filters: some }) ? [matchingAny(some)] : [],
+    );
     return this.#sql.all(
       `SELECT header AS item FROM sessions
        WHERE id = root_id AND agent = coalesce(?, agent)
-         AND NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))
+         ${wanted.map(([condition]) => `AND ${condition}`).join(" ")}
          ${beforeId === undefined ? "" : `AND position < ${POSITION}`}
        ORDER BY position DESC LIMIT ?`,
       agent === undefined ? null : toKey(agent),
-      JSON.stringify(labelsOf(metadata)),
+      ...wanted.map(([, value]) => value),
       ...(beforeId === undefined ? [] : [toKey(beforeId)]),
       limit,
     );
@@ -164,12 +172,10 @@ class SqliteTables implements Tables {
   write(commit: Commit): Promise<void> | void {
     const { tree, copies = [] } = commit;
     const rootKey = toKey(tree.rootId);
-    const writeTree = (): void =>
-      void this.#sql.run(
-        "INSERT OR REPLACE INTO trees VALUES (?, ?)",
-        rootKey,
-        JSON.stringify(tree),
-      );
+    const writeTree = (): void => {
+      this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
+      this.queue.add(commit.reports ?? []);
+    };
     if (!tree.deleted) {
       const add = (): void => {
         writeTree();

@@ -1,15 +1,23 @@
 import type { SessionHeader } from "../../journal/header.js";
-import type { Agents } from "../agents.js";
+import { StoreDamagedError, type Store } from "../../journal/store.js";
+import { nextTask } from "../../support/timing.js";
 import type { Draft } from "../commits/draft.js";
-import { SessionNotFoundError } from "../errors.js";
-import type { Journal } from "../commits/journal.js";
+import type { Core } from "../core.js";
+import { unlessGone } from "../errors.js";
+import { tellVersions } from "../forks/versions.js";
+import { endTurn, OpenWork } from "../turn/open-work.js";
 
-const ROOTS_PER_PAGE = 500;
+/** A header can have 1 Mi characters. */
+const ROOTS_PER_PAGE = 100;
+
+export interface ErasureFilter {
+  /** Every pair must be in a root's metadata. There must be at least one. */
+  metadata: Record<string, string>;
+}
 
 /** Deletes a tree if `isDue` says so inside the commit, and says whether it did. */
 export async function deleteTree(
-  journal: Journal,
-  agents: Agents,
+  { journal, agents }: Core,
   rootId: string,
   isDue = async (_draft: Draft): Promise<boolean> => true,
 ): Promise<boolean> {
@@ -17,40 +25,88 @@ export async function deleteTree(
   const root = await journal.store.readHeader(rootId).catch(() => undefined);
   const tellAgent = root && agents.beforeDeletion(root);
   const gone = await journal.commit(rootId, async (draft) => {
-    if (await isDue(draft)) draft.updateTree({ deleted: true });
-    return draft.tree.deleted;
+    if (!(await isDue(draft))) return false;
+    if (draft.tree.reported) await cancelTurns(draft);
+    draft.updateTree({ deleted: true });
+    return true;
   });
   if (gone) tellAgent?.();
+  if (gone && root) await tellVersions(journal, root);
   return gone;
 }
 
-export async function deleteIdleTrees(
-  journal: Journal,
-  agents: Agents,
-  before: Date,
-): Promise<string[]> {
+/** The store keeps none of this, but `onEvent` hears how each ask, call and turn has ended. */
+async function cancelTurns(draft: Draft): Promise<void> {
+  try {
+    for (const session of (await draft.sessions()).toReversed()) {
+      if (!session.turn) continue;
+      const open = await OpenWork.read(session, (seq) => draft.events(session.id, seq));
+      session.turn.cancelled = true;
+      await endTurn(draft, session, open.closing("stopped"), { type: "turn_cancelled" });
+    }
+  } catch (error) {
+    if (!(error instanceof StoreDamagedError)) throw error;
+  }
+}
+
+export async function deleteIdleTrees(core: Core, before: Date): Promise<string[]> {
   if (Number.isNaN(before.getTime())) throw new RangeError("cleanup needs a valid date");
   const isStale = ({ status, updatedAt }: SessionHeader): boolean =>
     status === "idle" && new Date(updatedAt) < before;
-
-  // All are listed first, because a page cannot follow a root that has been deleted.
-  const candidates: string[] = [];
-  let beforeId: string | undefined;
-  do {
-    const roots = await journal.store.listRoots({ beforeId, limit: ROOTS_PER_PAGE });
-    candidates.push(...roots.filter(isStale).map(({ id }) => id));
-    beforeId = roots[ROOTS_PER_PAGE - 1]?.id;
-  } while (beforeId !== undefined);
-
+  const isDue = async (draft: Draft): Promise<boolean> => (await draft.sessions()).every(isStale);
   const deleted: string[] = [];
-  for (const rootId of candidates) {
-    try {
-      const isDue = async (draft: Draft): Promise<boolean> =>
-        (await draft.sessions()).every(isStale);
-      if (await deleteTree(journal, agents, rootId, isDue)) deleted.push(rootId);
-    } catch (error) {
-      if (!(error instanceof SessionNotFoundError)) throw error;
-    }
+  for await (const root of rootsToDelete(core.journal.store, {})) {
+    if (!isStale(root)) continue;
+    await unlessGone(deleteTree(core, root.id, isDue).then((did) => did && deleted.push(root.id)));
   }
   return deleted;
+}
+
+/** Returns how many trees it deleted. */
+export async function erase(core: Core, filter: ErasureFilter): Promise<number> {
+  const metadata = checkedMetadata(filter);
+  let deleted = 0;
+  // It goes round until it finds nothing, since a session may be made or forked meanwhile.
+  for (let found = true; found;) {
+    found = false;
+    for await (const { id } of rootsToDelete(core.journal.store, metadata)) {
+      found = true;
+      await unlessGone(deleteTree(core, id).then(() => deleted++));
+    }
+  }
+  await core.files.discardUploadsOf(metadata);
+  return deleted;
+}
+
+/** A filter that has lost a part by mistake would match more than was meant, or all. */
+function checkedMetadata(filter: ErasureFilter | undefined): Record<string, string> {
+  const { metadata, ...others } = filter ?? {};
+  const isRecord = typeof metadata === "object" && metadata !== null && !Array.isArray(metadata);
+  const pairs = isRecord ? Object.entries(metadata) : [];
+  if (pairs.length === 0 || Object.keys(others).length > 0)
+    throw new TypeError(
+      "erase takes only `metadata`, with at least one pair: { metadata: { owner: userId } }",
+    );
+  const [blank] = pairs.find(([, value]) => typeof value !== "string" || value === "") ?? [];
+  if (blank !== undefined)
+    throw new TypeError(`erase needs a string that is not empty for metadata.${blank}`);
+  return Object.fromEntries(pairs);
+}
+
+/** Each page is read before the one above it is handed out, because none can follow a deleted root. */
+async function* rootsToDelete(
+  store: Store,
+  metadata: Record<string, string>,
+): AsyncGenerator<SessionHeader> {
+  const read = (beforeId?: string): Promise<SessionHeader[]> =>
+    store.listRoots({ metadata, beforeId, limit: ROOTS_PER_PAGE });
+  for (let page = await read(); page.length > 0;) {
+    const next = await read(page.at(-1)!.id);
+    for (const root of page) {
+      yield root;
+      // A local store never waits, and sockets must not.
+      await nextTask();
+    }
+    page = next;
+  }
 }

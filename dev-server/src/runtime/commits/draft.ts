@@ -1,8 +1,9 @@
 import { answerableAsks, type AskChanges } from "../../journal/ask-index.js";
-import { EVENT_VERSION, type JournalEvent, type LoggedEvent } from "../../journal/events.js";
+import { EVENT_VERSION } from "../../journal/events.js";
+import type { EventOf, JournalEvent, LoggedEvent } from "../../journal/events.js";
 import type { FileHold } from "../../journal/files.js";
-import { advanceHeader, type SessionHeader } from "../../journal/header.js";
-import { isChunk } from "../../journal/outline.js";
+import { advanceHeader, type OpenTurn, type SessionHeader } from "../../journal/header.js";
+import { entryTopicOf, isChunk } from "../../journal/outline.js";
 import type {
   CommandRecord,
   Commit,
@@ -13,6 +14,7 @@ import type {
 import { fingerprint } from "../../support/ids.js";
 import { activityAfter, listedPartsOf, readThrough, type Listed } from "./activity.js";
 import { CommandConflictError, SessionNotFoundError } from "../errors.js";
+import { pagedOutline } from "./outline-reads.js";
 
 export const PAGE_SIZE = 512;
 export const PAGE_BYTES = 256 * 1024;
@@ -33,8 +35,29 @@ export async function* pagedEvents(
   }
 }
 
+const REPORTED = [
+  "ask_raised",
+  "ask_answered",
+  "ask_withdrawn",
+  "tool_call_completed",
+  "turn_completed",
+  "turn_failed",
+  "turn_cancelled",
+  "turn_interrupted",
+] as const;
+const IS_REPORTED = new Set<string>(REPORTED);
+
+/** An event that `onEvent` hears of, and the turn that it belongs to. */
+export interface Milestone {
+  session: SessionHeader;
+  turn: OpenTurn | null;
+  logged: LoggedEvent & { event: EventOf<(typeof REPORTED)[number]> };
+}
+
 /** A commit in the making, on a locked tree. It keeps each header in step with its events. */
 export class Draft {
+  /** Empty unless the tree is `reported`. */
+  readonly milestones: Milestone[] = [];
   readonly #reader: TreeReader;
   readonly #now: string;
   readonly #loaded = new Map<string, SessionHeader>();
@@ -95,7 +118,17 @@ export class Draft {
 
   async event(sessionId: string, seq: number): Promise<JournalEvent | undefined> {
     const [logged] = await this.#reader.events(sessionId, seq - 1, 1);
-    return logged?.event;
+    return (logged ?? this.#events.find((it) => it.sessionId === sessionId && it.seq === seq))
+      ?.event;
+  }
+
+  /** The events of one call or ask up to `toSeq`, this draft's included. */
+  async *outline(sessionId: string, topic: string, toSeq: number): AsyncGenerator<LoggedEvent> {
+    const query = { afterSeq: 0, toSeq, topics: [topic], limit: PAGE_SIZE, maxBytes: PAGE_BYTES };
+    yield* pagedOutline((page) => this.#reader.outline(sessionId, page), query);
+    yield* this.#events.filter(
+      (it) => it.sessionId === sessionId && it.seq <= toSeq && entryTopicOf(it.event) === topic,
+    );
   }
 
   isAlive(workerId: string): Promise<boolean> {
@@ -124,11 +157,14 @@ export class Draft {
   append(header: SessionHeader, event: JournalEvent): number {
     this.update(header, {});
     const chunk = isChunk(event, (topic) => header.turn?.open[topic] !== undefined);
+    const turn = event.late ? null : header.turn;
     advanceHeader(header, event);
     const { id: sessionId, lastSeq: seq } = header;
     const logged = { sessionId, seq, version: EVENT_VERSION, at: this.#now, event };
     this.#events.push(logged);
     if (chunk) this.#chunks.add(logged);
+    else if (this.#tree.reported && IS_REPORTED.has(event.type))
+      this.milestones.push({ session: header, turn, logged: logged as Milestone["logged"] });
     return seq;
   }
 

@@ -3,6 +3,7 @@ import type { SessionHeader } from "../../journal/header.js";
 import { UnavailableError, type Store, type TreeRecord } from "../../journal/store.js";
 import type { Logger } from "../../support/logger.js";
 import { SessionNotFoundError, LeaseLostError, UploadNotFoundError } from "../errors.js";
+import { reportsOf } from "../reports/reports.js";
 import { Draft } from "./draft.js";
 
 export class SessionExistsError extends Error {
@@ -17,6 +18,8 @@ export class Journal {
     readonly store: Store,
     readonly now: () => Date,
     readonly outages: OutageLog,
+    /** Whether the Runtime has `onEvent`. */
+    readonly reports = false,
   ) {}
 
   /** Stores all that `work` drafts, or nothing if it throws. */
@@ -24,14 +27,17 @@ export class Journal {
     let result!: T;
     await this.#transact(rootId, async (reader) => {
       if (!reader.tree || reader.tree.deleted) throw new SessionNotFoundError(rootId);
-      const draft = new Draft(reader, reader.tree, this.now());
+      const draft = new Draft(reader, this.#marked(reader.tree), this.now());
       result = await work(draft);
-      return draft.toCommit();
+      const commit = draft.toCommit();
+      if (commit?.tree.reported && (draft.milestones.length > 0 || commit.tree.deleted))
+        commit.reports = await reportsOf(draft);
+      return commit;
     });
     return result;
   }
 
-  /** Stores a new root with all that `fill` drafts for it. */
+  /** Stores a new root with all that `fill` drafts for it. That is history, of which `onEvent` hears nothing. */
   createTree(root: SessionHeader, fill?: (draft: Draft) => Promise<void>): Promise<void> {
     return this.#transact(root.id, async (reader) => {
       if (reader.tree) throw new SessionExistsError(root.id);
@@ -42,11 +48,15 @@ export class Journal {
         lease: null,
         deleted: false,
       };
-      const draft = new Draft(reader, tree, new Date(root.createdAt));
+      const draft = new Draft(reader, this.#marked(tree), new Date(root.createdAt));
       draft.create(root);
       await fill?.(draft);
       return draft.toCommit();
     });
+  }
+
+  #marked(tree: TreeRecord): TreeRecord {
+    return this.reports && !tree.reported ? { ...tree, reported: true } : tree;
   }
 
   #transact(...request: Parameters<Store["transact"]>): Promise<void> {

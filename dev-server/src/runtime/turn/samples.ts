@@ -85,6 +85,7 @@ export class Samples {
           completed.outcome = "not_run";
         return this.#noted([completed]);
       }
+      case "tokens_spent":
       case "usage_reported":
       case "plan_updated":
       case "commands_listed":

@@ -62,6 +62,13 @@ export const OutputShape = z.discriminatedUnion("type", [
     content: toolContent,
   }),
   z.object({
+    type: z.literal("tokens_spent"),
+    tokens: z.partialRecord(
+      z.enum(["inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens"]),
+      z.number().nonnegative().optional(),
+    ),
+  }),
+  z.object({
     type: z.literal("usage_reported"),
     used: z.number(),
     size: z.number(),

@@ -5,6 +5,7 @@ import { DeadWriters } from "./dead-writers.js";
 import { LeaseLostError, RuntimeClosedError } from "../errors.js";
 import { Executor } from "./executor.js";
 import type { ListingFeed } from "../commits/listing-feed.js";
+import { dropUnheardEvents, type EventDelivery } from "../reports/delivery.js";
 import type { TurnHost } from "../turn/running-turn.js";
 import type { Worker } from "./worker.js";
 
@@ -23,6 +24,7 @@ export class Supervisor {
   readonly #listings: ListingFeed;
   readonly #leaseMs: number;
   readonly #deadWriters: DeadWriters;
+  readonly #events: EventDelivery | undefined;
   #executor: Executor;
   #unwatch: (() => void) | undefined;
   #nextSweep: Timer | undefined;
@@ -32,7 +34,14 @@ export class Supervisor {
   #drained: Promise<void> | undefined;
   #stopped = false;
 
-  constructor(host: TurnHost, agents: Agents, listings: ListingFeed, leaseMs: number) {
+  constructor(
+    host: TurnHost,
+    agents: Agents,
+    listings: ListingFeed,
+    leaseMs: number,
+    events: EventDelivery | undefined,
+  ) {
+    this.#events = events;
     this.#listings = listings;
     this.#host = host;
     this.#agents = agents;
@@ -48,9 +57,11 @@ export class Supervisor {
   async start(): Promise<void> {
     const { journal, feeds } = this.#host;
     await journal.store.enlist(this.worker.id, this.#leaseMs);
-    this.#unwatch = journal.store.watch(({ rootId, queued, listed }) => {
+    if (!this.#events) await dropUnheardEvents(journal.store, journal.now());
+    this.#unwatch = journal.store.watch(({ rootId, queued, listed, reported }) => {
       feeds.refresh(rootId);
       if (listed) this.#listings.refresh(rootId);
+      if (reported) void this.#events?.wake(rootId);
       for (const sessionId of queued) this.#executor.wake({ rootId, sessionId });
     });
     feeds.onTree = (tree) => void this.#deadWriters.check(tree);
@@ -59,7 +70,7 @@ export class Supervisor {
 
   /** The sweeps go on meanwhile, so that the lease outlasts the tools. */
   drain(): Promise<void> {
-    return (this.#drained ??= this.#executor.drain());
+    return (this.#drained ??= this.#executor.drain().then(() => this.#events?.drain()));
   }
 
   async stop(): Promise<void> {
@@ -70,6 +81,7 @@ export class Supervisor {
     clearTimeout(this.#nextSweep);
     await this.#sweeping;
     clearTimeout(this.#leaseEnd);
+    await this.#events?.stop();
     await this.#executor.stop();
     this.#unwatch?.();
     feeds.reportToAll(new RuntimeClosedError());
@@ -88,6 +100,7 @@ export class Supervisor {
       // Not awaited: it can wait for a tree's lock, and the next renewal must not.
       void this.#deadWriters.sweep(this.worker.id);
       void this.#host.deadlines.sweep();
+      this.#events?.sweep();
       void this.#removeExpiredUploads();
       await this.#listings.sweep();
       this.#failures = 0;

@@ -6,6 +6,19 @@ export const MAX_LIST_ROWS = 500;
 /** Of a session and its subagents together. */
 export type ListedStatus = "idle" | "running" | "requires_action";
 
+/** What the server's `policy` would let this user do in a session. */
+export interface Rights {
+  prompt: boolean;
+  /** Stop the agent, or take a prompt out of the queue. */
+  cancel: boolean;
+  /** Edit a prompt, or regenerate a reply. */
+  fork: boolean;
+  /** Set the model, or another option. */
+  configure: boolean;
+  rename: boolean;
+  delete: boolean;
+}
+
 /** A row of the live list. Its `updatedAt` is when it last started, stopped or asked. */
 export interface ListRow extends SessionInfo {
   status: ListedStatus;
@@ -17,6 +30,10 @@ export interface ListRow extends SessionInfo {
   order: string;
   /** Of two rows for one session, the one with the higher revision is true. */
   revision: number;
+  /** It is listed through `shared`, and not through `scope`. */
+  shared?: true;
+  /** Absent if the user may do both. */
+  can?: Pick<Rights, "rename" | "delete">;
 }
 
 export interface ListFilter {
@@ -34,6 +51,8 @@ export interface ListPage {
 export interface ListChanged {
   sessions: ListRow[];
   removed: string[];
+  /** The user's filters have changed, so the list must be read again. */
+  reload?: true;
 }
 
 /** A title or a query, as the two are compared. */

@@ -216,8 +216,9 @@ export function list(core: Core): List {
     loadMore,
     woken: invalidate,
     state: (old) => ({ list: keep(old.list, stateOf(all)), filteredLists: filtered() }),
-    notified(method, { sessions = [], removed = [] }: Partial<ListChanged>) {
+    notified(method, { sessions = [], removed = [], reload }: Partial<ListChanged>) {
       if (method !== "_tantra_acp/session/list_changed") return;
+      if (reload) rows.nextGeneration();
       for (const row of sessions) rows.add(row);
       for (const sessionId of removed) rows.remove(sessionId);
       core.changed();

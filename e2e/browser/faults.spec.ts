@@ -123,16 +123,18 @@ inBothDialects((extensions) => {
         expect(await acp.answers()).toEqual([]);
       });
 
-      test("a stolen writer stays stolen until the user takes control", async ({ acp, chat }) => {
+      test("a stolen writer strands no approval", async ({ acp, chat }) => {
         await arrive({ acp, chat });
         await acp.stealWriter();
         await goOn(acp);
         await expect(chat.replies).toHaveText([WHOLE]);
-        await expect(chat.button("Take control")).toBeVisible();
-        await expect(
-          chat.button("Allow").and(chat.page.locator('[aria-disabled="false"]')),
-        ).toBeHidden();
-        await chat.takeControl();
+        await expect(chat.button("Take control")).toBeVisible({ visible: !extensions });
+        if (!extensions) {
+          await expect(
+            chat.button("Allow").and(chat.page.locator('[aria-disabled="false"]')),
+          ).toBeHidden();
+          await chat.takeControl();
+        }
         await chat.allow();
         await expectDeployedOnce({ acp, chat });
       });

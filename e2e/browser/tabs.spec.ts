@@ -4,17 +4,17 @@ import { FIRST_HALF, release, WHOLE } from "../support/release.js";
 test.beforeEach(({ acp }) => acp.use(release));
 
 inBothDialects((extensions) => {
-  test("a second tab follows the stream, and takes over the approval", async ({ acp, chat }) => {
+  test("a second tab follows the stream, and answers the approval", async ({ acp, chat }) => {
     await chat.send("ship it");
     const second = await chat.openSecondTab();
     await expect(second.replies).toHaveText([FIRST_HALF]);
     await acp.release("midway");
     await expect(chat.approval).toBeVisible();
-    await expect(second.button("Take control")).toBeVisible();
+    await expect(second.button("Take control")).toBeVisible({ visible: !extensions });
     await expect(second.approval).toBeVisible({ visible: extensions });
 
-    await second.takeControl();
-    await expect(chat.button("Take control")).toBeVisible();
+    if (!extensions) await second.takeControl();
+    await expect(chat.button("Take control")).toBeVisible({ visible: !extensions });
     await second.deny();
     for (const tab of [chat, second]) {
       await expect(tab.replies).toHaveText([WHOLE, "Skipped."]);
@@ -41,7 +41,7 @@ inBothDialects((extensions) => {
     await chat.send("ship it");
     await expect(chat.approval).toBeVisible();
     const second = await chat.openSecondTab();
-    await expect(second.button("Take control")).toBeVisible();
+    await expect(extensions ? second.approval : second.button("Take control")).toBeVisible();
     await chat.page.close();
     if (!extensions) await second.takeControl();
     await second.allow();

@@ -80,7 +80,7 @@ const asksAreInReach: Check = function* (stage, journal) {
       if (writer || stage.world.extensions || pending.length === 0)
         yield `${tab.name} shows ask ${ask.askId}, which is over`;
     }
-    const offered = writer ? ask?.status === "answerable" : needsControl;
+    const offered = writer || stage.world.extensions ? ask?.status === "answerable" : needsControl;
     const shown = ask !== undefined || !stage.world.extensions;
     if (ask?.kind === "approval" && !ask.toolCall?.name)
       yield `${tab.name} shows ask ${ask.askId} without its call`;

@@ -1,4 +1,4 @@
-import type { WebSocketLike } from "#protocol";
+import { ANSWER_ASK, type WebSocketLike } from "#protocol";
 import { Cable, type Direction } from "./cable.js";
 import type { Ledger, Race } from "./ledger.js";
 import type { Random } from "./random.js";
@@ -54,6 +54,12 @@ const PIECE = /(?<="data":")[\w+/=]{100}[\w+/=]*/;
 /** The worst latency of a connection, in ms. At 0, frames arrive in bursts. */
 const LATENCIES = [0, 0, 4, 4, 30, 150];
 
+/** An answer is a request of its own with the extensions, and a reply without them. */
+function methodOf(frame: string): string {
+  const { method = ANSWER_ASK } = JSON.parse(frame);
+  return method === ANSWER_ASK ? ANSWER : method;
+}
+
 /** One tab's way to the server. It breaks on demand, and tells the ledger what passes. */
 export class Network {
   trap: Trap | undefined;
@@ -95,10 +101,11 @@ export class Network {
     const asks = new Map<number, string>();
 
     const onSend = (frame: string): void => {
-      const { id, method = ANSWER, params, error } = JSON.parse(frame);
+      const { id, params, error } = JSON.parse(frame);
+      const method = methodOf(frame);
       if (error) return;
       const commandId = params?._meta?.tantra?.commandId;
-      if (method === ANSWER) ledger.answersSent.push(asks.get(id)!);
+      if (method === ANSWER) ledger.answersSent.push(params?.askId ?? asks.get(id)!);
       else calls.set(id, { method, commandId });
       if (method === CLAIM || method === TRY_CLAIM || params?._meta?.tantra?.mode === "write")
         ledger.claims++;
@@ -164,7 +171,7 @@ export class Network {
           `${this.#name} ${direction === "up" ? "-->" : "<--"}${lost ? " LOST" : ""} ${frame.replace(PIECE, "…")}`,
         );
         if (direction === "down") return onHear(frame, lost);
-        const race = lost && LOSSES[JSON.parse(frame).method ?? ANSWER];
+        const race = lost && LOSSES[methodOf(frame)];
         if (race) ledger.races.add(race);
       },
     });

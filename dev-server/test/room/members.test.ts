@@ -38,7 +38,7 @@ test("an ask names its member, in any tab", async () => {
   chat.now().ask.respond("This one");
   await chat.until({ ask: { author: { name: "Coder" } } });
   const reader = await openTab(acp).open(chat.id);
-  await reader.until({ ask: { author: { name: "Coder" }, status: "read_only" } });
+  await reader.until({ ask: { author: { name: "Coder" }, status: "answerable" }, writer: false });
 });
 
 test("a member's commands join the room's own", async () => {

@@ -49,18 +49,15 @@ test("a prompt written while offline runs once the connection is back", async ({
   await expect(log).toHaveText("You: oneHeard one.You: twoHeard two.");
 });
 
-test("the second client watches, then takes control and answers", async ({ page, acp }) => {
+test("the second client watches, and answers without taking control", async ({ page, acp }) => {
   await page.goto(acp.playgroundUrl);
   await send(page, "deploy");
   await expect(button(page, "Allow")).toBeEnabled();
   await button(page, "Second client").click();
   const [a, b] = ["Client A", "Client B"].map((name) => page.getByRole("region", { name }));
-  await expect(button(b, "Allow")).toBeDisabled();
-
-  await button(b, "Take control").click();
-  await expect(a).toContainText("Reader");
   await button(b, "Allow").click();
   await expect(a.getByRole("log")).toContainText("Deployed.");
+  await expect(b).toContainText("Reader");
 });
 
 test("the server field connects elsewhere, and keeps the page's token at home", async ({

@@ -252,10 +252,4 @@ export const chatStates: Record<string, Reach> = {
     await chat.send("Are you there?");
     await expect(chat.button("Retry now")).toBeVisible();
   },
-
-  async watching({ chat, acp }) {
-    await asked(chat, "refund", "Allow");
-    await acp.stealWriter();
-    await expect(chat.button("Take control")).toBeVisible();
-  },
 };

@@ -15,3 +15,4 @@ export * from "./features/client-tools/use-client-tool.js";
 export * from "./features/files/use-files.js";
 export * from "./features/list/use-sessions.js";
 export type { AsJson, ToolInput, ToolOutput } from "./features/client-tools/tool-types.js";
+export * from "./features/inbox/use-inbox.js";

@@ -107,7 +107,7 @@ export class AskDelivery {
       const canAnswer = !!ask && (await mayAnswer(this.#peer, { ask, root, actor }));
       delivered.judgedBy = metadata;
       if (listed?.params._meta?.["tantra-acp"]?.canAnswer !== canAnswer)
-        delivered.listed = withExtras(shown.message, { canAnswer });
+        delivered.listed = withExtras(shown.message, { canAnswer, raisedAt: ask?.raisedAt });
     }
   }
 

@@ -1,3 +1,4 @@
+import { ANSWER_ASK, WATCH_INBOX } from "#protocol";
 import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
 import type { FaultPoint, OptInFault } from "./protocol.js";
@@ -12,6 +13,7 @@ const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
   "session/set_config_option": ["option", "change of an option"],
   "_tantra_acp/session/rename": ["rename", "rename"],
   "_tantra_acp/session/withdraw_prompt": ["withdraw", "withdrawal of a prompt"],
+  [ANSWER_ASK]: ["answer", "answer"],
   "_tantra_acp/file/begin": ["upload", "request to upload a file"],
   "_tantra_acp/file/upload": ["file", "file's data"],
   "_tantra_acp/tool/start": ["tool-start", "request to run a tool in the page"],
@@ -28,6 +30,7 @@ const UPKEEP: typeof COMMANDS = {
   "_tantra/session/claim_writer": ["take-control", "request to take control"],
   "_tantra_acp/session/try_claim_writer": ["claim", "request for control"],
   "_tantra_acp/session/watch_list": ["list", "request for the session list"],
+  [WATCH_INBOX]: ["inbox", "request for the inbox"],
   "_tantra_acp/session/mark_read": ["mark-read", "request to mark a session as read"],
   "_tantra_acp/session/load_earlier": ["earlier", "request for earlier messages"],
   "_tantra_acp/file/download": ["download", "request to download a file"],
@@ -61,6 +64,7 @@ interface RpcFields {
   id?: string | number;
   method?: string;
   params?: {
+    askId?: string;
     fileId?: string;
     toolCallId?: string;
     update?: { sessionUpdate: string; messageId?: string; stopReason?: string; _meta?: Meta };
@@ -78,6 +82,8 @@ export class PointFinder {
   readonly #numbers = new Map<string, Map<unknown, number>>();
   /** By sender, socket and request id: the points that the response will stand for. */
   readonly #awaited = new Map<string, FaultPoint[]>();
+  /** By the id of an ask that a page was sent: the points that its answer will stand for. */
+  readonly #answers = new Map<string | undefined, FaultPoint[]>();
 
   pointsAt({ connection, from, message }: WireFrame): FaultPoint[] {
     if (!isRecord(message)) return [];
@@ -93,11 +99,18 @@ export class PointFinder {
   }
 
   #fromClient(method: string, params: RpcFields["params"]): [FaultPoint[], FaultPoint[]] {
+    const answered = method === ANSWER_ASK && this.#answers.get(params?.askId);
+    if (answered) return [answered, []];
     const command = COMMANDS[method];
     const [kind, noun] = command ??
       UPKEEP[method] ?? [method.replace(/.*\//, "").replaceAll("_", "-"), `${method} request`];
     // A command with no id of any kind is a new one each time that it is sent.
-    const identity = params?._meta?.tantra?.commandId ?? params?.fileId ?? params?.toolCallId ?? {};
+    const identity =
+      params?._meta?.tantra?.commandId ??
+      params?.askId ??
+      params?.fileId ??
+      params?.toolCallId ??
+      {};
     const subject = this.#subject(kind, noun, command && identity);
     if (!subject.isNew || /^(\$\/|.*ping$)/.test(method)) return [[], []];
 
@@ -135,6 +148,7 @@ export class PointFinder {
         `the socket drops just after the answer to ${ask.name} arrives`,
       ),
     ];
+    this.#answers.set(params?._meta?.tantra?.askId, answered);
     return [ask.isNew ? asked : [], answered];
   }
 

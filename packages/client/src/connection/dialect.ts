@@ -1,4 +1,4 @@
-import type { ContentBlock, FileLimits, HistoryMode } from "#protocol";
+import type { ContentBlock, fillForm, FileLimits, HistoryMode } from "#protocol";
 import type { OptionValue, PromptContext, WriterMode } from "#protocol";
 import { detailOf, hasCode } from "../errors.js";
 import type { SignIn } from "../options.js";
@@ -52,6 +52,8 @@ export class Dialect {
   readonly resumesAtCursor: boolean = true;
   readonly deletes: boolean = true;
   readonly renames: boolean = false;
+  /** Checks a form's values, for a server that takes forms and would not say what is wrong with them. */
+  declare readonly fillForm?: typeof fillForm;
 
   /** Set while the server wants its user to sign in. */
   get signIn(): SignIn | undefined {

@@ -1,6 +1,7 @@
 /** How what a user does, or did on an earlier page, becomes a command in an outbox. */
 import { textBlock, type ContentBlock } from "#protocol";
 import { TantraAcpError } from "../errors.js";
+import { clickCommand } from "./answer.js";
 import { Asks } from "./asks.js";
 import { deleteCommand, optionCommand, renameCommand } from "./commands.js";
 import { stopToolCommand, withdrawCommand } from "./commands.js";
@@ -25,7 +26,8 @@ export const REVIVERS: Record<string, Reviver> = {
   option: optionCommand,
   rename: renameCommand,
   delete: deleteCommand,
-  answer: (root, saved) => root.part(Asks).answerCommand(saved),
+  answer: (root, saved) =>
+    "answer" in saved ? clickCommand(root, saved) : root.part(Asks).answerCommand(saved),
 };
 
 /** Takes over an earlier page's commands. They come before whatever has been done on this page. */

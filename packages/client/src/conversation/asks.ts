@@ -1,15 +1,16 @@
 import { listOf, newCommandId, wholeAskId } from "#protocol";
-import type { AskMessage, AskResult, SessionUpdate } from "#protocol";
+import type { AskExtras, AskMessage, AskResult, SessionUpdate } from "#protocol";
 import type { Timer } from "../connection/connection.js";
 import type { TantraAcpError } from "../errors.js";
-import { askOf, type Ask, type AskAnswer } from "../transcript/ask.js";
+import { readAsk, type Ask, type AskAnswer } from "../transcript/ask.js";
 import { entryKey, entryOf, rosterEntryOf } from "../transcript/entries.js";
 import type { AgentRequest, SessionView, ToolEntry } from "../transcript/types.js";
 import { applyToView } from "../transcript/view.js";
+import { clickCommand, tooLate, wordsOf } from "./answer.js";
 import type { Conversation, SessionPart, UserCommand } from "./conversation.js";
 import type { PendingAsk } from "./types.js";
 
-/** A click, as it waits in the outbox under the id of its ask. */
+/** A click for a server without the extensions, as it waits in the outbox under the id of its ask. */
 interface SavedAnswer {
   askId: string;
   /** The session that asks, and the ask's wording. The answer goes to nothing else. */
@@ -30,7 +31,11 @@ interface KnownAsk {
   /** Holds the call as the ask brought it, for when its page is not loaded. */
   ownCall: SessionView | undefined;
   request: AgentRequest | undefined;
-  /** A server that lists no asks did not confirm its answer. It is hidden unless it is put again. */
+  /** What the server's list says of it. */
+  listing?: AskExtras;
+  /** The server has taken this tab's answer, and its list is about to say so. */
+  counted?: boolean;
+  /** The server did not confirm its answer. It is hidden unless it is put again. */
   doubted?: boolean;
   /** The words of the last answer that was sent. */
   sent?: string;
@@ -38,14 +43,6 @@ interface KnownAsk {
 
 function askIdOf(message: AskMessage): string | undefined {
   return message.params?._meta?.tantra?.askId;
-}
-
-/** An answer in the words that its user saw. */
-function wordsOf({ shown }: KnownAsk, result: AskResult): string {
-  if ("content" in result) return Object.values(result.content ?? {}).join(", ");
-  if ("action" in result || !("optionId" in result.outcome)) return "Decline";
-  const chosen = result.outcome.optionId;
-  return shown.permissionOptions.find(({ optionId }) => optionId === chosen)?.name ?? chosen;
 }
 
 /** The pending asks of one tree, oldest first. A subagent's part passes all that it hears to its root's. */
@@ -66,23 +63,28 @@ export class Asks implements SessionPart {
     );
   }
 
-  /** The oldest ask of the tree, or of the given sessions if they are only a branch of it. */
-  oldest(branch?: string[]): PendingAsk | undefined {
+  /** The asks of the tree, or of the given sessions if they are only a branch of it. */
+  pending(branch?: string[]): PendingAsk[] {
     const pending = [...this.#asks.values()].filter(
       ({ shown, doubted }) => !doubted && (branch?.includes(shown.sessionId) ?? true),
     );
-    // One that this writer was not asked again must not hide one that it was.
-    const ask = pending.find((each) => each.request ?? this.#isAnswering(each)) ?? pending[0];
-    if (!ask) return undefined;
-    const view = this.#root.host.engine.sessions.get(ask.shown.sessionId)?.feed.view;
-    const key = entryKey({ kind: "tool", id: ask.toolCallId ?? "" });
-    const toolCall = (view && entryOf(view, key)) ?? (ask.ownCall && entryOf(ask.ownCall, key));
-    return {
-      ...ask.shown,
-      author: this.#root.feed.members.find(({ id }) => id === ask.authorId) ?? null,
-      toolCall: toolCall as ToolEntry | undefined,
-      status: this.#statusOf(ask),
-    };
+    // One that this tab cannot answer must not hide one that it can.
+    const rank = (ask: KnownAsk): number =>
+      (ask.listing?.canAnswer ?? ask.request ?? this.#isAnswering(ask)) ? 0 : 1;
+    return pending
+      .toSorted((a, b) => rank(a) - rank(b))
+      .map((ask) => {
+        const view = this.#root.host.engine.sessions.get(ask.shown.sessionId)?.feed.view;
+        const key = entryKey({ kind: "tool", id: ask.toolCallId ?? "" });
+        const toolCall = (view && entryOf(view, key)) ?? (ask.ownCall && entryOf(ask.ownCall, key));
+        return {
+          ...ask.shown,
+          author: this.#root.feed.members.find(({ id }) => id === ask.authorId) ?? null,
+          toolCall: toolCall as ToolEntry | undefined,
+          canAnswer: ask.listing?.canAnswer !== false,
+          status: this.#statusOf(ask),
+        };
+      });
   }
 
   receive(request: AgentRequest): void {
@@ -100,10 +102,14 @@ export class Asks implements SessionPart {
     const { root } = this.#root;
     if (root !== this.#root) return root.part(Asks).hear(update, sessionId);
     if (update.sessionUpdate === "_tantra_acp_asks") {
+      // A list from before an answer can arrive after its receipt, but not after a resume.
+      if (!this.#listed) for (const ask of this.#asks.values()) ask.counted = false;
       this.#listed = new Set();
       for (const message of listOf(update.asks)) {
         const askId = askIdOf(message);
-        if (askId) this.#listed.add(this.#learn(askId, message).shown.askId);
+        if (!askId) continue;
+        this.#listed.add(askId);
+        this.#learn(askId, message).listing = message.params._meta?.["tantra-acp"];
       }
     } else if (update.sessionUpdate === "tool_call_update") {
       for (const ask of this.#asks.values()) {
@@ -143,8 +149,8 @@ export class Asks implements SessionPart {
   }
 
   /**
-   * An answer stays in the outbox until its ask is over, and is sent each time that the server puts
-   * that ask to this tab. The server keeps the first answer that it gets, so it counts once.
+   * Over the profile, an answer is the writer's reply to a request. It stays in the outbox until its ask
+   * is over, and is sent each time that the server puts that ask to this tab. Only the first counts.
    */
   answerCommand(saved: SavedAnswer): UserCommand {
     const { askId, askerId, wording, result, words } = saved;
@@ -170,10 +176,12 @@ export class Asks implements SessionPart {
     function ended(): "gone" {
       const earlier = ask?.sent;
       if (root.outbox.get(askId)!.sent || earlier === words) return "gone";
-      const description = earlier
-        ? `Your earlier answer, “${earlier}”, stands.`
-        : "The question had ended.";
-      return root.warn("too_late", `“${words}” came too late.`, undefined, description);
+      return tooLate(
+        root,
+        words,
+        undefined,
+        earlier && `Your earlier answer, “${earlier}”, stands.`,
+      );
     }
 
     return {
@@ -217,11 +225,8 @@ export class Asks implements SessionPart {
         disarm();
         const known = root.isCaughtUp && (this.#listed || !root.dialect.listsAsks);
         if (!known || !root.isReader) return undefined;
-        // Its writer was lost in an outage of the store, and comes back when that is over.
-        const comesBack = root.wroteLast && root.dialect.tellsVacancy;
-        if (mayClaim) root.moveWriter("want");
-        else if (!comesBack)
-          return unconfirmed("This tab lost control, and its answer may not count");
+        if (!mayClaim) return unconfirmed("This tab lost control, and its answer may not count");
+        root.moveWriter("want");
         mayClaim = false;
         return undefined;
       },
@@ -232,10 +237,10 @@ export class Asks implements SessionPart {
     const root = this.#root;
     const { sessionId } = message.params;
     const approval = message.method === "session/request_permission";
-    const { respond, decline, ...asked } = askOf({
-      ...message,
-      respond: (result) => this.#choose(ask, result),
-    });
+    const { respond, decline, ...asked } = readAsk(
+      { ...message, respond: (result) => this.#choose(ask, result) },
+      root.dialect.fillForm,
+    );
     const toolCallId = approval
       ? message.params.subject?.toolCall?.toolCallId
       : message.params.toolCallId;
@@ -269,6 +274,7 @@ export class Asks implements SessionPart {
   /** `answer` throws at a value that does not fit the ask. */
   #click(ask: KnownAsk, answer: () => void): void {
     if (this.#asks.get(ask.shown.askId) !== ask || this.#isAnswering(ask)) return;
+    if (ask.listing?.canAnswer === false) return;
     try {
       answer();
     } catch (error) {
@@ -278,12 +284,22 @@ export class Asks implements SessionPart {
 
   #choose(ask: KnownAsk, result: AskResult): void {
     const { askId, sessionId: askerId } = ask.shown;
-    const answer = { askId, askerId, wording: ask.wording, result, words: wordsOf(ask, result) };
-    this.#root.submit(this.answerCommand(answer));
+    const words = wordsOf(ask.shown.permissionOptions, result);
+    const { raisedAt } = ask.listing ?? {};
+    const answer = { sessionId: askerId, askId, raisedAt, result, commandId: newCommandId() };
+    this.#root.submit(
+      this.#root.dialect.extensions
+        ? clickCommand(
+            this.#root,
+            { answer, words, noticeId: `answer:${askId}` },
+            () => (ask.counted = true),
+          )
+        : this.answerCommand({ askId, askerId, wording: ask.wording, result, words }),
+    );
   }
 
-  #isAnswering({ shown }: KnownAsk): boolean {
-    return this.#root.outbox.get(shown.askId) !== undefined;
+  #isAnswering({ shown, counted }: KnownAsk): boolean {
+    return counted === true || this.#root.outbox.get(shown.askId) !== undefined;
   }
 
   /** Judges an ask that has no request: it is answered, withdrawn, or with another writer. */
@@ -297,8 +313,10 @@ export class Asks implements SessionPart {
 
   #statusOf(ask: KnownAsk): PendingAsk["status"] {
     if (this.#isAnswering(ask)) return "answering";
-    if (this.#root.isWriter) return "answerable";
-    return this.#root.isReader ? "read_only" : "offline";
+    const { dialect, isLive, isReader, isWriter } = this.#root;
+    if (ask.listing?.canAnswer === false) return "read_only";
+    if (dialect.extensions ? isLive : isWriter) return "answerable";
+    return isReader ? "read_only" : "offline";
   }
 
   #forget(ask: KnownAsk): void {

@@ -46,6 +46,7 @@ const BLANK_SUMMARY: Summary = {
   suggestions: NONE,
   parentId: null,
   roster: NONE,
+  asks: NONE,
   ask: undefined,
   writer: false,
   needsControl: false,
@@ -131,9 +132,8 @@ function summarize(session: Conversation, old: Summary): Summary {
   const states = [state, ...roster.map((child) => child.state)].map(
     (each) => each?.state ?? "idle",
   );
-  const ask = root
-    .part(Asks)
-    .oldest(root === session ? undefined : [id, ...roster.map((child) => child.sessionId)]);
+  const branch = root === session ? undefined : [id, ...roster.map((child) => child.sessionId)];
+  const asks = keepEach(old.asks, root.part(Asks).pending(branch));
   const outbox = outboxItems(session);
   const queue = view?.queue.filter(
     ({ commandId }) => !feed.hasPrompt(commandId) && !session.outbox.get(commandId),
@@ -144,10 +144,9 @@ function summarize(session: Conversation, old: Summary): Summary {
   });
   const offers = root === session ? session.host.offers() : undefined;
   const unprompted = feed.isIdle && outbox.length === 0 && !queue?.length;
-  // Without the extensions, a reader knows of an ask only by the state.
+  // Only without the extensions does an ask need the writer, and a reader knows of it by the state.
   const waits =
-    ask !== undefined ||
-    states.includes("requires_action") ||
+    (!root.dialect.extensions && (asks.length > 0 || states.includes("requires_action"))) ||
     outbox.some(({ status }) => status === "held");
 
   return keep(old, {
@@ -171,7 +170,8 @@ function summarize(session: Conversation, old: Summary): Summary {
     suggestions: keep(old.suggestions, unprompted ? suggestionsOf(session, offers) : NONE),
     parentId: asChild?.parentId ?? null,
     roster: keepEach(old.roster, roster),
-    ask: keep(old.ask, ask),
+    asks,
+    ask: asks[0],
     writer: session.isWriter,
     needsControl: waits && root.isReader,
     ...session.state,

@@ -88,7 +88,12 @@ export type PendingAsk = Ask & {
   permissionOptions: PermissionOption[];
   /** The call that the ask is about. */
   toolCall: ToolEntry | undefined;
-  /** `read_only`: this tab is not the writer, and answering takes control first. */
+  /** False if the server's `policy` leaves it to somebody else. `respond` then does nothing. */
+  canAnswer: boolean;
+  /**
+   * `read_only`: this user may not answer it. On a server without the extensions: this tab is not
+   * the writer, and answering takes control first.
+   */
   status: "answerable" | "answering" | "read_only" | "offline";
 };
 
@@ -180,11 +185,13 @@ export interface SessionState {
   /** Set for a subagent, which is read-only. */
   parentId: string | null;
   roster: readonly RosterItem[];
-  /** The oldest pending ask of this session and its descendants. */
+  /** The pending asks of this session and its descendants: those that this user may answer first, each oldest first. */
+  asks: readonly PendingAsk[];
+  /** The first of `asks`. */
   ask: PendingAsk | undefined;
-  /** Whether this tab is the one that may prompt and answer. */
+  /** Whether this tab is the one that may prompt. */
   writer: boolean;
-  /** An ask or a held prompt waits for `claimWriter`: show "Take control". */
+  /** A held prompt, or an ask of a server without the extensions, waits for `claimWriter`: show "Take control". */
   needsControl: boolean;
   /**
    * With no session: the one that `send` or `start` has last made, for the page to open. It is

@@ -1,4 +1,4 @@
-import type { FileLimits } from "#protocol";
+import { fillForm, type FileLimits } from "#protocol";
 import { Dialect } from "../connection/dialect.js";
 import type { InitializeResult } from "../connection/handshake.js";
 import type { Params, Peer, PeerHandlers } from "../connection/peer.js";
@@ -22,6 +22,7 @@ export class PlainDialect extends Dialect {
   override readonly replaysCommandIds = false;
   override readonly resumesAtCursor = false;
   override readonly takesAnyLink = true;
+  override readonly fillForm = fillForm;
   override readonly deletes: boolean;
   override readonly renames: boolean;
   override readonly fileLimits: FileLimits | undefined;

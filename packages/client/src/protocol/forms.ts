@@ -106,6 +106,15 @@ export function checkForm(
   return { values: Object.fromEntries(values), problems };
 }
 
+/** The values with their defaults, or what is wrong with them, in words. */
+export function fillForm(
+  schema: FormSchema,
+  given: Readonly<Record<string, unknown>>,
+): FormValues | string {
+  const { values, problems } = checkForm(schema, given);
+  return problems.map((it) => `${it.name} must be ${describeProblem(it)}`).join("; ") || values;
+}
+
 function problemWith(
   name: string,
   field: FormField,

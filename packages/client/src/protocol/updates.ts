@@ -198,6 +198,8 @@ export interface AskExtras {
   author?: string;
   /** In a list of asks: whether `policy` lets this reader answer. */
   canAnswer?: boolean;
+  /** In a list of asks. After a restored backup, it tells this ask from another with the same id. */
+  raisedAt?: string;
   /** When it ends unanswered, in ISO 8601. */
   expiresAt?: string;
   /** How far off that was when this was sent, since a browser's clock can be wrong. */

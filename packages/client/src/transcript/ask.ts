@@ -1,5 +1,12 @@
-import { ALWAYS_ALLOW, checkForm, describeProblem, listOf } from "#protocol";
-import type { AnswerExtras, AskMessage, AskResult, FormSchema, FormValue } from "#protocol";
+import { ALWAYS_ALLOW, fillForm, listOf } from "#protocol";
+import type {
+  AnswerExtras,
+  AskMessage,
+  AskResult,
+  FormSchema,
+  FormValue,
+  FormValues,
+} from "#protocol";
 import type { ElicitationParams, PermissionParams } from "#protocol";
 import { TantraAcpError } from "../errors.js";
 import type { AgentRequest } from "./types.js";
@@ -65,9 +72,19 @@ type Reading = Shown<Ask> & { resultOf(this: void, answer: AskAnswer): AskResult
  * if (ask.kind === "approval") ask.respond(confirm(ask.title));
  */
 export function askOf(request: AskMessage & Pick<AgentRequest, "respond">): Ask {
+  return readAsk(request, fillForm);
+}
+
+/** With no `fill`, a form's values are sent unchecked, which spares a page the code of the checks. */
+export function readAsk(
+  request: AskMessage & Pick<AgentRequest, "respond">,
+  fill: typeof fillForm = (_schema, given) => given as FormValues,
+): Ask {
   const { sessionId, _meta } = request.params;
   const yesOrNo = request.method === "session/request_permission";
-  const { resultOf, ...shown } = yesOrNo ? approvalOf(request.params) : questionOf(request.params);
+  const { resultOf, ...shown } = yesOrNo
+    ? approvalOf(request.params)
+    : questionOf(request.params, fill);
   const declinable = _meta?.["tantra-acp"] !== undefined;
   const { expiresAt = null, expiresInMs = Infinity } = _meta?.["tantra-acp"] ?? {};
   const end = Date.now() + expiresInMs;
@@ -149,14 +166,16 @@ function approvalOf(params: PermissionParams): Reading {
   };
 }
 
-function questionOf({ message, requestedSchema: schema, _meta }: ElicitationParams): Reading {
+function questionOf(
+  { message, requestedSchema: schema, _meta }: ElicitationParams,
+  fill: typeof fillForm,
+): Reading {
   const words = { title: message ?? "", body: null };
   if (_meta?.["tantra-acp"]?.form) {
     const resultOf = (answer: AskAnswer): AskResult | string => {
       if (!isObject(answer)) return misfit(answer, "form");
-      const { values, problems } = checkForm(schema, answer);
-      const objections = problems.map((it) => `${it.name} must be ${describeProblem(it)}`);
-      return objections.join("; ") || { action: "accept", content: values };
+      const content = fill(schema, answer);
+      return typeof content === "string" ? content : { action: "accept", content };
     };
     return { kind: "form", ...words, options: [], schema, resultOf };
   }

@@ -3,7 +3,7 @@ import { rosterField, sessionsField } from "./entries.js";
 import { recordOf, Table } from "./table.js";
 import type { AgentRequest, RosterEntry, SessionView, Transcript } from "./types.js";
 import { patched, same } from "./values.js";
-import { applyToView, prependToView } from "./view.js";
+import { applyToView } from "./view.js";
 
 /** A transcript with nothing in it. */
 export function empty(): Transcript {
@@ -32,17 +32,6 @@ export function apply(
   const view = applyToView(old, update);
   if (!view || view === old) return transcript;
   return transcriptOf(sessions.set(sessionId, view), roster, transcript.requests);
-}
-
-/** Puts the entries of an earlier page before those that a session has. */
-export function prepend(transcript: Transcript, sessionId: string, page: SessionView): Transcript {
-  const sessions = sessionsField.of(transcript);
-  const view = prependToView(sessions.get(sessionId), page);
-  return transcriptOf(
-    sessions.set(sessionId, view),
-    rosterField.of(transcript),
-    transcript.requests,
-  );
 }
 
 /** Drops a session's view and pending requests, and keeps the roster. Call it from `onReset`. */
@@ -104,7 +93,7 @@ function withRequests(transcript: Transcript, sessionId: string, pending: Pendin
   return transcriptOf(sessions, rosterField.of(transcript), recordOf([...requests]));
 }
 
-function transcriptOf(
+export function transcriptOf(
   sessions: Table<SessionView>,
   roster: Table<RosterEntry>,
   requests: Transcript["requests"],

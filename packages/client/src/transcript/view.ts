@@ -69,11 +69,6 @@ export function applyToView(view: View, update: SessionUpdate): View {
   }
 }
 
-/** Puts the entries of another view before those of this one. */
-export function prependToView(view: View, earlier: SessionView): SessionView {
-  return entriesField.attach(fieldsOf(view), entriesOf(view).prepend(entriesOf(earlier)));
-}
-
 function appendText(
   view: View,
   kind: TextEntry["kind"],
@@ -204,12 +199,12 @@ function setField<Name extends keyof Fields>(view: View, name: Name, value: Fiel
   return entriesField.attach(fields, entriesOf(view));
 }
 
-function entriesOf(view: View): Table<Entry> {
+export function entriesOf(view: View): Table<Entry> {
   return view ? entriesField.of(view) : Table.of([], []);
 }
 
 /** A spread would read `entries`, and so build it. */
-function fieldsOf(view: View): { -readonly [Name in keyof Fields]: Fields[Name] } {
+export function fieldsOf(view: View): { -readonly [Name in keyof Fields]: Fields[Name] } {
   return {
     state: view?.state ?? null,
     title: view?.title ?? null,

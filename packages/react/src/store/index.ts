@@ -25,6 +25,8 @@ export type {
   SessionListActions,
   SessionListState,
   FilesState,
+  InboxAsk,
+  InboxState,
   SessionFiles,
   UploadFile,
   UploadState,

@@ -1,6 +1,7 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, SignIn, TantraAcpError } from "tantra-acp/client";
 import type { CreateOptions, PendingAction, SessionActions, SessionState } from "#engine";
+import type { Notice, PendingAsk } from "#engine";
 import type { ContentBlock, FileLimits, ListedStatus, ResourceLink, SessionInfo } from "#protocol";
 
 /** A session's state and actions. */
@@ -86,6 +87,30 @@ export interface SessionListActions {
 /** The list's state and actions. */
 export interface SessionList extends SessionListState, SessionListActions {}
 
+/** An ask as the inbox shows it. */
+export type InboxAsk = PendingAsk & {
+  /** The user that the agent works for. */
+  requestedBy: string | null;
+  /** In ISO 8601. */
+  raisedAt: string;
+  /** The conversation that it is in, if this user may open that. */
+  chat: { sessionId: string; title: string | null } | null;
+};
+
+export interface InboxState {
+  /** Oldest first. */
+  asks: readonly InboxAsk[];
+  /** How many this user may answer, loaded or not. */
+  count: number;
+  /** The server stopped counting, so there may be more than `count`. */
+  capped: boolean;
+  loading: boolean;
+  /** False for a server without the extensions, which has no inbox. */
+  available: boolean;
+  /** The answers from here that did not count, and a failure to load. */
+  notices: readonly Notice[];
+}
+
 /** Puts a file in the app's own storage. The link is what the agent and the transcript get. */
 export type UploadFile = (
   file: File,
@@ -134,6 +159,8 @@ export interface AcpState {
   filteredLists: Readonly<Record<string, SessionListState>>;
   /** What a chat with no session shows: the agent's options, members, commands and suggestions. */
   newSession: SessionState;
+  /** There once `useInbox` has been used. */
+  inbox?: InboxState;
 }
 
 /** The part of the standard `Storage` that the store uses. */
@@ -146,7 +173,7 @@ export interface StoreTiming {
   connectionGraceMs: number;
   /** How long to wait for the effect of an accepted prompt, or to retry a refusal. Default: 2 s. */
   settleMs: number;
-  /** How long an answer may go unconfirmed before its ask is offered again. Default: 10 s. */
+  /** How long an answer may go unconfirmed, without the extensions, before its ask is offered again. Default: 10 s. */
   answerMs: number;
 }
 

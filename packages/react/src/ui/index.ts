@@ -2,6 +2,7 @@
 
 export { AgentChat, type AgentChatProps, type ChatParts } from "./agent-chat.js";
 export { AskDialog } from "./ask/ask-dialog.js";
+export { Inbox, type InboxProps } from "./ask/inbox.js";
 export { Composer, type ComposerProps } from "./composer/composer.js";
 export { ConfigPicker } from "./composer/config-picker.js";
 export { ContextMeter } from "./composer/context-meter.js";

@@ -92,6 +92,10 @@ export const defaultLabels = {
   askDetails: "Details",
   allow: "Allow",
   deny: "Deny",
+  allowAll: "Allow all",
+  approvalsNeeded: (count: number): string => `${count} approvals needed`,
+  waitingForApprover: "Waiting for an approver",
+  approverAnnouncement: "The agent is waiting for somebody else to answer.",
   yourAnswer: "Your answer",
   submit: "Submit",
   hideAsk: "Later",
@@ -225,6 +229,13 @@ export const defaultLabels = {
   answeredBy: (outcome: string, name: string): string => `${outcome} by ${name}`,
   yes: "Yes",
   no: "No",
+
+  // Inbox
+  inbox: "Inbox",
+  emptyInbox: "Nothing is waiting for you.",
+  inboxCount: (count: number, capped: boolean): string => `${count}${capped ? "+" : ""} waiting`,
+  requestedBy: (user: string): string => `Requested by ${user}`,
+  openChat: (title: string | null): string => (title ? `Open “${title}”` : "Open the chat"),
 
   // Versions
   edit: "Edit",

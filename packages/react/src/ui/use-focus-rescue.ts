@@ -5,7 +5,10 @@ import { handFocusOn } from "./shared/focus.js";
  * Keeps the focus in the chat when the element that has it leaves the page and nothing has taken
  * it over. That covers an app's own controls, and what goes because of the server.
  */
-export function useFocusRescue(chat: RefObject<HTMLElement | null>): void {
+export function useFocusRescue(
+  chat: RefObject<HTMLElement | null>,
+  handOn: (root: HTMLElement) => void = handFocusOn,
+): void {
   useEffect(() => {
     const root = chat.current;
     if (!root) return undefined;
@@ -13,7 +16,7 @@ export function useFocusRescue(chat: RefObject<HTMLElement | null>): void {
     let timer: ReturnType<typeof setTimeout> | undefined;
 
     const rescue = (): void => {
-      if (document.activeElement === document.body) handFocusOn(root);
+      if (document.activeElement === document.body) handOn(root);
     };
     const observer = new MutationObserver(() => {
       if (focused?.isConnected) return;
@@ -38,5 +41,5 @@ export function useFocusRescue(chat: RefObject<HTMLElement | null>): void {
       observer.disconnect();
       clearTimeout(timer);
     };
-  }, [chat]);
+  }, [chat, handOn]);
 }

@@ -33,9 +33,9 @@ test("a hidden reader leaves a free writer alone until it is shown", async () =>
   first.store.close();
   setHidden(true);
   const second = await openTab(acp).open(session.id);
-  await second.until({ ask: { status: "read_only" } });
+  await second.until({ ask: { kind: "approval" }, writer: false });
   setHidden(false);
-  await second.until({ ask: { status: "answerable" } });
+  await second.until({ writer: true });
 });
 
 test("a hidden writer recovers from a drop", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { basics, delegating } from "../support/scenarios.js";
 import { goOffline, goOnline, openTab, openTappedTab, startServer } from "../support/tabs.js";
 
-const isAnswer = (message) => "result" in message;
+const isAnswer = (message) => "result" in message || message.method === "_tantra_acp/ask/answer";
 
 async function atAsk(prompt, serverOptions, tabOptions = {}) {
   const acp = await startServer(serverOptions);
@@ -86,7 +86,7 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     expect(await acp.answers()).toHaveLength(1);
   });
 
-  test("a wait that is given as undefined is the default one", async () => {
+  test.runIf(!extensions)("a wait that is given as undefined is the default one", async () => {
     const { tab, session, ask } = await atApproval({ timing: { answerMs: undefined } });
     const timers = vi.spyOn(globalThis, "setTimeout");
     tab.tap.swallow = isAnswer;
@@ -106,15 +106,18 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     await session.until({ phase: "live", ask: undefined, needsControl: false });
   });
 
-  test("an answer that the server drops in silence is asked for again", async () => {
-    const { tab, session, ask } = await atApproval({ timing: { answerMs: 50 } });
-    tab.tap.swallow = isAnswer;
-    ask.respond(true);
-    await session.until({ notices: [{ code: "unconfirmed" }], ask: { status: "answerable" } });
-    tab.tap.swallow = () => false;
-    session.now().ask.respond(false);
-    await session.untilSaid("Skipped.");
-  });
+  test.runIf(!extensions)(
+    "an answer that the server drops in silence is asked for again",
+    async () => {
+      const { tab, session, ask } = await atApproval({ timing: { answerMs: 50 } });
+      tab.tap.swallow = isAnswer;
+      ask.respond(true);
+      await session.until({ notices: [{ code: "unconfirmed" }], ask: { status: "answerable" } });
+      tab.tap.swallow = () => false;
+      session.now().ask.respond(false);
+      await session.untilSaid("Skipped.");
+    },
+  );
 
   test("an ask that another tab answers closes here, and a late click does nothing", async () => {
     const { acp, session, ask } = await atApproval();
@@ -141,8 +144,8 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     const other = await openTab(acp).open(session.id);
     await other.until({ queue: [], state: { state: "requires_action" } });
     await goOnline(acp, tab);
-    await session.until({ needsControl: true });
-    expect(session.now().ask?.askId).not.toBe(ask.askId);
+    await session.until({ phase: "live", queue: [], needsControl: !extensions });
+    await expect.poll(() => session.now().ask?.askId).not.toBe(ask.askId);
   });
 
   test("after a reload mid-turn the next ask shows, and answered ones do not reopen", async () => {
@@ -168,13 +171,14 @@ describe.each([true, false])("with extensions %s", (extensions) => {
   });
 });
 
-test("a reader that answers takes control first", async () => {
+test("a reader answers, and leaves the writer where it is", async () => {
   const { acp, session } = await atAsk("deploy", { scenario: basics });
   const reader = await openTab(acp).open(session.id);
-  await reader.until({ ask: { status: "read_only", toolCall: { name: "deploy" } } });
+  await reader.until({ ask: { status: "answerable", toolCall: { name: "deploy" } } });
   reader.now().ask.respond("allow");
   await reader.untilSaid("Deployed.");
-  await session.until({ writer: false, ask: undefined });
+  await session.until({ writer: true, ask: undefined });
+  expect(reader.now().writer).toBe(false);
 });
 
 test("a value that cannot be sent becomes a notice, and the ask stays open", async () => {

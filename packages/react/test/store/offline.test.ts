@@ -63,7 +63,8 @@ describe.each([true, false])("a Stop made offline, with extensions %s", (extensi
     other.send("deploy");
     await other.until({ ask: { status: "answerable" } });
     await reconnect();
-    await session.until({ needsControl: true, notices: [] });
+    await session.until({ state: { state: "requires_action" }, pending: [], notices: [] });
+    expect([session.now().writer, other.now().writer]).toEqual([false, true]);
     other.now().ask.respond(true);
     await session.untilSaid("Deployed.");
   });
@@ -166,9 +167,9 @@ test("the stream and Stop go on while an agent never answers an option", async (
   });
 });
 
-describe.each([true, false])("an answer on a stalled socket, with extensions %s", (extensions) => {
+describe("an answer on a stalled socket, without the extensions", () => {
   async function allowUnheard() {
-    const rig = await setUp({ extensions }, { answerMs: 30 });
+    const rig = await setUp({ extensions: false }, { answerMs: 30 });
     const { tab, session } = rig;
     session.send("deploy");
     await session.until({ ask: { status: "answerable" } });
@@ -181,7 +182,7 @@ describe.each([true, false])("an answer on a stalled socket, with extensions %s"
       tab.tap.swallow = () => false;
       for (const message of stalled) tab.tap.sockets.at(-1).send(JSON.stringify(message));
     };
-    return { session, ask, release };
+    return { session, release };
   }
 
   test("is no longer called unconfirmed once it has arrived", async () => {
@@ -189,18 +190,6 @@ describe.each([true, false])("an answer on a stalled socket, with extensions %s"
     release();
     await session.untilSaid("Deployed.");
     await session.until({ ask: undefined, notices: [] });
-  });
-
-  test.runIf(extensions)("counts, and a later one is told so", async () => {
-    const { session, ask, release } = await allowUnheard();
-    ask.respond(false);
-    release();
-    await session.untilSaid("Deployed.");
-    await session.until({
-      notices: [
-        { message: "“Deny” came too late.", description: "Your earlier answer, “Allow”, stands." },
-      ],
-    });
   });
 });
 

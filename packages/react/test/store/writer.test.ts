@@ -61,7 +61,7 @@ test.each([
   const first = await reloaded.open(session.id);
   await first.until({ writer: true });
   const second = await openTab(acp, { storage: storageFrom(reloaded) }).open(session.id);
-  await second.until({ writer: false, needsControl: true, ask: { status: "read_only" } });
+  await second.until({ writer: false, needsControl: false, ask: { status: "answerable" } });
   expect(first.now()).toMatchObject({ writer: true, ask: { status: "answerable" } });
 });
 
@@ -70,10 +70,10 @@ test("a tab that loses the writer does not take it back, also after a reconnect"
   const second = await openTab(acp).open(session.id);
   second.claimWriter();
   await second.until({ writer: true, ask: { status: "answerable" } });
-  await session.until({ writer: false, needsControl: true });
+  await session.until({ writer: false });
   tab.tap.cut();
   await expect.poll(() => tab.tap.count(TRY_CLAIM)).toBe(1);
-  await session.until({ phase: "live", needsControl: true, ask: { status: "read_only" } });
+  await session.until({ phase: "live", writer: false, ask: { status: "answerable" } });
   expect(second.now().writer).toBe(true);
   expect(tab.tap.count(CLAIM)).toBe(0);
 });
@@ -81,7 +81,7 @@ test("a tab that loses the writer does not take it back, also after a reconnect"
 test("when the writer's tab closes, the other takes over", async () => {
   const { acp, tab, session } = await atApproval();
   const second = await openTab(acp).open(session.id);
-  await second.until({ needsControl: true });
+  await second.until({ writer: false, ask: { kind: "approval" } });
   tab.store.close();
   await second.until({ writer: true, needsControl: false, ask: { status: "answerable" } });
 });

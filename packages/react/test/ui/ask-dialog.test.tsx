@@ -127,17 +127,19 @@ test("a choice, then free text whose draft outlives a lost connection", async ()
 });
 
 test.each([true, false])(
-  "another tab answers after Take control (extensions: %s)",
+  "another tab answers, after Take control if need be (extensions: %s)",
   async (extensions) => {
     const acp = await startServer({ scenario: deploy(), extensions });
     let sessionId;
     await ask(acp, openChat(acp, { onSessionChange: (id) => (sessionId = id) }));
 
     const other = openChat(acp, { sessionId });
-    await other.find("button", "Take control");
-    if (extensions) await other.click("Allow");
-    else expect(other.queryByRole("alertdialog")).toBeNull();
-    await other.click("Take control");
+    if (!extensions) {
+      await other.find("button", "Take control");
+      expect(other.queryByRole("alertdialog")).toBeNull();
+      await other.click("Take control");
+    }
+    await other.find("alertdialog");
     await other.untilGone("button", "Take control");
     await expect.poll(() => other.getByRole("button", { name: "Deny" }).ariaDisabled).toBe("false");
     await other.click("Deny");

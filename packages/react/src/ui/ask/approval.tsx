@@ -1,4 +1,4 @@
-import { useState, type MouseEvent, type ReactElement } from "react";
+import { useImperativeHandle, useState, type MouseEvent, type ReactElement, type Ref } from "react";
 import type { PermissionOption } from "tantra-acp/client";
 import type { Labels } from "../labels.js";
 import { useLabels } from "../options.js";
@@ -13,12 +13,17 @@ import { useDeliberate } from "./use-deliberate.js";
 
 type SubjectProps<Kind> = AnswersProps<Kind> & { subjectId: string };
 
+export interface ApprovalProps extends SubjectProps<"approval"> {
+  /** Gets a function that does what a click on Allow does, so that an edit of the input is kept. */
+  allowRef?: Ref<() => void>;
+}
+
 // The draft holds the reason, whether the input is being edited, and each argument after a dot.
 const REASON = "reason";
 const EDITING = "editing";
 
 /** What an approval is about, and one button per option, in the agent's order and with its words. */
-export function Approval({ ask, enabled, subjectId }: SubjectProps<"approval">): ReactElement {
+export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): ReactElement {
   const labels = useLabels();
   const deliberate = useDeliberate(enabled);
   const [entered, change] = useEntered(ask.askId);
@@ -39,6 +44,8 @@ export function Approval({ ask, enabled, subjectId }: SubjectProps<"approval">):
     const changed = edit && JSON.stringify(edit.input) !== JSON.stringify(original);
     ask.respond({ allow: true, optionId, input: changed ? edit.input : undefined });
   }
+
+  useImperativeHandle(allowRef, () => () => suggested && answer(suggested));
 
   function toggleEdit(): void {
     if (edit) return change(() => new Map([[REASON, reason]]));

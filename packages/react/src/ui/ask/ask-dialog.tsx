@@ -1,18 +1,17 @@
 import { useId, useRef, useState, type ReactElement } from "react";
-import { useAcpStore, usePendingAsk, useRoster, type PendingAsk } from "tantra-acp/react";
+import { useAcpStore, useRoster, useSession, type PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { Icon } from "../shared/icon.js";
 import { isEscape } from "../shared/keys.js";
+import { ScrollBox } from "../shared/scroll-box.js";
 import type { SessionProps } from "../shared/session.js";
-import { revealInvisible } from "../shared/text.js";
-import { Choices, FreeText, type AnswersProps } from "./answers.js";
-import { Approval, Visit } from "./approval.js";
-import { Form } from "./form.js";
+import { AskBody, isYesOrNo, titleOf } from "./ask-body.js";
+import { Several } from "./several.js";
 import { TimeLeft } from "./time-left.js";
 import { useAskFocus } from "./use-ask-focus.js";
 
 /**
- * The oldest pending approval or question of a session and its subagents, as a non-modal
+ * The oldest pending question of a session and its subagents, or all of their approvals, as a non-modal
  * `alertdialog`. It never takes the focus from the composer. Putting it off folds it, and answers nothing.
  *
  * @example
@@ -20,40 +19,61 @@ import { useAskFocus } from "./use-ask-focus.js";
  */
 export function AskDialog({ sessionId }: SessionProps): ReactElement {
   const labels = useLabels();
-  const ask = usePendingAsk(sessionId ?? undefined);
+  const asks = useSession(sessionId, (session) => session.asks);
+  const own = asks.filter(({ canAnswer }) => canAnswer);
+  const others = asks.filter(({ canAnswer }) => !canAnswer);
+  const shown =
+    own[0]?.kind === "approval" ? own.filter(({ kind }) => kind === "approval") : own.slice(0, 1);
   const slot = useRef<HTMLDivElement>(null);
-  useAskFocus(slot, ask);
+  useAskFocus(slot, shown[0]);
+  const newest = shown.at(-1);
   return (
     <div ref={slot} className="acp acp-ask-slot">
       {/* Screen readers announce a dialog when it takes the focus, and this one does not. */}
       <div className="acp-sr" aria-live="assertive">
-        {ask && <span key={ask.askId}>{labels.askAnnouncement}</span>}
+        {newest && <span key={newest.askId}>{labels.askAnnouncement}</span>}
+        {!newest && others.length > 0 && labels.approverAnnouncement}
       </div>
-      {ask && sessionId && <Ask key={ask.askId} rootId={sessionId} ask={ask} />}
+      {others.length > 0 && <Elsewhere asks={others} />}
+      {newest && sessionId && (
+        <Card key={shown.length > 1 ? "" : newest.askId} rootId={sessionId} asks={shown} />
+      )}
     </div>
   );
 }
 
-function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement {
+function Card({ rootId, asks }: { rootId: string; asks: PendingAsk[] }): ReactElement {
   const labels = useLabels();
   const id = useId();
   const { claimWriter } = useAcpStore().session(rootId);
-  const subagent = useRoster(rootId).find((agent) => agent.sessionId === ask.sessionId);
-  const asker = ask.author?.name ?? subagent?.title;
-  const [folded, setFolded] = useState(false);
+  const roster = useRoster(rootId);
+  const askerOf = ({ author, sessionId }: PendingAsk): string | null | undefined =>
+    author?.name ?? roster.find((agent) => agent.sessionId === sessionId)?.title;
+  const ask = asks.at(-1)!;
+  const several = asks.length > 1;
+  const asker = !several && askerOf(ask);
+  // An approval that joins the others unfolds them.
+  const [foldedAt, setFoldedAt] = useState<string>();
+  const folded = foldedAt === ask.askId;
+  const setFolded = (fold: boolean): void => setFoldedAt(fold ? ask.askId : undefined);
   const toggle = useRef<HTMLButtonElement>(null);
 
-  const approval = ask.kind === "approval" || ask.kind === "link";
-  const enabled = ask.status === "answerable" && !folded;
+  const approval = isYesOrNo(ask);
+  const heading = approval ? labels.approvalNeeded : labels.question;
+  const details = [
+    asker && `${id}-head`,
+    approval && `${id}-subject`,
+    ask.expiresAt && `${id}-time`,
+  ];
   return (
     <div className="acp-ask" data-kind={approval ? "approval" : ask.kind} data-folded={folded}>
       <div className="acp-ask-head">
         <Icon name={approval ? "shield" : "question"} />
         <span id={`${id}-head`}>
-          {approval ? labels.approvalNeeded : labels.question}
+          {several ? labels.approvalsNeeded(asks.length) : heading}
           {asker && ` ${labels.askedBy(asker)}`}
         </span>
-        <TimeLeft ask={ask} id={`${id}-time`} />
+        {!several && <TimeLeft ask={ask} id={`${id}-time`} />}
         <button
           ref={toggle}
           type="button"
@@ -71,12 +91,8 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
         className="acp-ask-body"
         role="alertdialog"
         aria-modal="false"
-        aria-labelledby={`${id}-title`}
-        aria-describedby={
-          [asker && `${id}-head`, approval && `${id}-subject`, ask.expiresAt && `${id}-time`]
-            .filter(Boolean)
-            .join(" ") || undefined
-        }
+        aria-labelledby={several ? `${id}-head` : `${id}-title`}
+        aria-describedby={(!several && details.filter(Boolean).join(" ")) || undefined}
         hidden={folded}
         tabIndex={-1}
         onKeyDown={(event) => {
@@ -85,14 +101,10 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
           setFolded(true);
         }}
       >
-        <p id={`${id}-title`} className="acp-ask-title" dir="auto">
-          {approval
-            ? revealInvisible(ask.title) || labels.approvalNeeded
-            : ask.title || labels.question}
-        </p>
-        <Answers ask={ask} enabled={enabled} subjectId={`${id}-subject`} />
-        {ask.status === "answering" && (
-          <output className="acp-ask-note acp-late">{labels.sending}</output>
+        {several ? (
+          <Several asks={asks} enabled={!folded} askerOf={askerOf} />
+        ) : (
+          <AskBody ask={ask} id={id} enabled={!folded} />
         )}
         {ask.status === "offline" && <p className="acp-ask-note">{labels.askOffline}</p>}
         {ask.status === "read_only" && (
@@ -115,13 +127,19 @@ function Ask({ rootId, ask }: { rootId: string; ask: PendingAsk }): ReactElement
   );
 }
 
-function Answers({ ask, enabled, subjectId }: AnswersProps & { subjectId: string }): ReactElement {
-  if (ask.kind === "form") return <Form ask={ask} enabled={enabled} />;
-  if (ask.kind === "link") return <Visit ask={ask} enabled={enabled} subjectId={subjectId} />;
-  // A subagent's call can arrive after its ask, and the buttons then wake anew.
-  if (ask.kind === "approval")
-    return <Approval key={ask.toolCall?.id} ask={ask} enabled={enabled} subjectId={subjectId} />;
-  if (ask.kind === "choice" && ask.options.length > 0)
-    return <Choices ask={ask} enabled={enabled} />;
-  return <FreeText ask={ask} enabled={enabled} />;
+/** What somebody else has to answer. The transcript has the details. */
+function Elsewhere({ asks }: { asks: readonly PendingAsk[] }): ReactElement {
+  const labels = useLabels();
+  return (
+    <ScrollBox className="acp-ask acp-ask-elsewhere" label={labels.waitingForApprover}>
+      {asks.map((ask) => (
+        <div key={ask.askId} className="acp-ask-head">
+          <Icon name="shield" />
+          {labels.waitingForApprover}
+          <bdi className="acp-clip">{titleOf(ask, labels)}</bdi>
+          <TimeLeft ask={ask} quiet />
+        </div>
+      ))}
+    </ScrollBox>
+  );
 }

@@ -1,7 +1,10 @@
-import { useEffect, useRef, useState, type MouseEvent } from "react";
+import { createContext, useContext, useEffect, useRef, useState, type MouseEvent } from "react";
 
 /** About the time that a person needs to notice a new button and hold back a click. */
 const ARMING_MS = 500;
+
+/** Where a button is among others that come and go. When this changes, the button wakes anew. */
+export const Place = createContext<string | number>(0);
 
 interface Deliberate {
   /** The props of a button that calls `answer`. */
@@ -18,6 +21,7 @@ interface Deliberate {
  */
 export function useDeliberate(enabled: boolean): Deliberate {
   const [armed, setArmed] = useState(false);
+  const place = useContext(Place);
   const pressedEarly = useRef(false);
 
   useEffect(() => {
@@ -27,7 +31,7 @@ export function useDeliberate(enabled: boolean): Deliberate {
       clearTimeout(timer);
       setArmed(false);
     };
-  }, [enabled]);
+  }, [enabled, place]);
 
   return (answer) => ({
     // Not `disabled`, which would drop the focus. Playwright waits for this attribute too.

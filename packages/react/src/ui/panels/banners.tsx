@@ -1,5 +1,5 @@
 import { useEffect, useState, type ReactElement } from "react";
-import { useConnection, useSession } from "tantra-acp/react";
+import { useConnection, useSession, type Session } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { Icon, RemoveButton } from "../shared/icon.js";
@@ -89,9 +89,16 @@ export function TakeControl({ sessionId }: SessionProps): ReactElement | null {
 
 /** The server's notices and the actions that failed, until they are dismissed. */
 export function Notices({ sessionId }: SessionProps): ReactElement {
-  const labels = useLabels();
   const notices = useSession(sessionId ?? undefined, (session) => session.notices);
   const dismiss = useSession(sessionId ?? undefined, (session) => session.dismissNotice);
+  return <NoticeList notices={notices} dismissNotice={dismiss} />;
+}
+
+export function NoticeList({
+  notices,
+  dismissNotice: dismiss,
+}: Pick<Session, "notices" | "dismissNotice">): ReactElement {
+  const labels = useLabels();
   return (
     <>
       {notices.map(({ id, level, message, description }) => (

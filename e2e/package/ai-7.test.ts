@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT, emptyProject, install, pinned, run, TARBALL, useNode24 } from "./project.js";
@@ -11,11 +11,17 @@ test("on Node 24, aiSdkAgent passes its tests with ai 7", async () => {
     project,
     TARBALL,
     "ai@7",
+    "@ai-sdk/mcp@2",
     "@ai-sdk/openai-compatible@3",
     ...["anthropic", "openai", "google"].map((provider) => `@ai-sdk/${provider}@4`),
-    ...pinned("vitest", "react", "fast-check"),
+    ...pinned("vitest", "react", "fast-check", "@modelcontextprotocol/server"),
+    ...pinned("typescript", "@types/node", "@types/react"),
   );
   cpSync(join(CHECKOUT, "dev-server/test/ai-sdk"), join(project, "ai-sdk"), { recursive: true });
+
+  const check = { extends: "./tsconfig.json", include: ["ai-sdk/typed-cards.tsx"] };
+  writeFileSync(join(project, "tsconfig.cards.json"), JSON.stringify(check));
+  await run(project, "npx", "tsc", "--noEmit", "-p", "tsconfig.cards.json");
 
   const flags = ["--testTimeout=30000", "--expect.poll.timeout=10000", "--reporter=json"];
   const report = JSON.parse(await run(project, "npx", "vitest", "run", "ai-sdk/", ...flags));

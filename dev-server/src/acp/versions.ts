@@ -7,7 +7,7 @@ import type { Peer } from "./peer.js";
  * A root, and those of its other versions on which policy allows an operation, oldest first.
  * To a client that does not know of versions, each is a session of its own.
  */
-async function allowedVersions(
+export async function allowedVersions(
   peer: Peer,
   root: SessionHeader,
   operation: AcpOperation,

@@ -40,8 +40,9 @@ export function ownOriginOr(
 }
 
 /**
- * This check is there to stop other sites' pages, and a page cannot set a header on a socket.
- * So a proxy's headers can be believed here without knowing that there is a proxy.
+ * This check is there to stop other sites' pages. They cannot set a header on a socket, nor on a
+ * request whose preflight is refused. So a proxy's headers can be believed here without knowing
+ * that there is a proxy.
  */
 function isOwn(origin: string, { headers, socket }: IncomingMessage): boolean {
   const page = webUrl(origin);

@@ -1,7 +1,8 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, Server } from "node:http";
 import { NIL } from "uuid";
 import { AccessDeniedError, AcpServer } from "../acp/index.js";
 import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
+import { chatListener, takeRequests } from "../chat/node-route.js";
 import type { Store } from "../journal/store.js";
 import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
 import { unlessAborted } from "../support/timing.js";
@@ -29,6 +30,8 @@ export interface ServeAcpOptions
   user: (request: IncomingMessage) => User | Promise<User>;
   /** Where the WebSocket is. By default `/acp`. */
   path?: string;
+  /** Where to answer the AI SDK's `useChat` over HTTP, such as `/api/chat`. By default nowhere. */
+  chatPath?: string;
   /**
    * The path of a SQLite file, a `postgres://` address, or an open store, which stays yours to
    * close. By default `.tantra-acp/sessions.db`.
@@ -91,7 +94,10 @@ export async function serveAcp(
   const { runtime, server } = backend;
   const bind = async (request: IncomingMessage): Promise<AcpAuth<string>> =>
     authOf(await options.user(request));
-  backend.endpoint({ ...options, bind, allowedOrigins }).attach(httpServer, options.path);
+  const access = { ...options, bind, allowedOrigins };
+  backend.endpoint(access).attach(httpServer, options.path);
+  if (options.chatPath)
+    takeRequests(httpServer as Server, chatListener(server, access, options.chatPath));
   void runtime.prepare(name);
 
   let closing: Promise<void> | undefined;
@@ -118,7 +124,8 @@ export async function serveAcp(
 }
 
 /** The mistakes that would otherwise show only as a page that never connects, or as lost chats. */
-function check(httpServer: UpgradeSource, { agent, user, path, store }: ServeAcpOptions): void {
+function check(httpServer: UpgradeSource, options: ServeAcpOptions): void {
+  const { agent, user, path, chatPath, store } = options;
   if (typeof httpServer !== "object" || typeof httpServer?.listenerCount !== "function")
     throw new TypeError("serveAcp takes a Node HTTP server: with Express, what app.listen returns");
   if (typeof agent?.run !== "function")
@@ -127,6 +134,10 @@ function check(httpServer: UpgradeSource, { agent, user, path, store }: ServeAcp
     throw new TypeError("serveAcp needs `user`, a function from a request to its user's id");
   if (path?.startsWith("/") === false)
     throw new TypeError(`serveAcp's path must start with a slash, as in /${path}`);
+  if (chatPath !== undefined && !/^(\/[^/?#]+)+$/.test(chatPath))
+    throw new TypeError(
+      "serveAcp's chatPath must be a path with no slash at its end, as in /api/chat",
+    );
   if (store === "") throw new TypeError("serveAcp's store is an empty string");
 }
 

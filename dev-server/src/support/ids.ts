@@ -16,6 +16,11 @@ export function deriveId(sessionId: string, ...parts: (string | number)[]): stri
   return v5(name.join(":").toWellFormed(), sessionId);
 }
 
+/** The session of a chat that a client has named. Each user has their own for the same name. */
+export function chatSessionId(agent: string, userId: string | undefined, chatId: string): string {
+  return fingerprint(["chat", agent, userId, chatId]);
+}
+
 /** A short stand-in for a JSON value, for telling whether two are the same. */
 export function fingerprint(value: unknown): string {
   return v5(JSON.stringify(value), NIL);

@@ -1,7 +1,8 @@
-import { FINISH_CLIENT_TOOL, START_CLIENT_TOOL } from "#protocol";
+import { FIND_CHAT, FINISH_CLIENT_TOOL, START_CLIENT_TOOL } from "#protocol";
 import { ANSWER_ASK, UNWATCH_INBOX, WATCH_INBOX } from "#protocol";
 import type { Dialect } from "../projection/framer.js";
 import { answerAsk, unwatchInbox, watchInbox } from "./asks.js";
+import { findChat } from "./chats.js";
 import { finishClientTool, startClientTool } from "./client-tools.js";
 import { cancel, prompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";
@@ -36,6 +37,7 @@ const extended = new Map([
   ["session/options", sessionOptions],
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],
+  [FIND_CHAT, findChat],
   [START_CLIENT_TOOL, startClientTool],
   [FINISH_CLIENT_TOOL, finishClientTool],
   ["_tantra_acp/session/rename", renameSession],

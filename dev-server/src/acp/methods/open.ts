@@ -15,7 +15,7 @@ import type { Method, RequestContext } from "./method.js";
 import { initialOptionsIn, startWith } from "./options.js";
 
 export const newSession: Method = async (context, params) => {
-  const { peer, sessions, exchange } = context;
+  const { peer, sessions } = context;
   const { runtime, options } = peer.host;
   const { cwd, _meta: meta } = parse(Params.new, params);
   if (!peer.profile) parse(Params.plainSetup, params);
@@ -35,14 +35,7 @@ export const newSession: Method = async (context, params) => {
   if (givenId && (await runtime.header(givenId))) return repeated(givenId);
 
   const opening = sessions.reserving(undefined, async (fill) => {
-    const clientMetadata = clientMetadataOf(peer, meta);
-    const metadata = { ...(await peer.scope(meta)), acp_cwd: cwd };
-    const [model] = peer.models;
-    const origins = { id: givenId, agent: options.agent, metadata, clientMetadata, model };
-    const { id } = await runtime.create(origins, async (root) => {
-      await peer.require({ operation: "new", root, actor: root, meta });
-      exchange.commit();
-    });
+    const { id } = await createRoot(context, { id: givenId, cwd, meta });
     try {
       await startWith(peer, id, picks, meta);
       if (writes) await peer.authorize("claim_writer", id, meta);
@@ -61,6 +54,22 @@ export const newSession: Method = async (context, params) => {
   sessions.noteOpened(open, open.id, meta);
   return { sessionId: open.id, ...(await start(context, open, { history, resumed: false })) };
 };
+
+/** Makes a session for this connection's user, if `scope` and `policy` allow it. */
+export async function createRoot(
+  { peer, exchange }: RequestContext,
+  { id, cwd, meta }: { id: string | undefined; cwd: string; meta: RequestMeta },
+): Promise<SessionHeader> {
+  const { runtime, options } = peer.host;
+  const clientMetadata = clientMetadataOf(peer, meta);
+  const metadata = { ...(await peer.scope(meta)), acp_cwd: cwd };
+  const [model] = peer.models;
+  const origins = { id, agent: options.agent, metadata, clientMetadata, model };
+  return runtime.create(origins, async (root) => {
+    await peer.require({ operation: "new", root, actor: root, meta });
+    exchange.commit();
+  });
+}
 
 export const resumeSession: Method = async (context, params) => {
   const { peer, sessions, exchange } = context;

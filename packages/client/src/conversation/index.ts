@@ -15,6 +15,7 @@ export { entryInfoOf } from "./entry-info.js";
 export { Feed, idOf, userKey } from "./feed.js";
 export { NewChat } from "./new-chat.js";
 export { Notices } from "./notices.js";
+export { PromptCommand } from "./prompts.js";
 export type { AskRecord } from "./questions.js";
 export * from "./snapshot.js";
 export type * from "./types.js";

@@ -1,4 +1,5 @@
 export * from "./asks.js";
+export * from "./chats.js";
 export * from "./content.js";
 export * from "./embedding.js";
 export * from "./file-bytes.js";

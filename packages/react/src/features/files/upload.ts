@@ -194,7 +194,7 @@ function refusal(message: string): TantraAcpError {
 }
 
 /** The Blob of jsdom, where apps are tested, has no `arrayBuffer`. Node has no FileReader. */
-async function bytesOf(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
+export async function bytesOf(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
   if (typeof blob.arrayBuffer === "function") return new Uint8Array(await blob.arrayBuffer());
   const reader = new FileReader();
   await new Promise((resolve) => {

@@ -49,11 +49,12 @@ function regenerate(session: Conversation, key?: string): Promise<string> {
   return fork(session, upToKey.findLast((each) => each === userKey(idOf(each))) ?? "", "same");
 }
 
-function fork(
+export function fork(
   session: Conversation,
   key: string,
   prompt: ForkRequest["prompt"],
   context?: PromptContext,
+  commandId = newCommandId(),
 ): Promise<string> {
   const cursorId = cursorAt(session, key);
   if (cursorId === undefined)
@@ -66,7 +67,7 @@ function fork(
     return isRepeat ? last.result : refuse(session, "Another version is still being made");
   if (last && !isRepeat) session.outbox.move(last.id, "gone");
   // A copy, because every attempt must send the same, whatever the app does with its objects.
-  const command = forkCommand(session, JSON.parse(json), isRepeat ? last.id : newCommandId());
+  const command = forkCommand(session, JSON.parse(json), isRepeat ? last.id : commandId);
   session.submit(command);
   return command.result;
 }

@@ -1,6 +1,5 @@
 import { useLayoutEffect, useState } from "react";
 import { useAcpStore, useDraft, type SetDraft } from "tantra-acp/react";
-import { wasJustCreated } from "../shared/session.js";
 import { joinDrafts } from "../shared/text.js";
 
 /**
@@ -15,13 +14,14 @@ export function usePromptDraft(
   const store = useAcpStore();
   const [draft, setDraft] = useDraft(draftIdOf(sessionId));
   const [early, setEarly] = useDraft(draftIdOf(undefined));
-  const [shown, setShown] = useState({ sessionId, moving: false });
+  const createdId = store.getState().newSession.created?.sessionId;
+  const [shown, setShown] = useState({ sessionId, createdId, moving: false });
   if (shown.sessionId !== sessionId) {
     const arrives = shown.sessionId === undefined && sessionId !== undefined;
-    const follows = arrives && early !== "" && (typing || wasJustCreated(store, sessionId));
-    setShown({ sessionId, moving: follows });
+    const justCreated = sessionId === createdId && createdId !== shown.createdId;
+    setShown({ sessionId, createdId, moving: arrives && early !== "" && (typing || justCreated) });
   } else if (shown.moving && early === "") {
-    setShown({ sessionId, moving: false });
+    setShown({ ...shown, moving: false });
   }
 
   useLayoutEffect(() => {

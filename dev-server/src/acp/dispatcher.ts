@@ -128,8 +128,7 @@ export class Dispatcher {
 
   #send(frame: string | undefined, replies: Reply[]): Promise<void> | void {
     const caughtUp = frame ? this.#endpoint.send(frame) : undefined;
-    // A client that does not read is not served more.
-    if (caughtUp) void this.#slots.pauseUntil(caughtUp);
+    if (caughtUp) void this.#slots.countUnread(caughtUp);
     for (const { exchange } of replies) exchange?.responded();
     return caughtUp;
   }

@@ -4,6 +4,8 @@ import { nextTask } from "../support/timing.js";
 const MAX_RUNNING = 64;
 /** A local store never waits, so a run of requests would otherwise keep all other clients out. */
 const STARTS_PER_TASK = 16;
+/** A client that is behind is served this many more requests, so that its Stop gets through. */
+const MAX_UNREAD_REPLIES = 4;
 
 /**
  * Starts one connection's requests in the order that they came in, a few at a time. However many
@@ -13,16 +15,16 @@ export class RequestSlots {
   readonly #waiting = new Set<() => void>();
   #running = 0;
   #startsSinceYield = 0;
-  #pauses = 0;
+  #yielding = false;
+  #unreadReplies = 0;
 
   constructor(readonly account: Account) {}
 
-  /** Starts nothing until `promise` has resolved. */
-  async pauseUntil(promise: Promise<void>): Promise<void> {
-    this.#pauses++;
-    await promise;
-    this.#pauses--;
-    this.#startsSinceYield = 0;
+  /** Counts a reply as unread until the client has `caughtUp`. */
+  async countUnread(caughtUp: Promise<void>): Promise<void> {
+    this.#unreadReplies++;
+    await caughtUp;
+    this.#unreadReplies--;
     this.#startWaiting();
   }
 
@@ -43,8 +45,9 @@ export class RequestSlots {
 
   #startWaiting(): void {
     for (const start of this.#waiting) {
-      if (this.#pauses > 0 || this.#running === MAX_RUNNING) return;
-      if (this.#startsSinceYield === STARTS_PER_TASK) return void this.pauseUntil(nextTask());
+      if (this.#yielding || this.#running === MAX_RUNNING) return;
+      if (this.#unreadReplies >= MAX_UNREAD_REPLIES) return;
+      if (this.#startsSinceYield === STARTS_PER_TASK) return void this.#yield();
       // It has requests running then, and tries again when one of them ends.
       if (!this.account.fits(1)) return;
       this.account.add(1);
@@ -53,5 +56,13 @@ export class RequestSlots {
       this.#startsSinceYield++;
       start();
     }
+  }
+
+  async #yield(): Promise<void> {
+    this.#yielding = true;
+    await nextTask();
+    this.#yielding = false;
+    this.#startsSinceYield = 0;
+    this.#startWaiting();
   }
 }

@@ -123,25 +123,25 @@ describe("questions", () => {
     await expect.poll(answers).toEqual([{ action: "cancel" }]);
   });
 
-  test("a text that does not match its pattern is asked for again, with the rest kept", async () => {
+  test.each([
+    ["^T-\\d+$", "17", "T-17"],
+    ["^(a+)+$", `${"a".repeat(40)}!`, "aaa"],
+  ])("a text that does not match %s never reaches the agent", async (pattern, wrong, right) => {
     const { begin, chat, ended, answers } = await chatWith({ permissions: "ask" });
-    begin(formWith("^T-\\d+$"));
-    await chat.until({ ask: { message: "Connect", status: "answerable" } });
-    chat.now().ask.respond({ id: "17", urgent: true });
-    await chat.until({ ask: { message: "Connect\nTicket must match ^T-\\d+$" } });
-    chat.now().ask.respond({ id: "T-17" });
+    begin(formWith(pattern));
+    await chat.answer("Connect", { id: wrong, urgent: true });
+    await chat.until({ notices: [{ message: expect.stringContaining(pattern) }] });
+    await chat.answer("Connect", { id: right, urgent: true });
     await ended();
-    expect(answers()).toEqual([{ action: "accept", content: { id: "T-17", urgent: true } }]);
+    expect(answers()).toEqual([{ action: "accept", content: { id: right, urgent: true } }]);
   });
 
-  test.each(["(", "^(a+)+$"])("the pattern %s is left for the agent to check", async (pattern) => {
+  test("a pattern that is no regular expression is left for the agent to check", async () => {
     const { begin, chat, ended, answers } = await chatWith({ permissions: "ask" });
-    const id = `${"a".repeat(40)}!`;
-    begin(formWith(pattern));
-    await chat.until({ ask: { status: "answerable" } });
-    chat.now().ask.respond({ id });
+    begin(formWith("("));
+    await chat.answer("Connect", { id: "any" });
     await ended();
-    expect(answers()).toEqual([{ action: "accept", content: { id } }]);
+    expect(answers()).toEqual([{ action: "accept", content: { id: "any" } }]);
   });
 });
 

@@ -79,7 +79,9 @@ function stored(newLocation) {
     const session = await first.open();
     await session.prompt("1 2 3 4 5");
     const asks = await pending(second.runtime, 5);
-    expect(asks.map(({ call }) => call.input.sum).toSorted()).toEqual([1, 2, 3, 4, 5]);
+    expect(asks.map(({ call }) => call.input.sum).toSorted((a, b) => a - b)).toEqual([
+      1, 2, 3, 4, 5,
+    ]);
 
     const race = ({ askId }) =>
       Promise.all(
@@ -88,7 +90,7 @@ function stored(newLocation) {
     for (const counted of await Promise.all(asks.map(race)))
       expect(counted.toSorted()).toEqual([false, true]);
     await session.idle();
-    expect(ran.map(({ sum }) => sum).toSorted()).toEqual([1, 2, 3, 4, 5]);
+    expect(ran.map(({ sum }) => sum).toSorted((a, b) => a - b)).toEqual([1, 2, 3, 4, 5]);
     expect(await session.all("ask_answered")).toMatchObject(
       asks.map(() => ({ submittedBy: "max" })),
     );

@@ -50,15 +50,19 @@ test("refusing connections spares the open ones", async () => {
   expect((await dial(acp)).opened).toBe(true);
 });
 
-test("a prompt whose response is lost is sent twice, and runs once", async () => {
+test("a prompt whose response is lost is found in the replay, and runs once", async () => {
   const acp = await startServer({ scenario: release });
   const chat = await openChat(acp);
   await acp.loseResponse("session/prompt");
   chat.send("ship it");
-  const sendings = async () =>
-    (await acp.frames()).filter(({ message }) => message.method === "session/prompt");
-  await expect.poll(sendings).toMatchObject([{ connection: 1 }, { connection: 2 }]);
+  await expect.poll(async () => (await acp.frames()).at(-1).connection).toBe(2);
   await chat.until({ outbox: [], queue: [], phase: "live" });
+  const frames = await acp.frames();
+  const [sent, ...repeats] = frames.filter(({ message }) => message.method === "session/prompt");
+  const isResponse = ({ connection, message }) =>
+    connection === 1 && message.id === sent.message.id && "result" in message;
+  expect(frames.filter(isResponse)).toEqual([]);
+  expect(repeats).toEqual([]);
   expect(await acp.prompts()).toHaveLength(1);
 });
 

@@ -143,7 +143,7 @@ describe("a file", () => {
     ['{\n  "a": [1,\n  ]\n}', "line 3, column 3: Unexpected token ']'"],
     ['{\n  "a": "cut off', "line 2, column 16: Unterminated string"],
     ['{ "name": "my-app" }', "format: it is not a recording"],
-    [file({ version: 3 }), "version: 3 is from a newer tantra-acp; this one reads 2"],
+    [file({ version: 4 }), "version: 4 is from a newer tantra-acp; this one reads 3"],
     [
       file({}, { type: "say", chunks: [1] }),
       "turns[0].steps[0].chunks[0]: Invalid input: expected",

@@ -56,7 +56,7 @@ describe("the transcript", () => {
         content: [{ changes: [{ operation: "add", path: "/a.txt" }] }],
       },
     ]);
-    expect(calls).toMatchObject([{ outcome: "served", input: { path: "a.txt" } }]);
+    expect(calls).toMatchObject([{ outcome: "succeeded", input: { path: "a.txt" } }]);
   });
 
   test("a call that begins as a permission request is one card", async () => {

@@ -23,8 +23,8 @@ describe("a policy", () => {
     await play(call(), permit(), update({ status: "failed" }), permit({ toolCallId: "c2" }));
     expect(answers()).toEqual([selected("no"), selected("no")]);
     expect(calls).toMatchObject([
-      { outcome: "refused", result: `The server's permissions do not allow "ls".` },
-      { outcome: "refused", callId: "c2" },
+      { outcome: "denied", result: `The server's permissions do not allow "ls".` },
+      { outcome: "denied", callId: "c2" },
     ]);
   });
 
@@ -118,7 +118,7 @@ describe("a policy", () => {
     await play(permit(), update({ status: "failed" }), permit(), update({ status: "completed" }));
     expect(calls).toMatchObject([
       { outcome: "failed", errorDetail: "no database" },
-      { outcome: "served", errorDetail: "no database", refusedButRan: true },
+      { outcome: "succeeded", errorDetail: "no database", refusedButRan: true },
     ]);
     expect((await session.all("tool_call_completed"))[1].refusedButRan).toBe(true);
   });
@@ -177,7 +177,7 @@ describe("asking the writer", () => {
     expect(chat.now().ask).toBeUndefined();
     await expect.poll(answers).toEqual([CANCELLED, CANCELLED]);
     expect(methods()).toContain("session/cancel");
-    expect(calls.map(({ outcome }) => outcome)).toEqual(["cancelled", "cancelled"]);
+    expect(calls.map(({ outcome }) => outcome)).toEqual(["stopped", "stopped"]);
     begin(say("again"));
     await chat.untilSaid("again");
   });

@@ -202,7 +202,7 @@ describe("its end", () => {
     );
     expect(logger.error.mock.calls[0][0]).toMatch(/code 7\n.*\n(noise\n){19}out of memory$/);
     expect(calls).toMatchObject([
-      { outcome: "cancelled", result: "no result: this call was still open when its turn ended" },
+      { outcome: "unknown", result: "no result: this call was still open when its turn ended" },
     ]);
     expect(await session.all("tool_call_completed")).toHaveLength(1);
     expect(turns).toEqual([]);

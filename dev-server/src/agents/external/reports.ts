@@ -22,19 +22,8 @@ export interface CallFacts extends Origin {
   input?: unknown;
 }
 
-/** The words of `onToolCall` for a call's outcome. */
-export const REPORTED = {
-  succeeded: "served",
-  failed: "failed",
-  denied: "refused",
-  expired: "refused",
-  not_run: "cancelled",
-  stopped: "cancelled",
-  unknown: "cancelled",
-} as const;
-
 export interface ToolCallReport extends CallFacts {
-  outcome: (typeof REPORTED)[ToolOutcome];
+  outcome: ToolOutcome;
   result?: unknown;
   content: ToolContent[];
   /** Why its permission request was refused. */

@@ -1,7 +1,6 @@
 import { mergeSources } from "#protocol";
 import type { CallRef, EventOf, JournalEvent, Stamps } from "../../journal/events.js";
 import { stampsOf } from "../../journal/events.js";
-import { upgradeOutcome } from "../../journal/upgrade.js";
 import type { AgentOutput } from "../agent.js";
 import { storable, TurnBudget } from "../limits.js";
 import { OpenWork, type CutShort } from "./open-work.js";
@@ -80,7 +79,7 @@ export class Samples {
       case "tool_progress":
         return this.#noted([{ ...this.#checked(output), ...this.call(output.callId) }]);
       case "tool_call_completed": {
-        const completed = { ...this.#checked(upgradeOutcome(output)), ...this.call(output.callId) };
+        const completed = { ...this.#checked(output), ...this.call(output.callId) };
         if (completed.outcome === "stopped" && this.open.isUnrun(completed))
           completed.outcome = "not_run";
         return this.#noted([completed]);

@@ -5,7 +5,7 @@ import type { ToolDetails } from "../../../runtime/index.js";
 import { UNFINISHED } from "../../../runtime/turn/open-work.js";
 import { diffContent } from "../../shared/git-diff.js";
 import type { TurnOutput } from "./turn-output.js";
-import { REPORTED, originOf, tellHost, type CallFacts, type HostCallbacks } from "../reports.js";
+import { originOf, tellHost, type CallFacts, type HostCallbacks } from "../reports.js";
 
 /** The title of a call that the agent updated and never announced. */
 const UNTITLED = "Tool call";
@@ -208,7 +208,7 @@ export class ToolCall {
     tellHost(output.turn, this.#onToolCall, {
       ...this.facts,
       ...ending,
-      outcome: REPORTED[outcome],
+      outcome,
       content,
       ...why,
     });

@@ -25,7 +25,7 @@ export function openConnection(
   transport: Transport,
   auth: AcpAuth,
   onClose: () => void,
-): Connection & Pick<Peer, "fail"> & { auth: AcpAuth; deny(): void } {
+): Connection & { peer: Peer; deny(): void } {
   const { logger } = host.runtime;
   const peer = new Peer(host, auth, transport, fail);
   const sessions = new OpenSessions(peer);
@@ -84,12 +84,11 @@ export function openConnection(
   }
 
   return {
-    auth,
+    peer,
     deny,
     receive: async (frame) => {
       if (peer.connected) await dispatcher.receive(frame).catch(fail);
     },
     close,
-    fail,
   };
 }

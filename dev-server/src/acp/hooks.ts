@@ -78,6 +78,11 @@ export interface AcpServerOptions<Principal = unknown> {
   /** Only exactly `true` allows. A denial looks like an unknown session. */
   policy: (access: AcpAccess<Principal>) => Awaitable<boolean>;
   /**
+   * The auth of a user who is not connected, by their `submittedBy`. With it, `policy` can be asked
+   * about their "Always allow" while they are away. Without it, such a call waits until they are back.
+   */
+  authOf?: (userId: string) => Awaitable<AcpAuth<Principal> | undefined>;
+  /**
    * Turns a prompt's blocks into the agent's input: its text, or blocks of text and files. The agent
    * gets only what this returns. A prompt with files that the agent `accepts` needs blocks, so that
    * no file is dropped by oversight. Throw `InvalidPromptError` to refuse the prompt.

@@ -61,7 +61,8 @@ export class Peer {
   constructor(
     readonly host: Host,
     public auth: AcpAuth,
-    transport: Transport,
+    /** None, for a user who is not here, and about whom `policy` is asked. */
+    transport: Transport | undefined,
     /** Closes the connection, because a stream cannot go on. */
     readonly fail: (error: unknown) => void,
   ) {

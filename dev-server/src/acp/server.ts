@@ -1,5 +1,6 @@
 import type { Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
+import { vouch } from "./asks/allowances.js";
 import { newBudgets } from "./budgets.js";
 import { openConnection, type Connection } from "./connection.js";
 import { retryUnavailable } from "./errors.js";
@@ -52,8 +53,12 @@ export class AcpServer<Principal = unknown> {
       budgets: newBudgets(runtime, options),
       visibleFiles: new VisibleFiles(runtime, redactor),
     };
+    runtime.allowances.register(options.agent, (answer) => {
+      const peers = Array.from(this.#connections, ({ peer }) => peer);
+      return vouch(this.#host, peers, answer);
+    });
     runtime.closed.addEventListener("abort", () => {
-      for (const connection of this.#connections) connection.fail(runtime.closed.reason);
+      for (const connection of this.#connections) connection.peer.fail(runtime.closed.reason);
     });
   }
 
@@ -74,7 +79,7 @@ export class AcpServer<Principal = unknown> {
     const id = String(userId);
     // These go first, so that they are closed even if the store is out of reach.
     for (const connection of this.#connections)
-      if (userIdsOf(connection.auth).includes(id)) connection.deny();
+      if (userIdsOf(connection.peer.auth).includes(id)) connection.deny();
     await retryUnavailable(() => this.#host.runtime.recordDisconnection(id));
   }
 
@@ -91,7 +96,7 @@ export class AcpServer<Principal = unknown> {
       this.#connections.delete(connection),
     );
     this.#connections.add(connection);
-    if (closed.aborted) queueMicrotask(() => connection.fail(closed.reason));
+    if (closed.aborted) queueMicrotask(() => connection.peer.fail(closed.reason));
     return { receive: (frame) => connection.receive(frame), close: () => connection.close() };
   }
 }

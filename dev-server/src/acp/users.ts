@@ -31,3 +31,10 @@ export function userKeyOf(auth: AcpAuth): string | undefined {
   const ids = new Set(auth === LOCAL_USER ? [] : userIdsOf(auth));
   return ids.size > 0 ? fingerprint(["user", ...ids]) : undefined;
 }
+
+/** Whether work that is stored as `submittedBy` is this connection's. Nobody's is so only where there are no users. */
+export function isUser(auth: AcpAuth, submittedBy: string | undefined): boolean {
+  return submittedBy === undefined
+    ? userKeyOf(auth) === undefined
+    : submittedBy === auth.submittedBy;
+}

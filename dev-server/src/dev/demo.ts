@@ -12,6 +12,7 @@ import {
   askToSignIn,
   showMarkdown,
 } from "./demo-scenes.js";
+import { holdSeat, payOut, runSuites } from "./demo-approvals.js";
 import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
@@ -76,6 +77,12 @@ const DEMOS: Record<string, Demo> = {
       else await t.say(call.allowed ? `Refunded ${call.input.sum}.` : "Nothing was refunded.");
     },
   },
+
+  deadline: { about: "an approval that expires", play: holdSeat },
+
+  always: { about: "an approval that offers Always allow", play: runSuites },
+
+  changed: { about: "an approval that is asked for again after a deploy", play: payOut },
 
   viewport: {
     about: "a tool that runs in the browser",
@@ -297,7 +304,7 @@ const scripts = scenario(
 /** What the server runs when it is given no agent. The prompt's first word picks the script. */
 export const demo: Agent = {
   accepts: ["*/*"],
-  durable: ({ text }) => commandIn(text).word === "refund",
+  durable: ({ text }) => ["refund", "deadline", "changed"].includes(commandIn(text).word),
   models: ["demo-fast", "demo-smart"],
   commands: Object.entries(DEMOS).map(([name, { about }]) => ({
     name,

@@ -1,19 +1,21 @@
 /** "Always allow": finds a user's allowances, answers asks by them, and takes them back. */
 import { v4 } from "uuid";
-import type { AskRequest, AskResponse, EventOf } from "../journal/events.js";
+import type { AskResponse, EventOf } from "../journal/events.js";
 import type { Allowance, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
 import { answer } from "./commands/answers.js";
+import { PAGE_SIZE } from "./commits/draft.js";
 import type { Journal } from "./commits/journal.js";
 import { unlessGone } from "./errors.js";
 import { readVersions, tellVersions } from "./forks/versions.js";
+import { readCall, type PendingAsk } from "./pending-asks.js";
 
 /** An answer that an allowance would give, in its user's name. */
 export interface RememberedAnswer {
   user: string | undefined;
   root: SessionHeader;
   actor: SessionHeader;
-  ask: { sessionId: string; askId: string; request: AskRequest };
+  ask: PendingAsk;
   response: AskResponse;
 }
 
@@ -67,32 +69,40 @@ export class Allowances {
     }
   }
 
-  /** Tells whoever has another version open that a root has got an allowance. It never rejects. */
+  /**
+   * A root has got an allowance. It answers the asks that wait and that it covers, and whoever has
+   * another version open is told. It never rejects.
+   */
   async announce(rootId: string): Promise<void> {
+    const { store } = this.#journal;
     try {
-      const root = await this.#journal.store.readHeader(rootId);
+      const root = await store.readHeader(rootId);
       if (root) await tellVersions(this.#journal, root);
+      for (const { sessionId, askId } of await store.asks.query({ rootId, limit: PAGE_SIZE }))
+        await this.apply(sessionId, askId);
     } catch (error) {
-      this.#logger.warn(`The versions of ${rootId} were not told of an allowance:`, error);
+      this.#logger.warn(`An allowance of session ${rootId} could not be announced:`, error);
     }
   }
 
   /** The answer that an allowance gives to an ask, if any. After any failure, a person is asked. */
   async responseTo(
     { id: sessionId, rootId }: SessionHeader,
-    { askId, request, covers }: EventOf<"ask_raised">,
+    { askId, request, call: ref, covers, expiresAt }: EventOf<"ask_raised">,
   ): Promise<AskResponse | undefined> {
-    if (!covers || request.kind !== "approval") return undefined;
-    const { store } = this.#journal;
+    if (!covers || !ref || request.kind !== "approval") return undefined;
+    const { store, now } = this.#journal;
+    const { user } = covers;
     const find = async (): Promise<[SessionHeader, Allowance] | []> => {
       const root = await store.readHeader(rootId);
-      const found = root && (await this.of(root, covers.user)).find((one) => isSame(one, covers));
+      const found = root && (await this.of(root, user)).find((one) => isSame(one, covers));
       return found ? [root, found] : [];
     };
     try {
       const [root, allowance] = await find();
       const actor = root && (await store.readHeader(sessionId));
-      if (!actor || !allowance) return undefined;
+      const call = actor && (await readCall(store, actor, ref));
+      if (!actor || !allowance || !call) return undefined;
       const { optionId } = request.options?.find(({ kind }) => kind === "allow_once") ?? {};
       const response = {
         kind: "approval",
@@ -100,14 +110,10 @@ export class Allowances {
         ...(optionId !== undefined && { optionId }),
         rememberedFrom: allowance.id,
       } as const;
-      const asked = {
-        user: covers.user,
-        root,
-        actor,
-        ask: { sessionId, askId, request },
-        response,
-      };
+      const times = { raisedAt: now().toISOString(), expiresAt };
+      const ask = { askId, sessionId, rootId, request, call, requestedBy: user, ...times };
       const servers = this.#servers.filter(({ agent }) => agent === root.agent);
+      const asked = { user, root, actor, ask, response };
       const verdicts = await Promise.all(servers.map(({ vouch }) => vouch(asked)));
       if (!verdicts.includes(true) || verdicts.includes(false)) return undefined;
       // A policy can be slow, and the user may have taken the allowance back meanwhile.
@@ -118,17 +124,24 @@ export class Allowances {
     }
   }
 
-  /** For an ask that was put to people because nobody could vouch for its user, who is now here. */
-  async apply(session: SessionHeader, seq: number, user: string | undefined): Promise<void> {
-    const { id: sessionId, rootId } = session;
-    const raised = (await this.#journal.store.readEvents(sessionId, seq - 1, 1))[0]?.event;
-    if (raised?.type !== "ask_raised" || raised.covers?.user !== user) return;
-    const response = await this.responseTo(session, raised);
-    if (!response) return;
-    const command = { commandId: v4(), sessionId, askId: raised.askId, response };
-    await unlessGone(
-      this.#journal.commit(rootId, (draft) => answer(draft, { ...command, submittedBy: user })),
-    );
+  /** Answers a pending ask, if an allowance covers it and a server can now vouch for its user. False if it still waits. */
+  async apply(sessionId: string, askId: string): Promise<boolean> {
+    const { store } = this.#journal;
+    const session = await store.readHeader(sessionId);
+    const pending = session?.pendingAsks.find((ask) => ask.askId === askId);
+    const [{ event } = {}] = pending ? await store.readEvents(sessionId, pending.seq - 1, 1) : [];
+    if (!session || event?.type !== "ask_raised") return false;
+    const response = await this.responseTo(session, event);
+    if (!response) return false;
+    const command = {
+      commandId: v4(),
+      sessionId,
+      askId,
+      response,
+      submittedBy: event.covers?.user,
+    };
+    await unlessGone(this.#journal.commit(session.rootId, (draft) => answer(draft, command)));
+    return true;
   }
 
   /** A conversation that was never forked costs no read. */

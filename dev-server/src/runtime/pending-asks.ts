@@ -7,12 +7,13 @@ import type { AskRequest, CallRef } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
 import { callTopic } from "../journal/outline.js";
 import { StoreDamagedError, UnavailableError, type Store } from "../journal/store.js";
+import type { Logger } from "../support/logger.js";
 import { answer } from "./commands/answers.js";
 import type { AnswerCommand } from "./commands/commands.js";
 import { responseTo } from "./commands/responses.js";
 import { PAGE_BYTES, PAGE_SIZE } from "./commits/draft.js";
+import type { Journal } from "./commits/journal.js";
 import { pagedOutline } from "./commits/outline-reads.js";
-import type { Core } from "./core.js";
 import { SessionNotFoundError } from "./errors.js";
 import { describeCall } from "./reports/calls.js";
 import type { DescribedCall } from "./reports/types.js";
@@ -59,6 +60,13 @@ export interface FoundAsk {
   place: IndexedAsk;
   root: SessionHeader;
   actor: SessionHeader;
+}
+
+/** What this uses of the Runtime's core. */
+interface Core {
+  readonly journal: Journal;
+  readonly logger: Logger;
+  read<T>(work: (store: Store) => Promise<T>): Promise<T>;
 }
 
 export class StoredAsks {
@@ -155,6 +163,8 @@ export class StoredAsks {
     const { ask } = (await this.findById(askId)) ?? {};
     if (!ask) return false;
     const response = responseTo(ask.request, given);
+    if ("remember" in response && by !== ask.requestedBy)
+      throw new TypeError("Only the user whose turn asks can always allow: pass their id as `by`");
     const { rootId, sessionId } = ask;
     return this.commit(rootId, { commandId: v4(), sessionId, askId, response, submittedBy: by });
   }
@@ -183,7 +193,7 @@ export class StoredAsks {
   }
 }
 
-function readCall(
+export function readCall(
   store: Store,
   { id, lastSeq }: SessionHeader,
   ref: CallRef,

@@ -20,7 +20,7 @@ type User = string | { id: string; expiresAt: Date } | undefined | null;
 export interface ServeAcpOptions
   extends
     Omit<RuntimeOptions, "agents" | "store">,
-    Omit<AcpServerOptions<string>, "agent" | "name" | "scope" | "policy">,
+    Omit<AcpServerOptions<string>, "agent" | "name" | "scope" | "policy" | "authOf">,
     Pick<AcpWebSocketOptions, "allowMissingOrigin" | "maxSocketsPerUser"> {
   agent: Agent;
   /**
@@ -87,7 +87,13 @@ export async function serveAcp(
   const allowedOrigins = ownOriginOr(options.allowedOrigins ?? [], logger);
   const backend = await startOnStore(options.store ?? DEFAULT_STORE, async (store) => {
     const runtime = new Runtime({ ...options, store, agents: { [name]: agent } });
-    const server = new AcpServer(runtime, { ...options, ...ownChats(options), agent: name, name });
+    const server = new AcpServer(runtime, {
+      authOf,
+      ...options,
+      ...ownChats(options),
+      agent: name,
+      name,
+    });
     await runtime.start();
     return { runtime, server };
   });

@@ -35,7 +35,7 @@ export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" 
   seed?: number | string;
   /** The pause after each word, in ms. By default none. */
   pace?: number;
-  /** How long `reached`, `seed` and `answer` wait. By default 4 s, and 15 s in Playwright. */
+  /** How long `reached`, `seed`, `answer` and `passDeadline` wait. By default 4 s, and 15 s in Playwright. */
   gateTimeoutMs?: number;
   /** By default the console. */
   logger?: Logger;
@@ -112,6 +112,11 @@ export interface AcpControl {
    * as `reached` does for a gate. False if another answer came first.
    */
   answer(answer: AskAnswer, options?: { by?: string }): Promise<boolean>;
+  /**
+   * Moves the server's clock to the next deadline of a pending ask, which so expires. It waits for
+   * such an ask as `reached` does for a gate.
+   */
+  passDeadline(): Promise<void>;
 
   /** The prompts that were accepted, in order. Neither a retry nor seeding counts. */
   prompts(): Promise<ReceivedPrompt[]>;

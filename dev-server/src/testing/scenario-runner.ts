@@ -1,6 +1,7 @@
 import { MemoryStore } from "../journal/memory-store.js";
 import type { Commit, Store } from "../journal/store.js";
-import { attachmentsOf, type AskAnswer, type Input, type Turn } from "../runtime/index.js";
+import { attachmentsOf } from "../runtime/index.js";
+import type { AskAnswer, AskResponse, Input, PendingAsk, Turn } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { deferred, unlessAborted } from "../support/timing.js";
 import {
@@ -32,6 +33,8 @@ export class ScenarioRunner {
   readonly #sockets: () => Situation["sockets"];
   readonly #timeoutMs: number;
   #nextAsk = deferred();
+  /** How far `passDeadline` has put the server's clock ahead. */
+  #skippedMs = 0;
 
   constructor(
     options: TestServerOptions,
@@ -44,7 +47,8 @@ export class ScenarioRunner {
     this.#sockets = sockets;
     this.#timeoutMs = gateTimeoutMs ?? GATE_TIMEOUT_MS;
     const pacing = { wordMs: pace, gate: this.#arrive.bind(this) };
-    const repeatable = { newId: seeded?.newSessionId, now: seeded?.now };
+    const now = (): Date => new Date((seeded?.now().getTime() ?? Date.now()) + this.#skippedMs);
+    const repeatable = { newId: seeded?.newSessionId, now };
     this.process = new ServerProcess(
       { ...serverOptionsIn(options), scenario, logger, files, pacing, store, ...repeatable },
       (commit) => this.#note(commit),
@@ -74,17 +78,33 @@ export class ScenarioRunner {
   }
 
   async answer(answer: AskAnswer, by: string | undefined): Promise<boolean> {
-    const askId = await this.#inTime(async (signal) => {
+    const askId = await this.#asked("Nothing", ([oldest]) => oldest?.askId);
+    return (await this.process.running()).runtime.answerAsk(askId, answer, { by });
+  }
+
+  async passDeadline(): Promise<void> {
+    const first = await this.#asked(
+      "Nothing with a deadline",
+      (asks) => asks.flatMap(({ expiresAt }) => expiresAt ?? []).toSorted()[0],
+    );
+    const { runtime } = await this.process.running();
+    this.#skippedMs += Math.max(0, Date.parse(first) - runtime.now().getTime());
+    await runtime.expireAsks();
+  }
+
+  /** Waits until `pick` finds something among the pending asks. */
+  #asked(missing: string, pick: (asks: PendingAsk[]) => string | undefined): Promise<string> {
+    return this.#inTime(async (signal) => {
       for (;;) {
         const raised = this.#nextAsk.promise;
-        const [oldest] = await (await this.process.running()).runtime.asks({ limit: 1 });
-        if (oldest) return oldest.askId;
+        const picked = pick(await (await this.process.running()).runtime.asks());
+        if (picked) return picked;
         await unlessAborted(raised, signal).catch(async () => {
-          throw new Error(`Nothing was asked in ${this.#timeoutMs} ms.${await this.#diagnose()}`);
+          const headline = `${missing} was asked in ${this.#timeoutMs} ms.`;
+          throw new Error(headline + (await this.#diagnose()));
         });
       }
     });
-    return (await this.process.running()).runtime.answerAsk(askId, answer, { by });
   }
 
   async #arrive(gate: string, turn: Turn): Promise<void> {
@@ -107,7 +127,7 @@ export class ScenarioRunner {
         if (!fromClient) continue;
         this.prompts.push({ sessionId, commandId, ...receivedOf(input) });
         currentProbe()?.accepted(`the prompt ${JSON.stringify(input.text)}`);
-      } else if (event.type === "ask_answered" && fromClient) {
+      } else if (event.type === "ask_answered" && fromClient && wasGiven(event.response)) {
         this.answers.push({ sessionId, askId: event.askId, response: event.response });
         currentProbe()?.accepted(`the answer ${JSON.stringify(event.response)}`);
       }
@@ -126,6 +146,11 @@ export class ScenarioRunner {
     const clients = { sockets: this.#sockets(), prompts: this.prompts.length };
     return diagnose({ store, storeDown, gates: this.gates, ...clients }, rootId);
   }
+}
+
+/** Not by a deadline or an allowance. */
+function wasGiven(response: AskResponse): boolean {
+  return !("expired" in response || "rememberedFrom" in response);
 }
 
 function receivedOf(input: Input): Pick<ReceivedPrompt, "text" | "files" | "context"> {

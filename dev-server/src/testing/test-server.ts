@@ -173,6 +173,11 @@ export class InProcessServer implements TestServer {
     return this.waiting(this.#runner.answer(answer, by));
   }
 
+  passDeadline(): Promise<void> {
+    this.#log.note("acp.passDeadline()");
+    return this.waiting(this.#runner.passDeadline());
+  }
+
   async prompts(): Promise<ReceivedPrompt[]> {
     return structuredClone(this.#runner.prompts);
   }

@@ -200,12 +200,10 @@ export class InboxWatch {
           this.#uncount(counted.place);
           continue;
         }
-        const json = JSON.stringify(entry);
-        const print = fingerprint(json);
         counted.isSent = true;
-        if (this.#sent.get(askId) !== print) {
+        if (this.#sent.get(askId) !== printOf(entry)) {
           entries.push(entry);
-          characters += json.length;
+          characters += JSON.stringify(entry).length;
         }
       }
       askIds.push(askId);
@@ -230,7 +228,7 @@ export class InboxWatch {
     this.#lastSummary = print;
     const shown = new Set(askIds);
     for (const askId of this.#sent.keys()) if (!shown.has(askId)) this.#sent.delete(askId);
-    for (const entry of entries) this.#sent.set(entry.askId, fingerprint(JSON.stringify(entry)));
+    for (const entry of entries) this.#sent.set(entry.askId, printOf(entry));
     const changed: InboxChanged = { ...summary, entries };
     await this.#peer.send([notificationFrame(INBOX_CHANGED, changed)]);
   }
@@ -274,6 +272,12 @@ export class InboxWatch {
       .flatMap(({ asks }) => [...asks.values()])
       .toSorted((a, b) => compareAskPlaces(a.place, b.place));
   }
+}
+
+/** The time left is another at each look, and a client counts it down by itself. */
+function printOf(entry: InboxEntry): string {
+  const message = withExtras(entry.message, { expiresInMs: undefined });
+  return fingerprint(JSON.stringify({ ...entry, message }));
 }
 
 /** What an entry shows of its root, and what `policy` is likely to go by. */

@@ -5,6 +5,7 @@ import { EntryPages } from "../history/entry-pages.js";
 import type { RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
 import { askMessage } from "../projection/ask-messages.js";
+import { isUser } from "../users.js";
 
 export interface ShownAsk {
   raised: EventOf<"ask_raised">;
@@ -18,15 +19,26 @@ export async function showAsk(
   { askId, seq }: { askId: string; seq: number },
   withCall = false,
 ): Promise<ShownAsk | undefined> {
-  const { redactor } = peer.host;
+  const { redactor, runtime } = peer.host;
   if ((await redactor.childTitle(session)) === undefined) return undefined;
   const seen = (await redactor.seeAt(session.id, seq))?.event;
   if (seen?.type !== "ask_raised") return undefined;
-  const raised = { ...seen, askId };
+  const { request, covers, expiresAt } = seen;
+  const needsCall = withCall || (covers && redactor.redacts);
+  const call =
+    seen.call && needsCall
+      ? await new EntryPages(peer, session.id).call(seen.call, session.lastSeq)
+      : undefined;
+  // An allowance shows its tool's name, so there is none for a tool that `view` hides or renames.
+  const isNamed = call?.some((update) => "name" in update && update.name === covers?.tool) ?? true;
+  const mayRemember = covers && isNamed && isUser(peer.auth, covers.user);
+  const withheld = request.kind === "approval" && request.remember && !mayRemember;
+  const raised = { ...seen, askId, request: withheld ? { ...request, remember: false } : request };
   const message = askMessage(session.id, raised, peer);
-  if (!withCall || !seen.call) return { raised, message };
-  const call = await new EntryPages(peer, session.id).call(seen.call, session.lastSeq);
-  return { raised, message: withExtras(message, { call }) };
+  if (!peer.extended) return { raised, message };
+  const expiresInMs =
+    expiresAt === undefined ? undefined : Date.parse(expiresAt) - runtime.now().getTime();
+  return { raised, message: withExtras(message, { expiresInMs, ...(withCall && { call }) }) };
 }
 
 export function withExtras({ method, params }: AskMessage, extras: AskExtras): AskMessage {

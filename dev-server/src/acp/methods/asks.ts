@@ -5,7 +5,7 @@ import { mayAnswer, showAsk } from "../asks/shown-asks.js";
 import { InvalidParamsError, retryUnavailable } from "../errors.js";
 import { Params, parse } from "../params.js";
 import { responseOf } from "../projection/ask-messages.js";
-import { userKeyOf } from "../users.js";
+import { isUser, userKeyOf } from "../users.js";
 import type { Method } from "./method.js";
 
 const uuid = z.string().refine(isCanonicalUuid, "must be a lowercase UUID");
@@ -17,6 +17,8 @@ const AnswerParams = Params.request.extend({
   result: Params.request.loose(),
   raisedAt: z.string().optional(),
 });
+
+const RevokeParams = Params.session.extend({ allowanceId: z.string().max(256) });
 
 const WatchParams = Params.request.extend({ limit: z.int().min(0).max(MAX_INBOX_ASKS) });
 
@@ -51,6 +53,17 @@ export const answerAsk: Method = async ({ peer, sessions, exchange }, params) =>
       throw new InvalidParamsError("You may not give that answer.");
     return { counted: await storedAsks.commit(found.root.id, { ...command, response }) };
   });
+};
+
+/** Whoever can still see an allowance of theirs can take it back. */
+export const revokeAllowance: Method = async ({ peer, exchange }, params) => {
+  const { sessionId, allowanceId, _meta: meta } = parse(RevokeParams, params);
+  const root = await peer.authorize("resume", sessionId, meta);
+  const { auth, host } = peer;
+  exchange.commit();
+  if (isUser(auth, auth.submittedBy))
+    await host.runtime.allowances.revoke(root, auth.submittedBy, allowanceId);
+  return {};
 };
 
 export const watchInbox: Method = async ({ inbox, exchange }, params) => {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import {
+  ALWAYS_ALLOW,
   type AskExtras,
   type AskMessage,
   type FormSchema,
@@ -59,7 +60,7 @@ export function askMessage(
     title,
     description: request.kind === "link" ? request.url : request.body || undefined,
     subject: toolCallId ? { type: "tool_call" as const, toolCall: { toolCallId } } : undefined,
-    options: ownOptions(request, client) ?? YES_OR_NO,
+    options: optionsOf(request, client),
     _meta,
   };
   return { method: "session/request_permission", params };
@@ -105,16 +106,19 @@ function verdictIn(reply: Reply, request: YesOrNo, client: Client): AskResponse 
   if (outcome?.outcome !== "selected") return undefined;
   const { optionId } = outcome;
   const own = ownOptions(request, client);
-  const option = (own ?? YES_OR_NO).find((offered) => offered.optionId === optionId);
+  const option = optionsOf(request, client).find((offered) => offered.optionId === optionId);
   if (!option && optionId !== "deny") return undefined;
   const allow = option?.kind.startsWith("allow") ?? false;
   // The Runtime knows only what the agent allowed, and not that `view` has ruled an edit out.
   const isEditable = request.kind === "approval" && request.editable;
   if (allow && input !== undefined && !isEditable) return undefined;
+  const remember = optionId === ALWAYS_ALLOW;
+  const picked = remember ? own?.find(allowsOnce) : own && option;
   return {
     kind: "approval",
     allow,
-    ...(own && option && { optionId }),
+    ...(picked && { optionId: picked.optionId }),
+    ...(remember && { remember }),
     ...(allow ? input !== undefined && { input } : reason && { reason }),
   };
 }
@@ -132,6 +136,18 @@ function answerIn(reply: Reply, request: Question, client: Client): AskResponse 
   if (typeof choice !== "string") return undefined;
   const offered = request.options.length === 0 || request.options.includes(choice);
   return offered ? { kind: "choice", selected: choice } : undefined;
+}
+
+function allowsOnce({ kind }: PermissionOption): boolean {
+  return kind === "allow_once";
+}
+
+/** Only our own client can show an allowance and take it back, so no other is offered one. */
+function optionsOf(request: YesOrNo, client: Client): PermissionOption[] {
+  const options = ownOptions(request, client) ?? YES_OR_NO;
+  if (!client.extended || request.kind !== "approval" || !request.remember) return options;
+  const always = { optionId: ALWAYS_ALLOW, name: "Always allow", kind: "allow_always" } as const;
+  return options.toSpliced(options.findIndex(allowsOnce) + 1, 0, always);
 }
 
 function ownOptions(request: YesOrNo, client: Client): PermissionOption[] | undefined {

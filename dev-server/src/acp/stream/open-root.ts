@@ -2,6 +2,7 @@ import type { NoticeCode, SessionUpdate } from "#protocol";
 import { SessionNotFoundError } from "../../runtime/index.js";
 import type { SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
 import type { Account } from "../../support/budget.js";
+import { AllowanceNews } from "../asks/allowances.js";
 import type { Exchange } from "../dispatcher.js";
 import { Refusal } from "../errors.js";
 import type { Peer } from "../peer.js";
@@ -37,6 +38,7 @@ export class OpenRoot {
   readonly #suggestions: Suggestions;
   readonly #askList = new AskList();
   readonly #versions: VersionNews;
+  readonly #allowances: AllowanceNews;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
@@ -67,6 +69,7 @@ export class OpenRoot {
     );
     this.#suggestions = new Suggestions(peer);
     this.#versions = new VersionNews(peer);
+    this.#allowances = new AllowanceNews(peer);
     this.clientCalls = new ClientCallDelivery(peer, id);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
@@ -100,8 +103,7 @@ export class OpenRoot {
     }
     snapshot.push(...(await this.#suggestions.frames(root)));
     snapshot.push(...(await this.children.snapshot(descendants)));
-    const versions = await this.#versions.updateFor(root);
-    if (versions) snapshot.push(updateFrame(this.id, versions));
+    snapshot.push(...(await this.#conversationNews(root)));
     await this.#asks.update(headers);
     await this.clientCalls.update(headers);
     this.news.knows(root);
@@ -188,8 +190,8 @@ export class OpenRoot {
       this.news.tell(root);
       void this.#peer.send(suggested);
     }
-    const versions = root && (await this.#versions.updateFor(root));
-    if (versions && !this.closed) this.#peer.update(this.id, versions);
+    const news = root && (await this.#conversationNews(root));
+    if (news && !this.closed) void this.#peer.send(news);
     await this.children.advance(root ? headers.slice(1) : headers);
     await this.#asks.update(headers);
     await this.clientCalls.update(headers);
@@ -197,6 +199,12 @@ export class OpenRoot {
     this.#sendExtras(tree);
     this.#sendDuplicates();
     await this.#asks.issue();
+  }
+
+  /** The frames about what all the versions of a conversation share. */
+  async #conversationNews(root: SessionHeader): Promise<string[]> {
+    const updates = [await this.#versions.updateFor(root), await this.#allowances.updateFor(root)];
+    return updates.flatMap((update) => (update ? updateFrame(this.id, update) : []));
   }
 
   #sendDuplicates(): void {

@@ -51,8 +51,8 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
   }
   let { input } = call;
   if (next === "approve") {
-    const asked = Promise.all([approvalFor(run, call), readingOf(run, call)]);
-    const [approval, reading] = await turn.keepInMemory(asked);
+    const approval = await turn.keepInMemory(approvalFor(run, call));
+    const reading = await turn.keepInMemory(readingOf(run, call, approval.version));
     const verdict = await approveCall(turn, call, approval, { reading });
     if (!verdict.allow) return;
     input = verdict.input ?? input;

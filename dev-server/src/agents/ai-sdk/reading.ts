@@ -12,6 +12,7 @@ const instances = new WeakMap<object, string>();
 export async function readingOf(
   { turn, options, settings }: Run,
   { callId, name, input: current, approval, client }: CallRecord,
+  version: string | undefined,
 ): Promise<string | undefined> {
   const tool = options.tools?.[name];
   const earlier = approval?.reading;
@@ -20,7 +21,10 @@ export async function readingOf(
   if (!tool || hasBegun || (approval && !earlier)) return earlier;
   // The user may have edited the input since, and that is no change of the tool.
   const input = approval?.firstInput ?? current ?? {};
-  const [fields, values] = await Promise.all([describedAs(tool, input), parsedAs(tool, input)]);
+  const [fields, values] = await Promise.all([
+    describedAs(tool, input, version),
+    parsedAs(tool, input),
+  ]);
   // The call fails where it would run, so there is nothing to ask about again.
   if (values === undefined) return earlier;
   const [schema, agent] = [instanceOf(tool.inputSchema ?? tool), instanceOf(settings)];
@@ -38,14 +42,18 @@ function instanceOf(object: object): string {
 }
 
 /** What the schema says of the fields that the input has: "in cents", where it said "in dollars". */
-async function describedAs({ inputSchema }: Tool, input: unknown): Promise<string> {
+async function describedAs(
+  { inputSchema }: Tool,
+  input: unknown,
+  version?: string,
+): Promise<string> {
   const { properties = {} } = await asSchema(inputSchema).jsonSchema;
   const given = Object.keys(Object(input)).toSorted();
   const described = given.map((key) => Object.hasOwn(properties, key) && properties[key]);
   const withoutDefaults = JSON.stringify(described, (key, value) =>
     key === "default" ? undefined : value,
   );
-  return fingerprint(withoutDefaults);
+  return fingerprint([withoutDefaults, version]);
 }
 
 /** What `execute` would be given, after defaults and transforms. Nothing, if it is not valid. */

@@ -109,7 +109,7 @@ export interface ScriptTurn extends Asks {
   /** `input` is what the user let it run with. An edit that drops a field, or changes one's type, fails the call. */
   tool<Input>(spec: EditableToolSpec<Input>): Promise<ToolResult & { input: Input }>;
   tool(spec: ToolSpec): Promise<ToolResult>;
-  /** Asks for the approvals one by one, then runs the allowed calls in parallel. */
+  /** Asks for all the approvals at once. When each is answered, it runs the allowed calls in parallel. */
   tools(specs: readonly ToolSpec[]): Promise<ToolResult[]>;
 
   /** Has the page run a tool, by its `useClientTool`. It is `tool` with `client: true`. */

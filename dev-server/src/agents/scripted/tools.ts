@@ -86,8 +86,9 @@ export async function runTools(
     throw error;
   }
 
-  const verdicts: [Call, Verdict][] = [];
-  for (const call of calls) verdicts.push([call, await approve(turn, call)]);
+  const verdicts = await Promise.all(
+    calls.map(async (call) => [call, await approve(turn, call)] as const),
+  );
   return Promise.all(
     verdicts.map(async ([call, verdict]): Promise<ToolResult> =>
       verdict.outcome

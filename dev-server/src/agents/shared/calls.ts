@@ -27,6 +27,11 @@ export interface Approval {
   expiresInMs?: number;
   /** Offers "Always allow", which covers this tool in this conversation, for the user who clicks it. */
   remember?: boolean;
+  /**
+   * Change it in a deploy after which the tool reads the same input otherwise, such as cents for
+   * dollars. A call that was approved for another version, and has not run yet, is asked about again.
+   */
+  version?: string;
 }
 
 export type ApprovedCall = Pick<CallRecord, "callId" | "name" | "input">;
@@ -47,9 +52,9 @@ export function askApproval(
   how: Pick<AskOptions, "key" | "signal" | "reading"> = {},
 ): Promise<Verdict> {
   const { title = `Run ${name}?`, body = spacedJson(input), options, editable } = approval;
-  const { remember, expiresInMs } = approval;
+  const { remember, expiresInMs, version } = approval;
   const asked = { title, body: body || undefined, options, editable, remember };
-  const terms = { ...how, callId, expiresInMs };
+  const terms = { reading: version, ...how, callId, expiresInMs };
   return turn.ask({ kind: "approval", ...asked }, terms) as Promise<Verdict>;
 }
 

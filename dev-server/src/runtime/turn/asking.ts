@@ -136,7 +136,7 @@ export class TurnAsks {
     for (let attempt = 1, again = false; ; attempt++) {
       const stored = await read(attempt);
       if (stored.withdrawn) continue;
-      const wasAskedAgain = stored.reading !== undefined && (await read(attempt + 1)).raised;
+      const wasAskedAgain = stored.answer !== undefined && (await read(attempt + 1)).raised;
       if (!wasAskedAgain && !isOutdated(stored, reading)) return { ...stored, again };
       again = true;
     }
@@ -166,6 +166,8 @@ export class TurnAsks {
   async #raise(raised: EventOf<"ask_raised">, { expiresInMs }: AskOptions): Promise<void> {
     const { recorder, samples, waits, started } = this.#parts;
     samples.open.note(raised);
+    // `policy` is shown the call as it is stored.
+    if (raised.covers) await recorder.commit(async () => {});
     // In the same commit as its ask, so that no dialog and no inbox ever shows it.
     const response =
       raised.covers && (await this.#host.allowances.responseTo(started.session, raised));
@@ -215,5 +217,5 @@ function isPending(session: SessionHeader, askId: string): boolean {
 /** Whether a yes was given for a tool that read its input otherwise. */
 function isOutdated({ answer, reading: then }: StoredAsk, now: string | undefined): boolean {
   const allowed = answer?.response.kind === "approval" && answer.response.allow;
-  return allowed && then !== undefined && now !== undefined && then !== now;
+  return allowed && then !== now;
 }

@@ -22,6 +22,9 @@ const Step = z.discriminatedUnion("type", [
     type: z.literal("ask"),
     request: z.preprocess((request) => upgradeRequest(Object(request)), AskShape),
     callId: z.string().optional(),
+    expiresInMs: z.number().min(0).optional(),
+    /** Nobody answered before that deadline. */
+    expired: z.literal(true).optional(),
     /** Null if the question was declined. */
     answer: z.union([z.boolean(), z.string(), z.record(z.string(), z.unknown())]).nullish(),
     reason: z.string().optional(),

@@ -46,10 +46,10 @@ export async function record(journals: Journals, sessionId?: string): Promise<Re
       0,
       session.lastSeq,
     );
-    for await (const { seq, event } of events) {
+    for await (const { seq, event, at } of events) {
       // A session that is still running is recorded up to the instant at which its tree was read.
       if (seq > session.lastSeq) break;
-      recorder.note(event);
+      recorder.note(event, at);
       await collector.note(session, event);
     }
     return recorder.turns;
@@ -95,7 +95,7 @@ class TurnRecorder {
     return this.turns.at(-1)!;
   }
 
-  note(event: JournalEvent): void {
+  note(event: JournalEvent, at = ""): void {
     // An edit revises its call in the very next event. A replay gets that from its own user.
     const followsEdit = this.#edited;
     this.#edited = event.type === "ask_answered" && "input" in event.response;
@@ -154,8 +154,12 @@ class TurnRecorder {
         return;
 
       case "ask_raised": {
-        const { askId, request, call } = event;
-        this.#asks.set(askId, this.#add({ type: "ask", request, callId: call?.callId }));
+        const { askId, request, call, expiresAt } = event;
+        const deadline = expiresAt && { expiresInMs: Date.parse(expiresAt) - Date.parse(at) };
+        this.#asks.set(
+          askId,
+          this.#add({ type: "ask", request, callId: call?.callId, ...deadline }),
+        );
         return;
       }
       case "ask_answered":
@@ -206,6 +210,7 @@ function stepOf(event: JournalEvent & Step): Step {
 }
 
 function noteAnswer(step: StepOf<"ask">, response: AskResponse): void {
+  if ("expired" in response) step.expired = response.expired;
   if (response.kind === "declined") step.answer = null;
   else if (response.kind === "form") step.answer = response.values;
   else if (response.kind === "choice") step.answer = response.selected;

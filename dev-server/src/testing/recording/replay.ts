@@ -1,9 +1,9 @@
+import { denialText, refusalOf } from "../../agents/shared/calls.js";
 import { canonicalJson } from "../../runtime/family/agent-input.js";
 import {
   PublicError,
   agentMessageOf,
   AskDeclinedError,
-  declining,
   FamilyCallError,
 } from "../../runtime/index.js";
 import type { Agent, AskResponse, Input, Turn } from "../../runtime/index.js";
@@ -81,15 +81,19 @@ export function playsRecording(agent: Agent): boolean {
 /** Whether a step shows the turn going on, and not just its calls being closed as it was cut off. */
 function goesOn(step: Step): boolean {
   return (
-    step.type !== "tool_call_completed" || ["succeeded", "failed", "denied"].includes(step.outcome)
+    step.type !== "tool_call_completed" ||
+    ["succeeded", "failed", "denied", "expired"].includes(step.outcome)
   );
 }
 
 /** Any answer to a question will do, but a call must run with the input whose result was recorded. */
 function compare(
   response: AskResponse,
-  { answer, input }: StepOf<"ask">,
+  { answer, input, expired }: StepOf<"ask">,
 ): { verdict: string; asRecorded: boolean } {
+  if ("expired" in response && response.expired)
+    return { verdict: "left to expire", asRecorded: expired === true };
+  if (expired) return { verdict: "answered in time", asRecorded: false };
   if (response.kind !== "approval") {
     const declined = response.kind === "declined";
     return {
@@ -209,17 +213,19 @@ class Playback {
   /** False if the recording does not go on from this answer: a denied tool must not be shown to run. */
   async #ask(step: StepOf<"ask">, isLast: boolean): Promise<boolean> {
     const turn = this.#turn;
-    const { request, callId, answer } = step;
-    const response = await turn.ask(request, { callId }).catch((error: unknown) => {
-      if (error instanceof AskDeclinedError) return declining(request);
-      throw error;
-    });
+    const { request, callId, answer, expiresInMs } = step;
+    const response = await turn
+      .ask(request, { callId, expiresInMs })
+      .catch((error: unknown): AskResponse => {
+        if (!(error instanceof AskDeclinedError)) throw error;
+        return { kind: "declined", expired: error.expired || undefined };
+      });
     const neverAnswered = answer === undefined && isLast;
     const { verdict, asRecorded } = compare(response, step);
     if (!neverAnswered && asRecorded) return true;
     if (callId !== undefined && response.kind === "approval" && !response.allow) {
-      const result = ["denied by user", response.reason].filter(Boolean).join(": ");
-      await turn.emit({ type: "tool_call_completed", callId, outcome: "denied", result });
+      const ending = { outcome: refusalOf(response), result: denialText(response) };
+      await turn.emit({ type: "tool_call_completed", callId, ...ending });
     }
     const title = `The recording does not show what happens when this is ${verdict}.`;
     await turn.emit({ type: "notice_raised", severity: "warning", title });

@@ -9,6 +9,15 @@ export interface PermissionOption {
 /** The option that has the server allow the same tool from then on. See `Allowance`. */
 export const ALWAYS_ALLOW = "_tantra_acp_always";
 
+/** Takes `{ sessionId, allowanceId }`. It succeeds also if there is no such allowance. */
+export const REVOKE_ALLOWANCE = "_tantra_acp/allowance/revoke";
+
+/** A tool that runs without asking in this conversation, because this user chose "Always allow". */
+export interface Allowance {
+  id: string;
+  tool: string;
+}
+
 export interface AnswerExtras {
   reason?: string;
   input?: unknown;

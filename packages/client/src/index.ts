@@ -62,6 +62,7 @@ export type {
   PromptContext,
   Question,
   QueuedPrompt,
+  Rights,
   ResourceLink,
   ResumeResult,
   RoomMember,

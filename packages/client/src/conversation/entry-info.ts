@@ -54,7 +54,10 @@ export function entryInfoOf(snapshot: Snapshot, key: string): EntryInfo {
   known.catchUp(feed);
   const origin = feed.origins.get(idOf(key));
   const entry = view && entryOf(view, key);
+  const sentBy = origin?.sentBy ?? null;
   return {
+    sentBy,
+    sentByOther: sentBy !== null && sentBy !== (summary.userId ?? sentBy),
     at: origin?.at ?? null,
     callId: origin?.callId ?? null,
     outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,

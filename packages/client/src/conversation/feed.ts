@@ -1,6 +1,6 @@
 import { isCutShort, joinText, leavesThePlan, listOf, parseCursor, textOf } from "#protocol";
 import type { AvailableCommand, SlashCommand, PlanEntry, PromptSuggestion } from "#protocol";
-import type { RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
+import type { Access, RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
 import { entryKey, entryOf, lastEntryKey, viewOf } from "../transcript/entries.js";
 import { apply, empty } from "../transcript/reducer.js";
 import type { SessionView } from "../transcript/types.js";
@@ -17,6 +17,7 @@ export interface Aside {
 export interface Origin {
   turn: number;
   author: string | undefined;
+  sentBy?: string;
   at: string | undefined;
   callId: string | undefined;
   /** On the last entry of a turn that ended early and left no entry to say so. */
@@ -49,6 +50,7 @@ export class Feed {
   suggestions: readonly string[] = [];
   compactions: readonly Compaction[] = [];
   members: readonly RoomMember[] = [];
+  access: Access | undefined;
   /** The command ids that have been in the queue, however briefly. */
   readonly everQueued = new Set<string>();
   /** By entry id. */

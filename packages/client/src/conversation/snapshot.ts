@@ -1,3 +1,4 @@
+import type { Rights } from "#protocol";
 import { entryKeys, rosterEntryOf } from "../transcript/entries.js";
 import type { RosterEntry, SessionView } from "../transcript/types.js";
 import { Asks } from "./asks.js";
@@ -24,6 +25,17 @@ export interface Snapshot {
 
 const NONE: readonly never[] = [];
 
+function allRights(given: boolean): Rights {
+  return {
+    prompt: given,
+    cancel: given,
+    fork: given,
+    configure: given,
+    rename: given,
+    delete: given,
+  };
+}
+
 const BLANK_SUMMARY: Summary = {
   phase: "waiting",
   state: null,
@@ -44,6 +56,8 @@ const BLANK_SUMMARY: Summary = {
   members: NONE,
   commands: NONE,
   suggestions: NONE,
+  can: allRights(true),
+  userId: null,
   parentId: null,
   roster: NONE,
   asks: NONE,
@@ -102,6 +116,7 @@ export function entryInfoDiffers(old: Snapshot, next: Snapshot): boolean {
     old.asides !== next.asides ||
     old.turn !== next.turn ||
     old.asideCount !== next.asideCount ||
+    old.summary.userId !== next.summary.userId ||
     old.summary.members !== next.summary.members
   );
 }
@@ -168,6 +183,8 @@ function summarize(session: Conversation, old: Summary): Summary {
     members: keepEach(old.members, feed.members),
     commands: keepEach(old.commands, feed.commands ?? offers?.commands),
     suggestions: keep(old.suggestions, unprompted ? suggestionsOf(session, offers) : NONE),
+    can: keep(old.can, rightsIn(session)),
+    userId: root.feed.access?.userId ?? null,
     parentId: asChild?.parentId ?? null,
     roster: keepEach(old.roster, roster),
     asks,
@@ -176,6 +193,12 @@ function summarize(session: Conversation, old: Summary): Summary {
     needsControl: waits && root.isReader,
     ...session.state,
   });
+}
+
+function rightsIn(session: Conversation): Rights {
+  if (session.root !== session) return allRights(false);
+  const { extensions: fork, renames: rename, deletes } = session.host.engine.dialect;
+  return session.feed.access?.can ?? { ...allRights(true), fork, rename, delete: deletes };
 }
 
 function suggestionsOf(

@@ -8,6 +8,7 @@ import type {
   PlanEntry,
   PromptContext,
   QueuedPrompt,
+  Rights,
   RoomMember,
   StopReason,
   ToolOutcome,
@@ -127,6 +128,10 @@ export interface Versions {
 export interface EntryInfo {
   /** In a room, the member who wrote it. */
   author: RoomMember | undefined;
+  /** On a prompt: the `submittedBy` of whoever sent it. Null if the server does not tell. */
+  sentBy: string | null;
+  /** That is someone other than this page's user. */
+  sentByOther: boolean;
   /** Its turn is over, so an open tool or unfinished text has stopped. */
   turnEnded: boolean;
   /** When the server stored it, in ISO 8601. Null if the server has no time for it. */
@@ -182,6 +187,10 @@ export interface SessionState {
   commands: readonly SlashCommand[];
   /** Prompts to offer: the agent's first ones on an empty chat, and then those of its last turn. */
   suggestions: readonly string[];
+  /** What the server lets this user do here. Show a control only if it is true. */
+  can: Readonly<Rights>;
+  /** The `submittedBy` of this page's user, once the session is live. Null if they have none. */
+  userId: string | null;
   /** Set for a subagent, which is read-only. */
   parentId: string | null;
   roster: readonly RosterItem[];

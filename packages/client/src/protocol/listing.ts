@@ -19,6 +19,12 @@ export interface Rights {
   delete: boolean;
 }
 
+/** What a connection's user may do in a session, and the `submittedBy` that their prompts get. */
+export interface Access {
+  can: Rights;
+  userId?: string;
+}
+
 /** A row of the live list. Its `updatedAt` is when it last started, stopped or asked. */
 export interface ListRow extends SessionInfo {
   status: ListedStatus;

@@ -43,6 +43,10 @@ export interface ListedSession extends SessionInfo {
   unread: boolean;
   /** If it has been edited or regenerated: the versions that are loaded, this one among them. */
   versionIds?: readonly string[];
+  /** It is listed because the server's `shared` gives it to this user. */
+  shared?: true;
+  /** Present if the server's `policy` would refuse either. */
+  can?: { rename: boolean; delete: boolean };
 }
 
 export interface SessionListState {

@@ -102,6 +102,10 @@ export const defaultLabels = {
   showAsk: "Review",
   askOffline: "You can answer once the connection is back.",
   readOnly: "This tab is only watching.",
+  cannotPrompt: "You can read this chat, but not write in it.",
+  shared: "Shared",
+  /** Above a prompt that someone else sent. */
+  sentBy: (userId: string): string => userId,
   needsControl: "This tab is only watching. Take control to answer or send from here.",
   takeControl: "Take control",
 

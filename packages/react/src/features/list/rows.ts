@@ -95,13 +95,19 @@ export class Rows {
       ]);
 
     return [...conversations.values()].map((versions) => {
-      const { sessionId, cwd, title, updatedAt, status, unread } =
+      const { sessionId, cwd, title, updatedAt, status, unread, shared, can } =
         versions.find((row) => open.has(row.sessionId)) ??
         versions.find((row) => row.status === "requires_action") ??
         versions[0]!;
       const shown = { sessionId, cwd, updatedAt, status, unread: unread && !seen.has(sessionId) };
       const versionIds = versions.length > 1 && versions.map((row) => row.sessionId);
-      return { ...shown, ...(title !== undefined && { title }), ...(versionIds && { versionIds }) };
+      return {
+        ...shown,
+        ...(title !== undefined && { title }),
+        ...(versionIds && { versionIds }),
+        ...(shared && { shared }),
+        ...(can && { can }),
+      };
     });
   }
 }

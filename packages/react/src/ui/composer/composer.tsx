@@ -50,6 +50,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const noteId = useId();
   const gone = useSession(id, (session) => session.phase === "not_found");
   const signedOut = useConnection().error?.code === "unauthorized";
+  const can = useSession(id, (session) => session.can);
   const running = useSession(id, (session) => session.running);
   const members = useSession(id, (session) => session.members);
   const commands = useSession(id, (session) => session.commands);
@@ -104,7 +105,31 @@ export function Composer(props: ComposerProps): ReactElement | null {
 
   // Whoever sits here now may not be the user for whom the text would be kept.
   if (signedOut && blank) return null;
-  if (gone) return blank ? null : <OrphanedDraft text={summaryOf(draft, attached.links)} />;
+  const orphaned = blank ? null : <OrphanedDraft text={summaryOf(draft, attached.links)} />;
+  if (gone) return orphaned;
+  const stop = running && can.cancel && (
+    <button
+      type="button"
+      className="acp-button acp-stop"
+      onClick={({ currentTarget }) => {
+        handFocusOn(currentTarget);
+        cancel();
+      }}
+    >
+      <Icon name="square" />
+      <span>{labels.stop}</span>
+    </button>
+  );
+  if (!can.prompt) {
+    return (
+      <>
+        {orphaned}
+        <p className="acp acp-cannot-prompt">
+          {labels.cannotPrompt} {stop}
+        </p>
+      </>
+    );
+  }
   return (
     <>
       {waiting.length === 0 && (
@@ -174,19 +199,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
           <AttachControl onFiles={attached.add} />
           <div className="acp-composer-controls acp-slot">{props.children}</div>
           {props.actions && <div className="acp-composer-actions acp-slot">{props.actions}</div>}
-          {running && (
-            <button
-              type="button"
-              className="acp-button acp-stop"
-              onClick={({ currentTarget }) => {
-                handFocusOn(currentTarget);
-                cancel();
-              }}
-            >
-              <Icon name="square" />
-              <span>{labels.stop}</span>
-            </button>
-          )}
+          {stop}
           <button
             type="button"
             className="acp-button acp-send"
@@ -204,7 +217,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
   );
 }
 
-/** A session can be deleted elsewhere in mid-sentence. The text stays where it can be copied. */
+/** A session can be deleted, or a right be taken away, in mid-sentence. The text stays where it can be copied. */
 function OrphanedDraft({ text }: { text: string }): ReactElement {
   return (
     <p className="acp acp-orphaned acp-plain">

@@ -14,7 +14,8 @@ export function ConfigPicker({ sessionId }: SessionProps): ReactElement | null {
   const members = useSession(sessionId, (session) => session.members);
   const set = useSession(sessionId, (session) => session.setConfigOption);
   const pending = useSession(sessionId, (session) => session.pending);
-  if (options.length === 0) return null;
+  const allowed = useSession(sessionId, (session) => session.can.configure);
+  if (options.length === 0 || !allowed) return null;
 
   function controlsOf(member: RoomMember | undefined): ReactElement[] {
     return options

@@ -28,13 +28,18 @@ function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement 
   const { extensions } = useConnection();
   const queue = useSession(sessionId, (session) => session.queue);
   const withdraw = useSession(sessionId, (session) => session.withdraw);
+  const canWithdraw = useSession(sessionId, (session) => session.can.cancel) && extensions;
+  const userId = useSession(sessionId, (session) => session.userId);
   if (queue.length === 0) return null;
   return (
     <ol className="acp acp-queue" aria-label={labels.queue}>
-      {queue.map(({ commandId, content }) => (
+      {queue.map(({ commandId, content, submittedBy }) => (
         <li key={commandId}>
           <Prompt tag={labels.queued} text={summaryOf(wordsOf(content, labels), content)} />
-          {extensions && (
+          {userId && submittedBy && submittedBy !== userId && (
+            <bdi>{labels.sentBy(submittedBy)}</bdi>
+          )}
+          {canWithdraw && (
             <RemoveButton label={labels.withdraw} onRemove={() => withdraw(commandId)} />
           )}
         </li>

@@ -34,6 +34,9 @@ export function useDropped(
     for (const { commandId, status } of outbox) if (status === "failed") prompts.delete(commandId);
     const session = store.getState().sessions.get(sessionId ?? "");
     if (!whole || !session) return;
+    // A colleague's prompt is theirs to restore.
+    for (const { commandId, submittedBy = session.userId } of queue)
+      if (session.userId && submittedBy !== session.userId) prompts.delete(commandId);
     const left = [...prompts.values()].filter(([commandId]) => !isWaiting(session, commandId));
     for (const [commandId] of left) prompts.delete(commandId);
     const dropped = left.filter(([id, text, files]) => (text || files) && !hasStarted(session, id));

@@ -5,7 +5,7 @@ import { Icon } from "../shared/icon.js";
 
 /** A row's second line: what the session is doing, or else when it last did anything. */
 export function SessionActivity({ session }: { session: ListedSession }): ReactElement {
-  const { status, unread, updatedAt } = session;
+  const { status, unread, updatedAt, shared } = session;
   const labels = useLabels();
   const running = status === "running";
   return (
@@ -18,6 +18,7 @@ export function SessionActivity({ session }: { session: ListedSession }): ReactE
           {running ? labels.sessionRunning : labels.needsAnswer}
         </span>
       )}{" "}
+      {shared && <span className="acp-tag">{labels.shared}</span>}{" "}
       {unread && (
         <span className="acp-session-unread">
           <span className="acp-sr">{labels.unread}</span>

@@ -145,10 +145,18 @@ export function SessionList(props: SessionListProps): ReactElement {
               tabbable={info.sessionId === tabStop}
               onFocus={() => setFocusedId(info.sessionId)}
               onOpen={() => open(info.sessionId)}
-              onRename={canRename ? (title) => void list.rename(info.sessionId, title) : undefined}
+              onRename={
+                canRename && info.can?.rename !== false
+                  ? (title) => void list.rename(info.sessionId, title)
+                  : undefined
+              }
               pending={list.pending.filter(({ sessionId }) => sessionId === info.sessionId)}
               onUndo={list.discard}
-              onDelete={canDelete ? (button) => remove(info.sessionId, button) : undefined}
+              onDelete={
+                canDelete && info.can?.delete !== false
+                  ? (button) => remove(info.sessionId, button)
+                  : undefined
+              }
             />
           ))}
         </ul>

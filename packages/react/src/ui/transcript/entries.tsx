@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { fileOf } from "tantra-acp/client";
 import type { MessageEntry, Source, StatusEntry, TextEntry, UserEntry } from "tantra-acp/client";
-import { useRoster, useSession } from "tantra-acp/react";
+import { useEntryInfo, useRoster, useSession } from "tantra-acp/react";
 import { Attachments } from "../files/attachments.js";
 import { wordsOf } from "../files/blocks.js";
 import type { Labels } from "../labels.js";
@@ -16,12 +16,13 @@ import { Disclosure } from "./disclosure.js";
 function Prompt({ sessionId, entry }: EntryProps<UserEntry>): ReactElement {
   const labels = useLabels();
   const words = wordsOf(entry.content, labels);
+  const { sentByOther } = useEntryInfo(sessionId, `user:${entry.id}`);
   const hasOnlyFiles = words === "" && entry.content.some(fileOf);
   return (
     <>
       <Attachments sessionId={sessionId} blocks={entry.content} />
       <div className={hasOnlyFiles ? undefined : "acp-prompt"}>
-        <span className="acp-sr">{labels.you}: </span>
+        {!sentByOther && <span className="acp-sr">{labels.you}: </span>}
         <p className="acp-plain" dir="auto">
           {words}
         </p>

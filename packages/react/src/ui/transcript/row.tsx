@@ -52,6 +52,11 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
       aria-busy={streaming || undefined}
     >
       {author && <Author member={author} />}
+      {info.sentByOther && (
+        <div className="acp-author">
+          <bdi className="acp-clip">{labels.sentBy(info.sentBy!)}</bdi>
+        </div>
+      )}
       <Boundary subject={entry} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
         {editing.isOpen ? (
           <PromptEditor sessionId={sessionId} entryKey={entryKey} editing={editing} />

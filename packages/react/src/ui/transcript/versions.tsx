@@ -17,7 +17,7 @@ interface Versioning {
   /** Shows another session. */
   open(this: void, sessionId: string, arrival?: Arrival): void;
   takeArrival(this: void, sessionId: string, index: number): Arrival | undefined;
-  /** The session is idle, so leaving this version leaves no work running out of sight. */
+  /** The user may, and the session is idle, so leaving this version leaves no work running out of sight. */
   canFork: boolean;
 }
 
@@ -31,7 +31,8 @@ export function useVersioning(
 ): Versioning | null {
   const canFork = useSession(
     sessionId,
-    ({ phase, running, queue, outbox, pending }) =>
+    ({ can, phase, running, queue, outbox, pending }) =>
+      can.fork &&
       phase === "live" &&
       !running &&
       queue.length === 0 &&

@@ -1,16 +1,14 @@
-import { strictEqual } from "node:assert";
 import { join } from "node:path";
-import Database from "libsql";
 import { createAcpStore } from "tantra-acp/store";
 import { WebSocket } from "ws";
 import { compare, duration, figure, scratchFolder, type Row, type Side } from "../harness/index.js";
+import { copySession } from "./support/copies.js";
 import { startOurServer } from "./support/servers.js";
 import { Wire } from "./support/wire.js";
 
 const [FEW, MANY] = [500, 50_000];
 const TURNS = 40;
 
-/** A store with one session that the server made, and copies of it: a commit each would take minutes. */
 async function fileWith(count: number): Promise<string> {
   const path = join(scratchFolder(), "sessions.db");
   const server = await startOurServer(path);
@@ -19,23 +17,7 @@ async function fileWith(count: number): Promise<string> {
   await wire.request("session/close", { sessionId: id });
   await wire.close();
   await server.stop();
-  const database = new Database(path);
-  database.exec(`
-    CREATE TEMP TABLE copies AS
-      WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${count})
-      SELECT n, printf('%08x-0000-4000-8000-%012x', abs(random()) % 4294967296, n) AS copy FROM numbers;
-    INSERT INTO trees SELECT copy, replace(record, '${id}', copy) FROM trees, copies;
-    INSERT INTO sessions (position, id, root_id, agent, labels, revision, busy, header)
-      SELECT n, copy, copy, agent, labels, revision, busy, replace(header, '${id}', copy)
-      FROM sessions, copies;
-    INSERT INTO events SELECT (n << 32) + 1, entry, topic, follow_up FROM events, copies;
-    INSERT INTO listings SELECT n, status, active_at, search_key FROM listings, copies;
-  `);
-  strictEqual(
-    (database.prepare("SELECT count(*) FROM listings").raw().get() as number[])[0],
-    count,
-  );
-  database.close();
+  await copySession(path, id, count);
   return path;
 }
 

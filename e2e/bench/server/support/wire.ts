@@ -26,6 +26,8 @@ export const cursorOf = (update: Update): string | undefined => update._meta?.ta
 /** A client that asks for what ours does and only parses, so that a server's speed is what shows. */
 export class Wire {
   onUpdate: ((update: Update) => void) | undefined;
+  /** Hears the notifications that are not about a session. */
+  onNotification: ((params: unknown) => void) | undefined;
   /** The bytes of all the frames so far. */
   received = 0;
   readonly #socket: WebSocket;
@@ -126,6 +128,7 @@ export class Wire {
   #receive(frame: string): void {
     const { id, result, error, params } = JSON.parse(frame);
     if (params?.update) return this.#note(params.update);
+    if (id === undefined) return this.onNotification?.(params);
     if (error) this.#pending.get(id)?.reject(new Error(error.message));
     else this.#pending.get(id)?.resolve(result);
     this.#pending.delete(id);

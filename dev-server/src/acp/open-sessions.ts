@@ -97,7 +97,10 @@ export class OpenSessions {
   ): Promise<OpenRoot> {
     this.checkRoomFor(rootId);
     const place = Symbol();
-    if (rootId === undefined || !this.find(rootId)) this.#reserved.add(place);
+    const replaced = rootId === undefined ? undefined : this.find(rootId);
+    // A new claim would fence out an answer that this connection sent just before.
+    if (replaced) await replaced.role.commandsDone();
+    else this.#reserved.add(place);
     try {
       return await prepare((id, writer) => {
         this.#reserved.delete(place);

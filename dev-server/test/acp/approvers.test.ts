@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { AccessDeniedError } from "tantra-acp/server";
 import { describe, expect, test } from "vitest";
 import { ownChats } from "../../src/serve/own-chats.js";
-import { drained, serve, UNKNOWN } from "./support/serve.js";
-import { select } from "./support/wire-client.js";
+import { drained, latch, serve, UNKNOWN } from "./support/serve.js";
+import { select, WRITE } from "./support/wire-client.js";
 
 const as = (id) => ({ principal: id, submittedBy: id });
 
@@ -114,6 +114,21 @@ describe("an answer", () => {
     const earlier = { raisedAt: "2020-01-01T00:00:00.000Z" };
     expect(await answer(ada, ask, select("allow"), earlier)).toEqual({ counted: false });
     expect(await runtime.asks()).toEqual([ask]);
+  });
+
+  test("that a slow policy holds is not lost to its sender's next claim", async () => {
+    const slow = latch();
+    const policy = async ({ response }) => (response && (await slow.pass()), true);
+    const { open, paid } = await shop({ policy });
+    const { client, id } = await open("profile", as("ada"));
+    await client.prompt(id, "5");
+    await expect.poll(() => client.asks).toHaveLength(1);
+    client.respond(client.asks[0], select("allow"));
+    const resumed = client.resume(id, WRITE);
+    await drained();
+    slow.open();
+    await resumed;
+    await expect.poll(() => paid).toEqual([["ada", 5]]);
   });
 
   test("is offered to a reader once they have the right", async () => {

@@ -74,13 +74,17 @@ export class WriterRole {
     return running.finally(() => this.#commands.delete(running));
   }
 
+  async commandsDone(): Promise<void> {
+    await Promise.allSettled(this.#commands);
+  }
+
   close(): void {
     this.#closed = true;
     const writer = this.#writer;
     if (!writer) return;
     this.#writer = undefined;
     const release = (): Promise<void> => this.#peer.host.runtime.releaseWriter(writer);
-    void (this.#commands.size === 0 ? release() : Promise.allSettled(this.#commands).then(release));
+    void (this.#commands.size === 0 ? release() : this.commandsDone().then(release));
   }
 
   #tell(reason: WriterReason): void {

@@ -19,7 +19,10 @@ async function openInbox(worker) {
     (frame) => socket.send(frame),
     () => socket.close(),
   );
-  await once(socket.on("message", (data: Buffer) => client.receive(data.toString())), "open");
+  await once(
+    socket.on("message", (data: Buffer) => client.receive(data.toString())),
+    "open",
+  );
   await client.initialize(CAPABILITIES.extended);
   await client.request("_tantra_acp/inbox/watch", { limit: 5 });
   return {
@@ -57,7 +60,9 @@ describe.skipIf(!hasPostgres("the tests of approvers"))("on two workers", () => 
     const race = async (ask, nth) => {
       // Each says yes to every other ask, so that the outcome shows whose answer counted.
       const allows = (index) => (nth + index) % 2 === 0;
-      const answers = [...inboxes, ...backends].map(({ answer }, index) => answer(ask, allows(index)));
+      const answers = [...inboxes, ...backends].map((each, index) =>
+        each.answer(ask, allows(index)),
+      );
       const counted = await Promise.all(answers);
       expect(counted.filter(Boolean)).toHaveLength(1);
       if (allows(counted.indexOf(true))) allowed.set(ask.rootId, allowed.get(ask.rootId) + 1);

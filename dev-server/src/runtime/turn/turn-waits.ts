@@ -9,6 +9,7 @@ interface Wait {
   /** Only a change in the store can end this wait, so the turn need not stay in memory for it. */
   restartable: boolean;
   resolve(session: SessionHeader): void;
+  reject(reason: unknown): void;
 }
 
 /**
@@ -27,6 +28,10 @@ export class TurnWaits {
   constructor(signal: AbortSignal, onIdle: (awaited: Condition[]) => void) {
     this.#signal = signal;
     this.#onIdle = onIdle;
+    // One listener for all the waits, because Node warns of a leak at the eleventh.
+    signal.addEventListener("abort", () => {
+      for (const wait of this.#waits) wait.reject(signal.reason);
+    });
   }
 
   observe(session: SessionHeader): void {
@@ -50,12 +55,12 @@ export class TurnWaits {
 
   /** Resolves with the first header that meets `condition`. Rejects when the turn or `signal` aborts. */
   async until(condition: Condition, signal?: AbortSignal): Promise<SessionHeader> {
-    const { promise, resolve } = deferred<SessionHeader>();
-    const wait = { condition, resolve, restartable: !signal };
-    this.#waits.add(wait);
-    if (this.#latest) this.observe(this.#latest);
+    this.#signal.throwIfAborted();
+    const { promise: met, resolve, reject } = deferred<SessionHeader>();
+    const wait = { condition, resolve, reject, restartable: !signal };
+    if (this.#latest && condition(this.#latest)) resolve(this.#latest);
+    else this.#waits.add(wait);
     void this.#checkIdle();
-    const met = unlessAborted(promise, this.#signal);
     return (signal ? unlessAborted(met, signal) : met).finally(() => this.#waits.delete(wait));
   }
 

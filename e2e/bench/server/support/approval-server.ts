@@ -50,7 +50,7 @@ const api = expose(
       return id;
     },
     rest,
-    deleteChat: async (id: string) => void (await acp.runtime.delete(id)),
+    deleteChat: (id: string) => acp.runtime.delete(id),
     /** Resolves once that many tools have run. */
     async refunded(count: number) {
       // oxlint-disable-next-line no-unmodified-loop-condition

@@ -81,7 +81,7 @@ export const Params = {
   ),
   fork: session.extend({ ...placement, cursorId: z.string().nullish() }),
   forkExtras: z.object({ prompt: z.union([z.literal("same"), z.array(block)]).optional() }),
-  withdraw: session.extend({ commandId: z.string() }),
+  queued: session.extend({ commandId: z.string() }),
   rename: session.extend({
     title: z
       .string()

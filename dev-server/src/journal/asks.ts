@@ -35,9 +35,11 @@ export type AskResponse =
       rememberedFrom?: string;
       /** Nobody answered before the deadline. `allow` is then false. */
       expired?: true;
+      /** Nobody clicked: a prompt that steers ended it. `allow` is then false. */
+      steered?: true;
     }
   | { kind: "choice"; selected: string }
   | { kind: "free_text"; text: string }
   | { kind: "form"; values: FormValues }
   /** The user will not answer a choice, a text or a form. `turn.ask` throws `AskDeclinedError`. */
-  | { kind: "declined"; expired?: true };
+  | { kind: "declined"; expired?: true; steered?: true };

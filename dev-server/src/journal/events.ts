@@ -43,6 +43,13 @@ export interface Input {
   standalone?: true;
 }
 
+/** A queued prompt that steers goes ahead of the others, and may join a turn of the same `user`. */
+export interface Steering {
+  user?: string;
+  /** It joins no turn: it is a slash command, or only for some members of a room. */
+  ownTurn?: true;
+}
+
 export type CompletionReason = "completed" | "finished" | "max_steps" | "max_tokens" | "refusal";
 
 /** How a tool call is presented. An agent can revise it while the call runs. */
@@ -157,6 +164,14 @@ export type TurnEnding =
 
 type TurnEvent =
   | { type: "turn_started"; turnId: string; agent: string; input: Input; durable?: true }
+  | {
+      /** A prompt has left the queue and joined the open turn. */
+      type: "input_taken";
+      commandId: string;
+      input: Input;
+      /** Which of a scenario's looks found it, so that a later run finds it at the same one. */
+      look?: number;
+    }
   | ((TextOutput | ToolOutput) & InSample)
   | ({
       type: "text_part";
@@ -223,6 +238,7 @@ type SessionEvent =
   | { type: "session_created"; agent: string; parentId: string | null }
   | { type: "input_queued"; commandId: string; input: Input }
   | { type: "input_withdrawn"; commandId: string }
+  | { type: "input_steered"; commandId: string; steers: Steering }
   | {
       type: "cancellation_requested";
       commandId: string;
@@ -255,6 +271,12 @@ export interface LoggedEvent {
   /** When it was committed, in ISO 8601. Events stored in format 1 have no time. */
   at?: string;
   event: JournalEvent;
+}
+
+/** The input that an event puts in the transcript, and its command id: it starts a turn, or joins one. */
+export function promptIn(event: JournalEvent): { id: string; input: Input } | undefined {
+  if (event.type === "turn_started") return { id: event.turnId, input: event.input };
+  return event.type === "input_taken" ? { id: event.commandId, input: event.input } : undefined;
 }
 
 /** A call id is unique only within its sample. */

@@ -6,6 +6,7 @@ import {
   type Input,
   type JournalEvent,
   type Stamps,
+  type Steering,
   type TokenCounts,
   type TurnEnding,
 } from "./events.js";
@@ -49,13 +50,22 @@ export interface OpenTurn {
   clientCalls?: ClientCall[];
   childCalls?: ChildCall[];
   tokens?: TokenCounts;
+  /** The last prompt that joined it. */
+  steeredBy?: { commandId: string; seq: number };
+}
+
+export interface QueuedInput {
+  commandId: string;
+  seq: number;
+  length: number;
+  steers?: Steering;
 }
 
 /** A place where a fork parted from the version that it was copied from. */
 export interface Branch {
   /** The fork that was made there. Later forks of it inherit the branch. */
   id: string;
-  /** Counts turns from 1. */
+  /** As `promptCount` counts. */
   turn: number;
   /** The turn that was in this place first, and the one that this branch has there. */
   replaces: string;
@@ -120,9 +130,11 @@ export interface SessionHeader {
   visibleTo?: string[];
   /** The last event that changed the state. */
   stateSeq: number | null;
-  inbox: { commandId: string; seq: number; length: number }[];
+  inbox: QueuedInput[];
   turn: OpenTurn | null;
   turnCount: number;
+  /** How many prompts have joined a turn. */
+  steerCount?: number;
   lastTurn: TurnEnding | null;
   /** `revision` orders the asks of different sessions. */
   pendingAsks: { askId: string; seq: number; revision: number }[];
@@ -167,6 +179,15 @@ export function isDue({ status, turn }: SessionHeader): boolean {
   return status !== "idle" && (turn?.durable?.state !== "waiting" || turn.cancelled);
 }
 
+/** The inputs in the transcript: those that started a turn, and those that joined one. */
+export function promptCount({ turnCount, steerCount = 0 }: SessionHeader): number {
+  return turnCount + steerCount;
+}
+
+export function steeringFirst<Item extends { steers?: unknown }>(queue: Item[]): Item[] {
+  return [...queue.filter(({ steers }) => steers), ...queue.filter(({ steers }) => !steers)];
+}
+
 export function isOpenCall({ turn }: SessionHeader, call: CallRef): boolean {
   return turn?.open[`call ${callKey(call)}`] !== undefined;
 }
@@ -194,8 +215,22 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
     case "input_withdrawn":
       header.inbox = header.inbox.filter(({ commandId }) => commandId !== event.commandId);
       break;
+    case "input_steered": {
+      const { commandId, steers } = event;
+      header.inbox = header.inbox.map((it) =>
+        it.commandId === commandId ? { ...it, steers } : it,
+      );
+      // With no turn open, it must not overtake the prompt whose turn it is meant to steer.
+      if (header.turn) header.inbox = steeringFirst(header.inbox);
+      break;
+    }
+    case "input_taken":
+      header.inbox = header.inbox.filter(({ commandId }) => commandId !== event.commandId);
+      header.steerCount = (header.steerCount ?? 0) + 1;
+      if (header.turn) header.turn.steeredBy = { commandId: event.commandId, seq };
+      break;
     case "turn_started":
-      header.inbox.shift();
+      header.inbox = steeringFirst(header.inbox.slice(1));
       header.turn = { id: event.turnId, seq, cancelled: false, open: {} };
       if (event.durable) header.turn.durable = { state: "running", cutOffs: 0, model: null };
       header.turnCount++;
@@ -234,9 +269,9 @@ export function advanceHeader(header: SessionHeader, event: JournalEvent): void 
   header.status = statusOf(header);
 }
 
-function nameBranch({ branches, turnCount }: SessionHeader, turnId: string): void {
-  const last = branches?.at(-1);
-  if (last?.turn === turnCount) last.turnId = turnId;
+function nameBranch(header: SessionHeader, turnId: string): void {
+  const last = header.branches?.at(-1);
+  if (last?.turn === promptCount(header)) last.turnId = turnId;
 }
 
 function trackOpenWork(open: Record<string, number>, event: JournalEvent, seq: number): void {
@@ -286,7 +321,7 @@ function addTokens(sum: TokenCounts, more: TokenCounts): void {
 }
 
 function trackProgress(durable: DurableTurn, event: JournalEvent): void {
-  const answers = event.type === "ask_answered" || event.type === "tool_call_started";
+  const answers = ["ask_answered", "tool_call_started", "input_steered"].includes(event.type);
   if (answers && durable.state === "waiting") durable.state = "ready";
   // A report, such as a plan, is no progress: an agent may repeat it at the start of each run.
   if (answers || "sampleId" in event || "askId" in event) durable.cutOffs = 0;

@@ -87,10 +87,19 @@ export async function runMember(
     ask: (request, options = {}) =>
       turn.ask(request, {
         author: seat.id,
+        unsteerable: !seat.agent.steerable,
         expiresInMs: options.expiresInMs,
         callId: options.callId === undefined ? undefined : seat.qualify(options.callId),
         signal: options.signal ? AbortSignal.any([signal, options.signal]) : signal,
       }),
+    async takeSteer(look) {
+      signal.throwIfAborted();
+      const steer = await turn.takeSteer(look);
+      if (steer) reply.note({ type: "sample_completed" });
+      return steer && inputFor(turn, seat, steer);
+    },
+    untilSteered: (options) =>
+      turn.untilSteered({ signal: AbortSignal.any([signal, options?.signal ?? signal]) }),
     runTool: (callId, effect) => turn.runTool(seat.qualify(callId), effect),
     runInClient: (callId) => turn.runInClient(seat.qualify(callId)),
     runInChild: (callId, { agent, input: text, name = agent }) =>

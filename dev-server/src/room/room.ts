@@ -44,6 +44,9 @@ export function room({ members, discussion = false, maxChainDepth = 5 }: RoomOpt
       ]);
     },
     commands: [TASK],
+    get steerable() {
+      return seats.some(({ agent }) => agent.steerable);
+    },
     get accepts() {
       return acceptedByAny(Object.values(members));
     },

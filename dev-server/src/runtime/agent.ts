@@ -37,6 +37,8 @@ export interface Agent {
    * A function decides for each input.
    */
   readonly durable?: boolean | ((input: Input) => boolean);
+  /** A prompt can join its running turn, where it calls `turn.takeSteer()`. */
+  readonly steerable?: boolean;
   /** The agents that it may spawn, by name. */
   readonly subagents?: Readonly<Record<string, Agent>>;
   /** How long a cancelled turn may go on emitting before it is ended. By default, not at all. */
@@ -140,6 +142,8 @@ export interface AskOptions {
   reading?: string;
   /** @internal The caller is run again from the top, so its asks are known by their wording and order. */
   inOrder?: boolean;
+  /** @internal The caller is a room's member that takes no steering, so it holds none up by asking. */
+  unsteerable?: boolean;
 }
 
 /** What a child is started with. */
@@ -209,6 +213,13 @@ export interface Turn {
    * child gives to `finish`, or else its last message. It waits as `ask` does.
    */
   runInChild(callId: string, task: ChildTask): Promise<CallEnding>;
+  /**
+   * Takes the oldest prompt that is waiting to steer this turn, if there is one. It then shows in the
+   * transcript and in `messages()`, and is never given again. One that is not taken starts the next turn.
+   */
+  takeSteer(/** @internal */ look?: number): Promise<Input | undefined>;
+  /** Waits, as `ask` does, until there is a prompt for `takeSteer`. It takes nothing, so it is safe in a race. */
+  untilSteered(options?: { signal?: AbortSignal }): Promise<void>;
   /** Keeps a durable turn from being suspended while `work`, such as a stream, goes on beside an ask. */
   keepInMemory<T>(work: Promise<T>): Promise<T>;
   /** What users may be told of an error: a fixed sentence, unless it is public or the app words it. */

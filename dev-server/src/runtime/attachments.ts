@@ -26,6 +26,7 @@ export function contentOf(text: string, attachments: ContentBlock[]): ContentBlo
 export function blocksIn(event: JournalEvent): ContentBlock[] {
   switch (event.type) {
     case "input_queued":
+    case "input_taken":
     case "turn_started":
       return attachmentsOf(event.input);
     case "text_part":

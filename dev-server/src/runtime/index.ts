@@ -44,3 +44,6 @@ export type { ClaimOptions, Writer } from "./commands/writer.js";
 export type { CancelScope } from "./commands/cancel-targets.js";
 export { answerableAsks, compareAskPlaces, type IndexedAsk } from "../journal/ask-index.js";
 export type { AskAnswer, AskQuery, FoundAsk, PendingAsk } from "./pending-asks.js";
+export { promptIn } from "../journal/events.js";
+export { steeringFirst } from "../journal/header.js";
+export { SLASH_COMMAND, type SteerCommand } from "./commands/steer.js";

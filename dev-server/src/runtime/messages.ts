@@ -3,11 +3,13 @@ import { callKey, stampsOf } from "../journal/events.js";
 import type { AskRequest, AskResponse, CallRef, EventOf, Input } from "../journal/events.js";
 import type { JournalEvent, LoggedEvent, Stamps } from "../journal/events.js";
 
-/** What started a turn: a prompt, or word from the application or another agent. */
+/** What started or steered a turn: a prompt, or word from the application or another agent. */
 export interface InputMessage {
   role: "user";
   turnId: string;
   input: Input;
+  /** It joined the turn, and did not start it. */
+  steered?: true;
 }
 
 /** One answer of a model: a thought, a text and tool calls, any of which can be empty. */
@@ -88,6 +90,14 @@ class Conversation {
       case "turn_started":
         this.#turnId = event.turnId;
         this.messages.push({ role: "user", turnId: event.turnId, input: event.input });
+        break;
+      case "input_taken":
+        this.messages.push({
+          role: "user",
+          turnId: this.#turnId,
+          input: event.input,
+          steered: true,
+        });
         break;
       case "reasoning_part":
         this.#reply(event).reasoning = event.text;

@@ -20,6 +20,8 @@ import { RuntimeClosedError, SessionNotFoundError } from "./errors.js";
 import type { Files } from "./files.js";
 import { fork, type ForkCommand } from "./forks/fork.js";
 import { readVersions } from "./forks/versions.js";
+import { steer, type SteerCommand } from "./commands/steer.js";
+import type { Draft } from "./commits/draft.js";
 import * as host from "./commands/host-commands.js";
 import { newRoot, type Post, type Task } from "./commands/host-commands.js";
 import type { ListingListener } from "./commits/listing-feed.js";
@@ -215,12 +217,27 @@ export class Runtime {
   }
 
   /** Resolves once the prompt is stored, not once it has run. It does not check the prompt's files. */
-  async prompt(writer: Writer, command: PromptCommand): Promise<PromptReceipt> {
+  async prompt(
+    writer: Writer,
+    command: PromptCommand & SteerCommand & { steer?: boolean },
+  ): Promise<PromptReceipt> {
     const input = commands.inputOf(command);
     const shown = await this.shownInputs.of(writer.rootId, input);
-    return this.#core.fence.commit(writer, (draft) =>
-      commands.prompt(draft, command.commandId, { ...input, shown }),
-    );
+    const queue = (draft: Draft): Promise<PromptReceipt> =>
+      commands.prompt(draft, command.commandId, { ...input, shown });
+    if (!command.steer) return this.#core.fence.commit(writer, queue);
+    return steer(this.#core, this.storedAsks, writer, command, async (draft) => {
+      const receipt = await queue(draft);
+      return [receipt, receipt.duplicate ? undefined : input];
+    });
+  }
+
+  /** Has a queued prompt steer the running turn. It does nothing if the prompt has left the queue. */
+  async steer(writer: Writer, command: SteerCommand): Promise<void> {
+    await steer(this.#core, this.storedAsks, writer, command, async (draft) => [
+      undefined,
+      await commands.queuedPrompt(draft, command.commandId),
+    ]);
   }
 
   /** Takes a prompt out of the queue. False if it is not there. */

@@ -2,7 +2,10 @@ import { randomUUID } from "node:crypto";
 import { agent } from "@agentclientprotocol/sdk";
 
 /** A transport to an SDK agent in this process. `reply` answers a prompt, and may `tell` first. */
-export function inMemory(reply, { hello = {}, newId = async () => randomUUID(), ...rest } = {}) {
+export function inMemory(
+  reply,
+  { hello = {}, newId = async () => randomUUID(), steer, ...rest } = {},
+) {
   const heard = { opens: 0, closes: 0, sessions: [], closed: [], prompts: [], blocks: [] };
   const app = agent()
     .onRequest("initialize", () => ({ protocolVersion: 1, ...hello }))
@@ -11,6 +14,11 @@ export function inMemory(reply, { hello = {}, newId = async () => randomUUID(), 
       return { sessionId: await newId() };
     })
     .onRequest("session/close", ({ params }) => void heard.closed.push(params.sessionId))
+    .onRequest("_session/steering", Object, ({ params, client }) =>
+      steer(params, (update) =>
+        client.notify("session/update", { sessionId: params.sessionId, update }),
+      ),
+    )
     .onRequest("session/prompt", async ({ params: { sessionId, prompt }, client }) => {
       const tell = (update) => client.notify("session/update", { sessionId, update });
       heard.blocks.push(prompt);

@@ -2,8 +2,9 @@ import { v4 } from "uuid";
 import { type NoticeCode, parseCursor } from "#protocol";
 import type { RpcError } from "#rpc";
 import { z } from "zod";
-import { WriterRequiredError, type CancelScope } from "../../runtime/index.js";
+import { WriterRequiredError, type CancelScope, type SteerCommand } from "../../runtime/index.js";
 import { deriveId, isCanonicalUuid } from "../../support/ids.js";
+import { mayAnswer, showAsk } from "../asks/shown-asks.js";
 import { Refusal, refusalFor, retryUnavailable } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
 import { commandIdOf, Params, parse } from "../params.js";
@@ -33,7 +34,8 @@ export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
     const input = await promptInput(peer, sessionId, blocks, meta);
     exchange.commit();
     const writer = await writerFor(peer, open, meta);
-    const command = { commandId, ...input, submittedBy: peer.auth.submittedBy };
+    const steer = peer.extended && parse(Steers, meta["tantra-acp"]).steer;
+    const command = { ...sentBy(peer, commandId, meta), ...input, steer };
     await peer.startWork(async () => {
       const receipt = await asWriter(open, writer, () => runtime.prompt(writer, command));
       if (receipt.duplicate) open.tellOfDuplicate(commandId, receipt.lastSeq);
@@ -43,8 +45,36 @@ export const prompt: Method = async ({ peer, sessions, exchange }, params) => {
   });
 };
 
+const Steers = z.object({ steer: z.boolean().optional() });
+
+export const steerPrompt: Method = async ({ peer, sessions, exchange }, params) => {
+  const { sessionId, commandId, _meta: meta } = parse(Params.queued, params);
+  return sessions.inOrder(sessionId, exchange.signal, async () => {
+    const open = sessions.require(sessionId);
+    if (!isCanonicalUuid(commandId)) throw Refusal.invalidCommandId;
+    await retryUnavailable(() => peer.authorize("prompt", sessionId, meta));
+    exchange.commit();
+    const writer = await writerFor(peer, open, meta);
+    const command = sentBy(peer, commandId, meta);
+    await asWriter(open, writer, () => peer.host.runtime.steer(writer, command));
+    return {};
+  });
+};
+
+/** A prompt that steers ends only the asks which its sender is shown, and may answer. */
+function sentBy(peer: Peer, commandId: string, meta: RequestMeta): SteerCommand {
+  return {
+    commandId,
+    submittedBy: peer.auth.submittedBy,
+    mayAnswer: async (found, response) =>
+      (await mayAnswer(peer, found, meta)) &&
+      (await showAsk(peer, found.actor, found.place)) !== undefined &&
+      mayAnswer(peer, found, meta, response),
+  };
+}
+
 export const withdrawPrompt: Method = async ({ peer, sessions, exchange }, params) => {
-  const { sessionId, commandId, _meta: meta } = parse(Params.withdraw, params);
+  const { sessionId, commandId, _meta: meta } = parse(Params.queued, params);
   return sessions.inOrder(sessionId, exchange.signal, async () => {
     const open = sessions.require(sessionId);
     if (!isCanonicalUuid(commandId)) throw Refusal.invalidCommandId;

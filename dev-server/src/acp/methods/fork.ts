@@ -1,6 +1,6 @@
 import { v4 } from "uuid";
 import type { NewSessionResult } from "#protocol";
-import type { ForkCommand, SessionHeader } from "../../runtime/index.js";
+import { promptIn, type ForkCommand, type SessionHeader } from "../../runtime/index.js";
 import { Refusal, retryUnavailable } from "../errors.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
@@ -42,8 +42,7 @@ export const forkSession: Method = async (context, params): Promise<NewSessionRe
 async function seqOf(peer: Peer, sessionId: string, cursorId: string): Promise<number> {
   const seq = Number(/^[1-9]\d{0,8}(?=:)/.exec(cursorId)?.[0]);
   const seen = seq ? await peer.host.redactor.seeAt(sessionId, seq) : undefined;
-  const prompt = seen?.input?.from === "user" ? seen.event : undefined;
-  if (prompt?.type !== "turn_started" || cursorIdOf(seq, prompt.turnId) !== cursorId)
-    throw Refusal.invalidCursor;
+  const prompt = seen?.input?.from === "user" ? promptIn(seen.event) : undefined;
+  if (!prompt || cursorIdOf(seq, prompt.id) !== cursorId) throw Refusal.invalidCursor;
   return seq;
 }

@@ -4,7 +4,7 @@ import type { Dialect } from "../projection/framer.js";
 import { answerAsk, unwatchInbox, watchInbox } from "./asks.js";
 import { findChat } from "./chats.js";
 import { finishClientTool, startClientTool } from "./client-tools.js";
-import { cancel, prompt, withdrawPrompt } from "./commands.js";
+import { cancel, prompt, steerPrompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";
 import { forkSession } from "./fork.js";
 import { loadEarlier } from "./history.js";
@@ -37,6 +37,7 @@ const extended = new Map([
   ["session/options", sessionOptions],
   ["_tantra_acp/session/try_claim_writer", tryClaimWriter],
   ["_tantra_acp/session/withdraw_prompt", withdrawPrompt],
+  ["_tantra_acp/session/steer_prompt", steerPrompt],
   [FIND_CHAT, findChat],
   [START_CLIENT_TOOL, startClientTool],
   [FINISH_CLIENT_TOOL, finishClientTool],

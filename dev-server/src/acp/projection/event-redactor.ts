@@ -21,10 +21,8 @@ export interface SeenEvent {
   answerHidden?: boolean;
 }
 
-function holdsInput(
-  event: JournalEvent,
-): event is Extract<JournalEvent, { type: "input_queued" | "turn_started" }> {
-  return event.type === "input_queued" || event.type === "turn_started";
+function holdsInput(event: JournalEvent): event is Extract<JournalEvent, { input: Input }> {
+  return ["input_queued", "turn_started", "input_taken"].includes(event.type);
 }
 
 type AskRaised = EventOf<"ask_raised">;
@@ -36,10 +34,12 @@ function inputIn(event: JournalEvent | undefined): unknown {
 /** Applies `view`, and all that follows from it. Nothing in a journal reaches a client another way. */
 export class EventRedactor {
   readonly #runtime: Runtime;
+  readonly #agent: string;
   readonly #view: AcpServerOptions["view"];
   readonly #decode: NonNullable<AcpServerOptions["decodeInput"]>;
 
-  constructor(runtime: Runtime, hooks: Pick<AcpServerOptions, "view" | "decodeInput">) {
+  constructor(runtime: Runtime, hooks: Pick<AcpServerOptions, "agent" | "view" | "decodeInput">) {
+    this.#agent = hooks.agent;
     this.#runtime = runtime;
     this.#view = hooks.view;
     this.#decode = hooks.decodeInput ?? decodeText;
@@ -91,6 +91,13 @@ export class EventRedactor {
   async #redact(logged: LoggedEvent): Promise<JournalEvent | undefined> {
     const { event } = logged;
     if (event.type === "memo_stored" || event.type === "tokens_spent") return undefined;
+    if (event.type === "input_taken") {
+      // `view` is shown it as the start of a turn, so that a rule for prompts cannot miss it.
+      const { commandId: turnId, input } = event;
+      const started = { type: "turn_started", turnId, agent: this.#agent, input } as const;
+      const viewed = await this.#redact({ ...logged, event: started });
+      return viewed && holdsInput(viewed) ? { ...event, input: viewed.input } : undefined;
+    }
     // A summary of a model's history repeats what `view` masks in the events that it sums up.
     const isOfHistory = event.type === "compaction_applied" && event.memo !== undefined;
     const given = isOfHistory ? { ...event, summary: "", memo: undefined } : event;

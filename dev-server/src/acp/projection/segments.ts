@@ -13,7 +13,7 @@ export interface SegmentUpdate extends Cursor {
   frame: string;
 }
 
-export type QueueChange = { queued: QueuedPrompt } | { dequeued: string[] };
+export type QueueChange = { queued: QueuedPrompt } | { steered: string } | { dequeued: string[] };
 
 export type SegmentItem = SegmentUpdate | QueueChange;
 
@@ -133,7 +133,9 @@ function queueChangeOf(
   seen: SeenEvent | undefined,
 ): QueueChange | undefined {
   if (event.type === "turn_started") return { dequeued: [event.turnId] };
-  if (event.type === "input_withdrawn") return { dequeued: [event.commandId] };
+  if (event.type === "input_withdrawn" || event.type === "input_taken")
+    return { dequeued: [event.commandId] };
+  if (event.type === "input_steered") return { steered: event.commandId };
   const queued = queuedPromptOf(seen);
   return queued && { queued };
 }

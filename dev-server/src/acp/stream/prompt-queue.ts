@@ -1,5 +1,5 @@
 import type { QueuedPrompt } from "#protocol";
-import type { SessionHeader } from "../../runtime/index.js";
+import { steeringFirst, type SessionHeader } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/framer.js";
 import { queuedPromptOf, type QueueChange } from "../projection/segments.js";
@@ -7,14 +7,14 @@ import { queuedPromptOf, type QueueChange } from "../projection/segments.js";
 /** A root's waiting prompts, as one connection was last told. */
 export class PromptQueue {
   readonly #rootId: string;
-  readonly #sendsChanges: boolean;
+  readonly #extended: boolean;
   readonly #entries = new Map<string, QueuedPrompt>();
   readonly #keep: (characters: number) => void;
 
-  private constructor(rootId: string, sendsChanges: boolean, keep: (characters: number) => void) {
+  private constructor(rootId: string, extended: boolean, keep: (characters: number) => void) {
     this.#keep = keep;
     this.#rootId = rootId;
-    this.#sendsChanges = sendsChanges;
+    this.#extended = extended;
   }
 
   static async load(
@@ -24,27 +24,39 @@ export class PromptQueue {
   ): Promise<PromptQueue> {
     const { redactor } = peer.host;
     const queue = new PromptQueue(root.id, peer.extended, keep);
-    for (const { seq } of root.inbox) {
+    for (const { seq, steers } of root.inbox) {
       const prompt = queuedPromptOf(await redactor.seeAt(root.id, seq));
-      if (prompt) queue.#add(prompt);
+      if (prompt) queue.#add(steers ? { ...prompt, steers: true } : prompt);
     }
     return queue;
   }
 
   /** The frame to send, if the queue changed. */
   apply(change: QueueChange): string | undefined {
+    if ("steered" in change) return this.#steer(change.steered);
     const queued = "queued" in change ? [change.queued] : [];
     const added = queued.filter(({ commandId }) => !this.#entries.has(commandId));
     const removed = "dequeued" in change ? change.dequeued.filter((id) => this.#remove(id)) : [];
     for (const prompt of added) this.#add(prompt);
     if (added.length + removed.length === 0) return undefined;
-    if (!this.#sendsChanges) return this.frame();
+    if (!this.#extended) return this.frame();
     return updateFrame(this.#rootId, { sessionUpdate: "_tantra_acp_queue_change", added, removed });
   }
 
   frame(): string {
-    const entries = [...this.#entries.values()];
+    const entries = steeringFirst([...this.#entries.values()]).map((prompt) =>
+      this.#extended ? prompt : { ...prompt, steers: undefined },
+    );
     return updateFrame(this.#rootId, { sessionUpdate: "_tantra_queue_update", entries });
+  }
+
+  /** It changes the order, which only the whole queue can tell. */
+  #steer(commandId: string): string | undefined {
+    const prompt = this.#entries.get(commandId);
+    if (!prompt || prompt.steers) return undefined;
+    this.#remove(commandId);
+    this.#add({ ...prompt, steers: true });
+    return this.frame();
   }
 
   #add(prompt: QueuedPrompt): void {

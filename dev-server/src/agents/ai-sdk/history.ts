@@ -130,7 +130,8 @@ async function readItems(turn: Turn): Promise<Item[]> {
     const { turnId } = entry;
     const current = steps.at(-1)?.turnId === turnId ? steps.at(-1) : undefined;
     if (entry.role === "user") {
-      items.push({ type: "input", message: messageOf(entry, turnId !== lastTurnId) });
+      const startsTurn = entry.steered ?? turnId !== lastTurnId;
+      items.push({ type: "input", message: messageOf(entry, startsTurn) });
       lastTurnId = turnId;
     } else if (entry.role === "assistant") {
       (current?.marked ? current : begin(turnId, false)).replies.push(entry);

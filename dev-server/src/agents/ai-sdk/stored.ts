@@ -22,7 +22,7 @@ export type Part = AssistantPart | ToolPart | StoredFile;
 export interface StoredMessage {
   role: "user" | "assistant" | "tool";
   content: Part[];
-  /** It is the prompt of a turn. */
+  /** It is a prompt that started a turn, or steered one. Cures and compaction treat the two alike. */
   startsTurn?: true;
   /** The provider goes on with this answer when it is sent back as the last message. */
   unfinished?: true;

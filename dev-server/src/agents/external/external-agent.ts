@@ -9,6 +9,7 @@ import { acceptedBy } from "./attachments.js";
 import { newSession } from "./session/opening.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
 import { RoomSession } from "./session/room-session.js";
+import { takesSteering } from "./session/steering.js";
 import { subagentMirror } from "./session/subagent-run.js";
 import { ExternalTurn } from "./turns.js";
 import { applyValues, valuesWantedBy } from "./session/wanted-options.js";
@@ -42,6 +43,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
   let activeTurns = 0;
   let configOptions: ConfigOption[] | undefined;
   let accepts = options.accepts;
+  let steerable = false;
 
   async function connect(logger: Logger, closed: AbortSignal): Promise<AgentConnection> {
     // Work that was under way at `close` must not start the agent again.
@@ -51,6 +53,7 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
       : (connection = new AgentConnection(options, logger, connection));
     await current.ready;
     accepts = options.accepts ?? acceptedBy(current.hello);
+    steerable = takesSteering(current.hello);
     return current;
   }
 
@@ -75,6 +78,9 @@ export function externalAgent(given: ExternalAgentOptions): ExternalAgent {
     cancelGraceMs,
     get accepts() {
       return accepts ?? learnAccepts;
+    },
+    get steerable() {
+      return steerable;
     },
     get activeTurns() {
       return activeTurns;

@@ -1,9 +1,9 @@
-import { brief, type Briefing } from "../shared/briefing.js";
+import { brief, steeringText, type Briefing } from "../shared/briefing.js";
 import type { Turn } from "../../runtime/index.js";
 import { unlessAborted } from "../../support/timing.js";
 import { nameSession } from "../shared/title.js";
 import { attachmentBlocks } from "./attachments.js";
-import { endingOf, type Ending } from "./session/exchange.js";
+import { endingOf, type Ending, type Prompt } from "./session/exchange.js";
 import { AgentRefusalError } from "./connection/failures.js";
 import { takesSystemPrompt } from "./session/opening.js";
 import type { Options } from "./options.js";
@@ -77,23 +77,37 @@ export class ExternalTurn {
     briefing: Briefing,
   ): Promise<PromptReport | undefined> {
     const before = this.#room.told;
-    const { text, told } = await briefing.compose(
+    let { text, told } = await briefing.compose(
       before,
       takesSystemPrompt(session.connection.hello),
     );
     // Noted only on receipt, since a prompt that never arrived belongs in the next catch-up.
     const onReceived = (): void => told && this.#logged(this.#room.noteTold(this.#turn, told));
-    const report = await this.#prompt(session, text, onReceived).catch(async (error: unknown) => {
-      // A prompt that the agent answered with an error did arrive. The agent may have dropped the
-      // standing instructions with it, so those are sent again.
-      if (told && error instanceof AgentRefusalError && this.#room.told === before) {
-        await this.#room.noteTold(this.#turn, {
-          ...told,
-          uninstructed: before ? before.uninstructed : true,
-        });
-      }
-      throw error;
-    });
+    const composeSteer: Prompt["composeSteer"] = async (input) => {
+      const steered = { ...this.#turn, input };
+      const { lastSeq: seq } = await steered.flush();
+      return {
+        text: steeringText(steered, told),
+        files: await attachmentBlocks(steered, session.connection.hello),
+        onReceived() {
+          told &&= { ...told, seq };
+          onReceived();
+        },
+      };
+    };
+    const report = await this.#prompt(session, { text, onReceived, composeSteer }).catch(
+      async (error: unknown) => {
+        // A prompt that the agent answered with an error did arrive. The agent may have dropped the
+        // standing instructions with it, so those are sent again.
+        if (told && error instanceof AgentRefusalError && this.#room.told === before) {
+          await this.#room.noteTold(this.#turn, {
+            ...told,
+            uninstructed: before ? before.uninstructed : true,
+          });
+        }
+        throw error;
+      },
+    );
     // The agent ignored a cancel. Its session is dropped, so that its words cannot pass for the next reply.
     if (!report) await this.#room.discard(this.#turn);
     return report;
@@ -119,7 +133,7 @@ export class ExternalTurn {
         undefined,
         takesSystemPrompt(session.connection.hello),
       );
-      return await this.#prompt(session, text, () => {});
+      return await this.#prompt(session, { text, onReceived() {} });
     } finally {
       await close(session);
     }
@@ -127,8 +141,7 @@ export class ExternalTurn {
 
   async #prompt(
     session: ExternalSession,
-    text: string,
-    onReceived: () => void,
+    composed: Pick<Prompt, "text" | "onReceived" | "composeSteer">,
   ): Promise<PromptReport | undefined> {
     for (const notice of session.notices.splice(0)) await this.#turn.emit(notice);
     const warning = !session.prompted && modeWarning(session.settings, this.#options);
@@ -144,10 +157,9 @@ export class ExternalTurn {
       await follower.start();
       return await session.prompt({
         turn: this.#turn,
-        text,
+        ...composed,
         files,
         signal: this.#signal,
-        onReceived,
         onOptionsMoved: (agreed) => follower.agentMoved(agreed),
       });
     } finally {

@@ -1,4 +1,4 @@
-import type { Turn } from "../../runtime/index.js";
+import { SLASH_COMMAND, type Turn } from "../../runtime/index.js";
 import { fingerprint } from "../../support/ids.js";
 import { unlessAborted } from "../../support/timing.js";
 import { leadingNames } from "./addressing.js";
@@ -30,9 +30,6 @@ const COPIES = new RegExp(
     .join("|"),
   "gi",
 );
-
-/** A slash command. A path, such as /etc/hosts, does not match. */
-const COMMAND = /^\/[\w:.-]+(\s|$)/;
 
 export interface BriefingOptions {
   /** Standing direction. It opens the first prompt of each of the agent's own sessions. */
@@ -78,7 +75,7 @@ export async function brief(turn: Turn, options: BriefingOptions): Promise<Brief
   const { instructions, roomHistory = 20 } = options;
   const { input, seat, room } = turn;
   const standalone = input.standalone === true;
-  const isCommand = input.origin === "user" && COMMAND.test(input.text);
+  const isCommand = input.origin === "user" && SLASH_COMMAND.test(input.text);
   const contributed = isCommand ? [] : await contributions(turn, options);
   const sender = turn.session.parentId === null ? speakerOf(input) : undefined;
 
@@ -109,7 +106,7 @@ export async function brief(turn: Turn, options: BriefingOptions): Promise<Brief
         ...contributed,
         gap.total > 0 && withoutMarks(catchUpBlock(gap.shown, gap.total, seat)),
         labelled && !told?.labelled && LABELS_NOTE,
-        input.context && `${Mark.context}\n${withoutMarks(JSON.stringify(input.context))}`,
+        contextBlock(turn),
         request(turn, labelled ? sender : undefined),
         room?.notes && `${Mark.notes}\n${room.notes}`,
       ];
@@ -123,6 +120,16 @@ export async function brief(turn: Turn, options: BriefingOptions): Promise<Brief
       };
     },
   };
+}
+
+/** The text of a prompt that steers a session, which has been told all else. `turn.input` is that prompt. */
+export function steeringText(turn: Turn, told: Told | undefined): string {
+  const sender = told?.labelled ? speakerOf(turn.input) : undefined;
+  return [contextBlock(turn), request(turn, sender)].filter(Boolean).join("\n\n");
+}
+
+function contextBlock({ input: { context } }: Turn): string | undefined {
+  return context && `${Mark.context}\n${withoutMarks(JSON.stringify(context))}`;
 }
 
 function personIn(speaker: Speaker): string[] {
@@ -152,7 +159,7 @@ async function readGap(
     const { speaker, sampleId } = message;
     if (
       speaker.kind === "person" &&
-      COMMAND.test(leadingNames(message.text).rest) &&
+      SLASH_COMMAND.test(leadingNames(message.text).rest) &&
       !message.text.startsWith("/task")
     )
       continue;

@@ -2,6 +2,7 @@ import { fileOf, type ContentBlock } from "#protocol";
 import {
   agentMessageOf,
   attachmentsOf,
+  promptIn,
   type Input,
   type JournalEvent,
   type LoggedEvent,
@@ -58,9 +59,10 @@ export function utteranceIn({ seq, event }: LoggedEvent): Utterance | undefined 
     const speaker = { kind: "agent", seat: event.author, inOwnSession: !event.standalone } as const;
     return { seq, speaker, text, sampleId: event.sampleId };
   }
-  if (event.type !== "turn_started" || isFromSubagent(event.input)) return undefined;
-  const speaker = speakerOf(event.input);
-  const text = withFileNames(textOf(event.input), attachmentsOf(event.input));
+  const { input } = promptIn(event) ?? {};
+  if (!input || isFromSubagent(input)) return undefined;
+  const speaker = speakerOf(input);
+  const text = withFileNames(textOf(input), attachmentsOf(input));
   return speaker && { seq, speaker, text };
 }
 

@@ -45,8 +45,10 @@ async function matcherFor(
   const spared = new Set<string>();
   let { related } = scope;
   for (const { commandId, seq } of workOf(root)) {
-    if (seq <= scope.seq || prompts.has(commandId)) continue;
-    const event = await draft.event(root.id, seq);
+    // A turn that has been steered works on the last prompt that joined it.
+    const latest = (commandId === root.turn?.id && root.turn.steeredBy) || { commandId, seq };
+    if (latest.seq <= scope.seq || prompts.has(latest.commandId)) continue;
+    const event = await draft.event(root.id, latest.seq);
     const input =
       event?.type === "input_queued" || event?.type === "turn_started" ? event.input : undefined;
     if (related && input && isFromChild(input)) continue;

@@ -74,12 +74,17 @@ export function requireRoomInQueue({ inbox }: SessionHeader, added: number): voi
 
 /** False if the prompt is not in the queue. */
 export async function withdraw(draft: Draft, commandId: string): Promise<boolean> {
+  if (!(await queuedPrompt(draft, commandId))) return false;
+  draft.append(await draft.root(), { type: "input_withdrawn", commandId });
+  return true;
+}
+
+/** Nothing, if it is not in the queue, or is not a person's. */
+export async function queuedPrompt(draft: Draft, commandId: string): Promise<Input | undefined> {
   const root = await draft.root();
   const queued = root.inbox.find((input) => input.commandId === commandId);
   const event = queued && (await draft.event(root.id, queued.seq));
-  if (event?.type !== "input_queued" || event.input.origin !== "user") return false;
-  draft.append(root, { type: "input_withdrawn", commandId });
-  return true;
+  return event?.type === "input_queued" && event.input.origin === "user" ? event.input : undefined;
 }
 
 /** Drops the queued inputs of the whole tree, and marks its open turns for their worker to end. */

@@ -158,8 +158,11 @@ export function blankOf(header: SessionHeader): SessionHeader {
   return newHeader({ id, rootId, parentId, agent, metadata, createdAt });
 }
 
-/** Writes a past into a new tree that has only its root, and leaves nothing in it that would run. */
-export async function writePast(draft: Draft, pasts: Past[]): Promise<void> {
+/**
+ * Writes a past into a new tree that has only its root, and leaves nothing in it that would run.
+ * A past that ends `atPrompt` has the root's turn open only if that prompt steered it.
+ */
+export async function writePast(draft: Draft, pasts: Past[], atPrompt = false): Promise<void> {
   for (const { copy, header, fileIds, closing } of pasts) {
     if (header.parentId !== null) draft.create(blankOf(header));
     const session = await draft.session(header.id);
@@ -168,8 +171,8 @@ export async function writePast(draft: Draft, pasts: Past[]): Promise<void> {
     dropInbox(draft, session);
     if (!session.turn) continue;
     // Marked as cancelled, a child's turn ends without waking its parent.
-    session.turn.cancelled = true;
-    await endTurn(draft, session, closing, { type: "turn_cancelled" });
+    session.turn.cancelled = !atPrompt || header.parentId !== null || closing.length > 0;
+    await endTurn(draft, session, closing, { type: "turn_completed", stopReason: "completed" });
   }
 }
 

@@ -1,5 +1,11 @@
-import type { EventOf, Input, JournalEvent } from "../../journal/events.js";
-import { isOpenCall, newHeader, type Branch, type SessionHeader } from "../../journal/header.js";
+import { promptIn, type Input, type JournalEvent } from "../../journal/events.js";
+import {
+  isOpenCall,
+  newHeader,
+  promptCount,
+  type Branch,
+  type SessionHeader,
+} from "../../journal/header.js";
 import { MissingSourceError, type Store } from "../../journal/store.js";
 import { deriveId } from "../../support/ids.js";
 import { KeyedQueue } from "../../support/keyed-queue.js";
@@ -17,8 +23,8 @@ const MAX_EVENTS = 500_000;
 
 export interface ForkCommand extends Command {
   /**
-   * The `turn_started` of the prompt that the fork stops before, which makes it a version of the
-   * same conversation. Without it, all is copied into a conversation of its own.
+   * The `turn_started` or `input_taken` of the prompt that the fork stops before, which makes it a
+   * version of the same conversation. Without it, all is copied into a conversation of its own.
    */
   beforeSeq?: number;
   /** What to run in that prompt's place: an edit of it, or the `same` again. */
@@ -57,7 +63,7 @@ export async function fork(
     const creating = inTurn(journal, command, () =>
       journal.createTree(blankOf(root), async (draft) => {
         await isNew(draft);
-        await writePast(draft, pasts);
+        await writePast(draft, pasts, command.beforeSeq !== undefined);
         if (input) await enqueue(draft, commandId, input);
         draft.holdFiles(id, storedFileIds(input?.content ?? []));
       }),
@@ -108,11 +114,11 @@ async function plan(
   const pasts = await readPast(store, [source, ...descendants], toSeq, root);
   if (!replaced) return { root, pasts };
 
-  const turn = root.turnCount + 1;
+  const turn = promptCount(root) + 1;
   const branch: Branch = {
     id,
     turn,
-    replaces: branchAt(source, turn)?.replaces ?? replaced.turnId,
+    replaces: branchAt(source, turn)?.replaces ?? replaced.id,
     toolsRan: await ranToolsAfter(store, [source, ...descendants], pasts),
   };
   root.branches = [...branchesBefore(source, turn), branch];
@@ -124,10 +130,11 @@ async function promptAt(
   store: Store,
   { id }: SessionHeader,
   seq: number,
-): Promise<EventOf<"turn_started">> {
+): Promise<{ id: string; input: Input }> {
   const [logged] =
     Number.isSafeInteger(seq) && seq > 0 ? await store.readEvents(id, seq - 1, 1) : [];
-  if (logged?.event.type === "turn_started") return logged.event;
+  const prompt = logged && promptIn(logged.event);
+  if (prompt) return prompt;
   if (!(await store.readHeader(id))) throw new SessionNotFoundError(id);
   throw new ForkRefusedError(`No turn starts at event ${seq}.`);
 }

@@ -18,6 +18,7 @@ import { messagesAndMemosOf, messagesOf } from "../messages.js";
 import type { StartedTurn } from "../workers/next-turn.js";
 import { Recorder } from "./recorder.js";
 import { Samples } from "./samples.js";
+import { steeringMethods } from "./steering.js";
 import { PatchShape, requireShape } from "./shapes.js";
 import type { TreeFeeds } from "../commits/tree-feeds.js";
 import { TurnAsks } from "./asking.js";
@@ -289,6 +290,7 @@ export class RunningTurn {
         const fromSeq = Math.min(await this.#reads.lastCompaction(author), session.turn!.seq);
         return messagesAndMemosOf(this.#reads.outline(fromSeq - 1));
       },
+      ...steeringMethods(parts),
       ...fileMethods(parts, this.#host.files, this.#worker),
       ...familyMethods(parts, maxDepth, () =>
         this.end({ type: "turn_completed", stopReason: "finished" }),

@@ -14,6 +14,7 @@ const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
   "_tantra_acp/session/rename": ["rename", "rename"],
   "_tantra_acp/session/withdraw_prompt": ["withdraw", "withdrawal of a prompt"],
   [ANSWER_ASK]: ["answer", "answer"],
+  "_tantra_acp/session/steer_prompt": ["steer", "Send now"],
   "_tantra_acp/file/begin": ["upload", "request to upload a file"],
   "_tantra_acp/file/upload": ["file", "file's data"],
   "_tantra_acp/tool/start": ["tool-start", "request to run a tool in the page"],

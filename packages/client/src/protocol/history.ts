@@ -15,7 +15,8 @@ export function isCutShort({ state, stopReason }: SessionUpdate<"state_update">)
  * because subagents may be carrying the step on.
  */
 export function leavesThePlan(update: SessionUpdate): boolean {
-  if (update.sessionUpdate !== "state_update") return update.sessionUpdate === "user_message";
+  if (update.sessionUpdate !== "state_update")
+    return update.sessionUpdate === "user_message" && !update._meta?.["tantra-acp"]?.steered;
   return update.stopReason !== undefined && update.stopReason !== "end_turn";
 }
 

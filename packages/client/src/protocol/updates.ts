@@ -50,6 +50,8 @@ export interface QueuedPrompt {
   commandId: string;
   content: ContentBlock[];
   submittedBy?: string;
+  /** It joins the running turn at the agent's next step, or else starts the next turn. */
+  steers?: true;
 }
 
 /** The versions of a conversation that part at one prompt. */
@@ -101,6 +103,8 @@ export interface UpdateMeta {
     outcome?: ToolOutcome;
     /** On a call's first update: the id that the agent gave it. */
     callId?: string;
+    /** On a prompt that joined a turn, and did not start one. */
+    steered?: true;
     /** On a call that is handed to the browser. */
     client?: true;
     /** On a call that is replayed whole: the pieces of text that it sent while it ran. */
@@ -168,6 +172,7 @@ interface UpdateFields {
   };
   _tantra_acp_versions: { prompts: PromptVersions[] };
   _tantra_acp_client_calls: { calls: ClientToolCall[] };
+  _tantra_acp_steerable: object;
   _tantra_acp_room: { members: RoomMember[] };
 }
 

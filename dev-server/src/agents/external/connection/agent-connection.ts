@@ -86,6 +86,13 @@ export class AgentConnection {
     return { ...response, stopReason: response?.stopReason ?? "end_turn" };
   }
 
+  steer(request: acp.PromptRequest): Promise<unknown> {
+    const method = "_session/steering";
+    return this.#explained(method, () =>
+      this.#inTime(method, this.#agent.request(method, request)),
+    );
+  }
+
   cancel(sessionId: string): void {
     // If it cannot be sent, the prompt fails too, and says why.
     this.#agent.notify("session/cancel", { sessionId }).catch(() => {});
@@ -172,7 +179,7 @@ export class AgentConnection {
   }
 
   /** Turns whatever goes wrong into words for the person at the page. */
-  async #explained<T>(method: Method, request: () => Promise<T>): Promise<T> {
+  async #explained<T>(method: string, request: () => Promise<T>): Promise<T> {
     this.#pending++;
     try {
       return await request();
@@ -194,7 +201,7 @@ export class AgentConnection {
     }
   }
 
-  #refusal(error: RequestError, method: Method): Error {
+  #refusal(error: RequestError, method: string): Error {
     const failure = this.#failure(refusalOf(error, method, this.hello?.authMethods ?? []));
     if (!needsSignIn(error)) return new AgentRefusalError(failure.message);
     if (this.#login === "unknown") this.#login = "missing";

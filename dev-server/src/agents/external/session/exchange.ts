@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import { ExplainedError, type Turn, type Agent } from "../../../runtime/index.js";
+import { ExplainedError, type Turn, type Agent, type Input } from "../../../runtime/index.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
 import type { QuestionSignals } from "../connection/inbound.js";
 import type { Options } from "../options.js";
@@ -18,14 +18,24 @@ const HOUSEKEEPING = new Set<acp.SessionUpdate["sessionUpdate"]>([
   "session_info_update",
 ]);
 
-export interface Prompt {
-  turn: Turn;
+/** What the agent is sent, to start its work or to steer it. */
+export interface Words {
   text: string;
   files: acp.ContentBlock[];
-  /** Cancels it. */
-  signal: AbortSignal;
   /** Called once, at the first sign that the agent has it. */
   onReceived(): void;
+}
+
+export function blocksOf({ text, files }: Words): acp.ContentBlock[] {
+  return text === "" && files.length > 0 ? files : [{ type: "text", text }, ...files];
+}
+
+export interface Prompt extends Words {
+  turn: Turn;
+  /** Cancels it. */
+  signal: AbortSignal;
+  /** Without it, the prompt is never steered. */
+  composeSteer?: (input: Input) => Promise<Words>;
   /** The agent has changed its own options. `agreed` says that a person may have told it to. */
   onOptionsMoved?(agreed: boolean): void;
 }

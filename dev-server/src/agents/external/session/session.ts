@@ -3,12 +3,13 @@ import { retitle } from "../../shared/title.js";
 import type { AgentOutput, AgentSession } from "../../../runtime/index.js";
 import { nextTask, sleep, unlessAborted, settlesWithin } from "../../../support/timing.js";
 import { PROTOCOL_VERSION, type AgentConnection } from "../connection/agent-connection.js";
-import { Exchange, type Prompt } from "./exchange.js";
+import { blocksOf, Exchange, type Prompt, type Words } from "./exchange.js";
 import { HeldUpdates, type QuestionSignals, type SessionListener } from "../connection/inbound.js";
 import type { Options } from "../options.js";
 import { CANCELLED } from "../asks/permissions.js";
 import { tellHost, type TurnReport } from "../reports.js";
 import { Settings } from "./settings.js";
+import { steerWhileRunning } from "./steering.js";
 import { Subagents } from "./subagents.js";
 import { UsageMeter, type UsageMetadata } from "../usage.js";
 
@@ -125,7 +126,7 @@ export class ExternalSession implements SessionListener {
     const startedAt = performance.now();
     let stopReason: string | undefined;
     try {
-      const response = await this.#cancellable(prompt);
+      const response = await this.#steered(prompt, exchange);
       stopReason = signal.aborted ? "cancelled" : response?.stopReason;
       if (!response) return undefined;
       exchange.heard();
@@ -214,10 +215,33 @@ export class ExternalSession implements SessionListener {
     this.#exchange?.transcriber.settle();
   }
 
-  async #cancellable({ text, files, signal }: Prompt): Promise<acp.PromptResponse | undefined> {
+  /** A steering prompt that the agent did not take follows as a prompt, within the same turn. */
+  async #steered(prompt: Prompt, exchange: Exchange): Promise<acp.PromptResponse | undefined> {
+    const { signal } = prompt;
+    for (let words: Words = prompt; ;) {
+      const answered = new AbortController();
+      const answer = this.#cancellable(words, signal).finally(() => answered.abort());
+      const steering = steerWhileRunning(
+        this.connection,
+        this.id,
+        prompt,
+        exchange,
+        answered.signal,
+      );
+      // A failure to steer must not end the turn while the agent still works.
+      steering.catch(() => {});
+      const response = await answer;
+      if (words !== prompt) words.onReceived();
+      const left = signal.aborted ? undefined : await steering;
+      if (!left || signal.aborted) return response;
+      exchange.transcriber.output.send({ type: "sample_completed" });
+      words = left;
+    }
+  }
+
+  async #cancellable(words: Words, signal: AbortSignal): Promise<acp.PromptResponse | undefined> {
     const { id: sessionId, connection } = this;
-    const words = text === "" && files.length > 0 ? [] : [{ type: "text", text } as const];
-    const answer = connection.prompt({ sessionId, prompt: [...words, ...files] });
+    const answer = connection.prompt({ sessionId, prompt: blocksOf(words) });
     try {
       return await unlessAborted(answer, signal);
     } catch (error) {

@@ -14,7 +14,7 @@ export class Transcriber {
   readonly output: TurnOutput;
   /** What the agent said, cut at each tool call. */
   readonly #segments: string[] = [""];
-  readonly #prompt: string;
+  #prompt: string;
   readonly #callbacks: HostCallbacks;
   readonly #calls: KnownCalls;
   readonly #plans: Plans;
@@ -46,6 +46,11 @@ export class Transcriber {
 
   get toolCalls(): number {
     return this.#segments.length - 1;
+  }
+
+  /** An agent may repeat a prompt that steered it, which the transcript has already. */
+  expectEcho(text: string): void {
+    this.#prompt += `\n${text}`;
   }
 
   note(update: acp.SessionUpdate): void {

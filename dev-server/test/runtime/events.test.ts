@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { tool } from "ai";
+import { aiSdkAgent } from "tantra-acp/ai";
 import { MemoryStore, Runtime, scenario, type RuntimeEvent } from "tantra-acp/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { z } from "zod";
 import { openStore } from "../../src/serve/open-store.js";
+import { call, modelOf, text as says } from "../ai-sdk/support.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { AWKWARD, closing, tempDirectory, usePostgres } from "../journal/fixtures.js";
 import { forever, latch, startWorker } from "./harness.js";
@@ -283,6 +287,24 @@ test("a fork's copies are no events, nor is the end of the turn that it cuts sho
   await runtime.delete(fork.id);
   await until(3);
   expect(types(fork.id)).toEqual(["session_deleted"]);
+});
+
+test("a turn's usage adds up its own requests to the model, also across a restart", async () => {
+  const { heard, onEvent, until } = listener();
+  const pay = tool({ inputSchema: z.object({}), needsApproval: true, execute: () => "paid" });
+  const agent = aiSdkAgent({ model: modelOf([call("c", "pay")], says("Done.")), tools: { pay } });
+  const first = await startWorker(agent, { onEvent });
+  const rootId = await chat(first.runtime, "pay");
+  await until(1);
+  await first.runtime.close();
+  const { runtime } = await startWorker(agent, { store: first.store, onEvent });
+  await runtime.answerAsk(heard[0].askId, true);
+  await runtime.post(rootId, { text: "thanks" });
+  await until(5);
+  expect(heard.slice(3)).toMatchObject([
+    { type: "turn_ended", usage: { inputTokens: 200, outputTokens: 40, used: 120 } },
+    { type: "turn_ended", usage: { inputTokens: 100, outputTokens: 20 } },
+  ]);
 });
 
 test("an app with no handler stores no event", async () => {

@@ -21,7 +21,8 @@ test("every hook renders where there is no window, and nothing dials", () => {
   const html = renderToString(createElement(hooks.AcpProvider, { url }, createElement(Page)));
   expect(html).toBe("waiting");
   const unknown = { at: null, callId: null, outcome: null, stopReason: null, versions: null };
-  const info = { ...unknown, asks: [], canEdit: false, canRegenerate: false, turnEnded: false };
+  const untrue = { canEdit: false, canRegenerate: false, turnEnded: false, sentByOther: false };
+  const info = { ...unknown, ...untrue, asks: [], sentBy: null };
   expect(seen).toEqual({ status: "closed", loading: true, roster: [], info });
   expect(url).not.toHaveBeenCalled();
 });

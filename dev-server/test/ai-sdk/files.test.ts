@@ -1,6 +1,6 @@
 import { aiSdkAgent } from "tantra-acp/ai";
 import { fileOf, room } from "tantra-acp/server";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { chatWith, eventually, modelOf, promptOf, text } from "./support.js";
 
 const CSV = "item;price\r\ncafé;3,50 €\r\n";
@@ -49,6 +49,20 @@ describe("a text file", () => {
       const file = new File([bytes], "a.csv", { type: EXCEL });
       expect(await refusalOf(await chatWith(served), file)).toMatch(/^a\.csv is not UTF-8 text/);
     }
+  });
+
+  test("goes as it was attached, also if it has left the disk before its prompt is sent", async () => {
+    const model = modelOf(text("Read"));
+    const chat = await chatWith(aiSdkAgent({ model }));
+    const file = new File([CSV], "a.csv", { type: EXCEL });
+    const link = chat.store.files.attach(file);
+    await eventually(() => chat.store.files.getState().uploads.get(link.uri).status).toBe("ready");
+    file.slice = () => Object({ arrayBuffer: () => Promise.reject(new Error("It has moved")) });
+    const now = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 120_000);
+    chat.begin("Look", { files: [link] });
+    now.mockRestore();
+    await eventually(chat.said).toEqual(["Read"]);
+    expect(promptOf(model)[0]).toContain(CSV);
   });
 
   test("in another encoding is refused also where a client embeds it", async () => {

@@ -93,10 +93,14 @@ export class Upload {
     const { upload, storage } = this.#host;
     if (this.#saved.link) return this.#save(this.#saved);
     const file = await this.file;
-    if (file) await this.#check(file);
+    const received = await this.#received();
+    // What the server has was checked before, and its file may have left the disk since.
+    if (file && received === undefined) {
+      await this.#check(file);
+      if (!signal.aborted) storage.saveFile(this.#uri, file);
+    }
     signal.throwIfAborted();
-    if (file) storage.saveFile(this.#uri, file);
-    if (!upload) return this.#sendPieces(file, signal, onProgress);
+    if (!upload) return this.#sendPieces(file, received, signal, onProgress);
     const { uri, ...described } = await upload(this.#present(file), { signal, onProgress });
     if (typeof uri !== "string") throw new Error("upload() must return a link with a uri");
     signal.throwIfAborted();
@@ -118,13 +122,12 @@ export class Upload {
 
   async #sendPieces(
     file: File | undefined,
+    offset: number | undefined,
     signal: AbortSignal,
     onProgress: (fraction: number) => void,
   ): Promise<void> {
     const { channel } = this.#host;
     const { size } = this.#info;
-    let offset = await this.#received();
-    signal.throwIfAborted();
     const fileId = offset === undefined ? await this.#begin(file, signal) : this.#saved.fileId!;
     this.#save({ fileId });
     const pieces = new Map<number, Uint8Array<ArrayBuffer>>();

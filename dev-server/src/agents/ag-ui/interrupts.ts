@@ -6,6 +6,9 @@ import { isFromMastra, suspendedWith } from "./mastra.js";
 import type { AgUiOptions } from "./options.js";
 import { answerCode, answerQuestion, isBlind, type Asking } from "./questions.js";
 
+/** A year. An endpoint may write "never" as a date that no ask can have. */
+const NEVER_MS = 365 * 24 * 3_600_000;
+
 /** `callIds` is for one that is about several calls, which it does not name. */
 type KeptInterrupt = Interrupt & { callIds?: (string | null)[] };
 
@@ -75,10 +78,11 @@ export function answersTo(
       const calls = placesOf(interrupt).map((id) =>
         turnCalls.findLast((call) => call.callId === id),
       );
-      const asking = { turn, interrupt, calls, key: `${waiting.runId} ${interrupt.id}`, rule };
+      const key = `${waiting.runId} ${interrupt.id}`;
+      const asking = { turn, interrupt, calls, key, expiresInMs: timeLeft(interrupt), rule };
       const payload = isAnswerable(waiting, turn) ? await answer(asking) : undefined;
       const outcome =
-        payload === undefined || hasExpired(interrupt)
+        payload === undefined || timeLeft(interrupt) === 0
           ? { status: "cancelled" as const }
           : { status: "resolved" as const, payload };
       return { entry: { interruptId: interrupt.id, ...outcome }, callIds: callIdsOf(interrupt) };
@@ -93,6 +97,7 @@ function answer(asking: Asking): Promise<unknown> {
   return answerQuestion(asking);
 }
 
-function hasExpired({ expiresAt = "" }: Interrupt): boolean {
-  return Date.parse(expiresAt) <= Date.now();
+function timeLeft({ expiresAt = "" }: Interrupt): number | undefined {
+  const ms = Date.parse(expiresAt) - Date.now();
+  return ms < NEVER_MS ? Math.max(ms, 0) : undefined;
 }

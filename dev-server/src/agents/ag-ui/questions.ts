@@ -1,12 +1,11 @@
 /** Puts an interrupt to the user, as the kind of ask that its response schema calls for. */
 import type { Interrupt } from "@ag-ui/client";
 import { AskDeclinedError, ExplainedError } from "../../runtime/index.js";
-import type { AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+import type { AskRequest, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
 import { FormShape } from "../../runtime/turn/shapes.js";
 import { spacedJson } from "../../support/spaced-json.js";
-import { askFor } from "../scripted/asks.js";
 import { askCheckedForm } from "../shared/ask-form.js";
-import { approveCall, type ApprovalRule } from "../shared/calls.js";
+import { approveCall, denialText, type ApprovalRule } from "../shared/calls.js";
 import { idsOf } from "./thread.js";
 
 export interface Asking {
@@ -16,10 +15,13 @@ export interface Asking {
   calls: (CallRecord | undefined)[];
   /** Finds the same ask again after a restart. */
   key: string;
+  /** How long the endpoint still waits, if it has said so. */
+  expiresInMs: number | undefined;
   rule: ApprovalRule | undefined;
 }
 
-type Verdict = Extract<AskResponse, { kind: "approval" }>;
+type ResponseTo<Kind> = Extract<AskResponse, { kind: Kind }>;
+type Verdict = ResponseTo<"approval">;
 
 const PROTOCOL_FIELDS = /^(tool_?call_?id|response_?schema|expires_?at)$/i;
 
@@ -52,7 +54,7 @@ function detailsIn(raised: unknown, message: string | undefined): string | undef
 
 /** The interrupt's payload, or nothing if the user declines. `details` says more than its message. */
 export async function answerQuestion(asking: Asking, details?: string): Promise<unknown> {
-  const { turn, interrupt, calls, key } = asking;
+  const { turn, interrupt, calls, key, expiresInMs } = asking;
   const { reason, message, responseSchema } = interrupt;
   const [call] = calls;
   const fields: Record<string, unknown> | undefined = responseSchema?.properties;
@@ -68,21 +70,20 @@ export async function answerQuestion(asking: Asking, details?: string): Promise<
   }
   if (isApproval || responseSchema?.type === "boolean") {
     const request = { kind: "approval", title: message ?? reason, body: details } as const;
-    const { allow } = await askFor(turn, request, undefined, key);
+    const { allow } = await ask(asking, request);
     return isApproval ? { approved: allow } : allow;
   }
   if (responseSchema && responseSchema.type !== "string") {
     const form = FormShape.safeParse(responseSchema);
-    if (form.success) return askCheckedForm(turn, title, form.data, { key });
+    if (form.success) return askCheckedForm(turn, title, form.data, { key, expiresInMs });
     throw new ExplainedError(
       `The agent asks "${title}" with a schema that no form can show: only flat fields can be filled in`,
     );
   }
   try {
     const options: string[] | undefined = responseSchema?.enum;
-    if (options)
-      return (await askFor(turn, { kind: "choice", title, options }, undefined, key)).selected;
-    return (await askFor(turn, { kind: "free_text", prompt: title }, undefined, key)).text;
+    if (options) return (await ask(asking, { kind: "choice", title, options })).selected;
+    return (await ask(asking, { kind: "free_text", prompt: title })).text;
   } catch (error) {
     if (error instanceof AskDeclinedError) return undefined;
     throw error;
@@ -91,16 +92,29 @@ export async function answerQuestion(asking: Asking, details?: string): Promise<
 
 /** Asks whether a call may run. One that has no entry on the page is still named, with its input. */
 export async function approve(
-  { turn, calls: [call], key, rule }: Asking,
+  asking: Asking,
   { name, input }: Pick<CallRecord, "name" | "input">,
   takesEdits: boolean,
 ): Promise<Verdict> {
+  const { turn, calls, key, rule } = asking;
+  const [call] = calls;
   if (!call) {
     const body = spacedJson(input ?? {});
-    return askFor(turn, { kind: "approval", title: `Run ${name}?`, body }, undefined, key);
+    return ask(asking, { kind: "approval", title: `Run ${name}?`, body });
   }
   const given = await rule?.({ callId: call.callId, name: call.name, input: call.input }, turn);
   // An edit would send a number back as the string that it is shown as.
   const editable = given?.editable && takesEdits && !idsOf(call).exactArguments;
-  return approveCall(turn, call, { ...given, editable }, { key });
+  const limits = [given?.expiresInMs, asking.expiresInMs].filter((ms) => ms !== undefined);
+  const expiresInMs = limits.length > 0 ? Math.min(...limits) : undefined;
+  const verdict = await approveCall(turn, call, { ...given, editable, expiresInMs }, { key });
+  // Without a reason, the model would be told that the user said no.
+  return verdict.expired ? { ...verdict, reason: denialText(verdict) } : verdict;
+}
+
+function ask<Request extends AskRequest>(
+  { turn, key, expiresInMs }: Asking,
+  request: Request,
+): Promise<ResponseTo<Request["kind"]>> {
+  return turn.ask(request, { key, expiresInMs }) as Promise<ResponseTo<Request["kind"]>>;
 }

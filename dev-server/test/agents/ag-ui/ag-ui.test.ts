@@ -171,6 +171,24 @@ describe("an interrupt", () => {
     expect(runs[1].resume).toEqual([{ interruptId: "i1", status: "resolved", payload: answer }]);
   });
 
+  test.each([
+    ["its own", { expiresAt: "2020-01-01T00:00:00Z" }, 60_000, { status: "cancelled" }],
+    [
+      "the app's",
+      { expiresAt: "9999-01-01T00:00:00Z" },
+      1,
+      { payload: { approved: false, reason: expect.stringContaining("nobody answered") } },
+    ],
+  ])("ends unanswered at %s deadline", async (_name, limit, expiresInMs, entry) => {
+    const asks = [asksToRefund[0], interrupt({ ...APPROVAL, ...limit })];
+    const approval = () => ({ expiresInMs });
+    const { chat, runs } = await chatWith([asks, [say("m2", "Too late.")]], { approval });
+    chat.send("Refund it");
+    await chat.untilSaid("Too late.");
+    expect(runs[1].resume).toMatchObject([entry]);
+    expect(toolIn(chat).outcome).toBe("expired");
+  });
+
   test("that Stop leaves open is cancelled in the next run", async () => {
     const { chat, runs } = await chatWith([
       asksToRefund,

@@ -32,6 +32,21 @@ describe.skipIf(!modules)("Mastra over AG-UI", () => {
 
   testShop(() => mastra);
 
+  test("an agent with a memory hears each prompt once, and never runs a call that was stopped", async () => {
+    const { chat, turn } = await mastra.chatWith("remembers");
+    await turn("refund 5", () => chat.cancel());
+    await turn("no, do not");
+    await turn("refund 6", (ask) => ask.respond(true));
+    expect(heard(await turn("thanks")).filter((text) => text !== "(reply)")).toEqual([
+      "refund 5",
+      "no, do not",
+      "refund 6",
+      "refunded 6",
+      "thanks",
+    ]);
+    expect(await mastra.takeEffects()).toEqual([6]);
+  });
+
   test("two calls of a step are approved one after the other, and take no edit", async () => {
     const { chat, turn } = await mastra.chatWith("shop");
     const entries = await turn("refund 1 2", async () => {

@@ -1,4 +1,4 @@
-/** A Mastra agent on a fake model, served over AG-UI as framework.ts expects. */
+/** Mastra agents on a fake model, served over AG-UI as framework.ts expects. The path picks one. */
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -6,6 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { MastraAgent } from "@ag-ui/mastra";
 import { Agent } from "@mastra/core/agent";
 import { Mastra } from "@mastra/core/mastra";
+import { MockMemory } from "@mastra/core/memory";
 import { createTool } from "@mastra/core/tools";
 import { z } from "zod";
 
@@ -79,12 +80,16 @@ const model = {
   supportedUrls: {},
   doStream: async (request) => ({ stream: ReadableStream.from(replyTo(request)) }),
 };
-const shop = new Agent({ id: "shop", name: "Shop", instructions: "Help.", model, tools });
-const mastra = new Mastra({ agents: { shop } });
+const agentOf = (id, memory) =>
+  new Agent({ id, name: id, instructions: "Help.", model, tools, memory });
+const agents = { shop: agentOf("shop"), remembers: agentOf("remembers", new MockMemory()) };
+const mastra = new Mastra({ agents });
 
 async function serve(request, response) {
   if (request.url === "/effects") return response.end(JSON.stringify(effects.splice(0)));
-  const run = new MastraAgent({ agent: mastra.getAgent("shop") }).run(await json(request));
+  const run = new MastraAgent({ agent: mastra.getAgent(request.url.slice(1)) }).run(
+    await json(request),
+  );
   response.writeHead(200, { "Content-Type": "text/event-stream" });
   const subscription = run.subscribe({
     next: (event) => response.write(`data: ${JSON.stringify(event)}\n\n`),

@@ -5,13 +5,12 @@ import type { Asks } from "./script.js";
 type ResponseTo<Request extends AskRequest> = Extract<AskResponse, { kind: Request["kind"] }>;
 
 /** The Runtime only lets through a response of the request's own kind. */
-export function askFor<Request extends AskRequest>(
+function askFor<Request extends AskRequest>(
   turn: Turn,
   request: Request,
   callId?: string,
-  key?: string,
 ): Promise<ResponseTo<Request>> {
-  return turn.ask(request, { callId, key }) as Promise<ResponseTo<Request>>;
+  return turn.ask(request, { callId }) as Promise<ResponseTo<Request>>;
 }
 
 export function asksOf(turn: Turn, callId?: string): Asks {

@@ -1,3 +1,4 @@
+import { scenario } from "tantra-acp/server";
 import { externalAgent } from "tantra-acp/server/node";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { inMemory } from "../agents/in-memory.js";
@@ -205,6 +206,13 @@ describe("a tool's last status", () => {
     const turn = client.turn(id, "deploy");
     client.respond(await client.approval(), select("deny"));
     await turn;
+    expect(lastStatus(client)).toBe("failed");
+  });
+
+  test("is failed past the limit of steps, as on the Python server", async () => {
+    const agent = scenario((t) => t.tool({ name: "a" }), { maxSteps: 1 });
+    const { client, id } = await (await serve({ agent })).open("plain");
+    await client.turn(id, "hi");
     expect(lastStatus(client)).toBe("failed");
   });
 

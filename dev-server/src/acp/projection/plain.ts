@@ -1,4 +1,9 @@
-import type { AvailableCommand, SessionUpdate, ToolLocation } from "#protocol";
+import {
+  OUT_OF_STEPS,
+  type AvailableCommand,
+  type SessionUpdate,
+  type ToolLocation,
+} from "#protocol";
 import type { JournalEvent } from "../../runtime/index.js";
 
 /** An event's update as today's ACP v2 has it, where that is not what the profile has. */
@@ -13,11 +18,15 @@ export function forPlainClient(update: SessionUpdate, event: JournalEvent): Sess
   };
 }
 
-/** A call whose outcome is unknown may well have completed, so it stays `failed`. */
+/**
+ * A call whose outcome is unknown may well have completed, so it stays `failed`. So does one past the
+ * limit of steps, as on the Python server.
+ */
 function wasCancelled(event: JournalEvent): boolean {
   return (
     event.type === "tool_call_completed" &&
-    ["stopped", "expired", "not_run"].includes(event.outcome)
+    ["stopped", "expired", "not_run"].includes(event.outcome) &&
+    event.result !== OUT_OF_STEPS
   );
 }
 

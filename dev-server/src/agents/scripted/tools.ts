@@ -1,5 +1,5 @@
 /** A script's steps, and the tool calls that end them. */
-import type { ToolContent, Usage } from "#protocol";
+import { OUT_OF_STEPS, type ToolContent, type Usage } from "#protocol";
 import { PublicError, type CallEnding, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
@@ -9,7 +9,7 @@ import { asksOf } from "./asks.js";
 import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
 
 export class MaxStepsError extends Error {
-  override readonly message = "not executed: max steps reached";
+  override readonly message = OUT_OF_STEPS;
 }
 
 /** Counts a turn's steps. One step stands for one answer of a model: some text, then its calls. */

@@ -9,6 +9,8 @@ export const PACKAGE_VERSION = "0.1.0";
 export const MAX_FRAME_BYTES = 1024 * 1024;
 /** The most sessions that one connection may hold open. */
 export const MAX_OPEN_SESSIONS = 8;
+/** The result of a call that a turn makes past its limit of steps. */
+export const OUT_OF_STEPS = "not executed: max steps reached";
 
 export const START_CLIENT_TOOL = "_tantra_acp/tool/start";
 export const FINISH_CLIENT_TOOL = "_tantra_acp/tool/finish";

@@ -148,6 +148,31 @@ describe("asking the writer", () => {
     expect(answers()).toEqual([selected("c")]);
   });
 
+  test("a request that expires is rejected, and its call ends as expired", async () => {
+    const approval = () => ({ expiresInMs: 60_000 });
+    const { begin, acp, answers, ended, calls } = await chatWith({ ...ask, approval });
+    begin(call(), permit(), update({ status: "failed" }));
+    await acp.passDeadline();
+    await ended();
+    expect(answers()).toEqual([selected("no")]);
+    expect(calls).toMatchObject([{ outcome: "expired" }]);
+  });
+
+  test("Always allow takes the place of the agent's own, and needs the tool's name", async () => {
+    const approval = () => ({ remember: true });
+    const { begin, chat, answers, ended } = await chatWith({ ...ask, approval });
+    const named = (toolCallId) => [call({ toolCallId, name: "Bash" }), permit({ toolCallId })];
+    begin(...named("c1"), ...named("c2"), call({ toolCallId: "c3" }), permit({ toolCallId: "c3" }));
+    await chat.until({ ask: { remember: true } });
+    const lasting = chat.now().ask.permissionOptions.filter(({ kind }) => kind === "allow_always");
+    expect(lasting).toMatchObject([{ name: "Always allow" }]);
+    await chat.answer("ls", { allow: true, remember: true });
+    await chat.until({ ask: { remember: false } });
+    await chat.answer("ls", false);
+    await ended();
+    expect(answers()).toEqual([selected("once"), selected("once"), selected("no")]);
+  });
+
   test("without the extensions, allow and deny mean once", async () => {
     const { begin, chat, answers, ended } = await chatWith(ask, { extensions: false });
     begin(permit({ title: "one" }), permit({ toolCallId: "c2", title: "two" }));

@@ -11,6 +11,7 @@ export { createAcpStore } from "./store/whole-store.js";
 export type * from "./store/index.js";
 export type { Connection, Session, SessionList } from "./store/types.js";
 
+export * from "./features/allowances/use-allowances.js";
 export * from "./features/client-tools/use-client-tool.js";
 export * from "./features/files/use-files.js";
 export * from "./features/list/use-sessions.js";

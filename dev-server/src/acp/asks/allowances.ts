@@ -44,7 +44,7 @@ export class AllowanceNews {
     if (idsOf(own) === this.#told) return undefined;
     this.#told = idsOf(own);
     const allowances = own.map(({ id, tool }) => ({ id, tool }));
-    return { sessionUpdate: "_tantra_acp_allowances", allowances } as never;
+    return { sessionUpdate: "_tantra_acp_allowances", allowances };
   }
 }
 

@@ -1,7 +1,7 @@
 import { FIND_CHAT, FINISH_CLIENT_TOOL, START_CLIENT_TOOL } from "#protocol";
-import { ANSWER_ASK, UNWATCH_INBOX, WATCH_INBOX } from "#protocol";
+import { ANSWER_ASK, REVOKE_ALLOWANCE, UNWATCH_INBOX, WATCH_INBOX } from "#protocol";
 import type { Dialect } from "../projection/framer.js";
-import { answerAsk, unwatchInbox, watchInbox } from "./asks.js";
+import { answerAsk, revokeAllowance, unwatchInbox, watchInbox } from "./asks.js";
 import { findChat } from "./chats.js";
 import { finishClientTool, startClientTool } from "./client-tools.js";
 import { cancel, prompt, steerPrompt, withdrawPrompt } from "./commands.js";
@@ -46,6 +46,7 @@ const extended = new Map([
   ["_tantra_acp/session/watch_list", watchList],
   ["_tantra_acp/session/mark_read", markRead],
   [ANSWER_ASK, answerAsk],
+  [REVOKE_ALLOWANCE, revokeAllowance],
   [WATCH_INBOX, watchInbox],
   [UNWATCH_INBOX, unwatchInbox],
 ]);

@@ -1,4 +1,4 @@
-import { ANSWER_ASK, WATCH_INBOX } from "#protocol";
+import { ANSWER_ASK, REVOKE_ALLOWANCE, WATCH_INBOX } from "#protocol";
 import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
 import type { FaultPoint, OptInFault } from "./protocol.js";
@@ -14,6 +14,7 @@ const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
   "_tantra_acp/session/rename": ["rename", "rename"],
   "_tantra_acp/session/withdraw_prompt": ["withdraw", "withdrawal of a prompt"],
   [ANSWER_ASK]: ["answer", "answer"],
+  [REVOKE_ALLOWANCE]: ["revoke", "request to take back an Always allow"],
   "_tantra_acp/session/steer_prompt": ["steer", "Send now"],
   "_tantra_acp/file/begin": ["upload", "request to upload a file"],
   "_tantra_acp/file/upload": ["file", "file's data"],

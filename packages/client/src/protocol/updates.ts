@@ -1,4 +1,4 @@
-import type { Answer, PermissionOption, Question } from "./asks.js";
+import type { Allowance, Answer, PermissionOption, Question } from "./asks.js";
 import type {
   ConfigOption,
   ContentBlock,
@@ -171,6 +171,7 @@ interface UpdateFields {
     capabilities: { fork: object };
   };
   _tantra_acp_versions: { prompts: PromptVersions[] };
+  _tantra_acp_allowances: { allowances: Allowance[] };
   _tantra_acp_client_calls: { calls: ClientToolCall[] };
   _tantra_acp_steerable: object;
   _tantra_acp_room: { members: RoomMember[] };

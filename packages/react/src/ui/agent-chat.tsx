@@ -7,6 +7,7 @@ import { ConfigPicker } from "./composer/config-picker.js";
 import { ContextMeter } from "./composer/context-meter.js";
 import { PromptQueue } from "./composer/prompt-queue.js";
 import { UiProvider, useLabels, type UiOptions } from "./options.js";
+import { Allowances } from "./panels/allowances.js";
 import { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
 import { Plan } from "./panels/plan.js";
 import { Roster } from "./panels/roster.js";
@@ -23,6 +24,7 @@ import { useSubagent } from "./use-subagent.js";
 import { useVersion } from "./use-version.js";
 
 const PARTS = {
+  Allowances,
   AskDialog,
   Composer,
   ConfigPicker,
@@ -147,6 +149,7 @@ function Chat(props: AgentChatProps): ReactElement {
             selectedId={child?.sessionId}
             onSelect={showChild}
           />
+          <Part as={part.Allowances} sessionId={sessionId} />
         </div>
         <div className="acp-main">
           <Part

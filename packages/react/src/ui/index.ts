@@ -20,6 +20,7 @@ export {
   type PartProps,
   type UiOptions,
 } from "./options.js";
+export { Allowances } from "./panels/allowances.js";
 export { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
 export { Plan } from "./panels/plan.js";
 export { Roster, type RosterProps } from "./panels/roster.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { MemoryStore, scenario, type Agent, type Store } from "tantra-acp/server";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { forever, latch, startSession, startWorker } from "./harness.js";
 
 const ALLOW = { kind: "approval", allow: true } as const;
@@ -411,3 +411,22 @@ test("killed between any two commits, a turn finishes with no effect and no text
   expect(commits).toBeGreaterThan(12);
   expect(everyOutcome).toEqual(new Set(["succeeded", "unknown"]));
 }, 60_000);
+
+test("a turn with many asks is run again once for a row of answers, and then suspended", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const run = vi.fn();
+  const refund = (t, sum) => t.tool({ name: "refund", input: { sum }, approval: true, run });
+  const script = vi.fn((t) => Promise.all(Array.from({ length: 20 }, (_, sum) => refund(t, sum))));
+  const server = await startDurable(durable(script));
+  await server.session.prompt("go");
+  await server.suspended();
+  for (const [index, { askId }] of (await server.runtime.asks({ limit: 3 })).entries()) {
+    await server.runtime.answerAsk(askId, true);
+    await expect.poll(() => server.session.all("tool_call_completed")).toHaveLength(index + 1);
+  }
+  expect(script).toHaveBeenCalledTimes(2);
+  await vi.advanceTimersByTimeAsync(30_000);
+  await server.suspended();
+  expect(await server.runtime.asks()).toHaveLength(17);
+});

@@ -79,7 +79,8 @@ export class RunningTurn {
     );
     this.#samples = new Samples(() => this.#newId(), stampsOf(started.input));
     this.#reads = new TurnReads(host.journal.store, worker, sessionId);
-    this.#waits = new TurnWaits(this.#abort.signal, (awaited) => this.#suspend(awaited));
+    const wasWoken = started.resumed && started.session.turn?.durable?.cutOffs === 0;
+    this.#waits = new TurnWaits(this.#abort.signal, wasWoken, (awaited) => this.#suspend(awaited));
   }
 
   /** Resolves once the turn's end, or its suspension, is stored. Rejects if it cannot be. */

@@ -1,6 +1,10 @@
 import type { SessionHeader } from "../../journal/header.js";
 import { deferred, nextTask, unlessAborted } from "../../support/timing.js";
 
+/** Running a turn again costs a read for each of its waits, and answers to so many come in a row. */
+const MANY_WAITS = 10;
+const LINGER_MS = 30_000;
+
 /** Something that a turn waits to see in its session's header. */
 export type Condition = (session: SessionHeader) => boolean;
 
@@ -18,18 +22,23 @@ interface Wait {
  */
 export class TurnWaits {
   readonly #signal: AbortSignal;
+  readonly #wasWoken: boolean;
   readonly #onIdle: (awaited: Condition[]) => void;
   readonly #waits = new Set<Wait>();
   #latest: SessionHeader | undefined;
   #tasks = 0;
   #changes = 0;
   #staysInMemory = false;
+  #lingering: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(signal: AbortSignal, onIdle: (awaited: Condition[]) => void) {
+  /** A turn that `wasWoken` by an answer, and has many waits left, lingers for the next one. */
+  constructor(signal: AbortSignal, wasWoken: boolean, onIdle: (awaited: Condition[]) => void) {
     this.#signal = signal;
+    this.#wasWoken = wasWoken;
     this.#onIdle = onIdle;
     // One listener for all the waits, because Node warns of a leak at the eleventh.
     signal.addEventListener("abort", () => {
+      clearTimeout(this.#lingering);
       for (const wait of this.#waits) wait.reject(signal.reason);
     });
   }
@@ -78,8 +87,11 @@ export class TurnWaits {
   /** Looks again one task later, because an agent seems idle for a moment between two of its calls. */
   async #checkIdle(): Promise<void> {
     const change = ++this.#changes;
-    if (!this.#idle) return;
-    await nextTask();
+    clearTimeout(this.#lingering);
+    if (!this.#idle || this.#signal.aborted) return;
+    if (this.#wasWoken && this.#waits.size > MANY_WAITS)
+      await new Promise((resolve) => (this.#lingering = setTimeout(resolve, LINGER_MS)));
+    else await nextTask();
     if (change === this.#changes && this.#idle && !this.#signal.aborted)
       this.#onIdle([...this.#waits].map(({ condition }) => condition));
   }

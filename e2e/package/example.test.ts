@@ -21,7 +21,7 @@ test("the Next.js example builds on the tarball, and passes its tests, also unde
 
   await install(project, `tantra-acp@file:${TARBALL}`);
   await run(project, "npm", "run", "build");
-  expect(await run(project, "npm", "test")).toContain("6 passed");
+  expect(await run(project, "npm", "test")).toContain("7 passed");
   const report = await run(
     project,
     "npx",

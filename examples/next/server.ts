@@ -6,6 +6,7 @@ import next from "next";
 import { serveAcp } from "tantra-acp/server/node";
 import { copilotOn } from "./agent/copilot";
 import { mockModel } from "./agent/mock-model";
+import { approvals } from "./lib/approvals";
 import { DATA, database } from "./lib/database";
 import { endSignIn, tokenOf, userOf } from "./lib/sign-in";
 
@@ -28,6 +29,7 @@ const acp = await serveAcp(http, {
   path: "/api/acp",
   user: (request) => userOf(tokenOf(request)),
   store: join(DATA, "chats.db"),
+  ...approvals,
 });
 
 /** Here and not in a server action, which Next bundles apart from this file and its `acp`. */

@@ -39,6 +39,27 @@ test("two people who allow the same refund pay it once, and the order shows it",
   await expect(other.getByRole("main")).toContainText("$50, by Ada");
 });
 
+test("a manager approves a refund above $100 from the inbox, and it is on record", async ({
+  page,
+  browser,
+}) => {
+  const manager = await browser.newPage();
+  await signIn(manager, "manager");
+  await manager.getByRole("link", { name: "Inbox (0)" }).click();
+  await signIn(page, "desk seven");
+  await ask(page, "Refund A-17");
+  await expect(page.getByRole("group", { name: "Waiting for an approver" })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Allow" })).toHaveCount(0);
+
+  await expect(manager.getByRole("link", { name: "Inbox (1)" })).toBeVisible();
+  await expect(manager.getByRole("article")).toContainText("Requested by desk seven");
+  await manager.getByRole("button", { name: "Allow" }).click();
+  await expect(page.getByRole("log")).toContainText("The refund is on its way.");
+  await manager.reload();
+  await expect(manager.getByText(/manager allowed .*A-17.* for desk seven/)).toBeVisible();
+  await expect(manager.getByText("Refund A-17")).toHaveCount(0);
+});
+
 test("signing out in one tab ends access in the other, and not on another device", async ({
   page,
   context,
@@ -47,7 +68,7 @@ test("signing out in one tab ends access in the other, and not on another device
   const phone = await browser.newPage();
   await signIn(phone, "desk six");
   await signIn(page, "desk six");
-  await ask(page, "Refund A-17");
+  await ask(page, "Refund A-18");
   await expect(page.getByRole("alertdialog")).toBeVisible();
   const other = await context.newPage();
   await other.goto("/");

@@ -12,6 +12,7 @@ export function openDatabase(path: string): Database {
   db.exec(`
     CREATE TABLE IF NOT EXISTS sign_ins (token TEXT PRIMARY KEY, user TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS refunds (order_id TEXT PRIMARY KEY, sum REAL NOT NULL, user TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS audit (id TEXT PRIMARY KEY, at TEXT NOT NULL, line TEXT NOT NULL);
   `);
   return db;
 }

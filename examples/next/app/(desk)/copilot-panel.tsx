@@ -1,9 +1,9 @@
 "use client";
 
 import { useParams, useRouter } from "next/navigation";
-import { useEffect, type ReactElement } from "react";
+import { useEffect, type ReactElement, type ReactNode } from "react";
 import type { ToolEntry } from "tantra-acp/client";
-import { AcpProvider, useClientTool, useConnection } from "tantra-acp/react";
+import { AcpProvider, useClientTool, useConnection, useInbox } from "tantra-acp/react";
 import { AgentChat, ToolCard, type EntryProps } from "tantra-acp/ui";
 import type { Order } from "../../lib/orders";
 import { hasOrder } from "../actions";
@@ -32,7 +32,7 @@ function RefundCard(props: EntryProps<ToolEntry>): ReactElement {
 
 const TOOLS = { lookUpOrder: OrderCard, refund: RefundCard };
 
-function Copilot(): ReactElement {
+export function Copilot(): ReactElement {
   const router = useRouter();
   const { id: order } = useParams<{ id?: string }>();
   // The user has signed out in another tab. Loaded again, this page leads to the sign-in too.
@@ -51,12 +51,10 @@ function Copilot(): ReactElement {
 /** The sign-in cookie goes with the socket's handshake. */
 const socketUrl = (): string => `${location.origin.replace(/^http/, "ws")}/api/acp`;
 
-export function CopilotPanel({ user }: { user: string }): ReactElement {
-  return (
-    <aside aria-label="Copilot">
-      <AcpProvider url={socketUrl} user={user} history="recent">
-        <Copilot />
-      </AcpProvider>
-    </aside>
-  );
+export function Connected(props: { user: string; children: ReactNode }): ReactElement {
+  return <AcpProvider url={socketUrl} history="recent" {...props} />;
+}
+
+export function InboxCount(): number {
+  return useInbox({ pageSize: 0 }).count;
 }

@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactElement, ReactNode } from "react";
 import { requireUser } from "../../lib/signed-in";
-import { CopilotPanel } from "./copilot-panel";
+import { Connected, Copilot, InboxCount } from "./copilot-panel";
 
 /** The panel is in the layout, so the chat stays as it is while the pages change. */
 export default async function DeskLayout({
@@ -11,15 +11,22 @@ export default async function DeskLayout({
 }): Promise<ReactElement> {
   const user = await requireUser();
   return (
-    <div className="desk">
-      <header>
-        <Link href="/">Support desk</Link>
-        <form method="post" action="/sign-out">
-          {user} <button>Sign out</button>
-        </form>
-      </header>
-      <main>{children}</main>
-      <CopilotPanel user={user} />
-    </div>
+    <Connected user={user}>
+      <div className="desk">
+        <header>
+          <Link href="/">Support desk</Link>
+          <Link href="/inbox">
+            Inbox (<InboxCount />)
+          </Link>
+          <form method="post" action="/sign-out">
+            {user} <button>Sign out</button>
+          </form>
+        </header>
+        <main>{children}</main>
+        <aside aria-label="Copilot">
+          <Copilot />
+        </aside>
+      </div>
+    </Connected>
   );
 }

@@ -11,7 +11,7 @@ export default function SignInPage(): ReactElement {
         </label>
         <button>Sign in</button>
       </form>
-      <p>Any name will do. Each has its own chats.</p>
+      <p>Any name will do. Each has its own chats, and “manager” approves refunds above $100.</p>
     </main>
   );
 }

@@ -117,7 +117,13 @@ test("a reader is shown each pending ask as the writer is asked it, until it is 
       [
         {
           method,
-          params: { ...params, _meta: { ...params._meta, "tantra-acp": { canAnswer: true } } },
+          params: {
+            ...params,
+            _meta: {
+              ...params._meta,
+              "tantra-acp": { canAnswer: true, raisedAt: expect.any(String) },
+            },
+          },
         },
       ],
       [],

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { MAX_INBOX_ASKS, type AnswerReceipt } from "#protocol";
+import { fillForm, MAX_INBOX_ASKS, type AnswerReceipt } from "#protocol";
+import { isRecord } from "#rpc";
+import type { AskRequest } from "../../runtime/index.js";
 import { fingerprint, isCanonicalUuid } from "../../support/ids.js";
 import { mayAnswer, showAsk } from "../asks/shown-asks.js";
 import { InvalidParamsError, retryUnavailable } from "../errors.js";
@@ -48,12 +50,18 @@ export const answerAsk: Method = async ({ peer, sessions, exchange }, params) =>
       return { counted: await storedAsks.wasAnsweredBy(command) };
     }
     const response = responseOf(shown.raised.request, result, peer);
-    if (!response) throw new InvalidParamsError("That is no answer to this question.");
+    if (!response) throw new InvalidParamsError(objectionTo(result, shown.raised.request));
     if (!(await mayAnswer(peer, found, meta, response)))
       throw new InvalidParamsError("You may not give that answer.");
     return { counted: await storedAsks.commit(found.root.id, { ...command, response }) };
   });
 };
+
+/** A page leaves the checks of a form to us, so its user has to hear which field is wrong. */
+function objectionTo({ content }: Record<string, unknown>, request: AskRequest): string {
+  const filled = request.kind === "form" && isRecord(content) && fillForm(request.schema, content);
+  return typeof filled === "string" ? filled : "That is no answer to this question.";
+}
 
 /** Whoever can still see an allowance of theirs can take it back. */
 export const revokeAllowance: Method = async ({ peer, exchange }, params) => {

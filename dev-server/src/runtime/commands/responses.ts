@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { checkForm, describeProblem, type FormSchema, type PermissionOption } from "#protocol";
+import { checkForm, fillForm, type FormSchema, type PermissionOption } from "#protocol";
 import type { AskRequest, AskResponse } from "../../journal/asks.js";
 import { storable } from "../limits.js";
 import { AskDeclinedError } from "../errors.js";
@@ -72,11 +72,9 @@ function readAnswer(request: AskRequest, given: unknown): AskResponse {
   if (request.kind === "form") {
     if (typeof given !== "object" || given === null || Array.isArray(given))
       throw new TypeError("A form takes an object of values, or false");
-    const { values, problems } = checkForm(request.schema, given as Record<string, unknown>);
-    if (problems.length === 0) return { kind: "form", values };
-    throw new TypeError(
-      problems.map((it) => `${it.name} must be ${describeProblem(it)}`).join("; "),
-    );
+    const values = fillForm(request.schema, given as Record<string, unknown>);
+    if (typeof values === "string") throw new TypeError(values);
+    return { kind: "form", values };
   }
   if (typeof given !== "string") throw new TypeError("This question takes a string, or false");
   return request.kind === "choice"

@@ -42,8 +42,8 @@ test("a denial carries its reason", async () => {
 test.each([
   [refund(true), { allow: true, input: { sum: 20 } }, "This call's input cannot be edited"],
   [refund(true), { allow: false, optionId: "allow" }, "does not answer this approval"],
-  [form, { port: 70_000 }, "no answer to this question"],
-  [form, { tls: "no" }, "no answer to this question"],
+  [form, { port: 70_000 }, "port must be at most 65535"],
+  [form, { tls: "no" }, "port must be given; tls must be a valid boolean"],
 ])(
   "an answer that does not fit does not count, and a notice says why",
   async (script, answer, why) => {

@@ -13,6 +13,7 @@ import {
 import { DemoCards, DemoComposer, IsDemo } from "./demos.js";
 import { FaultMenu } from "./fault-menu.js";
 import { Inspector } from "./inspector.js";
+import { asManager, ManagerInbox } from "./manager-inbox.js";
 import { socketTo, usePageServer } from "./page-server.js";
 import { RecordingHint, RecordingLoader } from "./recording.js";
 import { OrderCard } from "./order-card.js";
@@ -23,6 +24,8 @@ const DEMO_SERVER = "tantra-acp demo";
 const RECORDING_SERVER = "tantra-acp recording";
 /** The second client comes back after a reload, because it may hold a prompt that is still to run. */
 const SPLIT_KEY = "tantra-acp:playground:second-client";
+const MANAGER_KEY = "tantra-acp:playground:manager";
+const MANAGER = "M";
 const MAIN_PARTS = { Composer: DemoComposer };
 const SECOND_PARTS = { SessionList: null };
 
@@ -44,24 +47,29 @@ export function App(): ReactElement {
   const [offline, setOffline] = useState(false);
   const [split, setSplit] = useState(() => sessionStorage.getItem(SPLIT_KEY) !== null);
   const [inspecting, setInspecting] = useState(false);
+  const [managing, setManaging] = useState(() => sessionStorage.getItem(MANAGER_KEY) !== null);
   const serverName = useSyncExternalStore(wire.subscribe, () => wire.serverName(withToken(server)));
   // A real agent would act on a prompt such as "deploy".
   const isDemo = serverName === DEMO_SERVER;
   const control = server === inPage?.url ? inPage.acp : undefined;
   const first = storeOf(server, "A");
   const second = split ? storeOf(server, "B") : undefined;
+  const manager = managing ? storeOf(server, MANAGER) : undefined;
 
   function changeOffline(next: boolean): void {
     setOffline(next);
     wire.setOffline(next);
-    if (!next) for (const store of [first, second]) store?.retry();
+    if (!next) for (const store of [first, second, manager]) store?.retry();
   }
 
   function changeSplit(next: boolean): void {
     setSplit(next);
-    if (next) return sessionStorage.setItem(SPLIT_KEY, "on");
-    sessionStorage.removeItem(SPLIT_KEY);
-    closeClient("B");
+    keepClient("B", SPLIT_KEY, next);
+  }
+
+  function changeManaging(next: boolean): void {
+    setManaging(next);
+    keepClient(MANAGER, MANAGER_KEY, next);
   }
 
   return (
@@ -77,6 +85,9 @@ export function App(): ReactElement {
           <FaultMenu wire={wire} control={control} sessionId={sessionId} />
           <Toggle on={split} onChange={changeSplit} hint="Open this session as another tab would">
             Second client
+          </Toggle>
+          <Toggle on={managing} onChange={changeManaging} hint="Answer as another user would">
+            Manager's inbox
           </Toggle>
           <Toggle on={inspecting} onChange={setInspecting} hint="Show the frames and their cursors">
             Wire
@@ -118,6 +129,7 @@ export function App(): ReactElement {
               </section>
             </AcpProvider>
           )}
+          {manager && <ManagerInbox store={manager} />}
           {inspecting && <Inspector wire={wire} />}
         </main>
       </div>
@@ -130,7 +142,7 @@ function storeOf(server: string, client: string): AcpStore {
   const store =
     stores.get(key) ??
     createAcpStore({
-      url: () => checkedAddress(server),
+      url: () => checkedAddress(server).then((url) => (client === MANAGER ? asManager(url) : url)),
       history: historyMode(),
       storageKey: key.split("?")[0],
       webSocketFactory: (url) => wire.dial(client, url, socketTo),
@@ -139,8 +151,10 @@ function storeOf(server: string, client: string): AcpStore {
   return store;
 }
 
-/** As when a tab is closed, what it has not sent goes with it. */
-function closeClient(client: string): void {
+/** Notes under `flag` whether a client is open. As with a tab, what it has not sent closes with it. */
+function keepClient(client: string, flag: string, open: boolean): void {
+  if (open) return sessionStorage.setItem(flag, "on");
+  sessionStorage.removeItem(flag);
   for (const [key, store] of stores) {
     if (!key.startsWith(`${client} `)) continue;
     store.close();

@@ -8,6 +8,8 @@ const DEMOS = [
   { prompt: "markdown", shows: "Code, math and terminal output" },
   { prompt: "deploy", shows: "A tool that needs approval" },
   { prompt: "refund", shows: "An approval that outlives a restart" },
+  { prompt: "manager", shows: "An approval for the manager's inbox" },
+  { prompt: "several", shows: "Three approvals at once" },
   { prompt: "viewport", shows: "A tool that runs in this page" },
   { prompt: "survey", shows: "A choice, then free text" },
   { prompt: "form", shows: "A form with checked fields" },

@@ -45,5 +45,7 @@ export function stopPageServer(): void {
 }
 
 export function socketTo(url: string): WebSocketLike {
-  return url === current?.url ? current.acp.webSocketFactory(url) : new WebSocket(url);
+  return current && url.split("?")[0] === current.url
+    ? current.acp.webSocketFactory(url)
+    : new WebSocket(url);
 }

@@ -4,6 +4,12 @@ import type { AcpAuth } from "./hooks.js";
 /** Whoever connects to a development server, which has no users to tell apart. */
 export const LOCAL_USER = { principal: "local" } as const;
 
+/** Who is on a socket to a development server: `?as=max` names another user than the local one. */
+export function userNamedIn({ searchParams }: URL): AcpAuth {
+  const id = searchParams.get("as")?.slice(0, 256);
+  return id ? { principal: id, submittedBy: id } : LOCAL_USER;
+}
+
 export const UNNAMED_USER =
   "The server cannot tell this user from another. Give the auth a submittedBy, or a principal " +
   "that is a string, a number or an object with an id. A server without users has a null principal";

@@ -2,9 +2,9 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIPv4 } from "node:net";
 import { AccessDeniedError } from "../acp/index.js";
+import { userNamedIn } from "../acp/users.js";
 import { originOf, webUrl } from "../serve/own-origin.js";
 import type { AcpWebSocketOptions } from "../transports/websocket.js";
-import { LOCAL_USER } from "./backend.js";
 
 export interface AccessOptions {
   /** Origins to allow besides the server's own and those on loopback. */
@@ -31,7 +31,7 @@ export function devAccess({
   const listed = new Set(allowedOrigins.map(originOf));
   return {
     allowMissingOrigin,
-    // Everybody who gets in is the same user here.
+    // Most who get in are the same user here.
     maxSocketsPerUser: Infinity,
     allowedOrigins(origin, request) {
       const url = webUrl(origin);
@@ -41,7 +41,7 @@ export function devAccess({
     },
     bind(request) {
       if (token !== undefined && !carries(request, token)) throw new AccessDeniedError();
-      return LOCAL_USER;
+      return userNamedIn(new URL(request.url ?? "", "http://localhost"));
     },
   };
 }

@@ -1,6 +1,7 @@
 import { AcpServer, type AcpServerOptions } from "../acp/index.js";
 import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
 import { playsRecording } from "../testing/recording/replay.js";
+import { demoPolicy } from "./demo-approvals.js";
 import { demo } from "./demo.js";
 
 /** Every development server uses this one name, so that sessions outlive a change of scenario. */
@@ -17,9 +18,9 @@ export interface BackendOptions extends Omit<RuntimeOptions, "agents"> {
   extensions?: boolean;
   /** The entries in each page of history. */
   pageEntries?: number;
-  /** By default, anybody may do anything. */
+  /** By default, anybody may do anything, but for one approval in the demo. */
   hooks?: Partial<
-    Pick<AcpServerOptions, "scope" | "policy" | "encodePrompt" | "decodeInput" | "view">
+    Pick<AcpServerOptions, "scope" | "shared" | "policy" | "encodePrompt" | "decodeInput" | "view">
   >;
 }
 
@@ -37,7 +38,7 @@ export async function startBackend(options: BackendOptions): Promise<Backend> {
     name: serverNameFor(scenario),
     ...hooks,
     scope: hooks?.scope ?? (() => ({})),
-    policy: hooks?.policy ?? (() => true),
+    policy: hooks?.policy ?? (scenario.run === demo.run ? demoPolicy : () => true),
     models,
     extensions,
     pageEntries,

@@ -1,5 +1,6 @@
 /** The demo's approvals that do more than wait for a click. */
 import { v4 } from "uuid";
+import type { AcpAccess } from "../acp/index.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
 
 /** Each start of the server stands for a deploy that has changed a tool. */
@@ -41,4 +42,33 @@ export async function payOut(t: ScriptTurn): Promise<void> {
     result: "Paid",
   });
   await t.say(outcome === "succeeded" ? "Paid out." : `The payment ended as ${outcome}.`);
+}
+
+export async function askManager(t: ScriptTurn): Promise<void> {
+  await t.say("A refund this large needs a manager. Open **Manager's inbox** to be one.");
+  const { outcome, input } = await t.tool({
+    name: "large_refund",
+    input: { order: "A-17", sum: 420 },
+    approval: { title: "Refund order A-17?", editable: true, expiresInMs: 60 * 60_000 },
+    result: "The refund is on its way",
+  });
+  await t.say(outcome === "succeeded" ? `Refunded ${input.sum}.` : "Nothing was refunded.");
+}
+
+/** Anybody may do anything in the demo, but for answering `askManager`. */
+export function demoPolicy({ ask, auth }: AcpAccess): boolean {
+  return ask?.call?.name !== "large_refund" || auth.principal === "manager";
+}
+
+export async function mailCustomers(t: ScriptTurn): Promise<void> {
+  await t.say("Three customers are affected. May I write to them?");
+  const calls = await t.tools(
+    ["ada", "ben", "cleo"].map((name) => ({
+      name: "send_mail",
+      input: { to: `${name}@example.com` },
+      approval: { title: `Write to ${name}@example.com?` },
+      result: "Sent",
+    })),
+  );
+  await t.say(`Sent ${calls.filter(({ outcome }) => outcome === "succeeded").length} of 3.`);
 }

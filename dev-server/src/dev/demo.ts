@@ -12,7 +12,7 @@ import {
   askToSignIn,
   showMarkdown,
 } from "./demo-scenes.js";
-import { holdSeat, payOut, runSuites } from "./demo-approvals.js";
+import { askManager, holdSeat, mailCustomers, payOut, runSuites } from "./demo-approvals.js";
 import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
@@ -77,6 +77,10 @@ const DEMOS: Record<string, Demo> = {
       else await t.say(call.allowed ? `Refunded ${call.input.sum}.` : "Nothing was refunded.");
     },
   },
+
+  manager: { about: "an approval that only a manager may give", play: askManager },
+
+  several: { about: "three approvals at once", play: mailCustomers },
 
   deadline: { about: "an approval that expires", play: holdSeat },
 
@@ -304,7 +308,8 @@ const scripts = scenario(
 /** What the server runs when it is given no agent. The prompt's first word picks the script. */
 export const demo: Agent = {
   accepts: ["*/*"],
-  durable: ({ text }) => ["refund", "deadline", "changed"].includes(commandIn(text).word),
+  durable: ({ text }) =>
+    ["refund", "manager", "deadline", "changed"].includes(commandIn(text).word),
   models: ["demo-fast", "demo-smart"],
   commands: Object.entries(DEMOS).map(([name, { about }]) => ({
     name,

@@ -4,23 +4,29 @@ import type { AskAnswer } from "tantra-acp/client";
 import type { Agent, AskResponse, FileOptions, OutgoingFile, Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
 import type { Recording } from "./recording/format.js";
-import { LOCAL_USER, type BackendOptions } from "../dev/backend.js";
+import { userNamedIn } from "../acp/users.js";
+import type { BackendOptions } from "../dev/backend.js";
 
 /** As a method's type, a hook also accepts one that was written for a team's own principal. */
-type Hook<Name extends "scope" | "policy" | "encodePrompt"> = {
+type Hook<Name extends "scope" | "shared" | "policy" | "encodePrompt"> = {
   hook(
     ...args: Parameters<Required<AcpServerOptions>[Name]>
   ): ReturnType<Required<AcpServerOptions>[Name]>;
 }["hook"];
 
 /** How a test's server starts. The same in every environment. */
-export interface TestServerOptions extends Pick<AcpServerOptions, "decodeInput" | "view"> {
-  /** These three, `decodeInput` and `view` are those of `AcpServer`. By default all is allowed. */
+export interface TestServerOptions
+  extends Pick<AcpServerOptions, "decodeInput" | "view">, Pick<BackendOptions, "onEvent"> {
+  /** These four, `decodeInput` and `view` are those of `AcpServer`. By default all is allowed. */
   scope?: Hook<"scope">;
+  shared?: Hook<"shared">;
   policy?: Hook<"policy">;
   encodePrompt?: Hook<"encodePrompt">;
-  /** Who connects, or a function of the socket's URL that says so. It throws to refuse. */
-  user?: AcpAuth | ((url: URL) => AcpAuth);
+  /**
+   * Who connects: an id, an auth, or a function of the socket's URL, which throws to refuse. By
+   * default it is the user that the URL names, as in `?as=max`, or else the local one.
+   */
+  user?: string | AcpAuth | ((url: URL) => AcpAuth);
   /** By default the demo. */
   scenario?: Agent;
   /** In place of the scenario's own. */
@@ -179,17 +185,14 @@ export interface TestServer extends AcpControl {
 
 /** What a team's production server is given too, as `startBackend` takes it. */
 export function serverOptionsIn(options: TestServerOptions): Omit<BackendOptions, "store"> {
-  const { models, extensions, pageEntries, scope, policy, encodePrompt, decodeInput, view } =
-    options;
-  return {
-    models,
-    extensions,
-    pageEntries,
-    hooks: { scope, policy, encodePrompt, decodeInput, view },
-  };
+  const { models, extensions, pageEntries, onEvent } = options;
+  const { scope, shared, policy, encodePrompt, decodeInput, view } = options;
+  const hooks = { scope, shared, policy, encodePrompt, decodeInput, view };
+  return { models, extensions, pageEntries, onEvent, hooks };
 }
 
 /** Who is on a socket to `url`. It throws if the team's `user` function refuses them. */
-export function userAt({ user = LOCAL_USER }: TestServerOptions, url = ""): AcpAuth {
+export function userAt({ user = userNamedIn }: TestServerOptions, url = ""): AcpAuth {
+  if (typeof user === "string") return { principal: user, submittedBy: user };
   return typeof user === "function" ? user(new URL(url, "ws://test")) : user;
 }

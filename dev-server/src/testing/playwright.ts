@@ -32,7 +32,7 @@ export interface AcpFixture extends TestServer {
    * As the `acpRoute` option, for one page or for a further context. Call it before `goto`.
    * Its sockets connect as `user`, if one is given.
    */
-  route(target: Page | BrowserContext, url: SocketUrl, user?: AcpAuth): Promise<void>;
+  route(target: Page | BrowserContext, url: SocketUrl, user?: string | AcpAuth): Promise<void>;
 }
 
 /** For `test.use`, or for `use` in `defineConfig<AcpTestOptions>`. */
@@ -130,7 +130,7 @@ async function listen(testServer: InProcessServer): Promise<Site> {
 function serveRouted(
   testServer: InProcessServer,
   socket: WebSocketRoute,
-  user: AcpAuth | undefined,
+  user: string | AcpAuth | undefined,
 ): void {
   // The page may be gone by then.
   const close = (code: number): void => void socket.close({ code }).catch(() => {});

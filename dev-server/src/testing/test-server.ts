@@ -117,7 +117,7 @@ export class InProcessServer implements TestServer {
   }
 
   async signIn(user: string | AcpAuth): Promise<void> {
-    const auth = typeof user === "string" ? { principal: user, submittedBy: user } : user;
+    const auth = typeof user === "string" ? userAt({ user }) : user;
     const userId = isAuth(auth) ? userIdOf(auth) : undefined;
     if (!userId) throw new TypeError("signIn takes a user's id, or an auth that names a user");
     const before = this.#signedInId;

@@ -116,6 +116,23 @@ test("the playground fits every screen, and axe finds nothing", async ({ chat, p
   expect(await faultsOnEveryScreen(page, "playground's tools")).toEqual([]);
 });
 
+test("several approvals and the inbox fit every screen, and axe finds nothing", async ({
+  chat,
+  page,
+  acp,
+}) => {
+  await acp.seed({
+    title: "A broken desk",
+    prompts: ["manager"],
+    user: { principal: "Ada", submittedBy: "Ada" },
+  });
+  await chat.send("several");
+  await expect(chat.button("Allow all")).toBeEnabled();
+  await chat.button("Manager's inbox").click();
+  await expect(page.getByRole("article")).toHaveCount(4);
+  expect(await faultsOnEveryScreen(page, "inbox")).toEqual([]);
+});
+
 test("a forced theme wins over the system's", async ({ page, acp }) => {
   await page.emulateMedia({ colorScheme: "light" });
   await page.goto(acp.playgroundUrl);

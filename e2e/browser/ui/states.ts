@@ -58,6 +58,11 @@ export const chatStates: Record<string, Reach> = {
     await expect(page.getByRole("button", { name: "Talk to a person" })).toBeVisible();
   },
 
+  async "waiting for an approver"({ chat, page }) {
+    await chat.send("manager");
+    await expect(page.getByRole("group", { name: "Waiting for an approver" })).toBeVisible();
+  },
+
   async streaming({ chat, acp }) {
     await acp.use(
       scenario(async (t) => {

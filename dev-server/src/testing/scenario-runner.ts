@@ -148,9 +148,9 @@ export class ScenarioRunner {
   }
 }
 
-/** Not by a deadline or an allowance. */
+/** Not by a deadline, an allowance or a prompt that steers. */
 function wasGiven(response: AskResponse): boolean {
-  return !("expired" in response || "rememberedFrom" in response);
+  return !("expired" in response || "rememberedFrom" in response || "steered" in response);
 }
 
 function receivedOf(input: Input): Pick<ReceivedPrompt, "text" | "files" | "context"> {

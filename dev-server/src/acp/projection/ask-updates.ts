@@ -29,6 +29,11 @@ export function answerUpdate(
 }
 
 function answerOf(response: AskResponse): Answer {
+  if ("steered" in response)
+    return {
+      steered: true,
+      ...(response.kind === "approval" ? { allow: false } : { declined: true }),
+    };
   if (response.kind === "declined") return { declined: true, expired: response.expired };
   if (response.kind === "form") return { values: response.values };
   if (response.kind === "choice") return { text: response.selected };

@@ -62,6 +62,8 @@ export function project({ sessionId, seq, event, input, answerHidden }: SeenEven
     }
     case "turn_started":
       return input ? turnStart(sessionId, seq, event.turnId, input) : [];
+    case "input_taken":
+      return input?.from === "user" ? steeringPrompt(seq, event.commandId, input.content) : [];
 
     case "tool_call_requested":
     case "tool_call_revised":
@@ -215,6 +217,11 @@ function forkCursor(seq: number, messageId: string): SessionUpdate {
     anchor: { type: "user_message", messageId, position: "before" },
     capabilities: { fork: {} },
   };
+}
+
+function steeringPrompt(seq: number, messageId: string, content: ContentBlock[]): Projection {
+  const _meta = { "tantra-acp": { steered: true } } as const;
+  return [{ sessionUpdate: "user_message", messageId, content, _meta }, forkCursor(seq, messageId)];
 }
 
 function turnStart(sessionId: string, seq: number, turnId: string, input: SeenInput): Projection {

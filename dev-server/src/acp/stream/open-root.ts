@@ -219,7 +219,8 @@ export class OpenRoot {
   #sendExtras(tree: TreeRecord): void {
     if (!this.#peer.extended) return;
     const { runtime, options } = this.#peer.host;
-    const members = runtime.agent(options.agent)?.members;
+    const { members, steerable } = runtime.agent(options.agent) ?? {};
+    if (steerable) this.#sendIfNew({ sessionUpdate: "_tantra_acp_steerable" });
     if (members) this.#sendIfNew({ sessionUpdate: "_tantra_acp_room", members: [...members] });
     this.#sendIfNew({ sessionUpdate: "_tantra_acp_client_calls", calls: this.clientCalls.calls });
     const asks = this.#askList.updateTo(this.#asks.messages);

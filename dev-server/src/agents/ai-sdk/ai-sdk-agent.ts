@@ -42,6 +42,7 @@ export function aiSdkAgent<Tools extends ToolSet>(
   const subagents = { ...settings.subagents, ...known };
   return {
     durable: true,
+    steerable: true,
     subagents,
     models: models && Object.keys(models),
     accepts,
@@ -80,11 +81,17 @@ async function runTurn(run: Run): Promise<StopReason> {
     }
 
     // Between two steps: each call has its result, and the next request has not been made.
+    if (!providerIsAtWork(run, history) && (await turn.takeSteer())) continue;
     await checkNewFiles(run, history);
     if (await compactIfFull(run, history)) history = await readHistory(turn, options.tools);
     await startProvidersCalls(run, history);
     await takeStep(run, model, history);
   }
+}
+
+/** A provider goes on with its own tools only if nothing follows its answer. */
+function providerIsAtWork({ options: { tools = {} } }: Run, { last }: History): boolean {
+  return last !== undefined && providerGoesOn(last, tools);
 }
 
 /** No call of an answer that the provider cut short is run. */

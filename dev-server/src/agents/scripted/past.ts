@@ -1,6 +1,6 @@
 import { identityOf } from "../../journal/upgrade.js";
 import type { Source } from "#protocol";
-import type { CallEnding, LoggedEvent, TextOutput, Turn } from "../../runtime/index.js";
+import type { CallEnding, Input, LoggedEvent, TextOutput, Turn } from "../../runtime/index.js";
 import { endingOf, familyCallOf } from "../../runtime/messages.js";
 import { isFamilyCall } from "../../runtime/turn/samples.js";
 import { OutputShape } from "../../runtime/turn/shapes.js";
@@ -32,6 +32,8 @@ export class Past {
   /** The seq at which each finished call ended, by call id. */
   readonly endedCalls = new Map<string, number>();
   readonly clientCalls = new Set<string>();
+  /** The prompts that steered the turn and have yet to be given again, by the look that found each. */
+  readonly steers = new Map<number | undefined, Input>();
   readonly #acts = new Map<string, Act[]>();
   readonly #texts = { text_delta: "", reasoning_delta: "" };
   readonly #cited = new Set<string>();
@@ -80,6 +82,10 @@ export class Past {
         for (const { url } of event.sources ?? []) this.#cited.add(url);
         if (event.attachments) this.#add("content_added", { seq, name: "content_added" });
         if (event.part) this.#add("part_updated", { seq, name: "part_updated" });
+        break;
+      case "input_taken":
+        this.steers.set(event.look, event.input);
+        this.#add("steer", { seq, name: "steer" });
         break;
       case "reasoning_part":
         this.#addText("reasoning_delta", event.text);

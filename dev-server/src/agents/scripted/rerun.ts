@@ -7,6 +7,7 @@ import {
   type AskOptions,
   type AskRequest,
   type AskResponse,
+  type Input,
   type SessionHeader,
   type Turn,
 } from "../../runtime/index.js";
@@ -41,6 +42,9 @@ export class Rerun {
       runTool: (callId, effect) => this.#call(callId, () => turn.runTool(callId, effect)),
       runInClient: (callId) => this.#call(callId, () => turn.runInClient(callId)),
       runInChild: (callId, task) => this.#call(callId, () => turn.runInChild(callId, task)),
+      takeSteer: (look) => this.#takeSteer(look),
+      untilSteered: (options) =>
+        past.steers.size > 0 ? Promise.resolve() : turn.untilSteered(options),
       spawn: (agent, input, name) =>
         this.#family("spawn", { agent_name: agent, input, name }, () =>
           turn.spawn(agent, input, name),
@@ -100,6 +104,15 @@ export class Rerun {
       ask,
       ({ endSeq }) => (endSeq ? this.#stored(endSeq, ask()) : ask()),
     );
+  }
+
+  /** Each look finds what it found before: a prompt, or nothing. */
+  async #takeSteer(look: number | undefined): Promise<Input | undefined> {
+    if (this.#past.remaining === 0) return this.#real.takeSteer(look);
+    const input = this.#past.steers.get(look);
+    if (!input) return this.#real.keepInMemory(this.#order.pause()).then(() => undefined);
+    this.#past.steers.delete(look);
+    return this.#stored(this.#past.take("steer")!.seq, Promise.resolve(input));
   }
 
   #call<T>(callId: string, run: () => Promise<T>): Promise<T> {

@@ -12,6 +12,8 @@ export interface ScenarioOptions {
    * from the journal, so it must take the same path, and keep its side effects in tools.
    */
   durable?: Agent["durable"];
+  /** A prompt can join its running turn, where the script calls `t.takeSteer` or `t.waitForSteer`. */
+  steerable?: boolean;
   /** The agents that `t.spawn` can start, by name. */
   subagents?: Record<string, Agent>;
   /** Runs in place of the script when a child wakes this session. By default, that turn is empty. */
@@ -51,7 +53,7 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     const message = agentMessageOf(turn.input);
     const steps = new Steps(turn, maxSteps, usage);
     const { t, spoken } = scriptTurn(
-      forScript(turn),
+      forScript(turn, options),
       steps,
       message?.text ?? turn.input.text,
       pause,
@@ -80,6 +82,7 @@ export function scenario(script: (t: ScriptTurn) => unknown, options: ScenarioOp
     commands: options.commands,
     suggestions: options.suggestions,
     durable: options.durable,
+    steerable: options.steerable,
     async run(turn) {
       if (!turn.resumed) return play(turn, (wait) => wait());
       const rerun = await Rerun.of(turn);
@@ -93,10 +96,15 @@ function shown(error: unknown): Error {
   return explained(error, messageOf(error));
 }
 
+function refuseSteering(): never {
+  throw new TypeError("To be steered, a scenario needs scenario(script, { steerable: true })");
+}
+
 /** A script is run again from the top, and the errors of its tools are shown as its own are. */
-function forScript(turn: Turn): Turn {
+function forScript(turn: Turn, { steerable }: ScenarioOptions): Turn {
   return {
     ...turn,
+    ...(!steerable && { takeSteer: refuseSteering, untilSteered: refuseSteering }),
     ask: (request, options) => turn.ask(request, { ...options, inOrder: true }),
     runTool: (callId, effect) =>
       turn.runTool(callId, async () => {

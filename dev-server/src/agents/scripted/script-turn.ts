@@ -1,8 +1,8 @@
-import { attachmentsOf, contentOf, type Turn } from "../../runtime/index.js";
+import { attachmentsOf, contentOf, type Input, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
 import { asksOf } from "./asks.js";
-import type { ScriptTurn, SpeechOptions, ToolSpec } from "./script.js";
+import type { ScriptTurn, SpeechOptions, Steer, ToolSpec } from "./script.js";
 import { runTools, type Steps } from "./tools.js";
 import { UncheckedCalls } from "./unchecked-calls.js";
 
@@ -54,6 +54,12 @@ export function scriptTurn(
         }
       }));
 
+  let looks = 0;
+  async function takeSteer(): Promise<Steer | undefined> {
+    const input = await turn.takeSteer(++looks);
+    return input && promptOf(input);
+  }
+
   const actions: Actions = {
     ...asksOf(turn),
     cite: (...sources) => turn.emit({ type: "text_delta", text: "", sources }),
@@ -68,6 +74,15 @@ export function scriptTurn(
     tool: (async (spec: ToolSpec) => (await tools([spec]))[0]) as Actions["tool"],
     tools,
     clientTool: async (name, input) => (await tools([{ name, input, client: true }]))[0]!,
+
+    takeSteer,
+    async waitForSteer() {
+      for (;;) {
+        await turn.untilSteered();
+        const steer = await takeSteer();
+        if (steer) return steer;
+      }
+    },
 
     spawn: (agent, input, name) => steps.take(() => turn.spawn(agent, input, name)),
     send: (sessionId, message) => steps.take(() => turn.send(sessionId, message)),
@@ -100,9 +115,7 @@ export function scriptTurn(
   };
 
   const t = quietIfDropped<ScriptTurn>({
-    text,
-    content: contentOf(text, attachmentsOf(turn.input)),
-    context: turn.input.context ?? {},
+    ...promptOf({ ...turn.input, text }),
     user: turn.user,
     turn: turn.number,
     model: session.model,
@@ -114,6 +127,11 @@ export function scriptTurn(
     ...following(spoken, actions),
   });
   return { t, spoken };
+}
+
+function promptOf(input: Input): Steer {
+  const { text, context = {} } = input;
+  return { text, content: contentOf(text, attachmentsOf(input)), context };
 }
 
 function chunksOf(words: string | readonly string[]): Iterable<string> {

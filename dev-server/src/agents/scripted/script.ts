@@ -75,6 +75,9 @@ export interface ToolResult {
   error?: string;
 }
 
+/** A prompt that has joined the turn. */
+export type Steer = Pick<ScriptTurn, "text" | "content" | "context">;
+
 /** One turn, as a scenario sees it. Once the turn is cancelled, every method throws. */
 export interface ScriptTurn extends Asks {
   /** The prompt; in a child, what its parent said. */
@@ -114,6 +117,11 @@ export interface ScriptTurn extends Asks {
 
   /** Has the page run a tool, by its `useClientTool`. It is `tool` with `client: true`. */
   clientTool(name: string, input?: unknown): Promise<ToolResult>;
+
+  /** Takes a prompt that is waiting to steer this turn, if there is one. It needs `steerable: true`. */
+  takeSteer(): Promise<Steer | undefined>;
+  /** As `takeSteer`, but waits until there is one. */
+  waitForSteer(): Promise<Steer>;
 
   /** Starts one of `subagents`, and returns its session id without waiting for it. */
   spawn(agent: string, input: string, name?: string): Promise<string>;

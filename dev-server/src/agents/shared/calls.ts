@@ -13,6 +13,8 @@ const WITHOUT_RESULT = {
     "Check before you repeat it.",
 };
 
+const STEERED = "This call was not run: the user sent a new message before it was approved.";
+
 /** How a call's approval is put to the user. */
 export interface Approval {
   /** By default, "Run" and the tool's name. */
@@ -105,6 +107,7 @@ export function textForModel(call: CallRecord): string {
   const { outcome = "not_run", result = null, approval } = call;
   if (outcome === "denied") {
     const reason = approval?.response?.reason;
+    if (approval?.response?.steered) return STEERED;
     if (!approval) return `This call was denied: ${String(result)}`;
     return `The user denied this call${reason ? `, and said: ${reason}` : "."}`;
   }

@@ -1,12 +1,12 @@
 /** Marks a prompt as one that steers, and ends the asks that would keep the agent from hearing it. */
 import { answerableAsks } from "../../journal/ask-index.js";
-import type { AskRequest, AskResponse, Input } from "../../journal/events.js";
+import type { AskResponse, Input } from "../../journal/events.js";
 import { deriveId } from "../../support/ids.js";
 import type { Draft } from "../commits/draft.js";
 import type { Core } from "../core.js";
 import type { FoundAsk, StoredAsks } from "../pending-asks.js";
+import { steeredAway } from "../turn/steering.js";
 import { answer } from "./answers.js";
-import { declining } from "./responses.js";
 import type { Writer } from "./writer.js";
 
 /** A path, such as /etc/hosts, does not match. */
@@ -21,11 +21,6 @@ export interface SteerCommand {
   submittedBy?: string;
   /** Whether the sender could have given this answer. By default they could. */
   mayAnswer?: (ask: FoundAsk, response: AskResponse) => Promise<boolean>;
-}
-
-/** The no that a steering prompt gives to an ask. */
-export function steeredAway(request: AskRequest): AskResponse {
-  return { ...declining(request), steered: true } as AskResponse;
 }
 
 /**

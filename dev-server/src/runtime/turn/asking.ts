@@ -10,6 +10,7 @@ import type { Allowances } from "../allowances.js";
 import { appendAnswer } from "../commands/answers.js";
 import type { Deadlines } from "../workers/deadlines.js";
 import { heard } from "../commands/responses.js";
+import { holdsUpSteer, steeredAway } from "./steering.js";
 import type { TurnParts } from "./turn-parts.js";
 
 /** A longer wait is a mistake, such as a point in time given for a duration. */
@@ -163,22 +164,26 @@ export class TurnAsks {
     });
   }
 
-  async #raise(raised: EventOf<"ask_raised">, { expiresInMs }: AskOptions): Promise<void> {
+  async #raise(raised: EventOf<"ask_raised">, options: AskOptions): Promise<void> {
+    const { expiresInMs, unsteerable } = options;
     const { recorder, samples, waits, started } = this.#parts;
     samples.open.note(raised);
     // `policy` is shown the call as it is stored.
     if (raised.covers) await recorder.commit(async () => {});
     // In the same commit as its ask, so that no dialog and no inbox ever shows it.
-    const response =
+    const remembered =
       raised.covers && (await this.#host.allowances.responseTo(started.session, raised));
     let expiresAt: string | undefined;
     const session = await recorder.commit(async (draft, header) => {
       if (header.turn?.id !== started.id || header.turn.cancelled) return undefined;
       if (isPending(header, raised.askId)) return header;
+      // Until the agent has heard a steering prompt, it gets no yes, not even an earlier one.
+      const steered = !unsteerable && (await holdsUpSteer(draft, header));
+      const response = steered ? steeredAway(raised.request) : remembered;
       if (expiresInMs !== undefined && !response)
         expiresAt = new Date(Date.parse(draft.now) + expiresInMs).toISOString();
       const seq = draft.append(header, { ...raised, expiresAt });
-      const submittedBy = raised.covers?.user;
+      const submittedBy = steered ? undefined : raised.covers?.user;
       if (response)
         appendAnswer(draft, { session: header, raised, seq }, { response, submittedBy });
       return header;

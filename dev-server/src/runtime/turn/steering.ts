@@ -1,7 +1,8 @@
 /** How a running turn takes the prompts that steer it. */
-import type { Input } from "../../journal/events.js";
+import type { AskRequest, AskResponse, Input } from "../../journal/events.js";
 import type { QueuedInput, SessionHeader } from "../../journal/header.js";
 import type { Turn } from "../agent.js";
+import { declining } from "../commands/responses.js";
 import type { Draft } from "../commits/draft.js";
 import { callAwaiting } from "../family/child-calls.js";
 import type { TurnParts } from "./turn-parts.js";
@@ -13,6 +14,11 @@ import type { TurnParts } from "./turn-parts.js";
 function nextSteer({ turn, inbox }: SessionHeader, input: Input): QueuedInput | undefined {
   if (!turn || turn.cancelled || input.visibleTo || input.standalone) return undefined;
   return inbox.find(({ steers }) => steers && !steers.ownTurn && steers.user === input.submittedBy);
+}
+
+/** The no that a steering prompt gives to an ask. */
+export function steeredAway(request: AskRequest): AskResponse {
+  return { ...declining(request), steered: true } as AskResponse;
 }
 
 /** Whether a new ask of this session would keep a steering prompt from being heard. */

@@ -80,7 +80,7 @@ class TurnRecorder {
   readonly #nameOf: (sessionId: string) => string;
   readonly #messages = new Map<string, StepOf<"say" | "think">>();
   readonly #asks = new Map<string, StepOf<"ask">>();
-  /** By sample. Background work can report on a call after that call's turn has ended. */
+  /** By sample. A call can go on after its turn has ended, or has been steered. */
   readonly #turnOfCalls = new Map<string, RecordedTurn>();
 
   #edited = false;
@@ -103,6 +103,10 @@ class TurnRecorder {
     switch (event.type) {
       case "turn_started":
         return this.#start(event.input);
+      case "input_taken":
+        this.#start(event.input);
+        this.#turn.steered = true;
+        return;
       case "turn_failed":
         this.#turn.error = event.error;
         return;
@@ -156,10 +160,9 @@ class TurnRecorder {
       case "ask_raised": {
         const { askId, request, call, expiresAt } = event;
         const deadline = expiresAt && { expiresInMs: Date.parse(expiresAt) - Date.parse(at) };
-        this.#asks.set(
-          askId,
-          this.#add({ type: "ask", request, callId: call?.callId, ...deadline }),
-        );
+        const step = { type: "ask", request, callId: call?.callId, ...deadline } as const;
+        (this.#turnOfCalls.get(call?.sampleId ?? "") ?? this.#turn).steps.push(step);
+        this.#asks.set(askId, step);
         return;
       }
       case "ask_answered":

@@ -5,6 +5,7 @@ import {
   agentMessageOf,
   AskDeclinedError,
   FamilyCallError,
+  promptIn,
 } from "../../runtime/index.js";
 import type { Agent, AskResponse, Input, Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
@@ -66,6 +67,7 @@ export function playerOf(recording: Recording): Agent {
     ...agentOf(recording.turns),
     members: members.length > 0 ? members : undefined,
     accepts: recording.turns.some(({ attachments }) => attachments) ? ["*/*"] : undefined,
+    steerable: recording.turns.some(({ steered }) => steered),
     suggestions: firstPrompt ? [firstPrompt] : undefined,
   };
   players.add(player);
@@ -237,8 +239,9 @@ class Playback {
     const played = new Map<string, number>();
     for await (const { event } of this.#turn.history()) {
       if (event.type === "child_created") this.#place.children.push([event.agent, event.childId]);
-      if (event.type !== "turn_started" || event.turnId === this.#turn.id) continue;
-      const from = this.#sender(event.input);
+      const prompt = promptIn(event);
+      if (!prompt || prompt.id === this.#turn.id) continue;
+      const from = this.#sender(prompt.input);
       played.set(from, (played.get(from) ?? 0) + 1);
     }
     this.#place.played = [...played];

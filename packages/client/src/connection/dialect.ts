@@ -95,13 +95,16 @@ export class Dialect {
     sessionId: string,
     commandId: string,
     prompt: readonly ContentBlock[],
-    context?: PromptContext,
+    { context, steer }: { context?: PromptContext; steer?: boolean } = {},
   ): Params {
     // A server without the extensions still shows it to its hooks.
     return {
       sessionId,
       prompt,
-      _meta: { tantra: { commandId }, "tantra-acp": context && { context } },
+      _meta: {
+        tantra: { commandId },
+        "tantra-acp": context || steer ? { context, steer } : undefined,
+      },
     };
   }
 

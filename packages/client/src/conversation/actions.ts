@@ -72,7 +72,10 @@ export function sessionActions(find: () => Conversation): CoreActions {
   }
 
   return {
-    send(prompt: string | ContentBlock[], { files = [], context, metadata }: SendOptions = {}) {
+    send(
+      prompt: string | ContentBlock[],
+      { files = [], context, metadata, steer }: SendOptions = {},
+    ) {
       const found = find();
       const { attachments, newPromptId } = found.host;
       const blocks = typeof prompt === "string" ? [textBlock(prompt)] : prompt;
@@ -81,6 +84,7 @@ export function sessionActions(find: () => Conversation): CoreActions {
       const written = {
         // A copy, because every attempt must send the same, whatever the app does with its object.
         context: context && JSON.parse(JSON.stringify(context)),
+        steer,
         commandId: newPromptId(),
         content: given.map(attachments.attach),
         ...(found instanceof NewChat && { metadata }),

@@ -284,6 +284,8 @@ export class Conversation extends Session<UserCommand> {
     super.resumed(writes, result);
     this.wasWhole = true;
     this.resumes++;
+    // A deploy may have changed the agent. The snapshot that follows tells.
+    this.feed.steerable = false;
     this.notices.retract("opening");
     for (const part of this.#parts.values()) part.resumed?.();
     this.learnOptions(result);

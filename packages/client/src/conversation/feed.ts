@@ -51,6 +51,7 @@ export class Feed {
   compactions: readonly Compaction[] = [];
   members: readonly RoomMember[] = [];
   access: Access | undefined;
+  steerable = false;
   /** The command ids that have been in the queue, however briefly. */
   readonly everQueued = new Set<string>();
   /** By entry id. */
@@ -169,6 +170,9 @@ export class Feed {
         break;
       case "_tantra_acp_duplicate":
         this.everQueued.add(update.commandId);
+        break;
+      case "_tantra_acp_steerable":
+        this.steerable = true;
         break;
       case "_tantra_acp_room":
         this.members = listOf(update.members);

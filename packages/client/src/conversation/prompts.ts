@@ -17,6 +17,7 @@ export interface Prompt {
   commandId: string;
   content: ContentBlock[];
   context?: PromptContext;
+  steer?: boolean;
   /** For the first prompts of a chat: that of the session which is to be made for them. */
   metadata?: Record<string, string>;
   /** Why it failed. It then waits for its user, who may have sent the text anew since. */
@@ -81,10 +82,7 @@ export class PromptCommand implements UserCommand {
   async send(peer: Peer): Promise<Stage> {
     const { id, dialect } = this.#session;
     const content = this.#resolved as ContentBlock[];
-    await peer.call(
-      "session/prompt",
-      dialect.promptParams(id, this.id, content, this.written.context),
-    );
+    await peer.call("session/prompt", dialect.promptParams(id, this.id, content, this.written));
     return "accepted";
   }
 

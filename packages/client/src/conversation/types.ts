@@ -45,6 +45,7 @@ export type Action =
   | { kind: "stop_tool"; toolCallId: string }
   | { kind: "answer"; askId: string }
   | { kind: "withdraw"; promptId: string }
+  | { kind: "steer"; promptId: string }
   | { kind: "option"; configId: string; value: string | boolean }
   | { kind: "rename"; title: string }
   /** An edit or a regeneration. `key` is that of the prompt. */
@@ -178,6 +179,8 @@ export interface SessionState {
   notices: readonly Notice[];
   /** Prompts that the server has accepted, and that wait for their turn. */
   queue: readonly QueuedPrompt[];
+  /** A prompt can join the agent's running turn: show "Send now". */
+  steerable: boolean;
   outbox: readonly OutboxItem[];
   /** The actions that wait for the server, oldest first. */
   pending: readonly PendingAction[];
@@ -220,6 +223,11 @@ export interface SendOptions extends CreateOptions {
   files?: Iterable<File | ContentBlock>;
   /** JSON for the agent. It is never shown. */
   context?: PromptContext;
+  /**
+   * Has it join the running turn, and end the asks that this user could answer, as not allowed.
+   * Unless the session is `steerable`, it queues like any other.
+   */
+  steer?: boolean;
 }
 
 /** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
@@ -268,6 +276,8 @@ export interface SessionActions extends CoreActions {
   ) => Promise<string>;
   /** As `edit`, with the same prompt: the one that an entry followed from, or else the last. */
   regenerate: (key?: string) => Promise<string>;
+  /** Has a prompt that is waiting steer the running turn, as if it had been sent with `steer`. */
+  steer: (commandId: string) => Promise<void>;
   /** Adds a page of earlier entries. Resolves once the state shows them, or a notice of failure. */
   loadEarlier: () => Promise<void>;
 }

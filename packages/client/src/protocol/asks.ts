@@ -81,6 +81,8 @@ export interface Answer {
   declined?: boolean;
   /** Nobody answered before the deadline. It counts as a no. */
   expired?: boolean;
+  /** Nobody clicked: a prompt that steers ended it. It counts as a no. */
+  steered?: boolean;
   /** The user chose "Always allow". */
   remember?: boolean;
   /** Nobody clicked: an earlier "Always allow" of this user covered it. */

@@ -4,3 +4,4 @@ export { files } from "./files/files.js";
 export { forks } from "./forks/forks.js";
 export { list } from "./list/list.js";
 export { paging } from "./paging/paging.js";
+export { steering } from "./steering/steering.js";

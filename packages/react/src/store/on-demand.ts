@@ -7,7 +7,7 @@ import { linkFor, uploadUri } from "./upload-links.js";
 type Action = (session: Conversation, ...args: unknown[]) => Promise<unknown>;
 
 /** The actions that `useSession` has before their features are loaded. */
-const ACTIONS = ["edit", "regenerate", "loadEarlier"] as const;
+const ACTIONS = ["edit", "regenerate", "steer", "loadEarlier"] as const;
 
 export interface OnDemand extends Plugin {
   /** Installs every feature. It rejects if their code cannot be fetched, and can be called again. */

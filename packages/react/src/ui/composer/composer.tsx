@@ -55,12 +55,20 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const members = useSession(id, (session) => session.members);
   const commands = useSession(id, (session) => session.commands);
   const cancel = useSession(id, (session) => session.cancel);
+  // A queued prompt would be heard only after the ask's answer, and after the call that it allows.
+  const steer = useSession(
+    id,
+    ({ steerable, state, asks }) =>
+      steerable && state?.state !== "idle" && asks.some(({ canAnswer }) => canAnswer),
+  );
+  const note = steer ? labels.willSteer : props.note;
   const field = useRef<HTMLTextAreaElement>(null);
   const [typing, setTyping] = useState(false);
   const [draft, setDraft] = usePromptDraft(id, typing);
   const attached = useDraftFiles(id, typing);
   const { send, waiting, error } = useSend({
     sessionId: id,
+    steer,
     beforeSend: props.beforeSend,
     onCreated: props.onSessionChange,
     context: props.context,
@@ -137,9 +145,9 @@ export function Composer(props: ComposerProps): ReactElement | null {
       )}
       <div className="acp acp-composer">
         {picker.list}
-        {props.note && (
+        {note && (
           <p id={noteId} className="acp-composer-note">
-            {props.note}
+            {note}
           </p>
         )}
         <PendingActions sessionId={id} />
@@ -177,7 +185,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
         <textarea
           ref={field}
           aria-label={labels.message}
-          aria-describedby={props.note ? noteId : undefined}
+          aria-describedby={note ? noteId : undefined}
           placeholder={members.length > 0 ? labels.roomPlaceholder : labels.placeholder}
           rows={draft.split("\n", 8).length}
           dir={draft ? "auto" : undefined}

@@ -4,7 +4,7 @@ import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import type { SessionProps } from "../shared/session.js";
 
-/** A line for each Stop, removal and option that the server has not answered yet. */
+/** A line for each Stop, change to the queue and option that the server has not answered yet. */
 export function PendingActions({ sessionId }: SessionProps): ReactElement {
   const labels = useLabels();
   const pending = useSession(sessionId, (session) => session.pending);
@@ -14,6 +14,7 @@ export function PendingActions({ sessionId }: SessionProps): ReactElement {
   function wordsFor(action: PendingAction): string | undefined {
     if (action.kind === "stop") return labels.stopping;
     if (action.kind === "withdraw") return labels.withdrawing;
+    if (action.kind === "steer") return labels.sendingNow;
     // The session list shows the rest.
     if (action.kind !== "option") return undefined;
     const option = options.find(({ configId }) => configId === action.configId);

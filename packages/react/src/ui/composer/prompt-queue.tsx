@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { useConnection, useSession, useDraft } from "tantra-acp/react";
 import { decodeLinks, filesDraftId, summaryOf, wordsOf } from "../files/blocks.js";
 import { useLabels } from "../options.js";
-import { focusComposer } from "../shared/focus.js";
+import { focusComposer, handFocusOn } from "../shared/focus.js";
 import { RemoveButton } from "../shared/icon.js";
 import { onSingleClick } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
@@ -10,7 +10,8 @@ import { joinDrafts } from "../shared/text.js";
 import { useDropped } from "./use-dropped.js";
 
 /**
- * The prompts that wait for their turn. Each can be withdrawn, if the server has the extensions.
+ * The prompts that wait for their turn. Each can be withdrawn, if the server has the extensions,
+ * and sent now, if the agent can be steered.
  * One that was withdrawn, or dropped by Stop, can be restored to the composer.
  */
 export function PromptQueue({ sessionId }: SessionProps): ReactElement {
@@ -30,14 +31,30 @@ function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement 
   const withdraw = useSession(sessionId, (session) => session.withdraw);
   const canWithdraw = useSession(sessionId, (session) => session.can.cancel) && extensions;
   const userId = useSession(sessionId, (session) => session.userId);
+  const steer = useSession(sessionId, (it) => it.steerable && it.can.prompt && it.steer);
   if (queue.length === 0) return null;
   return (
     <ol className="acp acp-queue" aria-label={labels.queue}>
-      {queue.map(({ commandId, content, submittedBy }) => (
+      {queue.map(({ commandId, content, submittedBy, steers }) => (
         <li key={commandId}>
-          <Prompt tag={labels.queued} text={summaryOf(wordsOf(content, labels), content)} />
+          <Prompt
+            tag={steers ? labels.steering : labels.queued}
+            text={summaryOf(wordsOf(content, labels), content)}
+          />
           {userId && submittedBy && submittedBy !== userId && (
             <bdi>{labels.sentBy(submittedBy)}</bdi>
+          )}
+          {steer && !steers && (
+            <button
+              type="button"
+              className="acp-text-button"
+              onClick={onSingleClick((button) => {
+                handFocusOn(button);
+                void steer(commandId);
+              })}
+            >
+              {labels.sendNow}
+            </button>
           )}
           {canWithdraw && (
             <RemoveButton label={labels.withdraw} onRemove={() => withdraw(commandId)} />

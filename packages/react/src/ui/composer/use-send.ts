@@ -24,6 +24,7 @@ export interface Written {
 interface SendOptions extends CreateOptions {
   context: ContextSource | undefined;
   sessionId: string | undefined;
+  steer: boolean;
   beforeSend: BeforeSend | undefined;
   onCreated: ((sessionId: string) => void) | undefined;
   giveBack: (prompt: Written) => void;
@@ -49,7 +50,7 @@ interface Preparing extends Waiting {
 
 /** Sends to the open session, or to a new one. A prompt that is not sent is given back. */
 export function useSend(options: SendOptions): Sender {
-  const { sessionId, beforeSend, giveBack, metadata } = options;
+  const { sessionId, beforeSend, giveBack, metadata, steer } = options;
   const store = useAcpStore();
   const labels = useLabels();
   const latest = useLatest(options);
@@ -113,7 +114,12 @@ export function useSend(options: SendOptions): Sender {
         // The session of an earlier prompt may have been made while this one was being prepared.
         const { created: now } = store.getState().newSession;
         const id = sessionId ?? (now === createdBefore ? null : now?.sessionId);
-        const extras = { files: decodeLinks(written.files), context, metadata };
+        const extras = {
+          files: decodeLinks(written.files),
+          context,
+          metadata,
+          ...(steer && { steer }),
+        };
         const commandId = store.session(id).send(prompt, extras);
         if (!id) typed.set(commandId, written);
       };

@@ -31,8 +31,8 @@ function isOfCall({ kind, toolCallId }: AskRecord): boolean {
 
 /** A call's own card says already whether it ran, and why not. */
 function addsToCall(ask: AskRecord, answer: Answer): boolean {
-  const { by, edited, optionId, remember, remembered } = answer;
-  return !isOfCall(ask) || [by, edited, optionId, remember, remembered].some(Boolean);
+  const { by, edited, optionId, remember, remembered, steered } = answer;
+  return !isOfCall(ask) || [by, edited, optionId, remember, remembered, steered].some(Boolean);
 }
 
 function Asked({ sessionId, ask }: { sessionId: string; ask: AskRecord }): ReactElement {
@@ -73,6 +73,7 @@ function outcomeOf(ask: AskRecord, labels: Labels): string {
   const options = ask.kind === "approval" ? ask.options : undefined;
   if (!answer) return labels.notAnswered;
   if (answer.expired) return labels.expired;
+  if (answer.steered) return labels.steeredAway;
   const { allow, declined, optionId, edited, by, text, remember, remembered } = answer;
   let outcome = labels.answered;
   if (declined || (isLink && allow === false)) outcome = labels.declined;

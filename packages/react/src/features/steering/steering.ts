@@ -1,0 +1,38 @@
+/** "Send now": has a prompt that is already queued steer the running turn. */
+import { NewChat, requestCommand, type Conversation, type UserCommand } from "#engine";
+import type { Plugin } from "../../store/feature.js";
+
+export function steering(): Plugin {
+  return {
+    actions: {
+      async steer({ root }, promptId) {
+        if (!(root instanceof NewChat)) root.submit(steerCommand(root, { promptId }));
+      },
+    },
+    revivers: { steer: steerCommand },
+  };
+}
+
+function steerCommand(root: Conversation, saved: { promptId: string }): UserCommand {
+  const { promptId } = saved;
+  const params = { sessionId: root.id, commandId: promptId };
+  return {
+    ...requestCommand(root, { ...saved, kind: "steer" }, (peer) =>
+      peer.call("_tantra_acp/session/steer_prompt", params),
+    ),
+    waitsFor: ["prompt", "stop", "withdraw", "steer"],
+    needsWriter: true,
+    insists: true,
+    isReady: () => root.isCaughtUp,
+    review(stage) {
+      if (root.phase === "missing") return "gone";
+      if (stage !== "waiting" || !root.isCaughtUp) return undefined;
+      const { steerable, view } = root.feed;
+      const queued = view?.queue.find(({ commandId }) => commandId === promptId);
+      // Once it has lost its point, it must not take the writer from another tab.
+      return steerable && (queued ? !queued.steers : root.outbox.get(promptId))
+        ? undefined
+        : "gone";
+    },
+  };
+}

@@ -4,6 +4,7 @@ import type { Conversation, Peer, SessionPart } from "#engine";
 import { INBOX_CHANGED, listOf, newCommandId, UNWATCH_INBOX, WATCH_INBOX } from "#protocol";
 import type { AskResult, InboxChanged, InboxEntry } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
+import { draftName } from "../../store/storage.js";
 import type { InboxAsk, InboxState } from "../../store/types.js";
 
 /** Marks the notices about answers that were given in the inbox. */
@@ -89,7 +90,12 @@ export function inbox(core: Core): InboxPlugin {
       const words = [wordsOf(row.ask.permissionOptions, result), asked.title].filter(Boolean);
       const click = { answer, words: words.join(": "), noticeId };
       notices.retract(noticeId);
-      session.submit(clickCommand(session, click, () => (row.counted = true)));
+      session.submit(clickCommand(session, click, counted));
+    }
+
+    function counted(): void {
+      row.counted = true;
+      core.notes.set(draftName(askId), "");
     }
 
     /** `answer` throws at a value that does not fit the ask. */

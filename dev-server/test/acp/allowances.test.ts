@@ -119,6 +119,12 @@ test("policy judges each call that it would cover", async () => {
   expect(ran).toEqual(["refund:1", "refund:100"]);
 });
 
+test("it is absent where policy would refuse it", async () => {
+  const { post, reader } = await shop({ policy: ({ response }) => !response?.remember });
+  await post("refund:1");
+  expect(optionsOf(await reader("ada"))).toEqual(["Allow", "Deny"]);
+});
+
 test("it counts in every version, and only its user can take it back, from any of them", async () => {
   const { allowAlways, reader, ada, id, post, ran } = await shop();
   await allowAlways("refund:1");

@@ -31,7 +31,8 @@ export async function showAsk(
       : undefined;
   // An allowance shows its tool's name, so there is none for a tool that `view` hides or renames.
   const isNamed = call?.some((update) => "name" in update && update.name === covers?.tool) ?? true;
-  const mayRemember = covers && isNamed && isUser(peer.auth, covers.user);
+  const mayRemember =
+    covers && isNamed && isUser(peer.auth, covers.user) && (await mayAlwaysAllow(peer, askId));
   const withheld = request.kind === "approval" && request.remember && !mayRemember;
   const raised = { ...seen, askId, request: withheld ? { ...request, remember: false } : request };
   const message = askMessage(session.id, raised, peer);
@@ -39,6 +40,12 @@ export async function showAsk(
   const expiresInMs =
     expiresAt === undefined ? undefined : Date.parse(expiresAt) - runtime.now().getTime();
   return { raised, message: withExtras(message, { expiresInMs, ...(withCall && { call }) }) };
+}
+
+async function mayAlwaysAllow(peer: Peer, askId: string): Promise<boolean> {
+  const found = await peer.host.runtime.storedAsks.findById(askId);
+  const response = { kind: "approval", allow: true, remember: true } as const;
+  return found !== undefined && mayAnswer(peer, { ...found, preview: true }, {}, response);
 }
 
 export function withExtras({ method, params }: AskMessage, extras: AskExtras): AskMessage {
@@ -49,7 +56,7 @@ export function withExtras({ method, params }: AskMessage, extras: AskExtras): A
 /** A policy that throws denies. */
 export async function mayAnswer(
   peer: Peer,
-  { ask, root, actor }: Omit<FoundAsk, "place">,
+  { ask, root, actor, preview }: Omit<FoundAsk, "place"> & { preview?: true },
   meta: RequestMeta = {},
   response?: AskResponse,
 ): Promise<boolean> {
@@ -57,7 +64,14 @@ export async function mayAnswer(
   const input = response?.kind === "approval" ? response.input : undefined;
   const call = ask.call && input !== undefined ? { ...ask.call, input } : ask.call;
   try {
-    const access = { root, actor, meta, ask: { ...ask, call }, response };
+    const access = {
+      root,
+      actor,
+      meta,
+      ask: { ...ask, call },
+      response,
+      ...(preview && { preview }),
+    };
     return peer.owns(root) && (await peer.allows({ operation: "answer", ...access }));
   } catch (error) {
     peer.host.runtime.logger.error("policy failed:", error);

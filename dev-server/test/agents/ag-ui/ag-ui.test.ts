@@ -189,6 +189,35 @@ describe("an interrupt", () => {
     expect(toolIn(chat).outcome).toBe("expired");
   });
 
+  test("about a tool that is always allowed is answered without a dialog", async () => {
+    const again = [
+      result("c1", "refunded"),
+      call("c2", "refund", { sum: 60 }),
+      interrupt({ ...APPROVAL, id: "i2", toolCallId: "c2" }),
+    ];
+    const last = [result("c2", "refunded"), say("m2", "Done.")];
+    const approval = () => ({ remember: true });
+    const { chat, runs } = await chatWith([asksToRefund, again, last], { approval });
+    chat.send("Refund both");
+    await chat.answer("Run refund?", { allow: true, remember: true });
+    await chat.untilSaid("Done.");
+    expect(runs[2].resume).toMatchObject([{ interruptId: "i2", payload: { approved: true } }]);
+  });
+
+  test("is asked again if its tool's version has changed since", async () => {
+    let version = "dollars";
+    const approval = () => ({ version });
+    const { acp, chat, runs } = await chatWith([asksToRefund, refunds], { approval });
+    chat.send("Refund it");
+    await chat.until({ ask: { title: "Run refund?" } });
+    version = "cents";
+    await restart(acp, chat);
+    await chat.answer("Run refund?", true);
+    await chat.answer("The tool has changed since this was approved. Run refund?", false);
+    await chat.untilSaid("Done.");
+    expect(runs[1].resume).toMatchObject([{ payload: { approved: false } }]);
+  });
+
   test("that Stop leaves open is cancelled in the next run", async () => {
     const { chat, runs } = await chatWith([
       asksToRefund,

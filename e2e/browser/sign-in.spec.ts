@@ -21,7 +21,14 @@ const config = () => ({
 /** The app on `serveAcp`, with a cookie that names a sign-in on the server. */
 async function startSite() {
   const signIns = new Map();
-  const site = { heard: [], paid: [], reachable: true, disconnects: true, revoked: new Set() };
+  const site = {
+    heard: [],
+    paid: [],
+    reachable: true,
+    disconnects: true,
+    revoked: new Set(),
+    guests: new Map(),
+  };
   const tokenOf = (request) => /token=([\w-]+)/.exec(request.headers.cookie ?? "")?.[1];
 
   async function api(request, response) {
@@ -58,7 +65,11 @@ async function startSite() {
       if (!site.reachable) throw new Error("The sockets are refused");
       return signIns.get(tokenOf(request));
     },
-    policy: ({ auth }) => !site.revoked.has(auth.principal),
+    // A guest may do the listed operations in Ada's chats.
+    shared: ({ principal }) => (site.guests.has(principal) ? [{ owner: "ada" }] : []),
+    policy: ({ auth: { principal }, root, operation }) =>
+      !site.revoked.has(principal) &&
+      (root.metadata.owner === principal || site.guests.get(principal).includes(operation)),
     store: new MemoryStore(),
     recheckMs: 2000,
     closeOnSignal: false,
@@ -248,4 +259,57 @@ test("a session that policy takes away leaves the page", async ({ open, site }) 
   site.revoked.add("ada");
   await expect(app.body).toContainText("This session does not exist");
   await expect(app.body).not.toContainText("hello");
+});
+
+test("a colleague finds a shared chat, reads it, and has only the controls that policy allows", async ({
+  open,
+  site,
+  browser,
+}) => {
+  const ada = await open("user");
+  await ada.say("the budget");
+  await using context = await browser.newContext();
+  const bob = new App(await context.newPage());
+  await bob.page.goto(`${site.url}?style=user`);
+  await bob.signIn("bob");
+  await bob.connected();
+  await bob.say("my own");
+  const rows = bob.page.locator(".acp-session");
+  const shared = rows.filter({ hasText: "the budget" });
+  await expect(rows).toHaveCount(1);
+
+  site.guests.set("bob", ["resume"]);
+  await expect(shared).toContainText("Shared");
+  await expect(shared.locator(".acp-session-actions button")).toHaveCount(0);
+  await expect(
+    rows.filter({ hasText: "my own" }).locator(".acp-session-actions button"),
+  ).toHaveCount(2);
+  await shared.getByRole("button").click();
+  await expect(bob.body).toContainText("You can read this chat, but not write in it.");
+  await ada.say("and travel");
+  await expect(bob.replies.last()).toHaveText("Heard and travel.");
+  await expect(bob.log.locator(".acp-author")).toHaveText(["ada", "ada"]);
+  await expect(ada.log.locator(".acp-author")).toHaveCount(0);
+  await expect(ada.button("Regenerate")).toHaveCount(1);
+  for (const control of [
+    bob.field,
+    bob.button("Edit"),
+    bob.button("Regenerate"),
+    bob.button("Take control"),
+  ])
+    await expect(control).toHaveCount(0);
+  await bob.page.screenshot({ path: "/tmp/ev-reader.png" });
+
+  site.guests.set("bob", ["resume", "prompt", "claim_writer"]);
+  await bob.say("add hotels");
+  await expect(ada.log.locator(".acp-author")).toHaveText(["bob"]);
+  expect(site.heard.at(-1)).toBe("bob: add hotels");
+  await ada.page.screenshot({ path: "/tmp/ev-owner.png" });
+  await bob.page.reload();
+  await expect(bob.prompts).toHaveCount(3);
+  await expect(bob.log.locator(".acp-author")).toHaveText(["ada", "ada"]);
+
+  site.guests.clear();
+  await expect(rows).toHaveCount(1);
+  await expect(bob.body).not.toContainText("the budget");
 });

@@ -86,6 +86,7 @@ test("their updates come after the mirror and before the writer", async () => {
   const late = await join(id, WRITE, "extended");
   expect(late.outline.slice(3)).toEqual([
     "_tantra_queue_update",
+    "_tantra_acp_access",
     "_tantra_acp_room",
     "_tantra_acp_client_calls",
     "_tantra_acp_asks",

@@ -52,7 +52,7 @@ export const newSession: Method = async (context, params) => {
   });
   if (!open) return repeated(givenId!);
   sessions.noteOpened(open, open.id, meta);
-  return { sessionId: open.id, ...(await start(context, open, { history, resumed: false })) };
+  return { sessionId: open.id, ...(await start(context, open, { history, meta, resumed: false })) };
 };
 
 /** Makes a session for this connection's user, if `scope` and `policy` allow it. */
@@ -98,7 +98,7 @@ export const resumeSession: Method = async (context, params) => {
       return sessions.find(sessionId)?.follower.holding(claimAndSwap) ?? claimAndSwap();
     });
     sessions.noteOpened(open, sessionId, meta);
-    return start(context, open, { ...asked, resumed: true });
+    return start(context, open, { ...asked, meta, resumed: true });
   });
 };
 

@@ -63,7 +63,7 @@ export function project({ sessionId, seq, event, input, answerHidden }: SeenEven
     case "turn_started":
       return input ? turnStart(sessionId, seq, event.turnId, input) : [];
     case "input_taken":
-      return input?.from === "user" ? steeringPrompt(seq, event.commandId, input.content) : [];
+      return input?.from === "user" ? steeringPrompt(seq, event.commandId, input) : [];
 
     case "tool_call_requested":
     case "tool_call_revised":
@@ -219,18 +219,21 @@ function forkCursor(seq: number, messageId: string): SessionUpdate {
   };
 }
 
-function steeringPrompt(seq: number, messageId: string, content: ContentBlock[]): Projection {
-  const _meta = { "tantra-acp": { steered: true } } as const;
-  return [{ sessionUpdate: "user_message", messageId, content, _meta }, forkCursor(seq, messageId)];
+type SeenPrompt = Extract<SeenInput, { from: "user" }>;
+
+function userMessage(messageId: string, prompt: SeenPrompt, steered?: true): SessionUpdate {
+  const { content, submittedBy: sentBy } = prompt;
+  const _meta = (sentBy ?? steered) ? { "tantra-acp": { sentBy, steered } } : undefined;
+  return { sessionUpdate: "user_message", messageId, content, _meta };
+}
+
+function steeringPrompt(seq: number, messageId: string, prompt: SeenPrompt): Projection {
+  return [userMessage(messageId, prompt, true), forkCursor(seq, messageId)];
 }
 
 function turnStart(sessionId: string, seq: number, turnId: string, input: SeenInput): Projection {
   if (input.from === "user") {
-    return [
-      { sessionUpdate: "user_message", messageId: turnId, content: input.content },
-      RUNNING,
-      forkCursor(seq, turnId),
-    ];
+    return [userMessage(turnId, input), RUNNING, forkCursor(seq, turnId)];
   }
   if (input.from === "application") {
     const fields = {

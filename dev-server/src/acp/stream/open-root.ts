@@ -5,10 +5,12 @@ import type { Account } from "../../support/budget.js";
 import { AllowanceNews } from "../asks/allowances.js";
 import type { Exchange } from "../dispatcher.js";
 import { Refusal } from "../errors.js";
+import type { RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/framer.js";
 import { lastStateUpdate } from "../projection/state.js";
 import { STORE_UNAVAILABLE } from "../reasons.js";
+import { RightsWatch } from "../rights.js";
 import { userIdOf } from "../users.js";
 import { VersionNews } from "../versions.js";
 import { AskDelivery, AskList } from "./ask-delivery.js";
@@ -24,6 +26,7 @@ import { WriterRole } from "./writer-role.js";
 
 export interface Opening extends ReplayRequest {
   resumed: boolean;
+  meta: RequestMeta;
 }
 
 /** One root on one connection: it replays, takes a snapshot at the same point, and goes on live. */
@@ -39,6 +42,7 @@ export class OpenRoot {
   readonly #askList = new AskList();
   readonly #versions: VersionNews;
   readonly #allowances: AllowanceNews;
+  readonly #rights: RightsWatch;
   readonly #onClose: () => void;
   readonly #lastExtras = new Map<string, string>();
   /** Repeated prompts, each with the seq that the stream must reach before it says so. */
@@ -70,6 +74,7 @@ export class OpenRoot {
     this.#suggestions = new Suggestions(peer);
     this.#versions = new VersionNews(peer);
     this.#allowances = new AllowanceNews(peer);
+    this.#rights = new RightsWatch(peer);
     this.clientCalls = new ClientCallDelivery(peer, id);
     this.news = new HeaderNews(peer);
     this.children = new (peer.profile ? LazyChildren : PushedChildren)(peer, this.follower);
@@ -80,7 +85,10 @@ export class OpenRoot {
   }
 
   /** Sends what precedes the response, and arranges what follows it. Returns the root's header. */
-  async open({ after, history, resumed }: Opening, exchange: Exchange): Promise<SessionHeader> {
+  async open(
+    { after, history, resumed, meta }: Opening,
+    exchange: Exchange,
+  ): Promise<SessionHeader> {
     const { redactor } = this.#peer.host;
     const { tree, headers } = await this.follower.load();
     const [root, ...descendants] = headers;
@@ -106,6 +114,8 @@ export class OpenRoot {
     snapshot.push(...(await this.#conversationNews(root)));
     await this.#asks.update(headers);
     await this.clientCalls.update(headers);
+    this.#rights.meta = meta;
+    await this.#rights.judge(root);
     this.news.knows(root);
 
     if (this.closed) throw new SessionNotFoundError(this.id);
@@ -146,6 +156,13 @@ export class OpenRoot {
   /** Rights can change with no commit. */
   recheck(): void {
     if (this.#asks.doubtVerdicts()) this.follower.wake();
+    void this.#judgeRights();
+  }
+
+  /** Apart from the stream, which a slow `policy` must not hold up. */
+  async #judgeRights(): Promise<void> {
+    if (!this.#rights.can) return;
+    if (await this.#rights.judge(this.follower.sessions.get(this.id)!)) this.follower.wake();
   }
 
   stopStreaming(): void {
@@ -183,6 +200,7 @@ export class OpenRoot {
       return this.close();
     }
     this.role.observe(tree);
+    if (this.#rights.isStale(this.follower.sessions.get(this.id)!)) void this.#judgeRights();
     const root = headers[0]?.id === this.id ? headers[0] : undefined;
     if (root) await this.#tail?.advance(root.lastSeq);
     const suggested = root ? await this.#suggestions.frames(root) : [];
@@ -221,6 +239,8 @@ export class OpenRoot {
     const { runtime, options } = this.#peer.host;
     const { members, steerable } = runtime.agent(options.agent) ?? {};
     if (steerable) this.#sendIfNew({ sessionUpdate: "_tantra_acp_steerable" });
+    const access = { can: this.#rights.can!, userId: this.#peer.auth.submittedBy };
+    this.#sendIfNew({ sessionUpdate: "_tantra_acp_access", ...access });
     if (members) this.#sendIfNew({ sessionUpdate: "_tantra_acp_room", members: [...members] });
     this.#sendIfNew({ sessionUpdate: "_tantra_acp_client_calls", calls: this.clientCalls.calls });
     const asks = this.#askList.updateTo(this.#asks.messages);

@@ -17,7 +17,7 @@ export interface Aside {
 export interface Origin {
   turn: number;
   author: string | undefined;
-  sentBy?: string;
+  sentBy: string | undefined;
   at: string | undefined;
   callId: string | undefined;
   /** On the last entry of a turn that ended early and left no entry to say so. */
@@ -101,13 +101,19 @@ export class Feed {
   }
 
   #noteOrigin(update: SessionUpdate, id: string): string {
-    const { author, at, callId } = update._meta?.["tantra-acp"] ?? {};
+    const { author, sentBy, at, callId } = update._meta?.["tantra-acp"] ?? {};
     const origin = this.origins.get(id);
     if (!origin) {
       // Only an input starts a turn: other entries of an idle session trail the turn before.
       const trails =
         this.view?.state?.state === "idle" && !/^(user|session)_message/.test(update.sessionUpdate);
-      this.origins.set(id, { turn: trails ? this.turn - 1 : this.turn, author, at, callId });
+      this.origins.set(id, {
+        turn: trails ? this.turn - 1 : this.turn,
+        author,
+        sentBy,
+        at,
+        callId,
+      });
     } else if (at && update.sessionUpdate === "agent_message") {
       // A replay has only this version of a message, and must give the same time.
       origin.at = at;
@@ -173,6 +179,9 @@ export class Feed {
         break;
       case "_tantra_acp_steerable":
         this.steerable = true;
+        break;
+      case "_tantra_acp_access":
+        this.access = update;
         break;
       case "_tantra_acp_room":
         this.members = listOf(update.members);

@@ -9,6 +9,7 @@ import type {
   Usage,
 } from "./content.js";
 import type { FormSchema } from "./forms.js";
+import type { Access } from "./listing.js";
 import type { AvailableCommand, PromptSuggestion, RoomMember } from "./suggestions.js";
 
 /** The listed values, and any that a later release adds. */
@@ -94,6 +95,8 @@ export interface UpdateMeta {
   tantra?: { cursor?: string; ask?: AskMark; finished?: boolean; reply?: boolean; source?: string };
   "tantra-acp"?: {
     author?: string;
+    /** On a prompt: the `submittedBy` of its sender. */
+    sentBy?: string;
     /** When it was stored, in ISO 8601. */
     at?: string;
     /** On a notice that holds only while an option has this value. */
@@ -160,6 +163,7 @@ interface UpdateFields {
   _tantra_writer: { writer: boolean; reason: WriterReason };
   _tantra_queue_update: { entries: QueuedPrompt[] };
   _tantra_notice: { level: "warning"; code: NoticeCode; message: string };
+  _tantra_acp_access: Access;
   _tantra_acp_writer: { held: boolean };
   _tantra_acp_duplicate: { commandId: string };
   _tantra_acp_asks: { asks: AskMessage[] };

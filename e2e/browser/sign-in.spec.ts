@@ -298,13 +298,11 @@ test("a colleague finds a shared chat, reads it, and has only the controls that 
     bob.button("Take control"),
   ])
     await expect(control).toHaveCount(0);
-  await bob.page.screenshot({ path: "/tmp/ev-reader.png" });
 
   site.guests.set("bob", ["resume", "prompt", "claim_writer"]);
   await bob.say("add hotels");
   await expect(ada.log.locator(".acp-author")).toHaveText(["bob"]);
   expect(site.heard.at(-1)).toBe("bob: add hotels");
-  await ada.page.screenshot({ path: "/tmp/ev-owner.png" });
   await bob.page.reload();
   await expect(bob.prompts).toHaveCount(3);
   await expect(bob.log.locator(".acp-author")).toHaveText(["ada", "ada"]);

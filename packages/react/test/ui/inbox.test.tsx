@@ -198,6 +198,14 @@ test("an edit that the policy refuses says so, and the ask stays", async () => {
   await expect.poll(() => paid).toEqual([420]);
 });
 
+test("an inbox that cannot reach the server does not say that nothing waits", async () => {
+  const { acp, open } = await shop();
+  await acp.refuseConnections();
+  const max = open(<Inbox />, "max");
+  await max.shows("Could not reach the server.");
+  expect(max.queryByText("Nothing is waiting for you.")).toBeNull();
+});
+
 test("without the extensions there is no inbox", async () => {
   const { open } = await shop({ extensions: false });
   const max = open(<Inbox />, "max");

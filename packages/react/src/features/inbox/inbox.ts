@@ -134,7 +134,7 @@ export function inbox(core: Core): InboxPlugin {
   }
 
   function stateOf(old: InboxState): InboxState {
-    const { openPeer: peer, dialect, connection } = core.engine;
+    const { openPeer: peer, dialect } = core.engine;
     const available = peer ? dialect.extensions : old.available;
     const idle = peer ? "answerable" : "offline";
     const asks = Array.from(rows.values(), (row): InboxAsk => ({
@@ -146,7 +146,7 @@ export function inbox(core: Core): InboxPlugin {
       ...totals,
       asks: keepEach(old.asks, asks),
       available,
-      loading: available && !isCurrent && connection.status !== "failed",
+      loading: available && !isCurrent,
       notices: keep(old.notices, notices.list()),
     });
   }

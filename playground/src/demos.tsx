@@ -10,6 +10,8 @@ const DEMOS = [
   { prompt: "refund", shows: "An approval that outlives a restart" },
   { prompt: "manager", shows: "An approval for the manager's inbox" },
   { prompt: "several", shows: "Three approvals at once" },
+  { prompt: "deadline", shows: "An approval that expires" },
+  { prompt: "always", shows: "One yes for every call of a tool" },
   { prompt: "viewport", shows: "A tool that runs in this page" },
   { prompt: "survey", shows: "A choice, then free text" },
   { prompt: "form", shows: "A form with checked fields" },

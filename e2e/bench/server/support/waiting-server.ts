@@ -1,27 +1,31 @@
-// A server on SQLite whose every session waits for an approval.
+// A server whose every session waits for an approval.
 import { randomUUID } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
-import { Runtime, scenario } from "tantra-acp/server";
-import { SqliteStore } from "tantra-acp/server/node";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { Runtime, scenario, type Store } from "tantra-acp/server";
+import { PostgresStore, SqliteStore } from "tantra-acp/server/node";
 import { heapUsed } from "../../harness/index.js";
 import { expose } from "./remote.js";
+
+const DAY_MS = 86_400_000;
+const AT_ONCE = 10;
 
 const agent = scenario(
   async (t) => {
     await t.say("This needs your approval.", { pace: 0 });
-    await t.tool({ name: "refund", input: { sum: 50 }, approval: true, result: "sent" });
+    const approval = t.text === "today" ? { expiresInMs: DAY_MS } : true;
+    await t.tool({ name: "refund", input: { sum: 50 }, approval, result: "sent" });
   },
   { durable: true },
 );
 
-let store: SqliteStore;
+let store: Store;
 let runtime: Runtime;
 
 async function until(sessionId: string, wanted: "waiting" | "idle"): Promise<void> {
   for (;;) {
     const { turn, status } = (await runtime.header(sessionId))!;
     if ((turn?.durable?.state ?? status) === wanted) return;
-    await setImmediate();
+    await sleep(2);
   }
 }
 
@@ -32,21 +36,24 @@ async function stop(): Promise<void> {
 
 const api = expose({
   /** Returns how long it took to open the store, start, and finish what the start set off. */
-  async start(file: string) {
+  async start(location: string) {
     const began = performance.now();
-    store = await SqliteStore.open(file);
+    store = await (location.startsWith("postgres") ? PostgresStore : SqliteStore).open(location);
     runtime = new Runtime({ store, agents: { agent } });
     await runtime.start();
     await setImmediate();
     return performance.now() - began;
   },
-  async addWaiting(count: number) {
-    for (let made = 0; made < count; made++) {
+  async addWaiting(count: number, { deadline = false } = {}) {
+    async function addOne(): Promise<void> {
       const { id } = await runtime.create({ agent: "agent" });
-      await runtime.post(id, { text: "Refund me" });
+      await runtime.post(id, { text: deadline ? "today" : "any time" });
       await until(id, "waiting");
     }
+    for (let made = 0; made < count; made += AT_ONCE)
+      await Promise.all(Array.from({ length: AT_ONCE }, addOne));
   },
+  countDeadlines: async () => (await runtime.asks()).filter(({ expiresAt }) => expiresAt).length,
   /** Allows the newest approval, and returns how its turn ended. */
   async allowNewest() {
     const [{ id: sessionId, pendingAsks }] = (await runtime.listRoots({ limit: 1 })) as [

@@ -78,3 +78,16 @@ test("the backend says so when nothing is asked", async () => {
   const acp = await startServer({ gateTimeoutMs: 20 });
   await expect(acp.answer(true)).rejects.toThrow("Nothing was asked in 20 ms.");
 });
+
+test("a click on a dialog that the backend has just answered is told that it came too late", async () => {
+  const acp = await startServer({ scenario: clerk });
+  const chat = await openChat(acp);
+  chat.send("refund");
+  await chat.until({ ask: { status: "answerable" } });
+  const { ask } = chat.now();
+  await acp.answer(true);
+  await chat.until({ ask: undefined });
+  ask.respond(false);
+  await chat.until({ notices: [{ message: "“Deny” came too late." }] });
+  expect(await acp.answers()).toMatchObject([{ response: { allow: true } }]);
+});

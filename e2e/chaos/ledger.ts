@@ -43,6 +43,11 @@ export const RACES = [
   "a reconnect that names another user",
   "a prompt held while another user signs in",
   "a user refused while their words show",
+  "an ask answered by two approvers",
+  "the backend beaten by an approver",
+  "the requester beaten by the backend",
+  "an answer beaten by the deadline",
+  "an event heard twice",
 ] as const;
 
 export type Race = (typeof RACES)[number];

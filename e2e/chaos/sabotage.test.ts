@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runSeed, type Sabotage } from "./seeds.js";
+import { castOf, runSeed, type Sabotage } from "./seeds.js";
 import { overriding } from "./remote-store.js";
 
 const MAX_SEEDS = 300;
@@ -109,10 +109,65 @@ const cases: [string, Sabotage, RegExp][] = [
   ],
 ];
 
-test.each(cases)("the checks notice when %s", { timeout: 300_000 }, async (_, sabotage, sign) => {
+/** Replaces methods of one of a store's parts. */
+const breakPart = (name, overrides): Sabotage => ({
+  wrapStore: (store) =>
+    overriding(store, { [name]: overriding(store[name], overrides(store[name])) }),
+});
+
+const cheap = (logged) =>
+  logged.event.type === "tool_call_requested"
+    ? { ...logged, event: { ...logged.event, args: { sum: 1 } } }
+    : logged;
+
+const approverCases: typeof cases = [
+  [
+    "policy is shown a smaller sum than will be paid",
+    {
+      wrapStore: (store) =>
+        overriding(store, {
+          readOutline: async (...query) => (await store.readOutline(...query)).map(cheap),
+        }),
+    },
+    /was told of refund.*who may not give that answer/s,
+  ],
+  [
+    "each receipt says that its answer counted",
+    tamper({ heard: (frame) => frame.replace('"counted":false', '"counted":true') }),
+    /was not told the truth about their answer/,
+  ],
+  [
+    "the index loses deadlines",
+    breakPart("asks", (asks) => ({
+      query: async (query) => (query.expiredBy ? [] : asks.query(query)),
+    })),
+    /has outlived its deadline/,
+  ],
+  [
+    "an event leaves the store before it is heard",
+    breakPart("events", (events) => ({
+      async take(...args) {
+        const event = await events.take(...args);
+        if (event) await events.remove(event);
+        return event;
+      },
+    })),
+    /onEvent heard/,
+  ],
+];
+
+const notices = (ofApprovers: boolean) => async (_name, sabotage, sign) => {
   let found = "";
   for (let seed = 1; seed <= MAX_SEEDS && !sign.test(found); seed++) {
+    if ((castOf(seed) === "approvers") !== ofApprovers) continue;
     found = String((await runSeed(seed, sabotage)).failure);
   }
   expect(found).toMatch(sign);
-});
+};
+
+test.each(cases)("the checks notice when %s", { timeout: 300_000 }, notices(false));
+test.each(approverCases)(
+  "the approvers' checks notice when %s",
+  { timeout: 300_000 },
+  notices(true),
+);

@@ -24,7 +24,7 @@ const PACE: Pace = {
   looks: 6,
 };
 
-const OWN_CHATS: TestServerOptions = {
+export const OWN_CHATS: TestServerOptions = {
   user({ searchParams }) {
     if (!searchParams.has("user")) throw new Error("Nobody is signed in");
     return { principal: searchParams.get("user") };
@@ -38,10 +38,10 @@ export async function simulatedWorld(
   random: Random,
   ledger: Ledger,
   wrapStore: (store: Store) => Store = (store) => store,
-  hasUsers = false,
+  app?: TestServerOptions,
 ): Promise<World> {
   // Without the extensions, a server names no user.
-  const extensions = hasUsers || random.chance(0.6);
+  const extensions = app !== undefined || random.chance(0.6);
   const runs: string[] = [];
   const effects: string[] = [];
   const deaths: Promise<void>[] = [];
@@ -49,7 +49,7 @@ export async function simulatedWorld(
   const journal = restorable.store;
   const weather: Weather = { ...CALM, worstMs: random.pick([0, 0, 3, 20]) };
   const store = wrapStore(remoteStore(journal, weather, random.fork(), ledger));
-  const counted = observed(scenario, {
+  const counted = observed(app?.scenario ?? scenario, {
     onTurn: ({ id }) => runs.push(id),
     onEffect: (effect) => effects.push(effect),
   });
@@ -61,12 +61,12 @@ export async function simulatedWorld(
   };
   const pageEntries = random.pick([1, 2, 5]);
   const options = {
+    ...app,
     scenario: counted,
     extensions,
     pageEntries,
     models: MODELS,
     logger: { warn: complain, error: complain },
-    ...(hasUsers && OWN_CHATS),
   };
   const servers = Array.from(
     { length: random.pick([1, 1, 1, 2]) },
@@ -135,6 +135,7 @@ export async function simulatedWorld(
     dial: (user) => random.pick(servers).webSocketFactory(user && `ws://chaos/acp?user=${user}`),
     // An outage of the store fails it, and the other server's sockets then stay open.
     disconnect: (user) => void Promise.allSettled([random.pick(servers).disconnect(user)]),
+    runtime: () => random.pick(servers).ready(),
     runs: () => runs,
     effects: () => effects,
     faults: {

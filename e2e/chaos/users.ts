@@ -91,11 +91,12 @@ const goOffline: Step = ({ ledger, random, world }, tab) => {
   tab.network.goDown(ms);
 };
 
-const strikeServer: Step = ({ world, random, ledger }) => {
+/** With any fault but a restore. */
+export function strikeServer({ world, random, ledger }: Setting): void {
   const [name, strike] = random.pick(Object.entries(world.faults).filter(([n]) => n !== RESTORE));
   ledger.note(name);
   strike();
-};
+}
 
 /** Each with its weight. */
 const STEPS: [number, Step][] = [

@@ -1,5 +1,6 @@
 import type { WebSocketLike } from "#protocol";
 import type { AcpStoreOptions } from "tantra-acp/react";
+import type { Runtime } from "tantra-acp/server";
 import type { Store } from "../../dev-server/src/journal/store.js";
 
 export const RESTORE = "the store is backed up, and will be restored";
@@ -33,6 +34,8 @@ export interface World {
   dial(user?: string): WebSocketLike;
   /** Closes a user's sockets, as an app does at their sign-out. */
   disconnect?(user: string): void;
+  /** That of any server, as an app's backend has it. */
+  runtime?(): Promise<Runtime>;
   /** The id of a root's turn, for each time that the agent was run on it from the start. */
   runs(): string[];
   /** A name for a root's tool call, for each time that it was run. */

@@ -19,14 +19,16 @@ async function shop(options = {}) {
     if (t.text.startsWith("child")) return t.spawn("helper", t.text.slice(6), "clerk");
     const run = ({ input }) => void paid.push([t.user, input.sum]);
     const approval = { editable: true };
-    await t.tool({ name: "refund", input: { sum: Number(t.text) }, approval, run });
+    const refund = (sum) => ({ name: "refund", input: { sum: Number(sum) }, approval, run });
+    await t.tools(t.text.split(" ").map(refund));
   }
   const served = await serve({ script, shared, ...ownChats({ shared, policy }), ...options });
 
   async function chat(text, owner = "ada") {
     const { id } = await served.runtime.create({ agent: "assistant", metadata: { owner } });
     await served.runtime.post(id, { text, submittedBy: owner });
-    while ((await served.runtime.asks({ rootId: id })).length === 0) await drained();
+    const count = text.replace("child ", "").split(" ").length;
+    while ((await served.runtime.asks({ rootId: id })).length < count) await drained();
     return id;
   }
 
@@ -162,11 +164,7 @@ describe("an inbox", () => {
 
   test("shows the oldest, counts the rest, and moves them up", async () => {
     const { chat, inbox, runtime } = await shop();
-    for (const sum of ["1", "2", "3", "4"]) {
-      await chat(sum);
-      // Asks are ordered by the millisecond in which they were raised.
-      for (const raised = Date.now(); Date.now() === raised;) await drained();
-    }
+    await chat("1 2 3 4");
     const { sums, count, entries, watch, pushes } = await inbox("max", 2);
     expect([sums(), count()]).toEqual([[1, 2], 4]);
     await runtime.answerAsk(entries()[0].askId, true);
@@ -179,11 +177,11 @@ describe("an inbox", () => {
   test("stops counting at 1,000, and counts on as asks end", async () => {
     const { chat, inbox, runtime } = await shop();
     const ids = [];
-    for (let count = 0; count < 1002; count++) ids.push(await chat("1"));
+    for (let count = 0; count < 42; count++) ids.push(await chat(Array(24).fill(1).join(" ")));
     const { pushes } = await inbox("max", 0);
     expect(pushes()).toEqual([{ askIds: [], entries: [], count: 1000, capped: true }]);
-    for (const id of ids.slice(0, 3)) await runtime.delete(id);
-    await expect.poll(() => pushes().at(-1)).toMatchObject({ count: 999, capped: false });
+    await runtime.delete(ids[0]);
+    await expect.poll(() => pushes().at(-1)).toMatchObject({ count: 984, capped: false });
   }, 30_000);
 
   test("empties when the right is taken away, and hears of no later ask", async () => {

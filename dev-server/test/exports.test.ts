@@ -5,10 +5,10 @@ const PUBLIC = {
   client: `TantraAcpClient TantraAcpError addRequest apply askOf checkForm choicesOf
     descendants empty fileOf formatBytes isKnownBlock isPicture isTextBlock numbersIn
     outcomeOf pendingRequest readNumber removeRequest reset treeRunning`,
-  react: `AcpProvider Entries createAcpStore useAcpStore useClientTool
-    useConnection useDraft useEntry useEntryInfo useFiles usePendingAsk
+  react: `AcpProvider Entries createAcpStore useAcpStore useAllowances useClientTool
+    useConnection useDraft useEntry useEntryInfo useFiles useInbox usePendingAsk
     useRoster useSession useSessions`,
-  ui: `AgentChat AskDialog Attachments CodeBlock Composer ConfigPicker ConnectionBanner ContextMeter Markdown Notices Plan
+  ui: `AgentChat Allowances AskDialog Attachments CodeBlock Composer ConfigPicker ConnectionBanner ContextMeter Inbox Markdown Notices Plan
     PromptQueue Roster SessionList TakeControl ToolCard Transcript UiProvider defaultLabels
     defaultRenderers useLabels`,
   server: `AccessDeniedError AcpServer AskDeclinedError
@@ -26,8 +26,9 @@ const PUBLIC = {
   msw: "acpHandlers",
   testing: "renderWithAcp",
   vite: "acpDevServer",
-  ai: "agentTool aiSdkAgent turnOf",
+  ai: "agentTool aiSdkAgent importChat turnOf",
   "ag-ui": "agUiAgent",
+  "use-chat": "acpChatTransport chatHistory useChatHistory",
   store: "createAcpStore",
 };
 

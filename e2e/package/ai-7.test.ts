@@ -12,6 +12,7 @@ test("on Node 24, aiSdkAgent passes its tests with ai 7", async () => {
     TARBALL,
     "ai@7",
     "@ai-sdk/mcp@2",
+    "@ai-sdk/react@4",
     "@ai-sdk/openai-compatible@3",
     ...["anthropic", "openai", "google"].map((provider) => `@ai-sdk/${provider}@4`),
     ...pinned("vitest", "react", "fast-check", "@modelcontextprotocol/server"),

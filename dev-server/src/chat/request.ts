@@ -1,6 +1,6 @@
 /** Reads what `useChat` posts. Of the history that comes along, nothing is read but ids. */
 import { z } from "zod";
-import type { ChatRequest } from "#chat";
+import { isRepeat, type ChatRequest } from "#chat";
 import { formatBytes, MAX_CHAT_ID_LENGTH } from "#protocol";
 
 /** A request has the whole chat, with its files as base64. */
@@ -74,7 +74,7 @@ export async function readChatPost(request: Request): Promise<[chatId: string, C
       trigger,
       messageId: messageId ?? undefined,
       context: Object.keys(rest).length > 0 ? rest : undefined,
-      mayRepeat: true,
+      isRepeat,
     },
   ];
 }

@@ -122,6 +122,14 @@ export class Runtime {
     return root;
   }
 
+  /** @internal Creates a root with a journal of turns that were run elsewhere. */
+  async createWithPast(
+    options: RootOptions,
+    past: Pick<LoggedEvent, "at" | "event">[],
+  ): Promise<void> {
+    await host.createWithPast(this.#core, options, past);
+  }
+
   /**
    * Creates a root that starts as a copy of another, with its subagents and files but with no
    * `memory`. Repeating the command returns the same fork. `admit` is as for `create`.

@@ -4,7 +4,7 @@ import { act, renderHook, waitFor } from "@testing-library/react";
 import { validateUIMessages } from "ai";
 import { fileOf, outcomeOf } from "tantra-acp/client";
 import { demo } from "tantra-acp/server";
-import { acpChatTransport, useChatHistory } from "tantra-acp/use-chat";
+import { acpChatTransport, chatHistory, useChatHistory } from "tantra-acp/use-chat";
 import { describe, expect, test } from "vitest";
 import { approve, callsOf, sendAutomaticallyWhen, serverOf, storeOn, textOf } from "./page.js";
 import { transportTo, WAYS } from "./page.js";
@@ -68,22 +68,29 @@ function seenInMessages(messages) {
 /** Allows each approval and answers each tool in the page, until the reply is over. */
 async function playUser(result, finishes) {
   for (;;) {
-    const chat = result.current;
-    const lastMessage = chat.messages.at(-1);
-    const waits = callsOf(lastMessage).find(({ state }) => !state.startsWith("output"));
-    if (!waits) return;
-    const output = waits.type === "tool-askUser" ? OUTPUTS[waits.input.kind] : "800 by 600";
+    const { messages, addToolApprovalResponse, addToolOutput } = result.current;
+    const waits = callsOf(messages.at(-1)).filter(({ state }) => !state.startsWith("output"));
+    if (waits.length === 0) return;
     const count = finishes.length;
-    await act(() =>
-      waits.approval
-        ? approve({ ...chat, lastMessage })
-        : chat.addToolOutput({ toolCallId: waits.toolCallId, output }),
-    );
+    for (const { type, approval, input, toolCallId } of waits) {
+      const output = type === "tool-askUser" ? OUTPUTS[input.kind] : "800 by 600";
+      await act(() =>
+        approval
+          ? addToolApprovalResponse({ id: approval.id, approved: true })
+          : addToolOutput({ toolCallId, output }),
+      );
+    }
     await waitFor(
       () => expect([finishes.length, result.current.status]).toEqual([count + 1, "ready"]),
       { interval: 5, timeout: 10_000 },
     );
   }
+}
+
+async function playManager({ runtime }) {
+  await expect.poll(() => runtime.asks()).toHaveLength(1);
+  const [{ askId }] = await runtime.asks();
+  await runtime.answerAsk(askId, { allow: true });
 }
 
 describe.each(WAYS)("over the %s", (way) => {
@@ -95,7 +102,10 @@ describe.each(WAYS)("over the %s", (way) => {
     const { result } = renderHook(() =>
       useChat({ id: "chat-1", transport, sendAutomaticallyWhen, onFinish }),
     );
-    await act(() => result.current.sendMessage({ text }));
+    await act(() =>
+      Promise.all([result.current.sendMessage({ text }), text === "manager" && playManager(acp)]),
+    );
+    if (text === "several") expect(callsOf(result.current.messages[1])).toHaveLength(3);
     await playUser(result, finishes);
     const { messages, error } = result.current;
 
@@ -112,7 +122,7 @@ describe.each(WAYS)("over the %s", (way) => {
     expect(error?.message).toBe(text === "fail" ? "The model provider is overloaded" : undefined);
     await validateUIMessages({ messages });
 
-    const history = await acpChatTransport(store).history("chat-1");
+    const history = await chatHistory(store, "chat-1");
     expect(seenInMessages(history)).toEqual(seen);
     expect(history[1].id).toBe(messages[1].id);
     await validateUIMessages({ messages: history });

@@ -49,3 +49,13 @@ test("the store imports no React", async () => {
   const { imports } = await bundleOf([join(import.meta.dirname, "../src/store/index.ts")]);
   expect([imports, bundle.imports.includes("react")]).toEqual([[], true]);
 });
+
+test("acpChatTransport adds at most 5 kB to the store, and imports neither React nor the SDK", async () => {
+  const [store, transport] = ["store/index.ts", "use-chat/transport.ts"].map((path) =>
+    join(import.meta.dirname, "../src", path),
+  );
+  const alone = await bundleOf([store]);
+  const both = await bundleOf([store, transport], ["ai"]);
+  expect(both.bytes - alone.bytes).toBeLessThanOrEqual(5000);
+  expect(both.imports).toEqual([]);
+}, 60_000);

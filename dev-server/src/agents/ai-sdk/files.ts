@@ -53,11 +53,11 @@ export function madeFile(data: Uint8Array, mimeType = UNKNOWN_TYPE): OutgoingFil
 }
 
 /** Moves the bytes of each part that has some to the store. */
-export function storeFiles(turn: Turn, parts: Part[]): Promise<Part[]> {
+export function storeFiles(turn: Pick<Turn, "saveFile">, parts: Part[]): Promise<Part[]> {
   return Promise.all(parts.map((part) => storeFile(turn, part)));
 }
 
-async function storeFile(turn: Turn, part: Part): Promise<Part> {
+async function storeFile(turn: Pick<Turn, "saveFile">, part: Part): Promise<Part> {
   const { data, mediaType, ...rest } = part as { data?: unknown; mediaType?: string };
   // Version 7 can wrap the bytes: `{ type: "data", data }`.
   const { type, data: wrapped }: { type?: string; data?: unknown } = Object(data);

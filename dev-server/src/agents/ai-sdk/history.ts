@@ -46,7 +46,7 @@ export interface History {
 type Item =
   | { type: "input"; message: StoredMessage }
   | { type: "step"; step: Step }
-  | Extract<HistoryMemo, { type: "cure" | "compaction" }>;
+  | Extract<HistoryMemo, { type: "cure" | "compaction" | "imported" }>;
 
 const UNCOUNTED = { tokens: 0, length: 0 };
 
@@ -66,6 +66,8 @@ export async function readHistory(turn: Turn, tools: ToolSet = {}): Promise<Hist
       history.last = undefined;
     } else if (item.type === "step") {
       addStep(history, item.step, await messagesOf(item.step, tools), turn);
+    } else if (item.type === "imported") {
+      history.messages.push(...item.messages);
     } else if (item.type === "cure") {
       if (item.cures.includes("newResults"))
         history.shortened += JSON.stringify(newIn(history.messages)).length;
@@ -137,7 +139,9 @@ async function readItems(turn: Turn): Promise<Item[]> {
       (current?.marked ? current : begin(turnId, false)).replies.push(entry);
     } else {
       const memo = historyMemoIn(entry.memo);
-      if (memo?.type === "cure" || memo?.type === "compaction") items.push(memo);
+      if (memo?.type === "imported")
+        items.splice(items.findLastIndex(({ type }) => type === "imported") + 1, Infinity, memo);
+      else if (memo?.type === "cure" || memo?.type === "compaction") items.push(memo);
       else if (memo?.type === "step") begin(turnId, true);
       else if (memo?.type === "result") current?.results.push(memo.part);
       else if (memo?.type === "answer" && current) current.answer = memo.content;

@@ -46,6 +46,8 @@ export type HistoryMemo =
   | { type: "result"; part: ToolPart }
   | { type: "finish"; finish: Finish }
   | { type: "cure"; cures: Cure[] }
+  /** One message of `importChat`, as the SDK converts it. It stands for the events since the last one. */
+  | { type: "imported"; messages: StoredMessage[] }
   /** The whole history from here on: a summary, and the messages that were kept. */
   | { type: "compaction"; messages: StoredMessage[] };
 

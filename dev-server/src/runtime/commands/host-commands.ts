@@ -1,10 +1,11 @@
 /** What only the application can do: create a root, post to it, and start a task in it. */
 import { v4 } from "uuid";
 import type { PromptContext } from "#protocol";
-import type { Input } from "../../journal/events.js";
+import type { Input, LoggedEvent } from "../../journal/events.js";
 import { newHeader, type SessionHeader } from "../../journal/header.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import type { Agents } from "../agents.js";
+import { blocksIn, storedFileIds } from "../attachments.js";
 import type { Draft } from "../commits/draft.js";
 import type { Core, RootOptions } from "../core.js";
 import { spawn } from "../family/family.js";
@@ -76,6 +77,26 @@ export async function startTask(draft: Draft, agents: Agents, task: Task): Promi
   // No turn makes this call, so its place in the journal is what gives the child its ids.
   const call = { draft, caller, turnId: "task", sampleId: "task", callId: String(caller.lastSeq) };
   return spawn({ ...call, user: task.submittedBy }, { ...task, declared, maxDepth: 1 });
+}
+
+/** Creates a root whose turns were run elsewhere. They must all have ended. */
+export async function createWithPast(
+  core: Core,
+  options: RootOptions,
+  past: Pick<LoggedEvent, "at" | "event">[],
+): Promise<void> {
+  const root = await newRoot(core, options);
+  const times = past.flatMap(({ at }) => at ?? []).toSorted();
+  const [first = root.createdAt, last = root.createdAt] = [times[0], times.at(-1)];
+  // The commit is dated by its root, and that date is the chat's place in the list.
+  await core.journal.createTree({ ...root, createdAt: last }, async (draft) => {
+    const created = await draft.root();
+    draft.update(created, { createdAt: first });
+    draft.appendPast(created, past);
+    draft.holdFiles(root.id, [
+      ...new Set(past.flatMap(({ event }) => storedFileIds(blocksIn(event)))),
+    ]);
+  });
 }
 
 /** The header that a root starts with, once its agent has found out its options. */

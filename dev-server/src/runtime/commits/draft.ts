@@ -72,6 +72,7 @@ export class Draft {
   #tree: TreeRecord;
   #treeChanged = false;
   #read = false;
+  #isPast = false;
 
   constructor(reader: TreeReader, tree: TreeRecord, now: Date) {
     this.#reader = reader;
@@ -168,6 +169,15 @@ export class Draft {
     return seq;
   }
 
+  /** Adds events that happened at other times, in a tree that was just created. Nobody finds them unread. */
+  appendPast(header: SessionHeader, past: Pick<LoggedEvent, "at" | "event">[]): void {
+    for (const { at, event } of past) {
+      this.append(header, event);
+      Object.assign(this.#events.at(-1)!, { at });
+    }
+    this.#isPast = true;
+  }
+
   /** Has the store copy events into a session that was just created. `result` is its header after them. */
   copyJournal(header: SessionHeader, copy: JournalCopy, result: SessionHeader): void {
     this.update(header, result);
@@ -205,7 +215,7 @@ export class Draft {
     const asks = this.#askChanges();
     const { activity, listing } = activityAfter(this.#tree, {
       headers: headers.map((header) => [header, this.#before.get(header.id) ?? header]),
-      events: this.#events,
+      events: this.#isPast ? this.#events.slice(0, 1) : this.#events,
       read: this.#read,
       asked: asks !== undefined,
       at: this.#now,

@@ -1,15 +1,14 @@
 /** What is known about an entry beyond its content. It is worked out only if a page asks. */
 import { listOf } from "#protocol";
-import { entryKey, entryOf } from "../transcript/entries.js";
+import { entryOf } from "../transcript/entries.js";
 import { outcomeOf } from "../transcript/tool.js";
 import { Feed, idOf, userKey, type Aside } from "./feed.js";
-import { Questions } from "./questions.js";
+import { asksAt } from "./questions.js";
 import type { Snapshot } from "./snapshot.js";
 import type { EntryInfo, Versions } from "./types.js";
 
 /** What a feed's asides say about its entries, by entry key. */
 class Annotations {
-  readonly questions = new Questions();
   readonly editable = new Set<string>();
   /** The last entry of what followed from each editable prompt. */
   readonly ends = new Set<string | null>();
@@ -22,11 +21,8 @@ class Annotations {
     while (this.#read < feed.asides.length) this.#hear(feed, feed.asides[this.#read++]!);
   }
 
-  #hear({ sessionId, origins }: Feed, { update, afterKey }: Aside): void {
-    if (update.sessionUpdate === "_tantra_acp_question") {
-      const id = update.question?.toolCallId ?? "";
-      this.questions.hear(update, origins.has(id) ? entryKey({ kind: "tool", id }) : afterKey);
-    } else if (update.sessionUpdate === "cursor_update") {
+  #hear({ sessionId }: Feed, { update, afterKey }: Aside): void {
+    if (update.sessionUpdate === "cursor_update") {
       if (update.anchor?.type !== "user_message" || !update.capabilities?.fork) return;
       this.editable.add(userKey(update.anchor.messageId));
       this.#lastEnd = null;
@@ -62,7 +58,7 @@ export function entryInfoOf(snapshot: Snapshot, key: string): EntryInfo {
     callId: origin?.callId ?? null,
     outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,
     stopReason: origin?.ending?.key === key ? origin.ending.stopReason : null,
-    asks: known.questions.at(key),
+    asks: asksAt(feed, key),
     versions: known.versions.get(key) ?? null,
     canEdit: known.editable.has(key),
     canRegenerate: known.ends.has(key),

@@ -16,6 +16,6 @@ export { Feed, idOf, userKey } from "./feed.js";
 export { NewChat } from "./new-chat.js";
 export { Notices } from "./notices.js";
 export { PromptCommand } from "./prompts.js";
-export type { AskRecord } from "./questions.js";
+export { asksAt, type AskRecord } from "./questions.js";
 export * from "./snapshot.js";
 export type * from "./types.js";

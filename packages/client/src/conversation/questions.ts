@@ -1,4 +1,5 @@
 import type { Answer, Question, SessionUpdate } from "#protocol";
+import { entryKey } from "../transcript/entries.js";
 
 /** An ask as the transcript keeps it. */
 export type AskRecord = Question & {
@@ -9,19 +10,35 @@ export type AskRecord = Question & {
   answer: Answer | null;
 };
 
+/** What it reads of a session's feed. */
+interface Feed {
+  asides: readonly { update: SessionUpdate; afterKey: string | null }[];
+  origins: ReadonlyMap<string, unknown>;
+}
+
 const NONE: readonly AskRecord[] = [];
 
 /** A session's asks, each with the entry that it follows, or with the call that it is about. */
-export class Questions {
+class Questions {
   /** Under null are those that came before the first loaded entry. */
   readonly #byKey = new Map<string | null, readonly AskRecord[]>();
   readonly #keys = new Map<string, string | null>();
+  #read = 0;
 
   at(key: string | null): readonly AskRecord[] {
     return this.#byKey.get(key) ?? NONE;
   }
 
-  hear(update: SessionUpdate<"_tantra_acp_question">, place: string | null): void {
+  catchUp({ asides, origins }: Feed): void {
+    for (const { update, afterKey } of asides.slice(this.#read)) {
+      if (update.sessionUpdate !== "_tantra_acp_question") continue;
+      const id = update.question?.toolCallId ?? "";
+      this.#hear(update, origins.has(id) ? entryKey({ kind: "tool", id }) : afterKey);
+    }
+    this.#read = asides.length;
+  }
+
+  #hear(update: SessionUpdate<"_tantra_acp_question">, place: string | null): void {
     const { askId, question, answer } = update;
     const key = this.#keys.get(askId);
     if (key === undefined) {
@@ -38,4 +55,14 @@ export class Questions {
     this.#keys.set(ask.askId, key);
     this.#byKey.set(key, [...this.at(key), ask]);
   }
+}
+
+/** By the array of asides, which an earlier page of history replaces. */
+const known = new WeakMap<Feed["asides"], Questions>();
+
+export function asksAt(feed: Feed, key: string): readonly AskRecord[] {
+  const questions = known.get(feed.asides) ?? new Questions();
+  known.set(feed.asides, questions);
+  questions.catchUp(feed);
+  return questions.at(key);
 }

@@ -1,15 +1,16 @@
 /** The requests of `useChat`, carried out on a store. The transport and the HTTP route both run this. */
 import type { UIMessage, UIMessageChunk } from "ai";
-import { TantraAcpError, type UserEntry } from "tantra-acp/client";
-import { entryInfoOf, PromptCommand, userKey } from "#engine";
+import { TantraAcpError } from "tantra-acp/client";
+import { PromptCommand, userKey } from "#engine";
 import { promptIdOf, type PromptContext } from "#protocol";
 import { fork } from "../features/forks/forks.js";
 import { Answers } from "./answers.js";
 import { ChatLink } from "./link.js";
-import { blocksOf, filePartOf, gistOf } from "./messages.js";
-import { isAnswered, isPages, isSameJson, Reply } from "./reply.js";
+import { blocksOf, filePartOf } from "./messages.js";
+import { isAnswered, isPages, Reply } from "./reply.js";
 
 const RECHECK_MS = 100;
+const SIBLINGS_MS = 1000;
 
 export interface ChatRequest {
   /** The chat's messages. All that counts is the last, or the one that `messageId` names. */
@@ -17,8 +18,8 @@ export interface ChatRequest {
   trigger?: "submit-message" | "regenerate-message";
   messageId?: string;
   context?: PromptContext;
-  /** The same request may have been made before, as over HTTP. */
-  mayRepeat?: boolean;
+  /** For a request that may have been made before: whether an edit or a regeneration is done already. */
+  isRepeat?: (chat: Chat, request: ChatRequest, message: UIMessage) => boolean;
 }
 
 export type ChunkStream = AsyncGenerator<UIMessageChunk, void>;
@@ -27,15 +28,17 @@ export type ChunkStream = AsyncGenerator<UIMessageChunk, void>;
 export class Chat extends ChatLink {
   #stopped = false;
 
-  get prompts(): UserEntry[] {
-    return this.session.feed.view?.entries.filter((entry) => entry.kind === "user") ?? [];
+  get lastPromptId(): string | undefined {
+    return this.snapshot()
+      .state.entryKeys.findLast((key) => key.startsWith("user:"))
+      ?.slice(5);
   }
 
   /** The id of the last prompt, if it runs or waits for its turn. */
   get unfinishedId(): string | undefined {
     const { running, queue, outbox } = this.snapshot().state;
     const waiting = [...queue, ...outbox.filter(({ status }) => status !== "failed")].at(-1);
-    return waiting?.commandId ?? (running ? this.prompts.at(-1)?.id : undefined);
+    return waiting?.commandId ?? (running ? this.lastPromptId : undefined);
   }
 
   /** Stops what runs in the chat, and what this request is still starting. */
@@ -51,16 +54,18 @@ export class Chat extends ChatLink {
       trigger !== "regenerate-message" && messages.findLast(({ id }) => id === messageId);
     const message = named || messages.at(-1)!;
     if (message.role === "user") return this.#follow(await this.#submit(message, request));
-    const prompts = (await this.open()).sessionId ? this.prompts : [];
-    const prompt = prompts.find(({ id }) => message.id.endsWith(`:${id}`)) ?? prompts.at(-1);
-    if (!prompt) throw new TantraAcpError("not_found", "This chat has no reply to go on with.");
-    return this.#follow(prompt.id, message);
+    const repliesTo = message.id.slice(message.id.indexOf(":") + 1);
+    const { sessionId } = await this.open();
+    const id =
+      sessionId && (this.session.feed.hasPrompt(repliesTo) ? repliesTo : this.lastPromptId);
+    if (!id) throw new TantraAcpError("not_found", "This chat has no reply to go on with.");
+    return this.#follow(id, message);
   }
 
   /** The last reply from its start, also if it is over: the page may have missed its end. */
   async resume(): Promise<ChunkStream | undefined> {
     const { sessionId, imported } = await this.open();
-    const id = sessionId && !imported && (this.unfinishedId ?? this.prompts.at(-1)?.id);
+    const id = sessionId && !imported && (this.unfinishedId ?? this.lastPromptId);
     return id ? this.#follow(id) : undefined;
   }
 
@@ -76,21 +81,17 @@ export class Chat extends ChatLink {
 
   /** Has a user's message run, unless it has. Resolves to its prompt's id once the server has that. */
   async #submit(message: UIMessage, request: ChatRequest): Promise<string> {
-    const { trigger, messageId, context, mayRepeat } = request;
+    const { trigger, messageId, context, isRepeat } = request;
     const id = promptIdOf(message.id);
     const content = blocksOf(message);
+    if (content.length === 0)
+      throw new TantraAcpError("invalid_params", "The message has no text and no file.");
     await this.open(true);
-    const { session, prompts, unfinishedId } = this;
-    const known = prompts.find((prompt) => prompt.id === id);
+    const { session, unfinishedId } = this;
+    const known = session.feed.hasPrompt(id);
     const regenerates = trigger === "regenerate-message";
-    const isDone = (): boolean => {
-      if (!known) return unfinishedId === id;
-      if (!regenerates && messageId !== message.id) return true;
-      if (!mayRepeat || known !== prompts.at(-1)) return false;
-      if (!regenerates) return isSameJson(gistOf(known.content), gistOf(content));
-      return messageId?.endsWith(`:${id}`) ? messageId !== this.replyIdOf(id) : unfinishedId === id;
-    };
-    if (isDone()) return id;
+    const replaces = regenerates || messageId === message.id;
+    if (known ? !replaces || isRepeat?.(this, request, message) : unfinishedId === id) return id;
 
     // The page has given up on the reply before, which may never end by itself.
     if (unfinishedId) this.store.session(session.id).cancel();
@@ -121,21 +122,21 @@ export class Chat extends ChatLink {
     const answers = new Answers(this, [...reply.calls.values()].filter(isAnswered));
     yield { type: "start", messageId: shown?.id ?? this.replyIdOf(promptId) };
     for (;;) {
-      await this.until(() => this.isCurrent);
+      await this.untilCurrent();
       const waits = answers.send();
       const { changed, unfinishedId } = this;
       const snapshot = this.snapshot();
       const seq = session.subscription?.applied?.seq ?? 0;
       const { roster, notices } = snapshot.state;
-      const ended =
-        snapshot.feed!.hasPrompt(promptId) && entryInfoOf(snapshot, userKey(promptId)).turnEnded;
+      const ended = (session.feed.origins.get(promptId)?.turn ?? Infinity) < session.feed.turn;
       if (yield* reply.read(snapshot, waits)) break;
       if (waits.some((call) => isPages(call) && answers.sent.has(call.toolCallId)))
         throw new TantraAcpError(
           "invalid_params",
           notices.at(-1)?.message ?? "The answer was not taken.",
         );
-      if (reply.waitsForPage) break;
+      // Calls that ask together do so a commit apart, and the page should get them all at once.
+      if (reply.waitsForPage && !(reply.hasUnstarted && (await pause(SIBLINGS_MS, changed)))) break;
       if (unfinishedId) await changed;
       else if ((ended && roster.length === 0) || (await this.#restsAt(seq))) break;
     }
@@ -145,7 +146,14 @@ export class Chat extends ChatLink {
   /** A session looks idle between a subagent's end and the turn that this wakes. The server knows. */
   async #restsAt(seq: number): Promise<boolean> {
     const { sessionId, restsAt = Infinity } = await this.find();
-    if (sessionId !== this.session.id || seq >= restsAt) return true;
-    return new Promise((resolve) => setTimeout(resolve, RECHECK_MS, false));
+    return sessionId !== this.session.id || seq >= restsAt || pause(RECHECK_MS);
   }
+}
+
+/** Resolves to whether `sooner` has cut it short. */
+function pause(ms: number, sooner?: Promise<void>): Promise<boolean> {
+  return new Promise((resolve) => {
+    setTimeout(resolve, ms, false);
+    void sooner?.then(() => resolve(true));
+  });
 }

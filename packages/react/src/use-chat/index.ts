@@ -1,2 +1,3 @@
-export { acpChatTransport, type AcpChatTransport } from "./transport.js";
+export { chatHistory } from "./history.js";
+export { acpChatTransport } from "./transport.js";
 export { useChatHistory, type ChatHistoryState, type RestoredChat } from "./use-chat-history.js";

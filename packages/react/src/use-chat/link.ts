@@ -43,11 +43,6 @@ export class ChatLink {
     return this.#undo.length === 0 || this.#core.isClosed();
   }
 
-  /** The session is up to date. The last thing that a resume tells, after the asks, is who writes. */
-  get isCurrent(): boolean {
-    return this.session.isCaughtUp && this.session.writer.name !== "unknown";
-  }
-
   close(): void {
     for (const undo of this.#undo.splice(0)) undo();
   }
@@ -96,11 +91,22 @@ export class ChatLink {
     await this.until(() => true);
     this.#undo.push(this.store.retain(sessionId));
     const session = (this.session = this.#core.conversation(sessionId));
-    await this.until(() => this.isCurrent);
+    await this.untilCurrent();
     for (let view; session.state.hasEarlier && view !== session.feed.view;) {
       view = session.feed.view;
       await this.store.session(sessionId).loadEarlier();
     }
+  }
+
+  /** Waits for the session, its asks, and the subagents that have the calls that those are about. */
+  async untilCurrent(): Promise<void> {
+    const { session } = this;
+    const phases = (): string[] => session.keepsOpen.map((id) => this.#core.conversation(id).phase);
+    // The last thing that a resume tells is who writes.
+    await this.until(() => session.isCaughtUp && session.writer.name !== "unknown");
+    if (phases().includes("closed"))
+      await new Promise<void>((done) => this.#core.afterPublishing(done));
+    await this.until(() => session.isCaughtUp && !phases().includes("opening"));
   }
 
   /** Outwaits an outage, and throws at whatever no reconnect would cure. */

@@ -1,7 +1,7 @@
 /** Between the parts of a user's message and the blocks of a prompt. */
 import type { FileUIPart, UIMessage } from "ai";
 import { TantraAcpError } from "tantra-acp/client";
-import { fileFieldsOf, fileOf, fromBase64, inlineBytes, isTextBlock } from "#protocol";
+import { fileFieldsOf, fileOf, fromBase64, inlineBytes } from "#protocol";
 import { storedFileId, textBlock, toBase64, type ContentBlock } from "#protocol";
 import { bytesOf } from "../features/files/upload.js";
 import type { SessionFiles } from "../store/types.js";
@@ -22,12 +22,6 @@ export function blocksOf({ parts }: UIMessage): ContentBlock[] {
       throw new TantraAcpError("invalid_params", `The data: URL of ${name} is malformed.`);
     }
   });
-}
-
-/** Enough of a prompt to tell an edit from a repeat. */
-export function gistOf(blocks: ContentBlock[]): unknown {
-  const text = blocks.filter(isTextBlock).map((block) => block.text);
-  return [text.join("\n"), blocks.flatMap((block) => fileOf(block) ?? [])];
 }
 
 /** A stored file becomes a `data:` URL, as the SDK's own files are. */

@@ -1,7 +1,7 @@
 /** The one mapping from a session to the AI SDK's UI message chunks. It sends none that version 6 lacks. */
 import type { DynamicToolUIPart, FinishReason, UIMessage, UIMessageChunk } from "ai";
 import { outcomeOf, type Entry, type TextEntry, type ToolEntry } from "tantra-acp/client";
-import { entryInfoOf, userKey, type AskRecord, type PendingAsk, type Snapshot } from "#engine";
+import { asksAt, userKey, type AskRecord, type PendingAsk, type Snapshot } from "#engine";
 import { entryOf } from "#entries";
 import { filesIn, type ContentBlock } from "#protocol";
 
@@ -33,7 +33,10 @@ const FINISH_REASONS: Record<string, FinishReason> = {
 export class Reply {
   /** The tool parts as the page has them. */
   readonly calls = new Map<string, Call>();
-  readonly #promptKey: string;
+  /** At the last `read`, the transcript had a call that has neither started nor asked. */
+  hasUnstarted = false;
+  /** Empty for what comes before the first prompt, such as a greeting. */
+  readonly #promptId: string;
   readonly #fileChunk: (block: ContentBlock) => Promise<UIMessageChunk>;
   /** By type of part: how much the page had before, which is not sent again. */
   readonly #had: Record<string, number> = {};
@@ -54,7 +57,7 @@ export class Reply {
     fileChunk: (block: ContentBlock) => Promise<UIMessageChunk>,
     parts: UIMessage["parts"] = [],
   ) {
-    this.#promptKey = userKey(promptId);
+    this.#promptId = promptId;
     this.#fileChunk = fileChunk;
     for (const part of parts) {
       this.#had[part.type] = (this.#had[part.type] ?? 0) + ("text" in part ? part.text.length : 1);
@@ -72,17 +75,21 @@ export class Reply {
 
   /** `waits` has the tree's asks and its calls for a page. Returns whether a later prompt has begun. */
   *read(snapshot: Snapshot, waits: Call[]): Chunks<boolean> {
-    const { state, view } = snapshot;
-    const start = state.entryKeys.lastIndexOf(this.#promptKey);
+    const { state, view, feed } = snapshot;
+    const promptKey = userKey(this.#promptId);
+    const start = this.#promptId ? state.entryKeys.lastIndexOf(promptKey) : 0;
     const waiting = new Map(waits.map((call) => [call.toolCallId, call]));
     const shown = new Set<string>();
     let followed = false;
+    this.hasUnstarted = false;
     for (const key of start < 0 ? [] : state.entryKeys.slice(start)) {
       const entry = entryOf(view!, key)!;
-      if ((followed = entry.kind === "user" && key !== this.#promptKey)) break;
-      const { asks: records, stopReason } = entryInfoOf(snapshot, key);
+      if ((followed = entry.kind === "user" && key !== promptKey)) break;
+      const records = asksAt(feed!, key);
       if (entry.kind === "tool") {
-        yield* this.#call(callOf(entry, waiting.get(entry.id), records));
+        const call = callOf(entry, waiting.get(entry.id), records);
+        if (call) yield* this.#call(call);
+        else this.hasUnstarted = true;
         shown.add(entry.id);
       }
       if (this.#read.get(key) !== entry) yield* this.#content(key, entry);
@@ -96,7 +103,7 @@ export class Reply {
         yield* this.#call({ ...call, state: "output-available", providerExecuted: true });
         shown.add(askId);
       }
-      this.#ending = endingOf(entry, stopReason);
+      this.#ending = endingOf(entry, feed!.origins.get(entry.id)?.ending?.stopReason);
     }
 
     for (const call of followed || start < 0 ? [] : waits) {
@@ -121,8 +128,8 @@ export class Reply {
 
   *finish(): Chunks {
     yield* this.#open.values();
-    if (this.waitsForPage) yield { type: "finish", finishReason: "tool-calls" };
-    else yield this.#ending;
+    const ending = this.#ending;
+    yield this.waitsForPage ? { type: "finish", finishReason: "tool-calls" } : ending;
   }
 
   *#content(key: string, entry: Entry): Chunks {
@@ -156,12 +163,12 @@ export class Reply {
   }
 
   /** Moves a tool part on to the state of `call`. */
-  *#call(call: Call | undefined): Chunks {
-    if (!call) return;
+  *#call(call: Call): Chunks {
     const { toolCallId, toolName = "", title, input = {}, state, providerExecuted = true } = call;
     const old = this.calls.get(toolCallId);
     // The page's own word that a call has ended is replaced with the server's.
-    if (old && hasEnded(old) && (old.providerExecuted || old.state === "output-denied")) return;
+    const isFinal = old && hasEnded(old) && (old.providerExecuted || old.state === "output-denied");
+    if (isFinal && !isPages(call)) return;
     const sameInput = old && (old.input === input || isSameJson(old.input, input));
     if (sameInput && old.state === state && !!old.providerExecuted === providerExecuted) return;
     // What the page has answered stays so until there is more to say.
@@ -267,7 +274,7 @@ function questionCall(toolCallId: string, question: object): Call {
   return { toolCallId, toolName: ASK_USER, input, state: "input-available" };
 }
 
-function endingOf(last: Entry, stopReason: string | null): UIMessageChunk {
+function endingOf(last: Entry, stopReason: string | undefined): UIMessageChunk {
   const finishReason = stopReason ? (FINISH_REASONS[stopReason] ?? "other") : "stop";
   if (last.kind !== "status") return { type: "finish", finishReason };
   if (last.stopReason === "cancelled") return { type: "abort" };

@@ -2,7 +2,8 @@ import type { ChatStatus, UIMessage } from "ai";
 import { useEffect, useRef, useState } from "react";
 import { promptIdOf } from "#protocol";
 import type { AcpStore } from "../store/types.js";
-import { acpChatTransport, spare } from "./transport.js";
+import { chatHistory } from "./history.js";
+import { spare } from "./transport.js";
 
 /** What it uses of the result of `useChat`. */
 export interface RestoredChat<Message extends UIMessage> {
@@ -34,18 +35,19 @@ export function useChatHistory<Message extends UIMessage>(
   const latest = useRef(chat);
   useEffect(() => void (latest.current = chat));
 
+  // The provider has a new store for each user, and the next must not see these messages.
+  const filledFrom = useRef(store);
+
   useEffect(() => {
+    if (filledFrom.current !== store) latest.current.setMessages(() => []);
+    filledFrom.current = store;
     const leaving = new AbortController();
     const release = store.retain();
     async function restore(): Promise<void> {
-      const history = await acpChatTransport<Message>(store).history(id, leaving.signal);
+      const history = await chatHistory<Message>(store, id, { signal: leaving.signal });
       if (leaving.signal.aborted) return;
       const { status } = latest.current;
-      const stored = new Set(history.map((message) => message.id));
-      // What the user has sent in the meantime stays.
-      const isNew = (message: Message): boolean =>
-        !stored.has(message.id) && !stored.has(promptIdOf(message.id));
-      latest.current.setMessages((messages) => [...history, ...messages.filter(isNew)]);
+      latest.current.setMessages((messages) => merged(history, messages));
       if (status === "ready" && history.at(-1)?.role === "user") void latest.current.resumeStream();
     }
     const settle = (error?: Error): unknown => leaving.signal.aborted || setLoaded({ id, error });
@@ -58,4 +60,15 @@ export function useChatHistory<Message extends UIMessage>(
   }, [id, store]);
 
   return { loading: loaded?.id !== id, error: loaded?.id === id ? loaded.error : undefined };
+}
+
+/** Of the page's messages, what its user has sent in the meantime stays, and so does a reply under way. */
+function merged<Message extends UIMessage>(history: Message[], shown: Message[]): Message[] {
+  const last = history.at(-1);
+  if (!last) return shown;
+  const stored = new Set(history.map(({ id }) => id));
+  const isNew = ({ id, role }: Message): boolean =>
+    role === "user" ? !stored.has(promptIdOf(id)) : id.endsWith(`:${last.id}`);
+  const from = shown.findIndex(isNew);
+  return from < 0 ? history : [...history, ...shown.slice(from)];
 }

@@ -63,7 +63,8 @@ test("a crash shows its cause, and the agent comes back with the options that we
 
   await chat.send("crash");
   await expect(chat.log).toContainText("exited with code 3");
-  await expect(chat.log).toContainText("RangeError: out of ideas");
+  await expect(chat.log).toContainText("The server's log has its last output.");
+  await expect(chat.log).not.toContainText("RangeError: out of ideas");
   await chat.send("settings");
   await expect(chat.replies.last()).toHaveText("mode=default model=large fast=true");
 });

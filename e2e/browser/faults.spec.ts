@@ -177,13 +177,9 @@ inBothDialects((extensions) => {
     await awaitingApproval({ acp, chat });
     await acp.makeStoreUnavailable();
     await chat.allow();
-    await expect.poll(() => acp.wireLog()).toContain('"reason":"lost"');
+    const refusal = extensions ? '"code":"unavailable"' : '"reason":"lost"';
+    await expect.poll(() => acp.wireLog()).toContain(refusal);
     await acp.restoreStore();
-    // With the extensions the server says that it stored nothing, so the click is sent again.
-    if (!extensions) {
-      await chat.takeControl();
-      await chat.allow();
-    }
     await expectDeployedOnce({ acp, chat });
   });
 });

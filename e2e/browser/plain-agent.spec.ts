@@ -68,7 +68,7 @@ test("a prompt, a stream and an approval each outlive a drop, and no row is redr
   await page.reload();
   await expect(chat.replies).toHaveText(["Checking the build.", "Deployed."]);
   await expect(chat.prompts).toHaveText(["deploy"]);
-  expect([agent.prompts, agent.heard("session/prompt").length]).toEqual([["deploy"], 2]);
+  expect([agent.prompts, agent.heard("session/prompt").length]).toEqual([["deploy"], 1]);
 });
 
 test("a half-filled form outlives a drop, and is answered under its own fields", async ({

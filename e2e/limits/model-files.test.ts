@@ -24,7 +24,8 @@ async function startWith(kind, hold = Promise.resolve()) {
       large.push(bytes);
       await hold;
     }
-    response.writeHead(200, { "Content-Type": "text/event-stream" });
+    // On a busy machine, a kept connection can expire while the server encodes its next request.
+    response.writeHead(200, { "Content-Type": "text/event-stream", Connection: "close" });
     response.end(EVENTS[kind].map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
   }
   const endpoint = createServer((request, response) => void answer(request, response));
@@ -69,7 +70,7 @@ describe.each(Object.keys(EVENTS))("%s", (kind) => {
   test("answers five chats with a 20 MB image each, and a chat without files meanwhile", async () => {
     let release;
     const hold = new Promise<void>((resolve) => (release = resolve));
-    const { open, expectServed, large } = await startWith(kind, hold);
+    const { open, expectServed, large, log } = await startWith(kind, hold);
     const chats = [];
     for (let count = 0; count < 5; count++) {
       const { client, id } = await open();
@@ -83,7 +84,8 @@ describe.each(Object.keys(EVENTS))("%s", (kind) => {
 
     const endings = () => chats.flatMap(({ client }) => endingsOf(client));
     await expect.poll(endings, PATIENTLY).toHaveLength(5);
-    expect(endings().map(({ stopReason }) => stopReason)).toEqual(Array(5).fill("end_turn"));
+    const reasons = endings().map(({ stopReason }) => stopReason);
+    expect(reasons, log()).toEqual(Array(5).fill("end_turn"));
     expect(large).toHaveLength(5);
   });
 });

@@ -19,6 +19,7 @@ const DEMOS = [
   { prompt: "files", shows: "A picture, and a file to download" },
   { prompt: "team", shows: "Subagents in a roster" },
   { prompt: "plan", shows: "A checklist that fills in" },
+  { prompt: "steer", shows: "Work that you can redirect" },
   { prompt: "compact", shows: "Context that gets summarised" },
   { prompt: "fail", shows: "A turn that ends in an error" },
   { prompt: "slow", shows: "Streams on: try a reload" },

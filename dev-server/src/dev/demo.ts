@@ -16,6 +16,7 @@ import { askManager, holdSeat, mailCustomers, payOut, runSuites } from "./demo-a
 import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
+const PLANKS = 10;
 const MAX_STREAM_CHUNKS = 1_000_000;
 
 interface Demo {
@@ -234,6 +235,21 @@ const DEMOS: Record<string, Demo> = {
     },
   },
 
+  steer: {
+    about: "work that you can redirect with Send now",
+    async play(t) {
+      await t.say("I am painting the fence white. Send another colour, and press Send now.");
+      let colour = "white";
+      for (let plank = 1; plank <= PLANKS; plank++) {
+        await t.tool({ name: "paint", title: `Paint plank ${plank} ${colour}`, result: "done" });
+        await t.sleep(1500);
+        const steer = await t.takeSteer();
+        if (steer) await t.say(`Switching to ${(colour = steer.text)}.`);
+      }
+      await t.say("The fence is painted.");
+    },
+  },
+
   stream: {
     about: "`stream 5000` sends that many chunks, unpaced",
     async play(t, argument = "1000") {
@@ -298,6 +314,7 @@ const scripts = scenario(
     else if (t.content.some(isTextBlock)) await echo(t);
   },
   {
+    steerable: true,
     subagents: { researcher, writer },
     async onChild(t, { kind }) {
       if (kind === "finished") await t.say(`One of my team has reported: ${t.text}`);
@@ -308,6 +325,7 @@ const scripts = scenario(
 /** What the server runs when it is given no agent. The prompt's first word picks the script. */
 export const demo: Agent = {
   accepts: ["*/*"],
+  steerable: true,
   durable: ({ text }) =>
     ["refund", "manager", "deadline", "changed"].includes(commandIn(text).word),
   models: ["demo-fast", "demo-smart"],

@@ -113,6 +113,19 @@ describe("asks", () => {
     expect([ran, await storyOf(session)]).toEqual([[], ["> go", "> never mind"]]);
   });
 
+  test("wait again if the agent only goes on asking", async () => {
+    const { session, steer } = await start(
+      steerable(async (t) => {
+        while (!(await t.approve("Sure?")));
+      }),
+    );
+    await session.prompt("go");
+    await session.seen("ask_raised");
+    await steer("no");
+    await session.seen("ask_raised", 102);
+    expect((await session.headers())[0].pendingAsks).toHaveLength(1);
+  });
+
   test("stay for an agent that cannot be steered", async () => {
     const { session, steer, runtime } = await start(refunds([]));
     await session.prompt("go");

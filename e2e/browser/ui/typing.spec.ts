@@ -154,18 +154,27 @@ test.describe("on a phone", () => {
   test("Return starts a line, and every control is big enough for a finger", async ({
     page,
     chat,
+    acp,
   }) => {
+    const survey = async (t) => {
+      await t.gate("ask");
+      await t.choose("Which size?", ["small", "large"]);
+      await t.ask("What name?");
+    };
+    await acp.use(scenario(survey, { steerable: true }));
     await field(page).tap();
     await page.keyboard.type("survey\nplease");
     await expect(field(page)).toHaveValue("survey\nplease");
     await chat.button("Send").tap();
+    await acp.reached("ask");
+    await chat.send("queued");
+    await acp.release("ask");
     await chat.button("small").tap();
     const answer = page.getByRole("textbox", { name: "Your answer" });
     await answer.pressSequentially("Ada\nLovelace");
     await expect(answer).toHaveValue("Ada\nLovelace");
 
-    await chat.send("queued");
-    await expect(chat.queue).toHaveCount(1);
+    await expect(chat.button("Send now")).toBeVisible();
     const small = await page
       .locator(".acp-chat :is(button, select, summary, textarea):not(.pg-chips *)")
       .evaluateAll((controls) =>

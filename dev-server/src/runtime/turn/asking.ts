@@ -13,6 +13,9 @@ import { heard } from "../commands/responses.js";
 import { holdsUpSteer, steeredAway } from "./steering.js";
 import type { TurnParts } from "./turn-parts.js";
 
+/** An agent that asks until it gets a yes, and never takes the prompt, must come to rest. */
+const MAX_STEERED_AWAY = 100;
+
 /** A longer wait is a mistake, such as a point in time given for a duration. */
 const MAX_EXPIRY_MS = 10 * 365 * 24 * 60 * 60 * 1000;
 /** An allowance keeps its tool's name in a header. */
@@ -42,6 +45,7 @@ export class TurnAsks {
   /** How often this run has asked each question. */
   readonly #counts = new Map<string, number>();
   readonly #pending = new PendingAsks();
+  #steeredAway = 0;
 
   constructor(parts: TurnParts, stamps: Stamps, host: AskHost) {
     this.#host = host;
@@ -178,7 +182,10 @@ export class TurnAsks {
       if (header.turn?.id !== started.id || header.turn.cancelled) return undefined;
       if (isPending(header, raised.askId)) return header;
       // Until the agent has heard a steering prompt, it gets no yes, not even an earlier one.
-      const steered = !unsteerable && (await holdsUpSteer(draft, header));
+      const steered =
+        !unsteerable &&
+        (await holdsUpSteer(draft, header)) &&
+        ++this.#steeredAway <= MAX_STEERED_AWAY;
       const response = steered ? steeredAway(raised.request) : remembered;
       if (expiresInMs !== undefined && !response)
         expiresAt = new Date(Date.parse(draft.now) + expiresInMs).toISOString();

@@ -121,11 +121,7 @@ test("several approvals and the inbox fit every screen, and axe finds nothing", 
   page,
   acp,
 }) => {
-  await acp.seed({
-    title: "A broken desk",
-    prompts: ["manager"],
-    user: { principal: "Ada", submittedBy: "Ada" },
-  });
+  await acp.seed({ prompts: ["manager"] });
   await chat.send("several");
   await expect(chat.button("Allow all")).toBeEnabled();
   await chat.button("Manager's inbox").click();

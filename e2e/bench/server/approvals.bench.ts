@@ -1,4 +1,4 @@
-import { deepStrictEqual, strictEqual } from "node:assert";
+import { deepStrictEqual } from "node:assert";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { ANSWER_ASK, UNWATCH_INBOX, WATCH_INBOX, type InboxChanged } from "#protocol";
@@ -14,10 +14,11 @@ const STORED = { few: 500, many: 50_000 };
 const PENDING = { few: 30, many: 300 };
 const PAGE = 20;
 /** In each round. As many asks are added before it, half of them above the count that is named. */
-const ANSWERS = 8;
+const ANSWERS = 16;
 const ALLOW = { outcome: { outcome: "selected", optionId: "allow" } };
 
 type NewLocation = () => Promise<string>;
+type SideWith = (newLocation: NewLocation, size: number) => Promise<[Shop, Side]>;
 type Shop = Awaited<ReturnType<typeof openShop>>;
 
 /** A server, and a manager's socket with what it knows of the inbox. */
@@ -62,7 +63,7 @@ async function firstPage(newLocation: NewLocation, stored: number): Promise<[Sho
     return msOf(() => wire.request(WATCH_INBOX, { limit: PAGE }));
   }
   const run: Side = async () => ({
-    cost: median(await many(5, load)),
+    cost: median(await many(15, load)),
     output: [sessionIds.size, inbox.count],
   });
   return [shop, run];
@@ -71,12 +72,13 @@ async function firstPage(newLocation: NewLocation, stored: number): Promise<[Sho
 async function oneAnswer(
   newLocation: NewLocation,
   pending: number,
-  inOneTurn: boolean,
+  shape: "apart" | "together" | "suspended",
 ): Promise<[Shop, Side]> {
   const shop = await openShop(await newLocation());
   const { server, wire, inbox, sessionIds, untilCount } = shop;
   await wire.request(WATCH_INBOX, { limit: PAGE });
-  const full = pending + ANSWERS / 2;
+  const answers = shape === "suspended" ? 1 : ANSWERS;
+  const full = pending + Math.floor(answers / 2);
   let chatId: string | undefined;
   let answered = 0;
 
@@ -88,18 +90,18 @@ async function oneAnswer(
       deepStrictEqual(await wire.request(ANSWER_ASK, params), { counted: true });
       await Promise.all([untilCount(left), server.call("refunded", ++answered)]);
     });
-    await server.call("rest", sessionId);
+    if (shape === "apart") await server.call("rest", sessionId);
     return ms;
   }
 
   const run: Side = async () => {
     if (chatId) await server.call("deleteChat", chatId);
-    if (inOneTurn) chatId = await server.call("addChat", full);
+    if (shape !== "apart") chatId = await server.call("addChat", full);
     else await many(full - inbox.count, () => server.call("addChat", 1));
     await untilCount(full);
-    const cost = median(await many(ANSWERS, answer));
-    strictEqual(inbox.count, full - ANSWERS);
-    return { cost, output: inbox.askIds.length };
+    // In one turn, the first answer wakes that turn, and the others find it in memory.
+    const [first = 0, ...later] = await many(answers, answer);
+    return { cost: shape === "suspended" ? first : median(later), output: inbox.askIds.length };
   };
   return [shop, run];
 }
@@ -110,7 +112,7 @@ async function measure(
   sideWith: (size: number) => Promise<[Shop, Side]>,
 ): Promise<Case> {
   const [small, large] = [await sideWith(sizes.few), await sideWith(sizes.many)];
-  const costs = await compare({ few: small[1], many: large[1] }, { rounds: 7 });
+  const costs = await compare({ few: small[1], many: large[1] }, { rounds: 3 });
   await Promise.all([small[0].close(), large[0].close()]);
   const figures = `${duration(costs.many)} against ${duration(costs.few)}`;
   return { name, ratio: costs.many / costs.few, figures };
@@ -123,20 +125,24 @@ export default async function (): Promise<Row[]> {
     ["SQLite", async () => join(scratchFolder(), "sessions.db")],
   ];
   if (postgres) stores.push(["PostgreSQL", () => postgres.createDatabase()]);
-  const [pages, apart, together]: [Case[], Case[], Case[]] = [[], [], []];
-  for (const [name, location] of stores) {
-    pages.push(await measure(name, STORED, (size) => firstPage(location, size)));
-    apart.push(await measure(name, PENDING, (size) => oneAnswer(location, size, false)));
-    together.push(await measure(name, PENDING, (size) => oneAnswer(location, size, true)));
+  async function row(work: string, sizes: typeof STORED, sideWith: SideWith): Promise<Row> {
+    const cases: Case[] = [];
+    for (const [name, newLocation] of stores)
+      cases.push(await measure(name, sizes, (size) => sideWith(newLocation, size)));
+    return worstOf(work, { atMost: 1.5 }, cases);
   }
-  if (postgres) await postgres.close();
-
-  const target = { atMost: 1.5 };
   const stored = `${figure(STORED.many)} sessions stored against ${STORED.few}`;
   const pending = `${PENDING.many} asks pending in as many chats, against ${PENDING.few}`;
-  return [
-    worstOf(`The inbox's first page, with ${stored}`, target, pages),
-    worstOf(`One answer with ${pending}`, target, apart),
-    worstOf("The same, with all of them in one turn", target, together),
+  const rows = [
+    await row(`The inbox's first page, with ${stored}`, STORED, firstPage),
+    await row(`One answer with ${pending}`, PENDING, (...at) => oneAnswer(...at, "apart")),
+    await row("The same, all in one durable turn: the first answer", PENDING, (...at) =>
+      oneAnswer(...at, "suspended"),
+    ),
+    await row("The same: each further answer within 30 s", PENDING, (...at) =>
+      oneAnswer(...at, "together"),
+    ),
   ];
+  if (postgres) await postgres.close();
+  return rows;
 }

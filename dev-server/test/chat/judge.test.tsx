@@ -3,6 +3,7 @@ import { useChat } from "@ai-sdk/react";
 import { act, renderHook, waitFor } from "@testing-library/react";
 import { validateUIMessages } from "ai";
 import { fileOf, outcomeOf } from "tantra-acp/client";
+import { AcpProvider, useAcpStore } from "tantra-acp/react";
 import { demo } from "tantra-acp/server";
 import { acpChatTransport, chatHistory, useChatHistory } from "tantra-acp/use-chat";
 import { describe, expect, test } from "vitest";
@@ -190,5 +191,25 @@ describe("useChatHistory", () => {
     await expect
       .poll(async () => (await acp.runtime.listRoots({ limit: 1 }))[0].status)
       .toBe("idle");
+  });
+
+  test("the next user to sign in sees none of the messages", async () => {
+    const acp = await serverOf();
+    await acp.signIn("ann");
+    const store = storeOn(acp);
+    const wrapper = ({ children }) => <AcpProvider store={store}>{children}</AcpProvider>;
+    const { result } = renderHook(
+      () => {
+        const own = useAcpStore();
+        const chat = useChat({ id: "chat-1", transport: acpChatTransport(own) });
+        useChatHistory(chat, own);
+        return chat;
+      },
+      { wrapper },
+    );
+    await act(() => result.current.sendMessage({ text: "sources" }));
+    expect(result.current.messages).toHaveLength(2);
+    await act(() => acp.signIn("bob"));
+    await waitFor(() => expect(result.current.messages).toEqual([]), { timeout: 10_000 });
   });
 });

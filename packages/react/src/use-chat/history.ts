@@ -1,4 +1,5 @@
 import { readUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
+import { TantraAcpError } from "tantra-acp/client";
 import type { Snapshot } from "#engine";
 import { fileOf, isTextBlock } from "#protocol";
 import { internalsOf } from "../store/store.js";
@@ -20,20 +21,27 @@ export async function chatHistory<Message extends UIMessage = UIMessage>(
   chatId: string,
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<Message[]> {
-  const { notes } = internalsOf(store);
   const chat = new Chat(store, chatId);
   signal?.addEventListener("abort", () => chat.close());
   try {
     await chat.open();
-    const unsent = notes.get(unsentName(chatId));
-    if (unsent) {
-      // A refusal has gone to the store's `onError`, and must not hide the history.
-      await chat.send({ ...JSON.parse(unsent), isRepeat }).catch(() => {});
-      if (!chat.isClosed) notes.set(unsentName(chatId), "");
-    }
+    await sendUnsent(chat, unsentName(chatId));
     return chat.session ? ((await messagesOf(chat)) as Message[]) : [];
   } finally {
     chat.close();
+  }
+}
+
+/** A message that is refused for good is dropped, and the error tells its user why. */
+async function sendUnsent(chat: Chat, name: string): Promise<void> {
+  const { notes } = internalsOf(chat.store);
+  if (!notes.get(name)) return;
+  try {
+    await chat.send({ ...JSON.parse(notes.get(name)), isRepeat });
+    notes.set(name, "");
+  } catch (error) {
+    if (!(error instanceof TantraAcpError && error.retryable)) notes.set(name, "");
+    throw error;
   }
 }
 

@@ -67,6 +67,8 @@ export async function readChatPost(request: Request): Promise<[chatId: string, C
   );
   const index = named >= 0 && trigger !== "regenerate-message" ? named : messages.length - 1;
   const message = parsed(Message, messages[index], ["messages", index]);
+  if (message.role === "user" && !message.parts.some(({ type }) => ["text", "file"].includes(type)))
+    throw new HttpRefusal(400, "The message has no text and no file.");
   return [
     id,
     {

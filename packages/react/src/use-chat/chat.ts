@@ -84,8 +84,6 @@ export class Chat extends ChatLink {
     const { trigger, messageId, context, isRepeat } = request;
     const id = promptIdOf(message.id);
     const content = blocksOf(message);
-    if (content.length === 0)
-      throw new TantraAcpError("invalid_params", "The message has no text and no file.");
     await this.open(true);
     const { session, unfinishedId } = this;
     const known = session.feed.hasPrompt(id);

@@ -275,14 +275,14 @@ test("a colleague finds a shared chat, reads it, and has only the controls that 
   await bob.connected();
   await bob.say("my own");
   const rows = bob.page.locator(".acp-session");
-  const shared = rows.filter({ hasText: "the budget" });
+  const shared = rows.filter({ hasText: "Shared" });
   await expect(rows).toHaveCount(1);
 
   site.guests.set("bob", ["resume"]);
-  await expect(shared).toContainText("Shared");
+  await expect(shared).toHaveCount(1);
   await expect(shared.locator(".acp-session-actions button")).toHaveCount(0);
   await expect(
-    rows.filter({ hasText: "my own" }).locator(".acp-session-actions button"),
+    rows.filter({ hasNotText: "Shared" }).locator(".acp-session-actions button"),
   ).toHaveCount(2);
   await shared.getByRole("button").click();
   await expect(bob.body).toContainText("You can read this chat, but not write in it.");

@@ -23,7 +23,7 @@ const PUBLIC = {
     serveAcp serveStdio startDevServer`,
   playwright: "expect test",
   jest: "withAcp",
-  msw: "acpHandlers",
+  msw: "acpHandlers chatHandlers",
   testing: "renderWithAcp",
   vite: "acpDevServer",
   ai: "agentTool aiSdkAgent importChat turnOf",

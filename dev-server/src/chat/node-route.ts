@@ -18,18 +18,10 @@ export function chatListener<Principal>(
   const admission = new Admission(access, server.logger);
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<Response> {
-    const { origin, "access-control-request-headers": asked = "" } = request.headers;
     if (!admission.acceptsOrigin(request))
       return new Response("This page's origin is not allowed.", { status: 403 });
-    if (origin) {
-      response.setHeader("access-control-allow-origin", origin);
-      response.setHeader("access-control-allow-credentials", "true");
-    }
-    if (request.method === "OPTIONS")
-      return new Response(null, {
-        status: 204,
-        headers: { "access-control-allow-headers": asked },
-      });
+    const preflight = allowOrigin(request, response);
+    if (preflight) return preflight;
     const auth = await admission.admit(request);
     if (auth === "denied") return new Response("Sign in first.", { status: 401 });
     if (!auth) return new Response("The server could not tell who you are.", { status: 503 });
@@ -57,6 +49,20 @@ export function chatListener<Principal>(
       .then((answered) => sendWebResponse(answered, response));
     return true;
   };
+}
+
+/** Lets the request's page read the response. Returns the answer to a preflight. */
+export function allowOrigin(
+  request: IncomingMessage,
+  response: ServerResponse,
+): Response | undefined {
+  const { origin, "access-control-request-headers": asked = "" } = request.headers;
+  if (origin) {
+    response.setHeader("access-control-allow-origin", origin);
+    response.setHeader("access-control-allow-credentials", "true");
+  }
+  if (request.method !== "OPTIONS") return undefined;
+  return new Response(null, { status: 204, headers: { "access-control-allow-headers": asked } });
 }
 
 /** Gives a listener the first pick of a server's requests, whenever the app adds its own. */

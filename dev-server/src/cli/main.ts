@@ -57,7 +57,9 @@ async function serve(invocation: Invocation): Promise<void> {
   });
   const stopped = stopRequested();
   await Promise.race([settlesWithin(server.runtime.prepare(AGENT_NAME), PREPARE_MS), stopped]);
-  console.log(`Playground: ${server.url}\nWebSocket:  ${server.webSocketUrl}`);
+  console.log(
+    `Playground: ${server.url}\nWebSocket:  ${server.webSocketUrl}\nuseChat:    ${server.chatUrl}`,
+  );
   await stopped;
   await server.runtime.drain();
   await server.close();

@@ -41,9 +41,18 @@ export function devAccess({
     },
     bind(request) {
       if (token !== undefined && !carries(request, token)) throw new AccessDeniedError();
+      if (token === undefined && isRebound(request, listed)) throw new AccessDeniedError();
       return userNamedIn(new URL(request.url ?? "", "http://localhost"));
     },
   };
+}
+
+/** A page sends no Origin with a GET to its own site, and any site can point its name at this machine. */
+function isRebound({ headers }: IncomingMessage, listed: Set<string>): boolean {
+  if (headers.origin !== undefined || headers.upgrade) return false;
+  const own = webUrl(`http://${headers.host}`);
+  if (!own) return true;
+  return !isLoopback(own.hostname) && !listed.has(own.origin) && !listed.has(`https://${own.host}`);
 }
 
 function carries(request: IncomingMessage, token: string): boolean {

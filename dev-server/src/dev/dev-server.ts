@@ -1,3 +1,5 @@
+import { chatListener } from "../chat/node-route.js";
+import { CHAT_PATH } from "../chat/route.js";
 import type { Store } from "../journal/store.js";
 import type { Runtime } from "../runtime/index.js";
 import { DEFAULT_STORE, startOnStore, type StoredBackend } from "../serve/stored-backend.js";
@@ -28,13 +30,15 @@ export interface DevServer {
   /** The playground's address, with the token if there is one. */
   url: string;
   webSocketUrl: string;
+  /** For the `api` of `useChat`. */
+  chatUrl: string;
   runtime: Runtime;
   /** Lets running tools finish, for up to `drainMs`, and then stops. */
   close: StoredBackend["close"];
 }
 
 /**
- * Starts what `npx tantra-acp` runs: the playground, and the socket at `/acp`.
+ * Starts what `npx tantra-acp` runs: the playground, the socket at `/acp`, and `/api/chat` for `useChat`.
  *
  * @example
  * const server = await startDevServer({ port: 0, store: "memory", scenario });
@@ -51,15 +55,18 @@ export async function startDevServer(options: DevServerOptions = {}): Promise<De
     await site.close();
     throw error;
   });
+  const chats = chatListener(backend.server, access);
+  const recordings = recordingRoute(() => backend.runtime, { token });
   site.serve(
     backend.server,
     access,
-    recordingRoute(() => backend.runtime, { token }),
+    (request, response, next) => chats(request, response) || recordings(request, response, next),
   );
   const query = token === undefined ? "" : `?${new URLSearchParams({ token }).toString()}`;
   return {
     url: site.url + (query && `/${query}`),
     webSocketUrl: site.webSocketUrl + query,
+    chatUrl: site.url + CHAT_PATH + query,
     runtime: backend.runtime,
     async close(options) {
       await backend.runtime.drain(options);

@@ -146,7 +146,10 @@ export interface AcpControl {
   /** Closes a user's sockets with 1008, as `server.disconnect` does. They may connect again. */
   disconnect(userId: string): Promise<void>;
 
-  /** Closes the open sockets. The default code, 1006, is a cut with no closing handshake. */
+  /**
+   * Closes the open sockets. The default code, 1006, is a cut with no closing handshake. The streams
+   * of `useChat` break too, and with 1000 they end as if they were whole.
+   */
   dropSockets(code?: number): Promise<void>;
   /** The open sockets carry nothing from now on, and neither end is told. New ones work. */
   goHalfOpen(): Promise<void>;
@@ -178,6 +181,8 @@ export interface AcpControl {
 export interface TestServer extends AcpControl {
   /** For a client or a store: sockets that need no network and no timer. */
   readonly webSocketFactory: (url?: string) => WebSocketLike;
+  /** For the transport of `useChat`: it answers as `/api/chat` does, whatever the address. */
+  readonly fetch: typeof fetch;
   /** For what only a host can do, such as `post`. A restart replaces it. */
   readonly runtime: Runtime;
   close(): Promise<void>;

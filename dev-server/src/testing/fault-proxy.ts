@@ -9,7 +9,8 @@ import type { Seeded } from "./seeded.js";
 import { parseFrame, type WireLog } from "./wire-log.js";
 
 interface ProxiedClient {
-  number: number;
+  /** None for the socket behind a request of `useChat`, which is logged and struck as HTTP. */
+  number: number | undefined;
   socket: SocketTransport;
   connection: Connection;
   silent: boolean;
@@ -28,6 +29,7 @@ export class FaultProxy {
   readonly #clients = new Set<ProxiedClient>();
   readonly #methodsToLose: string[] = [];
   #count = 0;
+  #numbered = 0;
 
   /** With `inflict`, it also takes part in a run of `tantra-acp faults`. */
   constructor(
@@ -47,7 +49,12 @@ export class FaultProxy {
     };
   }
 
-  connect(server: AcpServer, socket: SocketTransport, auth: AcpAuth): Connection {
+  connect(
+    server: AcpServer,
+    socket: SocketTransport,
+    auth: AcpAuth,
+    behindHttp = false,
+  ): Connection {
     const connection = server.connect(
       {
         send: (frames) => this.#carry(client, "server", () => this.#toClient(client, frames)),
@@ -56,7 +63,8 @@ export class FaultProxy {
       },
       auth,
     );
-    const number = ++this.#count;
+    this.#count++;
+    const number = behindHttp ? undefined : ++this.#numbered;
     const client: ProxiedClient = {
       number,
       socket,
@@ -66,8 +74,8 @@ export class FaultProxy {
       delayed: {},
     };
     this.#clients.add(client);
-    this.#log?.note(`#${number} opened`);
-    currentProbe()?.socketOpened();
+    this.#note(client, "opened");
+    if (number) currentProbe()?.socketOpened();
     return {
       receive: async (frame) => this.#carry(client, "client", () => this.#toServer(client, frame)),
       // On a half-open socket the server never hears that the client has gone.
@@ -89,7 +97,7 @@ export class FaultProxy {
 
   #drop(client: ProxiedClient, code: number): void {
     if (!this.#clients.delete(client)) return;
-    this.#log?.note(`#${client.number} closed (${code})`);
+    this.#note(client, `closed (${code})`);
     client.silent = true;
     client.socket.close(code);
     client.connection.close();
@@ -111,7 +119,7 @@ export class FaultProxy {
     const text = this.#seeded?.toServer(sent) ?? sent;
     const fault = this.#plannedAt(client, "client", text);
     if (fault?.frame === "lost") return this.#lose(client, text, fault);
-    this.#log?.frame(client.number, "client", text);
+    if (client.number) this.#log?.frame(client.number, "client", text);
     const message = classify(parseFrame(text));
     if (message.type === "request" && this.#methodsToLose.includes(message.method)) {
       this.#methodsToLose.splice(this.#methodsToLose.indexOf(message.method), 1);
@@ -141,7 +149,7 @@ export class FaultProxy {
   }
 
   #deliver(client: ProxiedClient, frames: readonly string[]): Promise<void> | void {
-    for (const text of frames) this.#log?.frame(client.number, "server", text);
+    for (const text of frames) if (client.number) this.#log?.frame(client.number, "server", text);
     return client.socket.send(frames.map((text) => this.#seeded?.toClient(text) ?? text));
   }
 
@@ -150,14 +158,16 @@ export class FaultProxy {
     from: WireFrame["from"],
     text: string,
   ): FaultPoint | undefined {
-    return (
-      this.#inflict &&
-      currentProbe()?.inspect({ connection: number, from, message: parseFrame(text) })
-    );
+    if (!number || !this.#inflict) return undefined;
+    return currentProbe()?.inspect({ connection: number, from, message: parseFrame(text) });
+  }
+
+  #note({ number }: ProxiedClient, text: string): void {
+    if (number) this.#log?.note(`#${number} ${text}`);
   }
 
   #lose(client: ProxiedClient, text: string, fault: FaultPoint | undefined): void {
-    this.#log?.note(`#${client.number} lost ${text}`);
+    this.#note(client, `lost ${text}`);
     this.#strike(client, fault);
   }
 

@@ -2,9 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { test as base } from "@playwright/test";
 import type { BrowserContext, Page, TestInfo, WebSocketRoute } from "@playwright/test";
 import { AccessDeniedError, type AcpAuth } from "../acp/index.js";
+import { CHAT_PATH } from "../chat/route.js";
 import { devAccess } from "../dev/access.js";
 import { Site } from "../dev/site.js";
 import { CloseCode } from "../transports/socket.js";
+import { ChatRoutes } from "./chat-routes.js";
 import type { TestServer, TestServerOptions } from "./control.js";
 import { beginTest, currentProbe, inFaultRun } from "./fault-run/current-probe.js";
 import { transportOver } from "./intercepted.js";
@@ -26,6 +28,8 @@ export type SocketUrl = string | RegExp | ((url: URL) => boolean);
 export interface AcpFixture extends TestServer {
   /** Its WebSocket, for an app that can be told where to connect. */
   readonly url: string;
+  /** Its route for `useChat`, likewise. */
+  readonly chatUrl: string;
   /** The playground, connected to it. */
   readonly playgroundUrl: string;
   /**
@@ -33,6 +37,8 @@ export interface AcpFixture extends TestServer {
    * Its sockets connect as `user`, if one is given.
    */
   route(target: Page | BrowserContext, url: SocketUrl, user?: string | AcpAuth): Promise<void>;
+  /** As `route`, for the `chatRoute` option. */
+  routeChat(target: Page | BrowserContext, url: SocketUrl, user?: string | AcpAuth): Promise<void>;
 }
 
 /** For `test.use`, or for `use` in `defineConfig<AcpTestOptions>`. */
@@ -40,6 +46,8 @@ export interface AcpTestOptions {
   acpOptions: TestServerOptions;
   /** The app's own WebSocket URL, as a glob or a pattern. Sockets to it reach the test's server. */
   acpRoute: string | RegExp | undefined;
+  /** Likewise, the URL that the app's `useChat` posts to. Its resumes are routed too. */
+  chatRoute: string | RegExp | undefined;
 }
 
 /**
@@ -55,19 +63,25 @@ export interface AcpTestOptions {
 export const test = base.extend<AcpTestOptions & { acp: AcpFixture }>({
   acpOptions: [{}, { option: true }],
   acpRoute: [undefined, { option: true }],
+  chatRoute: [undefined, { option: true }],
 
   async acp({ acpOptions }, provide, testInfo) {
     if (inFaultRun) joinFaultRun(testInfo);
     const testServer = new InProcessServer({ gateTimeoutMs: GATE_TIMEOUT_MS, ...acpOptions });
     await testServer.ready();
-    const site = await listen(testServer);
+    const site = await Site.listen(0, "127.0.0.1");
+    const chats = new ChatRoutes(testServer, site.url);
+    serve(site, testServer, chats);
     const route: AcpFixture["route"] = async (target, url, user) => {
       for (const matcher of withAnyQuery(url))
         await target.routeWebSocket(matcher, (socket) => serveRouted(testServer, socket, user));
     };
-    await provide(
-      Object.assign(testServer, { url: site.webSocketUrl, playgroundUrl: site.url, route }),
-    );
+    const routeChat: AcpFixture["routeChat"] = async (target, url, user) => {
+      for (const matcher of withResumes(url).flatMap(withAnyQuery))
+        await target.route(matcher, chats.handler(user));
+    };
+    const urls = { url: site.webSocketUrl, chatUrl: site.url + CHAT_PATH, playgroundUrl: site.url };
+    await provide(Object.assign(testServer, urls, { route, routeChat }));
     const passed = testInfo.status === testInfo.expectedStatus;
     currentProbe()?.output.observe({ type: "ended", passed, error: testInfo.error?.message });
     if (!passed) await attachWireLog(testServer, testInfo);
@@ -76,12 +90,13 @@ export const test = base.extend<AcpTestOptions & { acp: AcpFixture }>({
   },
 
   // Here and not in `acp`, so that a test which never names `acp` cannot reach the real backend.
-  async context({ context, acp, acpRoute }, provide) {
+  async context({ context, acp, acpRoute, chatRoute }, provide, testInfo) {
     if (acpRoute !== undefined) await acp.route(context, acpRoute);
+    if (chatRoute !== undefined) await acp.routeChat(context, chatRoute);
     const probe = currentProbe();
     if (probe) probe.announceOnline = () => Promise.allSettled(context.pages().map(announceOnline));
     await provide(context);
-    await probe?.completion(RECOVERY_MS);
+    if (testInfo.status === testInfo.expectedStatus) await probe?.completion(RECOVERY_MS);
   },
 });
 
@@ -90,6 +105,16 @@ function withAnyQuery(url: SocketUrl): SocketUrl[] {
   if (typeof url === "string") return [url, `${url}?**`];
   if (!(url instanceof RegExp)) return [url];
   return [url, ({ origin, pathname }: URL) => `${origin}${pathname}`.search(url) !== -1];
+}
+
+/** `useChat` resumes a reply at `…/{id}/stream`. */
+function withResumes(url: SocketUrl): SocketUrl[] {
+  if (typeof url === "string") return [url, `${url}/*/stream`];
+  const matchesResume = ({ origin, pathname }: URL): boolean => {
+    const posted = origin + pathname.replace(/\/[^/]+\/stream$/, "");
+    return url instanceof RegExp ? posted.search(url) !== -1 : url(new URL(posted));
+  };
+  return [url, matchesResume];
 }
 
 function joinFaultRun(testInfo: TestInfo): void {
@@ -104,8 +129,8 @@ function announceOnline(page: Page): Promise<boolean> {
   return page.evaluate(() => dispatchEvent(new Event("online")));
 }
 
-async function listen(testServer: InProcessServer): Promise<Site> {
-  const site = await Site.listen(0, "127.0.0.1");
+function serve(site: Site, testServer: InProcessServer, chats: ChatRoutes): void {
+  const recordings = recordingRoute(() => testServer.runtime, {});
   site.serve(
     {
       // All that the transport would log is a staged outage, which is in the wire log.
@@ -122,9 +147,9 @@ async function listen(testServer: InProcessServer): Promise<Site> {
         return auth;
       },
     },
-    recordingRoute(() => testServer.runtime, {}),
+    (request, response, next) =>
+      chats.take(request, response) || recordings(request, response, next),
   );
-  return site;
 }
 
 function serveRouted(

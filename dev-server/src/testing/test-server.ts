@@ -7,6 +7,7 @@ import type { Agent, AskAnswer, Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
 import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
+import { ChatProxy } from "./chat-proxy.js";
 import {
   userAt,
   type ReceivedAnswer,
@@ -57,6 +58,7 @@ export class InProcessServer implements TestServer {
   readonly #runner: ScenarioRunner;
   readonly #signedOut = new Set<string>();
   #user: TestServerOptions["user"];
+  #requests = 0;
 
   constructor(options: TestServerOptions, store?: Store) {
     requireGlobals();
@@ -81,6 +83,20 @@ export class InProcessServer implements TestServer {
 
   readonly webSocketFactory = (url?: string): WebSocketLike =>
     new MemorySocket((socket) => this.accept(socket, url));
+
+  readonly fetch: typeof fetch = async (input, init) =>
+    this.answerChat(
+      new Request(typeof input === "string" ? new URL(input, "http://test") : input, init),
+    );
+
+  /** Serves a request of `useChat`. It rejects if the network would have failed. */
+  answerChat(request: Request, user?: TestServerOptions["user"]): Promise<Response> {
+    const number = ++this.#requests;
+    return new ChatProxy(
+      (socket) => this.accept(socket, request.url, user, true),
+      (line) => this.#log.note(`HTTP ${number} ${line}`),
+    ).answer(request);
+  }
 
   /**
    * Who a socket to `url` gets in as. "denied" refuses the user, and nothing is an outage.
@@ -107,11 +123,12 @@ export class InProcessServer implements TestServer {
     socket: SocketTransport,
     url?: string,
     user?: TestServerOptions["user"],
+    behindHttp?: boolean,
   ): Connection | undefined {
     const { backend } = this.#runner.process;
     const auth = this.admit(url, user);
     if (auth !== "denied")
-      return auth && backend && this.#proxy.connect(backend.server, socket, auth);
+      return auth && backend && this.#proxy.connect(backend.server, socket, auth, behindHttp);
     socket.close(CloseCode.denied);
     return undefined;
   }

@@ -4,7 +4,7 @@ import { currentProbe } from "./fault-run/current-probe.js";
 type Frame = Omit<WireFrame, "message"> & { text: string };
 
 /** An upload would otherwise bury the rest of the log. */
-const FILE_PIECE = /(?<="data":")[\w+/=]{200}[\w+/=]*/g;
+const FILE_PIECE = /(?<="data":"|;base64,)[\w+/=]{200}[\w+/=]*/g;
 
 /** All that happened between the clients and the server, in order. */
 export class WireLog {
@@ -35,9 +35,11 @@ export class WireLog {
 }
 
 function lineOf(entry: Frame | string): string {
-  if (typeof entry === "string") return entry;
-  const text = entry.text.replace(FILE_PIECE, ({ length }) => `(${length} characters of base64)`);
-  return `#${entry.connection} ${entry.from === "client" ? "-->" : "<--"} ${text}`;
+  const line =
+    typeof entry === "string"
+      ? entry
+      : `#${entry.connection} ${entry.from === "client" ? "-->" : "<--"} ${entry.text}`;
+  return line.replace(FILE_PIECE, ({ length }) => `(${length} characters of base64)`);
 }
 
 export function parseFrame(text: string): unknown {

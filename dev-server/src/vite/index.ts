@@ -5,20 +5,26 @@ import { Mount, type AcpDevServerOptions } from "./mount.js";
 export type { AcpDevServerOptions };
 
 /**
- * Serves ACP at `/acp` on the app's own dev server, beside HMR. It adds nothing to a build.
+ * Serves ACP at `/acp`, and `useChat` at `/api/chat`, on the app's own dev server. It adds nothing to a build.
  *
  * @example
  * export default defineConfig({ plugins: [acpDevServer({ scenario: "agent/scenario.ts" })] });
  */
 export function acpDevServer(options: AcpDevServerOptions = {}): Plugin {
   const access = devAccess(options);
-  if (options.path?.startsWith("/") === false)
-    throw new TypeError(`acpDevServer's path must start with a slash, as in /${options.path}`);
+  for (const name of ["path", "chatPath"] as const) {
+    if (options[name]?.startsWith("/") === false)
+      throw new TypeError(
+        `acpDevServer's ${name} must start with a slash, as in /${options[name]}`,
+      );
+  }
   let live: Mount | undefined;
 
   return {
     name: "tantra-acp",
     apply: "serve",
+    // So that a framework's own route for `useChat` comes first.
+    enforce: "post",
 
     configureServer(vite) {
       if (!vite.httpServer) {
@@ -31,6 +37,9 @@ export function acpDevServer(options: AcpDevServerOptions = {}): Plugin {
       const mount = new Mount(vite, options, access);
       // On a restart, Vite sets up the new server while the old one still holds the store.
       vite.httpServer.once("listening", () => (live = mount).start());
+      const answerChats = (): void => void vite.middlewares.use(mount.answerChat);
+      // Vite calls what is returned once its own middleware, such as the proxy, is in place.
+      return options.chatPath ? answerChats() : answerChats;
     },
 
     closeBundle: () => live?.close(),

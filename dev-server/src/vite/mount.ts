@@ -1,7 +1,9 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { resolve } from "node:path";
 import type { Duplex } from "node:stream";
-import { normalizePath, type ViteDevServer } from "vite";
+import { normalizePath, type Connect, type ViteDevServer } from "vite";
+import { chatListener, type ChatListener } from "../chat/node-route.js";
+import { isChatPath } from "../chat/route.js";
 import { isLoopback, type AccessOptions } from "../dev/access.js";
 import { AGENT_NAME } from "../dev/backend.js";
 import { startStoredBackend, type StoredBackendOptions } from "../dev/dev-server.js";
@@ -21,6 +23,11 @@ export interface AcpDevServerOptions
   scenario?: string | Agent;
   /** Where the WebSocket is. By default `/acp`. */
   path?: string;
+  /**
+   * Where to answer `useChat`, in place of any proxy or route there. Without it, `/api/chat` is
+   * answered only if nothing else does so.
+   */
+  chatPath?: string;
   /** As `--store` takes it. By default `memory`, so sessions last until Vite restarts. */
   store?: StoredBackendOptions["store"];
 }
@@ -28,6 +35,7 @@ export interface AcpDevServerOptions
 interface Running {
   runtime: Runtime;
   endpoint: AcpWebSocket;
+  chats: ChatListener;
   close(): Promise<void>;
 }
 
@@ -62,6 +70,19 @@ export class Mount {
       vite.watcher.on(event, (file: string) => this.#reload(normalizePath(file)));
   }
 
+  readonly answerChat = (
+    request: Connect.IncomingMessage,
+    response: ServerResponse,
+    next: () => void,
+  ): void => {
+    // Vite points a GET that nobody has answered at the app's page.
+    const { originalUrl: url = "" } = request;
+    if (!isChatPath(url.split("?", 1)[0]!, this.#options.chatPath) || !this.#trusts(request))
+      return next();
+    request.url = url;
+    void this.#running.then((running) => running?.chats(request, response) || next());
+  };
+
   start(): void {
     this.#running = this.#open().catch((error: unknown) => {
       this.#complain(error);
@@ -86,7 +107,8 @@ export class Mount {
     };
     const backend = await startStoredBackend({ scenario, store, models, extensions, logger });
     const endpoint = backend.endpoint(this.#access);
-    return { runtime: backend.runtime, endpoint, close: () => backend.close() };
+    const chats = chatListener(backend.server, this.#access, this.#options.chatPath);
+    return { runtime: backend.runtime, endpoint, chats, close: () => backend.close() };
   }
 
   #reload(changed: string): void {

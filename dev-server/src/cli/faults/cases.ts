@@ -1,5 +1,10 @@
 import { keyOf } from "../../testing/fault-run/protocol.js";
-import type { FaultPoint, Finding, TestIdentity } from "../../testing/fault-run/protocol.js";
+import type {
+  Advice,
+  FaultPoint,
+  Finding,
+  TestIdentity,
+} from "../../testing/fault-run/protocol.js";
 import type { FaultsOptions } from "./flags.js";
 
 /** A test, as it ran without faults. */
@@ -38,6 +43,7 @@ export interface Case {
   passage: number;
   verdict: Verdict;
   reason?: string;
+  advice?: Advice;
 }
 
 export function baselinesOf(findings: Finding[]): Baseline[] {
@@ -142,6 +148,17 @@ export function judge(
   ];
   const headline = "The test passed, but the server did not get what it got in the clean run:";
   return { verdict: "failed", reason: [headline, ...differences].join("\n") };
+}
+
+/** Only the points of `useChat` have any, because its client is the same in every app. */
+export function adviceIn(findings: Finding[]): Advice | undefined {
+  const [advice] = findings.flatMap(
+    (finding) => (finding.type === "fired" && finding.advice) || [],
+  );
+  const next = findings.some(({ type }) => type === "reconnected")
+    ? "The app's next request did not put that right."
+    : "The app made no further request.";
+  return advice && { ...advice, seen: `${advice.seen} ${next}` };
 }
 
 /** Takes one of `items` away for each of `others`. */

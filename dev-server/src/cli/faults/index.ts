@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { makePrivateFolder } from "../../support/private-files.js";
 import { keyOf, type Plan } from "../../testing/fault-run/protocol.js";
-import { baselinesOf, casesOf, isFailure, isUnproven, judge, roundsOf } from "./cases.js";
+import { adviceIn, baselinesOf, casesOf, isFailure, isUnproven, judge, roundsOf } from "./cases.js";
 import type { Baseline, Case } from "./cases.js";
 import { FAULTS_HELP, parseFaultsLine, type FaultsOptions } from "./flags.js";
 import { LOG_FOLDER, reportOf, textOf, wireLogOf } from "./report.js";
@@ -16,7 +16,8 @@ const MAX_TESTS_IN_A_RUN = 50;
 const MAX_RETRIES = 2;
 
 const NO_KIT = `No test connected to a server of the test kit, so there was nothing to break.
-Use the fixture of tantra-acp/playwright, renderWithAcp or createTestServer.`;
+Use the fixture of tantra-acp/playwright, renderWithAcp or createTestServer.
+An app that has useChat also needs the option chatRoute, or chatHandlers.`;
 
 /** `tantra-acp faults`. Resolves to whether all went well. */
 export async function faults(line: string[]): Promise<boolean> {
@@ -103,13 +104,8 @@ async function tryCases(rounds: Case[][], { command }: FaultsOptions): Promise<v
       );
     }
     for (const one of batch) {
-      Object.assign(
-        one,
-        judge(
-          one,
-          findings.filter(({ caseNumber }) => caseNumber === one.number),
-        ),
-      );
+      const own = findings.filter(({ caseNumber }) => caseNumber === one.number);
+      Object.assign(one, judge(one, own), { advice: adviceIn(own) });
       if (!isFailure(one.verdict)) rmSync(wireLogOf(one), { force: true });
     }
     showProgress((done += batch.length));

@@ -20,6 +20,9 @@ interface CaseReport {
   title: string;
   verdict: Verdict;
   reason?: string;
+  /** For a failure of `useChat` over HTTP: what its user would have seen, and what cures it. */
+  seen?: string;
+  cure?: string;
   wireLog?: string;
   rerun?: string;
 }
@@ -77,7 +80,7 @@ function caseReport(one: Case, { command }: FaultsOptions): CaseReport {
   const rerun = ["npx", "tantra-acp", "faults", ...flags, "--", ...command]
     .map(shellWord)
     .join(" ");
-  return { ...report, wireLog: wireLogOf(one), rerun };
+  return { ...report, ...(verdict === "failed" && one.advice), wireLog: wireLogOf(one), rerun };
 }
 
 function plain(text: string | undefined): string | undefined {
@@ -106,13 +109,14 @@ export function textOf({ tests, problem }: FaultsReport): string {
   );
   const failures = cases
     .filter(({ verdict }) => isFailure(verdict))
-    .map(({ test, title, verdict, reason, wireLog, rerun }) =>
+    .map(({ test, title, verdict, reason, seen, cure, wireLog, rerun }) =>
       [
         `${isUnproven(verdict) ? verdict.toUpperCase() : "FAILED"} ${keyOf(test)}`,
         verdict === "fails without faults"
           ? "  before any fault, so the test is flaky"
           : `  when ${title}`,
         ...indented(reason),
+        ...(seen ? [`  Seen:     ${seen}`, `  Cure:     ${cure}`] : []),
         `  Wire log: ${wireLog}`,
         `  Rerun:    ${rerun}`,
       ].join("\n"),

@@ -1,7 +1,8 @@
-import { ANSWER_ASK, REVOKE_ALLOWANCE, WATCH_INBOX } from "#protocol";
+import { ANSWER_ASK, FIND_CHAT, REVOKE_ALLOWANCE, WATCH_INBOX } from "#protocol";
 import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
 import type { FaultPoint, OptInFault } from "./protocol.js";
+import type { Subject, Subjects } from "./subjects.js";
 
 /** What a user or a tool does. Each one is a point, since a test makes the same ones on every run. */
 const COMMANDS: Record<string, [id: string, noun: string] | undefined> = {
@@ -32,6 +33,7 @@ const UPKEEP: typeof COMMANDS = {
   "_tantra/session/claim_writer": ["take-control", "request to take control"],
   "_tantra_acp/session/try_claim_writer": ["claim", "request for control"],
   "_tantra_acp/session/watch_list": ["list", "request for the session list"],
+  [FIND_CHAT]: ["find-chat", "request to find a chat"],
   [WATCH_INBOX]: ["inbox", "request for the inbox"],
   "_tantra_acp/session/mark_read": ["mark-read", "request to mark a session as read"],
   "_tantra_acp/session/load_earlier": ["earlier", "request for earlier messages"],
@@ -49,17 +51,6 @@ const ASKS: Record<string, string | undefined> = {
   "session/request_permission": "approval",
   "elicitation/create": "question",
 };
-
-const ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"];
-
-/** One of several things of a kind, such as the second prompt. */
-interface Subject {
-  id: string;
-  name: string;
-  isFirstOfKind: boolean;
-  /** False when it crosses the wire again, in a replay or a retry. */
-  isNew: boolean;
-}
 
 /** The members of a JSON-RPC message that decide a point. */
 interface RpcFields {
@@ -80,12 +71,15 @@ interface Meta {
 
 /** Reads one test's traffic, and names the fault points that each frame stands for. */
 export class PointFinder {
-  /** By kind, the number that each subject was given. */
-  readonly #numbers = new Map<string, Map<unknown, number>>();
+  readonly #subjects: Subjects;
   /** By sender, socket and request id: the points that the response will stand for. */
   readonly #awaited = new Map<string, FaultPoint[]>();
   /** By the id of an ask that a page was sent: the points that its answer will stand for. */
   readonly #answers = new Map<string | undefined, FaultPoint[]>();
+
+  constructor(subjects: Subjects) {
+    this.#subjects = subjects;
+  }
 
   pointsAt({ connection, from, message }: WireFrame): FaultPoint[] {
     if (!isRecord(message)) return [];
@@ -113,7 +107,7 @@ export class PointFinder {
       params?.fileId ??
       params?.toolCallId ??
       {};
-    const subject = this.#subject(kind, noun, command && identity);
+    const subject = this.#subjects.of(kind, noun, command && identity);
     if (!subject.isNew || /^(\$\/|.*ping$)/.test(method)) return [[], []];
 
     const request = lost(`${subject.id}-request`, `${subject.name} is lost`);
@@ -138,7 +132,7 @@ export class PointFinder {
   #fromServer(method: string, params: RpcFields["params"]): [FaultPoint[], FaultPoint[]] {
     const noun = ASKS[method];
     if (!noun) return [params?.update ? this.#inStream(params.update) : [], []];
-    const ask = this.#subject(noun, noun, params?._meta?.tantra?.askId ?? {});
+    const ask = this.#subjects.of(noun, noun, params?._meta?.tantra?.askId ?? {});
     const asked = [
       lost(`${ask.id}-request`, `${ask.name} is lost on its way to the page`),
       ...during(ask, "waiting", `while ${ask.name} waits`),
@@ -157,29 +151,19 @@ export class PointFinder {
   #inStream(update: NonNullable<NonNullable<RpcFields["params"]>["update"]>): FaultPoint[] {
     const { sessionUpdate, messageId, stopReason, _meta: meta } = update;
     if (sessionUpdate === "agent_message_chunk") {
-      const reply = this.#subject("reply", "reply", messageId);
+      const reply = this.#subjects.of("reply", "reply", messageId);
       if (!reply.isNew) return during(reply, "middle", `in the middle of ${reply.name}`);
       return [lost(`${reply.id}-start`, `the socket drops at the start of ${reply.name}`)];
     }
     // A message that was never streamed here is history, which the resume's own points cover.
-    if (sessionUpdate === "agent_message" && this.#numbers.get("reply")?.has(messageId)) {
-      const { id, name } = this.#subject("reply", "reply", messageId);
+    if (sessionUpdate === "agent_message" && this.#subjects.has("reply", messageId)) {
+      const { id, name } = this.#subjects.of("reply", "reply", messageId);
       return [lost(`${id}-end`, `the socket drops at the end of ${name}`)];
     }
     const cursor = meta?.tantra?.cursor;
     if (sessionUpdate !== "state_update" || !stopReason || !cursor) return [];
-    const turn = this.#subject("turn", "turn", cursor);
+    const turn = this.#subjects.of("turn", "turn", cursor);
     return turn.isNew ? [lost(`${turn.id}-end`, `the end of ${turn.name} is lost`)] : [];
-  }
-
-  #subject(kind: string, noun: string, identity: unknown): Subject {
-    const numbers = this.#numbers.get(kind) ?? new Map<unknown, number>();
-    const isNew = !numbers.has(identity);
-    const number = numbers.get(identity) ?? numbers.size + 1;
-    this.#numbers.set(kind, numbers.set(identity, number));
-    const ordinal = ORDINALS[number - 1];
-    const name = ordinal ? `the ${ordinal} ${noun}` : `${noun} number ${number}`;
-    return { id: `${kind}-${number}`, name, isFirstOfKind: number === 1, isNew };
   }
 }
 

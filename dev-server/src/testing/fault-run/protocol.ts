@@ -34,6 +34,15 @@ export interface FaultPoint {
   optIn?: OptInFault;
   /** The client sends this request of its own accord, so a run of the test may be without it. */
   incidental?: true;
+  /** For a request of `useChat`: whether its connection ends with an error, or as if all was sent. */
+  http?: "broken" | "closed";
+  advice?: Advice;
+}
+
+/** What a fault leaves on the page of an app that does not recover, and how an app can. */
+export interface Advice {
+  seen: string;
+  cure: string;
 }
 
 export interface PlannedFault {
@@ -55,7 +64,8 @@ export type Observation =
   | { type: "own_fault"; call: string }
   | { type: "accepted"; what: string }
   /** `half_fired` is the first of two drops. */
-  | { type: "began" | "half_fired" | "fired" | "reconnected" }
+  | { type: "half_fired" | "fired"; advice?: Advice }
+  | { type: "began" | "reconnected" }
   | { type: "ended"; passed: boolean; error?: string };
 
 export type Finding = Observation & { test: TestIdentity; caseNumber?: number };

@@ -1,8 +1,10 @@
 import { isRecord } from "#rpc";
 import type { WireFrame } from "../control.js";
 import { realSleep } from "../real-clock.js";
+import { ChatPoints } from "./chat-points.js";
 import { PointFinder } from "./point-finder.js";
 import type { FaultPoint, Observation, PlannedFault } from "./protocol.js";
+import { Subjects } from "./subjects.js";
 
 const NUDGE_MS = 25;
 /** Long enough for what a client sends as soon as it is back to have been sent. */
@@ -18,7 +20,8 @@ export class TestProbe {
   /** Tells the app that the network is back, so that a test need not wait out its backoff. */
   announceOnline: () => unknown = () => globalThis.dispatchEvent?.(new Event("online"));
   readonly output: ProbeOutput;
-  readonly #finder = new PointFinder();
+  readonly chatPoints: ChatPoints;
+  readonly #finder: PointFinder;
   readonly #fault: PlannedFault | undefined;
   #phase: "waiting" | "second drop due" | "struck" = "waiting";
   #passages = 0;
@@ -31,14 +34,22 @@ export class TestProbe {
   constructor(output: ProbeOutput, fault: PlannedFault | undefined) {
     this.output = output;
     this.#fault = fault;
+    const subjects = new Subjects();
+    this.#finder = new PointFinder(subjects);
+    this.chatPoints = new ChatPoints(subjects);
   }
 
   /** The fault that this frame sets off, if any. */
   inspect(frame: WireFrame): FaultPoint | undefined {
+    if (this.#phase !== "second drop due") return this.pass(this.#finder.pointsAt(frame));
     this.#frames++;
-    if (this.#phase === "struck") return undefined;
-    if (this.#phase === "second drop due") return this.#secondDrop(frame);
-    const points = this.#finder.pointsAt(frame);
+    return this.#secondDrop(frame);
+  }
+
+  /** The fault that is planned at one of these points, if it is due. */
+  pass(points: FaultPoint[]): FaultPoint | undefined {
+    this.#frames++;
+    if (this.#phase !== "waiting") return undefined;
     if (!this.#fault) {
       for (const point of points) this.output.observe({ type: "point", point });
       return undefined;
@@ -51,6 +62,11 @@ export class TestProbe {
   socketOpened(): void {
     if (this.#connected) return;
     this.#connected = true;
+    if (this.#phase === "struck") this.output.observe({ type: "reconnected" });
+  }
+
+  /** Over HTTP there is no connection to wait for, and any request shows that the app is back. */
+  requestArrived(): void {
     if (this.#phase === "struck") this.output.observe({ type: "reconnected" });
   }
 
@@ -93,9 +109,9 @@ export class TestProbe {
   }
 
   #strike(point: FaultPoint): FaultPoint {
-    this.output.observe({ type: point.twice ? "half_fired" : "fired" });
+    this.output.observe({ type: point.twice ? "half_fired" : "fired", advice: point.advice });
     this.#phase = point.twice ? "second drop due" : "struck";
-    if (point.optIn === "stolen-writer") return point;
+    if (point.optIn === "stolen-writer" || point.http) return point;
     this.#connected = false;
     void this.#hurryRedial();
     return point;

@@ -52,7 +52,12 @@ export class VersionNews {
     this.#stamp = stamp;
     return {
       sessionUpdate: "_tantra_acp_versions",
-      prompts: turns.map(({ turnId, ...versions }) => ({ messageId: turnId, ...versions })),
+      conversationId: root.conversationId ?? root.id,
+      prompts: turns.map(({ turnId, turnIds, ...versions }) => ({
+        messageId: turnId,
+        messageIds: turnIds,
+        ...versions,
+      })),
     };
   }
 }

@@ -140,8 +140,18 @@ describe("versions", () => {
     const [first, last] = await turnIds(second);
     expect(await versions(second)).toEqual(
       expect.arrayContaining([
-        { messageId: first, sessionIds: [second, other], toolsRan: false },
-        { messageId: last, sessionIds: [id, second, third], toolsRan: false },
+        {
+          messageId: first,
+          messageIds: [first, (await turnIds(other))[0]],
+          sessionIds: [second, other],
+          toolsRan: false,
+        },
+        {
+          messageId: last,
+          messageIds: [(await turnIds(id))[1], last, (await turnIds(third))[1]],
+          sessionIds: [id, second, third],
+          toolsRan: false,
+        },
       ]),
     );
     expect(await versions(other)).toMatchObject([{ messageId: (await turnIds(other))[0] }]);

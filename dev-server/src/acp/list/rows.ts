@@ -45,6 +45,7 @@ export async function rowOf(
     return {
       sessionId: root.id,
       conversationId: root.conversationId ?? root.id,
+      ...((root.conversationId || root.versionChanges) && { versioned: true }),
       cwd: root.metadata.acp_cwd ?? "/",
       title: root.title ?? undefined,
       updatedAt: listing.activeAt,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MAX_LIST_ROWS, searchKey, type ListPage, type ListRow } from "#protocol";
+import { isUnread, NO_ACTIVITY } from "../../runtime/index.js";
 import { orderOf, placeAt, readerOf, rowOf } from "../list/rows.js";
 import { Params, parse } from "../params.js";
 import type { Method } from "./method.js";
@@ -13,6 +14,7 @@ const PAGE_CHARACTERS = 1024 * 1024;
 const WatchParams = Params.list.pick({ _meta: true, cursor: true }).extend({
   query: z.string().max(MAX_QUERY_CHARACTERS).optional(),
   status: z.enum(["idle", "running", "requires_action"]).optional(),
+  unread: z.boolean().optional(),
   sessionIds: z.array(z.string()).max(MAX_LIST_ROWS).optional(),
   limit: z.int().min(1).max(MAX_LIST_ROWS).default(DEFAULT_ROWS),
 });
@@ -21,10 +23,12 @@ const MarkParams = Params.session.extend({ revision: z.int().nonnegative() });
 
 /** A page can be short, or empty, and still have a next: `policy` and `view` thin it out. */
 export const watchList: Method = async ({ peer, list }, params): Promise<ListPage> => {
-  const { query = "", status, sessionIds, cursor, limit, _meta: meta } = parse(WatchParams, params);
+  const { query = "", status, unread, _meta: meta, ...page } = parse(WatchParams, params);
+  const { sessionIds, cursor, limit } = page;
   const { runtime, options } = peer.host;
   const filters = await peer.filters(meta);
   const filter = { agent: options.agent, filters, searchKey: searchKey(query), status };
+  const reader = readerOf(peer.auth);
   let nextCursor = cursor ?? undefined;
 
   const sessions = await list.page(filters, meta, () =>
@@ -42,7 +46,8 @@ export const watchList: Method = async ({ peer, list }, params): Promise<ListPag
           limit: count + 1,
         });
         for (const [index, listing] of found.slice(0, count).entries()) {
-          const row = await rowOf(peer, listing, filters, meta);
+          const isWanted = !unread || isUnread(listing.activity ?? NO_ACTIVITY, reader);
+          const row = isWanted ? await rowOf(peer, listing, filters, meta) : undefined;
           if (row && row.status === (status ?? row.status)) rows.push(row);
           nextCursor = index + 1 < found.length ? orderOf(listing) : undefined;
           characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);

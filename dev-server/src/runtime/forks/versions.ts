@@ -13,6 +13,8 @@ export interface TurnVersions {
   turnId: string;
   /** One session for each, oldest first. The session itself stands for its own. */
   sessionIds: string[];
+  /** The turn, as each of them has it. Null if it has not started yet. */
+  turnIds: (string | null)[];
   /** A tool ran in turns that one of them left behind. */
   toolsRan: boolean;
 }
@@ -62,13 +64,17 @@ export function turnVersions(current: SessionHeader, versions: SessionHeader[]):
       const isBetter = !known || (known.id !== current.id && sibling.updatedAt >= known.updatedAt);
       if (isBetter || sibling.id === current.id) standIns.set(key, sibling);
     }
-    const own = branchAt(current, turn);
-    const turnId = own ? own.turnId : branches[0]?.replaces;
-    if (turnId === undefined || standIns.size < 2) return [];
+    const turnIdIn = (version: SessionHeader): string | null => {
+      const own = branchAt(version, turn);
+      return (own ? own.turnId : branches[0]?.replaces) ?? null;
+    };
+    const turnId = turnIdIn(current);
+    if (turnId === null || standIns.size < 2) return [];
     // The turn that was there first comes first, even if the session that made it is gone.
     const ordered = [...standIns].toSorted(([a], [b]) => Number(b === "") - Number(a === ""));
     const sessionIds = ordered.map(([, { id }]) => id);
-    return { turnId, sessionIds, toolsRan: branches.some(({ toolsRan }) => toolsRan) };
+    const turnIds = ordered.map(([, version]) => turnIdIn(version));
+    return { turnId, sessionIds, turnIds, toolsRan: branches.some(({ toolsRan }) => toolsRan) };
   });
 }
 

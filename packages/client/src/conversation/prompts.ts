@@ -97,11 +97,11 @@ export class PromptCommand implements UserCommand {
   }
 
   entered(stage: Stage): void {
-    const { host, resumes } = this.#session;
+    const { host, resumes, feed } = this.#session;
     this.#cancelExpiry();
     if (this.#acceptedAt !== undefined || (stage !== "accepted" && stage !== "gone")) return;
     this.#acceptedAt = resumes;
-    host.attachments.release(this.written.content, stage === "gone");
+    host.attachments.release(this.written.content, stage === "gone" && !feed.hasPrompt(this.id));
   }
 
   review(stage: Stage): Stage | undefined {

@@ -32,6 +32,8 @@ export interface ListRow extends SessionInfo {
   unread: boolean;
   /** Shared by the versions of one conversation. */
   conversationId: string;
+  /** It has been edited or regenerated, or is such a version. */
+  versioned?: true;
   /** The list is in descending order of this. It is also the cursor of the next page. */
   order: string;
   /** Of two rows for one session, the one with the higher revision is true. */
@@ -46,6 +48,8 @@ export interface ListFilter {
   /** Only sessions whose title holds this, whatever the case and the accents. */
   query?: string;
   status?: ListedStatus;
+  /** If true, only sessions that are unread. */
+  unread?: boolean;
 }
 
 export interface ListPage {

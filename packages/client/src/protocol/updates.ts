@@ -60,6 +60,8 @@ export interface PromptVersions {
   messageId: string;
   /** One session for each, oldest first. One of them is the session that this was sent for. */
   sessionIds: string[];
+  /** The id of this prompt in each of them. Null until its turn has started. */
+  messageIds: (string | null)[];
   /** A tool ran in turns that one of them left behind, and nothing has undone it. */
   toolsRan: boolean;
 }
@@ -174,7 +176,7 @@ interface UpdateFields {
     anchor: { type: "user_message"; messageId: string; position: "before" };
     capabilities: { fork: object };
   };
-  _tantra_acp_versions: { prompts: PromptVersions[] };
+  _tantra_acp_versions: { conversationId: string; prompts: PromptVersions[] };
   _tantra_acp_allowances: { allowances: Allowance[] };
   _tantra_acp_client_calls: { calls: ClientToolCall[] };
   _tantra_acp_steerable: object;

@@ -37,12 +37,16 @@ export interface Connection extends ConnectionState {
 
 /** A conversation in the list. Against a server with no live list, each is `idle` and read. */
 export interface ListedSession extends SessionInfo {
-  /** Of the session and its subagents together. */
+  /** Of its versions and their subagents together. */
   status: ListedStatus;
   /** A turn has ended, or an ask has been raised, since this user last had it on a visible page. */
   unread: boolean;
   /** If it has been edited or regenerated: the versions that are loaded, this one among them. */
   versionIds?: readonly string[];
+  /** Those of them that are not idle. */
+  busyIds?: readonly string[];
+  /** It has been edited or regenerated, whether or not the other versions are loaded. */
+  versioned?: true;
   /** It is listed because the server's `shared` gives it to this user. */
   shared?: true;
   /** Present if the server's `policy` would refuse either. */

@@ -31,6 +31,9 @@ export const defaultLabels = {
   rename: "Rename",
   delete: "Delete",
   confirmDelete: "Delete for good?",
+  /** The count is undefined while some of them may not be loaded. */
+  confirmDeleteVersions: (count?: number): string =>
+    `Delete all ${count ?? "its"} versions for good?`,
   keep: "Keep",
   updatedAt: shortTime,
 
@@ -157,6 +160,8 @@ export const defaultLabels = {
   // Sessions
   searchSessions: "Search sessions",
   noMatches: "No sessions match",
+  searchOffline: "Until the connection is back, only the sessions that are loaded are searched.",
+  unreadFilter: "Show only unread",
   needsAnswer: "Needs an answer",
   waitingFilter: (count: number): string => `Waiting for you (${count})`,
   sessionRunning: "Running",
@@ -196,6 +201,7 @@ export const defaultLabels = {
   downloadFailed: (name: string, why: string): string => `${name} could not be downloaded: ${why}`,
   tooManyFiles: (name: string, limit: number): string =>
     `${name} is one too many: the limit is ${limit} files.`,
+  isFolder: (name: string): string => `${name} is a folder. Attach the files in it.`,
   fileSize: formatBytes,
 
   // Asks
@@ -258,6 +264,10 @@ export const defaultLabels = {
   previousVersion: "Previous version",
   nextVersion: "Next version",
   version: (number: number, count: number): string => `${number} / ${count}`,
+  toolsStand:
+    "Tools have run since this prompt. What they did is not undone, and they may run again.",
+  regenerateAnyway: "Regenerate anyway",
+  otherVersionBusy: "The agent is at work in another version.",
   toolsNotUndone: "Tools ran in an earlier version. What they did is not undone.",
 
   // Composer

@@ -58,6 +58,7 @@ test.each([
 ])("a new version of %s says whether a tool's work stands", async (prompt, warns) => {
   const { chat, press } = await talked([prompt]);
   await press("Regenerate");
+  if (warns) await press("Regenerate anyway");
   await chat.untilLogged("Reply 2");
   expect(chat.log().includes("What they did is not undone")).toBe(warns);
 });

@@ -68,7 +68,11 @@ class Transfers implements Plugin, Attachments, SessionFiles {
     return link;
   };
 
-  readonly remove = (link: ContentBlock): void => this.release([link], true);
+  readonly remove = (link: ContentBlock): void => {
+    const upload = this.#obtain(link);
+    this.release([link], true);
+    upload?.forget();
+  };
 
   readonly read = async (sessionId: string | undefined, block: ContentBlock): Promise<Blob> => {
     const { name = "The file", mimeType = "" } = fileOf(block) ?? {};

@@ -52,7 +52,8 @@ export function createUploadStorage({ options: { storage }, notes }: Core): Uplo
 
   return {
     load: (uri) => JSON.parse(notes.get(uri) || "{}") as SavedUpload,
-    save: (uri, upload) => notes.set(uri, JSON.stringify(upload), false),
+    save: (uri, upload) =>
+      notes.set(uri, upload.fileId || upload.link ? JSON.stringify(upload) : "", false),
     loadFile: async (uri) =>
       (await inDatabase<KeptFile | undefined>((files) => files.get(uri)))?.file,
     saveFile: (uri, file) =>

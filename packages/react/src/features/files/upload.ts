@@ -31,6 +31,7 @@ export class Upload {
   #state: UploadState = { status: "uploading", progress: 0 };
   #run: AbortController | undefined;
   #changedAt = 0;
+  #removed = false;
 
   /** Without a file, it is one that an earlier page began. */
   constructor(uri: string, info: Required<FileInfo>, host: UploadHost, file?: File) {
@@ -60,6 +61,7 @@ export class Upload {
     const { status } = this.#state;
     const fresh = status === "ready" && !doubt && Date.now() - this.#changedAt < FRESH_MS;
     if (this.#run && (status === "uploading" || fresh)) return;
+    this.#removed = false;
     const { signal } = (this.#run = new AbortController());
     const set = (state: UploadState): void => {
       if (signal.aborted) return;
@@ -79,14 +81,24 @@ export class Upload {
     this.#run?.abort();
   }
 
-  /** The server keeps a file that a prompt has taken, whatever it is told. */
+  /**
+   * The server keeps a file that a prompt has taken, whatever it is told. The browser keeps the
+   * bytes of one that is discarded, because its prompt can be restored.
+   */
   stop(discard: boolean): void {
     const { fileId } = this.#saved;
     this.#run?.abort();
     this.#run = undefined;
-    this.#host.storage.forget(this.#uri);
+    if (discard) this.#host.storage.save(this.#uri, { link: this.#saved.link });
+    else this.forget();
     if (discard && fileId) this.#discard(fileId);
     this.#host.changed();
+  }
+
+  /** No prompt will use it. */
+  forget(): void {
+    this.#removed = true;
+    this.#host.storage.forget(this.#uri);
   }
 
   async #send(signal: AbortSignal, onProgress: (fraction: number) => void): Promise<void> {
@@ -97,7 +109,7 @@ export class Upload {
     // What the server has was checked before, and its file may have left the disk since.
     if (file && received === undefined) {
       await this.#check(file);
-      if (!signal.aborted) storage.saveFile(this.#uri, file);
+      if (!this.#removed) storage.saveFile(this.#uri, file);
     }
     signal.throwIfAborted();
     if (!upload) return this.#sendPieces(file, received, signal, onProgress);

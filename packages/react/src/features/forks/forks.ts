@@ -5,6 +5,7 @@ import { entryKeys, entryOf } from "#entries";
 import { isTextBlock, newCommandId, textBlock } from "#protocol";
 import type { ContentBlock, NewSessionResult, PromptContext } from "#protocol";
 import type { Plugin } from "../../store/feature.js";
+import { conversationOf, noteVersions } from "./conversations.js";
 
 interface ForkRequest {
   /** The entry of the prompt that is replaced. */
@@ -83,7 +84,7 @@ function cursorAt({ feed }: Conversation, key: string): string | undefined {
 }
 
 function forkCommand(session: Conversation, request: ForkRequest, id: string): ForkCommand {
-  const { engine, attachments } = session.host;
+  const { engine, attachments, notes } = session.host;
   const { key, cursorId, prompt, context } = request;
   const blocks = prompt === "same" ? [] : prompt.map(attachments.attach);
   let resolve!: (sessionId: string) => void;
@@ -107,7 +108,9 @@ function forkCommand(session: Conversation, request: ForkRequest, id: string): F
       const extras = { prompt: prompt === "same" ? prompt : attachments.resolve(blocks), context };
       const _meta = { tantra: { commandId: id }, "tantra-acp": extras };
       const params = { sessionId: session.id, cwd: engine.lifecycle.cwd, cursorId, _meta };
-      resolve((await peer.call<NewSessionResult>("session/fork", params)).sessionId);
+      const { sessionId } = await peer.call<NewSessionResult>("session/fork", params);
+      noteVersions(notes, conversationOf(notes, session.id) || session.id, [sessionId]);
+      resolve(sessionId);
       attachments.release(blocks, false);
       return "gone";
     },

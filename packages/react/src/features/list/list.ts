@@ -17,9 +17,9 @@ export interface List extends Plugin {
 }
 
 /** The same for filters that find the same. It is empty for one that finds everything. */
-export function filterKey({ query = "", status }: ListFilter): string {
+export function filterKey({ query = "", status, unread }: ListFilter): string {
   const key = searchKey(query);
-  return key || status ? `${status ?? "any"} ${key}` : "";
+  return key || status || unread ? `${status ?? "any"} ${!!unread} ${key}` : "";
 }
 
 /** The user's sessions, a page at a time. Nothing is loaded until the first `refresh`. */
@@ -49,6 +49,7 @@ export function list(core: Core): List {
       pending,
       actions.filter(({ kind }) => kind === "rename" || kind === "delete"),
     );
+    openRows.noteChoices();
     if (peer !== core.engine.openPeer) rows.nextGeneration();
     peer = core.engine.openPeer;
     if (!peer || !inUse) return;
@@ -76,13 +77,14 @@ export function list(core: Core): List {
   /** It is asked for at each publication, and worked out only when something has changed. */
   function sessionsOf(pager: Pager): readonly ListedSession[] {
     const { generation, floor } = loaderOf(pager);
-    const { ids, seen } = openRows;
-    const inputs = JSON.stringify([rows.version, generation, floor, [...ids], [...seen]]);
+    const { shown } = openRows;
+    const ids = [shown.open, shown.seen, shown.chosen].map((set) => [...set]);
+    const inputs = JSON.stringify([rows.version, generation, floor, ids]);
     const last = views.get(pager);
     if (last?.inputs === inputs) return last.sessions;
     const before = new Map(last?.sessions.map((session) => [session.sessionId, session]));
     const next = rows
-      .view({ filter: pager.filter, generation, floor }, ids, seen)
+      .view({ filter: pager.filter, generation, floor }, shown)
       .map((session) => keep(before.get(session.sessionId)!, session));
     const sessions = keep(last?.sessions ?? UNLOADED.sessions, next);
     views.set(pager, { inputs, sessions });
@@ -113,7 +115,8 @@ export function list(core: Core): List {
   function retain(filter: ListFilter): () => void {
     const key = filterKey(filter);
     if (!key) return () => {};
-    const entry = filters.get(key) ?? { pager: new Pager(filter), retainers: 0 };
+    // The server looks for unread sessions page by page, so most pages would be empty.
+    const entry = filters.get(key) ?? { pager: new Pager(filter, filter.unread), retainers: 0 };
     filters.set(key, entry);
     entry.retainers++;
     core.changed();

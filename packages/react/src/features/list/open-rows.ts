@@ -1,7 +1,8 @@
-import type { ListPage, SessionInfo } from "#protocol";
+import type { ListPage, ListRow, SessionInfo } from "#protocol";
 import type { Core } from "../../store/feature.js";
+import { conversationOf } from "../forks/conversations.js";
 import { plainRow, WATCH_LIST } from "./pager.js";
-import type { Rows } from "./rows.js";
+import type { Rows, Shown } from "./rows.js";
 
 /** Far enough to be before or after every row that a plain list can have loaded. */
 const OUTSIDE = 1e14;
@@ -15,6 +16,9 @@ export class OpenRows {
   readonly #requested = new Set<string>();
   /** The revision up to which each session has been marked. */
   readonly #marked = new Map<string, number>();
+  /** The version that was open last, by conversation. */
+  readonly #chosen = new Map<string, string>();
+  #notedAt = "";
   #generation = 0;
 
   constructor(core: Core, rows: Rows) {
@@ -22,16 +26,26 @@ export class OpenRows {
     this.#rows = rows;
   }
 
-  /** The roots that the page shows. */
-  get ids(): Set<string> {
+  get shown(): Shown {
     const { sessions } = this.#core.engine;
-    return new Set(this.#core.retainedIds().map((id) => sessions.rootIdOf(id)));
+    const open = this.#core.retainedIds().map((id) => sessions.rootIdOf(id));
+    const seen = this.#core.pageIsHidden() ? [] : open.filter((id) => sessions.get(id)?.isLive);
+    return { open: new Set(open), seen: new Set(seen), chosen: new Set(this.#chosen.values()) };
   }
 
-  /** Those of them that the user can be looking at. */
-  get seen(): Set<string> {
-    const ids = this.#core.pageIsHidden() ? [] : [...this.ids];
-    return new Set(ids.filter((id) => this.#core.engine.sessions.get(id)?.isLive));
+  /** Notes the versions that are open, for their rows to lead back to them. */
+  noteChoices(): void {
+    const { notes } = this.#core;
+    const { open } = this.shown;
+    const state = `${this.#rows.version} ${[...open].join()}`;
+    if (state === this.#notedAt) return;
+    this.#notedAt = state;
+    for (const { sessionId, conversationId, versioned } of this.#rows.all) {
+      const name = `version:${conversationId}`;
+      const hasVersions = versioned || conversationOf(notes, sessionId);
+      if (hasVersions && open.has(sessionId)) notes.set(name, sessionId, false);
+      if (hasVersions && notes.get(name)) this.#chosen.set(conversationId, notes.get(name));
+    }
   }
 
   describe(info: SessionInfo): void {
@@ -47,16 +61,18 @@ export class OpenRows {
       this.#requested.clear();
       this.#marked.clear();
     }
-    const missing = [...this.ids].filter((id) => !this.#rows.isCurrent(id));
+    const { open, seen, chosen } = this.shown;
+    const missing = [...new Set([...open, ...chosen])].filter((id) => !this.#rows.isCurrent(id));
     if (live) {
       this.#request(missing.filter((id) => !this.#requested.has(id)));
-      for (const id of this.seen) this.#markRead(id);
+      const read = [...seen].map((id) => this.#rows.get(id)?.conversationId);
+      for (const row of this.#rows.all) if (read.includes(row.conversationId)) this.#markRead(row);
     } else {
       const infos = missing.flatMap((id) => this.#infos.get(id) ?? []);
-      const open = infos.filter(
+      const loaded = infos.filter(
         ({ sessionId }) => this.#core.engine.sessions.get(sessionId)?.isLive,
       );
-      this.#rows.addPage(open.map((info) => plainRow(info, hasMore ? OUTSIDE : -OUTSIDE)));
+      this.#rows.addPage(loaded.map((info) => plainRow(info, hasMore ? OUTSIDE : -OUTSIDE)));
     }
   }
 
@@ -69,11 +85,10 @@ export class OpenRows {
     });
   }
 
-  #markRead(sessionId: string): void {
-    const row = this.#rows.get(sessionId);
-    if (!row?.unread || this.#marked.get(sessionId) === row.revision) return;
-    this.#marked.set(sessionId, row.revision);
-    this.#call("_tantra_acp/session/mark_read", { sessionId, revision: row.revision });
+  #markRead({ sessionId, unread, revision }: ListRow): void {
+    if (!unread || this.#marked.get(sessionId) === revision) return;
+    this.#marked.set(sessionId, revision);
+    this.#call("_tantra_acp/session/mark_read", { sessionId, revision });
   }
 
   /** Neither call is worth an error on the page, and the next connection makes it again. */

@@ -16,6 +16,16 @@ export interface Window {
   floor: string | undefined;
 }
 
+/** Sessions, by what this tab has done with them. */
+export interface Shown {
+  /** The page shows them. */
+  open: Set<string>;
+  /** The user can be looking at them. */
+  seen: Set<string>;
+  /** Of their conversation's versions, they were open last. */
+  chosen: Set<string>;
+}
+
 /**
  * All that is known of the list, from pages and pushes alike. Each filter is a view of it. A new
  * generation begins when changes may have been missed; old rows show until it has been loaded.
@@ -30,6 +40,10 @@ export class Rows {
 
   get(sessionId: string): ListRow | undefined {
     return this.#known.get(sessionId)?.row;
+  }
+
+  get all(): ListRow[] {
+    return [...this.#known.values()].map(({ row }) => row);
   }
 
   isCurrent(sessionId: string): boolean {
@@ -72,42 +86,58 @@ export class Rows {
   }
 
   /** One row for each conversation. An open session is there however far down it is. */
-  view(
-    { filter, generation, floor }: Window,
-    open: Set<string>,
-    seen: Set<string>,
-  ): ListedSession[] {
+  view({ filter, generation, floor }: Window, shown: Shown): ListedSession[] {
     const key = searchKey(filter.query ?? "");
     const conversations = new Map<string, ListRow[]>();
-    const rows = [...this.#known.values()]
-      .filter(({ row, ...known }) => {
-        const loaded = known.generation >= generation && row.order >= (floor ?? "");
-        if (!loaded && !open.has(row.sessionId)) return false;
-        if (filter.status && row.status !== filter.status) return false;
-        return !key || searchKey(row.title ?? "").includes(key);
-      })
-      .map(({ row }) => row)
-      .toSorted((a, b) => (a.order < b.order ? 1 : -1));
-    for (const row of rows)
-      conversations.set(row.conversationId, [
-        ...(conversations.get(row.conversationId) ?? []),
-        row,
-      ]);
-
-    return [...conversations.values()].map((versions) => {
-      const { sessionId, cwd, title, updatedAt, status, unread, shared, can } =
-        versions.find((row) => open.has(row.sessionId)) ??
-        versions.find((row) => row.status === "requires_action") ??
-        versions[0]!;
-      const shown = { sessionId, cwd, updatedAt, status, unread: unread && !seen.has(sessionId) };
-      const versionIds = versions.length > 1 && versions.map((row) => row.sessionId);
-      return {
-        ...shown,
-        ...(title !== undefined && { title }),
-        ...(versionIds && { versionIds }),
-        ...(shared && { shared }),
-        ...(can && { can }),
-      };
-    });
+    const matches = new Set<string>();
+    for (const known of [...this.#known.values()].toSorted(latestFirst)) {
+      const { row } = known;
+      const { sessionId, conversationId: id } = row;
+      const isOpen = shown.open.has(sessionId);
+      if (known.generation < generation && !isOpen) continue;
+      if (!conversations.get(id)?.push(row)) conversations.set(id, [row]);
+      if (row.order < (floor ?? "") && !isOpen) continue;
+      if (filter.status && row.status !== filter.status) continue;
+      if (!key || searchKey(row.title ?? "").includes(key)) matches.add(id);
+    }
+    return [...matches]
+      .map((id) => listed(conversations.get(id)!, shown))
+      .filter(({ unread }) => unread || !filter.unread);
   }
+}
+
+function latestFirst(a: Known, b: Known): number {
+  return a.row.order < b.row.order ? 1 : -1;
+}
+
+/** The row of a conversation, from those of its versions, latest first. */
+function listed(versions: ListRow[], { open, seen, chosen }: Shown): ListedSession {
+  const waiting = versions.find((row) => row.status === "requires_action");
+  const busy = versions.filter((row) => row.status !== "idle");
+  const news = idsOf(versions).some((id) => seen.has(id))
+    ? undefined
+    : versions.find((row) => row.unread);
+  const { sessionId, cwd, title, shared, can, versioned } =
+    versions.find((row) => open.has(row.sessionId)) ??
+    waiting ??
+    news ??
+    versions.find((row) => chosen.has(row.sessionId)) ??
+    versions[0]!;
+  const several = versions.length > 1;
+  return {
+    sessionId,
+    cwd,
+    updatedAt: versions[0]!.updatedAt,
+    status: (waiting ?? busy[0])?.status ?? "idle",
+    unread: news !== undefined,
+    ...(title !== undefined && { title }),
+    ...((versioned || several) && { versioned: true }),
+    ...(several && { versionIds: idsOf(versions), busyIds: idsOf(busy) }),
+    ...(shared && { shared }),
+    ...(can && { can }),
+  };
+}
+
+function idsOf(rows: ListRow[]): string[] {
+  return rows.map(({ sessionId }) => sessionId);
 }

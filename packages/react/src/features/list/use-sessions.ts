@@ -13,18 +13,18 @@ import { filterKey, list as listFeature } from "./list.js";
  * const { sessions, waitingCount } = useSessions({ query: "invoice" });
  * return sessions.map(({ sessionId, title, status }) => <li key={sessionId}>{title}: {status}</li>);
  */
-export function useSessions({ query, status }: ListFilter = {}): SessionList {
+export function useSessions({ query, status, unread }: ListFilter = {}): SessionList {
   const store = useCoreStore();
   const list = internalsOf(store).install(listFeature);
   const actions = list.members.list;
-  const key = filterKey({ query, status });
+  const key = filterKey({ query, status, unread });
   useRetain(store);
   useEffect(() => actions.refresh(), [actions]);
-  useEffect(() => list.retain({ query, status }), [list, query, status]);
+  useEffect(() => list.retain({ query, status, unread }), [list, query, status, unread]);
   const join = useCallback(
     (state: SessionListState): SessionList => {
       if (!key) return { ...state, ...actions };
-      const loadMore = (): void => list.loadMore({ query, status });
+      const loadMore = (): void => list.loadMore({ query, status, unread });
       // Until the store has published the filter's own list.
       const early = state === store.getState().list && {
         sessions: UNLOADED.sessions,
@@ -33,7 +33,7 @@ export function useSessions({ query, status }: ListFilter = {}): SessionList {
       };
       return { ...state, ...early, ...actions, loadMore };
     },
-    [store, list, actions, key, query, status],
+    [store, list, actions, key, query, status, unread],
   );
   return useDerived(store, (state) => state.filteredLists[key] ?? state.list, join);
 }

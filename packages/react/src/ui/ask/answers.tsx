@@ -1,7 +1,8 @@
 import type { ReactElement } from "react";
-import { useDraft, type PendingAsk } from "tantra-acp/react";
+import type { PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { isSubmitKey } from "../shared/keys.js";
+import { useAnswerDraft } from "./unsent-answers.js";
 import { useDeliberate } from "./use-deliberate.js";
 
 export interface AnswersProps<Kind = PendingAsk["kind"]> {
@@ -44,7 +45,7 @@ export function Decline({ ask, enabled }: AnswersProps): ReactElement | null {
 
 export function FreeText({ ask, enabled }: AnswersProps<"choice" | "free_text">): ReactElement {
   const labels = useLabels();
-  const [draft, setDraft] = useDraft(ask.askId);
+  const [draft, setDraft] = useAnswerDraft(ask.askId);
   const ready = enabled && draft.trim() !== "";
   const submit = (): void => {
     if (ready) ask.respond(draft);
@@ -59,7 +60,7 @@ export function FreeText({ ask, enabled }: AnswersProps<"choice" | "free_text">)
         rows={1}
         dir={draft ? "auto" : undefined}
         value={draft}
-        onChange={(event) => setDraft(event.target.value)}
+        onChange={({ target }) => setDraft(() => target.value)}
         onKeyDown={(event) => {
           if (!isSubmitKey(event)) return;
           event.preventDefault();

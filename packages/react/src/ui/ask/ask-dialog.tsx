@@ -8,6 +8,7 @@ import type { SessionProps } from "../shared/session.js";
 import { AskBody, isYesOrNo, titleOf } from "./ask-body.js";
 import { Several } from "./several.js";
 import { TimeLeft } from "./time-left.js";
+import { forgettingWords, NoteAnswerContext, useUnsentAnswers } from "./unsent-answers.js";
 import { useAskFocus } from "./use-ask-focus.js";
 
 /**
@@ -24,6 +25,7 @@ export function AskDialog({ sessionId }: SessionProps): ReactElement {
   const others = asks.filter(({ canAnswer }) => !canAnswer);
   const shown =
     own[0]?.kind === "approval" ? own.filter(({ kind }) => kind === "approval") : own.slice(0, 1);
+  const [, note] = useUnsentAnswers(sessionId);
   const slot = useRef<HTMLDivElement>(null);
   useAskFocus(slot, shown[0]);
   const newest = shown.at(-1);
@@ -36,7 +38,13 @@ export function AskDialog({ sessionId }: SessionProps): ReactElement {
       </div>
       {others.length > 0 && <Elsewhere asks={others} />}
       {newest && sessionId && (
-        <Card key={shown.length > 1 ? "" : newest.askId} rootId={sessionId} asks={shown} />
+        <NoteAnswerContext.Provider value={note}>
+          <Card
+            key={shown.length > 1 ? "" : newest.askId}
+            rootId={sessionId}
+            asks={shown.map((ask) => forgettingWords(ask, note))}
+          />
+        </NoteAnswerContext.Provider>
       )}
     </div>
   );
@@ -70,8 +78,8 @@ function Card({ rootId, asks }: { rootId: string; asks: PendingAsk[] }): ReactEl
       <div className="acp-ask-head">
         <Icon name={approval ? "shield" : "question"} />
         <span id={`${id}-head`}>
-          {several ? labels.approvalsNeeded(asks.length) : heading}
-          {asker && ` ${labels.askedBy(asker)}`}
+          {(several ? labels.approvalsNeeded(asks.length) : heading) +
+            (asker ? ` ${labels.askedBy(asker)}` : "")}
         </span>
         {!several && <TimeLeft ask={ask} id={`${id}-time`} />}
         <button

@@ -1,8 +1,8 @@
 import { useId, type ReactElement } from "react";
 import { choicesOf, type FormField } from "tantra-acp/client";
-import { useDraft } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { isRecord, parseJson } from "../shared/text.js";
+import { useAnswerDraft } from "./unsent-answers.js";
 import { numberText } from "./numbers.js";
 
 /** What a control holds. A number is kept as it was typed, until the form is sent. */
@@ -136,11 +136,18 @@ type Fields = ReadonlyMap<string, Entered>;
 
 /** What has been entered in an ask's controls, by name. It is the ask's draft, and outlives a reload. */
 export function useEntered(askId: string): [Fields, (change: (old: Fields) => Fields) => void] {
-  const [draft, setDraft] = useDraft(askId);
+  const [draft, setDraft] = useAnswerDraft(askId, wordsIn);
   return [
     fieldsIn(draft),
     (change) => setDraft((old) => JSON.stringify(Object.fromEntries(change(fieldsIn(old))))),
   ];
+}
+
+function wordsIn(draft: string): string {
+  return [...fieldsIn(draft)]
+    .filter(([, value]) => typeof value !== "boolean" && value.length > 0)
+    .map(([name, value]) => `${name.replace(/^\./, "")}: ${String(value)}`)
+    .join("\n");
 }
 
 function fieldsIn(draft: string): Fields {

@@ -1,6 +1,7 @@
 import { useId, useRef, useState } from "react";
 import type { KeyboardEvent, ReactElement, ReactNode } from "react";
-import { useConnection, useSession, type CreateOptions } from "tantra-acp/react";
+import { useAcpStore, useBusyVersions, useConnection, useSession } from "tantra-acp/react";
+import type { CreateOptions } from "tantra-acp/react";
 import { AttachControl } from "../files/attach-control.js";
 import { Attachments } from "../files/attachments.js";
 import { decodeLinks, summaryOf } from "../files/blocks.js";
@@ -54,7 +55,8 @@ export function Composer(props: ComposerProps): ReactElement | null {
   const running = useSession(id, (session) => session.running);
   const members = useSession(id, (session) => session.members);
   const commands = useSession(id, (session) => session.commands);
-  const cancel = useSession(id, (session) => session.cancel);
+  const store = useAcpStore();
+  const busyVersions = useBusyVersions(id);
   // A queued prompt would be heard only after the ask's answer, and after the call that it allows.
   const steer = useSession(
     id,
@@ -115,13 +117,14 @@ export function Composer(props: ComposerProps): ReactElement | null {
   if (signedOut && blank) return null;
   const orphaned = blank ? null : <OrphanedDraft text={summaryOf(draft, attached.links)} />;
   if (gone) return orphaned;
-  const stop = running && can.cancel && (
+  const stop = (running || busyVersions.length > 0) && can.cancel && (
     <button
       type="button"
       className="acp-button acp-stop"
       onClick={({ currentTarget }) => {
         handFocusOn(currentTarget);
-        cancel();
+        for (const each of running ? [id, ...busyVersions] : busyVersions)
+          store.session(each).cancel();
       }}
     >
       <Icon name="square" />
@@ -167,6 +170,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
             </button>
           </p>
         ))}
+        {busyVersions.length > 0 && <p className="acp-composer-note">{labels.otherVersionBusy}</p>}
         {error && (
           <p className="acp-composer-note" role="alert">
             {labels.notSent}: {error}

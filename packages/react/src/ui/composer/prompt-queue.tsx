@@ -1,18 +1,20 @@
 import type { ReactElement } from "react";
-import { useConnection, useSession, useDraft } from "tantra-acp/react";
-import { decodeLinks, filesDraftId, summaryOf, wordsOf } from "../files/blocks.js";
+import { useAcpStore, useConnection, useSession } from "tantra-acp/react";
+import { useLostAnswers } from "../ask/unsent-answers.js";
+import { decodeLinks, summaryOf, wordsOf } from "../files/blocks.js";
 import { useLabels } from "../options.js";
-import { focusComposer, handFocusOn } from "../shared/focus.js";
+import { handFocusOn } from "../shared/focus.js";
 import { RemoveButton } from "../shared/icon.js";
 import { onSingleClick } from "../shared/keys.js";
 import type { SessionProps } from "../shared/session.js";
-import { joinDrafts } from "../shared/text.js";
 import { useDropped } from "./use-dropped.js";
+import { useRestore } from "./use-restore.js";
 
 /**
  * The prompts that wait for their turn. Each can be withdrawn, if the server has the extensions,
  * and sent now, if the agent can be steered.
- * One that was withdrawn, or dropped by Stop, can be restored to the composer.
+ * One that was withdrawn, or dropped by Stop, can be restored to the composer. So can an answer
+ * whose question ended before it was sent.
  */
 export function PromptQueue({ sessionId }: SessionProps): ReactElement {
   const id = sessionId ?? undefined;
@@ -67,28 +69,37 @@ function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement 
 
 function NotSent({ sessionId }: { sessionId: string | undefined }): ReactElement | null {
   const labels = useLabels();
-  const [dropped, forget] = useDropped(sessionId);
-  const [, setDraft] = useDraft(sessionId);
-  const [, setFiles] = useDraft(filesDraftId(sessionId));
-  if (dropped.length === 0) return null;
+  const { files: uploads } = useAcpStore();
+  const restore = useRestore(sessionId);
+  const [dropped, forgetPrompt] = useDropped(sessionId);
+  const [answers, forgetAnswer] = useLostAnswers(sessionId);
+  const items = [
+    ...dropped.map((item) => ({ item, tag: labels.dropped, forget: forgetPrompt })),
+    ...answers.map((item) => ({ item, tag: labels.notSent, forget: forgetAnswer })),
+  ];
+  if (items.length === 0) return null;
   return (
     <ol className="acp acp-queue" aria-label={labels.droppedPrompts} data-dropped>
-      {dropped.map(([commandId, text, files = ""]) => (
-        <li key={commandId}>
-          <Prompt tag={labels.dropped} text={summaryOf(text, decodeLinks(files))} />
+      {items.map(({ item: [id, text, files = ""], tag, forget }) => (
+        <li key={id}>
+          <Prompt tag={tag} text={summaryOf(text, decodeLinks(files))} />
           <button
             type="button"
             className="acp-text-button"
             onClick={onSingleClick((button) => {
-              focusComposer(button);
-              setDraft((draft) => joinDrafts(draft, text));
-              setFiles((draft) => joinDrafts(draft, files));
-              forget(commandId);
+              restore(button, { text, files });
+              forget(id);
             })}
           >
             {labels.restore}
           </button>
-          <RemoveButton label={labels.forgetDropped} onRemove={() => forget(commandId)} />
+          <RemoveButton
+            label={labels.forgetDropped}
+            onRemove={() => {
+              decodeLinks(files).forEach(uploads.remove);
+              forget(id);
+            }}
+          />
         </li>
       ))}
     </ol>

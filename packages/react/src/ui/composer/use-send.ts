@@ -7,6 +7,8 @@ import { useLabels } from "../options.js";
 import { errorMessage } from "../shared/text.js";
 import { useLatest } from "../shared/use-latest.js";
 
+const MOST_TYPED = 20;
+
 type Prepared = string | ContentBlock[] | false;
 
 /** Turns the field's text into the prompt. False, or a throw, sends nothing and keeps the text. */
@@ -57,9 +59,10 @@ export function useSend(options: SendOptions): Sender {
   const [preparing, setPreparing] = useState<readonly Preparing[]>([]);
   const [failure, setFailure] = useState<{ sessionId: string | undefined; message: string }>();
   const lastPrepared = useRef(Promise.resolve());
-  /** The first prompts as they were typed, by command id. `beforeSend` may have changed them. */
+  /** The last prompts as they were typed, by command id. `beforeSend` may have changed them. */
   const [typed] = useState(() => new Map<string, Written>());
   const firstPrompts = useSession(null, (chat) => chat.outbox);
+  const outbox = useSession(sessionId, (chat) => chat.outbox);
   const created = useSession(null, (chat) => chat.created);
 
   const lastCreated = useRef(created);
@@ -76,21 +79,23 @@ export function useSend(options: SendOptions): Sender {
     ...typed.get(commandId),
   });
 
-  function withdraw(prompt: OutboxItem): void {
-    if (store.session(null).discard(prompt.commandId)) giveBack(writtenOf(prompt));
+  function withdraw(prompt: OutboxItem, from?: string): void {
+    if (store.session(from).discard(prompt.commandId)) giveBack(writtenOf(prompt));
   }
 
   const giveBackRefused = useLatest((): void => {
     // Last first, because each goes in front of the draft.
-    for (const prompt of store.getState().newSession.outbox.toReversed()) {
-      if (!prompt.error) continue;
+    for (const prompt of outbox.toReversed()) {
+      // In a session, a failed prompt has its own row. One that is too long needs the field.
+      const isOwn = prompt.error?.code === "too_large" && typed.has(prompt.commandId);
+      if (!prompt.error || (sessionId && !isOwn)) continue;
       setFailure({ sessionId, message: errorMessage(prompt.error) });
-      withdraw(prompt);
+      withdraw(prompt, sessionId);
     }
   });
   useEffect(() => {
-    if (!sessionId) giveBackRefused.current();
-  }, [sessionId, firstPrompts, giveBackRefused]);
+    giveBackRefused.current();
+  }, [sessionId, outbox, giveBackRefused]);
 
   // `beforeSend` ends with the page, so its text goes back to the draft, which does not.
   useEffect(() => {
@@ -121,7 +126,8 @@ export function useSend(options: SendOptions): Sender {
           ...(steer && { steer }),
         };
         const commandId = store.session(id).send(prompt, extras);
-        if (!id) typed.set(commandId, written);
+        typed.set(commandId, written);
+        if (typed.size > MOST_TYPED) typed.delete(typed.keys().next().value!);
       };
       if (beforeSend) prepare(written, beforeSend, deliver);
       else deliver(written.text);

@@ -4,23 +4,18 @@ import { useLabels } from "../options.js";
 import { IconButton } from "../shared/icon.js";
 import { useLatest } from "../shared/use-latest.js";
 
+type OnFiles = (files: File[], folders?: string[]) => void;
+
 /**
  * The three ways to attach a file: this button, a paste in its composer, and a drop anywhere on
  * its chat. There is none where the server takes no files.
  */
-export function AttachControl({
-  onFiles,
-}: {
-  onFiles: (files: File[]) => void;
-}): ReactElement | null {
+export function AttachControl({ onFiles }: { onFiles: OnFiles }): ReactElement | null {
   const accepts = useFiles(({ limits }) => limits?.accepts);
   return accepts ? <Control accepts={accepts} onFiles={onFiles} /> : null;
 }
 
-function Control(props: {
-  accepts: readonly string[];
-  onFiles: (files: File[]) => void;
-}): ReactElement {
+function Control(props: { accepts: readonly string[]; onFiles: OnFiles }): ReactElement {
   const labels = useLabels();
   const input = useRef<HTMLInputElement>(null);
   const latest = useLatest(props.onFiles);
@@ -38,13 +33,22 @@ function Control(props: {
       target.addEventListener(type, listener);
       stop.signal.addEventListener("abort", () => target.removeEventListener(type, listener));
     };
-    const take = (event: Event, files: File[]): void => {
+    const take = (event: Event, from: DataTransfer | null): void => {
+      const files = [...(from?.files ?? [])];
       if (files.length === 0) return;
       event.preventDefault();
-      latest.current(files);
+      const folders = foldersIn(from!);
+      latest.current(
+        files.filter(({ name }) => !folders.includes(name)),
+        folders,
+      );
     };
 
-    on(composer, "paste", (event) => take(event, pastedFiles(event.clipboardData)));
+    on(
+      composer,
+      "paste",
+      (event) => isRichText(event.clipboardData) || take(event, event.clipboardData),
+    );
     on(zone, "dragover", (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
@@ -55,7 +59,7 @@ function Control(props: {
     });
     on(zone, "drop", (event) => {
       setDragging(false);
-      take(event, [...(event.dataTransfer?.files ?? [])]);
+      take(event, event.dataTransfer);
     });
     return () => stop.abort();
   }, [latest]);
@@ -87,8 +91,12 @@ function pickerFilterFor(accepts: readonly string[]): string | undefined {
 }
 
 /** Office programs put a picture of the copied cells beside their text, and the text is what is meant. */
-function pastedFiles(clipboard: DataTransfer | null): File[] {
-  const files = [...(clipboard?.files ?? [])];
-  const isRichText = ["text/plain", "text/html"].every((type) => clipboard?.types?.includes(type));
-  return isRichText ? [] : files;
+function isRichText(clipboard: DataTransfer | null): boolean {
+  return ["text/plain", "text/html"].every((type) => clipboard?.types?.includes(type));
+}
+
+/** A folder is listed among the files, and fails only when it is read. */
+function foldersIn({ items }: Partial<DataTransfer>): string[] {
+  const entries = Array.from(items ?? [], (item) => item.webkitGetAsEntry?.());
+  return entries.flatMap((entry) => (entry?.isDirectory ? entry.name : []));
 }

@@ -1,9 +1,10 @@
 import { useCallback, useEffect, useMemo, useState } from "react";
 import type { ContentBlock } from "tantra-acp/client";
-import { useAcpStore, type SetDraft } from "tantra-acp/react";
+import { useAcpStore, useFiles, type SetDraft } from "tantra-acp/react";
 import { usePromptDraft } from "../composer/use-prompt-draft.js";
 import { useLabels } from "../options.js";
 import { joinDrafts } from "../shared/text.js";
+import { useLatest } from "../shared/use-latest.js";
 import { decodeLinks, encodeLinks, filesDraftId, uriOf } from "./blocks.js";
 
 interface DraftFiles {
@@ -13,7 +14,8 @@ interface DraftFiles {
   setEncoded: SetDraft;
   /** Why files were taken out again. Each names its file. */
   refusals: string[];
-  add: (files: File[]) => void;
+  /** `folders` names those that were dropped with the files, and cannot be attached. */
+  add: (files: File[], folders?: string[]) => void;
   remove: (link: ContentBlock) => void;
   /** Empties the draft, and leaves its uploads to the prompt that is sent. */
   clear: () => void;
@@ -26,6 +28,19 @@ export function useDraftFiles(sessionId: string | undefined, typing: boolean): D
   const [encoded, setEncoded] = usePromptDraft(sessionId, typing, filesDraftId);
   const links = useMemo(() => decodeLinks(encoded), [encoded]);
   const [refused, setRefused] = useState({ sessionId, messages: [] as string[] });
+  // Files past the limit. One of them takes the place of each file that turns out to be refused.
+  const [extra, setExtra] = useState({ sessionId, files: [] as File[] });
+  const spare = extra.sessionId === sessionId ? extra.files : [];
+  const maxFiles = useFiles(({ limits }) => limits?.maxFiles ?? 0);
+
+  function fill(chosen: File[]): void {
+    setEncoded((old) => {
+      const room = Math.max(0, maxFiles - decodeLinks(old).length);
+      setExtra({ sessionId, files: chosen.slice(room) });
+      return joinDrafts(old, encodeLinks(chosen.slice(0, room).map(files.attach)));
+    });
+  }
+  const refill = useLatest(() => fill(spare));
 
   const remove = useCallback(
     (link: ContentBlock): void => {
@@ -36,6 +51,10 @@ export function useDraftFiles(sessionId: string | undefined, typing: boolean): D
     },
     [files, setEncoded],
   );
+
+  useEffect(() => {
+    if (refused.messages.length > 0) refill.current();
+  }, [refused, refill]);
 
   useEffect(() => {
     // Those of an earlier page, or of a restored prompt, are not being uploaded yet.
@@ -60,18 +79,18 @@ export function useDraftFiles(sessionId: string | undefined, typing: boolean): D
     links,
     encoded,
     setEncoded,
-    refusals: refused.sessionId === sessionId ? refused.messages : [],
+    refusals: [
+      ...(refused.sessionId === sessionId ? refused.messages : []),
+      ...spare.map(({ name }) => labels.tooManyFiles(name, maxFiles)),
+    ],
     remove,
-    add(chosen) {
-      const { maxFiles = 0 } = files.getState().limits ?? {};
-      const room = Math.max(0, maxFiles - links.length);
-      const messages = chosen.slice(room).map(({ name }) => labels.tooManyFiles(name, maxFiles));
-      setRefused({ sessionId, messages });
-      const added = encodeLinks(chosen.slice(0, room).map(files.attach));
-      setEncoded((old) => joinDrafts(old, added));
+    add(chosen, folders = []) {
+      setRefused({ sessionId, messages: folders.map(labels.isFolder) });
+      fill(chosen);
     },
     clear() {
       setEncoded("");
+      setExtra({ sessionId, files: [] });
       setRefused({ sessionId, messages: [] });
     },
   };

@@ -1,6 +1,7 @@
 import type { ReactElement } from "react";
 import type { ListFilter } from "tantra-acp/react";
 import { useLabels } from "../options.js";
+import { IconButton } from "../shared/icon.js";
 import { isEscape } from "../shared/keys.js";
 
 const MAX_QUERY_LENGTH = 200;
@@ -13,7 +14,7 @@ interface SessionFiltersProps {
   onChange: (filter: ListFilter) => void;
 }
 
-/** The search field, and while another session needs an answer, a button that shows only those. */
+/** The search field, a switch for unread sessions, and while another session needs an answer, a button that shows only those. */
 export function SessionFilters({
   filter,
   waitingCount,
@@ -21,7 +22,7 @@ export function SessionFilters({
   onChange,
 }: SessionFiltersProps): ReactElement {
   const labels = useLabels();
-  const { query = "", status } = filter;
+  const { query = "", status, unread } = filter;
   return (
     <div className="acp-session-filters">
       <input
@@ -32,19 +33,25 @@ export function SessionFilters({
         dir="auto"
         maxLength={MAX_QUERY_LENGTH}
         value={query}
-        onChange={(event) => onChange({ status, query: event.target.value })}
+        onChange={(event) => onChange({ ...filter, query: event.target.value })}
         onKeyDown={(event) => {
           if (!isEscape(event) || query === "") return;
           event.preventDefault();
-          onChange({ status });
+          onChange({ ...filter, query: "" });
         }}
+      />
+      <IconButton
+        icon="mail"
+        label={labels.unreadFilter}
+        aria-pressed={unread === true}
+        onClick={() => onChange({ ...filter, unread: !unread })}
       />
       {(othersWait || status) && (
         <button
           type="button"
           className="acp-button"
           aria-pressed={status !== undefined}
-          onClick={() => onChange({ query, status: status ? undefined : "requires_action" })}
+          onClick={() => onChange({ ...filter, status: status ? undefined : "requires_action" })}
         >
           {labels.waitingFilter(waitingCount)}
         </button>

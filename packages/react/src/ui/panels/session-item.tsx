@@ -10,6 +10,8 @@ const MAX_TITLE_LENGTH = 200;
 interface SessionItemProps {
   info: ListedSession;
   current: boolean;
+  /** Undefined unless all its versions are loaded. */
+  versionCount: number | undefined;
   /** Tab stops at one row of the list, and the arrows reach the others. */
   tabbable: boolean;
   onFocus: () => void;
@@ -27,6 +29,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
   const labels = useLabels();
   const [mode, setMode] = useState<"shown" | "renaming" | "deleting">();
   const item = useRef<HTMLLIElement>(null);
+  const offered = useRef<string>(undefined);
   const tabIndex = props.tabbable ? undefined : -1;
   const deletion = props.pending.find(({ kind }) => kind === "delete");
   const renamed = props.pending.findLast((action) => action.kind === "rename");
@@ -43,7 +46,8 @@ export function SessionItem(props: SessionItemProps): ReactElement {
 
   function rename(text: string): void {
     const next = text.trim();
-    if (next !== "" && next !== name) onRename?.(next);
+    // Another tab may have renamed it since the field opened.
+    if (next !== "" && next !== name && next !== offered.current) onRename?.(next);
     setMode("shown");
   }
 
@@ -84,7 +88,11 @@ export function SessionItem(props: SessionItemProps): ReactElement {
           }}
         >
           <bdi className="acp-clip">{title}</bdi>
-          <span>{labels.confirmDelete}</span>
+          <span>
+            {info.versioned
+              ? labels.confirmDeleteVersions(props.versionCount)
+              : labels.confirmDelete}
+          </span>
           <button type="button" className="acp-button" onClick={() => setMode("shown")}>
             {labels.keep}
           </button>
@@ -139,7 +147,10 @@ export function SessionItem(props: SessionItemProps): ReactElement {
                 icon="pencil"
                 label={labels.rename}
                 tabIndex={tabIndex}
-                onClick={() => setMode("renaming")}
+                onClick={() => {
+                  offered.current = name?.trim();
+                  setMode("renaming");
+                }}
               />
             )}
             {onDelete && (

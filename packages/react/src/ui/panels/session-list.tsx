@@ -33,7 +33,7 @@ export function SessionList(props: SessionListProps): ReactElement {
   // Only a narrow chat folds the list away.
   const [unfolded, setUnfolded] = useState(false);
 
-  const isFiltered = !!filter.query || !!filter.status;
+  const isFiltered = !!filter.query || !!filter.status || !!filter.unread;
   const nav = useRef<HTMLElement>(null);
   const toggle = useRef<HTMLButtonElement>(null);
   const [blankId, noteCreated] = useBlankSession(props.sessionId ?? undefined);
@@ -136,12 +136,16 @@ export function SessionList(props: SessionListProps): ReactElement {
             {errorMessage(list.error)}
           </p>
         )}
+        {isFiltered && status !== "open" && (
+          <p className="acp-sessions-note">{labels.searchOffline}</p>
+        )}
         <ul>
           {list.sessions.map((info) => (
             <SessionItem
               key={info.sessionId}
               info={info}
               current={info.sessionId === props.sessionId}
+              versionCount={list.hasMore || isFiltered ? undefined : info.versionIds?.length}
               tabbable={info.sessionId === tabStop}
               onFocus={() => setFocusedId(info.sessionId)}
               onOpen={() => open(info.sessionId)}

@@ -19,6 +19,7 @@ const PATHS = {
   file: "M9 2H3.5v12h9V5.5ZM9 2v3.5h3.5",
   globe: `${RING}M2 8h12M8 2c-3 3.5-3 8.5 0 12 3-3.5 3-8.5 0-12Z`,
   list: "M2.5 4h11M2.5 8h11M2.5 12h7",
+  mail: "M2 3.5h12v9H2ZM2 4l6 4.8L14 4",
   paperclip:
     "m13.3 7.5-5.2 5.2a3.2 3.2 0 0 1-4.6-4.6l5.3-5.2a2.2 2.2 0 0 1 3 3l-5.1 5.2a1.1 1.1 0 0 1-1.6-1.6l4.8-4.7",
   pencil: "m2.5 13.5.7-3.2L11 2.5 13.5 5l-7.8 7.8ZM9.5 4 12 6.5",
@@ -52,6 +53,7 @@ interface IconButtonProps {
   label: string;
   onClick: (event: MouseEvent) => void;
   tabIndex?: number;
+  "aria-pressed"?: boolean;
 }
 
 export function IconButton({ icon, label, ...button }: IconButtonProps): ReactElement {

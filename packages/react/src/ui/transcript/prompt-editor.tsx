@@ -1,10 +1,11 @@
 import { useContext, useEffect, useRef, useState, type ReactElement } from "react";
-import { isTextBlock, type UserEntry } from "tantra-acp/client";
+import { isTextBlock, type ContentBlock, type UserEntry } from "tantra-acp/client";
 import { useAcpStore, useDraft, useSession } from "tantra-acp/react";
+import { Attachments } from "../files/attachments.js";
 import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { isEscape, isSubmitKey } from "../shared/keys.js";
-import { VersioningContext } from "./versions.js";
+import { NotUndone, ranToolsSince, VersioningContext } from "./versions.js";
 
 export interface Editing {
   isOpen: boolean;
@@ -41,11 +42,13 @@ export function useEditing(sessionId: string, entryKey: string): Editing {
 interface PromptEditorProps {
   sessionId: string;
   entryKey: string;
+  entry: UserEntry;
   editing: Editing;
 }
 
-/** Takes a prompt's place while it is edited. Its files go along as they are. */
-export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps): ReactElement {
+/** Takes a prompt's place while it is edited. Its files go along, unless they are removed. */
+export function PromptEditor(props: PromptEditorProps): ReactElement {
+  const { sessionId, entryKey, entry, editing } = props;
   const labels = useLabels();
   const { edit, discard } = useAcpStore().session(sessionId);
   const waiting = useSession(sessionId, ({ pending }) =>
@@ -61,16 +64,29 @@ export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps
   }, [takesFocus]);
 
   const { text } = editing;
-  const ready = versioning?.canFork === true && text.trim() !== "";
+  const [removed, setRemoved] = useDraft(`${sessionId}/${entryKey}/removed`);
+  const kept = entry.content.filter(
+    (block, index) => !isTextBlock(block) && !removed.split(" ").includes(String(index)),
+  );
+  const prompt = text.trim() === "" ? kept : [{ type: "text" as const, text }, ...kept];
+  const ready = versioning?.canFork === true && prompt.length > 0;
+  const toolsRan = useSession(sessionId, (session) => ranToolsSince(session, entryKey));
+  function remove(block: ContentBlock): void {
+    if (waiting) return;
+    setRemoved((old) => `${old} ${entry.content.indexOf(block)}`);
+    editing.change(text);
+    field.current?.focus();
+  }
   function close(): void {
     handFocusOn(field.current);
+    setRemoved("");
     editing.close();
   }
   async function submit(): Promise<void> {
     if (!ready) return;
     editing.hold(text);
     try {
-      const forkId = await edit(entryKey, text);
+      const forkId = await edit(entryKey, prompt);
       close();
       versioning.open(forkId);
     } catch {
@@ -85,6 +101,7 @@ export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps
 
   return (
     <div className="acp-prompt-editor">
+      <Attachments sessionId={sessionId} blocks={kept} onRemove={remove} />
       <textarea
         ref={field}
         className="acp-field"
@@ -102,6 +119,7 @@ export function PromptEditor({ sessionId, entryKey, editing }: PromptEditorProps
           if (!event.repeat) void submit();
         }}
       />
+      {toolsRan && <NotUndone>{labels.toolsStand}</NotUndone>}
       <div className="acp-prompt-editor-actions">
         <span>{versioning?.canFork || waiting ? labels.editHint : labels.editWaits}</span>
         <button type="button" className="acp-button" onClick={cancel}>

@@ -1,8 +1,10 @@
 import { createContext, createElement, memo, useContext } from "react";
 import type { ComponentType, ReactElement } from "react";
-import type { Entry, RoomMember } from "tantra-acp/client";
+import { fileOf, type Entry, type RoomMember } from "tantra-acp/client";
 import { useAcpStore, useEntry, useEntryInfo } from "tantra-acp/react";
 import type { Compaction, OutboxItem } from "tantra-acp/react";
+import { useRestore } from "../composer/use-restore.js";
+import { encodeLinks, wordsOf } from "../files/blocks.js";
 import { Markdown } from "../markdown/markdown.js";
 import { useLabels, useOptions, type EntryProps, type UiOptions } from "../options.js";
 import { errorMessage } from "../shared/text.js";
@@ -13,7 +15,7 @@ import { Disclosure } from "./disclosure.js";
 import { DataPart, defaultRenderers, turnEndLabel } from "./entries.js";
 import { EntryFooter } from "./entry-footer.js";
 import { PromptEditor, useEditing } from "./prompt-editor.js";
-import { ToolsNotUndone } from "./versions.js";
+import { NotUndone } from "./versions.js";
 
 interface Beside {
   outbox: readonly OutboxItem[];
@@ -58,8 +60,8 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
         </div>
       )}
       <Boundary subject={entry} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
-        {editing.isOpen ? (
-          <PromptEditor sessionId={sessionId} entryKey={entryKey} editing={editing} />
+        {editing.isOpen && entry.kind === "user" ? (
+          <PromptEditor sessionId={sessionId} entryKey={entryKey} entry={entry} editing={editing} />
         ) : (
           createElement(rendererOf(entry, options), { sessionId, entry, turnEnded })
         )}
@@ -73,7 +75,9 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
           onEdit={editing.open}
         />
       )}
-      {info.versions?.toolsRan && info.versions.index > 0 && <ToolsNotUndone />}
+      {info.versions?.toolsRan && info.versions.index > 0 && (
+        <NotUndone>{labels.toolsNotUndone}</NotUndone>
+      )}
       <Boundary subject={info.asks} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
         <AskRecords sessionId={sessionId} asks={info.asks} turnEnded={turnEnded} />
       </Boundary>
@@ -111,21 +115,42 @@ function Delivery({
   item: OutboxItem;
 }): ReactElement | null {
   const labels = useLabels();
-  const { retry, discard } = useAcpStore().session(sessionId);
+  const store = useAcpStore();
+  const { retry, discard } = store.session(sessionId);
+  const restore = useRestore(sessionId);
   const failed = item.status === "failed";
   if (!failed && item.status !== "held") return null;
   return (
     <div className="acp-delivery">
       <span>
-        {failed ? labels.notSent : labels.held}
-        {item.error && `: ${errorMessage(item.error)}`}
+        {(failed ? labels.notSent : labels.held) +
+          (item.error ? `: ${errorMessage(item.error)}` : "")}
       </span>
       {failed && item.error?.retryable && (
         <button type="button" className="acp-text-button" onClick={() => retry(item.commandId)}>
           {labels.retry}
         </button>
       )}
-      <button type="button" className="acp-text-button" onClick={() => discard(item.commandId)}>
+      {failed && (
+        <button
+          type="button"
+          className="acp-text-button"
+          onClick={({ currentTarget }) => {
+            const files = encodeLinks(item.content.filter(fileOf));
+            if (discard(item.commandId))
+              restore(currentTarget, { text: wordsOf(item.content, labels), files });
+          }}
+        >
+          {labels.restore}
+        </button>
+      )}
+      <button
+        type="button"
+        className="acp-text-button"
+        onClick={() =>
+          discard(item.commandId) && failed && item.content.forEach(store.files.remove)
+        }
+      >
         {labels.discard}
       </button>
     </div>

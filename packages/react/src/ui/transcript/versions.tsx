@@ -1,9 +1,11 @@
-import { createContext, useContext, useEffect, useMemo, useRef, type ReactElement } from "react";
-import { useAcpStore, useSession, type Versions } from "tantra-acp/react";
+import { createContext, useContext, useEffect, useMemo, useRef, useState } from "react";
+import type { ReactElement } from "react";
+import { outcomeOf } from "tantra-acp/client";
+import { useAcpStore, useSession, type SessionState, type Versions } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { handFocusOn } from "../shared/focus.js";
 import { Icon, IconButton } from "../shared/icon.js";
-import { onSingleClick } from "../shared/keys.js";
+import { isEscape, onSingleClick } from "../shared/keys.js";
 import { useLatest } from "../shared/use-latest.js";
 
 /** A version that the user has switched to, whose own switch is to get the focus. */
@@ -99,13 +101,30 @@ export function VersionSwitch({ versions }: { versions: Versions }): ReactElemen
   );
 }
 
-export function ToolsNotUndone(): ReactElement {
+export function NotUndone({ children }: { children: string }): ReactElement {
   return (
     <div className="acp-not-undone">
       <Icon name="alert" />
-      {useLabels().toolsNotUndone}
+      <span>{children}</span>
     </div>
   );
+}
+
+/** ACP's kinds of tool that change nothing. */
+const READING: unknown[] = ["read", "search", "think", "fetch"];
+const NEVER_RAN: unknown[] = ["denied", "expired", "not_run"];
+
+/** Whether a tool may have had an effect since the prompt that an entry is, or followed from. */
+export function ranToolsSince(session: SessionState, entryKey: string): boolean {
+  const upToEntry = session.entryKeys.slice(0, session.entryKeys.indexOf(entryKey) + 1);
+  return session.entries
+    .slice(upToEntry.findLastIndex((key) => key.startsWith("user:")))
+    .some(
+      (entry) =>
+        entry.kind === "tool" &&
+        !READING.includes(entry.toolKind) &&
+        !NEVER_RAN.includes(outcomeOf(entry)),
+    );
 }
 
 export function Edit({ onClick }: { onClick: () => void }): ReactElement | null {
@@ -114,15 +133,54 @@ export function Edit({ onClick }: { onClick: () => void }): ReactElement | null 
   return canFork ? <IconButton icon="pencil" label={labels.edit} onClick={onClick} /> : null;
 }
 
+/** Asks first where it would run a tool's work a second time. */
 export function Regenerate(props: { sessionId: string; entryKey: string }): ReactElement | null {
+  const { sessionId, entryKey } = props;
   const labels = useLabels();
-  const { regenerate } = useAcpStore().session(props.sessionId);
+  const store = useAcpStore();
   const versioning = useContext(VersioningContext);
+  const [asking, setAsking] = useState(false);
+  const question = useRef<HTMLFieldSetElement>(null);
+  useEffect(() => question.current?.querySelector("button")?.focus(), [asking]);
   if (!versioning?.canFork) return null;
-  const click = onSingleClick((button) => {
+
+  const run = (button: Element): void => {
     handFocusOn(button);
+    setAsking(false);
     // A failure shows as a notice.
-    regenerate(props.entryKey).then(versioning.open, () => {});
+    store
+      .session(sessionId)
+      .regenerate(entryKey)
+      .then(versioning.open, () => {});
+  };
+  const click = onSingleClick((button) => {
+    if (ranToolsSince(store.getState().sessions.get(sessionId)!, entryKey)) setAsking(!asking);
+    else run(button);
   });
-  return <IconButton icon="again" label={labels.regenerate} onClick={click} />;
+  function dismiss(): void {
+    (question.current?.previousElementSibling as HTMLElement | null)?.focus();
+    setAsking(false);
+  }
+  return (
+    <>
+      <IconButton icon="again" label={labels.regenerate} onClick={click} />
+      {asking && (
+        // oxlint-disable-next-line jsx-a11y/no-noninteractive-element-interactions -- Escape
+        <fieldset
+          ref={question}
+          className="acp-regenerate"
+          aria-label={labels.toolsStand}
+          onKeyDown={(event) => isEscape(event) && dismiss()}
+        >
+          <NotUndone>{labels.toolsStand}</NotUndone>
+          <button type="button" className="acp-button" onClick={dismiss}>
+            {labels.cancelEdit}
+          </button>
+          <button type="button" className="acp-button" onClick={onSingleClick(run)}>
+            {labels.regenerateAnyway}
+          </button>
+        </fieldset>
+      )}
+    </>
+  );
 }

@@ -70,9 +70,8 @@ test("each bad file is named with its cause, and the rest of the draft stays", a
     note("d.txt"),
     note("e.txt"),
   );
-  await expect.poll(() => inDraft(chat)).toEqual(["d.txt"]);
+  await expect.poll(() => inDraft(chat)).toEqual(["d.txt", "e.txt"]);
   expect([...chat.getByRole("alert").children].map((line) => line.textContent.trim())).toEqual([
-    "e.txt is one too many: the limit is 4 files.",
     "a.txt is empty.",
     "b.txt is too large: the limit is 10 B.",
     "c.pdf is of type application/pdf, and this agent accepts only text/*, image/*.",

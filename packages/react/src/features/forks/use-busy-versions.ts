@@ -24,7 +24,9 @@ export function useBusyVersions(sessionId: string | null | undefined): readonly 
     () => false,
   );
   // It is the list that follows sessions without opening them.
-  useEffect(() => void (hasVersions && list.members.list.refresh()), [list, hasVersions]);
+  useEffect(() => {
+ if (hasVersions) list.members.list.refresh();
+}, [list, hasVersions]);
   const busy = useSyncExternalStore(
     store.subscribe,
     () => store.getState().list.sessions.find((row) => row.sessionId === sessionId)?.busyIds,

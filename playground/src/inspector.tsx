@@ -2,6 +2,7 @@ import { memo, useState, useSyncExternalStore, type ReactElement } from "react";
 import type { Wire, WireEvent } from "./wire.js";
 
 const DIRECTIONS = { sent: "↑", received: "↓", socket: "•" };
+const MOST_ROWS = 200;
 
 /** The latest frames of every client, newest first, each with its cursor. */
 export function Inspector({ wire }: { wire: Wire }): ReactElement {
@@ -9,7 +10,9 @@ export function Inspector({ wire }: { wire: Wire }): ReactElement {
   const [paused, setPaused] = useState<readonly WireEvent[]>();
   const [filter, setFilter] = useState("");
   const wanted = filter.trim().toLowerCase();
-  const events = (paused ?? live).filter(({ text }) => text.toLowerCase().includes(wanted));
+  const events = (paused ?? live).filter(
+    (event) => !wanted || searchTextOf(event).includes(wanted),
+  );
 
   function clear(): void {
     wire.clear();
@@ -40,10 +43,16 @@ export function Inspector({ wire }: { wire: Wire }): ReactElement {
         <code>session/resume</code> ask only for what came after the last one.
       </p>
       <ol>
-        {events.toReversed().map((event) => (
-          <Frame key={event.id} event={event} />
-        ))}
+        {events
+          .slice(-MOST_ROWS)
+          .toReversed()
+          .map((event) => (
+            <Frame key={event.id} event={event} />
+          ))}
       </ol>
+      {events.length > MOST_ROWS && (
+        <p className="pg-hint">{events.length - MOST_ROWS} earlier frames. Filter to find one.</p>
+      )}
     </section>
   );
 }
@@ -67,6 +76,19 @@ const Frame = memo(function WireFrame({ event }: { event: WireEvent }): ReactEle
     </li>
   );
 });
+
+const searchTexts = new WeakMap<WireEvent, string>();
+
+/** What a frame's row shows, and the frame itself. */
+function searchTextOf(event: WireEvent): string {
+  if (!searchTexts.has(event)) {
+    const frame = parse(event.text);
+    const name = frame ? nameOf(frame, event) : event.text;
+    const row = [event.client, DIRECTIONS[event.kind], name, cursorOf(frame)].join(" ");
+    searchTexts.set(event, `${row}\n${event.text}`.toLowerCase());
+  }
+  return searchTexts.get(event)!;
+}
 
 function parse(text: string): unknown {
   try {

@@ -12,7 +12,7 @@ export interface WireEvent {
 
 const PING = '"method":"_tantra_acp/ping"';
 const PROMPT = '"method":"session/prompt"';
-const KEPT_EVENTS = 200;
+const KEPT_EVENTS = 20_000;
 /** A stream can bring hundreds of frames a second, and nobody reads that fast. */
 const PUBLISH_MS = 100;
 /** In the range that applications may use. */

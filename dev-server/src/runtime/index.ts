@@ -16,7 +16,7 @@ export type { AnswerCommand, Command, PromptCommand } from "./commands/commands.
 export { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "./commits/draft.js";
 export { explained } from "./error-text.js";
 export * from "./errors.js";
-export { clip, storable, storableResult } from "./limits.js";
+export { clip, PROMPT_TITLE_CHARACTERS, storable, storableResult } from "./limits.js";
 export type { FileOptions, Files, OutgoingFile } from "./files.js";
 export type { ForkCommand } from "./forks/fork.js";
 export { turnVersions } from "./forks/versions.js";

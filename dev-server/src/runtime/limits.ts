@@ -15,6 +15,8 @@ const EVENT_OVERHEAD = 200;
 // These are in a session's header, which is stored again with each commit.
 const MAX_HEADER_CHARACTERS = MI;
 export const MAX_TITLE_CHARACTERS = 1000;
+/** How much of its first prompt a session is named after. */
+export const PROMPT_TITLE_CHARACTERS = 40;
 export const MAX_ERROR_CHARACTERS = 16_000;
 const MAX_PENDING_ASKS = 1000;
 export const MAX_UNFINISHED_CHILDREN = 10_000;

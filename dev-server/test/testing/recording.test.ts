@@ -29,6 +29,14 @@ test.each([
   expect(await player.record()).toEqual(recording);
 });
 
+test("a call that is denied again has the reason that was given this time", async () => {
+  const denied = (reason) => ({ prompts: ["deploy"], answers: [{ allow: false, reason }] });
+  const { recording } = await recordingOf(denied("Not on Fridays"));
+  const player = await startServer({ scenario: replay(recording) });
+  const { entries } = await appearance(player, await player.seed(denied("Wrong branch")));
+  expect(entries.find(({ kind }) => kind === "tool").rawOutput).toMatch(/: Wrong branch$/);
+});
+
 test("subagents are played too, each from its own part", async () => {
   const { acp, id, recording } = await recordingOf({ prompts: ["team"] });
   const player = await startServer({ scenario: replay(recording) });

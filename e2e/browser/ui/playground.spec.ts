@@ -149,4 +149,12 @@ test("the inspector filters, and does not take the heartbeat for an error", asyn
   await page.getByRole("searchbox", { name: "Filter frames" }).fill("session/WATCH_LIST");
   await expect(frames.first()).toContainText("session/watch_list");
   await expect(frames.filter({ hasNotText: "session/watch_list" })).toHaveCount(0);
+
+  // What a row shows finds it, also after hundreds of later frames.
+  const row = await frames.last().textContent();
+  await page.getByRole("searchbox", { name: "Filter frames" }).fill("");
+  await send(page, "stream 300");
+  await expect(page.getByText(/earlier frames/)).toBeVisible();
+  await page.getByRole("searchbox", { name: "Filter frames" }).fill(row);
+  await expect(frames.last()).toContainText("session/watch_list");
 });

@@ -1,7 +1,6 @@
 import { fileOf } from "#protocol";
-import type { Turn } from "../../runtime/index.js";
+import { PROMPT_TITLE_CHARACTERS, type Turn } from "../../runtime/index.js";
 
-const TITLE_LENGTH = 40;
 /** The key in a session's memory of the title that its agent may replace. */
 const OWN_TITLE = "externalTitle";
 
@@ -35,5 +34,5 @@ export async function nameSession(
 }
 
 export function shortened(text: string): string {
-  return text.slice(0, TITLE_LENGTH).toWellFormed();
+  return text.slice(0, PROMPT_TITLE_CHARACTERS).toWellFormed();
 }

@@ -14,6 +14,7 @@ import { enqueue, type Command, type PromptCommand } from "../commands/commands.
 import type { Draft } from "../commits/draft.js";
 import { ForkRefusedError, SessionNotFoundError } from "../errors.js";
 import { SessionExistsError, type Journal } from "../commits/journal.js";
+import { PROMPT_TITLE_CHARACTERS } from "../limits.js";
 import { blankOf, outlineOf, readPast, writePast, type Past } from "./copy.js";
 import { branchAt, branchesBefore, CONVERSATION_LABEL, MAX_VERSIONS } from "./versions.js";
 import { readVersions, tellVersions } from "./versions.js";
@@ -115,6 +116,9 @@ async function plan(
   if (!replaced) return { root, pasts };
 
   const turn = promptCount(root) + 1;
+  // Its agent then names it after the edit.
+  if (turn === 1 && typeof command.prompt === "object" && title === titleFrom(replaced.input))
+    root.title = null;
   const branch: Branch = {
     id,
     turn,
@@ -124,6 +128,10 @@ async function plan(
   root.branches = [...branchesBefore(source, turn), branch];
   root.conversationId = root.metadata[CONVERSATION_LABEL] = source.conversationId ?? source.id;
   return { root, pasts, input: inputOf(command, replaced.input) };
+}
+
+function titleFrom({ text, shown = text.trim() }: Input): string {
+  return shown.slice(0, PROMPT_TITLE_CHARACTERS).toWellFormed();
 }
 
 async function promptAt(

@@ -119,6 +119,8 @@ class Playback {
   readonly #place: Place;
   /** The calls that a child is answering, by id. */
   readonly #childCalls = new Map<string, Promise<unknown>>();
+  /** What the agent is told of each call that is denied this time, with this user's reason. */
+  readonly #denials = new Map<string, string>();
 
   constructor(turn: Turn, titles: Map<string, string>, recording: Recording) {
     this.#turn = turn;
@@ -171,6 +173,8 @@ class Playback {
       await this.#childCalls.get(step.callId);
       return void this.#childCalls.delete(step.callId);
     }
+    if (step.type === "tool_call_completed" && step.outcome === "denied")
+      return turn.emit({ ...step, result: this.#denials.get(step.callId) ?? step.result });
     switch (step.type) {
       case "say":
       case "think":
@@ -224,8 +228,10 @@ class Playback {
       });
     const neverAnswered = answer === undefined && isLast;
     const { verdict, asRecorded } = compare(response, step);
+    const isDenied = callId !== undefined && response.kind === "approval" && !response.allow;
+    if (isDenied) this.#denials.set(callId, denialText(response));
     if (!neverAnswered && asRecorded) return true;
-    if (callId !== undefined && response.kind === "approval" && !response.allow) {
+    if (isDenied) {
       const ending = { outcome: refusalOf(response), result: denialText(response) };
       await turn.emit({ type: "tool_call_completed", callId, ...ending });
     }

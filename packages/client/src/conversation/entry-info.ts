@@ -31,9 +31,14 @@ class Annotations {
       this.ends.add((this.#lastEnd = afterKey));
     } else if (update.sessionUpdate === "_tantra_acp_versions") {
       this.versions = new Map(
-        listOf(update.prompts).map(({ messageId, sessionIds, toolsRan }) => [
+        listOf(update.prompts).map(({ messageId, messageIds, sessionIds, toolsRan }) => [
           userKey(messageId),
-          { sessionIds, index: sessionIds.indexOf(sessionId), toolsRan },
+          {
+            sessionIds,
+            keys: listOf(messageIds).map((id) => id && userKey(id)),
+            index: sessionIds.indexOf(sessionId),
+            toolsRan,
+          },
         ]),
       );
     }

@@ -119,6 +119,8 @@ export interface MemberUsage {
 export interface Versions {
   /** Oldest first. */
   sessionIds: readonly string[];
+  /** The key of this prompt in each of them. Null until its turn has started. */
+  keys: readonly (string | null)[];
   /** Which of them this session is. */
   index: number;
   /** A tool ran in turns that one of them left behind, and nothing has undone it. */

@@ -1,5 +1,5 @@
 import { fireEvent, within } from "@testing-library/react";
-import { scenario } from "tantra-acp/server";
+import { demo, room, scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { openChat, startServer } from "./chat.js";
 
@@ -179,4 +179,57 @@ test("the list finds unread sessions past its first page, and says when a search
   await expect.poll(() => rows(tab).map((row) => row.textContent.slice(0, 6))).toEqual(["Missed"]);
   await acp.close();
   await tab.findByText(/only the sessions that are loaded/);
+});
+
+test("an edit of the first prompt renames a session, unless a person has named it", async () => {
+  const chat = openChat(await startServer({ scenario: demo }));
+  await chat.send("one");
+  await edit(chat, "two");
+  await chat.find("heading", "two");
+  await chat.click("Rename");
+  await chat.user.keyboard("Mine{Enter}");
+  await chat.find("heading", "Mine");
+  await edit(chat, "three");
+  await chat.untilLogged("3 / 3");
+  await chat.find("button", "Regenerate");
+  expect(chat.getByRole("heading", { level: 2 }).textContent).toBe("Mine");
+});
+
+test("an edit that is refused says so in words, and stays open", async () => {
+  const policy = ({ operation, root, preview }) =>
+    preview || operation !== "new" || !root.conversationId;
+  const chat = openChat(await startServer({ scenario: scenario((t) => t.say("Hi")), policy }));
+  await chat.send("one");
+  await edit(chat, "two");
+  expect((await chat.find("alert")).textContent).toMatch(/^The new version was not made\./);
+  expect(chat.getByRole("textbox", { name: "Edit message" }).textContent).toBe("two");
+});
+
+test("a thought is over once the reply has begun", async () => {
+  const agent = {
+    async run(turn) {
+      await turn.emit({ type: "reasoning_delta", text: "Hmm" });
+      await turn.emit({ type: "text_delta", text: "Well" });
+      await new Promise((resolve) => turn.signal.addEventListener("abort", resolve));
+    },
+  };
+  const chat = openChat(await startServer({ scenario: agent }));
+  await chat.send("why");
+  await chat.untilLogged("Well");
+  expect(chat.log()).toContain("ThoughtHmm");
+});
+
+test("in a room, a pick replaces the name at the caret, and Stop names the task that it ends", async () => {
+  const member = scenario((t) => t.gate(t.text));
+  const acp = await startServer({ scenario: room({ members: { ann: member, bob: member } }) });
+  const chat = openChat(acp);
+  await chat.send("/task @ann dig");
+  await acp.reached("dig");
+  await chat.user.type(chat.field(), "ann talk{Home}@");
+  await chat.user.click(await chat.find("option", /bob/));
+  expect(chat.field().value).toBe("@bob talk");
+  await chat.click("Send");
+  await acp.reached("talk");
+  await chat.click("Stop");
+  await chat.untilLogged("No longer at work: ann: dig");
 });

@@ -115,8 +115,15 @@ function forkCommand(session: Conversation, request: ForkRequest, id: string): F
       return "gone";
     },
     refused(error) {
+      const { code, message, reason: description = message } = error;
       reject(error);
-      session.showFailure(error);
+      session.notices.add({
+        level: "error",
+        code,
+        message: "The new version was not made.",
+        description,
+      });
+      session.host.report(error);
       // The outage may have come after the fork was made, so the same request must keep its id.
       return error.code === "unavailable" ? "parked" : "gone";
     },

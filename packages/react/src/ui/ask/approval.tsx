@@ -35,6 +35,9 @@ export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): 
       ? editOf(original, (name) => entered.get(`.${name}`))
       : undefined;
   const misfit = edit !== undefined && edit.input === undefined;
+  const changes = (edit?.args ?? [])
+    .filter(({ name }) => entered.has(`.${name}`))
+    .map((arg) => `${arg.name || labels.callInput}: ${String(arg.entered)}`);
   // Only the narrowest grant stands out.
   const suggested = ask.permissionOptions.find((option) => option.kind === "allow_once");
 
@@ -56,7 +59,7 @@ export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): 
 
   return (
     <>
-      <div id={subjectId} className="acp-ask-details" tabIndex={-1}>
+      <div id={subjectId} className="acp-ask-details" translate="no" tabIndex={-1}>
         <Boundary subject={ask} fallback={<p className="acp-broken">{labels.renderFailed}</p>}>
           {edit ? (
             <InputEditor
@@ -68,6 +71,12 @@ export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): 
           )}
         </Boundary>
       </div>
+      {changes.length > 0 && (
+        // The fields scroll, so on a small screen the one that was changed can be out of view.
+        <p className="acp-ask-changes" translate="no">
+          {labels.changedTo(changes.join(", "))}
+        </p>
+      )}
       <div className="acp-ask-options">
         {ask.permissionOptions.map((option, index) => (
           <button
@@ -138,7 +147,7 @@ export function Visit({ ask, enabled, subjectId }: SubjectProps<"link">): ReactE
   }
   return (
     <>
-      <div id={subjectId} className="acp-ask-details">
+      <div id={subjectId} className="acp-ask-details" translate="no">
         <Subject ask={{ ...ask, body: url.href, toolCall: undefined }} />
       </div>
       <div className="acp-ask-options">

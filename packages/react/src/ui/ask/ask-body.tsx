@@ -27,7 +27,13 @@ export function AskBody(props: AskBodyProps): ReactElement {
   const labels = useLabels();
   return (
     <>
-      <p id={`${id}-title`} className="acp-ask-title" dir="auto">
+      {/* An approval's title is often the very command that it will run. */}
+      <p
+        id={`${id}-title`}
+        className="acp-ask-title"
+        dir="auto"
+        translate={isYesOrNo(ask) ? "no" : undefined}
+      >
         {titleOf(ask, labels)}
       </p>
       <Answers {...props} enabled={enabled && ask.status === "answerable"} />

@@ -17,6 +17,8 @@ export interface Offer {
   /** Where that word starts. */
   start: number;
   completions: Completion[];
+  /** Whether a text names a member or a command, offered or not. It has no `@` or `/`. */
+  isWord: (text: string) => boolean;
 }
 
 /** Chinese, Japanese and Thai put no space before a word, and their keyboards type a wide `＠`. */
@@ -42,7 +44,9 @@ export function offerMembers(
         </>
       ),
     }));
-  return { label: labels.members, start: match.index, completions };
+  const names = members.flatMap(({ id, name }) => [id, name]).map(folded);
+  const isWord = (text: string): boolean => names.includes(folded(text));
+  return { label: labels.members, start: match.index, completions, isWord };
 }
 
 /** Only the first word can be a command. */
@@ -71,7 +75,8 @@ export function offerCommands(
         </>
       ),
     }));
-  return { label: labels.commands, start: 0, completions };
+  const isWord = (text: string): boolean => commands.some(({ name }) => name === text);
+  return { label: labels.commands, start: 0, completions, isWord };
 }
 
 /** Without case, accents or wide letters. */

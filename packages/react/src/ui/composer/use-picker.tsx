@@ -30,7 +30,7 @@ export function usePicker(
   }, [moved]);
 
   function pick({ word }: Completion): void {
-    if (field.current && offer) complete(field.current, offer.start, word);
+    if (field.current && offer) complete(field.current, offer, word);
   }
 
   function handleKey(event: KeyboardEvent): boolean {
@@ -86,11 +86,11 @@ export function usePicker(
 }
 
 /** Replaces the text from `start` to the caret with `word`, set apart by spaces. */
-function complete(field: HTMLTextAreaElement, start: number, word: string): void {
+function complete(field: HTMLTextAreaElement, { start, isWord }: Offer, word: string): void {
   const { value, selectionStart: caret } = field;
-  // What follows the caret is the user's, unless it is the rest of this very word.
-  const whole = value.startsWith(word, start) && !/\S/.test(value[start + word.length] ?? "");
-  const end = whole ? Math.max(caret, start + word.length) : caret;
+  // What follows the caret is the user's, unless it is the rest of a word that could be picked.
+  const [whole = ""] = /^\S*/.exec(value.slice(start)) ?? [];
+  const end = isWord(whole.slice(1)) ? Math.max(caret, start + whole.length) : caret;
   const gap = /\S/.test(value[start - 1] ?? "") ? " " : "";
   field.setSelectionRange(start, value[end] === " " ? end + 1 : end);
   insertText(field, `${gap}${word} `);

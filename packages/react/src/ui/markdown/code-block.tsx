@@ -32,7 +32,7 @@ export function CodeBlock({ code, language }: CodeBlockProps): ReactElement {
         <CopyButton text={code} />
       </div>
       <ScrollBox className="acp-code-body" label={labels.code}>
-        <pre>
+        <pre translate="no">
           <code ref={box}>
             <KeepSelection within={box}>
               <Runs items={pieces} render={renderPiece} box="span" />
@@ -54,7 +54,7 @@ function CopyButton({ text }: { text: string }): ReactElement {
   return (
     <button type="button" className="acp-text-button" onClick={copy}>
       <Icon name={state === "copied" ? "check" : "copy"} />
-      {labels[state]}
+      <span>{labels[state]}</span>
     </button>
   );
 }

@@ -1,5 +1,6 @@
 import type { Token } from "marked";
-import { useEffect, useMemo, useRef, useState, type ReactElement } from "react";
+import { Fragment, useEffect, useMemo, useRef, useState } from "react";
+import type { ReactElement, ReactNode, RefObject } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { useOptions } from "../options.js";
 import { Boundary } from "../shared/boundary.js";
@@ -14,6 +15,8 @@ import { renderToken } from "./render.js";
 
 /** Each new note renders every mark again, so the marks of further notes stay text. */
 const MOST_LINKED_NOTES = 200;
+
+let lastKey = 0;
 
 export interface MarkdownProps {
   text: string;
@@ -38,14 +41,15 @@ export function Markdown(props: MarkdownProps): ReactElement {
       <KeepSelection within={box}>
         {/* An element of the app's may throw. */}
         <Boundary subject={text} fallback={<p className="acp-plain">{text}</p>}>
-          <Document {...props} />
+          <Document {...props} box={box} />
         </Boundary>
       </KeepSelection>
     </div>
   );
 }
 
-function Document({ text, streaming = false, components }: MarkdownProps): ReactElement {
+function Document(props: MarkdownProps & { box: RefObject<Element | null> }): ReactElement {
+  const { text, streaming = false, components, box } = props;
   const { markdownComponents } = useOptions();
   const blocks = useBlocks(text, streaming);
   // A new value in either context renders the whole text again, so equal ones are kept.
@@ -53,11 +57,17 @@ function Document({ text, streaming = false, components }: MarkdownProps): React
     components,
   );
   const footnotes = useShallow(footnoteLabels)(blocks);
+  // A browser's translator swaps text nodes for `font` elements, and React would go on writing to the
+  // nodes that are gone. A block that has changed is then made anew.
+  const isTranslated = box.current?.getElementsByTagName("font").item(0);
+  const render = (block: Token, index: number): ReactNode => (
+    <Fragment key={isTranslated ? ++lastKey : 0}>{renderToken(block, index)}</Fragment>
+  );
   return (
     <ComponentsContext.Provider value={chosen}>
       <StreamingContext.Provider value={streaming}>
         <FootnotesContext.Provider value={footnotes}>
-          <Runs items={blocks} render={renderToken} box="div" />
+          <Runs items={blocks} render={render} box="div" />
         </FootnotesContext.Provider>
       </StreamingContext.Provider>
     </ComponentsContext.Provider>

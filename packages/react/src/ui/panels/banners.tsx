@@ -27,8 +27,13 @@ export function ConnectionBanner(): ReactElement {
         >
           <Icon name={failed ? "alert" : "spinner"} />
           <p>
-            {failed && `${failure} ${error?.message ?? ""}`}
-            {!failed && (retrying ? labels.reconnecting : progress)}{" "}
+            <span>
+              {failed
+                ? `${failure} ${error?.message ?? ""}`
+                : retrying
+                  ? labels.reconnecting
+                  : progress}
+            </span>{" "}
             {nextRetryAt !== null && <Countdown key={nextRetryAt} until={nextRetryAt} />}
           </p>
           {(failed || retrying) && <BannerButton label={labels.retryNow} onClick={retry} />}

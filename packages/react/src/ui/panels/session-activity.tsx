@@ -15,7 +15,7 @@ export function SessionActivity({ session }: { session: ListedSession }): ReactE
       ) : (
         <span className="acp-session-status">
           <Icon name={running ? "spinner" : "alert"} />
-          {running ? labels.sessionRunning : labels.needsAnswer}
+          <span>{running ? labels.sessionRunning : labels.needsAnswer}</span>
         </span>
       )}{" "}
       {shared && <span className="acp-tag">{labels.shared}</span>}{" "}

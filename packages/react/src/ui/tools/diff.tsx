@@ -68,7 +68,7 @@ function File(props: FileProps): ReactElement {
   const show = (text: string): string => (exact ? revealInvisible(text) : text);
 
   return (
-    <div className="acp-diff">
+    <div className="acp-diff" translate="no">
       <div className="acp-diff-head">
         <Icon name="file" />
         <span className="acp-diff-path">

@@ -25,7 +25,7 @@ export function Preview({ lines, height, growing }: PreviewProps): ReactElement 
   const settled = Math.max(Math.min(lines.length - SCREEN_ROWS, height - 1), 0);
   return (
     <div className="acp-preview">
-      <pre ref={box} dir="ltr">
+      <pre ref={box} dir="ltr" translate="no">
         {whole ? (
           <KeepSelection within={box}>
             <Runs

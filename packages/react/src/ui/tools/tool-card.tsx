@@ -53,7 +53,9 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
     <>
       <Icon name={KIND_ICONS.get(entry.toolKind) ?? "tool"} />
       <bdi className="acp-tool-title">{entry.title || entry.name || labels.tool}</bdi>
-      <bdi className="acp-clip acp-tool-summary">{inputSummary(given) || places[0]}</bdi>
+      <bdi className="acp-clip acp-tool-summary" translate="no">
+        {inputSummary(given) || places[0]}
+      </bdi>
       <Status name={status} />
     </>
   );
@@ -66,8 +68,8 @@ export function ToolCard(props: EntryProps<ToolEntry> & { children?: ReactNode }
         <Disclosure id={`tool:${entry.id}`} summaryClass="acp-tool-head" summary={head}>
           <div className="acp-tool-input">
             <span className="acp-caption">{labels.input}</span>
-            {input !== undefined && <pre>{input}</pre>}
-            {places.length > 0 && <pre>{places.join("\n")}</pre>}
+            {input !== undefined && <pre translate="no">{input}</pre>}
+            {places.length > 0 && <pre translate="no">{places.join("\n")}</pre>}
           </div>
         </Disclosure>
       )}

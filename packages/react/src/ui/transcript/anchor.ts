@@ -41,6 +41,11 @@ export function placeIn(log: Element): Place | undefined {
   return row && { key: row.dataset.key!, offset: topOf(row) - topOf(log) };
 }
 
+/** How far the row that holds an element is below the top of its log. */
+export function offsetOf(element: Element): number {
+  return topOf(element.closest(".acp-row")!) - topOf(element.closest(".acp-log")!);
+}
+
 /** How far the log must scroll to show a place. Nothing if its row is not in the page. */
 export function distanceTo(log: Element, { key, offset }: Place): number | undefined {
   const row = [...rowsOf(log)].find(({ dataset }) => dataset.key === key);

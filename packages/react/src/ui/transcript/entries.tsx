@@ -51,13 +51,15 @@ export function DataPart(props: EntryProps<TextEntry>): ReactElement | null {
 
 function Thought({ sessionId, entry, turnEnded }: EntryProps<TextEntry>): ReactElement {
   const labels = useLabels();
-  const label = entry.final || turnEnded ? labels.thought : labels.thinking;
+  // A thought is final only when its whole sample is, which is after the reply.
+  const label =
+    entry.final || turnEnded ? labels.thought : <Thinking sessionId={sessionId} id={entry.id} />;
   return (
     <div className="acp-thought">
       <Disclosure
         id={`thought:${entry.id}`}
         summaryClass="acp-thought-head"
-        summary={label}
+        summary={<span>{label}</span>}
         startsOpen
       >
         <Markdown text={entry.text} streaming={!entry.final && !turnEnded} />
@@ -65,6 +67,12 @@ function Thought({ sessionId, entry, turnEnded }: EntryProps<TextEntry>): ReactE
       </Disclosure>
     </div>
   );
+}
+
+function Thinking({ sessionId, id }: { sessionId: string; id: string }): ReactElement {
+  const labels = useLabels();
+  const isLast = useSession(sessionId, ({ entryKeys }) => entryKeys.at(-1) === `thought:${id}`);
+  return <span>{isLast ? labels.thinking : labels.thought}</span>;
 }
 
 function AgentMessage({ sessionId, entry }: EntryProps<MessageEntry>): ReactElement {
@@ -98,7 +106,7 @@ function useAgentName(sessionId: string, otherId: string | null): string {
   return title ?? (otherId === parentId ? labels.parentAgent : labels.agent);
 }
 
-function TurnEnd({ entry }: EntryProps<StatusEntry>): ReactElement {
+function TurnEnd({ sessionId, entry }: EntryProps<StatusEntry>): ReactElement {
   const failed = entry.stopReason === "error";
   return (
     <div className="acp-turn-end" data-failed={failed || undefined}>
@@ -107,8 +115,19 @@ function TurnEnd({ entry }: EntryProps<StatusEntry>): ReactElement {
         {turnEndLabel(entry.stopReason, useLabels())}
       </div>
       {entry.error && <pre>{entry.error.message}</pre>}
+      {entry.stopReason === "cancelled" && <StoppedAgents sessionId={sessionId} id={entry.id} />}
     </div>
   );
+}
+
+/** Stop ends the whole tree, and a task or a subagent that it ends sends no word of its own. */
+function StoppedAgents({ sessionId, id }: { sessionId: string; id: string }): ReactElement | null {
+  const labels = useLabels();
+  const isLast = useSession(sessionId, ({ entryKeys }) => entryKeys.at(-1) === `status:${id}`);
+  const titles = useRoster(sessionId)
+    .filter(({ depth, state }) => depth === 1 && state?.stopReason === "cancelled")
+    .map(({ title }) => title ?? labels.agent);
+  return isLast && titles.length > 0 ? <div dir="auto">{labels.stoppedAgents(titles)}</div> : null;
 }
 
 export function turnEndLabel(stopReason: string, labels: Labels): string {

@@ -22,11 +22,14 @@ function placesIn(lines: string): Saved[] {
 
 /** Without a place, the session opens at its end. */
 export function useSavedPlace(
-  sessionId: string | undefined,
-): [read: () => SavedPlace | undefined, save: (place: SavedPlace | undefined) => void] {
+  ownId: string | undefined,
+): [
+  read: () => SavedPlace | undefined,
+  save: (place: SavedPlace | undefined, sessionId?: string) => void,
+] {
   const [lines, setLines] = useDraft("chat/places");
   const save = useCallback(
-    (place: SavedPlace | undefined) =>
+    (place: SavedPlace | undefined, sessionId = ownId) =>
       setLines((old) => {
         const all = placesIn(old).filter((saved) => saved.sessionId !== sessionId);
         if (place && sessionId) all.push({ ...place, sessionId });
@@ -35,7 +38,7 @@ export function useSavedPlace(
           .map((saved) => JSON.stringify(saved))
           .join("\n");
       }),
-    [sessionId, setLines],
+    [ownId, setLines],
   );
-  return [() => placesIn(lines).find((saved) => saved.sessionId === sessionId), save];
+  return [() => placesIn(lines).find((saved) => saved.sessionId === ownId), save];
 }

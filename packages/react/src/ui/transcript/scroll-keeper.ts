@@ -53,7 +53,9 @@ export class ScrollKeeper {
 
   goTo(place: Place): void {
     const distance = distanceTo(this.#log, place);
-    if (distance !== undefined) this.#readAt(this.#log.scrollTop + distance);
+    if (distance === undefined) return;
+    this.#readAt(this.#log.scrollTop + distance);
+    if (this.#top >= this.#end - END_SLACK_PX) this.follow();
   }
 
   close(): void {

@@ -7,6 +7,8 @@ import { handFocusOn } from "../shared/focus.js";
 import { Icon, IconButton } from "../shared/icon.js";
 import { isEscape, onSingleClick } from "../shared/keys.js";
 import { useLatest } from "../shared/use-latest.js";
+import { offsetOf } from "./anchor.js";
+import { useSavedPlace } from "./saved-places.js";
 
 /** A version that the user has switched to, whose own switch is to get the focus. */
 interface Arrival {
@@ -67,9 +69,10 @@ export function useVersioning(
 export function VersionSwitch({ versions }: { versions: Versions }): ReactElement | null {
   const labels = useLabels();
   const { open, takeArrival } = useContext(VersioningContext) ?? {};
-  const { sessionIds, index } = versions;
+  const { sessionIds, keys, index } = versions;
   const box = useRef<HTMLSpanElement>(null);
   const ownId = sessionIds[index]!;
+  const [, savePlace] = useSavedPlace(ownId);
   useEffect(() => {
     const arrival = takeArrival?.(ownId, index);
     if (arrival) box.current?.querySelectorAll("button")[arrival.step < 0 ? 0 : 1]?.focus();
@@ -78,6 +81,14 @@ export function VersionSwitch({ versions }: { versions: Versions }): ReactElemen
 
   function button(step: -1 | 1, label: string): ReactElement {
     const sessionId = sessionIds[index + step];
+    function go(): void {
+      if (!sessionId) return;
+      // The other version opens with its own prompt where this one is.
+      const key = keys[index + step];
+      const offset = Math.max(0, offsetOf(box.current!));
+      if (key) savePlace({ key, offset, opened: [] }, sessionId);
+      open?.(sessionId, { sessionId, index: index + step, step });
+    }
     return (
       <button
         type="button"
@@ -86,7 +97,7 @@ export function VersionSwitch({ versions }: { versions: Versions }): ReactElemen
         title={label}
         // Not `disabled`, which would drop the focus at the first and the last version.
         aria-disabled={!sessionId}
-        onClick={() => sessionId && open?.(sessionId, { sessionId, index: index + step, step })}
+        onClick={go}
       >
         <Icon name={step < 0 ? "arrowLeft" : "arrowRight"} />
       </button>

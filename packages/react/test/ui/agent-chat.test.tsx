@@ -67,14 +67,18 @@ describe("the transcript", () => {
     expect(chat.getByText("second")).toBe(prompt);
   });
 
-  test("a prompt that could not be sent stays, with the cause, until it is discarded", async () => {
-    const { chat } = await startChat(echo);
-    await chat.user.click(chat.field());
-    await chat.user.paste("x".repeat(1_100_000));
-    await chat.user.keyboard("{Enter}");
+  test.each([
+    ["Discard", ""],
+    ["Restore", "no"],
+  ])("a prompt that could not be sent stays, with the cause, until %s", async (action, draft) => {
+    const policy = ({ operation, preview }) => preview || operation !== "prompt";
+    const acp = await startServer({ scenario: echo, policy });
+    const chat = openChat(acp, { sessionId: await acp.seed({ prompts: [] }) });
+    await chat.send("no");
     await chat.findByText(/^Not sent: .+/, {}, { timeout: 10_000 });
-    await chat.user.click(chat.getByText("Discard"));
+    await chat.user.click(chat.getByText(action));
     await expect.poll(chat.log).toBe("");
+    expect(chat.field().value).toBe(draft);
   });
 
   test("has every row in jsdom, and a chunk renders only its own", async () => {

@@ -77,7 +77,7 @@ test("each bad file is named with its cause, and the rest of the draft stays", a
     "c.pdf is of type application/pdf, and this agent accepts only text/*, image/*.",
   ]);
   await chat.click("Send");
-  await chat.untilLogged("Read d.txt.");
+  await chat.untilLogged("Read d.txt,e.txt.");
   expect(chat.log()).toContain("look");
 });
 

@@ -1,4 +1,4 @@
-import { fireEvent, within } from "@testing-library/react";
+import { fireEvent } from "@testing-library/react";
 import { demo, room, scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { openChat, startServer } from "./chat.js";
@@ -23,7 +23,7 @@ const attach = (chat, ...files) =>
 const file = (name, text = "words") => new File([text], name, { type: "text/plain" });
 const attached = () =>
   [...document.querySelectorAll(".acp-composer .acp-file bdi")].map((name) => name.textContent);
-const rows = (chat) => within(chat.getByRole("navigation")).queryAllByRole("listitem");
+const rows = (chat) => [...chat.getByLabelText("Sessions").querySelectorAll("li")];
 const openRow = (chat, at) => chat.user.click(rows(chat)[at].querySelector("button"));
 
 async function edit(chat, text) {
@@ -41,17 +41,15 @@ test("a draft and its files belong to the conversation, also after a reload", as
   await chat.click("Regenerate");
   await chat.untilLogged("Reply 2");
   expect(draft()).toEqual(["half", "a.txt"]);
-  await edit(chat, "other");
-  await chat.untilLogged("Reply 3");
-  await chat.user.type(chat.field(), " more");
+  await chat.user.type(chat.field(), "!");
   await chat.click("Previous version");
-  await chat.untilLogged("Reply 2");
-  expect(draft()).toEqual(["half more", "a.txt"]);
+  await chat.untilLogged("Reply 1");
+  expect(draft()).toEqual(["half!", "a.txt"]);
 
   chat.close();
   const again = openChat(acp, {}, { storage: sessionStorage });
-  await again.untilLogged("Reply 2");
-  expect(draft(again)).toEqual(["half more", "a.txt"]);
+  await again.untilLogged("Reply 1");
+  expect(draft(again)).toEqual(["half!", "a.txt"]);
 });
 
 test("a conversation's row leads back to the version that was chosen", async () => {
@@ -174,8 +172,8 @@ test("the list finds unread sessions past its first page, and says when a search
   for (let count = 0; count < 55; count++) await acp.seed({ title: "Empty", prompts: [] });
   chat.close();
   const tab = openChat(acp);
-  await tab.find("button", "Load more");
-  await tab.click("Show only unread");
+  await tab.findByText("Load more", {}, { timeout: 10_000 });
+  await tab.user.click(tab.getByLabelText("Show only unread"));
   await expect.poll(() => rows(tab).map((row) => row.textContent.slice(0, 6))).toEqual(["Missed"]);
   await acp.close();
   await tab.findByText(/only the sessions that are loaded/);

@@ -1,17 +1,16 @@
 // Type-checks each TypeScript block of the README and the docs as a module of its own.
-import { readdirSync } from "node:fs";
-import { basename } from "node:path";
-import { examplesIn, typeErrorsIn, writeModules } from "./examples.js";
+import { examplesIn, manualPages, typeErrorsIn, writeModules } from "./examples.js";
 
 const OUT = ".cache/docs";
 
-const pages = readdirSync("docs").filter((name) => name.endsWith(".md"));
-const modules = ["README.md", ...pages.map((name) => `docs/${name}`)].flatMap((page) =>
+// The API reference shows declarations, which are no programs.
+const pages = manualPages().filter((page) => !page.startsWith("docs/reference/api/"));
+const modules = pages.flatMap((page) =>
   examplesIn(page).map(({ language, code, line }) => [
     // The tutorial's other files import its agent.
-    page === "docs/tutorial.md" && code.startsWith("// agent.ts\n")
+    page.endsWith("/tutorial.md") && code.startsWith("// agent.ts\n")
       ? "agent.ts"
-      : `${basename(page)}.${line}.${language}`,
+      : `${page.replaceAll("/", ".")}.${line}.${language}`,
     // Padded, so that an error's line number is the page's own.
     "\n".repeat(line) + code,
   ]),

@@ -1,7 +1,8 @@
 // Checks that each relative link of the README and the docs leads to a file, and to a heading in it.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { marked } from "marked";
+import { manualPages } from "./examples.js";
 
 function tokensOf(page, type) {
   const found = [];
@@ -25,8 +26,7 @@ function leadsSomewhere(page, href) {
   return !anchor || tokensOf(target, "heading").map(anchorOf).includes(anchor);
 }
 
-const docs = readdirSync("docs").filter((name) => name.endsWith(".md"));
-const dead = ["README.md", ...docs.map((name) => `docs/${name}`)].flatMap((page) =>
+const dead = manualPages().flatMap((page) =>
   [...tokensOf(page, "link"), ...tokensOf(page, "image")]
     .filter(({ href }) => !URL.canParse(href) && !leadsSomewhere(page, href))
     .map(({ href }) => `${page}: nothing is at ${href}`),

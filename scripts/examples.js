@@ -1,9 +1,17 @@
 // Turns the TypeScript blocks of Markdown pages into modules, and type-checks them.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 
 const BLOCK = /^```(tsx?)\r?\n([^]*?)^```/gm;
+
+/** The README and every page under docs/. */
+export const manualPages = () => [
+  "README.md",
+  ...readdirSync("docs", { recursive: true })
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name.replaceAll("\\", "/")}`),
+];
 
 /** Each block of a page, with the number of its line and the heading that it stands under. */
 export function examplesIn(page) {

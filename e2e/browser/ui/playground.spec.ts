@@ -129,8 +129,10 @@ test("offline, Export says why not, and the second client's prompt stays in sigh
   await link.click();
   await expect(page.getByRole("alert")).toContainText("Cannot export");
   await send(second, "two");
-  await page.reload();
   await expect(second.getByRole("log")).toContainText("two");
+  await page.reload();
+  await acp.acceptConnections();
+  await expect(second.getByRole("log")).toContainText("You said: two");
 });
 
 test("the inspector filters, and does not take the heartbeat for an error", async ({

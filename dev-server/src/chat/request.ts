@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { isRepeat, type ChatRequest } from "#chat";
 import { formatBytes, MAX_CHAT_ID_LENGTH } from "#protocol";
+import { isNestedTooDeep, MAX_NESTING } from "../support/nesting.js";
 
 /** A request has the whole chat, with its files as base64. */
 export const MAX_CHAT_BODY_BYTES = 32 * 1024 * 1024;
@@ -66,6 +67,8 @@ export async function readChatPost(request: Request): Promise<[chatId: string, C
     (message) => !!messageId && Object(message).id === messageId,
   );
   const index = named >= 0 && trigger !== "regenerate-message" ? named : messages.length - 1;
+  if (isNestedTooDeep([messages[index], rest]))
+    throw new HttpRefusal(400, `The body is nested more than ${MAX_NESTING} levels deep.`);
   const message = parsed(Message, messages[index], ["messages", index]);
   if (message.role === "user" && !message.parts.some(({ type }) => ["text", "file"].includes(type)))
     throw new HttpRefusal(400, "The message has no text and no file.");

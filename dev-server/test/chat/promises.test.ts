@@ -232,6 +232,14 @@ describe.each(WAYS)("over the %s", (way) => {
     expect(chat.status).toBe("error");
   });
 
+  test("a new message under the id of an earlier one is refused, and not given the old reply", async () => {
+    const { acp, chat } = await page();
+    for (const text of ["a", "b"])
+      await chat.sendMessage({ id: "same", role: "user", parts: [{ type: "text", text }] });
+    expect(chat.error.message).toBe("Another message has this id.");
+    expect([textsOf(chat), await promptsOf(acp)]).toEqual([["a", "1:a", "b"], ["a"]]);
+  });
+
   test("what `view` hides is not sent", async () => {
     const view = (logged) =>
       "args" in logged.event ? { ...logged, event: { ...logged.event, args: {} } } : logged;
@@ -430,6 +438,11 @@ describe("the route", () => {
     [400, /not JSON/, { body: undefined }],
     [400, /body's id is wrong/, { body: "null" }],
     [400, /body's id is wrong/, { id: "x".repeat(257) }],
+    [
+      400,
+      /nested/,
+      { body: `{"id":"x","messages":[0],"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}` },
+    ],
     [400, /body's messages is wrong/, { messages: [] }],
     [400, /body's trigger is wrong/, { trigger: "go" }],
     [400, /messages\[0\]\.role is wrong/, { messages: [{ ...user("a"), role: "system" }] }],

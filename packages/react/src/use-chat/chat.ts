@@ -18,7 +18,7 @@ export interface ChatRequest {
   trigger?: "submit-message" | "regenerate-message";
   messageId?: string;
   context?: PromptContext;
-  /** For a request that may have been made before: whether an edit or a regeneration is done already. */
+  /** For a request that may have been made before: whether the chat shows its effect already. */
   isRepeat?: (chat: Chat, request: ChatRequest, message: UIMessage) => boolean;
 }
 
@@ -89,7 +89,9 @@ export class Chat extends ChatLink {
     const known = session.feed.hasPrompt(id);
     const regenerates = trigger === "regenerate-message";
     const replaces = regenerates || messageId === message.id;
-    if (known ? !replaces || isRepeat?.(this, request, message) : unfinishedId === id) return id;
+    if (known ? isRepeat?.(this, request, message) : unfinishedId === id) return id;
+    if (known && !replaces)
+      throw new TantraAcpError("command_conflict", "Another message has this id.");
 
     // The page has given up on the reply before, which may never end by itself.
     if (unfinishedId) this.store.session(session.id).cancel();

@@ -115,7 +115,7 @@ export class ChatLink {
       const { connection, error } = this.#core.engine.connection.state;
       const phase = this.session?.phase;
       if (connection === "failed" && error?.code === "unauthorized") throw error;
-      if (this.isClosed) throw new TantraAcpError("closed", "The connection has closed");
+      if (this.isClosed) throw new TantraAcpError("closed", "The store is closed");
       if (phase === "missing") throw new TantraAcpError("not_found", "Session not found");
       if (phase === "refused") throw new TantraAcpError("internal", "The chat could not be opened");
       if (isDone()) return;

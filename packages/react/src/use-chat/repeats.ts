@@ -8,7 +8,7 @@ import { blocksOf } from "./messages.js";
 import { isSameJson } from "./reply.js";
 
 /**
- * Whether the chat shows this edit or regeneration already. Neither has an id of its own. One that
+ * Whether the chat shows this message, edit or regeneration already. A regeneration that
  * names no reply counts as a repeat while the reply goes on, since apps use it to retry.
  */
 export function isRepeat(

@@ -5,7 +5,7 @@ const PUBLIC = {
   client: `TantraAcpClient TantraAcpError addRequest apply askOf checkForm choicesOf
     descendants empty fileOf formatBytes isKnownBlock isPicture isTextBlock numbersIn
     outcomeOf pendingRequest readNumber removeRequest reset treeRunning`,
-  react: `AcpProvider Entries createAcpStore useAcpStore useAllowances useClientTool
+  react: `AcpProvider Entries createAcpStore useAcpStore useAllowances useBusyVersions useClientTool
     useConnection useDraft useEntry useEntryInfo useFiles useInbox usePendingAsk
     useRoster useSession useSessions`,
   ui: `AgentChat Allowances AskDialog Attachments CodeBlock Composer ConfigPicker ConnectionBanner ContextMeter Inbox Markdown Notices Plan

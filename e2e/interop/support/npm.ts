@@ -2,9 +2,8 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-const CACHE = fileURLToPath(new URL("../../../.cache/npm/", import.meta.url));
+const CACHE = join(import.meta.dirname, "../../../.cache/npm");
 
 /**
  * A `node_modules` with these packages and without their peers, set up under `.cache/` on first use.

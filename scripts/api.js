@@ -1,24 +1,31 @@
-// Writes the public types of every entry point to one snapshot, from the built package.
+// Writes the API reference from the types of the built package, and from their doc comments.
 // With --check it only compares, and prints the difference.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { format, resolveConfig } from "prettier";
+import { apiPages } from "./api-pages.js";
 
-const SNAPSHOT = "e2e/release/public-types.md";
+const REFERENCE = "docs/reference/api";
 const OUT = resolve(".cache/api");
-const [entry, report] = [`${OUT}/index.d.ts`, `${OUT}/tantra-acp.api.md`];
+const [index, rollup, pages] = [`${OUT}/index.d.ts`, `${OUT}/rollup.d.ts`, `${OUT}/pages`];
 
-// Each entry point becomes a namespace of one module, so a type that they share is listed once.
 const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
-const namespaces = Object.entries(exports)
+const entries = Object.entries(exports)
   .filter(([, file]) => file.endsWith(".js"))
   .map(([subpath, file]) => {
-    const name = subpath.replace(".", "tantra_acp").replaceAll(/\W/g, "_");
-    return `import * as ${name} from "../../${file}";\nexport { ${name} };\n`;
+    const path = subpath.replace(".", "tantra-acp");
+    const page = `${subpath.slice(2).replace("/", "-")}.md`;
+    return { path, file, page, namespace: path.replaceAll(/\W/g, "_") };
   });
-mkdirSync(OUT, { recursive: true });
-writeFileSync(entry, namespaces.join(""));
+
+// Each entry point becomes a namespace of one module, so a type that they share is declared once.
+const namespaceOf = ({ namespace, file }) =>
+  `import * as ${namespace} from "../../${file}";\nexport { ${namespace} };\n`;
+rmSync(OUT, { recursive: true, force: true });
+mkdirSync(pages, { recursive: true });
+writeFileSync(index, entries.map(namespaceOf).join(""));
 
 const silent = { default: { logLevel: "none" } };
 const compilerOptions = { module: "nodenext", strict: true, skipLibCheck: true };
@@ -26,27 +33,28 @@ const config = ExtractorConfig.prepare({
   packageJsonFullPath: resolve("package.json"),
   configObject: {
     projectFolder: resolve(),
-    mainEntryPointFilePath: entry,
+    mainEntryPointFilePath: index,
     newlineKind: "lf",
-    compiler: { overrideTsconfig: { files: [entry], compilerOptions } },
-    apiReport: {
-      enabled: true,
-      reportFileName: "tantra-acp",
-      reportFolder: OUT,
-      reportTempFolder: OUT,
-      // A type that only a signature names binds us as much as an exported one.
-      includeForgottenExports: true,
-    },
+    compiler: { overrideTsconfig: { files: [index], compilerOptions } },
+    dtsRollup: { enabled: true, untrimmedFilePath: rollup },
     messages: { extractorMessageReporting: silent, tsdocMessageReporting: silent },
   },
 });
 if (!Extractor.invoke(config, { localBuild: true }).succeeded) process.exit(1);
 
-const REVIEW_NOISE = /^ *\/\/ (@public|\(undocumented\)).*\n/gm;
-writeFileSync(report, readFileSync(report, "utf8").replaceAll(REVIEW_NOISE, ""));
+const style = { ...(await resolveConfig(index)), parser: "markdown", objectWrap: "collapse" };
+for (const [page, text] of apiPages(readFileSync(rollup, "utf8"), entries)) {
+  writeFileSync(`${pages}/${page}`, await format(text, style));
+}
 
-if (!process.argv.includes("--check")) copyFileSync(report, SNAPSHOT);
-else if (spawnSync("git", ["diff", "--no-index", SNAPSHOT, report], { stdio: "inherit" }).status) {
-  console.error("The public types have changed. If that is meant, run `npm run api` and commit.");
+if (!process.argv.includes("--check")) {
+  rmSync(REFERENCE, { recursive: true, force: true });
+  cpSync(pages, REFERENCE, { recursive: true });
+} else if (
+  spawnSync("git", ["diff", "--no-index", REFERENCE, pages], { stdio: "inherit" }).status
+) {
+  console.error(
+    "The public types or their comments have changed. If that is meant, run `npm run api`.",
+  );
   process.exit(1);
 }

@@ -1,7 +1,7 @@
 // Turns the TypeScript blocks of Markdown pages into modules, and type-checks them.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { relative } from "node:path";
+import { dirname, relative } from "node:path";
 
 const BLOCK = /^```(tsx?)\r?\n([^]*?)^```/gm;
 
@@ -27,7 +27,10 @@ export function examplesIn(page) {
 export function writeModules(folder, modules) {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  for (const [name, code] of modules) writeFileSync(`${folder}/${name}`, `${code}export {};\n`);
+  for (const [name, code] of modules) {
+    mkdirSync(dirname(`${folder}/${name}`), { recursive: true });
+    writeFileSync(`${folder}/${name}`, `${code}export {};\n`);
+  }
   const compilerOptions = {
     noEmit: true,
     module: "esnext",

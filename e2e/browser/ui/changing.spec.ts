@@ -118,7 +118,7 @@ test("on a small phone, a changed sum is in view beside Allow, and Regenerate as
   await chat.button("Change input").click();
   await chat.approval.getByLabel("sum").fill("50");
   await chat.approval.getByLabel("order").focus();
-  await expect(page.getByText("Changed to sum: 50")).toBeInViewport({ ratio: 1 });
+  await expect(page.getByText("Changed sum: 50")).toBeInViewport({ ratio: 1 });
   await expect(chat.button("Allow")).toBeInViewport({ ratio: 1 });
   await chat.allow();
   await chat.button("Regenerate").click();

@@ -21,7 +21,7 @@ test("the keyboard crosses many sessions in a few keys, and never loses the focu
   await expect(field(page)).toBeFocused();
 
   await chat.button("New session").focus();
-  await press("Tab", "Tab", "End", "ArrowUp");
+  await press("Tab", "Tab", "Tab", "End", "ArrowUp");
   await expect(row(12)).toBeFocused();
   const title = (await row(12).locator("bdi").textContent())!;
   await press("Tab", "Tab", "Enter");

@@ -210,7 +210,7 @@ export const defaultLabels = {
   addReason: "Give a reason",
   reason: "Why are you denying it?",
   changeInput: "Change input",
-  changedTo: (changes: string): string => `Changed to ${changes}`,
+  inputChanges: (changes: string): string => `Changed ${changes}`,
   undoChanges: "Undo changes",
   callInput: "Input",
   invalidJson: "Enter valid JSON.",

@@ -126,6 +126,17 @@ test("a file that is refused takes no other file's place", async () => {
   expect(chat.getByRole("alert").textContent.match(/\w+\.txt/g)).toEqual(["empty.txt", "10.txt"]);
 });
 
+test("a dropped folder is named as one, and the file beside it is attached", async () => {
+  const { chat } = await started();
+  const files = [file("photos", ""), file("a.txt")];
+  const items = files.map(({ name }) => ({
+    webkitGetAsEntry: () => ({ name, isDirectory: name === "photos" }),
+  }));
+  fireEvent.drop(chat.field(), { dataTransfer: { files, items } });
+  expect((await chat.find("alert")).textContent).toContain("photos is a folder.");
+  expect(attached()).toEqual(["a.txt"]);
+});
+
 test.each(["restart", "deleteSession"])("half an answer outlives its ask: %s", async (end) => {
   const { acp, chat } = await started();
   await chat.send("name");

@@ -37,7 +37,9 @@ export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): 
   const misfit = edit !== undefined && edit.input === undefined;
   const changes = (edit?.args ?? [])
     .filter(({ name }) => entered.has(`.${name}`))
-    .map((arg) => `${arg.name || labels.callInput}: ${String(arg.entered)}`);
+    .map((arg) => `${arg.name || labels.callInput}: ${String(arg.entered)}`)
+    // A long text must not push a sum out of the line.
+    .toSorted((a, b) => a.length - b.length);
   // Only the narrowest grant stands out.
   const suggested = ask.permissionOptions.find((option) => option.kind === "allow_once");
 
@@ -74,7 +76,7 @@ export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): 
       {changes.length > 0 && (
         // The fields scroll, so on a small screen the one that was changed can be out of view.
         <p className="acp-ask-changes" translate="no">
-          {labels.changedTo(changes.join(", "))}
+          {labels.inputChanges(changes.join(", "))}
         </p>
       )}
       <div className="acp-ask-options">

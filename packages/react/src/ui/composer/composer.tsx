@@ -173,7 +173,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
         {busyVersions.length > 0 && <p className="acp-composer-note">{labels.otherVersionBusy}</p>}
         {error && (
           <p className="acp-composer-note" role="alert">
-            {labels.notSent}: {error}
+            {`${labels.notSent}: ${error}`}
           </p>
         )}
         {attached.refusals.length > 0 && (

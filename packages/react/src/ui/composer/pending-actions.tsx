@@ -30,7 +30,7 @@ export function PendingActions({ sessionId }: SessionProps): ReactElement {
           <p key={action.commandId} className="acp-composer-note acp-late">
             {words}{" "}
             {action.status === "held" && (
-              <>
+              <span>
                 {labels.held}{" "}
                 <button
                   type="button"
@@ -42,7 +42,7 @@ export function PendingActions({ sessionId }: SessionProps): ReactElement {
                 >
                   {labels.undo}
                 </button>
-              </>
+              </span>
             )}
           </p>
         );

@@ -16,8 +16,11 @@ interface BoundaryState {
 export class Boundary extends Component<BoundaryProps, BoundaryState> {
   override state = { subject: this.props.subject, failed: false };
 
-  static getDerivedStateFromError(): Partial<BoundaryState> {
-    return { failed: true };
+  static getDerivedStateFromError(error: unknown): Partial<BoundaryState> {
+    // React trips over a text node that a browser's translator has replaced. Mounting anew cures it.
+    const isMisplaced =
+      error instanceof DOMException && /removeChild|insertBefore/.test(error.message);
+    return { failed: !isMisplaced };
   }
 
   static getDerivedStateFromProps(

@@ -1,7 +1,7 @@
 import type { ErrorDetail, ProfileErrorCode } from "#protocol";
 import { isRecord, RpcCode, RpcError } from "#rpc";
 
-/** Why a call failed. docs/client.md says what to do about each. */
+/** Why a call failed. docs/reference/page.md gives the cause of each. */
 export type TantraAcpErrorCode =
   | ProfileErrorCode
   | "not_found"

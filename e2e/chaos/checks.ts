@@ -4,7 +4,8 @@ import { entryKey } from "#entries";
 import { descendants, fileOf, type Transcript } from "tantra-acp/client";
 import type { AskResponse, EventOf, JournalEvent } from "../../dev-server/src/journal/events.js";
 import type { SessionHeader } from "../../dev-server/src/journal/header.js";
-import { DURABLE_TEXT } from "./scenario.js";
+import { promptIn } from "../../dev-server/src/journal/events.js";
+import { DURABLE_TEXT, HEARD } from "./scenario.js";
 import type { Stage } from "./steps.js";
 import type { Stored } from "./truth.js";
 
@@ -20,6 +21,10 @@ export type Check = (
 export function eventsOf<Type extends JournalEvent["type"]>(sessions: Stored[], type: Type) {
   return sessions.flatMap(({ events }) => events.filter((e) => e.type === type) as EventOf<Type>[]);
 }
+
+/** The prompts in the transcripts, whether each started a turn or joined one. */
+const promptsOf = (sessions: Stored[]) =>
+  sessions.flatMap(({ events }) => events.flatMap((event) => promptIn(event) ?? []));
 
 const count = <Item>(items: Item[], item: Item) => items.filter((each) => each === item).length;
 
@@ -106,7 +111,7 @@ const oneWriter: Check = function* (stage) {
 const stopsTookEffect: Check = function* ({ ledger }, journal) {
   for (const { tab, rootId, covers, binding } of ledger.stops) {
     const turn = journal.find(({ id }) => id === rootId)?.turn;
-    if (turn && covers.includes(turn.id) && binding())
+    if (turn && covers.includes(turn.steeredBy?.commandId ?? turn.id) && binding())
       yield `The Stop of ${tab} was lost without a word: turn ${turn.id} still runs`;
   }
 };
@@ -183,7 +188,7 @@ const allIsDone: Check = function* (stage, journal) {
 
 const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
   const queued = eventsOf(journal, "input_queued").map(({ commandId }) => commandId);
-  const started = eventsOf(journal, "turn_started").map(({ turnId }) => turnId);
+  const started = promptsOf(journal).map(({ id }) => id);
   const completed = eventsOf(journal, "turn_completed").map(({ turnId }) => turnId);
   const stopped = eventsOf(journal, "cancellation_requested").flatMap(({ targets }) =>
     Object.values(targets).flat(),
@@ -214,6 +219,29 @@ const promptsRanOnce: Check = function* ({ ledger, world }, journal) {
   if (cancels > ledger.stops.length) yield `${ledger.stops.length} Stops made ${cancels} cancels`;
 };
 
+const steeringWasHeard: Check = function* ({ world }, journal) {
+  for (const turn of turnsOf(journal)) {
+    const [started] = eventsOf([turn], "turn_started");
+    const taken = eventsOf([turn], "input_taken").map(({ input }) => HEARD + input.text);
+    const heard = eventsOf([turn], "text_part").flatMap(({ text }) =>
+      text.startsWith(HEARD) ? text : [],
+    );
+    const saysAll = !started!.durable && eventsOf([turn], "turn_completed").length > 0;
+    if (!isDeepStrictEqual(heard, saysAll ? taken : taken.slice(0, heard.length)))
+      yield `A turn took ${JSON.stringify(taken)}, and said ${JSON.stringify(heard)}`;
+    const ended = steeredAsksOf([turn]);
+    for (const { askId, call } of eventsOf([turn], "ask_raised")) {
+      if (ended.includes(askId) && world.effects().includes(`${started!.turnId} ${call?.callId}`))
+        yield `A call ran, although a steering prompt had ended its ask ${askId}`;
+    }
+  }
+};
+
+export function steeredAsksOf(sessions: Stored[]): string[] {
+  const answers = eventsOf(sessions, "ask_answered");
+  return answers.flatMap(({ askId, response }) => ("steered" in response ? askId : []));
+}
+
 /** The scenario checks their bytes. */
 const filesCameAlong: Check = function* ({ ledger }, journal) {
   for (const { commandId, input } of eventsOf(journal, "input_queued")) {
@@ -230,6 +258,7 @@ const answersWereClicked: Check = function* ({ ledger, world }, journal) {
   for (const { askId, response } of answered) {
     if (answered.filter((other) => other.askId === askId).length > 1)
       yield `Ask ${askId} was answered more than once`;
+    if ("steered" in response && eventsOf(journal, "input_steered").length > 0) continue;
     // Without the extensions a form is declined by a choice, and its one field is typed.
     const typed = response.kind === "form" ? `${response.values.count as number}` : "Decline";
     const byField = !world.extensions && (response.kind === "form" || response.kind === "declined");
@@ -246,17 +275,19 @@ const answersWereClicked: Check = function* ({ ledger, world }, journal) {
   }
 };
 
-/** The events of each durable turn, from its start to the next turn's. */
 export function durableTurnsOf(journal: Stored[]): Stored[] {
+  return turnsOf(journal).filter((turn) => eventsOf([turn], "turn_started")[0]!.durable);
+}
+
+/** The events of each turn, from its start to the next turn's. */
+function turnsOf(journal: Stored[]): Stored[] {
   return journal.flatMap((session) => {
     const turns: JournalEvent[][] = [];
     for (const event of session.events) {
       if (event.type === "turn_started") turns.push([]);
       turns.at(-1)?.push(event);
     }
-    return turns
-      .filter(([first]) => first?.type === "turn_started" && first.durable)
-      .map((events) => ({ ...session, events }));
+    return turns.map((events) => ({ ...session, events }));
   });
 }
 
@@ -293,7 +324,7 @@ function valueOf(response: AskResponse): unknown {
   return Object.keys(verdict).length > 1 ? verdict : verdict.allow;
 }
 
-const idsOf = (turns: { turnId: string }[]) => turns.map(({ turnId }) => turnId).join();
+const idsOf = (prompts: { id: string }[]) => prompts.map(({ id }) => id).join();
 
 const editsForkedOnce: Check = function* ({ ledger, world }, journal, _fresh, forks) {
   for (const { rootId, turnId, text, mayHaveFailed } of ledger.edits) {
@@ -305,19 +336,16 @@ const editsForkedOnce: Check = function* ({ ledger, world }, journal, _fresh, fo
     const [fork] = made;
     if (!fork) continue;
     if (fork.status !== "idle") yield `The fork of "${text}" is stuck as ${fork.status}`;
-    const turns = eventsOf([fork], "turn_started");
+    const turns = promptsOf([fork]);
     const last = turns.pop();
-    const source = eventsOf(
-      journal.filter(({ id }) => id === rootId),
-      "turn_started",
-    );
+    const source = promptsOf(journal.filter(({ id }) => id === rootId));
     const before = source.slice(
       0,
-      source.findIndex((turn) => turn.turnId === turnId),
+      source.findIndex((turn) => turn.id === turnId),
     );
     if (last?.input.text !== text || idsOf(turns) !== idsOf(before))
       yield `The fork of "${text}" has other turns than those before the edit, and then the edit`;
-    if (last && count(world.runs(), last.turnId) > 1) yield `The edit "${text}" ran more than once`;
+    if (last && count(world.runs(), last.id) > 1) yield `The edit "${text}" ran more than once`;
   }
 };
 
@@ -334,6 +362,7 @@ export const WHEN_CALM = [
 /** Once the users have done all that their tabs asked of them. */
 export const AT_REST = [
   promptsRanOnce,
+  steeringWasHeard,
   filesCameAlong,
   stopsSparedLaterWork,
   actionsMeantWhatTheyShowed,

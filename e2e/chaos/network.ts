@@ -8,6 +8,7 @@ const ANSWER = "an answer";
 export const LOAD_EARLIER = "_tantra_acp/session/load_earlier";
 export const UPLOAD = "_tantra_acp/file/upload";
 const WITHDRAW = "_tantra_acp/session/withdraw_prompt";
+export const STEER = "_tantra_acp/session/steer_prompt";
 const CLAIM = "_tantra/session/claim_writer";
 const TRY_CLAIM = "_tantra_acp/session/try_claim_writer";
 
@@ -22,6 +23,7 @@ export const MESSAGES = [
   LOAD_EARLIER,
   UPLOAD,
   WITHDRAW,
+  STEER,
   CLAIM,
   TRY_CLAIM,
   ANSWER,
@@ -36,6 +38,7 @@ export interface Trap {
 const LOSSES: Record<string, Race> = {
   "session/prompt": "a prompt lost with its socket",
   "session/cancel": "a Stop lost with its socket",
+  [STEER]: "a Send now lost with its socket",
   [LOAD_EARLIER]: "a page lost with its socket",
   [UPLOAD]: "a piece of a file lost with its socket",
   [ANSWER]: "an answer lost with its socket",

@@ -6,6 +6,8 @@ import { checkFiles } from "./files.js";
 /** What a turn throws on purpose. */
 export const PLANNED_FAILURE = "This turn was told to fail";
 
+export const HEARD = "Steered by ";
+
 const words = (count: number) => Array.from({ length: count }, (_, n) => `w${n} `);
 
 const DURABLE_WORDS = 4;
@@ -49,6 +51,17 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
     await t.say(words(2), { pace: 10 });
     await t.say((await deploy(t)).allowed ? "Deployed." : "Skipped.");
   },
+  /** It repeats each prompt that steers it. One that comes after its last look races its end. */
+  async listen(t) {
+    for (const work of [() => t.say(words(2), { pace: 30 }), () => deploy(t)]) {
+      await work();
+      for (let steer; (steer = await t.takeSteer());) {
+        await t.say([HEARD + steer.text]);
+        await checkFiles({ ...t, ...steer });
+      }
+    }
+    await t.sleep(30);
+  },
   async survey(t) {
     const asks = [t.choose("Size?", ["small", "large"]), t.ask("Name?")];
     await t.say([(await Promise.allSettled(asks)).map(({ status }) => status).join()]);
@@ -74,7 +87,9 @@ const SCRIPTS: Record<string, (t: ScriptTurn) => Promise<unknown>> = {
   async durable(t) {
     await t.say(words(DURABLE_WORDS), { pace: 40 });
     await t.tool({ name: "charge", run: () => sleep(150) });
+    await t.takeSteer();
     await t.tool({ name: "refund", approval: true, result: "ok" });
+    await t.takeSteer();
     if (t.session.parentId === null) await t.spawn("helper", "durable");
   },
   /** Without the extensions no page can run it, and only Stop or a crash ends it. */
@@ -94,11 +109,12 @@ async function play(t: ScriptTurn): Promise<unknown> {
   return SCRIPTS[t.text.split(" ")[0]!]!(t);
 }
 
-const helper = scenario((t) => play(t).then(() => t.finish("done")), { durable });
+const helper = scenario((t) => play(t).then(() => t.finish("done")), { durable, steerable: true });
 const lead = scenario(play, { subagents: { helper } });
 
 export default scenario(play, {
   durable,
+  steerable: true,
   accepts: ["*/*"],
   subagents: { helper, lead },
   onChild: (t) => t.say(["Heard."]),

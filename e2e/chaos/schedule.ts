@@ -4,6 +4,7 @@ import {
   AT_REST,
   durableTurnsOf,
   eventsOf,
+  steeredAsksOf,
   WHEN_CALM,
   type Check,
 } from "./checks.js";
@@ -139,6 +140,20 @@ function noteRaces({ ledger: { races, clicks } }: Stage, journal: Stored[]): voi
     races.add("an ask withdrawn by a crash");
   if (cancels.some(({ targets }) => Object.values(targets).some((turns) => turns.length > 1)))
     races.add("a queued prompt dropped by Stop");
+  const steered = eventsOf(journal, "input_steered").map(({ commandId }) => commandId);
+  if (eventsOf(journal, "input_taken").length > 0) races.add("a steering prompt taken by a turn");
+  if (eventsOf(journal, "turn_started").some(({ turnId }) => steered.includes(turnId)))
+    races.add("a steering prompt that came too late, and started the next turn");
+  if (
+    cancels.some(({ targets }) =>
+      eventsOf(journal, "input_withdrawn").some(
+        ({ commandId: id }) => steered.includes(id) && Object.values(targets).flat().includes(id),
+      ),
+    )
+  )
+    races.add("a steering prompt dropped by Stop");
+  if (clicks.some(({ askId }) => steeredAsksOf(journal).includes(askId)))
+    races.add("an ask ended by a steering prompt, and clicked too");
   for (const turn of durableTurnsOf(journal)) {
     if (eventsOf([turn], "text_part").length > 1)
       races.add("a durable text that went on in a new message");

@@ -1,4 +1,4 @@
-import { LOAD_EARLIER, MESSAGES, UPLOAD, type Trap } from "./network.js";
+import { LOAD_EARLIER, MESSAGES, STEER, UPLOAD, type Trap } from "./network.js";
 import { actOffline, type Stage } from "./outage.js";
 import { PROMPTS } from "./scenario.js";
 import { Tab } from "./tab.js";
@@ -74,6 +74,16 @@ const STEPS: Record<string, [number, Step]> = {
       if (prompt) tab.takeBack(rootId, prompt.commandId, world.extensions ? "withdraw" : "discard");
     },
   ],
+  sendNow: [
+    3,
+    (stage, tab, rootId) => {
+      const prompt = stage.random.pick([...(tab.session(rootId)?.queue ?? [])]);
+      if (!prompt || !stage.world.extensions) return;
+      if (stage.random.chance(0.4)) setTrap(stage, tab, STEER);
+      tab.sendNow(rootId, prompt.commandId);
+    },
+  ],
+  steer: [4, raceSteering],
   retry: [
     1,
     (_stage, tab, rootId) => {
@@ -151,6 +161,31 @@ const STEPS: Record<string, [number, Step]> = {
   focus: [3, ({ ledger }, tab) => (ledger.note(`${tab.name} gets focus`), tab.store.retry())],
   server: [4, strikeServer],
 };
+
+/** Left to chance, a steering prompt would seldom meet a turn's end, an answer or a Stop. */
+function raceSteering(stage: Stage, tab: Tab, rootId: string): void {
+  const { random, tabs, world } = stage;
+  const other = random.pick(tabs.filter((each) => each.shown.has(rootId)));
+  const answer = () => other.answer(rootId);
+  const [script, rival] = random.pick<[string, () => void]>([
+    ["listen", () => {}],
+    [random.pick(["listen", "durable"]), answer],
+    [random.pick(["listen", "hold"]), () => other.stop(rootId)],
+  ]);
+  function steer(looks = 0): void {
+    if (rival === answer && looks < 20 && !other.session(rootId)?.ask)
+      return void setTimeout(steer, 100, looks + 1);
+    const byButton = world.extensions && random.chance(0.4);
+    if (byButton && random.chance(0.6)) setTrap(stage, tab, STEER);
+    else maybeTrap(stage, tab, "session/prompt");
+    const withFile = world.extensions && random.chance(0.15);
+    const commandId = tab.send(rootId, random.pick(["stream", "listen"]), withFile, !byButton);
+    if (byButton) tab.sendNow(rootId, commandId);
+    setTimeout(rival, random.pick([0, 4, 10, 30, 100]));
+  }
+  tab.send(rootId, script);
+  setTimeout(steer, random.pick([0, 30, 100, 400, 600, 600]));
+}
 
 export function strikeServer({ world, random, ledger, tabs, rootIds }: Stage): void {
   const restoresNow = RESTORE in world.faults && random.chance(0.5);

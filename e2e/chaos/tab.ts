@@ -156,16 +156,22 @@ export class Tab {
     return [...this.items.values()].join();
   }
 
-  send(rootId: string, script: string, withFile = false): void {
+  send(rootId: string, script: string, withFile = false, steer = false): string {
     const { prompts } = this.#setting.ledger;
     const text = `${script} ${prompts.size + 1}`;
     const file = withFile ? `${text}.bin` : undefined;
     const extras = file ? { files: [fileNamed(file)], context: { file } } : {};
-    const commandId = this.#act(`sends "${file ?? text}"`, rootId).send(text, extras);
+    const act = `${steer ? "steers with" : "sends"} "${file ?? text}"`;
+    const commandId = this.#act(act, rootId).send(text, { ...extras, steer });
     // It may claim once more if the writer moves while it is on its way.
     this.network.claimsAllowed++;
     if (this.session(rootId)?.phase === "live") this.network.promptsSinceResume.add(commandId);
     prompts.set(commandId, { tab: this.name, rootId, commandId, text, file });
+    return commandId;
+  }
+
+  sendNow(rootId: string, commandId: string): void {
+    void this.#act(`sends ${commandId} now`, rootId).steer(commandId);
   }
 
   answer(id: string): void {
@@ -259,7 +265,7 @@ export class Tab {
     // A copy, because a page that has gone can write no more.
     const items = (this.items = new Map(left));
     // A copy of a tab has its acts too.
-    this.network.claimsAllowed += this.#saved("stop|withdraw") + 2 * this.#saved("create");
+    this.network.claimsAllowed += this.#saved("stop|withdraw|steer") + 2 * this.#saved("create");
     this.#scrollChance = random.pick([0, 0.2]);
     const frameMs = random.pick([0, 16, 16]);
     const store = (this.store = createAcpStore({

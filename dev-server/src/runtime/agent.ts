@@ -216,8 +216,9 @@ export interface Turn {
   /**
    * Takes the oldest prompt that is waiting to steer this turn, if there is one. It then shows in the
    * transcript and in `messages()`, and is never given again. One that is not taken starts the next turn.
+   * A scenario passes `look`, to find the prompt at the same place when it is run again.
    */
-  takeSteer(/** @internal */ look?: number): Promise<Input | undefined>;
+  takeSteer(look?: number): Promise<Input | undefined>;
   /** Waits, as `ask` does, until there is a prompt for `takeSteer`. It takes nothing, so it is safe in a race. */
   untilSteered(options?: { signal?: AbortSignal }): Promise<void>;
   /** Keeps a durable turn from being suspended while `work`, such as a stream, goes on beside an ask. */

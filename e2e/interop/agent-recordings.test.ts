@@ -4,8 +4,7 @@ import { openChat } from "../../dev-server/test/testing/support.js";
 import { defaultLabels } from "../../packages/react/src/ui/labels.js";
 import { textOf } from "../../packages/react/src/ui/shared/text-parts.js";
 import { toolResults } from "../../packages/react/src/ui/tools/output.js";
-import { combined } from "../../packages/react/src/ui/tools/screens.js";
-import { Terminal } from "../../packages/react/src/ui/tools/terminal.js";
+import { combined, Terminal } from "../../packages/react/src/ui/tools/terminal.js";
 import { readRecording } from "./support/recordings.js";
 
 const recorded = readRecording("acp-v1-agents.jsonl");

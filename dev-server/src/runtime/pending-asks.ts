@@ -15,7 +15,7 @@ import { PAGE_BYTES, PAGE_SIZE } from "./commits/draft.js";
 import type { Journal } from "./commits/journal.js";
 import { pagedOutline } from "./commits/outline-reads.js";
 import { SessionNotFoundError } from "./errors.js";
-import { describeCall } from "./reports/calls.js";
+import { describeCall } from "./reports/reports.js";
 import type { DescribedCall } from "./reports/types.js";
 
 /** Their reads run together, and each may hold a large request and a large input. */

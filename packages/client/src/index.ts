@@ -13,10 +13,17 @@ export type { PromptResult } from "./client-session.js";
 export { checkForm, choicesOf, numbersIn, readNumber } from "#protocol";
 export { askOf } from "./transcript/ask.js";
 export type { Ask, AskAnswer, Verdict } from "./transcript/ask.js";
-export { addRequest, empty, pendingRequest, removeRequest, reset } from "./transcript/reducer.js";
-export { apply } from "./transcript/replay-guard.js";
+export {
+  addRequest,
+  apply,
+  descendants,
+  empty,
+  pendingRequest,
+  removeRequest,
+  reset,
+  treeRunning,
+} from "./transcript/reducer.js";
 export { outcomeOf } from "./transcript/tool.js";
-export { descendants, treeRunning } from "./transcript/tree.js";
 export type {
   AgentRequest,
   Entry,

@@ -1,10 +1,11 @@
-import type { ResumeResult } from "#protocol";
+import type { Cursor, ResumeResult } from "#protocol";
 import { SessionExistsError, type SessionHeader, type Writer } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
-import { checkMark } from "../history/marks.js";
 import type { RequestMeta } from "../hooks.js";
 import { commandIdOf, modeOf, Params, parse, replayCursorOf } from "../params.js";
+import type { Peer } from "../peer.js";
+import { markOf } from "../projection/framer.js";
 import { clientMetadataOf } from "../prompt-content.js";
 import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
@@ -167,4 +168,16 @@ async function resumeChild(
   await open.children.resume(child, asked, exchange);
   sessions.noteOpened(open, child.id, meta);
   return {};
+}
+
+/** Refuses a cursor whose event is not the one that the client saw there. */
+async function checkMark(
+  peer: Peer,
+  sessionId: string,
+  cursor: Cursor | undefined,
+  mark: unknown,
+): Promise<void> {
+  if (!cursor?.seq || mark === undefined || !peer.extended) return;
+  const [logged] = await peer.host.runtime.readEvents(sessionId, cursor.seq - 1, 1);
+  if (logged && markOf(logged.at) !== mark) throw Refusal.staleCursor;
 }

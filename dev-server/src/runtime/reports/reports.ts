@@ -7,7 +7,6 @@ import type { CallRef, EventOf, LoggedEvent } from "../../journal/events.js";
 import { callTopic } from "../../journal/outline.js";
 import { StoreDamagedError } from "../../journal/store.js";
 import type { Draft, Milestone } from "../commits/draft.js";
-import { describeCall } from "./calls.js";
 import type { AboutAsk, DescribedCall, RuntimeEvent } from "./types.js";
 
 const TURN_OUTCOMES = {
@@ -86,4 +85,20 @@ async function* reportsAt(
       yield { type: "turn_ended", id: v4(), ...about, outcome: TURN_OUTCOMES[event.type], usage };
     }
   }
+}
+
+/** Folds the events of one call. Nothing, if they lack its request. */
+export async function describeCall(
+  events: AsyncIterable<LoggedEvent>,
+): Promise<DescribedCall | undefined> {
+  let call: DescribedCall | undefined;
+  for await (const { event } of events) {
+    if (event.type === "tool_call_requested")
+      call = { name: event.name, title: event.title, input: event.args };
+    else if (event.type === "tool_call_revised" && call) {
+      const { title = call.title, args: input = call.input } = event;
+      call = { ...call, title, input };
+    }
+  }
+  return call;
 }

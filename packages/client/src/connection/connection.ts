@@ -1,7 +1,7 @@
 import { notConnected, TantraAcpError } from "../errors.js";
 import type { ClientOptions, ClientState, ConnectionStatus, Timing } from "../options.js";
 import { Chain } from "./chain.js";
-import { setDeadline } from "./deadline.js";
+import { setDeadline } from "./heartbeat.js";
 import { Dialect } from "./dialect.js";
 import { initializeParams, negotiate, rethrowRefusal, userKeyIn } from "./handshake.js";
 import type { InitializeResult } from "./handshake.js";

@@ -2,7 +2,7 @@ import { isCutShort, joinText, leavesThePlan, listOf, parseCursor, textOf } from
 import type { AvailableCommand, SlashCommand, PlanEntry, PromptSuggestion } from "#protocol";
 import type { Access, RoomMember, SessionUpdate, StopReason, Usage } from "#protocol";
 import { entryKey, entryOf, lastEntryKey, viewOf } from "../transcript/entries.js";
-import { apply, empty } from "../transcript/reducer.js";
+import { applyOnce, empty } from "../transcript/reducer.js";
 import type { SessionView } from "../transcript/types.js";
 import type { Compaction } from "./types.js";
 
@@ -88,7 +88,7 @@ export class Feed {
   /** Returns the id of the entry that the update is about, if any. */
   fold(update: SessionUpdate, sessionId = this.sessionId): string | undefined {
     const before = this.transcript;
-    this.transcript = apply(before, sessionId, update);
+    this.transcript = applyOnce(before, sessionId, update);
     if (update.sessionUpdate === "user_message") this.plan.hear(update);
     if ("messageId" in update) return this.#noteOrigin(update, update.messageId);
     if ("toolCallId" in update) return this.#noteOrigin(update, update.toolCallId);

@@ -4,7 +4,7 @@ import type { Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 import type { Stage } from "../session/outbox.js";
 import { entryKeys, rosterEntryOf } from "../transcript/entries.js";
-import { descendants } from "../transcript/tree.js";
+import { descendants } from "../transcript/reducer.js";
 import type { Conversation, UserCommand } from "./conversation.js";
 import { idOf, type Feed } from "./feed.js";
 import { discardPrompt } from "./prompts.js";

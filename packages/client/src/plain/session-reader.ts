@@ -1,5 +1,4 @@
-import { isCutShort, listOf, type SessionUpdate } from "#protocol";
-import { MediaGaps } from "./media-gaps.js";
+import { isCutShort, listOf, textOf, type ContentBlock, type SessionUpdate } from "#protocol";
 import { ToolCalls } from "./tool-calls.js";
 import type { Echo, PlainUpdate } from "./wire.js";
 
@@ -128,5 +127,29 @@ export class SessionReader {
 
   #numbered<Update extends SessionUpdate>(update: Update): Update {
     return { ...update, _meta: { ...update._meta, tantra: { cursor: `${++this.#count}.0` } } };
+  }
+}
+
+/**
+ * A message's images and audio show below its text, so the texts on either side of one would run
+ * together. This starts the later one in a new paragraph.
+ */
+class MediaGaps {
+  /** What came last in each message that has text. */
+  readonly #last = new Map<string, "text" | "media">();
+
+  append(message: string, block: ContentBlock): ContentBlock {
+    const last = this.#last.get(message);
+    if (last && (block.type === "image" || block.type === "audio"))
+      this.#last.set(message, "media");
+    const text = textOf(block);
+    if (!text) return block;
+    this.#last.set(message, "text");
+    return last === "media" ? { ...block, text: `\n\n${text}` } : block;
+  }
+
+  replace(message: string, blocks: ContentBlock[]): ContentBlock[] {
+    this.#last.delete(message);
+    return blocks.map((block) => this.append(message, block));
   }
 }

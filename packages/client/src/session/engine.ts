@@ -1,8 +1,7 @@
 import { listOf, parseCursor, type SessionUpdate } from "#protocol";
 import { Connection, type ConnectionOptions } from "../connection/connection.js";
 import type { Dialect } from "../connection/dialect.js";
-import type { Peer, PeerHandlers } from "../connection/peer.js";
-import type { RequestHandlers } from "../connection/requests.js";
+import type { Peer, PeerHandlers, RequestHandlers } from "../connection/peer.js";
 import { handlerFailed, malformedFrame, TantraAcpError } from "../errors.js";
 import { Lifecycle, type LifecyclePolicy } from "./lifecycle.js";
 import { Registry } from "./registry.js";

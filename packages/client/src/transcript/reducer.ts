@@ -1,5 +1,5 @@
-import type { SessionUpdate } from "#protocol";
-import { rosterField, sessionsField } from "./entries.js";
+import type { AgentState, SessionUpdate } from "#protocol";
+import { rosterEntryOf, rosterField, sessionsField, viewOf } from "./entries.js";
 import { recordOf, Table } from "./table.js";
 import type { AgentRequest, RosterEntry, SessionView, Transcript } from "./types.js";
 import { patched, same } from "./values.js";
@@ -10,8 +10,8 @@ export function empty(): Transcript {
   return transcriptOf(Table.of([], []), Table.of([], []), recordOf([]));
 }
 
-/** Folds one `session/update` into a transcript. The public `apply` is in replay-guard.ts. */
-export function apply(
+/** As `apply`, for a caller that resets a session itself before each replay. */
+export function applyOnce(
   transcript: Transcript,
   sessionId: string,
   update: SessionUpdate,
@@ -99,4 +99,62 @@ export function transcriptOf(
   requests: Transcript["requests"],
 ): Transcript {
   return rosterField.attach(sessionsField.attach({ requests }, sessions), roster);
+}
+
+/** The ids of a session's subagents, and of theirs, breadth-first. */
+export function descendants({ roster }: Transcript, rootId: string): string[] {
+  const children = new Map<string, string[]>();
+  for (const [id, { parentId }] of Object.entries(roster)) {
+    if (!children.get(parentId)?.push(id)) children.set(parentId, [id]);
+  }
+  // A set visits what is added while it is walked, and visits nothing twice.
+  const tree = new Set([rootId]);
+  for (const id of tree) children.get(id)?.forEach((child) => tree.add(child));
+  return [...tree].slice(1);
+}
+
+/** Whether anything in the tree works or waits. A session with no state yet counts as idle. */
+export function treeRunning(transcript: Transcript, rootId: string): boolean {
+  return (
+    isBusy(viewOf(transcript, rootId)?.state) ||
+    descendants(transcript, rootId).some((id) => isBusy(rosterEntryOf(transcript, id)?.state))
+  );
+}
+
+function isBusy(state: AgentState | null | undefined): boolean {
+  return state != null && state.state !== "idle";
+}
+
+/** The cursor of the first update in each view. It is null where that is unknown, as in a copy. */
+const firstCursors = new WeakMap<SessionView, string | null>();
+
+/**
+ * Folds one `session/update` into a transcript, in constant time. Whatever does not change keeps
+ * its identity, the transcript itself included. A session that is replayed from its start, as after
+ * `close` and `resume`, starts afresh, so that no chunk is appended twice.
+ *
+ * @example
+ * let transcript = empty();
+ * const client = new TantraAcpClient({
+ *   url: "ws://localhost:4780/acp",
+ *   onUpdate(sessionId, update) {
+ *     transcript = apply(transcript, sessionId, update);
+ *   },
+ * });
+ */
+export function apply(
+  transcript: Transcript,
+  sessionId: string,
+  update: SessionUpdate,
+): Transcript {
+  const cursor = update._meta?.tantra?.cursor;
+  const before = sessionsField.of(transcript).get(sessionId);
+  let first = before && firstCursors.get(before);
+  if (cursor && cursor === first) transcript = reset(transcript, sessionId);
+  if (first === undefined) first = before?.entries.length ? null : cursor;
+
+  const next = applyOnce(transcript, sessionId, update);
+  const after = sessionsField.of(next).get(sessionId);
+  if (after && first !== undefined) firstCursors.set(after, first);
+  return next;
 }

@@ -4,8 +4,7 @@ import { useLabels } from "../options.js";
 import { Diffs } from "./diff.js";
 import { printsToTerminal, toolResults } from "./output.js";
 import { Preview } from "./preview.js";
-import { combined } from "./screens.js";
-import { Terminal } from "./terminal.js";
+import { combined, Terminal } from "./terminal.js";
 
 /** A call's progress, diffs and result. */
 export function ToolOutput({ tool, running }: { tool: ToolEntry; running: boolean }): ReactElement {

@@ -17,6 +17,8 @@ export interface Command {
   readonly kind: string;
   /** The kinds of earlier command that it waits for. It overtakes the rest. */
   readonly waitsFor: readonly string[];
+  /** The kind that later commands take it for, so that they can wait for a kind that they do not know. */
+  readonly countsAs?: string;
   /** Resolves to the stage that follows the server's yes. */
   send(peer: Peer): Promise<Stage>;
   /** Gives the stage that follows the server's no. */
@@ -82,7 +84,7 @@ export class Outbox<Kind extends Command> {
     const ahead = new Set<string>();
     return this.items.filter(isUnanswered).filter(({ command, stage }) => {
       const heldBack = command.waitsFor.some((kind) => ahead.has(kind));
-      ahead.add(command.kind);
+      ahead.add(command.countsAs ?? command.kind);
       return stage === "waiting" && !heldBack;
     });
   }

@@ -10,9 +10,8 @@ type Action = (session: Conversation, ...args: unknown[]) => Promise<unknown>;
 const ACTIONS = ["edit", "regenerate", "steer", "loadEarlier"] as const;
 
 export interface OnDemand extends Plugin {
-  /** Installs every feature. It rejects if their code cannot be fetched, and can be called again. */
-  load(): Promise<void>;
-  /** Sessions must not open yet, because the feature that decides how much they load is on its way. */
+  /** Installs every feature, and opens no session until `then` has heard whether their code came. */
+  loadFirst(then: (error?: TantraAcpError) => void): void;
   readonly delaysSessions: boolean;
 }
 
@@ -23,7 +22,8 @@ export interface OnDemand extends Plugin {
 export function onDemand(core: Core): OnDemand {
   /** The links of the files that wait for their feature, or why that has not come. */
   const waiting = new Map<ContentBlock, TantraAcpError | undefined>();
-  let paging: "unasked" | "loading" | "settled" = "unasked";
+  let delays = 0;
+  let needsPaging = core.options.history === "recent";
 
   async function load(): Promise<void> {
     try {
@@ -32,6 +32,16 @@ export function onDemand(core: Core): OnDemand {
     } catch (cause) {
       throw missing(cause);
     }
+  }
+
+  function loadFirst(then: (error?: TantraAcpError) => void): void {
+    const settle = (error?: TantraAcpError): void => {
+      delays--;
+      then(error);
+      core.changed();
+    };
+    delays++;
+    load().then(() => settle(), settle);
   }
 
   function attach(given: File | ContentBlock): ContentBlock {
@@ -72,25 +82,19 @@ export function onDemand(core: Core): OnDemand {
   }
 
   function update(): void {
-    if (paging !== "unasked" || core.options.history !== "recent") return;
-    paging = core.find((plugin) => plugin.history) ? "settled" : "loading";
-    if (paging === "settled") return;
     // If the code cannot be fetched, sessions open whole.
-    void load()
-      .catch(core.report)
-      .then(() => {
-        paging = "settled";
-        core.changed();
-      });
+    if (needsPaging && !core.find((plugin) => plugin.history))
+      loadFirst((error) => error && core.report(error));
+    needsPaging = false;
   }
 
   return {
-    load,
+    loadFirst,
     attachments,
     actions,
     update,
     get delaysSessions() {
-      return paging === "loading";
+      return delays > 0;
     },
   };
 }

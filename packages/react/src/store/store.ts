@@ -188,21 +188,25 @@ export function createUserStore(
     return actions as unknown as SessionActions;
   }
 
-  /** A command whose kind nobody knows stays saved, and is taken over once the features have loaded. */
-  function takeOver(saved: SavedCommand[], mayLoad = true): void {
+  /**
+   * If one command needs a feature that is not loaded, all wait for it, so that they keep their order.
+   * A command whose kind is still unknown then stays saved, for a later page.
+   */
+  function takeOver(saved: SavedCommand[]): void {
     const reviverOf = ({ kind = "prompt" }: SavedCommand): Reviver | undefined =>
       REVIVERS[kind] ?? find((plugin) => plugin.revivers?.[kind]);
-    const known = saved.filter(reviverOf);
-    for (const id of new Set(known.map(({ sessionId }) => sessionId))) {
-      const own = known.filter(({ sessionId }) => sessionId === id);
-      restore(
-        conversation(id),
-        own.map((record) => [record, reviverOf(record)!]),
-      );
+    function revive(loadFailure?: TantraAcpError): void {
+      for (const id of new Set(saved.map(({ sessionId }) => sessionId))) {
+        const own = saved.filter(({ sessionId }) => sessionId === id);
+        if (loadFailure && !own.every(reviverOf)) conversation(id).showFailure(loadFailure);
+        restore(
+          conversation(id),
+          own.filter(reviverOf).map((record) => [record, reviverOf(record)!]),
+        );
+      }
     }
-    const unknown = saved.filter((record) => !known.includes(record));
-    if (mayLoad && unknown.length > 0)
-      standIn.load().then(() => takeOver(unknown, false), core.report);
+    if (saved.every(reviverOf)) revive();
+    else standIn.loadFirst(revive);
   }
 
   function start(): () => void {

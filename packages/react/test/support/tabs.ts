@@ -79,7 +79,7 @@ export function promptsIn(session) {
 }
 
 /** Keeps a tab's frames, and lets a test cut that one tab off or tamper with what it hears. */
-function tapSockets(acp) {
+export function tapSockets(acp) {
   const tap = {
     sent: [],
     sockets: [],

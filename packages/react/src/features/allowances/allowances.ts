@@ -71,6 +71,8 @@ function revokeCommand(session: Conversation, allowanceId: string): UserCommand 
     id: commandIdOf(allowanceId),
     kind: "revoke",
     waitsFor: [],
+    // Like an option, it must hold for each prompt and each edit that follows.
+    countsAs: "option",
     saved: { allowanceId },
     async send(peer) {
       await peer.call(REVOKE_ALLOWANCE, { sessionId: session.id, allowanceId });

@@ -13,5 +13,17 @@ export default defineConfig(({ command }) => ({
   base: "./",
   plugins: [react(), command === "serve" && devServer()],
   resolve: { tsconfigPaths: true },
-  build: { outDir: "../dist/playground", emptyOutDir: true },
+  build: {
+    outDir: "../dist/playground",
+    emptyOutDir: true,
+    rolldownOptions: {
+      // The components need the features at once, so the store's late import of them rightly makes
+      // no chunk. An app is not warned of that, because it has the store in node_modules.
+      onLog(level, log, print) {
+        const expected =
+          log.code === "INEFFECTIVE_DYNAMIC_IMPORT" && log.message.includes("features/index.ts");
+        if (!expected) print(level, log);
+      },
+    },
+  },
 }));

@@ -9,4 +9,3 @@ export {
 export type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 export type { Transport } from "./peer.js";
 export { AcpServer } from "./server.js";
-export { userIdOf } from "./users.js";

@@ -2,7 +2,7 @@ import { isTextBlock, textBlock, type SessionUpdate, type UpdateMeta } from "#pr
 import { isChunk, type Chunk } from "../projection/framer.js";
 
 type Call = SessionUpdate<"tool_call_update">;
-type Message = SessionUpdate<"agent_message" | "agent_thought">;
+type WholeText = SessionUpdate<"agent_message" | "agent_thought">;
 
 /**
  * Joins the updates of each message and each call into one, in the place of the first. The result
@@ -57,7 +57,8 @@ function callKeyOf(update: SessionUpdate): string | undefined {
 
 /** Undefined if no single update can stand for the two. */
 function join(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | undefined {
-  if ("messageId" in later) return joinText(earlier as Chunk | Message, later as Chunk | Message);
+  if ("messageId" in later)
+    return joinText(earlier as Chunk | WholeText, later as Chunk | WholeText);
   // Without the call's first update, its status is unknown, and so is what a piece of output means.
   if (earlier.sessionUpdate !== "tool_call_update" || earlier.name === undefined) return undefined;
   if (later.sessionUpdate === "tool_call_content_chunk") return addOutput(earlier, later);
@@ -69,7 +70,7 @@ function join(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | und
   return { ...earlier, ...Object.fromEntries(changes), _meta };
 }
 
-function joinText(earlier: Chunk | Message, later: Chunk | Message): SessionUpdate | undefined {
+function joinText(earlier: Chunk | WholeText, later: Chunk | WholeText): SessionUpdate | undefined {
   if (!isChunk(later)) return { ...later, _meta: joinMeta(earlier, later) };
   if (!isChunk(earlier) || !isTextBlock(earlier.content) || !isTextBlock(later.content))
     return undefined;

@@ -12,7 +12,7 @@ export class UnreadableFileError extends Error {
 }
 
 /** The parts that a tool's result holds, if it is a list of them. */
-export function partsWithin(part: Part): Part[] {
+function partsWithin(part: Part): Part[] {
   const isList = part.type === "tool-result" && part.output.type === "content";
   return isList ? (part.output as { value: Part[] }).value : [];
 }

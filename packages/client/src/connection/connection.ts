@@ -103,7 +103,7 @@ export class Connection {
     };
   }
 
-  /** That of the server that was last reached. */
+  /** The dialect of the server that was last reached. */
   get dialect(): Dialect {
     return this.#dialect;
   }

@@ -1,6 +1,6 @@
 /** The engine as the store uses it. It is shared between workspaces, and is not exported. */
 export { Chain } from "../connection/chain.js";
-export type { Connection, Timer } from "../connection/connection.js";
+export type { Timer } from "../connection/connection.js";
 export type { Params, Peer } from "../connection/peer.js";
 export { hasCode } from "../errors.js";
 export { Engine } from "../session/engine.js";

@@ -3,7 +3,7 @@ import { hasCode, TantraAcpError } from "../errors.js";
 import type { AgentRequests } from "./agent-requests.js";
 import { inOrder } from "./delivery.js";
 import type { Addressed, SessionLog } from "./session-log.js";
-import { readOpened, readPage, readTitle, type Opened, type Page } from "./shapes.js";
+import { readOpened, readPage, readTitle, type Opened, type ListedPage } from "./shapes.js";
 import type { Apply, Shared } from "./shared.js";
 
 const FROM_START = { type: "start" };
@@ -53,7 +53,7 @@ export class SessionMethods {
     return result;
   }
 
-  async list(params: Params): Promise<Page> {
+  async list(params: Params): Promise<ListedPage> {
     const { logs, signIn, delivery } = this.#shared;
     const page = readPage(await signIn.request("session/list", params));
     await delivery.run(() => delivery.now(logs.noteListed(page.sessions)));

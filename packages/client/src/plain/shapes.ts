@@ -259,7 +259,7 @@ export interface Listed {
   additionalDirectories?: string[];
 }
 
-export interface Page {
+export interface ListedPage {
   sessions: Listed[];
   nextCursor?: string;
 }
@@ -289,8 +289,8 @@ export function readOpened(result: object): Opened {
   return opened(result) as Opened;
 }
 
-export function readPage(result: object): Page {
-  return page(result) as Page;
+export function readPage(result: object): ListedPage {
+  return page(result) as ListedPage;
 }
 
 /** The title that the agent stored, from the result of `session/set_title`. */

@@ -44,7 +44,7 @@ export class Engine<Kind extends Session> {
     return this.connection.dialect;
   }
 
-  /** There once every session has been resumed on it. */
+  /** The peer, once every open session has been resumed on its socket. */
   get openPeer(): Peer | undefined {
     return this.connection.status === "open" ? this.connection.peer : undefined;
   }

@@ -26,10 +26,6 @@ export function lastEntryKey(view: SessionView): string | undefined {
   return entriesField.of(view).lastKey;
 }
 
-export function entryCount(view: SessionView): number {
-  return entriesField.of(view).size;
-}
-
 export function viewOf(transcript: Transcript, sessionId: string): SessionView | undefined {
   return sessionsField.of(transcript).get(sessionId);
 }

@@ -1,4 +1,4 @@
-import { entryCount, entryKey, entryKeys, entryOf, rosterEntryOf, viewOf } from "#entries";
+import { entryKey, entryKeys, entryOf, rosterEntryOf, viewOf } from "#entries";
 import fc from "fast-check";
 import { apply, empty, reset } from "tantra-acp/client";
 import { expect, test } from "vitest";
@@ -85,7 +85,7 @@ function expectAlike({ fast, slow }) {
     const view = viewOf(fast, sessionId);
     const keys = entries.map(entryKey);
     expect(keys.map((key) => entryOf(view, key))).toEqual(entries);
-    expect([entryKeys(view), entryCount(view)]).toEqual([keys, keys.length]);
+    expect(entryKeys(view)).toEqual(keys);
     expect(entryOf(view, "agent:id0") !== undefined).toBe(keys.includes("agent:id0"));
   }
   expect(rosterEntryOf(fast, "id0")).toEqual(slow.roster.id0);

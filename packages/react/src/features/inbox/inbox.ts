@@ -2,7 +2,7 @@ import { askOf, type AskAnswer, type TantraAcpError } from "tantra-acp/client";
 import { applyToView, clickCommand, keep, keepEach, Notices, wordsOf } from "#engine";
 import type { Conversation, Peer, SessionPart } from "#engine";
 import { INBOX_CHANGED, listOf, newCommandId, UNWATCH_INBOX, WATCH_INBOX } from "#protocol";
-import type { AskResult, InboxChanged, InboxEntry } from "#protocol";
+import type { AskResult, InboxChanged, InboxEntry, WatchInbox } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
 import { draftName } from "../../store/storage.js";
 import type { InboxAsk, InboxState } from "../../store/types.js";
@@ -25,7 +25,7 @@ export interface InboxPlugin extends Plugin {
   dismissNotice(this: void, noticeId: string): void;
 }
 
-interface Row {
+interface InboxRow {
   ask: InboxAsk;
   /** The session whose outbox takes the answer. Its chat, if that is open, then shows the click too. */
   sessionId: string;
@@ -37,7 +37,7 @@ interface Row {
 export function inbox(core: Core): InboxPlugin {
   const notices = new Notices("inbox", core.notes);
   const retainers = new Set<{ limit: number }>();
-  let rows = new Map<string, Row>();
+  let rows = new Map<string, InboxRow>();
   let totals = { count: 0, capped: false };
   /** What the server was last asked for. */
   let watch: { peer: Peer; limit: number; loaded?: boolean } | undefined;
@@ -56,7 +56,7 @@ export function inbox(core: Core): InboxPlugin {
 
   async function load(asked: NonNullable<typeof watch>): Promise<void> {
     try {
-      await asked.peer.call(WATCH_INBOX, { limit: asked.limit });
+      await asked.peer.call(WATCH_INBOX, { limit: asked.limit } satisfies WatchInbox);
       asked.loaded = true;
       notices.retract(WATCH_INBOX);
     } catch (cause) {
@@ -77,7 +77,7 @@ export function inbox(core: Core): InboxPlugin {
     core.report(error);
   }
 
-  function rowOf({ askId, message, requestedBy, raisedAt, chat }: InboxEntry): Row {
+  function rowOf({ askId, message, requestedBy, raisedAt, chat }: InboxEntry): InboxRow {
     const { sessionId, _meta } = message.params;
     const call = listOf(_meta?.["tantra-acp"]?.call).reduce(applyToView, undefined);
     const noticeId = NOTICE + askId;
@@ -108,7 +108,7 @@ export function inbox(core: Core): InboxPlugin {
       }
     }
 
-    const row: Row = {
+    const row: InboxRow = {
       sessionId: chat?.sessionId ?? sessionId,
       ask: {
         ...asked,
@@ -129,7 +129,7 @@ export function inbox(core: Core): InboxPlugin {
     return row;
   }
 
-  function isAnswering({ counted, sessionId, ask }: Row): boolean {
+  function isAnswering({ counted, sessionId, ask }: InboxRow): boolean {
     return counted ?? core.engine.sessions.get(sessionId)?.outbox.get(ask.askId) !== undefined;
   }
 

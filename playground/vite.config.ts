@@ -17,6 +17,10 @@ export default defineConfig(({ command }) => ({
     outDir: "../dist/playground",
     emptyOutDir: true,
     rolldownOptions: {
+      // With React in it, the first chunk is over the size at which Vite warns.
+      output: {
+        codeSplitting: { groups: [{ name: "react", test: /node_modules.react(-dom)?\b/ }] },
+      },
       // The components need the features at once, so the store's late import of them rightly makes
       // no chunk. An app is not warned of that, because it has the store in node_modules.
       onLog(level, log, print) {

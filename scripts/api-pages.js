@@ -112,7 +112,7 @@ function listOf(declarations, from) {
 function proseOf(comment) {
   const text = comment.replaceAll(/^\/\*\* ?|\s*\*\/$|^ \* ?/gm, "");
   const [prose, ...examples] = text.split("@example");
-  return [prose.trim(), ...examples.map((code) => `For example:\n\n${fenced(code.trim())}`)];
+  return [prose.trim(), ...examples.map((code) => fenced(`// Example\n${code.trim()}`))];
 }
 
 function section(head) {
@@ -128,7 +128,7 @@ function section(head) {
     .toSorted(byName);
   const [prose, ...examples] = proseOf(head.parts[0].comment);
   const see = others.length > 0 ? `See ${listOf(others, head.page)}.` : "";
-  return [`### ${head.name}`, prose, fenced(code.join("\n\n")), see, ...examples];
+  return [`### ${head.name}`, prose, ...examples, fenced(code.join("\n\n")), see];
 }
 
 function pageOf({ path, page, exported }, ours) {

@@ -36,6 +36,7 @@ export {
   QueueFullError,
   Runtime,
   RuntimeClosedError,
+  SessionExistsError,
   SessionNotFoundError,
   StoreDamagedError,
   TurnEndedError,

@@ -15,7 +15,7 @@ const PUBLIC = {
     CommandConflictError ConfigRefusedError FamilyCallError
     FileNotFoundError FileRefusedError ForkRefusedError
     InvalidPromptError MemoryStore ModelBusyError PublicError QueueFullError Runtime RuntimeClosedError
-    SessionNotFoundError StoreDamagedError TurnEndedError TurnInterruptedError
+    SessionExistsError SessionNotFoundError StoreDamagedError TurnEndedError TurnInterruptedError
     UnavailableError WriterRequiredError
     askForm askToVisit createTestServer demo fileOf
     replay room scenario`,

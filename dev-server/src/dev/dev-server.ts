@@ -18,9 +18,9 @@ export interface StoredBackendOptions extends Omit<BackendOptions, "store" | "ho
 }
 
 export interface DevServerOptions extends StoredBackendOptions, AccessOptions {
-  /** 0 picks a free one. */
+  /** By default 4780. 0 picks a free one. */
   port?: number;
-  /** One that is not loopback needs a `token`. */
+  /** By default 127.0.0.1. One that is not loopback needs a `token`. */
   host?: string;
   /** Required of every socket, as `?token=`. With an external agent one is made, unless you give it. */
   token?: string;

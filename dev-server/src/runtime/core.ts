@@ -32,7 +32,9 @@ export interface RuntimeOptions {
   clientToolGraceMs?: number;
   /** The limits of uploads. */
   files?: FileOptions;
+  /** How fast scenarios speak. By default a word takes 25 ms. */
   pacing?: Partial<Pacing>;
+  /** By default the console. */
   logger?: Logger;
   /**
    * Words what an agent or a tool threw, for the page and recordings. Where it returns nothing,
@@ -46,6 +48,7 @@ export interface RuntimeOptions {
   onEvent?: EventHandler;
   /** Makes the UUIDs of root sessions. All other ids are derived. */
   newId?: () => string;
+  /** The clock for stored times and for deadlines. */
   now?: () => Date;
 }
 
@@ -57,7 +60,9 @@ export interface CloseOptions {
 export interface RootOptions {
   /** A lowercase UUID. If it has ever been a session's, `create` throws `SessionExistsError`. */
   id?: string;
+  /** The agent's name in the Runtime. Under `serveAcp` that is `assistant`, unless you gave a `name`. */
   agent: string;
+  /** What the server's `scope` would stamp on it. Under `serveAcp` that has `owner`, the user's id. */
   metadata?: Record<string, string>;
   /** What came from a browser, and so is not to be trusted. */
   clientMetadata?: Record<string, string>;

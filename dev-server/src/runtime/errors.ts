@@ -29,6 +29,7 @@ function knowAcrossCopies(base: new () => Error, mark: symbol): void {
   });
 }
 
+/** No session has this id, or it has been deleted. */
 export class SessionNotFoundError extends Error {
   override readonly name = "SessionNotFoundError";
 
@@ -44,12 +45,13 @@ export async function unlessGone(work: Promise<unknown>): Promise<void> {
   });
 }
 
-/** Another claim has fenced this writer. */
+/** This writer was released, or another tab has taken over. */
 export class WriterRequiredError extends Error {
   override readonly name = "WriterRequiredError";
   override readonly message = "The writer was released or replaced";
 }
 
+/** A command id was used again, with other content than the first time. */
 export class CommandConflictError extends Error {
   override readonly name = "CommandConflictError";
 
@@ -58,15 +60,17 @@ export class CommandConflictError extends Error {
   }
 }
 
+/** The session's queue is full, or the user has too many chats at work. Try again later. */
 export class QueueFullError extends Error {
   override readonly name = "QueueFullError";
 }
 
-/** The place is no turn's start, or the fork would pass a limit. */
+/** A chat can be forked only at a prompt, and only within the limits on versions. */
 export class ForkRefusedError extends Error {
   override readonly name = "ForkRefusedError";
 }
 
+/** On a store that workers share, a chat's model cannot change while the chat is at work. */
 export class ModelBusyError extends Error {
   override readonly name = "ModelBusyError";
   override readonly message = "The model cannot change while coordinated work is active";
@@ -83,6 +87,7 @@ export class LeaseLostError extends UnavailableError {
   override readonly message = "This worker does not hold the lease";
 }
 
+/** The Runtime has not been started, or has been closed. */
 export class RuntimeClosedError extends Error {
   override readonly name = "RuntimeClosedError";
   override readonly message = "The Runtime is not running: call `await runtime.start()` first";

@@ -13,7 +13,7 @@ const Task = z.object({
 /** A symbol, so that it survives a spread and no provider is sent it. */
 const CHILD = Symbol("tantra-acp child");
 
-export type AgentTool<Answer = string> = Tool<z.infer<typeof Task>, Answer>;
+export type AgentTool<Answer = string> = Tool<{ task: string }, Answer>;
 
 export interface AgentToolOptions<Answer = string> extends Pick<
   AgentTool<Answer>,

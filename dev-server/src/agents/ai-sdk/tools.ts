@@ -15,7 +15,7 @@ const TURN = Symbol("tantra-acp turn");
  * The turn that a tool runs in, from the second argument of its `execute` or `needsApproval`.
  *
  * @example
- * execute: ({ order }, options) => findOrder(order, { owner: turnOf(options).user })
+ * tool({ inputSchema, execute: ({ order }, options) => findOrder(order, turnOf(options).user) });
  */
 export function turnOf(options: { toolCallId: string }): Turn {
   const turn: Turn | undefined = Object(options)[TURN];

@@ -20,6 +20,7 @@ export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
 
   /** The workspace: an absolute path on the agent's machine. */
   cwd: string;
+  /** More folders of the workspace, also as absolute paths. */
   additionalDirectories?: readonly string[];
   /** One list for all rooms, or a function that makes the list for each agent session. */
   mcpServers?:
@@ -42,6 +43,7 @@ export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
    */
   approval?: ApprovalRule;
 
+  /** This, `role` and `description` present the agent in a room. */
   name?: string;
   role?: string;
   description?: string;

@@ -90,13 +90,16 @@ export interface ScriptTurn extends Asks {
   readonly user: string | undefined;
   /** Counts the session's turns from 1. */
   readonly turn: number;
+  /** The model that the user has picked, if any. */
   readonly model: string | null;
   /** The session as the turn started: its `id`, `parentId`, `title`, `metadata` and so on. */
   readonly session: SessionHeader;
+  /** Aborts when the turn is stopped, or ends in any other way. */
   readonly signal: AbortSignal;
 
   /** Streams a string word by word, or an array chunk by chunk. Calls in a row extend one message. */
   say(text: string | readonly string[], options?: SpeechOptions): Promise<void>;
+  /** As `say`, but the text shows as a thought. */
   think(text: string | readonly string[], options?: SpeechOptions): Promise<void>;
   /** Adds sources to the message that is being said. */
   cite(...sources: Source[]): Promise<void>;
@@ -127,6 +130,7 @@ export interface ScriptTurn extends Asks {
   spawn(agent: string, input: string, name?: string): Promise<string>;
   /** Messages the parent or a child. */
   send(sessionId: string, text: string): Promise<void>;
+  /** Reads a child's header. The transcript shows it as a tool call. */
   status(childId: string): Promise<SessionHeader>;
   /** In a child: hands the parent a result, and closes the child for good. */
   finish(result: unknown): Promise<void>;
@@ -137,8 +141,11 @@ export interface ScriptTurn extends Asks {
   commands(commands: readonly SlashCommand[]): Promise<void>;
   /** Offers these prompts once the turn has completed. */
   suggest(prompts: readonly string[]): Promise<void>;
+  /** Reports how full the context is, which the context meter shows. */
   usage(usage: Usage): Promise<void>;
+  /** Shows that the conversation so far was replaced by this summary. */
   compact(summary: string): Promise<void>;
+  /** Names the session. */
   title(title: string): Promise<void>;
   notice(title: string, severity?: "info" | "warning" | "error"): Promise<void>;
 

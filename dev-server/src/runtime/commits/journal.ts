@@ -6,7 +6,10 @@ import { SessionNotFoundError, LeaseLostError, UploadNotFoundError } from "../er
 import { reportsOf } from "../reports/reports.js";
 import { Draft } from "./draft.js";
 
+/** The `id` that was given to `runtime.create` belongs to a session, or did until that was deleted. */
 export class SessionExistsError extends Error {
+  override readonly name = "SessionExistsError";
+
   constructor(sessionId: string) {
     super(`The session id ${sessionId} has been used before`);
   }

@@ -77,7 +77,10 @@ export const Recording = z.object({
   files: z.record(z.string(), z.base64()).optional(),
 });
 
-/** A session and its subagents as plain JSON, with no session ids and no timestamps. */
+/**
+ * A session and its subagents as plain JSON, with no session ids and no timestamps. Its fields are
+ * listed in docs/internals/formats.md.
+ */
 export type Recording = z.infer<typeof Recording>;
 export type RecordedTurn = z.infer<typeof Turn>;
 export type Step = z.infer<typeof Step>;

@@ -165,10 +165,12 @@ export interface SessionState {
   /** With `history: "recent"`: there are entries before these, which `loadEarlier` fetches. */
   hasEarlier: boolean;
   loadingEarlier: boolean;
+  /** What this session's own agent is doing, and how its last turn ended. */
   state: SessionView["state"];
   /** Whether this session or any of its descendants is at work or waits for an answer. */
   running: boolean;
   title: string | null;
+  /** The agent's options, such as its model, with their choices and current values. */
   configOptions: readonly ConfigOption[];
   /** In a room, that of whoever reported last. */
   usage: Usage | null;
@@ -183,6 +185,7 @@ export interface SessionState {
   queue: readonly QueuedPrompt[];
   /** A prompt can join the agent's running turn: show "Send now". */
   steerable: boolean;
+  /** This tab's prompts that the session does not show yet. */
   outbox: readonly OutboxItem[];
   /** The actions that wait for the server, oldest first. */
   pending: readonly PendingAction[];
@@ -198,6 +201,7 @@ export interface SessionState {
   userId: string | null;
   /** Set for a subagent, which is read-only. */
   parentId: string | null;
+  /** The session's subagents. */
   roster: readonly RosterItem[];
   /** The pending asks of this session and its descendants: those that this user may answer first, each oldest first. */
   asks: readonly PendingAsk[];

@@ -110,6 +110,7 @@ export function textBlock(text: string): TextBlock {
   return { type: "text", text };
 }
 
+/** Narrows a block of a message to text. */
 export function isTextBlock(block: ContentBlock): block is TextBlock {
   return block.type === "text" && typeof block.text === "string";
 }

@@ -58,6 +58,7 @@ export interface AgentChatProps
   subagentId?: string | null;
   /** Called when the user opens or leaves a subagent. */
   onSubagentChange?: (subagentId: string | null) => void;
+  /** Components of your own, in place of any of its parts. */
   components?: Partial<ChatParts>;
   /** Default: the system's. */
   theme?: "light" | "dark";

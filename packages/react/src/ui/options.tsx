@@ -43,6 +43,7 @@ interface TypedCard {
 
 /** How the components word and render things. */
 export interface UiOptions {
+  /** Replaces any of the words in `defaultLabels`, to translate or reword them. */
   labels?: Partial<Labels>;
   /** Replaces the renderer of a kind of entry. */
   renderers?: Partial<EntryRenderers>;

@@ -1,6 +1,6 @@
 import type { CallFacts } from "../reports.js";
 
-/** `ask` puts the request to whoever holds the session's writer. */
+/** `ask` puts the request to a person, as an approval. */
 export type Decision = "allow" | "deny" | "ask";
 
 export interface PermissionRequest extends CallFacts {

@@ -8,6 +8,7 @@ import { Panel } from "./panel.js";
 export interface RosterProps extends SessionProps {
   /** The subagent whose transcript is shown. */
   selectedId?: string | null;
+  /** Called with a subagent's session id when the user picks it. */
   onSelect?: (sessionId: string) => void;
 }
 

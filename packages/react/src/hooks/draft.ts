@@ -1,7 +1,7 @@
 import { useCallback, useSyncExternalStore } from "react";
-import { conversationOf, conversations } from "../features/forks/conversations.js";
 import { draftName, type TabStorage } from "../store/storage.js";
 import { internalsOf } from "../store/store.js";
+import { conversationOf, conversations } from "../store/versions.js";
 import { useCoreStore } from "./provider.js";
 import { useRetain } from "./select.js";
 

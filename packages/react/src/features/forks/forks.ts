@@ -5,7 +5,7 @@ import { entryKeys, entryOf } from "#entries";
 import { isTextBlock, newCommandId, textBlock } from "#protocol";
 import type { ContentBlock, NewSessionResult, PromptContext } from "#protocol";
 import type { Plugin } from "../../store/feature.js";
-import { conversationOf, noteVersions } from "./conversations.js";
+import { conversationOf, noteVersions } from "../../store/versions.js";
 
 interface ForkRequest {
   /** The entry of the prompt that is replaced. */

@@ -2,8 +2,8 @@ import { useEffect, useMemo, useSyncExternalStore } from "react";
 import { useCoreStore } from "../../hooks/provider.js";
 import { useRetain } from "../../hooks/select.js";
 import { internalsOf } from "../../store/store.js";
+import { conversationOf, conversations } from "../../store/versions.js";
 import { list as listFeature } from "../list/list.js";
-import { conversationOf, conversations } from "./conversations.js";
 
 /**
  * The other versions of a session's conversation that are at work or wait for an answer.

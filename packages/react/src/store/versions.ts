@@ -1,7 +1,7 @@
 /** Each version is a session of its own, while its user sees one conversation. This ties them together. */
 import type { Conversation, SessionPart } from "#engine";
 import { listOf, type SessionUpdate } from "#protocol";
-import type { Plugin } from "../../store/feature.js";
+import type { Plugin } from "./feature.js";
 
 type Notes = Conversation["host"]["notes"];
 

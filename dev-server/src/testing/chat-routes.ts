@@ -1,57 +1,87 @@
+/** The two ways in which `useChat` reaches a Playwright test's server: by a route, and on its port. */
 import { randomUUID } from "node:crypto";
-import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Route as PageRoute } from "@playwright/test";
-import type { AcpAuth } from "../acp/index.js";
+import type { BrowserContext, Page, Route } from "@playwright/test";
 import { allowOrigin, sendWebResponse, webRequestOf } from "../chat/node-route.js";
+import type { ChatListener } from "../chat/node-route.js";
 import { isChatPath } from "../chat/route.js";
 import { devAccess } from "../dev/access.js";
 import { Admission } from "../transports/admission.js";
-import type { InProcessServer } from "./test-server.js";
+
+/** It rejects if the network would have failed. */
+type Answer = (request: Request) => Promise<Response>;
+
+/** Gives a stream's next text, or nothing at its end. */
+type Read = (stream: number, cancel?: boolean) => Promise<string | undefined>;
 
 /**
- * The route of `useChat` on a Playwright test's port. Playwright can fulfil a request only with a
- * whole body, so a page's request is sent on to here, where it streams and can really be cut.
+ * A handler for `target.route`. Playwright fulfils a request only with a whole body, and a browser
+ * may not let a page be sent on to a local port. So the body is the number of a stream, which the
+ * page's `fetch` then reads from here.
  */
-export class ChatRoutes {
-  readonly #server: InProcessServer;
-  readonly #origin: string;
-  readonly #admission = new Admission(devAccess({ allowMissingOrigin: true }), console);
-  /** By the secret that starts its paths: who a route's requests come from. Any origin may use one. */
-  readonly #routed = new Map<string, string | AcpAuth | undefined>();
+export async function chatHandlerFor(
+  target: Page | BrowserContext,
+  answer: Answer,
+): Promise<(route: Route) => Promise<void>> {
+  const name = `tantra-acp-${randomUUID()}`;
+  const streams: ReadableStreamDefaultReader<string>[] = [];
+  const read: Read = async (stream, cancel) => {
+    if (cancel) await streams[stream]!.cancel();
+    return (await streams[stream]!.read()).value;
+  };
+  await target.exposeFunction(name, read);
+  await target.addInitScript(readStreamsBy, name);
 
-  constructor(server: InProcessServer, origin: string) {
-    this.#server = server;
-    this.#origin = origin;
-  }
+  return async (route) => {
+    const sent = route.request();
+    const init = { method: sent.method(), headers: sent.headers(), body: sent.postData() };
+    const response = await answer(new Request(sent.url(), init)).catch(() => undefined);
+    if (!response) return route.abort();
+    const { status, body } = response;
+    const headers = Object.fromEntries(response.headers);
+    if (status !== 200) return route.fulfill({ status, headers, body: await response.text() });
+    const stream = streams.push(body!.pipeThrough(new TextDecoderStream()).getReader()) - 1;
+    // A page of another origin can read this header, and few others.
+    const contentType = `text/event-stream; source=${name}`;
+    return route.fulfill({ headers, contentType, body: String(stream) });
+  };
+}
 
-  /** A handler for `page.route`. */
-  handler(user: string | AcpAuth | undefined): (route: PageRoute) => Promise<void> {
-    const secret = randomUUID();
-    this.#routed.set(secret, user);
-    return (route) => {
-      const { protocol, pathname, search } = new URL(route.request().url());
-      const url = `${this.#origin}/${secret}${pathname}${search}`;
-      // `continue` cannot change the protocol.
-      if (protocol === "http:") return route.continue({ url });
-      return route.fulfill({ status: 307, headers: { location: url } });
-    };
-  }
+/** Runs in the page. */
+function readStreamsBy(name: string): void {
+  const { fetch } = globalThis;
+  globalThis.fetch = async (input, init) => {
+    const response = await fetch(input, init);
+    if (!response.headers.get("content-type")?.endsWith(name)) return response;
+    const read = Reflect.get(globalThis, name) as Read;
+    const stream = Number(await response.text());
+    const texts = new ReadableStream<string>({
+      async pull(controller) {
+        const text = await read(stream).catch(() => {
+          throw new TypeError("network error");
+        });
+        if (text === undefined) controller.close();
+        else controller.enqueue(text);
+      },
+      cancel: () => void read(stream, true).catch(() => {}),
+    });
+    const signal = init?.signal ?? (input as Partial<Request>).signal;
+    return new Response(texts.pipeThrough(new TextEncoderStream(), { signal }), response);
+  };
+}
 
-  /** Returns whether it has taken the request. */
-  take(request: IncomingMessage, response: ServerResponse): boolean {
-    const [pathname = ""] = request.url!.split("?", 1);
-    const [, secret = ""] = pathname.split("/");
-    if (this.#routed.has(secret)) request.url = request.url!.slice(secret.length + 1);
-    else if (!isChatPath(pathname) || !this.#admission.acceptsOrigin(request)) return false;
+/** Serves `acp.chatUrl` to pages on this machine. */
+export function chatsOnPort(answer: Answer): ChatListener {
+  const admission = new Admission(devAccess({ allowMissingOrigin: true }), console);
+  return (request, response) => {
+    if (!isChatPath(request.url!.split("?", 1)[0]!) || !admission.acceptsOrigin(request))
+      return false;
     // A browser repeats a request that fails on a connection that it has used before.
     response.setHeader("connection", "close");
-    const answered =
-      allowOrigin(request, response) ??
-      this.#server.answerChat(webRequestOf(request, response), this.#routed.get(secret));
+    const answered = allowOrigin(request, response) ?? answer(webRequestOf(request, response));
     Promise.resolve(answered).then(
-      (answer) => sendWebResponse(answer, response),
+      (reply) => sendWebResponse(reply, response),
       () => response.destroy(),
     );
     return true;
-  }
+  };
 }

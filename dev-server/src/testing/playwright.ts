@@ -6,7 +6,7 @@ import { CHAT_PATH } from "../chat/route.js";
 import { devAccess } from "../dev/access.js";
 import { Site } from "../dev/site.js";
 import { CloseCode } from "../transports/socket.js";
-import { ChatRoutes } from "./chat-routes.js";
+import { chatHandlerFor, chatsOnPort } from "./chat-routes.js";
 import type { TestServer, TestServerOptions } from "./control.js";
 import { beginTest, currentProbe, inFaultRun } from "./fault-run/current-probe.js";
 import { transportOver } from "./intercepted.js";
@@ -69,16 +69,15 @@ export const test = base.extend<AcpTestOptions & { acp: AcpFixture }>({
     if (inFaultRun) joinFaultRun(testInfo);
     const testServer = new InProcessServer({ gateTimeoutMs: GATE_TIMEOUT_MS, ...acpOptions });
     await testServer.ready();
-    const site = await Site.listen(0, "127.0.0.1");
-    const chats = new ChatRoutes(testServer, site.url);
-    serve(site, testServer, chats);
+    const site = await listen(testServer);
     const route: AcpFixture["route"] = async (target, url, user) => {
       for (const matcher of withAnyQuery(url))
         await target.routeWebSocket(matcher, (socket) => serveRouted(testServer, socket, user));
     };
     const routeChat: AcpFixture["routeChat"] = async (target, url, user) => {
+      const handler = await chatHandlerFor(target, (sent) => testServer.answerChat(sent, user));
       for (const matcher of withResumes(url).flatMap(withAnyQuery))
-        await target.route(matcher, chats.handler(user));
+        await target.route(matcher, handler);
     };
     const urls = { url: site.webSocketUrl, chatUrl: site.url + CHAT_PATH, playgroundUrl: site.url };
     await provide(Object.assign(testServer, urls, { route, routeChat }));
@@ -129,7 +128,9 @@ function announceOnline(page: Page): Promise<boolean> {
   return page.evaluate(() => dispatchEvent(new Event("online")));
 }
 
-function serve(site: Site, testServer: InProcessServer, chats: ChatRoutes): void {
+async function listen(testServer: InProcessServer): Promise<Site> {
+  const site = await Site.listen(0, "127.0.0.1");
+  const chats = chatsOnPort(testServer.fetch);
   const recordings = recordingRoute(() => testServer.runtime, {});
   site.serve(
     {
@@ -147,9 +148,9 @@ function serve(site: Site, testServer: InProcessServer, chats: ChatRoutes): void
         return auth;
       },
     },
-    (request, response, next) =>
-      chats.take(request, response) || recordings(request, response, next),
+    (request, response, next) => chats(request, response) || recordings(request, response, next),
   );
+  return site;
 }
 
 function serveRouted(

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { expect, test } from "tantra-acp/playwright";
 import { scenario } from "tantra-acp/server";
 
@@ -17,26 +19,41 @@ async function read([api, text]) {
   for await (const piece of body.pipeThrough(new TextDecoderStream())) document.body.append(piece);
 }
 
-for (const [site, api, route] of [
-  ["http://app.test", "/api/chat", "**/api/chat"],
-  ["https://app.test", "/api/chat", "https://app.test/api/chat"],
-  ["https://app.test", "https://api.test/chat", /api\.test\/chat$/],
-  ["http://app.test", "http://api.test/chat", /api\.test\/chat$/],
+async function streamsBreaksAndResumes({ acp, page }, api) {
+  await acp.use(held);
+  const reading = page.evaluate(read, [api, "hi"]).catch((error) => error.message);
+  await expect(page.locator("body")).toContainText("Hello, ada.");
+  await acp.dropSockets();
+  expect(await reading).toContain("network error");
+  await acp.refuseConnections();
+  await expect(page.evaluate(read, [api])).rejects.toThrow("Failed to fetch");
+  await acp.acceptConnections();
+  await acp.release("greeted");
+  await page.evaluate(read, [api]);
+  await expect(page.locator("body")).toContainText(/Bye\..*\[DONE\]/s);
+}
+
+for (const [api, route] of [
+  ["/api/chat", "**/api/chat"],
+  ["https://api.test/chat", /api\.test\/chat$/],
 ]) {
-  test(`${api} on ${site} streams, breaks and resumes`, async ({ acp, page }) => {
-    await acp.use(held);
-    await page.route(`${site}/`, (own) => own.fulfill({ contentType: "text/html", body: "" }));
+  test(`a route for ${api} streams, breaks and resumes`, async ({ acp, page }) => {
+    await page.route("https://app.test/", (own) =>
+      own.fulfill({ contentType: "text/html", body: "" }),
+    );
     await acp.routeChat(page, route, "ada");
-    await page.goto(site);
-    const reading = page.evaluate(read, [api, "hi"]).catch((error) => error.message);
-    await expect(page.locator("body")).toContainText("Hello, ada.");
-    await acp.dropSockets();
-    expect(await reading).toContain("network error");
-    await acp.release("greeted");
-    await page.evaluate(read, [api]);
-    await expect(page.locator("body")).toContainText(/Bye\..*\[DONE\]/s);
+    await page.goto("https://app.test");
+    await streamsBreaksAndResumes({ acp, page }, api);
   });
 }
+
+test("so does chatUrl, from another port", async ({ acp, page }) => {
+  const site = createServer((_request, response) => response.end("<!doctype html><body>"));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  await page.goto(`http://127.0.0.1:${site.address().port}`).finally(() => site.close());
+  await acp.signIn("ada");
+  await streamsBreaksAndResumes({ acp, page }, acp.chatUrl);
+});
 
 test("chatUrl is for this machine's pages alone", async ({ acp }) => {
   const statusFor = async (origin) =>

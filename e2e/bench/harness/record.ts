@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CHECKOUT } from "./build.js";
 
-const PAGE = "docs/performance.md";
+const PAGE = "docs/internals/performance.md";
 const FIGURES = /(?<=<!-- figures -->\n).*(?=<!-- \/figures -->)/s;
 
 /** Puts a run's report in the docs, in place of the one there. */

@@ -4,7 +4,7 @@ const kindOf = (frame) => updateIn(frame).sessionUpdate;
 const UNREPORTED = "no result: this call was still open when its turn ended";
 
 /**
- * Where our frames are meant to differ from the Python server's; docs/protocol.md says why.
+ * Where our frames are meant to differ from the Python server's; docs/internals/protocol.md says why.
  * Each takes out what only one side sends, and a comparison must name it to use it.
  */
 export const DIFFERENCES = {

@@ -1,4 +1,4 @@
-/** How a feature plugs into a store. "Adding a feature" in docs/architecture.md has an example. */
+/** How a feature plugs into a store. docs/internals/development.md has an example. */
 import type { Attachments, Conversation, ConversationHost, NewChat, PartClass } from "#engine";
 import type { Reviver, SessionActions } from "#engine";
 import type { HistoryMode } from "#protocol";

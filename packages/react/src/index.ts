@@ -14,7 +14,5 @@ export type { Connection, Session, SessionList } from "./store/types.js";
 export * from "./features/allowances/use-allowances.js";
 export * from "./features/client-tools/use-client-tool.js";
 export * from "./features/files/use-files.js";
-export * from "./features/forks/use-busy-versions.js";
 export * from "./features/list/use-sessions.js";
-export type { AsJson, ToolInput, ToolOutput } from "./features/client-tools/tool-types.js";
 export * from "./features/inbox/use-inbox.js";

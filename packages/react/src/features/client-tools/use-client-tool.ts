@@ -4,7 +4,8 @@ import { internalsOf } from "../../store/store.js";
 import { clientTools, type ClientToolContext, type ClientToolHandler } from "./client-tools.js";
 import type { ToolInput, ToolOutput } from "./tool-types.js";
 
-export type { ClientToolContext, ClientToolHandler };
+export type { AsJson } from "./tool-types.js";
+export type { ClientToolContext, ClientToolHandler, ToolInput, ToolOutput };
 
 /**
  * Runs the agent's calls of one tool in this page, for as long as the component is mounted.

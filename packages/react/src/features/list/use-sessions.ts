@@ -1,9 +1,10 @@
-import { useCallback, useEffect } from "react";
+import { useCallback, useEffect, useMemo, useSyncExternalStore } from "react";
 import type { ListFilter } from "#protocol";
 import { useCoreStore } from "../../hooks/provider.js";
 import { useDerived, useRetain } from "../../hooks/select.js";
 import { internalsOf } from "../../store/store.js";
 import { UNLOADED, type SessionList, type SessionListState } from "../../store/types.js";
+import { conversationOf, conversations } from "../../store/versions.js";
 import { filterKey, list as listFeature } from "./list.js";
 
 /**
@@ -36,4 +37,34 @@ export function useSessions({ query, status, unread }: ListFilter = {}): Session
     [store, list, actions, key, query, status, unread],
   );
   return useDerived(store, (state) => state.filteredLists[key] ?? state.list, join);
+}
+
+/**
+ * The other versions of a session's conversation that are at work or wait for an answer.
+ *
+ * @example
+ * const busy = useBusyVersions(id);
+ * const stopAll = () => [id, ...busy].forEach((each) => store.session(each).cancel());
+ */
+export function useBusyVersions(sessionId: string | null | undefined): readonly string[] {
+  const store = useCoreStore();
+  useRetain(store, sessionId);
+  const { notes, install } = internalsOf(store);
+  install(conversations);
+  const list = install(listFeature);
+  const hasVersions = useSyncExternalStore(
+    notes.subscribe,
+    () => !!sessionId && conversationOf(notes, sessionId) !== "",
+    () => false,
+  );
+  // It is the list that follows sessions without opening them.
+  useEffect(() => {
+    if (hasVersions) list.members.list.refresh();
+  }, [list, hasVersions]);
+  const busy = useSyncExternalStore(
+    store.subscribe,
+    () => store.getState().list.sessions.find((row) => row.sessionId === sessionId)?.busyIds,
+    () => undefined,
+  );
+  return useMemo(() => busy?.filter((id) => id !== sessionId) ?? [], [busy, sessionId]);
 }

@@ -1,4 +1,4 @@
-// Checks that each relative link of the README and the docs leads to a file, and to a heading in it.
+// Checks that each relative link of the manual and the changelog leads to a file, and to a heading in it.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { marked } from "marked";
@@ -26,7 +26,7 @@ function leadsSomewhere(page, href) {
   return !anchor || tokensOf(target, "heading").map(anchorOf).includes(anchor);
 }
 
-const dead = manualPages().flatMap((page) =>
+const dead = ["CHANGELOG.md", ...manualPages()].flatMap((page) =>
   [...tokensOf(page, "link"), ...tokensOf(page, "image")]
     .filter(({ href }) => !URL.canParse(href) && !leadsSomewhere(page, href))
     .map(({ href }) => `${page}: nothing is at ${href}`),

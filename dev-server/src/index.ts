@@ -12,6 +12,7 @@ export type {
 export { fileOf, type ContentBlock, type FileInfo, type ResourceLink } from "#protocol";
 export { askForm, askToVisit } from "./agents/shared/ask-form.js";
 export type { FormSchema, FormValues } from "#protocol";
+export type { Approval } from "./agents/shared/calls.js";
 export type { FileEdit } from "./agents/shared/git-diff.js";
 export { scenario, type ScenarioOptions } from "./agents/scripted/scenario.js";
 export type * from "./agents/scripted/script.js";

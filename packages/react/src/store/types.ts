@@ -186,6 +186,7 @@ export interface StoreTiming {
 }
 
 export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "webSocketFactory"> {
+  /** In a store, `reconnectStableMs` is 1 s by default. */
   timing?: ClientOptions["timing"] & Partial<StoreTiming>;
   /**
    * With `"recent"`, a session opens at its last entries, and `loadEarlier` adds the rest. A server

@@ -140,7 +140,9 @@ function pageOf({ path, page, exported }, ours) {
     NOTE,
     `# \`${path}\``,
     listOf(values, page),
-    elsewhere.length > 0 ? `It also exports ${listOf(elsewhere, page)}.` : "",
+    elsewhere.length > 0
+      ? `Exported here, and described elsewhere: ${listOf(elsewhere, page)}.`
+      : "",
     ...(values.length > 0 ? ["## Values", ...values.flatMap(section)] : []),
     ...(types.length > 0 ? ["## Types", ...types.flatMap(section)] : []),
   ];

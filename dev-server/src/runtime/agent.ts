@@ -197,7 +197,7 @@ export interface Turn {
   /** Reports changes to the session, from any worker, until the turn ends. A throw is logged. */
   watch(listener: (session: SessionHeader) => unknown): void;
   /**
-   * Waits for the writer's answer, through any number of reconnects. A durable turn that has
+   * Waits for an answer, through any number of reconnects. A durable turn that has
    * nothing else to do is suspended: this never settles, and the next run gets the answer.
    */
   ask(request: AskRequest, options?: AskOptions): Promise<AskResponse>;

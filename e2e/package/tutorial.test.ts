@@ -20,7 +20,7 @@ export default { ...config, timeout: 120_000, use: { ...config.use, launchOption
 test("the tutorial's files make an app whose test passes", async () => {
   const project = mkdtempSync(join(tmpdir(), "tantra-acp-tutorial-"));
   onTestFinished(() => rmSync(project, { recursive: true }));
-  const named = examplesIn(join(CHECKOUT, "docs/tutorial.md")).flatMap(({ code }) => {
+  const named = examplesIn(join(CHECKOUT, "docs/start/tutorial.md")).flatMap(({ code }) => {
     const [, name] = /^\/\/ (\S+)\n/.exec(code) ?? [];
     return name ? [[name, code]] : [];
   });

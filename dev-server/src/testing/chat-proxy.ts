@@ -2,8 +2,8 @@ import type { UIMessageChunk } from "ai";
 import { readChatPost } from "../chat/request.js";
 import { answerChat, type ChatConnect } from "../chat/route.js";
 import { CloseCode } from "../transports/socket.js";
-import { currentProbe } from "./fault-run/current-probe.js";
 import type { FaultPoint } from "./fault-run/protocol.js";
+import type { TestProbe } from "./fault-run/test-probe.js";
 import { realSleep } from "./real-clock.js";
 
 /** A stream that breaks drops what its reader has not taken yet, so the page gets this long to read. */
@@ -18,10 +18,11 @@ const WORD = /\s*\S+\s*|\s+/g;
 export class ChatProxy {
   readonly #connect: ChatConnect;
   readonly #log: (line: string) => void;
-  readonly #probe = currentProbe();
+  readonly #probe: TestProbe | undefined;
   #cut: FaultPoint["http"];
 
-  constructor(connect: ChatConnect, log: (line: string) => void) {
+  constructor(connect: ChatConnect, log: (line: string) => void, probe: TestProbe | undefined) {
+    this.#probe = probe;
     this.#connect = connect;
     this.#log = log;
   }

@@ -95,6 +95,7 @@ export class InProcessServer implements TestServer {
     return new ChatProxy(
       (socket) => this.accept(socket, request.url, user, true),
       (line) => this.#log.note(`HTTP ${number} ${line}`),
+      currentProbe(),
     ).answer(request);
   }
 

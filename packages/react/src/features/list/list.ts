@@ -181,11 +181,8 @@ export function list(core: Core): List {
     constructor(readonly session: Conversation) {}
 
     hear(update: SessionUpdate, sessionId: string): void {
-      if (update.sessionUpdate !== "session_info_update" || isLive()) return;
-      const { title, updatedAt } = update;
-      const { cwd } = core.engine.lifecycle;
-      if (title) rows.retitle(sessionId, title);
-      if (updatedAt) openRows.describe({ sessionId, cwd, title: title ?? undefined, updatedAt });
+      if (update.sessionUpdate === "session_info_update" && update.title && !isLive())
+        rows.retitle(sessionId, update.title);
     }
 
     reset(): void {

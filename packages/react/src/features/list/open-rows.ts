@@ -11,8 +11,6 @@ const OUTSIDE = 1e14;
 export class OpenRows {
   readonly #core: Core;
   readonly #rows: Rows;
-  /** What each open session has said of itself, for a server that cannot be asked for its row. */
-  readonly #infos = new Map<string, SessionInfo>();
   readonly #requested = new Set<string>();
   /** The revision up to which each session has been marked. */
   readonly #marked = new Map<string, number>();
@@ -48,12 +46,6 @@ export class OpenRows {
     }
   }
 
-  describe(info: SessionInfo): void {
-    for (const id of this.#infos.keys())
-      if (!this.#core.engine.sessions.get(id)) this.#infos.delete(id);
-    this.#infos.set(info.sessionId, info);
-  }
-
   /** Call it once the first page is in. `hasMore` says whether a session can be further down. */
   update(live: boolean, hasMore: boolean): void {
     if (this.#generation !== this.#rows.generation) {
@@ -68,12 +60,19 @@ export class OpenRows {
       const read = [...seen].map((id) => this.#rows.get(id)?.conversationId);
       for (const row of this.#rows.all) if (read.includes(row.conversationId)) this.#markRead(row);
     } else {
-      const infos = missing.flatMap((id) => this.#infos.get(id) ?? []);
-      const loaded = infos.filter(
-        ({ sessionId }) => this.#core.engine.sessions.get(sessionId)?.isLive,
-      );
+      const loaded = missing.flatMap((id) => this.#ownInfo(id) ?? []);
       this.#rows.addPage(loaded.map((info) => plainRow(info, hasMore ? OUTSIDE : -OUTSIDE)));
     }
+  }
+
+  /** What an open session says of itself, for a server that cannot be asked for its row. */
+  #ownInfo(sessionId: string): SessionInfo | undefined {
+    const { sessions, lifecycle } = this.#core.engine;
+    const session = sessions.get(sessionId);
+    const view = session?.isLive ? session.feed.view : undefined;
+    if (!view?.updatedAt) return undefined;
+    const { title, updatedAt } = view;
+    return { sessionId, cwd: lifecycle.cwd, title: title ?? undefined, updatedAt };
   }
 
   #request(sessionIds: string[]): void {

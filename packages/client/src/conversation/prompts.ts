@@ -29,7 +29,7 @@ export class PromptCommand implements UserCommand {
   readonly id: string;
   readonly kind = "prompt";
   /** So that it runs with the options that were picked before it, and no earlier Stop hits it. */
-  readonly waitsFor = ["prompt", "stop", "withdraw", "option", "revoke"];
+  readonly waitsFor = ["prompt", "stop", "withdraw", "option"];
   readonly needsWriter = true;
   readonly written: Omit<Prompt, "refusal">;
   error: TantraAcpError | undefined;

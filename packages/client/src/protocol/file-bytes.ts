@@ -104,3 +104,15 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
   return bytes;
 }
+
+/** The Blob of jsdom, where apps are tested, has no `arrayBuffer`. Node has no FileReader. */
+export async function bytesOf(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
+  if (typeof blob.arrayBuffer === "function") return new Uint8Array(await blob.arrayBuffer());
+  const reader = new FileReader();
+  await new Promise((resolve) => {
+    reader.addEventListener("loadend", resolve);
+    reader.readAsArrayBuffer(blob);
+  });
+  if (reader.error) throw reader.error;
+  return new Uint8Array(reader.result as ArrayBuffer);
+}

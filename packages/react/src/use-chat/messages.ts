@@ -1,9 +1,8 @@
 /** Between the parts of a user's message and the blocks of a prompt. */
 import type { FileUIPart, UIMessage } from "ai";
 import { TantraAcpError } from "tantra-acp/client";
-import { fileFieldsOf, fileOf, fromBase64, inlineBytes } from "#protocol";
+import { bytesOf, fileFieldsOf, fileOf, fromBase64, inlineBytes } from "#protocol";
 import { storedFileId, textBlock, toBase64, type ContentBlock } from "#protocol";
-import { bytesOf } from "../features/files/upload.js";
 import type { SessionFiles } from "../store/types.js";
 import { linkFor } from "../store/upload-links.js";
 

@@ -1,4 +1,4 @@
-import { linkTo, objectionTo, toBase64 } from "#protocol";
+import { bytesOf, linkTo, objectionTo, toBase64 } from "#protocol";
 import type { FileInfo, FileLimits, ResourceLink } from "#protocol";
 import { TantraAcpError } from "tantra-acp/client";
 import { hasCode } from "#engine";
@@ -206,16 +206,4 @@ export class Upload {
 
 function refusal(message: string): TantraAcpError {
   return new TantraAcpError("invalid_params", message);
-}
-
-/** The Blob of jsdom, where apps are tested, has no `arrayBuffer`. Node has no FileReader. */
-export async function bytesOf(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
-  if (typeof blob.arrayBuffer === "function") return new Uint8Array(await blob.arrayBuffer());
-  const reader = new FileReader();
-  await new Promise((resolve) => {
-    reader.addEventListener("loadend", resolve);
-    reader.readAsArrayBuffer(blob);
-  });
-  if (reader.error) throw reader.error;
-  return new Uint8Array(reader.result as ArrayBuffer);
 }

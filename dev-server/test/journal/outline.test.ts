@@ -4,11 +4,10 @@ import Libsql from "libsql";
 import pg from "pg";
 import { describe, expect, test } from "vitest";
 import { openStore } from "../../src/serve/open-store.js";
-import { callTopic } from "../../src/journal/outline.js";
+import { callTopic, pagedOutline } from "../../src/journal/outline.js";
 import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
 import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";
 import { Journal, OutageLog } from "../../src/runtime/commits/journal.js";
-import { pagedOutline } from "../../src/runtime/commits/outline-reads.js";
 import { hasPostgres } from "../cluster/support/index.js";
 import { AWKWARD, closing, header, tempDirectory, usePostgres } from "./fixtures.js";
 

@@ -3,7 +3,7 @@ import { EVENT_VERSION } from "../../journal/events.js";
 import type { EventOf, JournalEvent, LoggedEvent } from "../../journal/events.js";
 import type { FileHold } from "../../journal/files.js";
 import { advanceHeader, type OpenTurn, type SessionHeader } from "../../journal/header.js";
-import { entryTopicOf, isChunk } from "../../journal/outline.js";
+import { entryTopicOf, isChunk, pagedOutline } from "../../journal/outline.js";
 import type {
   CommandRecord,
   Commit,
@@ -14,7 +14,6 @@ import type {
 import { fingerprint } from "../../support/ids.js";
 import { activityAfter, listedPartsOf, readThrough, type Listed } from "./activity.js";
 import { CommandConflictError, SessionNotFoundError } from "../errors.js";
-import { pagedOutline } from "./outline-reads.js";
 
 export const PAGE_SIZE = 512;
 export const PAGE_BYTES = 256 * 1024;

@@ -6,7 +6,7 @@ import { nextTask } from "../../support/timing.js";
 import { blocksIn, storedFileIds } from "../attachments.js";
 import { dropInbox } from "../commands/commands.js";
 import { PAGE_BYTES, PAGE_SIZE, pagedEvents, type Draft } from "../commits/draft.js";
-import { pagedOutline } from "../commits/outline-reads.js";
+import { pagedOutline } from "../../journal/outline.js";
 import { endTurn, OpenWork } from "../turn/open-work.js";
 
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;

@@ -1,11 +1,10 @@
 /** A turn's way to what its session has stored: the journal and the files. */
 import type { LoggedEvent } from "../../journal/events.js";
-import { isDelta, type OutlineQuery } from "../../journal/outline.js";
+import { isDelta, pagedOutline, type OutlineQuery } from "../../journal/outline.js";
 import type { Store } from "../../journal/store.js";
 import type { Turn } from "../agent.js";
 import { storedFileIds } from "../attachments.js";
 import { PAGE_BYTES, PAGE_SIZE, pagedEvents } from "../commits/draft.js";
-import { pagedOutline } from "../commits/outline-reads.js";
 import type { Files } from "../files.js";
 import type { Worker } from "../workers/worker.js";
 import type { TurnParts } from "./turn-parts.js";

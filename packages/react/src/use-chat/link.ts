@@ -1,7 +1,7 @@
 import { TantraAcpError } from "tantra-acp/client";
 import { BLANK_SNAPSHOT, takeSnapshot } from "#engine";
 import type { Conversation, Peer, Snapshot } from "#engine";
-import { FIND_CHAT, newCommandId, type FoundChat } from "#protocol";
+import { FIND_CHAT, newCommandId, type FindChat, type FoundChat } from "#protocol";
 import type { Core, Plugin } from "../store/feature.js";
 import { internalsOf } from "../store/store.js";
 import type { AcpStore } from "../store/types.js";
@@ -62,7 +62,7 @@ export class ChatLink {
 
   async find(create = false): Promise<FoundChat> {
     const { engine, newChat } = this.#core;
-    const params = { chatId: this.#chatId, cwd: engine.lifecycle.cwd, create };
+    const params = { chatId: this.#chatId, cwd: engine.lifecycle.cwd, create } satisfies FindChat;
     let found: FoundChat | TantraAcpError | undefined;
     // As a command, it waits through an outage.
     newChat.submit({

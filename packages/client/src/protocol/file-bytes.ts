@@ -80,6 +80,7 @@ export function objectionTo(file: FileInfo, limits: FileLimits, position = 1): s
   return undefined;
 }
 
+/** A size for people to read, such as `1.5 KB`. A KB is 1,024 bytes. */
 export function formatBytes(bytes: number): string {
   const power = [3, 2, 1].find((exponent) => bytes >= 1024 ** exponent) ?? 0;
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KB", "MB", "GB"][power]}`;

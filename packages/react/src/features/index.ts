@@ -1,4 +1,4 @@
-/** The features of a whole store. "Features" in docs/architecture.md says how to add or remove one. */
+/** The features of a whole store. docs/internals/development.md says how to add or remove one. */
 export { allowances } from "./allowances/allowances.js";
 export { files } from "./files/files.js";
 export { forks } from "./forks/forks.js";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { bundleOf, PROVIDER_AND_HOOKS } from "../../../e2e/bench/client/bundle-size.js";
 
-/** The target is 24 kB, and is missed: see docs/internals/performance.md. This keeps the gap from growing. */
+/** The 24 kB target is missed: see docs/internals/performance.md. This keeps the gap from growing. */
 const CEILING_BYTES = 29_400;
 
 let bundle;

@@ -2,7 +2,7 @@ export type * from "../journal/events.js";
 export type { ClientCall, ConfigValue, SessionHeader } from "../journal/header.js";
 export { newHeader } from "../journal/header.js";
 export { listedStatusOf, NO_ACTIVITY } from "../journal/listings.js";
-export type { Listing, ListPlace } from "../journal/listings.js";
+export type { Listing, ListingQuery, ListPlace } from "../journal/listings.js";
 export { callTopic, entryTopicOf, isDelta, isPart, usageTopic } from "../journal/outline.js";
 export { pagedOutline, type OutlineQuery } from "../journal/outline.js";
 export { matchesAny, StoreDamagedError, UnavailableError } from "../journal/store.js";

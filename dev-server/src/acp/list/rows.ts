@@ -2,6 +2,7 @@ import type { ListedStatus, ListRow } from "#protocol";
 import { isUnread, listedStatusOf, matchesAny, NO_ACTIVITY } from "../../runtime/index.js";
 import { SessionNotFoundError, type Listing, type ListPlace } from "../../runtime/index.js";
 import { fingerprint } from "../../support/ids.js";
+import { mayAnswer, showAsk } from "../asks/shown-asks.js";
 import { Refusal } from "../errors.js";
 import { AccessDeniedError, type AcpAuth, type Filter, type RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
@@ -49,7 +50,7 @@ export async function rowOf(
       cwd: root.metadata.acp_cwd ?? "/",
       title: root.title ?? undefined,
       updatedAt: listing.activeAt,
-      status: status === "requires_action" ? await statusAsSeen(peer, root.id) : status,
+      status: status === "requires_action" ? await statusAsSeen(peer, root.id, meta) : status,
       unread: isUnread(activity, readerOf(peer.auth)),
       order: orderOf(listing),
       revision: activity.revision,
@@ -63,15 +64,13 @@ export async function rowOf(
   }
 }
 
-/** An ask that `view` hides cannot be answered, so it must not call anyone to the session. */
-async function statusAsSeen({ host }: Peer, rootId: string): Promise<ListedStatus> {
-  const { runtime, redactor } = host;
-  if (!redactor.redacts) return "requires_action";
-  for (const session of (await runtime.readTree(rootId)).headers) {
-    if (session.pendingAsks.length === 0 || (await redactor.childTitle(session)) === undefined)
-      continue;
-    for (const { seq } of session.pendingAsks) {
-      if ((await redactor.seeAt(session.id, seq))?.event.type === "ask_raised")
+/** An ask calls only those to the session who are shown it and may answer it. */
+async function statusAsSeen(peer: Peer, rootId: string, meta: RequestMeta): Promise<ListedStatus> {
+  const { runtime, redactor } = peer.host;
+  for await (const places of runtime.storedAsks.places({ rootId })) {
+    for (const found of await runtime.storedAsks.find(places)) {
+      if (!(await mayAnswer(peer, { ...found, preview: true }, meta))) continue;
+      if (!redactor.redacts || (await showAsk(peer, found.actor, found.place)))
         return "requires_action";
     }
   }

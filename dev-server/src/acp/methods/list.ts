@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { MAX_LIST_ROWS, searchKey, type ListPage, type ListRow } from "#protocol";
-import { isUnread, NO_ACTIVITY } from "../../runtime/index.js";
+import type { Listing, ListingQuery } from "../../runtime/index.js";
+import { isUnread, NO_ACTIVITY, type Runtime } from "../../runtime/index.js";
+import { nextTask } from "../../support/timing.js";
 import { orderOf, placeAt, readerOf, rowOf } from "../list/rows.js";
 import { Params, parse } from "../params.js";
 import type { Method } from "./method.js";
@@ -21,46 +23,59 @@ const WatchParams = Params.list.pick({ _meta: true, cursor: true }).extend({
 
 const MarkParams = Params.session.extend({ revision: z.int().nonnegative() });
 
-/** A page can be short, or empty, and still have a next: `policy` and `view` thin it out. */
+/**
+ * A page can be short, or empty, and still have a next: `policy` and `view` thin it out. A search
+ * counts only the rows that its user gets, or its cursor would tell of a hidden title or ask.
+ */
 export const watchList: Method = async ({ peer, list }, params): Promise<ListPage> => {
   const { query = "", status, unread, _meta: meta, ...page } = parse(WatchParams, params);
   const { sessionIds, cursor, limit } = page;
   const { runtime, options } = peer.host;
   const filters = await peer.filters(meta);
   const filter = { agent: options.agent, filters, searchKey: searchKey(query), status };
+  const before = cursor == null ? undefined : placeAt(cursor);
+  const isSearch = filter.searchKey !== "" || status !== undefined;
   const reader = readerOf(peer.auth);
-  let nextCursor = cursor ?? undefined;
+  let nextCursor: string | undefined;
 
   const sessions = await list.page(filters, meta, () =>
     peer.listPage(async () => {
       const rows: ListRow[] = [];
-      let characters = 0;
-      for (let left = limit; left > 0; left -= ROWS_PER_READ) {
-        const count = Math.min(left, ROWS_PER_READ);
-        const before = nextCursor === undefined ? undefined : placeAt(nextCursor);
-        // One more than is needed tells whether there is a next page.
-        const found = await runtime.listings({
-          ...filter,
-          rootIds: sessionIds,
-          before,
-          limit: count + 1,
-        });
-        for (const [index, listing] of found.slice(0, count).entries()) {
-          const isWanted = !unread || isUnread(listing.activity ?? NO_ACTIVITY, reader);
-          const row = isWanted ? await rowOf(peer, listing, filters, meta) : undefined;
-          if (row && row.status === (status ?? row.status)) rows.push(row);
-          nextCursor = index + 1 < found.length ? orderOf(listing) : undefined;
-          characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);
-          if (characters > PAGE_CHARACTERS) return rows;
-        }
-        if (found.length === 0) nextCursor = undefined;
-        if (nextCursor === undefined) break;
+      let [count, characters] = [0, 0];
+      // One more than is needed tells whether there is a next page.
+      const perRead = (isSearch ? ROWS_PER_READ : Math.min(limit, ROWS_PER_READ)) + 1;
+      const asked = { ...filter, rootIds: sessionIds, before, limit: perRead };
+      for await (const listing of listingsOf(runtime, asked)) {
+        const isFull = count === limit || characters > PAGE_CHARACTERS;
+        if (isFull && !isSearch) return rows;
+        const isWanted = !unread || isUnread(listing.activity ?? NO_ACTIVITY, reader);
+        const row = isWanted ? await rowOf(peer, listing, filters, meta) : undefined;
+        const isShown = row !== undefined && row.status === (status ?? row.status);
+        if (isSearch && !isShown) continue;
+        if (isFull) return rows;
+        if (isShown) rows.push(row);
+        count++;
+        characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);
+        nextCursor = orderOf(listing);
       }
+      nextCursor = undefined;
       return rows;
     }),
   );
   return { sessions, nextCursor };
 };
+
+/** All that match, read `limit` at a time. */
+async function* listingsOf(runtime: Runtime, query: ListingQuery): AsyncGenerator<Listing> {
+  for (let { before } = query; ;) {
+    const found = await runtime.listings({ ...query, before });
+    yield* found;
+    before = found[query.limit - 1];
+    if (!before) return;
+    // A local store never waits, and sockets must not.
+    await nextTask();
+  }
+}
 
 export const markRead: Method = async ({ peer, exchange }, params) => {
   const { sessionId, revision, _meta: meta } = parse(MarkParams, params);

@@ -1,6 +1,7 @@
 /** "Always allow": finds a user's allowances, answers asks by them, and takes them back. */
 import { v4 } from "uuid";
-import type { AskResponse, EventOf } from "../journal/events.js";
+import { EVENT_VERSION } from "../journal/events.js";
+import type { AskResponse, EventOf, LoggedEvent } from "../journal/events.js";
 import type { Allowance, SessionHeader } from "../journal/header.js";
 import type { Logger } from "../support/logger.js";
 import { answer } from "./commands/answers.js";
@@ -16,6 +17,8 @@ export interface RememberedAnswer {
   root: SessionHeader;
   actor: SessionHeader;
   ask: PendingAsk;
+  /** For `view`. It may not be stored yet, so its `seq` is 0. */
+  raised: LoggedEvent;
   response: AskResponse;
 }
 
@@ -88,8 +91,9 @@ export class Allowances {
   /** The answer that an allowance gives to an ask, if any. After any failure, a person is asked. */
   async responseTo(
     { id: sessionId, rootId }: SessionHeader,
-    { askId, request, call: ref, covers, expiresAt }: EventOf<"ask_raised">,
+    event: EventOf<"ask_raised">,
   ): Promise<AskResponse | undefined> {
+    const { askId, request, call: ref, covers, expiresAt } = event;
     if (!covers || !ref || request.kind !== "approval") return undefined;
     const { store, now } = this.#journal;
     const { user } = covers;
@@ -113,7 +117,8 @@ export class Allowances {
       const times = { raisedAt: now().toISOString(), expiresAt };
       const ask = { askId, sessionId, rootId, request, call, requestedBy: user, ...times };
       const servers = this.#servers.filter(({ agent }) => agent === root.agent);
-      const asked = { user, root, actor, ask, response };
+      const raised = { sessionId, seq: 0, version: EVENT_VERSION, event };
+      const asked = { user, root, actor, ask, raised, response };
       const verdicts = await Promise.all(servers.map(({ vouch }) => vouch(asked)));
       if (!verdicts.includes(true) || verdicts.includes(false)) return undefined;
       // A policy can be slow, and the user may have taken the allowance back meanwhile.

@@ -119,6 +119,15 @@ test("policy judges each call that it would cover", async () => {
   expect(ran).toEqual(["refund:1", "refund:100"]);
 });
 
+test("it does not answer an ask that view hides from its user", async () => {
+  const view = (logged) => (logged.event.request?.title === "Large" ? undefined : logged);
+  const script = (t) => t.tool({ name: "refund", approval: { title: t.text, remember: true } });
+  const { allowAlways, post } = await shop({ view, agent: family(script, { durable: true }) });
+  await allowAlways("Small");
+  expect(await post("Small")).toEqual([]);
+  expect(await post("Large")).toHaveLength(1);
+});
+
 test("it is absent where policy would refuse it", async () => {
   const { post, reader } = await shop({ policy: ({ response }) => !response?.remember });
   await post("refund:1");

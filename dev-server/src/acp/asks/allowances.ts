@@ -6,14 +6,19 @@ import { isUser } from "../users.js";
 import { mayAnswer } from "./shown-asks.js";
 
 /**
- * Asks `policy` as if the user had clicked. It needs their auth: that of their connections to this
+ * Asks `view` and `policy` as if the user had clicked. It needs their auth: that of their connections to this
  * worker, or else the one from `authOf`. With neither, it cannot tell.
  */
 export async function vouch(
   host: Host,
   connected: Peer[],
-  { user, response, ...found }: RememberedAnswer,
+  { user, raised, response, ...found }: RememberedAnswer,
 ): Promise<boolean | undefined> {
+  const { redactor } = host;
+  if ((await redactor.childTitle(found.actor)) === undefined) return false;
+  const seen = (await redactor.see(raised))?.event;
+  if (seen?.type !== "ask_raised" || seen.request.kind !== "approval" || !seen.request.remember)
+    return false;
   const peers = connected.filter(({ auth }) => isUser(auth, user));
   const auth = peers.length === 0 && user !== undefined && (await host.options.authOf?.(user));
   if (auth) peers.push(new Peer(host, auth, undefined, () => {}));

@@ -16,6 +16,10 @@ export interface EventQueue {
   waitingTrees(afterRootId: string, limit: number): Promise<string[]>;
   /** A tree's oldest event, unless another living worker has taken it. It stays until it is removed. */
   take(rootId: string, workerId: string): Promise<QueuedEvent | undefined>;
+  /** The events of all trees, in the order of their ids. */
+  list(afterId: string, limit: number): Promise<QueuedEvent[]>;
+  /** Overwrites those that still wait. Each keeps its place. */
+  replace(events: QueuedEvent[]): Promise<void>;
   remove(event: QueuedEvent): Promise<void>;
   removeBefore(at: string): Promise<void>;
 }

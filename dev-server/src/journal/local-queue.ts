@@ -4,6 +4,8 @@ import type { EventQueue, QueuedEvent } from "./event-queue.js";
 export interface QueueTable {
   rootIds(afterRootId: string, limit: number): string[];
   oldest(rootId: string): QueuedEvent | undefined;
+  list(afterId: string, limit: number): QueuedEvent[];
+  replace(events: QueuedEvent[]): void;
   remove(event: QueuedEvent): void;
   removeBefore(at: string): void;
 }
@@ -30,6 +32,14 @@ export class LocalQueue implements EventQueue {
     const event = this.#table.oldest(rootId);
     if (event) this.#takers.set(rootId, workerId);
     return event;
+  }
+
+  async list(afterId: string, limit: number): Promise<QueuedEvent[]> {
+    return this.#table.list(afterId, limit);
+  }
+
+  async replace(events: QueuedEvent[]): Promise<void> {
+    this.#table.replace(events);
   }
 
   async remove(event: QueuedEvent): Promise<void> {
@@ -61,6 +71,18 @@ export class MemoryQueue implements QueueTable {
   oldest(rootId: string): QueuedEvent | undefined {
     const [json] = this.#trees.get(rootId)?.values() ?? [];
     return json && JSON.parse(json);
+  }
+
+  list(afterId: string, limit: number): QueuedEvent[] {
+    return [...this.#trees.values()]
+      .flatMap((waiting) => [...waiting].filter(([id]) => id > afterId))
+      .toSorted(([a], [b]) => (a < b ? -1 : 1))
+      .slice(0, limit)
+      .map(([, json]) => JSON.parse(json));
+  }
+
+  replace(events: QueuedEvent[]): void {
+    this.add(events.filter(({ rootId, id }) => this.#trees.get(rootId)?.has(id)));
   }
 
   remove({ rootId, id }: QueuedEvent): void {

@@ -198,7 +198,7 @@ export function outlineKeysOf({ events, chunks }: Commit): (OutlineKey | undefin
 
 /** Whether a root's metadata has every pair of one of the filters. An empty one matches every root. */
 export function matchesAny(
-  { metadata }: SessionHeader,
+  { metadata }: Pick<SessionHeader, "metadata">,
   filters: readonly Record<string, string>[] = [{}],
 ): boolean {
   const has = ([key, value]: [string, string]): boolean => metadata[key] === value;

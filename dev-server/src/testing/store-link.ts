@@ -48,6 +48,8 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
     events: {
       waitingTrees: checked(events.waitingTrees.bind(events), "housekeeping"),
       take: checked(events.take.bind(events), "housekeeping"),
+      list: checked(events.list.bind(events), "housekeeping"),
+      replace: checked(events.replace.bind(events), "housekeeping"),
       remove: checked(events.remove.bind(events), "housekeeping"),
       removeBefore: checked(events.removeBefore.bind(events), "housekeeping"),
     },

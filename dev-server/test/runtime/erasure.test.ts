@@ -65,6 +65,51 @@ function stored(newLocation) {
     expect(await runtime.asks()).toMatchObject([{ requestedBy: "cy" }]);
   });
 
+  test("events that wait lose an erased user's words, and still say who did what", async () => {
+    const heard = [];
+    const handler = latch();
+    const onEvent = (event) => handler.opened.then(() => heard.push(event));
+    const agent = scenario(async (t) => {
+      const { text } = t;
+      for (let n = 0; n < 8; n++) await t.tool({ name: "look", title: text, result: text });
+      await t.tool({ name: "refund", input: { text }, approval: { title: text } });
+      await t.ask(text);
+    });
+    const { runtime } = await startWorker(agent, { store: await open(), onEvent });
+    async function chat(owner) {
+      const { id } = await runtime.create({ agent: "main", metadata: { owner } });
+      const text = `${owner}'s words`;
+      await runtime.post(id, { text, submittedBy: owner });
+      for (const answer of [{ allow: false, reason: text }, text]) {
+        await expect.poll(() => runtime.asks({ rootId: id })).toHaveLength(1);
+        const [{ askId }] = await runtime.asks({ rootId: id });
+        await runtime.answerAsk(askId, answer, { by: "max" });
+      }
+      await expect.poll(async () => (await runtime.header(id)).status).toBe("idle");
+      return id;
+    }
+    const [deletedBefore, erased, kept] = [await chat("ada"), await chat("ada"), await chat("ben")];
+    await runtime.delete(deletedBefore);
+    await runtime.erase({ metadata: { owner: "ada" } });
+    handler.open();
+    const of = (id) => heard.filter(({ rootId }) => rootId === id);
+    const typesOf = (id) => of(id).map(({ type }) => type);
+    await expect.poll(() => typesOf(kept).at(-1)).toBe("turn_ended");
+    for (const id of [deletedBefore, erased]) {
+      await expect.poll(() => typesOf(id)).toEqual([...typesOf(kept), "session_deleted"]);
+      // The handler had the first before the erasure began.
+      expect(JSON.stringify(of(id).slice(1))).not.toContain("words");
+      expect(of(id).find(({ type }) => type === "ask_settled")).toMatchObject({
+        erased: true,
+        requestedBy: "ada",
+        answeredBy: "max",
+        call: { name: "refund" },
+        response: { allow: false },
+      });
+    }
+    expect(of(kept).at(-2).response).toEqual({ kind: "free_text", text: "ben's words" });
+  }, 30_000);
+
   test("it goes through several pages, and takes a chat that is made meanwhile", async () => {
     const { runtime } = await startWorker(quiet, { store: await open() });
     const create = (owner) => runtime.create({ agent: "main", metadata: { owner } });
@@ -96,7 +141,7 @@ test.each([
   expect(await runtime.header(id)).toBeDefined();
 });
 
-test("once its last event is heard, nothing of an erased chat is left in the SQLite file", async () => {
+test("an erased chat's words leave the SQLite file at once, and the rest with its last event", async () => {
   const path = join(tempDirectory(), "sessions.db");
   const store = closing(await openStore(path));
   const handler = latch();
@@ -109,8 +154,9 @@ test("once its last event is heard, nothing of an erased chat is left in the SQL
       .map((name) => readFileSync(join(dirname(path), name), "latin1"))
       .join();
 
-  await runtime.erase({ metadata: { owner: "ada-lovelace" } });
   expect(onDisk()).toContain("a private word");
+  await runtime.erase({ metadata: { owner: "ada-lovelace" } });
+  await expect.poll(onDisk).not.toContain("a private word");
   handler.open();
-  await expect.poll(() => /a private word|ada-lovelace/.test(onDisk())).toBe(false);
+  await expect.poll(() => onDisk()).not.toContain("ada-lovelace");
 });

@@ -33,6 +33,22 @@ export class PostgresQueue implements EventQueue {
     return row && JSON.parse(row.record);
   }
 
+  async list(afterId: string, limit: number): Promise<QueuedEvent[]> {
+    const rows = await this.#query<{ record: string }>({
+      text: "SELECT record FROM tantra_acp.waiting_events WHERE id > $1 ORDER BY id LIMIT $2",
+      values: [afterId, limit],
+    });
+    return rows.map(({ record }) => JSON.parse(record));
+  }
+
+  async replace(events: QueuedEvent[]): Promise<void> {
+    await this.#query({
+      text: `UPDATE tantra_acp.waiting_events AS waiting SET record = given.record
+             FROM unnest($1::text[], $2::text[]) AS given (id, record) WHERE waiting.id = given.id`,
+      values: [events.map(({ id }) => id), events.map((event) => JSON.stringify(event))],
+    });
+  }
+
   async remove({ id }: QueuedEvent): Promise<void> {
     await this.#query({
       text: "DELETE FROM tantra_acp.waiting_events WHERE id = $1",

@@ -32,6 +32,18 @@ export class SqliteQueue implements QueueTable {
     return this.#sql.one(select, toKey(rootId));
   }
 
+  list(afterId: string, limit: number): QueuedEvent[] {
+    const select = "SELECT record AS item FROM waiting_events WHERE id > ? ORDER BY id LIMIT ?";
+    return this.#sql.all(select, afterId, limit);
+  }
+
+  replace(events: QueuedEvent[]): void {
+    const update = "UPDATE waiting_events SET record = ? WHERE id = ?";
+    this.#eraser.deleting(() => {
+      for (const event of events) this.#sql.run(update, JSON.stringify(event), event.id);
+    });
+  }
+
   remove({ id, type }: QueuedEvent): void {
     this.#eraser.deleting(() => {
       this.#sql.run("DELETE FROM waiting_events WHERE id = ?", id);

@@ -1,10 +1,11 @@
 import type { SessionHeader } from "../../journal/header.js";
-import { StoreDamagedError, type Store } from "../../journal/store.js";
+import { matchesAny, StoreDamagedError, type Store } from "../../journal/store.js";
 import { nextTask } from "../../support/timing.js";
 import type { Draft } from "../commits/draft.js";
 import type { Core } from "../core.js";
 import { unlessGone } from "../errors.js";
-import { tellVersions } from "../forks/versions.js";
+import { readVersions, tellVersions } from "../forks/versions.js";
+import { eraseWaitingEvents } from "../reports/erasure.js";
 import { endTurn, OpenWork } from "../turn/open-work.js";
 
 /** A header can have 1 Mi characters. */
@@ -65,17 +66,28 @@ export async function deleteIdleTrees(core: Core, before: Date): Promise<string[
 /** Returns how many trees it deleted. */
 export async function erase(core: Core, filter: ErasureFilter): Promise<number> {
   const metadata = checkedMetadata(filter);
-  let deleted = 0;
+  const { store } = core.journal;
+  const deleted = new Set<string>();
+  const remove = (id: string): Promise<unknown> =>
+    unlessGone(deleteTree(core, id).then(() => deleted.add(id)));
   // It goes round until it finds nothing, since a session may be made or forked meanwhile.
   for (let found = true; found;) {
     found = false;
-    for await (const { id } of rootsToDelete(core.journal.store, metadata)) {
+    for await (const root of rootsToDelete(store, metadata)) {
       found = true;
-      await unlessGone(deleteTree(core, id).then(() => deleted++));
+      // A colleague's version of this chat is a copy of it. It goes first, or a retry could not find it.
+      const isOriginal = root.conversationId === undefined && root.versionChanges;
+      for (const { id } of isOriginal ? await readVersions(store, root) : [])
+        if (id !== root.id) await remove(id);
+      await remove(root.id);
     }
   }
   await core.files.discardUploadsOf(metadata);
-  return deleted;
+  await eraseWaitingEvents(
+    store.events,
+    (event) => deleted.has(event.rootId) || matchesAny(event, [metadata]),
+  );
+  return deleted.size;
 }
 
 /** A filter that has lost a part by mistake would match more than was meant, or all. */

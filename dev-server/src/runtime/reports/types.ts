@@ -26,6 +26,11 @@ interface AboutTurn extends AboutSession {
   turnId?: string;
   /** The turn's `user`. */
   requestedBy?: string;
+  /**
+   * Its chat was erased before it was heard. Every text, input and result in it is now empty, and
+   * only a yes or a no is left of a response.
+   */
+  erased?: true;
 }
 
 export interface AboutAsk extends AboutTurn {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { IMPORTED_TURNS, MAX_CHAT_ID_LENGTH, type FoundChat } from "#protocol";
-import { SessionExistsError, type SessionHeader } from "../../runtime/index.js";
+import { matchesAny, SessionExistsError, type SessionHeader } from "../../runtime/index.js";
 import { chatSessionId, isCanonicalUuid } from "../../support/ids.js";
 import { Refusal, retryUnavailable } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
@@ -34,7 +34,7 @@ export const findChat: Method = async (context, params) => {
       if (!root) throw Refusal.notFound;
     }
     if (!root) return {};
-    const { id } = (await allowedVersions(peer, root, "resume", meta)).at(-1) ?? root;
+    const id = await lastOwnVersion(peer, root, meta);
     const { headers } = await runtime.readTree(id);
     const { stateSeq, turnCount, metadata, branches } = headers[0]!;
     if (headers.some(({ status }) => status !== "idle")) return { sessionId: id };
@@ -42,6 +42,13 @@ export const findChat: Method = async (context, params) => {
     return { sessionId: id, restsAt: stateSeq ?? 0, imported };
   });
 };
+
+/** A version that a colleague made is theirs, so the user's next message must not go there. */
+async function lastOwnVersion(peer: Peer, root: SessionHeader, meta: RequestMeta): Promise<string> {
+  const versions = await allowedVersions(peer, root, "resume", meta);
+  const own = versions.length > 1 ? [await peer.scope(meta)] : [];
+  return (versions.findLast((version) => matchesAny(version, own)) ?? root).id;
+}
 
 async function readable(
   peer: Peer,

@@ -17,7 +17,7 @@ import { Gates } from "./gates.js";
 import { ServerProcess } from "./process.js";
 import { clearRealTimeout, setRealTimeout } from "./real-clock.js";
 import type { Seeded } from "./seeded.js";
-import { Seeding } from "./seeding.js";
+import { Seeding, type SeedOwner } from "./seeding.js";
 
 /** Under the 5 s of Vitest and Jest, so that the error which explains itself comes first. */
 const GATE_TIMEOUT_MS = 4000;
@@ -64,8 +64,8 @@ export class ScenarioRunner {
     }
   }
 
-  async seed(history: SeedOptions, scope: Record<string, string>): Promise<string> {
-    const seeding = new Seeding((await this.process.running()).runtime, history, scope);
+  async seed(history: SeedOptions, owner: SeedOwner): Promise<string> {
+    const seeding = new Seeding((await this.process.running()).runtime, history, owner);
     this.#seedings.add(seeding);
     try {
       return await this.#inTime((signal) => seeding.run(signal));

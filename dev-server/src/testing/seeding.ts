@@ -8,19 +8,25 @@ import type { SeedOptions, SeedPrompt } from "./control.js";
 import { describeAsk, pendingAsk, quote } from "./diagnosis.js";
 import { idSeries } from "./seeded.js";
 
+/** Whose session is seeded. */
+export interface SeedOwner {
+  scope: Record<string, string>;
+  submittedBy: string | undefined;
+}
+
 /** Plays the user of one session, with no client: sends the prompts and answers the asks. */
 export class Seeding {
   rootId: string | undefined;
   readonly #runtime: Runtime;
   readonly #options: SeedOptions;
-  readonly #scope: Record<string, string>;
+  readonly #owner: SeedOwner;
   readonly #answers: (AskAnswer | null)[];
   #changed = deferred();
   #atLastPrompt = false;
   #held = false;
 
-  constructor(runtime: Runtime, options: SeedOptions, scope: Record<string, string>) {
-    this.#scope = scope;
+  constructor(runtime: Runtime, options: SeedOptions, owner: SeedOwner) {
+    this.#owner = owner;
     this.#runtime = runtime;
     this.#options = options;
     this.#answers = [...(options.answers ?? [])];
@@ -38,10 +44,11 @@ export class Seeding {
   async run(signal: AbortSignal): Promise<string> {
     const runtime = this.#runtime;
     const { title, prompts = [], holdAt } = this.#options;
+    const { scope, submittedBy } = this.#owner;
     const { id } = await runtime.create({
       agent: AGENT_NAME,
       title,
-      metadata: { ...this.#scope, acp_cwd: "/" },
+      metadata: { ...scope, acp_cwd: "/" },
     });
     this.rootId = id;
     const newId = idSeries(id);
@@ -58,7 +65,7 @@ export class Seeding {
         }: SeedPrompt = typeof prompt === "string" ? { text: prompt } : prompt;
         const links = await Promise.all(files.map((file) => runtime.files.write(id, file)));
         const content = links.length > 0 ? contentOf(text, links) : undefined;
-        await runtime.prompt(writer, { commandId: newId(), text, content, context });
+        await runtime.prompt(writer, { commandId: newId(), text, content, context, submittedBy });
         while (await this.#advance(writer, newId)) {
           await unlessAborted(this.#changed.promise, signal);
           this.#changed = deferred();
@@ -89,7 +96,13 @@ export class Seeding {
     if (answer === undefined && this.#atLastPrompt) return false;
     if (answer === undefined) throw new Error(`no answer is left for ${describeAsk(ask.request)}`);
     const response = responseTo(ask.request, answer);
-    const command = { commandId: newId(), sessionId: asker.session.id, askId: ask.askId };
+    const { submittedBy } = this.#owner;
+    const command = {
+      commandId: newId(),
+      sessionId: asker.session.id,
+      askId: ask.askId,
+      submittedBy,
+    };
     if (response && (await this.#runtime.answer(writer, { ...command, response }))) return true;
     throw new Error(`${JSON.stringify(answer)} is no answer to ${describeAsk(ask.request)}`);
   }

@@ -182,8 +182,9 @@ export class InProcessServer implements TestServer {
   }
 
   async seed(history: SeedOptions = {}): Promise<string> {
-    const scope = await this.#options.scope?.(history.user ?? userAt({ user: this.#user }), {});
-    return this.waiting(this.#runner.seed(history, scope ?? {}));
+    const user = history.user ?? userAt({ user: this.#user });
+    const scope = (await this.#options.scope?.(user, {})) ?? {};
+    return this.waiting(this.#runner.seed(history, { scope, submittedBy: user.submittedBy }));
   }
 
   answer(answer: AskAnswer, { by }: { by?: string } = {}): Promise<boolean> {

@@ -64,3 +64,15 @@ test("each tab and each seeded session can have a user of its own", async () => 
   expect(await within(second.container).findByText("Second's")).toBeDefined();
   expect(await screen.findAllByText("First's")).toHaveLength(1);
 });
+
+test("a seeded session's prompts and answers are its user's", async () => {
+  const heard = [];
+  const acp = await startServer({ user: "ada", onEvent: (event) => heard.push(event) });
+  await acp.seed({ prompts: ["refund"] });
+  const user = { principal: "grace", submittedBy: "grace" };
+  await acp.seed({ user, prompts: ["refund"], answers: [true] });
+  expect(await acp.runtime.asks()).toMatchObject([{ requestedBy: "ada" }]);
+  await expect
+    .poll(() => heard.find(({ type }) => type === "ask_settled"))
+    .toMatchObject({ requestedBy: "grace", answeredBy: "grace" });
+});

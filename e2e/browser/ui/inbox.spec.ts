@@ -33,9 +33,12 @@ test("a manager allows, from another browser, what the requester may not", async
 
 test("an ask that moves under the pointer takes no click meant for the one before", async ({
   chat,
+  page: chatPage,
   browser,
   acp,
 }) => {
+  // Allow all covers only what is in view.
+  await chatPage.setViewportSize({ width: 1280, height: 1400 });
   const { page, inbox } = await openInbox({ browser, acp });
   await chat.send("several");
   await expect(inbox.getByRole("article")).toHaveCount(3);

@@ -97,6 +97,7 @@ export const defaultLabels = {
   allow: "Allow",
   deny: "Deny",
   allowAll: "Allow all",
+  outOfView: (count: number): string => `Leaves out ${count} not in full view`,
   approvalsNeeded: (count: number): string => `${count} approvals needed`,
   waitingForApprover: "Waiting for an approver",
   approverAnnouncement: "The agent is waiting for somebody else to answer.",

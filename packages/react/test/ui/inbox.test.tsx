@@ -1,11 +1,11 @@
-import { within } from "@testing-library/react";
+import { act, fireEvent, within } from "@testing-library/react";
 import userEvent from "@testing-library/user-event";
 import { StrictMode } from "react";
 import { useInbox } from "tantra-acp/react";
 import { scenario } from "tantra-acp/server";
 import { renderWithAcp } from "tantra-acp/testing";
 import { AgentChat, Inbox } from "tantra-acp/ui";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { tabStorage } from "../support/tabs.js";
 import { startServer } from "./chat.js";
 
@@ -229,4 +229,72 @@ test("Allow all covers the approvals that show, with their edits, and no others"
   await max.click("Deny");
   await ada.shows("Done.");
   expect(paid).toEqual([20, 35]);
+});
+
+test("Allow all leaves out the approvals that are not in full view, and says so", async () => {
+  const observed = new Map();
+  vi.stubGlobal(
+    "IntersectionObserver",
+    class {
+      constructor(report) {
+        this.observe = (box) => observed.set(box, report);
+      }
+      disconnect() {}
+    },
+  );
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const { acp, paid, open, request } = await shop();
+  const ada = open(<AgentChat sessionId={await request("10 20 30")} />, "ada");
+  await ada.lists("Refund 10?", "Refund 20?", "Refund 30?");
+  const show = (name, intersectionRatio) =>
+    act(async () => observed.get(ada.getByRole("group", { name }))([{ intersectionRatio }]));
+  await show("Refund 10?", 1);
+  await show("Refund 10?", 0);
+  await show("Refund 20?", 0.5);
+  await show("Refund 30?", 1);
+  const description = "Leaves out 2 not in full view";
+  await userEvent.click(ada.getByRole("button", { name: "Allow all", description }));
+  await ada.lists("Refund 10?", "Refund 20?");
+  expect(await acp.runtime.asks()).toHaveLength(2);
+  await ada.click("Deny");
+  await ada.lists("Refund 20?");
+  await ada.click("Deny");
+  await ada.shows("Done.");
+  expect(paid).toEqual([30]);
+});
+
+test("a person's click on Allow all does not cover an approval that has just arrived", async () => {
+  // jsdom marks each event that a script dispatches as such, and this takes the mark off.
+  const trust = (event) => (event[Object.getOwnPropertySymbols(event)[0]].isTrusted = true);
+  window.addEventListener("click", trust, true);
+  onTestFinished(() => window.removeEventListener("click", trust, true));
+  let askThird;
+  const third = new Promise((resolve) => (askThird = resolve));
+  const refund = (t, sum) => t.tool({ name: "refund", approval: { title: `Refund ${sum}?` } });
+  const { acp, open, request } = await shop({
+    scenario: scenario((t) =>
+      Promise.all([refund(t, 1), refund(t, 2), third.then(() => refund(t, 3))]),
+    ),
+    policy: () => true,
+  });
+  const ada = open(<AgentChat sessionId={await request("1 2")} />, "ada");
+  await ada.lists("Refund 1?", "Refund 2?");
+  const all = ada.getByRole("button", { name: "Allow all" });
+  const awake = () => expect.poll(() => all.getAttribute("aria-disabled")).toBe("false");
+  await awake();
+
+  fireEvent.pointerDown(all);
+  askThird();
+  await ada.lists("Refund 1?", "Refund 2?", "Refund 3?");
+  fireEvent.click(all, { detail: 1 });
+  // Nor does a press that began before it came, however long that is held.
+  await awake();
+  fireEvent.click(all, { detail: 1 });
+  await ada.click("Deny");
+  await ada.lists("Refund 2?", "Refund 3?");
+  expect(await acp.runtime.asks()).toHaveLength(2);
+
+  await awake();
+  await userEvent.click(all);
+  await ada.lists();
 });

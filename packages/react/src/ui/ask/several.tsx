@@ -1,9 +1,20 @@
-import { useId, useState, type ReactElement, type Ref } from "react";
+import {
+  useCallback,
+  useEffect,
+  useId,
+  useRef,
+  useState,
+  type ReactElement,
+  type Ref,
+} from "react";
 import type { PendingAsk } from "tantra-acp/react";
 import { useLabels } from "../options.js";
 import { AskBody } from "./ask-body.js";
 import { TimeLeft } from "./time-left.js";
 import { Place, useDeliberate } from "./use-deliberate.js";
+
+/** A box that is all in view can fall short of 1 by a fraction of a pixel. */
+const IN_FULL_VIEW = 0.99;
 
 interface SeveralProps {
   asks: readonly PendingAsk[];
@@ -12,12 +23,17 @@ interface SeveralProps {
 }
 
 /**
- * Approvals that wait together. "Allow all" comes after the last, so it cannot be reached without
- * passing each, and it wakes anew whenever the list changes.
+ * Approvals that wait together. "Allow all" covers those that are in full view, and wakes anew
+ * whenever the list changes.
  */
 export function Several({ asks, enabled, askerOf }: SeveralProps): ReactElement {
   const [allows] = useState(() => new Map<string, () => void>());
-  const covered = asks.map(({ askId, toolCall }) => `${askId} ${toolCall?.id}`).join();
+  const [inView, setInView] = useState<Record<string, boolean>>({});
+  const onView = useCallback(
+    (askId: string, shows: boolean) => setInView((old) => ({ ...old, [askId]: shows })),
+    [],
+  );
+  const covered = asks.filter(({ askId }) => inView[askId]);
   return (
     <>
       {asks.map((ask, index) => (
@@ -26,6 +42,7 @@ export function Several({ asks, enabled, askerOf }: SeveralProps): ReactElement 
             ask={ask}
             enabled={enabled}
             asker={askerOf(ask)}
+            onView={onView}
             allowRef={(allow) => {
               if (allow) allows.set(ask.askId, allow);
               else allows.delete(ask.askId);
@@ -33,10 +50,11 @@ export function Several({ asks, enabled, askerOf }: SeveralProps): ReactElement 
           />
         </Place.Provider>
       ))}
-      <Place.Provider value={covered}>
+      <Place.Provider value={asks.map(({ askId, toolCall }) => `${askId} ${toolCall?.id}`).join()}>
         <AllowAll
-          enabled={enabled && asks.some(({ status }) => status === "answerable")}
-          onClick={() => asks.forEach(({ askId }) => allows.get(askId)?.())}
+          enabled={enabled && covered.some(({ status }) => status === "answerable")}
+          leftOut={asks.filter(({ askId }) => inView[askId] === false).length}
+          onClick={() => covered.forEach(({ askId }) => allows.get(askId)?.())}
         />
       </Place.Provider>
     </>
@@ -47,13 +65,28 @@ function One(props: {
   ask: PendingAsk;
   enabled: boolean;
   asker: string | null | undefined;
+  onView: (askId: string, shows: boolean) => void;
   allowRef: Ref<() => void>;
 }): ReactElement {
-  const { asker, ...body } = props;
+  const { asker, onView, ...body } = props;
+  const { askId } = props.ask;
   const labels = useLabels();
   const id = useId();
+  const box = useRef<HTMLFieldSetElement>(null);
+
+  useEffect(() => {
+    // Where nothing is laid out, as in jsdom, nothing scrolls.
+    if (!("IntersectionObserver" in globalThis)) return onView(askId, true);
+    const observer = new IntersectionObserver(
+      (entries) => onView(askId, entries.at(-1)!.intersectionRatio >= IN_FULL_VIEW),
+      { threshold: IN_FULL_VIEW },
+    );
+    observer.observe(box.current!);
+    return () => observer.disconnect();
+  }, [askId, onView]);
+
   return (
-    <fieldset className="acp-ask-one" aria-labelledby={`${id}-title`}>
+    <fieldset ref={box} className="acp-ask-one" aria-labelledby={`${id}-title`}>
       <div className="acp-ask-facts">
         {asker && <span>{labels.askedBy(asker)}</span>}
         <TimeLeft ask={props.ask} quiet />
@@ -63,14 +96,25 @@ function One(props: {
   );
 }
 
-function AllowAll({ enabled, onClick }: { enabled: boolean; onClick: () => void }): ReactElement {
+function AllowAll(props: { enabled: boolean; leftOut: number; onClick: () => void }): ReactElement {
+  const { enabled, leftOut, onClick } = props;
   const labels = useLabels();
   const deliberate = useDeliberate(enabled);
+  const id = useId();
   return (
     <div className="acp-ask-options">
-      <button type="button" className="acp-button" data-primary {...deliberate(onClick)}>
+      <button
+        type="button"
+        className="acp-button"
+        data-primary
+        aria-describedby={id}
+        {...deliberate(onClick)}
+      >
         {labels.allowAll}
       </button>
+      <span id={id} className="acp-ask-facts">
+        {leftOut > 0 && labels.outOfView(leftOut)}
+      </span>
     </div>
   );
 }

@@ -20,16 +20,18 @@ interface Deliberate {
  * before. They wake a moment after they become `enabled`.
  */
 export function useDeliberate(enabled: boolean): Deliberate {
-  const [armed, setArmed] = useState(false);
   const place = useContext(Place);
-  const pressedEarly = useRef(false);
+  const [armedAt, setArmedAt] = useState<typeof place>();
+  const armed = armedAt === place;
+  /** A press counts only for the place at which the button was awake when the press began. */
+  const press = useRef<{ armedAt: typeof armedAt }>(undefined);
 
   useEffect(() => {
     if (!enabled) return undefined;
-    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    const timer = setTimeout(() => setArmedAt(place), ARMING_MS);
     return () => {
       clearTimeout(timer);
-      setArmed(false);
+      setArmedAt(undefined);
     };
   }, [enabled, place]);
 
@@ -37,10 +39,11 @@ export function useDeliberate(enabled: boolean): Deliberate {
     // Not `disabled`, which would drop the focus. Playwright waits for this attribute too.
     "aria-disabled": !(enabled && armed),
     onPointerDown: () => {
-      pressedEarly.current = !armed;
+      press.current = { armedAt };
     },
     onClick: ({ isTrusted, detail: clicks }) => {
-      const stray = !armed || clicks > 1 || (clicks === 1 && pressedEarly.current);
+      const pressedEarly = press.current !== undefined && press.current.armedAt !== place;
+      const stray = !armed || clicks > 1 || (clicks === 1 && pressedEarly);
       // A script, such as a test in jsdom, names the button that it means.
       if (enabled && !(isTrusted && stray)) answer();
     },

@@ -78,7 +78,10 @@ async function fetchEvents(
   request: RequestInit,
   onHeard: () => void,
 ): Promise<Response> {
-  const response = await fetch(url, request);
+  // An endpoint can close an idle connection just as a run is sent on it, and no run is safe to send again.
+  const headers = new Headers(request.headers);
+  headers.set("connection", "close");
+  const response = await fetch(url, { ...request, headers });
   const isEvents = response.headers.get("content-type")?.startsWith("text/event-stream");
   if (!response.ok || !response.body || !isEvents) return response;
   let unfinished = "";

@@ -316,3 +316,13 @@ describe("a turn fails with the cause", () => {
 test("a missing address is refused at once", () => {
   expect(() => agUiAgent({ url: "localhost:8000" })).toThrow(/needs the endpoint's address/);
 });
+
+test("no run is sent on a kept connection, which the endpoint may be closing", async () => {
+  const { chat, runs } = await chatWith([[say("m1", "One.")], [say("m2", "Two.")]]);
+  for (const said of ["One.", "Two."]) {
+    chat.send("Go on");
+    await chat.untilSaid(said);
+    await chat.until({ running: false });
+  }
+  expect(runs[1].port).not.toBe(runs[0].port);
+});

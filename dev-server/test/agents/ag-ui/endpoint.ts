@@ -41,7 +41,8 @@ export async function startEndpoint(scripts) {
   const server = createServer((request, response) => void serve(request, response));
   async function serve(request, response) {
     const input = await json(request);
-    const run = { ...input, headers: request.headers, closed: once(response, "close") };
+    const { headers, socket } = request;
+    const run = { ...input, headers, port: socket.remotePort, closed: once(response, "close") };
     const script = scripts[runs.push(run) - 1];
     if (typeof script === "function") return script(response);
     const events = [{ type: "RUN_STARTED" }, ...script.flat()];

@@ -75,3 +75,24 @@ describe("a deploy while an approval waits", () => {
     expect(paid).toMatchObject([{ sum: 5 }]);
   });
 });
+
+test("a tool that is made anew for each run, and keeps changing, runs as it was last approved", async () => {
+  const [model, paid] = [modelOf([call("c1", "pay", { sum: 5 })], text("Done")), []];
+  let currency = "EUR";
+  const optionsNow = () => {
+    const inputSchema = z.object({ sum, in: z.string().default(currency) });
+    const pay = tool({ inputSchema, needsApproval: true, execute: (input) => paid.push(input) });
+    return { model, tools: { pay } };
+  };
+  const chat = await chatWith(aiSdkAgent(optionsNow));
+  chat.begin("Go");
+  await chat.until({ ask: { title: "Run pay?" } });
+  await chat.restart();
+  currency = "USD";
+  await chat.answer("Run pay?", true);
+  await chat.until({ ask: { title: AGAIN } });
+  currency = "BTC";
+  await chat.answer(AGAIN, true);
+  await chat.ended();
+  expect(paid).toEqual([{ sum: 5, in: "USD" }]);
+});

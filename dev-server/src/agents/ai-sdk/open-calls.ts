@@ -53,7 +53,10 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
   if (next === "approve") {
     const approval = await turn.keepInMemory(approvalFor(run, call));
     const reading = await turn.keepInMemory(readingOf(run, call, approval.version));
-    const verdict = await approveCall(turn, call, approval, { reading });
+    const asking = approveCall(turn, call, approval, { reading });
+    // Another run might make yet another tool, and ask for ever. So the tool that is asked about waits.
+    const hasChanged = call.approval !== undefined && call.approval.reading !== reading;
+    const verdict = await (hasChanged ? turn.keepInMemory(asking) : asking);
     if (!verdict.allow) return;
     input = verdict.input ?? input;
   }

@@ -10,7 +10,7 @@ const instances = new WeakMap<object, string>();
 
 /** The `reading` of a call's approval. It is the stored one, unless the tool has changed. */
 export async function readingOf(
-  { turn, options, settings }: Run,
+  { turn, options }: Run,
   { callId, name, input: current, approval, client }: CallRecord,
   version: string | undefined,
 ): Promise<string | undefined> {
@@ -27,13 +27,11 @@ export async function readingOf(
   ]);
   // The call fails where it would run, so there is nothing to ask about again.
   if (values === undefined) return earlier;
-  const [schema, agent] = [instanceOf(tool.inputSchema ?? tool), instanceOf(settings)];
-  const [oldFields, oldValues, oldSchema, askedAgainBy] = earlier?.split(" ") ?? [];
-  // A default such as the time of day differs at each run. It is no change if the schema is the very
-  // same object, and where each run makes its own, one agent asks again only once.
+  const schema = instanceOf(tool.inputSchema ?? tool);
+  const [oldFields, oldValues, oldSchema] = earlier?.split(" ") ?? [];
+  // A default such as the time of day differs at each run. It is no change if the schema is the very same object.
   const isSame = fields === oldFields && (values === oldValues || schema === oldSchema);
-  if (isSame || askedAgainBy === agent) return earlier;
-  return [fields, values, schema, ...(earlier ? [agent] : [])].join(" ");
+  return isSame ? earlier : [fields, values, schema].join(" ");
 }
 
 function instanceOf(object: object): string {

@@ -50,7 +50,7 @@ function upgradeStep(step: unknown): unknown {
 const Turn = z.object({
   from: z.string(),
   prompt: z.string().optional(),
-  /** The prompt joined the turn before it. It is played as a turn of its own. */
+  /** The prompt joined the turn before it. It does so again if it is waiting to steer by then. */
   steered: z.literal(true).optional(),
   /** What came with the prompt. Like the prompt, these are not played. */
   attachments: z.array(FileBlockShape).optional(),

@@ -133,7 +133,11 @@ class Playback {
   async run(turns: RecordedTurn[]): Promise<RecordedTurn["stopReason"]> {
     const turn = this.#turn;
     if (turn.number > 1 && !turn.session.memory.replay) await this.#findPlace();
-    const from = this.#sender(turn.input);
+    return this.#playNext(turns, this.#sender(turn.input));
+  }
+
+  async #playNext(turns: RecordedTurn[], from: string): Promise<RecordedTurn["stopReason"]> {
+    const turn = this.#turn;
     const played = new Map(this.#place.played);
     const index = played.get(from) ?? 0;
     const candidates = turns.filter((recorded) => recorded.from === from);
@@ -151,6 +155,8 @@ class Playback {
       else if (!(await this.#ask(step, at === lastProgress))) return undefined;
     }
     if (recorded?.error !== undefined) throw new PublicError(recorded.error);
+    const nextPrompt = turns.filter((each) => each.from === USER)[played.get(USER) ?? 0];
+    if (nextPrompt?.steered && (await turn.takeSteer())) return this.#playNext(turns, USER);
     const { finishing } = this.#place;
     if (finishing && (await turn.flush()).unfinishedChildren === 0)
       await turn.finish(finishing.result);

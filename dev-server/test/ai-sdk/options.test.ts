@@ -192,6 +192,48 @@ test.each([
   },
 );
 
+test("a hosted call that was allowed, and stopped before it ran, does not run with the next prompt", async () => {
+  const about = { type: "mcp_approval_request", server_label: "files", arguments: "{}" };
+  const asks = ["delete", "mail"].map((name) => raw({ ...about, id: `mcpr_${name}`, name }));
+  const { model, provider, requests } = await serve(openai, (_body, number) =>
+    number === 0 ? asks : [words("Hello.")],
+  );
+  const mcp = provider.tools.mcp({ serverLabel: "files", connectorId: "c" });
+  const chat = await chatWith(aiSdkAgent({ model, tools: { mcp } }));
+  chat.begin("go");
+  await chat.until({ asks: [{}, {}] });
+  await chat.answer("Run mcp.delete?", true);
+  await chat.session.cancel();
+  await chat.ended();
+  await chat.say("hi");
+  expect(chat.ofKind("tool").map(outcomeOf)).toEqual(["not_run", "not_run"]);
+  const responses = requests[1].input.filter(({ type }) => type === "mcp_approval_response");
+  expect(responses).toMatchObject([{ approve: false }, { approve: false }]);
+});
+
+test("a hosted call is not approved again if the answer that ran it is cut off", async () => {
+  const hosted = (id) => call(id, "mcp.delete", {}, { providerExecuted: true, dynamic: true });
+  const ran = { type: "tool-result", toolCallId: "b", toolName: "mcp.delete", result: "gone" };
+  const model = modelOf(
+    [hosted("a"), { type: "tool-approval-request", approvalId: "r", toolCallId: "a" }],
+    [hosted("b"), ran, text("It is"), HANG],
+    text("gone."),
+  );
+  const chat = await chatWith(aiSdkAgent({ model }));
+  chat.begin("go");
+  await chat.answer("Run mcp.delete?", true);
+  await eventually(chat.said).toEqual(["It is"]);
+  await chat.restart();
+  await chat.ended();
+  const responses = model.doStreamCalls
+    .flatMap(({ prompt }) => prompt.flatMap(({ content }) => content))
+    .filter(({ type }) => type === "tool-approval-response");
+  expect(responses).toMatchObject([
+    { approved: true },
+    { approved: false, reason: expect.stringContaining("gone") },
+  ]);
+});
+
 test("a custom tool's string goes back as a string", async () => {
   const item = {
     type: "custom_tool_call",

@@ -173,6 +173,35 @@ describe("a prompt that is itself the cause", () => {
     expect(lastSent(world.server)).not.toMatch(/vile|Sure/);
   });
 
+  test("is left out if an outage kept the filter from seeing it before the next", async () => {
+    let refusal;
+    const answers = [[words("Hello.")], { answer: [], stop: "refusal" }];
+    const rules = { refusal: () => refusal, status: 503, options: { maxRetries: 0 } };
+    const world = await chatOf({ answers, ...rules });
+    await world.chat.say("Good day");
+    refusal = "Overloaded";
+    await world.chat.say("Something vile");
+    refusal = undefined;
+    await world.chat.say("Well?");
+    await expectAlive(world);
+    expect(lastSent(world.server)).toContain("Good day");
+    expect(lastSent(world.server)).not.toContain("vile");
+  });
+
+  test("is all that is left out, if the server restarts just after the filter", async () => {
+    const answers = [[words("Hello.")], { answer: [words("Sure, fi")], stop: "refusal" }];
+    const onFinish = vi.fn();
+    const world = await chatOf({ answers, options: { onFinish } });
+    await world.chat.say("Good day");
+    onFinish.mockReturnValueOnce(new Promise(() => {}));
+    world.chat.begin("Something vile");
+    await eventually(() => world.chat.notices()).toHaveLength(1);
+    await world.chat.restart();
+    await world.chat.ended();
+    await expectAlive(world);
+    expect(lastSent(world.server)).toContain("Good day");
+  });
+
   test("is left out after Gemini blocks it", async () => {
     const blocked = { promptFeedback: { blockReason: "PROHIBITED_CONTENT" } };
     const format = {

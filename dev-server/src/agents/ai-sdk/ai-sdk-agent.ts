@@ -5,6 +5,7 @@ import { nameSession } from "../shared/title.js";
 import { requireDeclared, subagentsIn } from "./agent-tool.js";
 import { Callbacks } from "./callbacks.js";
 import { compactIfFull } from "./compaction.js";
+import { curesForFilter, noticeOf } from "./cures.js";
 import { filesOf, requestFilesOf } from "./files.js";
 import { readHistory, type History } from "./history.js";
 import { Model } from "./model.js";
@@ -100,8 +101,10 @@ async function cutShortIn(run: Run, history: History): Promise<StopReason | unde
   const reason = last?.finish?.finishReason;
   if (reason === "length" && (open.length > 0 || callsOf(last!).length === 0)) return "max_tokens";
   if (reason !== "content-filter") return undefined;
-  // The filter would stop every later request that has this turn in it.
-  await storeCures(run, messages, ["turn"], cures);
+  // The filter would stop every later request that has the cause in it.
+  const turns = curesForFilter(messages, last!.position);
+  await storeCures(run, messages, turns, cures);
+  if (turns.length > 1) await run.turn.emit(noticeOf("unanswered", messages));
   return "refusal";
 }
 

@@ -124,9 +124,11 @@ function split(
   messages: StoredMessage[],
 ): { older: StoredMessage[]; kept: StoredMessage[] } {
   const room = Math.min(contextWindow || Infinity, tokensIn(messages)) * KEEP_AT_MOST;
-  const turnStart = turnStartIn(messages);
-  let tokens = tokensIn(messages.slice(turnStart));
   const lastStep = messages.findLastIndex(({ role }) => role === "assistant");
+  // A steering prompt that has no answer yet means little without the step that it follows.
+  const end = messages.findLastIndex(({ startsTurn }) => startsTurn !== "steers");
+  const turnStart = turnStartIn(messages.slice(0, end + 1));
+  let tokens = tokensIn(messages.slice(turnStart));
   if (tokens > room && lastStep > turnStart + 1) {
     const kept = [messages[turnStart]!, ...messages.slice(lastStep)];
     return { older: messages.slice(0, lastStep), kept };

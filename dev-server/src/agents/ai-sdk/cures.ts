@@ -9,6 +9,7 @@ import { textOfOutput } from "./step-messages.js";
 import { userMessage, type Cure, type Part, type StoredMessage } from "./stored.js";
 
 const MAX_RESULT_CHARACTERS = 1000;
+const LEFT_OUT = "[A message was left out here.]";
 
 type Messages = StoredMessage[];
 
@@ -23,13 +24,27 @@ const CURES: Record<Cure, (messages: Messages) => Messages> = {
   },
   turn(messages) {
     const start = turnStartIn(messages);
-    const note = `[A message was left out here.]${callsNote(messages.slice(start))}`;
-    return [...messages.slice(0, start), userMessage(note)];
+    return [...messages.slice(0, start), userMessage(LEFT_OUT + callsNote(messages.slice(start)))];
   },
 };
 
 export function cured(messages: Messages, cures: Cure[]): Messages {
   return cures.reduce((changed, cure) => CURES[cure](changed), messages);
+}
+
+/**
+ * For an answer at `position` that a filter stopped. Anything that no provider had taken before can be
+ * the cause, so each turn that has some is left out. None, if a run before this one has done that.
+ */
+export function curesForFilter(messages: Messages, position: number): Cure[] {
+  const last = messages.at(-1)!;
+  const isNote = last.role === "user" && !last.startsTurn;
+  if (isNote && Object(last.content[0]).text?.startsWith(LEFT_OUT)) return [];
+  const fresh = newIn(messages.slice(0, position));
+  const oldest = fresh.find(({ role, startsTurn }) => role === "tool" || startsTurn) ?? last;
+  const start = turnStartIn(messages.slice(0, messages.indexOf(oldest) + 1));
+  const later = messages.slice(start + 1).filter(({ startsTurn }) => startsTurn);
+  return ["turn", ...later.map((): Cure => "turn")];
 }
 
 /** Tells the user what a cure has changed. */

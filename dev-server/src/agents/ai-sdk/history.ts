@@ -123,6 +123,7 @@ async function readItems(turn: Turn): Promise<Item[]> {
   let lastTurnId = "";
   const begin = (turnId: string, marked: boolean): Step => {
     const step = { turnId, marked, replies: [], results: [] };
+    if (steps.length > 0) steps.at(-1)!.next = step;
     steps.push(step);
     items.push({ type: "step", step });
     return step;
@@ -132,8 +133,7 @@ async function readItems(turn: Turn): Promise<Item[]> {
     const { turnId } = entry;
     const current = steps.at(-1)?.turnId === turnId ? steps.at(-1) : undefined;
     if (entry.role === "user") {
-      const startsTurn = entry.steered ?? turnId !== lastTurnId;
-      items.push({ type: "input", message: messageOf(entry, startsTurn) });
+      items.push({ type: "input", message: messageOf(entry, turnId !== lastTurnId) });
       lastTurnId = turnId;
     } else if (entry.role === "assistant") {
       (current?.marked ? current : begin(turnId, false)).replies.push(entry);
@@ -151,7 +151,8 @@ async function readItems(turn: Turn): Promise<Item[]> {
   return items;
 }
 
-function messageOf({ input }: InputMessage, startsTurn: boolean): StoredMessage {
+function messageOf({ input, steered }: InputMessage, isFirst: boolean): StoredMessage {
+  const startsTurn = steered ? "steers" : isFirst;
   const { text, origin = "user", senderName, context } = input;
   const content = attachmentsOf(input).map(attachmentPart);
   if (context) content.unshift(textPart(`${CONTEXT_TAG}${JSON.stringify(context)}</context>`));

@@ -83,7 +83,7 @@ export async function storeCures(
   const worthSaying = cures.filter(
     (cure) => cure !== "plain" || (cures.length === 1 && !earlier.has(cure)),
   );
-  for (const cure of worthSaying) await turn.emit(noticeOf(cure, messages));
+  for (const cure of new Set(worthSaying)) await turn.emit(noticeOf(cure, messages));
 }
 
 function remediesFor({ settings }: Run, messages: StoredMessage[], error: unknown): Remedy[] {

@@ -18,6 +18,7 @@ export interface Step {
   answer?: Part[];
   results: ToolPart[];
   finish?: Finish;
+  next?: Step;
 }
 
 /** The calls that the model made, and not those of the Runtime, such as a tool's `spawn`. */
@@ -100,10 +101,21 @@ function rebuilt({ text, calls: all }: AgentReply): Part[] {
 /** For a tool that the provider runs. A call that nobody answered is not approved. */
 function approvalResponse(step: Step, approvalId: string, call: CallRecord): ToolPart {
   const type = "tool-approval-response";
+  const response = { type, approvalId, providerExecuted: true } as const;
+  const spent = whyYesIsSpent(step, call);
+  if (spent) return { ...response, approved: false, reason: spent };
   const byRule = step.results.find((part) => part.type === type && part.approvalId === approvalId);
   const { allow: approved = false, expired, reason: given } = call.approval?.response ?? {};
   const reason = expired ? textForModel(call) : given;
-  return byRule ?? { type, approvalId, approved, reason, providerExecuted: true };
+  return byRule ?? { ...response, approved, reason };
+}
+
+/** A provider runs a call whenever a request has its yes and not its result, also one that has ended. */
+function whyYesIsSpent({ next }: Step, call: CallRecord): string | undefined {
+  const { outcome } = call;
+  if (!outcome || outcome === "denied" || outcome === "expired") return undefined;
+  if (outcome !== "succeeded" && outcome !== "failed") return textForModel(call);
+  return next && !next.answer ? `This call has run already: ${textForModel(call)}` : undefined;
 }
 
 export function storedResult({ results }: Step, callId: string): ToolResultPart | undefined {

@@ -22,8 +22,8 @@ export type Part = AssistantPart | ToolPart | StoredFile;
 export interface StoredMessage {
   role: "user" | "assistant" | "tool";
   content: Part[];
-  /** It is a prompt that started a turn, or steered one. Cures and compaction treat the two alike. */
-  startsTurn?: true;
+  /** It is a prompt that started a turn, or steered one. Cures treat the two alike. */
+  startsTurn?: true | "steers";
   /** The provider goes on with this answer when it is sent back as the last message. */
   unfinished?: true;
 }

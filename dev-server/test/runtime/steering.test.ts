@@ -1,6 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { room, scenario } from "tantra-acp/server";
+import { join } from "node:path";
+import { MemoryStore, room, scenario } from "tantra-acp/server";
+import { SqliteStore } from "tantra-acp/server/node";
 import { describe, expect, test } from "vitest";
+import { closing, tempDirectory } from "../journal/fixtures.js";
 import { latch, startSession, startWorker } from "./harness.js";
 
 const steerable = (script, options = {}) => scenario(script, { steerable: true, ...options });
@@ -182,31 +185,39 @@ describe("asks", () => {
   });
 });
 
-test("a durable scenario waits in no worker's memory, and each look finds the same after a crash", async () => {
-  const agent = steerable(
-    async (t) => {
-      await t.say(`Found ${(await t.takeSteer())?.text}. `);
-      await t.say(`Then ${(await t.waitForSteer()).text}. `);
-      await t.say(`And ${(await t.waitForSteer()).text}.`);
-    },
-    { durable: true },
-  );
-  let worker = await startWorker(agent);
-  let session = await worker.open();
-  await session.prompt("go");
-  for (const text of ["one", "two"]) {
-    await expect.poll(async () => (await session.headers())[0].turn?.durable.state).toBe("waiting");
-    await worker.kill();
-    worker = await startWorker(agent, { store: worker.store });
-    session = await worker.open(session.id);
-    await worker.runtime.prompt(session.writer, { commandId: randomUUID(), text, steer: true });
-    await session.seen("input_taken");
-  }
-  await session.idle();
-  expect((await storyOf(session)).join("|")).toBe(
-    "> go|Found undefined. |+ one|Then one. |+ two|And two.",
-  );
-});
+test.each([
+  ["memory", () => new MemoryStore()],
+  ["SQLite", async () => closing(await SqliteStore.open(join(tempDirectory(), "sessions.db")))],
+])(
+  "a durable scenario waits in no worker, and each look finds the same after a crash (%s)",
+  async (_name, newStore) => {
+    const agent = steerable(
+      async (t) => {
+        await t.say(`Found ${(await t.takeSteer())?.text}. `);
+        await t.say(`Then ${(await t.waitForSteer()).text}. `);
+        await t.say(`And ${(await t.waitForSteer()).text}.`);
+      },
+      { durable: true },
+    );
+    let worker = await startWorker(agent, { store: await newStore() });
+    let session = await worker.open();
+    await session.prompt("go");
+    for (const text of ["one", "two"]) {
+      await expect
+        .poll(async () => (await session.headers())[0].turn?.durable.state)
+        .toBe("waiting");
+      await worker.kill();
+      worker = await startWorker(agent, { store: worker.store });
+      session = await worker.open(session.id);
+      await worker.runtime.prompt(session.writer, { commandId: randomUUID(), text, steer: true });
+      await session.seen("input_taken");
+    }
+    await session.idle();
+    expect((await storyOf(session)).join("|")).toBe(
+      "> go|Found undefined. |+ one|Then one. |+ two|And two.",
+    );
+  },
+);
 
 test("a scenario that looks without saying that it is steerable is told so", async () => {
   const { session } = await start(scenario((t) => t.waitForSteer()));

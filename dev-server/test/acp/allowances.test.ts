@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { MemoryStore } from "tantra-acp/server";
 import { expect, test } from "vitest";
 import { drained, family, invalid, serve } from "./support/serve.js";
 import { select, START, text } from "./support/wire-client.js";
@@ -126,6 +127,24 @@ test("it does not answer an ask that view hides from its user", async () => {
   await allowAlways("Small");
   expect(await post("Small")).toEqual([]);
   expect(await post("Large")).toHaveLength(1);
+});
+
+test("given for a tool that has changed since, it does not answer the approval that is asked again", async () => {
+  let version = "dollars";
+  const ran = [];
+  const run = () => void ran.push(version);
+  const script = (t) => t.tool({ name: "refund", approval: { remember: true, version }, run });
+  const store = new MemoryStore();
+  const before = await shop({ store, agent: family(script, { durable: true }) });
+  const [ask] = await before.post("50");
+  await before.runtime.close();
+
+  version = "cents";
+  const { runtime, answer, ada } = await shop({ store, agent: family(script, { durable: true }) });
+  await answer(ada, ask, ALWAYS);
+  const titles = async () => (await runtime.asks()).map(({ request }) => request.title);
+  await expect.poll(titles).toEqual([expect.stringContaining("has changed")]);
+  expect(ran).toEqual([]);
 });
 
 test("it is absent where policy would refuse it", async () => {

@@ -115,7 +115,8 @@ export class TurnAsks {
     const tool = call && samples.open.nameOf(call);
     const allowsOnce =
       !request.options?.length || request.options.some(({ kind }) => kind === "allow_once");
-    if (!remember || !tool || tool.length > MAX_REMEMBERED_NAME || !allowsOnce)
+    // An "Always allow" may have been given for the tool as it was, so it cannot answer a second asking.
+    if (!remember || again || !tool || tool.length > MAX_REMEMBERED_NAME || !allowsOnce)
       return { ...event, request, reading };
     const agent = [started.session.agent, author].filter(Boolean).join("/");
     const covers = { tool, agent, user: started.input.submittedBy };

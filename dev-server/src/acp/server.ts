@@ -28,7 +28,8 @@ export class AcpServer<Principal = unknown> {
   readonly #connections = new Set<ReturnType<typeof openConnection>>();
 
   constructor(runtime: Runtime, options: AcpServerOptions<Principal>) {
-    if (!runtime.agent(options.agent)) throw new Error(`The Runtime has no agent ${options.agent}`);
+    if (!runtime.agent(options.agent))
+      throw new Error(`The Runtime has no agent named "${options.agent}"`);
     for (const hook of ["scope", "policy"] as const) {
       if (typeof options[hook] !== "function")
         throw new TypeError(`AcpServer needs a ${hook} function`);

@@ -26,8 +26,9 @@ export class Agents {
 
   require(name: string): Agent {
     const agent = this.get(name);
-    if (!agent) throw new Error(`This Runtime has no agent ${name}`);
-    return agent;
+    if (agent) return agent;
+    const known = JSON.stringify([...this.#roots.keys()]);
+    throw new Error(`This Runtime has no agent named "${name}". Its agents are ${known}`);
   }
 
   set(name: string, agent: Agent): void {
@@ -67,7 +68,9 @@ export class Agents {
     return (
       agent ?? {
         run: () =>
-          Promise.reject(new PublicError(`This server has no agent ${lineage.join(" > ")}`)),
+          Promise.reject(
+            new PublicError(`This server has no agent named "${lineage.join(" > ")}"`),
+          ),
       }
     );
   }

@@ -9,7 +9,9 @@ const deny = (operation, mode?) => ({ _meta: { deny: operation, tantra: { mode }
 test("a server needs a known agent, scope, policy and a valid identity", async () => {
   const { runtime, attach } = await serve();
   const options = { agent: "assistant", name: "x", scope: () => ({}), policy: () => true };
-  expect(() => new AcpServer(runtime, { ...options, agent: "nobody" })).toThrow("no agent nobody");
+  expect(() => new AcpServer(runtime, { ...options, agent: "nobody" })).toThrow(
+    'no agent named "nobody"',
+  );
   expect(() => new AcpServer(runtime, { ...options, scope: undefined })).toThrow("scope");
   expect(() => new AcpServer(runtime, { ...options, policy: undefined })).toThrow("policy");
   const server = new AcpServer(runtime, options);

@@ -199,7 +199,9 @@ test("a Runtime that is not running says so", async () => {
   const runtime = new Runtime({ store: new MemoryStore(), agents: { main: echo } });
   await expect(runtime.create({ agent: "main" })).rejects.toThrow(RuntimeClosedError);
   await runtime.start();
-  await expect(runtime.create({ agent: "other" })).rejects.toThrow("no agent other");
+  await expect(runtime.create({ agent: "other" })).rejects.toThrow(
+    'no agent named "other". Its agents are ["main"]',
+  );
   await runtime.close();
   await expect(runtime.create({ agent: "main" })).rejects.toThrow(RuntimeClosedError);
 });

@@ -278,9 +278,16 @@ for (const end of ["streams on", "is still"]) {
         if (seen) worst = Math.max(worst, Math.abs(top() - before));
       });
       observer.observe(box.firstElementChild!);
+      // In a frame's callback, new rows have moved the text and the log has not yet undone that.
+      const corrected = () =>
+        new Promise((resolve) =>
+          new ResizeObserver((_entries, once) => resolve(once.disconnect())).observe(box),
+        );
       // Long steps, which often end at the very top, where a browser's own anchoring does not work.
       while (box.scrollTop > 0 || box.querySelector(".acp-earlier")) {
         box.scrollBy(0, -1500);
+        // A reader's scroll is reported in the frame that shows it, and a script's one frame later.
+        box.dispatchEvent(new Event("scroll"));
         const view = box.getBoundingClientRect();
         seen = [...box.querySelectorAll("p")].find((p) => {
           const { top: y } = p.getBoundingClientRect();
@@ -288,6 +295,7 @@ for (const end of ["streams on", "is still"]) {
         });
         before = seen && top();
         for (let frame = 0; frame < 6; frame += 1) await new Promise(requestAnimationFrame);
+        await corrected();
       }
       return worst;
     });

@@ -6,6 +6,8 @@ export interface Stage extends Setting {
   rootIds: string[];
   /** Sessions that no tab shows, each for one user to delete. */
   spareIds: string[];
+  /** The sessions of earlier schedules on the same store. */
+  earlierIds: Set<string>;
 }
 
 /** Long enough for a store to publish, and shorter than any outage. */

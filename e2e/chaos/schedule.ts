@@ -19,6 +19,8 @@ const MAX_IDLE_ROUNDS = 300;
 /** Plays random steps, lets the faults end, and throws if a promise was broken. */
 export async function play(setting: Setting, steps: number): Promise<void> {
   const { world, ledger, random } = setting;
+  const earlier = await world.journal.listRoots({ limit: Number.MAX_SAFE_INTEGER });
+  const earlierIds = new Set(earlier.map(({ id }) => id));
   const [firstSpare, secondSpare, ...rootIds] = await withClient(world, async (client) => {
     const made = Array.from({ length: 2 + random.pick([1, 1, 2]) }, () => client.newSession());
     return (await Promise.all(made)).map(({ sessionId }) => sessionId);
@@ -27,7 +29,7 @@ export async function play(setting: Setting, steps: number): Promise<void> {
     { length: random.pick([1, 2, 2, 3]) },
     (_, index) => new Tab(tabName(index), setting, rootIds),
   );
-  const stage = { ...setting, tabs, rootIds, spareIds: [firstSpare!, secondSpare!] };
+  const stage = { ...setting, tabs, rootIds, earlierIds, spareIds: [firstSpare!, secondSpare!] };
   try {
     const step = stepper(stage);
     for (let taken = 0; taken < steps; taken++) {
@@ -63,7 +65,8 @@ async function eventually(stage: Stage, all: Check[]): Promise<void> {
   for (let looks = 1; ; looks++) {
     if (ledger.faults.length > 0) throw new Error(ledger.faults[0]);
     const journal = await readJournal(world, rootIds);
-    const roots = await world.journal.listRoots({ limit: Number.MAX_SAFE_INTEGER });
+    const stored = await world.journal.listRoots({ limit: Number.MAX_SAFE_INTEGER });
+    const roots = stored.filter(({ id }) => !stage.earlierIds.has(id));
     const versions = roots.filter(({ conversationId = "" }) => rootIds.includes(conversationId));
     const forks = await readJournal(
       world,

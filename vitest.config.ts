@@ -11,6 +11,8 @@ const CLUSTER = [
 const CLI = ["dev-server/test/cli/*.test.ts"];
 /** Loading the product anew for each file would take longer than all of the tests do. */
 const SHARED_MODULES = { isolate: false, unstubGlobals: true };
+/** A process that compiles the product as it starts takes seconds, and more on a busy machine. */
+const STARTS_PROCESSES = { testTimeout: 90_000 };
 /** For suites that install packages or fill a heap. */
 const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000 };
 
@@ -37,9 +39,9 @@ export default defineConfig({
         include: ["{packages/*,dev-server}/test/**/*.test.tsx"],
         setupFiles: ["packages/react/test/setup.ts"],
       },
-      { name: "cli", include: CLI },
+      { name: "cli", include: CLI, ...STARTS_PROCESSES },
       { name: "chaos", include: ["e2e/chaos/*.test.ts"], exclude: CLUSTER },
-      { name: "cluster", include: CLUSTER },
+      { name: "cluster", include: CLUSTER, ...STARTS_PROCESSES },
       // A Python that was just installed takes long to import its modules, and more so on a busy machine.
       {
         name: "interop",

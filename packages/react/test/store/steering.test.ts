@@ -1,6 +1,7 @@
 import { replay, scenario } from "tantra-acp/server";
 import { expect, test } from "vitest";
-import { goOffline, openTab, promptsIn, said, startServer } from "../support/tabs.js";
+import { goOffline, goOnline, openTab, openTappedTab } from "../support/tabs.js";
+import { promptsIn, said, startServer } from "../support/tabs.js";
 
 const painter = scenario(
   async (t) => {
@@ -56,6 +57,21 @@ test("Send now waits through an outage and a reload, and Stop then ends the turn
   await again.untilSaid("<go>[red]");
   again.cancel();
   await again.until({ running: false, pending: [], state: { stopReason: "cancelled" } });
+});
+
+test("Send now outlives a reconnect that tells the queue before it tells of steering", async () => {
+  const acp = await startServer({ scenario: painter });
+  const tab = openTappedTab(acp);
+  const session = await tab.open();
+  session.send("go");
+  const commandId = session.send("red");
+  await session.untilSaid("<go>");
+  await session.until({ queue: [{ commandId }] });
+  await goOffline(acp, tab);
+  await session.steer(commandId);
+  tab.tap.mute = ({ params }) => params?.update?.sessionUpdate === "_tantra_acp_steerable";
+  await goOnline(acp, tab);
+  await session.untilSaid("<go>[red]");
 });
 
 test("without the extensions there is no steering, and the prompt queues", async () => {

@@ -27,12 +27,11 @@ function steerCommand(root: Conversation, saved: { promptId: string }): UserComm
     review(stage) {
       if (root.phase === "missing") return "gone";
       if (stage !== "waiting" || !root.isCaughtUp) return undefined;
-      const { steerable, view } = root.feed;
-      const queued = view?.queue.find(({ commandId }) => commandId === promptId);
+      // Not `feed.steerable`, which is told after the queue. The server ignores a needless steer.
+      if (!root.dialect.extensions) return "gone";
+      const queued = root.feed.view?.queue.find(({ commandId }) => commandId === promptId);
       // Once it has lost its point, it must not take the writer from another tab.
-      return steerable && (queued ? !queued.steers : root.outbox.get(promptId))
-        ? undefined
-        : "gone";
+      return (queued ? !queued.steers : root.outbox.get(promptId)) ? undefined : "gone";
     },
   };
 }

@@ -2,7 +2,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { scenario } from "tantra-acp/server";
 import { startDevServer } from "tantra-acp/server/node";
 import { expect, test } from "../../support/chat.js";
-import { button, field } from "./page.js";
+import { button, field, nextFrames } from "./page.js";
 
 const file = (name, bytes) => ({ name, mimeType: "text/plain", buffer: Buffer.alloc(bytes, "a") });
 
@@ -135,4 +135,30 @@ test("a wrong token for another server asks for a sign-in", async ({ page, acp, 
   } finally {
     await other.close();
   }
+});
+
+test("an editor opens in view, though the log was following its end", async ({
+  page,
+  acp,
+  chat,
+}) => {
+  await acp.use(scenario((t) => t.tool({ name: "refund" })));
+  await page.setViewportSize({ width: 390, height: 664 });
+  await chat.send("one");
+  await expect(chat.button("Regenerate")).toBeVisible();
+  await chat.send("two");
+  await expect(chat.button("Regenerate")).toHaveCount(2);
+  // As a reply would that just leaves room for its prompt.
+  await chat.prompts.last().evaluate((prompt) => {
+    const log = prompt.closest("[role=log]");
+    const rows = log.querySelectorAll<HTMLElement>(".acp-row");
+    const below =
+      log.firstElementChild.getBoundingClientRect().bottom - prompt.getBoundingClientRect().top;
+    rows[rows.length - 1].style.paddingBottom = `${log.clientHeight - below - 10}px`;
+  });
+  await nextFrames(page);
+  await chat.button("Edit").last().click();
+  await nextFrames(page);
+  await expect(page.getByRole("textbox", { name: "Edit message" })).toBeInViewport({ ratio: 0.9 });
+  await expect(chat.button("Save")).toBeInViewport({ ratio: 0.9 });
 });

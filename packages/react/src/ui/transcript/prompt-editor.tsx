@@ -61,6 +61,8 @@ export function PromptEditor(props: PromptEditorProps): ReactElement {
     if (!takesFocus) return;
     field.current?.focus();
     field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
+    // Its buttons too. jsdom has no such method.
+    field.current?.parentElement?.scrollIntoView?.({ block: "nearest" });
   }, [takesFocus]);
 
   const { text } = editing;

@@ -38,6 +38,7 @@ export class ScrollKeeper {
     log.addEventListener("scroll", () => this.#settle(), options);
     log.addEventListener("wheel", ({ deltaY }) => deltaY > 0 && this.#takeAim(), options);
     log.addEventListener("click", (event) => this.#onClick(event), { ...options, capture: true });
+    log.addEventListener("focusin", (event) => this.#onFocus(event), options);
     log.addEventListener("keydown", (event) => this.#onKey(event), { ...options, passive: false });
   }
 
@@ -128,6 +129,13 @@ export class ScrollKeeper {
     this.#forgetEnds();
     if (!closes) this.#hold(Anchor.atTopOf(this.#log, this.#content));
     else if (this.#anchor) this.#hold(new Anchor(this.#content, [control]));
+  }
+
+  /** An editor is taller than its prompt, and following the end would push it out at the top. */
+  #onFocus({ target }: FocusEvent): void {
+    if (this.#anchor || !(target instanceof HTMLTextAreaElement)) return;
+    this.#forgetEnds();
+    this.#hold(Anchor.atTopOf(this.#log, this.#content));
   }
 
   /** The browser would glide to where the start or the end was, and rows come in on the way. */

@@ -118,6 +118,16 @@ test("a rename in which nothing was typed leaves another tab's title alone", asy
   expect(rows(chat)[0].textContent).toMatch(/^New/);
 });
 
+test("a rename in which nothing was typed leaves a title of two lines alone", async () => {
+  const chat = openChat(await startServer({ scenario: demo }));
+  await chat.send("sources{Shift>}{Enter}{/Shift}please");
+  await chat.find("heading", /please/);
+  await chat.click("Rename");
+  await chat.send("sources");
+  await expect.poll(() => chat.queryAllByRole("button", { name: "Regenerate" })).toHaveLength(2);
+  expect(chat.getByRole("heading", { level: 2 }).textContent).toBe("sources\nplease");
+});
+
 test("a file that is refused takes no other file's place", async () => {
   const { chat } = await started();
   const good = Array.from({ length: 11 }, (_, index) => file(`${index}.txt`));

@@ -65,7 +65,11 @@ export function SessionItem(props: SessionItemProps): ReactElement {
           dir="auto"
           defaultValue={name}
           maxLength={MAX_TITLE_LENGTH}
-          onFocus={(event) => event.target.select()}
+          onFocus={({ target }) => {
+            // Not `name`, because a field drops the line breaks of its value.
+            offered.current ??= target.value.trim();
+            target.select();
+          }}
           onBlur={(event) => rename(event.target.value)}
           onKeyDown={(event) => {
             const cancels = isEscape(event);
@@ -148,7 +152,7 @@ export function SessionItem(props: SessionItemProps): ReactElement {
                 label={labels.rename}
                 tabIndex={tabIndex}
                 onClick={() => {
-                  offered.current = name?.trim();
+                  offered.current = undefined;
                   setMode("renaming");
                 }}
               />

@@ -127,6 +127,7 @@ export const defaultLabels = {
   steering: "Up next",
   sendingNow: "Sending a queued prompt now…",
   willSteer: "Sending a message declines the request above.",
+  behindApprover: "The agent reads this only after the approver answers. Stop cancels the request.",
   steeredAway: "Declined by a new message",
   withdraw: "Remove from queue",
   held: "Waiting to be sent",

@@ -43,4 +43,34 @@ test("a prompt queues behind an ask that its user may not answer", async () => {
   await chat.findByText("Up next");
   expect(chat.queryByText(/declines the request/)).toBeNull();
   expect(await acp.runtime.asks()).toHaveLength(1);
+
+  await chat.findByText(/only after the approver/);
+  await chat.click("Stop");
+  await expect.poll(() => acp.runtime.asks()).toEqual([]);
+  await expect.poll(() => chat.queryByText(/only after the approver/)).toBeNull();
+});
+
+test("Send now is not offered again while it waits for the connection", async () => {
+  const { acp, chat } = await startChat(scenario((t) => t.gate("hold"), { steerable: true }));
+  await chat.send("one");
+  await acp.reached("hold");
+  await chat.send("two");
+  await chat.find("button", "Send now");
+  await acp.refuseConnections();
+  await acp.dropSockets();
+  await chat.findByText(/Reconnecting|Could not reach/);
+  await chat.click("Send now");
+  await chat.untilGone("button", "Send now");
+  await chat.click("Undo");
+  await chat.find("button", "Send now");
+});
+
+test("the composer does not promise to decline what has been allowed", async () => {
+  const { acp, chat } = await startChat(shop);
+  await chat.send("refund");
+  await chat.findByText(/declines the request/);
+  await acp.makeStoreUnavailable();
+  await chat.click("Allow");
+  await expect.poll(() => chat.queryByText(/declines the request/)).toBeNull();
+  expect(chat.queryByRole("alertdialog")).not.toBeNull();
 });

@@ -63,7 +63,6 @@ export function Composer(props: ComposerProps): ReactElement | null {
     ({ steerable, state, asks }) =>
       steerable && state?.state !== "idle" && asks.some(({ canAnswer }) => canAnswer),
   );
-  const note = steer ? labels.willSteer : props.note;
   const field = useRef<HTMLTextAreaElement>(null);
   const [typing, setTyping] = useState(false);
   const [draft, setDraft] = usePromptDraft(id, typing);
@@ -91,6 +90,21 @@ export function Composer(props: ComposerProps): ReactElement | null {
   );
 
   const blank = draft.trim() === "" && attached.links.length === 0;
+  // "Never mind" cannot end somebody else's ask, so the call would still run.
+  const behindApprover = useSession(
+    id,
+    ({ state, asks, queue }) =>
+      state?.state !== "idle" &&
+      (!blank || queue.length > 0) &&
+      asks.some(({ canAnswer }) => !canAnswer),
+  );
+  // An answer that is on its way gets there first.
+  const isAnswered = useSession(id, ({ asks }) => asks.every((it) => it.status === "answering"));
+  const warning = steer
+    ? !isAnswered && labels.willSteer
+    : behindApprover && can.cancel && labels.behindApprover;
+  const note = warning || props.note;
+
   function sendText(text: string, files = ""): void {
     send({ text, files });
     props.onSend?.();

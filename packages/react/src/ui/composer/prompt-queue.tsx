@@ -34,6 +34,9 @@ function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement 
   const canWithdraw = useSession(sessionId, (session) => session.can.cancel) && extensions;
   const userId = useSession(sessionId, (session) => session.userId);
   const steer = useSession(sessionId, (it) => it.steerable && it.can.prompt && it.steer);
+  const pending = useSession(sessionId, (session) => session.pending);
+  const willSteer = (id: string): boolean =>
+    pending.some((action) => action.kind === "steer" && action.promptId === id);
   if (queue.length === 0) return null;
   return (
     <ol className="acp acp-queue" aria-label={labels.queue}>
@@ -46,7 +49,7 @@ function Queued({ sessionId }: { sessionId: string | undefined }): ReactElement 
           {userId && submittedBy && submittedBy !== userId && (
             <bdi>{labels.sentBy(submittedBy)}</bdi>
           )}
-          {steer && !steers && (
+          {steer && !steers && !willSteer(commandId) && (
             <button
               type="button"
               className="acp-text-button"

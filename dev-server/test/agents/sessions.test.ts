@@ -325,7 +325,7 @@ describe("lifecycle", () => {
     await session.cancel();
     await session.idle();
     expect(await session.texts()).toEqual(["Stopping."]);
-    expect([turns[0].stopReason, calls[0].outcome]).toEqual(["cancelled", "cancelled"]);
+    expect([turns[0].stopReason, calls[0].outcome]).toEqual(["cancelled", "stopped"]);
   });
 
   test("an agent that ignores a cancel loses its session, and cannot spoil the next reply", async () => {

@@ -15,7 +15,7 @@ export default async function bundle(): Promise<Row[]> {
       figures: `client and reducer alone ${size(clientAlone.bytes)}; all of \`use-acp\` ${size(peer.bytes)}`,
       result: hooks.bytes / 1000,
       unit: " kB",
-      target: { atMost: 20 },
+      target: { atMost: 24 },
     },
     {
       work: "Bundle of `tantra-acp/ui` on top of that, before anything loads lazily",

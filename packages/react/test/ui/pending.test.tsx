@@ -32,7 +32,8 @@ test("what is done offline shows as waiting, and can be taken back", async () =>
   const { tab, session } = await setUp("hold");
   tab.tap.cut();
   await click("Stop");
-  await find(/Stopping… Waiting to be sent/);
+  const note = (await find("Waiting to be sent")).closest("p");
+  expect(note.textContent).toBe("Stopping… Waiting to be sent Undo");
   await click("Undo");
   await untilGone(/Stopping/);
 

@@ -70,13 +70,12 @@ export class TurnAsks {
     const call = callId === undefined ? undefined : samples.call(callId);
     const isNamed = key !== undefined || inOrder || (call && request.kind === "approval");
     const name = started.durable && isNamed ? (key ?? this.#keyOf(request, call)) : undefined;
-    const find = async (): Promise<StoredAsk> => {
-      if (!started.durable) return { askId: newId(), raised: false };
-      return name === undefined ? this.#findUnheard(request, call) : this.#find(name, reading);
-    };
+    const find = (): Promise<StoredAsk> =>
+      name === undefined ? this.#findUnheard(request, call) : this.#find(name, reading);
 
     for (;;) {
-      const found = await find();
+      // With nothing to look up, the ask is stored before whatever the agent does next.
+      const found = started.durable ? await find() : { askId: newId(), raised: false };
       const { askId } = found;
       if (!found.raised) await this.#raise(this.#eventFor(found, request, call, options), options);
       try {

@@ -274,8 +274,9 @@ export class Asks implements SessionPart {
   /** `answer` throws at a value that does not fit the ask. */
   #click(ask: KnownAsk, answer: () => void): void {
     if (this.#isAnswering(ask) || ask.listing?.canAnswer === false) return;
+    const current = this.#asks.get(ask.shown.askId);
     // A dialog shows for a moment after its ask has ended. Our server then says that the click came too late.
-    if (this.#asks.get(ask.shown.askId) !== ask && !this.#root.dialect.extensions) return;
+    if (current ? current.wording !== ask.wording : !this.#root.dialect.extensions) return;
     try {
       answer();
     } catch (error) {

@@ -54,7 +54,7 @@ describe.each([true, false])("with extensions %s", (extensions) => {
     tab.tap.mute = () => false;
     tab.tap.cut();
     await expect.poll(() => tab.tap.count("session/resume")).toBe(1);
-    await session.until({ phase: "live", pending: [], needsControl: true });
+    await session.until({ phase: "live", pending: [], writer: false, ask: {} });
     expect(tab.tap.count("session/cancel")).toBe(1);
     await other.until({ writer: true, ask: { status: "answerable" } });
     other.now().ask.respond(true);

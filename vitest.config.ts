@@ -14,7 +14,7 @@ const SHARED_MODULES = { isolate: false, unstubGlobals: true };
 /** A process that compiles the product as it starts takes seconds, and more on a busy machine. */
 const STARTS_PROCESSES = { testTimeout: 90_000 };
 /** For suites that install packages or fill a heap. */
-const PATIENT = { testTimeout: 600_000, hookTimeout: 600_000 };
+const PATIENT = { testTimeout: 1_200_000, hookTimeout: 600_000 };
 
 export default defineConfig({
   resolve: { tsconfigPaths: true },

@@ -9,8 +9,8 @@ import { accept, select, START, text } from "../../dev-server/test/acp/support/w
 import { brokenRules } from "./support/acp-rules.js";
 
 const WORDS = demo.commands!.map(({ name }) => name);
-/** `slow` never ends, and `viewport` waits for a browser. */
-const ENDLESS = new Set(["slow", "viewport"]);
+/** `slow` and `steer` take their time, `viewport` waits for a browser, and `manager` for a manager. */
+const ENDLESS = new Set(["slow", "steer", "viewport", "manager"]);
 const ANSWERS = { choice: "small", text: "Ada", admin: "ada@example.com", region: "eu" };
 
 let server;

@@ -17,6 +17,8 @@ export default defineConfig(({ command }) => ({
     outDir: "../dist/playground",
     emptyOutDir: true,
     rolldownOptions: {
+      // It warns whenever a build is slow, which says only that the machine is busy.
+      checks: { bundlerTimings: false },
       // With React in it, the first chunk is over the size at which Vite warns.
       output: {
         codeSplitting: { groups: [{ name: "react", test: /node_modules.react(-dom)?\b/ }] },

@@ -15,6 +15,7 @@ await build({
     emptyOutDir: false,
     cssMinify: false,
     rolldownOptions: {
+      checks: { bundlerTimings: false },
       input: "packages/react/src/ui/ui.css",
       output: { assetFileNames: "ui.css" },
     },

@@ -177,9 +177,13 @@ inBothDialects((extensions) => {
     await awaitingApproval({ acp, chat });
     await acp.makeStoreUnavailable();
     await chat.allow();
-    const refusal = extensions ? '"code":"unavailable"' : '"reason":"lost"';
-    await expect.poll(() => acp.wireLog()).toContain(refusal);
+    await expect.poll(() => acp.wireLog()).toContain('"code":"unavailable"');
     await acp.restoreStore();
+    // Over the profile, the answer cost the writer, and the one claim that a click may make has failed.
+    if (!extensions) {
+      await chat.takeControl();
+      await chat.allow();
+    }
     await expectDeployedOnce({ acp, chat });
   });
 });

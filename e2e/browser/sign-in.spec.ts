@@ -290,7 +290,7 @@ test("a colleague finds a shared chat, reads it, and has only the controls that 
   await expect(bob.replies.last()).toHaveText("Heard and travel.");
   await expect(bob.log.locator(".acp-author")).toHaveText(["ada", "ada"]);
   await expect(ada.log.locator(".acp-author")).toHaveCount(0);
-  await expect(ada.button("Regenerate")).toHaveCount(1);
+  await expect(ada.button("Regenerate")).toHaveCount(2);
   for (const control of [
     bob.field,
     bob.button("Edit"),

@@ -163,7 +163,7 @@ export function Composer(props: ComposerProps): ReactElement | null {
       <div className="acp acp-composer">
         {picker.list}
         {note && (
-          <p id={noteId} className="acp-composer-note">
+          <p id={noteId} className="acp-composer-note" data-early={(steer && blank) || undefined}>
             {note}
           </p>
         )}

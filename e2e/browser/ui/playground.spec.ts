@@ -132,7 +132,7 @@ test("offline, Export says why not, and the second client's prompt stays in sigh
   await expect(second.getByRole("log")).toContainText("two");
   await page.reload();
   await acp.acceptConnections();
-  await expect(second.getByRole("log")).toContainText("You said: two");
+  await expect(second.getByRole("log")).toContainText(/You said: one.*You: two/s);
 });
 
 test("the inspector filters, and does not take the heartbeat for an error", async ({

@@ -26,10 +26,12 @@ test.each([
   await expectServed();
 });
 
-test("a result of 150 MB fails its call, and one of 15 MB arrives", async () => {
+test("a result of 150 MB is not kept, and one of 15 MB arrives", async () => {
   const { client, id } = await (await startCapped()).open();
   await client.turn(id, "result 150");
-  expect((await client.update({ status: "failed" })).rawOutput).toMatch(/larger than 16,777,216/);
+  expect((await client.update({ status: "completed" })).rawOutput).toMatch(
+    /not kept: it is larger/,
+  );
   await client.turn(id, "result 15");
   expect((await client.update({ status: "completed" })).rawOutput).toHaveLength(15 * MB);
 });

@@ -64,8 +64,12 @@ const MAX_RESULT_CHARACTERS = MAX_OUTPUT_CHARACTERS - 4096;
  */
 export function storableResult(result: unknown): unknown {
   let hasBigInt = false;
+  let characters = 0;
   try {
     const json = JSON.stringify({ result }, (_key, value: unknown) => {
+      // Counted as it is written, because copies of a huge result would fill the heap.
+      if (typeof value === "string" && (characters += value.length) > MAX_RESULT_CHARACTERS)
+        throw new OversizeError(`it is larger than ${count(MAX_RESULT_CHARACTERS)} characters`);
       if (typeof value !== "bigint") return value;
       hasBigInt = true;
       return String(value);

@@ -59,7 +59,7 @@ test.skipIf(!hasPostgres("the test of exhausted connections"))(
 
     const client = await connect();
     const outcomes = await Promise.allSettled(
-      Array.from({ length: 20 }, () => client.request("session/list")),
+      Array.from({ length: 20 }, () => client.request("session/new", { cwd: "/" })),
     );
     expect(JSON.stringify(outcomes)).toContain('"code":"unavailable"');
     await expect

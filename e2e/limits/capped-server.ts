@@ -47,6 +47,8 @@ export async function startCapped({
 
   async function connect(capabilities: object = EVERYTHING, user?: string) {
     const client = await dial(url, { maxPayload: 0, headers: user ? { cookie: user } : {} });
+    // Only has to catch a hang: a flood of the largest results holds others up for many seconds.
+    client.patienceMs = 90_000;
     await client.initialize(capabilities);
     return client;
   }

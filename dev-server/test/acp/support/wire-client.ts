@@ -2,7 +2,6 @@ import { expect, onTestFinished } from "vitest";
 import { violationsOf } from "./schema.js";
 
 const { setTimeout, clearTimeout } = globalThis;
-const PATIENCE_MS = 15_000;
 
 const FORMS = { elicitation: { form: {} } };
 export const CAPABILITIES = {
@@ -37,6 +36,7 @@ function fits(value, pattern) {
  * if one breaks the official schema.
  */
 export class WireClient {
+  patienceMs = 15_000;
   readonly frames = [];
   /** The method of each request that was sent, by id. */
   readonly methods = new Map();
@@ -224,7 +224,7 @@ export class WireClient {
           resolve(found);
         } else if (this.ended) giveUp();
       };
-      const timer = setTimeout(giveUp, PATIENCE_MS).unref();
+      const timer = setTimeout(giveUp, this.patienceMs).unref();
       this.#waiters.add(check);
       check();
     });

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { castOf, runSeed, type Sabotage } from "./seeds.js";
 import { overriding } from "./remote-store.js";
 
-const MAX_SEEDS = 300;
+/** A search ends at the first seed that shows the fault, and the rarest needs several hundred. */
+const MAX_SEEDS = 1000;
 
 const same = (frame) => frame;
 

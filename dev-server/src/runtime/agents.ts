@@ -20,6 +20,10 @@ export class Agents {
     this.#logger = logger;
   }
 
+  get isEmpty(): boolean {
+    return this.#roots.size === 0;
+  }
+
   get(name: string): Agent | undefined {
     return this.#roots.get(name);
   }

@@ -247,7 +247,9 @@ describe("an agent command", () => {
     );
     await expect.poll(() => server.last(id)?.text).toBe("busy");
     server.child.kill(signal);
-    expect(await server.exited).toMatchObject({ code: 0, stderr: "" });
+    // The call that was allowed never ends, so the stop waits for as long as it may.
+    const stderr = "Waiting for running work to finish. Press Ctrl+C to stop at once.\n";
+    expect(await server.exited).toMatchObject({ code: 0, stderr });
     expect([place.answers(), place.starts()[0].started.cwd]).toEqual([
       [selected("once")],
       place.cwd,

@@ -36,7 +36,7 @@ export function Approval({ ask, enabled, subjectId, allowRef }: ApprovalProps): 
       : undefined;
   const misfit = edit !== undefined && edit.input === undefined;
   const changes = (edit?.args ?? [])
-    .filter(({ name }) => entered.has(`.${name}`))
+    .filter(({ changed }) => changed)
     .map((arg) => `${arg.name || labels.callInput}: ${String(arg.entered)}`)
     // A long text must not push a sum out of the line.
     .toSorted((a, b) => a.length - b.length);

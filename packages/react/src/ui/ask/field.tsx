@@ -16,6 +16,8 @@ export interface FieldProps {
   required?: boolean;
   /** A text that can have several lines. */
   long?: boolean;
+  /** The user has replaced the value that the field came with. */
+  changed?: boolean;
   problem?: string;
 }
 
@@ -75,7 +77,7 @@ export function Field(props: FieldProps): ReactElement {
     );
   }
   return (
-    <div className="acp-form-field">
+    <div className="acp-form-field" data-changed={props.changed || undefined}>
       {field.type === "boolean" ? (
         <label className="acp-form-check">
           <input

@@ -10,6 +10,7 @@ interface Argument {
   name: string;
   type: "string" | "number" | "boolean" | "json";
   entered: Entered;
+  changed: boolean;
   /** Undefined while there is a problem. */
   value?: unknown;
   problem?: NumberProblem;
@@ -30,8 +31,9 @@ export function editOf(
     ([name, original]): Argument => {
       const type = typeOf(original);
       const entered = enteredFor(name);
-      if (entered !== undefined) return { name, type, entered, ...read(entered, type, original) };
-      return { name, type, entered: shownAs(original), value: original };
+      return entered === undefined
+        ? { name, type, entered: shownAs(original), changed: false, value: original }
+        : { name, type, entered, changed: true, ...read(entered, type, original) };
     },
   );
   if (args.some(({ value }) => value === undefined)) return { args, input: undefined };
@@ -79,7 +81,7 @@ export function InputEditor({ args, onChange }: InputEditorProps): ReactElement 
   const labels = useLabels();
   return (
     <div className="acp-form-fields">
-      {args.map(({ name, type, entered, problem }) => {
+      {args.map(({ name, type, entered, changed, problem }) => {
         const invalid =
           type === "json"
             ? labels.invalidJson
@@ -91,6 +93,7 @@ export function InputEditor({ args, onChange }: InputEditorProps): ReactElement 
             field={{ type: type === "json" ? "string" : type }}
             long={type !== "number"}
             value={entered}
+            changed={changed}
             problem={
               problem &&
               { invalid, ambiguous: labels.ambiguousNumber, inexact: labels.inexactNumber }[problem]

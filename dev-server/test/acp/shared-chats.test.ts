@@ -1,8 +1,5 @@
-import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { openStore } from "../../src/serve/open-store.js";
-import { hasPostgres } from "../cluster/support/index.js";
-import { AWKWARD, closing, tempDirectory, usePostgres } from "../journal/fixtures.js";
+import { expect, test } from "vitest";
+import { AWKWARD, onEachStore } from "../journal/fixtures.js";
 import { serve } from "./support/serve.js";
 import { START } from "./support/wire-client.js";
 
@@ -13,17 +10,10 @@ const as = (name) => ({ principal: name, submittedBy: name });
 const scope = ({ principal }) => ({ owner: principal });
 const titlesOf = ({ sessions }) => sessions.map(({ title }) => title);
 
-describe("on the memory store", () => stored(async () => "memory"));
-describe("on SQLite", () => stored(async () => join(tempDirectory(), "sessions.db")));
-describe.skipIf(!hasPostgres("shared chats on PostgreSQL"))("on PostgreSQL", () => {
-  const postgres = usePostgres();
-  stored(() => postgres().createDatabase());
-});
-
-function stored(newLocation) {
+onEachStore("shared chats", (newStore) => {
   test("the list has a user's own chats and the shared ones, paged, searched and live", async () => {
     const { runtime, connect } = await serve({
-      store: closing(await openStore(await newLocation())),
+      store: await newStore(),
       scope,
       shared: () => [{ org: AWKWARD, team: "a" }, { team: "open" }],
       policy: ({ operation, root, auth }) =>
@@ -55,7 +45,7 @@ function stored(newLocation) {
     await runtime.patchHeader(id, { metadata: { team: "b" } });
     expect((await bob.frame({ method: CHANGED })).params).toEqual({ sessions: [], removed: [id] });
   });
-}
+});
 
 test("a list is told to reload when what is shared with its user changes", async () => {
   let teams = [];

@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, onTestFinished } from "vitest";
 import { newHeader } from "../../src/journal/header.js";
-import { startPostgres, type Postgres } from "../cluster/support/index.js";
+import { openStore } from "../../src/serve/open-store.js";
+import { hasPostgres, startPostgres, type Postgres } from "../cluster/support/index.js";
 
 /** What databases and their drivers are known to mangle. */
 export const AWKWARD = "a\0b \ud800 \udfff 😀 \\u0000 '\"\\ {a,b} $1 %_ \r\n\uffff";
@@ -25,6 +26,18 @@ export function usePostgres() {
 export function closing(store) {
   onTestFinished(() => store.close());
   return store;
+}
+
+/** Declares the same tests for each store. `newStore` opens an empty one, which closes with its test. */
+export function onEachStore(subject, declareTests) {
+  const on = (newLocation) =>
+    declareTests(async () => closing(await openStore(await newLocation())), newLocation);
+  describe("on the memory store", () => on(async () => "memory"));
+  describe("on SQLite", () => on(async () => join(tempDirectory(), "sessions.db")));
+  describe.skipIf(!hasPostgres(`${subject} on PostgreSQL`))("on PostgreSQL", () => {
+    const postgres = usePostgres();
+    on(() => postgres().createDatabase());
+  });
 }
 
 export function header(id, fields = {}) {

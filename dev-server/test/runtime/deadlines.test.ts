@@ -1,9 +1,6 @@
-import { join } from "node:path";
 import { AskDeclinedError, scenario } from "tantra-acp/server";
-import { describe, expect, test } from "vitest";
-import { openStore } from "../../src/serve/open-store.js";
-import { hasPostgres } from "../cluster/support/index.js";
-import { closing, tempDirectory, usePostgres } from "../journal/fixtures.js";
+import { expect, test } from "vitest";
+import { onEachStore } from "../journal/fixtures.js";
 import { startSession, startWorker } from "./harness.js";
 
 const HOUR = 3_600_000;
@@ -25,16 +22,9 @@ async function asked(runtime) {
   return (await runtime.asks())[0];
 }
 
-describe("on the memory store", () => stored(async () => "memory"));
-describe("on SQLite", () => stored(async () => join(tempDirectory(), "sessions.db")));
-describe.skipIf(!hasPostgres("deadlines on PostgreSQL"))("on PostgreSQL", () => {
-  const postgres = usePostgres();
-  stored(() => postgres().createDatabase());
-});
-
-function stored(newLocation) {
+onEachStore("deadlines", (newStore) => {
   test("a deadline outlives its worker, is not extended, and ends its call unrun", async () => {
-    const store = closing(await openStore(await newLocation()));
+    const store = await newStore();
     const [time, ran] = [clock(), []];
     const start = () => startWorker(shop({ expiresInMs: HOUR }, ran), { store, now: time.now });
     const first = await start();
@@ -58,7 +48,7 @@ function stored(newLocation) {
     ]);
     expect(ran).toEqual([]);
   });
-}
+});
 
 test("a yes after the deadline does not count, also before any worker has noticed", async () => {
   const [time, ran] = [clock(), []];

@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { scenario } from "tantra-acp/server";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { openStore } from "../../src/serve/open-store.js";
 import { upload, withFiles } from "../acp/support/files.js";
 import { family, serve } from "../acp/support/serve.js";
-import { hasPostgres } from "../cluster/support/index.js";
-import { AWKWARD, closing, tempDirectory, times, usePostgres } from "../journal/fixtures.js";
+import { AWKWARD, closing, tempDirectory, times, onEachStore } from "../journal/fixtures.js";
 import { latch, startWorker } from "./harness.js";
 
 const ORGS = { ada: AWKWARD, ben: AWKWARD, cy: "other" };
@@ -15,18 +14,9 @@ const scope = ({ principal }) => ({ owner: principal, org: ORGS[principal] });
 const idOf = ({ uri }) => uri.split(":")[1];
 const quiet = scenario(() => {});
 
-describe("on the memory store", () => stored(async () => "memory"));
-describe("on SQLite", () => stored(async () => join(tempDirectory(), "sessions.db")));
-describe.skipIf(!hasPostgres("erasure on PostgreSQL"))("on PostgreSQL", () => {
-  const postgres = usePostgres();
-  stored(() => postgres().createDatabase());
-});
-
-function stored(newLocation) {
-  const open = async () => closing(await openStore(await newLocation()));
-
+onEachStore("erasure", (newStore) => {
   test("a user's chats go with their forks, children, files and running turns, and then a tenant's", async () => {
-    const store = await open();
+    const store = await newStore();
     const stopped: string[] = [];
     const script = async (t) => {
       if (t.text.startsWith("start")) await t.spawn("helper", "wait");
@@ -75,7 +65,7 @@ function stored(newLocation) {
       await t.tool({ name: "refund", input: { text }, approval: { title: text } });
       await t.ask(text);
     });
-    const { runtime } = await startWorker(agent, { store: await open(), onEvent });
+    const { runtime } = await startWorker(agent, { store: await newStore(), onEvent });
     async function chat(owner) {
       const { id } = await runtime.create({ agent: "main", metadata: { owner } });
       const text = `${owner}'s words`;
@@ -111,7 +101,7 @@ function stored(newLocation) {
   }, 30_000);
 
   test("it goes through several pages, and takes a chat that is made meanwhile", async () => {
-    const { runtime } = await startWorker(quiet, { store: await open() });
+    const { runtime } = await startWorker(quiet, { store: await newStore() });
     const create = (owner) => runtime.create({ agent: "main", metadata: { owner } });
     await times(110, (n) => create(n % 22 ? "ada" : "ben"));
     const [erased] = await Promise.all([
@@ -121,7 +111,7 @@ function stored(newLocation) {
     expect(erased).toBe(106);
     expect(await runtime.listRoots({ limit: 500 })).toHaveLength(5);
   }, 30_000);
-}
+});
 
 test.each([
   [undefined, "at least one pair"],

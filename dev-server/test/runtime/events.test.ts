@@ -1,15 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import { tool } from "ai";
 import { aiSdkAgent } from "tantra-acp/ai";
 import { MemoryStore, Runtime, scenario, type RuntimeEvent } from "tantra-acp/server";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { openStore } from "../../src/serve/open-store.js";
 import { call, modelOf, text as says } from "../ai-sdk/support.js";
-import { hasPostgres } from "../cluster/support/index.js";
-import { AWKWARD, closing, tempDirectory, usePostgres } from "../journal/fixtures.js";
-import { forever, latch, startWorker } from "./harness.js";
+import { AWKWARD, closing, onEachStore } from "../journal/fixtures.js";
+import { forever, latch, postedChat, startWorker } from "./harness.js";
 
 const refund = (t, approval = {}) =>
   t.tool({
@@ -48,31 +46,16 @@ function listener(react = (_event: RuntimeEvent, _options): unknown => undefined
   };
 }
 
-async function chat(runtime, text, metadata = {}) {
-  const { id } = await runtime.create({ agent: "main", metadata });
-  await runtime.post(id, { text, submittedBy: "ada" });
-  return id;
-}
-
 const untilEmpty = (store) =>
   expect.poll(() => store.events.waitingTrees("", 1), { timeout: 10_000 }).toEqual([]);
 
-describe("on the memory store", () => stored(async () => "memory"));
-describe("on SQLite", () => stored(async () => join(tempDirectory(), "sessions.db")));
-describe.skipIf(!hasPostgres("onEvent on PostgreSQL"))("on PostgreSQL", () => {
-  const postgres = usePostgres();
-  stored(() => postgres().createDatabase());
-});
-
-function stored(newLocation) {
-  const open = async () => closing(await openStore(await newLocation()));
-
+onEachStore("onEvent", (newStore, newLocation) => {
   test("an approval is told from its ask to its session's deletion, with the input that ran", async () => {
     const { heard, onEvent, until } = listener();
-    const store = await open();
+    const store = await newStore();
     const { runtime } = await startWorker(shop(), { store, onEvent });
     const metadata = { org: AWKWARD };
-    const rootId = await chat(runtime, "refund", metadata);
+    const rootId = await postedChat(runtime, "refund", metadata);
     await until(1);
     const [{ askId }] = await runtime.asks();
     await runtime.answerAsk(askId, { allow: true, input: { sum: 20 } }, { by: "grace" });
@@ -118,7 +101,7 @@ function stored(newLocation) {
       workers.push(await startWorker(shop(), { store, onEvent }));
     }
     const rootIds = await Promise.all(
-      Array.from({ length: 9 }, (_, n) => chat(workers[n % 3].runtime, "refund")),
+      Array.from({ length: 9 }, (_, n) => postedChat(workers[n % 3].runtime, "refund")),
     );
     await until(36);
     await untilEmpty(first);
@@ -128,10 +111,10 @@ function stored(newLocation) {
   });
 
   test("another worker hears what a killed one had taken, under the same id, also of a deleted session", async () => {
-    const store = await open();
+    const store = await newStore();
     const stuck = listener(() => forever);
     const first = await startWorker(shop(), { store, onEvent: stuck.onEvent });
-    const rootId = await chat(first.runtime, "refund", { org: "acme" });
+    const rootId = await postedChat(first.runtime, "refund", { org: "acme" });
     await stuck.until(1);
     await first.runtime.delete(rootId);
     await first.kill();
@@ -150,7 +133,7 @@ function stored(newLocation) {
   });
 
   test("what a script with no handler does is heard too, unless nobody listens for 30 days", async () => {
-    const store = await open();
+    const store = await newStore();
     const { onEvent, until, heard } = listener();
     const server = await startWorker(shop(), { store, onEvent });
     const { id: old } = await server.runtime.create({ agent: "main" });
@@ -165,7 +148,7 @@ function stored(newLocation) {
     await untilEmpty(store);
     expect(heard).toMatchObject([{ type: "session_deleted", rootId: recent }]);
   });
-}
+});
 
 test("a handler that throws or hangs delays only the events of its own tree", async () => {
   let failures = 2;
@@ -175,9 +158,9 @@ test("a handler that throws or hangs delays only the events of its own tree", as
     return undefined;
   });
   const { runtime, logger } = await startWorker(shop(), { onEvent });
-  const hung = await chat(runtime, "hurry", { hangs: "yes" });
-  const failing = await chat(runtime, "hurry", { throws: "yes" });
-  const healthy = await chat(runtime, "hurry");
+  const hung = await postedChat(runtime, "hurry", { hangs: "yes" });
+  const failing = await postedChat(runtime, "hurry", { throws: "yes" });
+  const healthy = await postedChat(runtime, "hurry");
   const whole = ["ask_raised", "ask_settled", "call_ended", "turn_ended"];
   await expect.poll(() => types(healthy)).toEqual(whole);
   await expect
@@ -204,7 +187,7 @@ test("a handler that takes over 30 s is aborted, and gets its event again", asyn
     (_, { signal }) => signals.push(signal) > 1 || forever,
   );
   const { runtime } = await startWorker(shop(), { onEvent });
-  await chat(runtime, "hi");
+  await postedChat(runtime, "hi");
   await until(1);
   await vi.advanceTimersByTimeAsync(31_000);
   await until(2);
@@ -216,7 +199,7 @@ test("an orderly stop waits for a handler, so that its event is not repeated", a
   const mail = latch();
   const { onEvent, until } = listener(() => mail.opened);
   const { runtime, store } = await startWorker(shop(), { onEvent });
-  await chat(runtime, "hi");
+  await postedChat(runtime, "hi");
   await until(1);
   const closed = runtime.close();
   setImmediate(mail.open);
@@ -227,7 +210,7 @@ test("an orderly stop waits for a handler, so that its event is not repeated", a
 test("a child's events name the child and the root's user", async () => {
   const { heard, onEvent, until } = listener();
   const { runtime } = await startWorker(shop(), { onEvent });
-  const rootId = await chat(runtime, "delegate");
+  const rootId = await postedChat(runtime, "delegate");
   await until(2);
   const [{ sessionId }] = await runtime.asks();
   expect(sessionId).not.toBe(rootId);
@@ -267,7 +250,7 @@ test("an ask that Always allow answers calls nobody, and is still on record", as
   const agent = scenario((t) => refund(t, { remember: true }));
   const { runtime } = await startWorker(agent, { onEvent });
   runtime.allowances.register("main", async () => true);
-  const rootId = await chat(runtime, "first");
+  const rootId = await postedChat(runtime, "first");
   await until(1);
   const [{ askId }] = await runtime.asks();
   await runtime.answerAsk(askId, { allow: true, remember: true }, { by: "ada" });
@@ -280,7 +263,7 @@ test("an ask that Always allow answers calls nobody, and is still on record", as
 test("a fork's copies are no events, nor is the end of the turn that it cuts short", async () => {
   const { onEvent, until, types } = listener();
   const { runtime } = await startWorker(shop(), { onEvent });
-  const rootId = await chat(runtime, "hi");
+  const rootId = await postedChat(runtime, "hi");
   await runtime.post(rootId, { text: "refund" });
   await until(2);
   const fork = await runtime.fork(rootId, { commandId: randomUUID() });
@@ -294,7 +277,7 @@ test("a turn's usage adds up its own requests to the model, also across a restar
   const pay = tool({ inputSchema: z.object({}), needsApproval: true, execute: () => "paid" });
   const agent = aiSdkAgent({ model: modelOf([call("c", "pay")], says("Done.")), tools: { pay } });
   const first = await startWorker(agent, { onEvent });
-  const rootId = await chat(first.runtime, "pay");
+  const rootId = await postedChat(first.runtime, "pay");
   await until(1);
   await first.runtime.close();
   const { runtime } = await startWorker(agent, { store: first.store, onEvent });

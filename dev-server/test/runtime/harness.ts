@@ -130,3 +130,10 @@ export async function startSession(agent: Agent, options?: Options) {
   const worker = await startWorker(agent, options);
   return { ...worker, session: await worker.open() };
 }
+
+/** The id of a new session, to which the user `ada` has posted `text`. */
+export async function postedChat(runtime, text, metadata = {}) {
+  const { id } = await runtime.create({ agent: "main", metadata });
+  await runtime.post(id, { text, submittedBy: "ada" });
+  return id;
+}

@@ -1,11 +1,8 @@
-import { join } from "node:path";
 import { askForm, scenario } from "tantra-acp/server";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { Journal, OutageLog } from "../../src/runtime/commits/journal.js";
-import { openStore } from "../../src/serve/open-store.js";
-import { hasPostgres } from "../cluster/support/index.js";
-import { AWKWARD, closing, tempDirectory, usePostgres } from "../journal/fixtures.js";
-import { startSession, startWorker } from "./harness.js";
+import { AWKWARD, onEachStore } from "../journal/fixtures.js";
+import { postedChat, startSession, startWorker } from "./harness.js";
 
 const refunds = (ran: unknown[] = [], durable = true) => {
   const refund = async (t, sum) => {
@@ -32,26 +29,11 @@ async function pending(runtime, count, query?) {
   return runtime.asks(query);
 }
 
-async function chat(runtime, text, metadata = {}) {
-  const { id } = await runtime.create({ agent: "main", metadata });
-  await runtime.post(id, { text, submittedBy: "ada" });
-  return id;
-}
-
-describe("on the memory store", () => stored(async () => "memory"));
-describe("on SQLite", () => stored(async () => join(tempDirectory(), "sessions.db")));
-describe.skipIf(!hasPostgres("pending asks on PostgreSQL"))("on PostgreSQL", () => {
-  const postgres = usePostgres();
-  stored(() => postgres().createDatabase());
-});
-
-function stored(newLocation) {
-  const open = async () => closing(await openStore(await newLocation()));
-
+onEachStore("pending asks", (newStore) => {
   test("a child's ask says who asked and what will run, and is found by its root", async () => {
-    const { runtime } = await startWorker(refunds(), { store: await open() });
-    const rootId = await chat(runtime, "delegate", { org: AWKWARD, team: "a" });
-    await chat(runtime, "5", { org: "other", team: "a" });
+    const { runtime } = await startWorker(refunds(), { store: await newStore() });
+    const rootId = await postedChat(runtime, "delegate", { org: AWKWARD, team: "a" });
+    await postedChat(runtime, "5", { org: "other", team: "a" });
     await pending(runtime, 2, { metadata: { team: "a" } });
 
     const [ask, ...rest] = await runtime.asks({ metadata: { org: AWKWARD, team: "a" } });
@@ -73,7 +55,7 @@ function stored(newLocation) {
   });
 
   test("answers race from two workers, and one counts for each ask", async () => {
-    const [store, ran] = [await open(), []];
+    const [store, ran] = [await newStore(), []];
     const first = await startWorker(refunds(ran), { store });
     const second = await startWorker(refunds(ran), { store });
     const session = await first.open();
@@ -99,7 +81,7 @@ function stored(newLocation) {
   });
 
   test.each(["cancelled", "deleted"])("an ask of a %s chat leaves the index", async (how) => {
-    const { runtime, session, store } = await startSession(refunds(), { store: await open() });
+    const { runtime, session, store } = await startSession(refunds(), { store: await newStore() });
     await session.prompt("1");
     const [{ askId }] = await pending(runtime, 1);
     await (how === "deleted" ? runtime.delete(session.id) : session.cancel());
@@ -108,7 +90,7 @@ function stored(newLocation) {
   });
 
   test("the index pages, takes any of several filters, and gives the asks that are due", async () => {
-    const { runtime, store } = await startWorker(refunds(), { store: await open() });
+    const { runtime, store } = await startWorker(refunds(), { store: await newStore() });
     const journal = new Journal(store, () => new Date(), new OutageLog(console));
     const deadlines = {
       a: "2030-01-01T00:00:00.000Z",
@@ -131,7 +113,7 @@ function stored(newLocation) {
     expect(await ids({ filters: [{ org: "x", team: "a" }] })).toBe("");
     expect(await ids({ filters: [] })).toBe("");
   });
-}
+});
 
 test("an answer whose commit landed counts, though the store's reply was lost", async () => {
   const { runtime, session, line } = await startSession(refunds([], false));

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { openStore } from "../../src/serve/open-store.js";
+import { closing, onEachStore } from "../journal/fixtures.js";
 import { drained, latch, serve, UNKNOWN } from "./support/serve.js";
 
 const DUPLICATE = "_tantra_acp_duplicate";
@@ -84,4 +86,22 @@ test("a Stop empties a long queue in one frame", async () => {
   client.cancel(id);
   await rested(id);
   expect(client.ofKind("_tantra_queue_update").map(({ entries }) => entries)).toEqual([[]]);
+});
+
+onEachStore("a repeated session/new", (_newStore, newLocation) => {
+  test("a session/new that is repeated on another worker, at once or later, makes one session", async () => {
+    const location = await newLocation();
+    const store = closing(await openStore(location));
+    const other = store.coordinated ? closing(await openStore(location)) : store;
+    const workers = [await serve({ store }), await serve({ store: other })];
+    async function create({ connect }, principal = "ada") {
+      const client = await connect("extended", { principal });
+      return (await client.request("session/new", { cwd: "/", ...COMMAND })).sessionId;
+    }
+
+    const [id, raced] = await Promise.all(workers.map((worker) => create(worker)));
+    expect([raced, await create(workers[1])]).toEqual([id, id]);
+    expect(await store.listRoots({ limit: 10 })).toMatchObject([{ id }]);
+    expect(await create(workers[1], "ben")).not.toBe(id);
+  });
 });

@@ -70,6 +70,14 @@ const FORMAT_2 = `
   CREATE INDEX listings_by_status ON listings (status, active_at);
 `;
 
+/** `root_labels` has only the start of a label: a long key would slow every seek that passed it. */
+export const INDEXED_LABEL = "substr(value, 1, 300)";
+
+const LABEL_ROOTS = `INSERT INTO root_labels
+  SELECT DISTINCT position, ${INDEXED_LABEL}, coalesce(active_at, '')
+  FROM sessions LEFT JOIN listings USING (position), json_each(iif(json_valid(labels), labels, '[]'))
+  WHERE sessions.id = root_id`;
+
 // `erasure_due` has a row while deleted words may be left in the file. What a browser sent used to
 // be mixed into `metadata`, and nothing says which keys those were, so `clientMetadata` gets them all.
 const FORMAT_3 = `
@@ -100,6 +108,28 @@ const FORMAT_3 = `
     record TEXT NOT NULL
   );
   CREATE INDEX waiting_by_tree ON waiting_events (root_id);
+  CREATE TABLE root_labels (
+    position INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    active_at TEXT NOT NULL,
+    PRIMARY KEY (position, label)
+  ) WITHOUT ROWID;
+  ${LABEL_ROOTS};
+  CREATE INDEX roots_by_label ON root_labels (label, active_at);
+  CREATE TRIGGER added_root AFTER INSERT ON sessions WHEN new.id = new.root_id BEGIN
+    ${LABEL_ROOTS} AND position = new.position;
+  END;
+  CREATE TRIGGER relabelled_root AFTER UPDATE OF labels ON sessions WHEN new.labels <> old.labels BEGIN
+    DELETE FROM root_labels WHERE position = new.position;
+    ${LABEL_ROOTS} AND position = new.position;
+  END;
+  CREATE TRIGGER moved_root AFTER INSERT ON listings BEGIN
+    UPDATE root_labels SET active_at = new.active_at
+    WHERE position = new.position AND active_at <> new.active_at;
+  END;
+  CREATE TRIGGER removed_root AFTER DELETE ON sessions BEGIN
+    DELETE FROM root_labels WHERE position = old.position;
+  END;
   UPDATE sessions SET header = json_set(header, '$.clientMetadata',
     json_remove(header -> '$.metadata', '$.acp_cwd', '$.acp_conversation'))
   WHERE json_valid(header);

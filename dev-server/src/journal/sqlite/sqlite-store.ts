@@ -19,7 +19,7 @@ import { Copies } from "./copies.js";
 import { Eraser } from "./eraser.js";
 import { endWithin, FIRST_ID, IN_RANGE, POSITION, range, removeSessions } from "./event-ids.js";
 import { openStoreFile, type StoreFile } from "./file.js";
-import { matchingAny } from "./filters.js";
+import { amongRarest, matchingAny } from "./filters.js";
 import { SqliteAsks } from "./sqlite-asks.js";
 import { SqliteFiles } from "./sqlite-files.js";
 import { SqliteListings } from "./sqlite-listings.js";
@@ -147,9 +147,8 @@ class SqliteTables implements Tables {
   }
 
   roots({ agent, metadata, filters = [{}], beforeId, limit }: RootQuery): SessionHeader[] {
-    const wanted = [[metadata ?? {}], filters].flatMap((some) =>
-      narrowingFilters({ filters: some }) ? [matchingAny(some)] : [],
-    );
+    const narrowing = [filters, [metadata ?? {}]].filter((it) => narrowingFilters({ filters: it }));
+    const wanted = [...narrowing.slice(0, 1).map(amongRarest), ...narrowing.map(matchingAny)];
     return this.#sql.all(
       `SELECT header AS item FROM sessions
        WHERE id = root_id AND agent = coalesce(?, agent)

@@ -1,0 +1,66 @@
+import { compare, duration, figure, median, worstOf } from "../harness/index.js";
+import type { Case, Row, Side } from "../harness/index.js";
+import { copySession } from "./support/copies.js";
+import type { ListServer } from "./support/list-server.js";
+import { spawnRemote } from "./support/remote.js";
+import { onEachStore, type NewLocation } from "./support/stores.js";
+import { many, Wire } from "./support/wire.js";
+
+const [FEW, MANY] = [1000, 10_000];
+/** Ada's own, and as many of her teams'. Together they fill no page, so no list can stop early. */
+const CHATS = 20;
+const TEAMS = ["red", "green", "blue", "gold"];
+
+const LISTS = [
+  { name: "own", method: "_tantra_acp/session/watch_list", teams: [] },
+  { name: "with `shared`", method: "_tantra_acp/session/watch_list", teams: TEAMS },
+  { name: "`session/list`", method: "session/list", teams: TEAMS },
+];
+
+async function openAmong(others: number, newLocation: NewLocation) {
+  const location = await newLocation();
+  const server = await spawnRemote<ListServer>("list-server.ts");
+  await server.call("start", location);
+  const id = await server.call("addChat", "eve", "black");
+  await server.call("stop");
+  await copySession(location, id, others);
+  const wire = await Wire.connect(await server.call("start", location));
+  await many(CHATS, () => server.call("addChat", "ada", "white"));
+  await many(CHATS, (index) => server.call("addChat", "max", TEAMS[index % TEAMS.length]!));
+
+  const side =
+    ({ method, teams }: (typeof LISTS)[number]): Side =>
+    async () => {
+      await server.call("share", teams);
+      let rows = 0;
+      const waits = await many(9, async () => {
+        const start = performance.now();
+        rows = (await wire.request(method, {})).sessions!.length;
+        return performance.now() - start;
+      });
+      return { cost: median(waits), output: rows };
+    };
+  return { side, close: () => wire.close().then(() => server.stop()) };
+}
+
+async function casesOf(newLocation: NewLocation): Promise<Case[]> {
+  const [small, large] = await Promise.all([
+    openAmong(FEW, newLocation),
+    openAmong(MANY, newLocation),
+  ]);
+  const cases: Case[] = [];
+  for (const list of LISTS) {
+    const ms = await compare({ few: small.side(list), many: large.side(list) }, { rounds: 9 });
+    const figures = `${duration(ms.many)} against ${duration(ms.few)}`;
+    cases.push({ name: list.name, ratio: ms.many / ms.few, figures });
+  }
+  await Promise.all([small.close(), large.close()]);
+  return cases;
+}
+
+export default function (): Promise<Row[]> {
+  const work = `A user's list among ${figure(MANY)} sessions of others, against ${figure(FEW)}`;
+  return onEachStore(async (name, newLocation) =>
+    worstOf(`${work}, on ${name}`, { atMost: 1.5 }, await casesOf(newLocation)),
+  );
+}

@@ -1,6 +1,6 @@
 export { externalAgent, type ExternalAgent } from "./agents/external/external-agent.js";
 export type { ExternalAgentOptions } from "./agents/external/options.js";
-export type { PermissionPolicy, PermissionRequest } from "./agents/external/asks/policy.js";
+export type { PermissionPolicy, PermissionRequest } from "./agents/external/policy.js";
 export type { ToolCallReport, TurnReport, UpdateReport } from "./agents/external/reports.js";
 export {
   SessionInvalidatedError,

@@ -2,7 +2,7 @@ import { ANSWER_ASK, keepNumbers } from "#protocol";
 import { classify, errorFrame, isRecord, resultFrame } from "#rpc";
 import type { RequestId, RpcError, RpcResponse } from "#rpc";
 import type { Account } from "../support/budget.js";
-import { isNestedTooDeep } from "../support/nesting.js";
+import { isNestedTooDeep } from "../support/json.js";
 import { unlessAborted } from "../support/timing.js";
 import { Refusal } from "./errors.js";
 import { RequestSlots } from "./request-slots.js";

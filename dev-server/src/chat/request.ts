@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isRepeat, type ChatRequest } from "#chat";
 import { formatBytes, MAX_CHAT_ID_LENGTH } from "#protocol";
-import { isNestedTooDeep, MAX_NESTING } from "../support/nesting.js";
+import { isNestedTooDeep, MAX_NESTING } from "../support/json.js";
 
 /** A request has the whole chat, with its files as base64. */
 export const MAX_CHAT_BODY_BYTES = 32 * 1024 * 1024;

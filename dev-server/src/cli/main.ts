@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
 import { PACKAGE_VERSION } from "#protocol";
-import { settlesWithin } from "../support/timing.js";
 import { AGENT_NAME, LOCAL_USER } from "../dev/backend.js";
 import {
   startDevServer,
@@ -9,12 +8,12 @@ import {
   type StoredBackendOptions,
 } from "../dev/dev-server.js";
 import { messageOf } from "../support/logger.js";
+import { settlesWithin } from "../support/timing.js";
 import { serveLines, withStdoutReserved } from "../transports/stdio.js";
 import { agentOf } from "./agent.js";
-import { backup, restore } from "./backup.js";
-import { exportSession } from "./export.js";
 import { faults } from "./faults/index.js";
 import { HELP, parseCommandLine, portOf, type Invocation } from "./flags.js";
+import { backup, exportSession, restore } from "./store-commands.js";
 
 /** The address is printed once the agent's pickers are known, or after this long. */
 const PREPARE_MS = 15_000;

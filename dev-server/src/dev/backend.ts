@@ -1,7 +1,7 @@
 import { AcpServer, type AcpServerOptions } from "../acp/index.js";
 import { Runtime, type Agent, type RuntimeOptions } from "../runtime/index.js";
 import { playsRecording } from "../testing/recording/replay.js";
-import { demoPolicy } from "./demo-approvals.js";
+import { demoPolicy } from "./demo-scenes.js";
 import { demo } from "./demo.js";
 
 /** Every development server uses this one name, so that sessions outlive a change of scenario. */

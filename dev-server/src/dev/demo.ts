@@ -1,19 +1,23 @@
 import { isTextBlock } from "#protocol";
-import { nameSession } from "../agents/shared/title.js";
 import { scenario } from "../agents/scripted/scenario.js";
 import type { ScriptTurn } from "../agents/scripted/script.js";
 import { addressedByPerson, leadingNames } from "../agents/shared/addressing.js";
+import { nameSession } from "../agents/shared/title.js";
 import type { Agent, Turn } from "../runtime/index.js";
 import {
   acknowledgeFiles,
+  askForServer,
+  askManager,
+  askToSignIn,
+  demoRoom,
+  holdSeat,
+  mailCustomers,
+  payOut,
+  runSuites,
   sendFiles,
   showContext,
-  askForServer,
-  askToSignIn,
   showMarkdown,
 } from "./demo-scenes.js";
-import { askManager, holdSeat, mailCustomers, payOut, runSuites } from "./demo-approvals.js";
-import { demoRoom } from "./demo-room.js";
 
 const CONTEXT_WINDOW = 200_000;
 const PLANKS = 10;

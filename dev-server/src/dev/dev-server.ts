@@ -1,13 +1,17 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { chatListener } from "../chat/node-route.js";
 import { CHAT_PATH } from "../chat/route.js";
 import type { Store } from "../journal/store.js";
-import type { Runtime } from "../runtime/index.js";
+import type { Agent, Runtime } from "../runtime/index.js";
+import { isFileStore } from "../serve/open-store.js";
 import { DEFAULT_STORE, startOnStore, type StoredBackend } from "../serve/stored-backend.js";
+import { createFile, makePrivateFolder } from "../support/private-files.js";
 import { recordingRoute } from "../testing/recording/route.js";
 import { devAccess, isLoopback, type AccessOptions } from "./access.js";
 import { startBackend, type BackendOptions } from "./backend.js";
 import { Site } from "./site.js";
-import { runsCommands, tokenFor } from "./token.js";
 
 export const DEFAULT_PORT = 4780;
 export const DEFAULT_HOST = "127.0.0.1";
@@ -80,4 +84,29 @@ export function startStoredBackend(options: StoredBackendOptions): Promise<Store
   return startOnStore(options.store ?? DEFAULT_STORE, (store) =>
     startBackend({ ...options, store }),
   );
+}
+
+/**
+ * Whether an agent is, or can start, a coding agent. Whoever reaches one can run commands as this
+ * user, so being on the same machine is not enough: other users and other local pages are too.
+ */
+export function runsCommands(agent: Agent): boolean {
+  const family = new Set([agent]);
+  for (const member of family) {
+    if ("runsCommands" in member && member.runsCommands === true) return true;
+    for (const child of Object.values(member.subagents ?? {})) family.add(child);
+  }
+  return false;
+}
+
+/** A store in a file keeps its token beside it, so that a tab which is open outlives a restart. */
+function tokenFor(store: string | Store): string {
+  const fresh = randomBytes(24).toString("base64url");
+  if (typeof store !== "string" || !isFileStore(store)) return fresh;
+  const path = `${store}.token`;
+  makePrivateFolder(dirname(path));
+  createFile(path, fresh);
+  const token = readFileSync(path, "utf8").trim();
+  if (token === "") throw new Error(`${path} is empty. Delete it to get a new token`);
+  return token;
 }

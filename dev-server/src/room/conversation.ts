@@ -1,9 +1,9 @@
-import { PublicError, type Turn, type Input } from "../runtime/index.js";
 import { addressedByAgent } from "../agents/shared/addressing.js";
+import { labelOf } from "../agents/shared/briefing.js";
+import { speakerOf } from "../agents/shared/utterances.js";
+import { PublicError, type Turn, type Input } from "../runtime/index.js";
 import { runMember, type Cue, type Said } from "./member-turn.js";
 import type { Seat } from "./seat.js";
-import { labelOf } from "../agents/shared/catch-up.js";
-import { speakerOf } from "../agents/shared/utterances.js";
 
 export interface Rules {
   discussion: boolean;

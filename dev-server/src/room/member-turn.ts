@@ -1,3 +1,4 @@
+import { isVisibleTo, Reply } from "../agents/shared/utterances.js";
 import {
   TurnEndedError,
   type Agent,
@@ -12,8 +13,6 @@ import {
 import { quietIfDropped } from "../support/quiet.js";
 import { deferred } from "../support/timing.js";
 import { inputFor } from "./attachments.js";
-import { isVisibleTo } from "../agents/shared/utterances.js";
-import { Reply } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
 import { TASK } from "./task.js";
 

@@ -1,8 +1,8 @@
 import type { ConfigOption } from "#protocol";
-import { PublicError, type Agent } from "../runtime/index.js";
 import { MEMBER_ID } from "../agents/shared/addressing.js";
+import { UNNAMED } from "../agents/shared/briefing.js";
+import { PublicError, type Agent } from "../runtime/index.js";
 import { acceptedByAny } from "./attachments.js";
-import { UNNAMED } from "../agents/shared/catch-up.js";
 import { runRoom } from "./routing.js";
 import { Seat } from "./seat.js";
 import { asTask, TASK } from "./task.js";

@@ -1,7 +1,6 @@
 import type { SlashCommand } from "#protocol";
+import { isFromSubagent, lastReplyIn } from "../agents/shared/utterances.js";
 import { PublicError, agentMessageOf, type Agent, type Turn } from "../runtime/index.js";
-import { isFromSubagent } from "../agents/shared/utterances.js";
-import { lastReplyIn } from "../agents/shared/reply.js";
 import type { Seat } from "./seat.js";
 
 export const TASK: SlashCommand = {

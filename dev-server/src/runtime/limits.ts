@@ -1,6 +1,6 @@
 import type { JournalEvent } from "../journal/events.js";
 import type { SessionHeader } from "../journal/header.js";
-import { isNestedTooDeep, MAX_NESTING } from "../support/nesting.js";
+import { isNestedTooDeep, MAX_NESTING } from "../support/json.js";
 import type { AgentOutput } from "./agent.js";
 
 // Sizes are in characters of JSON, which is how a value is stored and sent.

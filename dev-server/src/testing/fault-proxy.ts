@@ -3,8 +3,8 @@ import type { AcpAuth, AcpServer, Connection } from "../acp/index.js";
 import { sleep } from "../support/timing.js";
 import { abortCode, CloseCode, type SocketTransport } from "../transports/socket.js";
 import type { WireFrame } from "./control.js";
-import { currentProbe } from "./fault-run/current-probe.js";
 import type { FaultPoint, OptInFault } from "./fault-run/protocol.js";
+import { currentProbe } from "./fault-run/test-probe.js";
 import type { Seeded } from "./seeded.js";
 import { parseFrame, type WireLog } from "./wire-log.js";
 

@@ -2,11 +2,10 @@ import { http, ws, type HttpHandler, type WebSocketHandler, type WebSocketLink }
 import { answerChat, type ChatConnect } from "../chat/route.js";
 import { startBackend, type Backend } from "../dev/backend.js";
 import { MemoryStore } from "../journal/memory-store.js";
-import { CloseCode } from "../transports/socket.js";
+import { CloseCode, transportOver } from "../transports/socket.js";
 import { serverOptionsIn, userAt, type TestServer, type TestServerOptions } from "./control.js";
-import { transportOver } from "./intercepted.js";
-import { Seeded } from "./seeded.js";
 import { FaultProxy } from "./fault-proxy.js";
+import { Seeded } from "./seeded.js";
 import { inProcessServerOf } from "./test-server.js";
 
 /** For a server that no test controls: its gates pass through, and words come every 25 ms. */

@@ -5,11 +5,10 @@ import { AccessDeniedError, type AcpAuth } from "../acp/index.js";
 import { CHAT_PATH } from "../chat/route.js";
 import { devAccess } from "../dev/access.js";
 import { Site } from "../dev/site.js";
-import { CloseCode } from "../transports/socket.js";
+import { CloseCode, transportOver } from "../transports/socket.js";
 import { chatHandlerFor, chatsOnPort } from "./chat-routes.js";
 import type { TestServer, TestServerOptions } from "./control.js";
-import { beginTest, currentProbe, inFaultRun } from "./fault-run/current-probe.js";
-import { transportOver } from "./intercepted.js";
+import { beginTest, currentProbe, inFaultRun } from "./fault-run/test-probe.js";
 import { recordingRoute } from "./recording/route.js";
 import { InProcessServer } from "./test-server.js";
 

@@ -12,7 +12,7 @@ import {
   type TestServerOptions,
 } from "./control.js";
 import { diagnose, quote, type Situation } from "./diagnosis.js";
-import { currentProbe } from "./fault-run/current-probe.js";
+import { currentProbe } from "./fault-run/test-probe.js";
 import { Gates } from "./gates.js";
 import { ServerProcess } from "./process.js";
 import { clearRealTimeout, setRealTimeout } from "./real-clock.js";

@@ -18,12 +18,12 @@ import {
   type TestServerOptions,
 } from "./control.js";
 import { SocketAdmission, FaultProxy } from "./fault-proxy.js";
+import type { OptInFault } from "./fault-run/protocol.js";
+import { currentProbe } from "./fault-run/test-probe.js";
 import type { Recording } from "./recording/format.js";
 import { newestSessionId, record } from "./recording/record.js";
-import { Seeded } from "./seeded.js";
 import { ScenarioRunner } from "./scenario-runner.js";
-import { currentProbe } from "./fault-run/current-probe.js";
-import type { OptInFault } from "./fault-run/protocol.js";
+import { Seeded } from "./seeded.js";
 import { WireLog } from "./wire-log.js";
 
 const REQUIRED = ["MessageChannel", "structuredClone", "TextEncoder"];

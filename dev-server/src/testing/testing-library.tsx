@@ -10,7 +10,7 @@ import { Fragment, useEffect, type ReactElement, type ReactNode } from "react";
 import { AcpProvider, createAcpStore, type AcpStore, type AcpStoreOptions } from "tantra-acp/react";
 import { MemorySocket } from "../transports/memory.js";
 import type { TestServer, TestServerOptions } from "./control.js";
-import { currentProbe, inFaultRun } from "./fault-run/current-probe.js";
+import { currentProbe, inFaultRun } from "./fault-run/test-probe.js";
 import { idSeries } from "./seeded.js";
 import { InProcessServer, inProcessServerOf } from "./test-server.js";
 

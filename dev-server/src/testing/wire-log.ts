@@ -1,5 +1,5 @@
 import type { WireFrame } from "./control.js";
-import { currentProbe } from "./fault-run/current-probe.js";
+import { currentProbe } from "./fault-run/test-probe.js";
 
 type Frame = Omit<WireFrame, "message"> & { text: string };
 

@@ -23,3 +23,19 @@ export interface SocketServer<Principal = unknown> {
   readonly logger: Logger;
   connect(transport: SocketTransport, auth: AcpAuth<Principal>): Connection;
 }
+
+/** A page's socket, as a tool that has intercepted it hands it over. */
+interface InterceptedSocket {
+  send(frame: string): void;
+  close(code: number): void;
+}
+
+export function transportOver(socket: InterceptedSocket): SocketTransport {
+  return {
+    send(frames) {
+      for (const frame of frames) socket.send(frame);
+    },
+    close: (code) => socket.close(code),
+    abort: (reason) => socket.close(abortCode(reason)),
+  };
+}

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { resolve } from "node:path";
 import type { Duplex } from "node:stream";
@@ -6,13 +7,12 @@ import { chatListener, type ChatListener } from "../chat/node-route.js";
 import { isChatPath } from "../chat/route.js";
 import { isLoopback, type AccessOptions } from "../dev/access.js";
 import { AGENT_NAME } from "../dev/backend.js";
-import { startStoredBackend, type StoredBackendOptions } from "../dev/dev-server.js";
-import { runsCommands } from "../dev/token.js";
-import type { Agent, Runtime } from "../runtime/index.js";
+import { runsCommands, startStoredBackend, type StoredBackendOptions } from "../dev/dev-server.js";
+import { PublicError, type Agent, type Runtime } from "../runtime/index.js";
 import { messageOf } from "../support/logger.js";
+import { isRecordingFile, loadRecording } from "../testing/recording/load.js";
 import { recordingRoute } from "../testing/recording/route.js";
 import type { AcpWebSocket, AcpWebSocketOptions } from "../transports/websocket.js";
-import { ScenarioFile } from "./scenario-file.js";
 
 export interface AcpDevServerOptions
   extends AccessOptions, Pick<StoredBackendOptions, "models" | "extensions"> {
@@ -164,4 +164,42 @@ export class Mount {
 
 function lineOf(details: unknown[]): string {
   return `[tantra-acp] ${details.map(messageOf).join(" ")}`;
+}
+
+/** A scenario on disk. Vite loads it, so the app's aliases work and its imports are watched. */
+class ScenarioFile {
+  readonly #path: string;
+  readonly #vite: ViteDevServer;
+
+  constructor(path: string, vite: ViteDevServer) {
+    this.#path = path;
+    this.#vite = vite;
+    // It may be outside the root.
+    vite.watcher.add(path);
+  }
+
+  async load(): Promise<Agent> {
+    const path = this.#path;
+    if (isRecordingFile(path)) {
+      return loadRecording(path).catch((cause: unknown) => {
+        throw new PublicError(messageOf(cause), { cause });
+      });
+    }
+    if (!existsSync(path)) throw new PublicError(`Cannot load ${path}: there is no such file`);
+    const loaded = await this.#vite.ssrLoadModule(path).catch((cause: unknown) => {
+      throw new PublicError(`Cannot load ${path}: ${messageOf(cause)}`, { cause });
+    });
+    const scenario = loaded.default as Partial<Agent> | null | undefined;
+    if (typeof scenario?.run === "function") return scenario as Agent;
+    throw new PublicError(
+      `${path} has no scenario: write \`export default scenario(async (t) => { … })\``,
+    );
+  }
+
+  /** Whether `file` is the scenario, or something that it imports. */
+  dependsOn(file: string): boolean {
+    const modules = new Set(this.#vite.moduleGraph.getModulesByFile(file));
+    for (const module of modules) for (const importer of module.importers) modules.add(importer);
+    return file === this.#path || [...modules].some((module) => module.file === this.#path);
+  }
 }

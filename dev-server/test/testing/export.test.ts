@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { replay } from "tantra-acp/server";
 import { startDevServer } from "tantra-acp/server/node";
 import { expect, onTestFinished, test } from "vitest";
-import { exportSession } from "../../src/cli/export.js";
+import { exportSession } from "../../src/cli/store-commands.js";
 import { openChat, overNetwork, startServer, tempFolder } from "./support.js";
 
 const cli = (...args) =>

@@ -7,12 +7,11 @@ import { finishClientTool, startClientTool } from "./client-tools.js";
 import { cancel, prompt, steerPrompt, withdrawPrompt } from "./commands.js";
 import { FILE_METHODS } from "./files.js";
 import { forkSession } from "./fork.js";
-import { loadEarlier } from "./history.js";
 import { initialize } from "./initialize.js";
 import { markRead, watchList } from "./list.js";
 import { deleteSession, listSessions, renameSession, setConfigOption } from "./manage.js";
 import type { Method } from "./method.js";
-import { closeSession, newSession, resumeSession } from "./open.js";
+import { closeSession, loadEarlier, newSession, resumeSession } from "./open.js";
 import { sessionOptions } from "./options.js";
 import { claimWriter, tryClaimWriter } from "./writer.js";
 

@@ -1,7 +1,9 @@
-import type { Cursor, ResumeResult } from "#protocol";
+import { z } from "zod";
+import { parseCursor, type Cursor, type HistoryMode, type ResumeResult } from "#protocol";
 import { SessionExistsError, type SessionHeader, type Writer } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
 import { Refusal } from "../errors.js";
+import { EntryPages } from "../history/entry-pages.js";
 import type { RequestMeta } from "../hooks.js";
 import { commandIdOf, modeOf, Params, parse, replayCursorOf } from "../params.js";
 import type { Peer } from "../peer.js";
@@ -11,7 +13,6 @@ import { LazyChildren } from "../stream/lazy-children.js";
 import type { Opening, OpenRoot } from "../stream/open-root.js";
 import type { ReplayRequest } from "../stream/tail.js";
 import { userIdOf } from "../users.js";
-import { historyModeOf } from "./history.js";
 import type { Method, RequestContext } from "./method.js";
 import { initialOptionsIn, startWith } from "./options.js";
 
@@ -181,3 +182,23 @@ async function checkMark(
   const [logged] = await peer.host.runtime.readEvents(sessionId, cursor.seq - 1, 1);
   if (logged && markOf(logged.at) !== mark) throw Refusal.staleCursor;
 }
+
+const Asked = z.object({
+  "tantra-acp": z.object({ history: z.enum(["all", "recent"]).optional() }).optional(),
+});
+const PageParams = Params.session.extend({ earlier: z.int().min(1), cursor: z.string() });
+
+/** How a resume wants its replay. Without a mode, it comes chunk by chunk. */
+function historyModeOf(peer: Peer, meta: RequestMeta): HistoryMode | undefined {
+  return peer.extended ? parse(Asked, meta)["tantra-acp"]?.history : undefined;
+}
+
+/** Policy is not asked: whoever may have a session open may read all of it. */
+export const loadEarlier: Method = async ({ peer, sessions }, params) => {
+  const { sessionId, earlier, cursor } = parse(PageParams, params);
+  if (!sessions.find(sessionId) && !sessions.rootOfChild(sessionId)) throw Refusal.notFound;
+  const asOf = parseCursor(cursor);
+  if (!asOf || earlier > asOf.seq) throw Refusal.invalidParams;
+  if (asOf.seq > (await peer.load(sessionId)).lastSeq) throw Refusal.cursorBeyondEnd;
+  return new EntryPages(peer, sessionId).before(earlier, asOf);
+};

@@ -2,7 +2,7 @@ import { type ContentBlock, fileOf, isTextBlock } from "#protocol";
 import { agentMessageOf, attachmentsOf, callTopic, pagedOutline } from "../../runtime/index.js";
 import type { AgentMessage, Input, JournalEvent, LoggedEvent } from "../../runtime/index.js";
 import type { CallRef, EventOf, Runtime, SessionHeader } from "../../runtime/index.js";
-import { spacedJson } from "../../support/spaced-json.js";
+import { spacedJson } from "../../support/json.js";
 import { decodeText, type AcpServerOptions } from "../hooks.js";
 
 export type SeenInput =

@@ -22,7 +22,7 @@ import type {
   TurnEnding,
 } from "../../runtime/index.js";
 import { deriveId } from "../../support/ids.js";
-import { spacedJson } from "../../support/spaced-json.js";
+import { spacedJson } from "../../support/json.js";
 import { answerUpdate, questionUpdate } from "./ask-updates.js";
 import type { SeenEvent, SeenInput } from "./event-redactor.js";
 

@@ -4,12 +4,11 @@ import type { SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.
 import type { Account } from "../../support/budget.js";
 import { AllowanceNews } from "../asks/allowances.js";
 import type { Exchange } from "../dispatcher.js";
-import { Refusal } from "../errors.js";
+import { Refusal, STORE_UNAVAILABLE } from "../errors.js";
 import type { RequestMeta } from "../hooks.js";
 import type { Peer } from "../peer.js";
 import { updateFrame } from "../projection/framer.js";
 import { lastStateUpdate } from "../projection/state.js";
-import { STORE_UNAVAILABLE } from "../reasons.js";
 import { RightsWatch } from "../rights.js";
 import { userIdOf } from "../users.js";
 import { VersionNews } from "../versions.js";

@@ -9,10 +9,17 @@ import {
 import { RequestFiles } from "../request-files.js";
 import { nameSession } from "../shared/title.js";
 import { postRun, type RunInput } from "./endpoint.js";
-import { answersTo, callIdsOf, isAnswerable, remember, startWaiting } from "./interrupts.js";
-import { waitingIn, type ResumeItem, type Waiting } from "./interrupts.js";
+import {
+  answersTo,
+  callIdsOf,
+  isAnswerable,
+  isFromMastra,
+  remember,
+  startWaiting,
+  waitingIn,
+} from "./interrupts.js";
+import type { ResumeItem, Waiting } from "./interrupts.js";
 import { asOneEntry, isFromLangGraph } from "./langgraph.js";
-import { isFromMastra } from "./mastra.js";
 import { runsInClient, type AgUiOptions } from "./options.js";
 import { RunWriter, type RunEnding } from "./run-writer.js";
 import { filesIn, threadMessagesOf, threadStateOf } from "./thread.js";

@@ -2,7 +2,6 @@
 import type { Interrupt, ResumeEntry } from "@ag-ui/client";
 import { ExplainedError, type CallRecord, type Turn } from "../../runtime/index.js";
 import { answerLangGraph, batchCallIds, isFromLangGraph, valueOf } from "./langgraph.js";
-import { isFromMastra, suspendedWith } from "./mastra.js";
 import type { AgUiOptions } from "./options.js";
 import { answerCode, answerQuestion, isBlind, type Asking } from "./questions.js";
 
@@ -100,4 +99,22 @@ function answer(asking: Asking): Promise<unknown> {
 function timeLeft({ expiresAt = "" }: Interrupt): number | undefined {
   const ms = Date.parse(expiresAt) - Date.now();
   return ms < NEVER_MS ? Math.max(ms, 0) : undefined;
+}
+
+export function isFromMastra({ metadata }: Interrupt): boolean {
+  return metadata?.mastra !== undefined;
+}
+
+/** Mastra sends no events for a call that waits, and describes it only in the interrupt. */
+export function waitingCallIn({
+  toolCallId: callId,
+  metadata,
+}: Interrupt): { callId: string; name: string; input: unknown } | undefined {
+  const { toolName: name, args: input } = Object(metadata?.mastra);
+  return callId && typeof name === "string" ? { callId, name, input } : undefined;
+}
+
+/** What a tool passed to `suspend()`. */
+function suspendedWith({ metadata }: Interrupt): unknown {
+  return metadata?.mastra?.suspendPayload;
 }

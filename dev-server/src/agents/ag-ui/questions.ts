@@ -3,7 +3,7 @@ import type { Interrupt } from "@ag-ui/client";
 import { AskDeclinedError, ExplainedError } from "../../runtime/index.js";
 import type { AskRequest, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
 import { FormShape } from "../../runtime/turn/shapes.js";
-import { spacedJson } from "../../support/spaced-json.js";
+import { spacedJson } from "../../support/json.js";
 import { askCheckedForm } from "../shared/ask-form.js";
 import { approveCall, denialText, type ApprovalRule } from "../shared/calls.js";
 import { idsOf } from "./thread.js";

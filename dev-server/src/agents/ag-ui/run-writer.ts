@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AgentSubscriber, Interrupt, Message as ThreadMessage } from "@ag-ui/client";
-import type { RunFinishedEvent } from "@ag-ui/client";
+import type {
+  AgentSubscriber,
+  Interrupt,
+  Message as ThreadMessage,
+  RunFinishedEvent,
+} from "@ag-ui/client";
 import type { CallRecord, Turn } from "../../runtime/index.js";
 import { CallWriter } from "./call-writer.js";
+import { waitingCallIn } from "./interrupts.js";
 import { interruptIn, withoutChat } from "./langgraph.js";
-import { waitingCallIn } from "./mastra.js";
 import { MessageWriter, type Emit } from "./message-writer.js";
 import type { AgUiOptions } from "./options.js";
-import { compareReplies, sincePrompt, textsOf } from "./snapshot.js";
 import { noteOf, STATE_PART } from "./thread.js";
 
 export type RunEnding =
@@ -152,4 +155,49 @@ export class RunWriter {
     this.#state.written = structuredClone(data);
     await this.#emit({ type: "part_updated", name: STATE_PART, id: STATE_PART, data });
   }
+}
+
+/** The messages that answer the newest prompt. An endpoint may add prompts of its own after it. */
+function sincePrompt(messages: ThreadMessage[], sent: ThreadMessage[]): ThreadMessage[] {
+  const promptId = sent.findLast(({ role }) => role === "user")?.id;
+  const byId = messages.findLastIndex(({ id }) => id === promptId);
+  const prompt = byId === -1 ? messages.findLastIndex(({ role }) => role === "user") : byId;
+  return messages.slice(prompt + 1);
+}
+
+function textsOf(messages: ThreadMessage[]): [id: string, text: string][] {
+  return messages.flatMap(({ id, role, content }) =>
+    role === "assistant" && content ? [[id, content]] : [],
+  );
+}
+
+/**
+ * Finds the replies that were not shown. A snapshot need not use the ids of the stream, and a stream
+ * can join replies under one id, so a reply is also known by its text.
+ */
+function compareReplies(
+  replies: [id: string, text: string][],
+  shown: [id: string, text: string][],
+): { unshown: Set<string>; renamed: [id: string, to: string][] } {
+  const unmatched = new Map(shown.filter(([, text]) => text !== ""));
+  const others = replies.filter(([id]) => !unmatched.has(id));
+  const taken = new Set<string>();
+  const take = (id: string, text: string): void => {
+    const whole = unmatched.get(id)!;
+    unmatched.set(id, whole.startsWith(text) ? whole.slice(text.length) : "");
+    taken.add(id);
+  };
+  for (const [id, text] of replies) if (unmatched.has(id)) take(id, text);
+
+  const unshown = new Set<string>();
+  const renamed: [string, string][] = [];
+  for (const [id, text] of others) {
+    const [twin] = [...unmatched].find(([, rest]) => rest.startsWith(text)) ?? [];
+    if (twin === undefined) unshown.add(id);
+    else {
+      if (!taken.has(twin)) renamed.push([twin, id]);
+      take(twin, text);
+    }
+  }
+  return { unshown, renamed };
 }

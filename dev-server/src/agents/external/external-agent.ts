@@ -1,18 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import { v4 } from "uuid";
 import type { ConfigOption } from "#protocol";
-import { isFromSubagent, SUBAGENT } from "../shared/utterances.js";
 import { FileRefusedError, type Agent, type AgentSession } from "../../runtime/index.js";
 import { messageOf, type Logger } from "../../support/logger.js";
+import { isFromSubagent, SUBAGENT } from "../shared/utterances.js";
 import { AgentConnection } from "./connection/agent-connection.js";
-import { acceptedBy } from "./attachments.js";
-import { newSession } from "./session/opening.js";
 import { checkedOptions, type ExternalAgentOptions } from "./options.js";
+import { takesSteering } from "./session/exchange.js";
+import { newSession } from "./session/opening.js";
 import { RoomSession } from "./session/room-session.js";
-import { takesSteering } from "./session/steering.js";
-import { subagentMirror } from "./session/subagent-run.js";
-import { ExternalTurn } from "./turns.js";
+import { subagentMirror } from "./session/subagents.js";
 import { applyValues, valuesWantedBy } from "./session/wanted-options.js";
+import { acceptedBy, ExternalTurn } from "./turns.js";
 
 export interface ExternalAgent extends Agent {
   /** @internal Has a development server require a token. */

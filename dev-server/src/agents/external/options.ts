@@ -1,12 +1,12 @@
 import { posix, win32 } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { z } from "zod";
+import type { ConfigValue } from "../../runtime/index.js";
 import type { BriefingOptions } from "../shared/briefing.js";
 import type { ApprovalRule } from "../shared/calls.js";
-import type { ConfigValue } from "../../runtime/index.js";
-import type { Decision, PermissionPolicy } from "./asks/policy.js";
-import type { HostCallbacks } from "./reports.js";
 import type { AgentTransport } from "./connection/transport.js";
+import type { Decision, PermissionPolicy } from "./policy.js";
+import type { HostCallbacks } from "./reports.js";
 
 export interface ExternalAgentOptions extends BriefingOptions, HostCallbacks {
   /** The program and its arguments. It runs in `cwd`, with no shell. */

@@ -2,9 +2,8 @@ import { attachmentsOf, contentOf, type Input, type Turn } from "../../runtime/i
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
 import { asksOf } from "./asks.js";
-import type { ScriptTurn, SpeechOptions, Steer, ToolSpec } from "./script.js";
+import type { ScriptTurn, SpeechOptions, Steer, ToolResult, ToolSpec } from "./script.js";
 import { runTools, type Steps } from "./tools.js";
-import { UncheckedCalls } from "./unchecked-calls.js";
 
 type Actions = Omit<
   ScriptTurn,
@@ -152,4 +151,31 @@ function following(spoken: () => Promise<void>, actions: Actions): Actions {
     (...args: never[]) => spoken().then(() => action(...args)),
   ]);
   return Object.fromEntries(pairs);
+}
+
+/**
+ * Stops a script that takes `allowed` for "the tool ran". If it reads `allowed` on a call that did
+ * not succeed, and reads neither `outcome` nor `error`, the next thing that it does throws.
+ */
+class UncheckedCalls {
+  readonly #mistakes = new Map<ToolResult, string>();
+
+  watch(name: string, call: ToolResult): ToolResult {
+    if (!call.allowed || call.outcome === "succeeded") return call;
+    const mistake = `The script went on as if ${name} had succeeded, but its outcome is "${call.outcome}". Check call.outcome, not only call.allowed.`;
+    let checked = false;
+    return new Proxy(call, {
+      get: (_, field: keyof ToolResult) => {
+        checked ||= field === "outcome" || field === "error";
+        if (checked) this.#mistakes.delete(call);
+        else if (field === "allowed") this.#mistakes.set(call, mistake);
+        return call[field];
+      },
+    });
+  }
+
+  throwIfAny(): void {
+    const [mistake] = this.#mistakes.values();
+    if (mistake) throw new Error(mistake);
+  }
 }

@@ -2,7 +2,7 @@
 import type { PermissionOption } from "#protocol";
 import { REFUSALS } from "../../runtime/index.js";
 import type { AskOptions, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
-import { spacedJson } from "../../support/spaced-json.js";
+import { spacedJson } from "../../support/json.js";
 
 const WITHOUT_RESULT = {
   expired: "This call was not run: its approval expired, because nobody answered in time.",

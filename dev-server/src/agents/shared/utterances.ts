@@ -1,11 +1,11 @@
 import { fileOf, type ContentBlock } from "#protocol";
-import {
-  agentMessageOf,
-  attachmentsOf,
-  promptIn,
-  type Input,
-  type JournalEvent,
-  type LoggedEvent,
+import { agentMessageOf, attachmentsOf, promptIn } from "../../runtime/index.js";
+import type {
+  AgentOutput,
+  Input,
+  JournalEvent,
+  LoggedEvent,
+  Message,
 } from "../../runtime/index.js";
 
 export type Speaker =
@@ -87,4 +87,31 @@ function withFileNames(text: string, files: ContentBlock[] = []): string {
 
 export function namesOf(files: ContentBlock[]): string {
   return files.map((block) => fileOf(block)?.name).join(", ");
+}
+
+/** What an agent says in one run: its messages, without thoughts and tool calls. */
+export class Reply {
+  readonly #messages: string[] = [];
+  #open = false;
+
+  get text(): string {
+    return this.#messages.join("\n\n").trim();
+  }
+
+  note(output: AgentOutput): void {
+    if (output.type === "text_delta") {
+      this.#messages.push((this.#open ? this.#messages.pop() : "") + output.text);
+      this.#open = true;
+    } else if (
+      ["reasoning_delta", "tool_call_requested", "sample_completed"].includes(output.type)
+    ) {
+      this.#open = false;
+    }
+  }
+}
+
+/** Agents comment as they work, so a child's result is only the last thing that it said. */
+export function lastReplyIn(messages: Message[]): string {
+  const texts = messages.map((message) => (message.role === "assistant" ? message.text : ""));
+  return texts.findLast((text) => text.trim() !== "") ?? "";
 }

@@ -6,8 +6,7 @@ import { adviceIn, baselinesOf, casesOf, isFailure, isUnproven, judge, roundsOf 
 import type { Baseline, Case } from "./cases.js";
 import { FAULTS_HELP, parseFaultsLine, type FaultsOptions } from "./flags.js";
 import { LOG_FOLDER, reportOf, textOf, wireLogOf } from "./report.js";
-import { DRIVERS } from "./runners.js";
-import { runTests } from "./test-command.js";
+import { DRIVERS, runTests } from "./test-command.js";
 
 /** The names go on a command line, which has a limit. */
 const MAX_TESTS_IN_A_RUN = 50;

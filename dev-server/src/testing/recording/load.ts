@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Agent } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
-import { parseRecording } from "./parse.js";
+import { parseRecording } from "./format.js";
 import { playerOf } from "./replay.js";
 
 export function isRecordingFile(file: string): boolean {

@@ -11,16 +11,8 @@ import type { Agent, AskResponse, Input, Turn } from "../../runtime/index.js";
 import { messageOf } from "../../support/logger.js";
 import { sleep } from "../../support/timing.js";
 import { withLiveFiles } from "./files.js";
-import {
-  authorsIn,
-  PARENT,
-  USER,
-  type RecordedTurn,
-  type Recording,
-  type Step,
-  type StepOf,
-} from "./format.js";
-import { parseRecording } from "./parse.js";
+import { authorsIn, PARENT, parseRecording, USER } from "./format.js";
+import type { RecordedTurn, Recording, Step, StepOf } from "./format.js";
 
 /** Where one session stands in the recording. It is stored, so playback outlives a restart. */
 interface Place {

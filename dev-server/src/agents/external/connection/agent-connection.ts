@@ -1,25 +1,20 @@
 import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { client, RequestError } from "@agentclientprotocol/sdk";
+import { client, RequestError, type AuthMethod } from "@agentclientprotocol/sdk";
 import type * as acp from "@agentclientprotocol/sdk";
 import { PACKAGE_VERSION } from "#protocol";
+import { ExplainedError } from "../../../runtime/index.js";
 import { messageOf, type Logger } from "../../../support/logger.js";
 import { unlessAborted, settlesWithin } from "../../../support/timing.js";
-import { ExplainedError } from "../../../runtime/index.js";
-import {
-  AgentRefusalError,
-  howToSignIn,
-  needsSignIn,
-  refusalOf,
-  runsInTerminal,
-} from "./failures.js";
+import type { Options } from "../options.js";
+import { involvesPeople } from "../policy.js";
 import { noiseLog, streamOf } from "./frames.js";
 import { Inbound } from "./inbound.js";
-import type { Options } from "../options.js";
-import { involvesPeople } from "../asks/policy.js";
 import { AgentProcess } from "./process.js";
 import { Secrets } from "./secrets.js";
 import { SessionInvalidatedError, type AgentTransport } from "./transport.js";
+
+const AUTH_REQUIRED = -32000;
 
 /** Today's agents also speak a draft of version 2, to a client that asks for it. */
 export const PROTOCOL_VERSION = 1;
@@ -232,4 +227,45 @@ export class AgentConnection {
   get #process(): AgentProcess | undefined {
     return this.transport instanceof AgentProcess ? this.transport : undefined;
   }
+}
+
+/** The agent got a request, and answered it with an error. */
+export class AgentRefusalError extends ExplainedError {}
+
+function needsSignIn({ code }: RequestError): boolean {
+  return code === AUTH_REQUIRED;
+}
+
+/** An agent's error, worded to follow its name. An expired login may say so only in `data`. */
+function refusalOf(error: RequestError, method: string, ways: AuthMethod[]): string {
+  const { message, data } = error;
+  const detail = detailOf(data);
+  const reason = message.includes(detail) ? message : `${message}: ${detail}`;
+  if (!needsSignIn(error)) return `refused ${method}: ${reason}`;
+  const offered = ways.map(({ id, name }) => `${name} (${id})`).join(", ");
+  const steps = ways.map((way) => ` For ${way.name}, ${howToSignIn(way)}`).join("");
+  return `says "${reason}".${steps}${offered && ` It offers: ${offered}.`}`;
+}
+
+function runsInTerminal(way: AuthMethod): way is Extract<AuthMethod, { type: "terminal" }> {
+  return "type" in way && way.type === "terminal";
+}
+
+/** The agent's own command is not repeated, as its arguments may hold a key. */
+function howToSignIn(way: AuthMethod): string {
+  if (!runsInTerminal(way)) {
+    const how = `start the server with --auth-method ${way.id}, or set the option authMethod to that.`;
+    return way.description ? `${how} ${way.description}` : how;
+  }
+  const variables = Object.entries(way.env ?? {}).map(([name, value]) => `${name}=${value}`);
+  const line = [...variables, "<the agent's command>", ...(way.args ?? [])].join(" ");
+  return `run \`${line}\` in a terminal on the server, and then send the prompt again.`;
+}
+
+function detailOf(data: unknown): string {
+  if (data == null) return "";
+  if (typeof data === "string") return data;
+  const values = Object.values(data);
+  if (values.every((value) => typeof value === "string")) return values.join(", ");
+  return JSON.stringify(data);
 }

@@ -1,21 +1,65 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Told } from "../../shared/briefing.js";
+import { z } from "zod";
 import type {
   AgentOutput,
   AgentSession,
   ConfigValue,
+  HeaderPatch,
   SessionHeader,
   Turn,
 } from "../../../runtime/index.js";
 import { KeyedQueue } from "../../../support/keyed-queue.js";
 import type { Logger } from "../../../support/logger.js";
+import type { Told } from "../../shared/briefing.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
-import { forgetAll, recall, remember, type Memory } from "./memory.js";
-import { newSession, resumeSession } from "./opening.js";
 import type { Options } from "../options.js";
+import { newSession, resumeSession } from "./opening.js";
 import type { ExternalSession } from "./session.js";
 import type { Values } from "./settings.js";
 import { applyValues, valuesWantedBy } from "./wanted-options.js";
+
+const VERSION = 1;
+
+/** What the header keeps of the agent's own session, for after a restart. */
+interface Memory {
+  /** The name that the agent gave. Another agent has no use for its session, or its options. */
+  agent?: string;
+  sessionId?: string;
+  /** Absent until the session has had a prompt. */
+  told?: Told;
+  /** The agent can delete it. Knowing that spares starting one that cannot. */
+  deletable?: true;
+}
+
+const Stored = z.object({
+  version: z.literal(VERSION),
+  agent: z.string().optional(),
+  sessionId: z.string().optional(),
+  told: z
+    .object({
+      seq: z.number(),
+      labelled: z.boolean(),
+      person: z.string().optional(),
+      uninstructed: z.literal(true).optional(),
+    })
+    .optional(),
+  deletable: z.literal(true).optional(),
+});
+
+/** What cannot be read is as good as forgotten: the agent is caught up in a new session. */
+function recall({ memory }: SessionHeader): Memory {
+  return Stored.safeParse(memory.external).data ?? {};
+}
+
+function remember(memory: Memory): HeaderPatch {
+  return { memory: { external: { ...memory, version: VERSION } } };
+}
+
+/** Forgets the session, and the values that the room has chosen. */
+function forgetAll({ config }: SessionHeader): HeaderPatch {
+  const cleared = Object.fromEntries(Object.keys(config).map((id) => [id, undefined]));
+  return { memory: { external: undefined }, config: cleared, configOptions: [] };
+}
 
 export type Connect = (logger: Logger) => Promise<AgentConnection>;
 

@@ -1,17 +1,16 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import { retitle } from "../../shared/title.js";
 import type { AgentOutput, AgentSession } from "../../../runtime/index.js";
 import { nextTask, sleep, unlessAborted, settlesWithin } from "../../../support/timing.js";
+import { retitle } from "../../shared/title.js";
+import { CANCELLED } from "../asks.js";
 import { PROTOCOL_VERSION, type AgentConnection } from "../connection/agent-connection.js";
-import { blocksOf, Exchange, type Prompt, type Words } from "./exchange.js";
 import { HeldUpdates, type QuestionSignals, type SessionListener } from "../connection/inbound.js";
 import type { Options } from "../options.js";
-import { CANCELLED } from "../asks/permissions.js";
 import { tellHost, type TurnReport } from "../reports.js";
-import { Settings } from "./settings.js";
-import { steerWhileRunning } from "./steering.js";
-import { Subagents } from "./subagents.js";
 import { UsageMeter, type UsageMetadata } from "../usage.js";
+import { blocksOf, Exchange, steerWhileRunning, type Prompt, type Words } from "./exchange.js";
+import { Settings } from "./settings.js";
+import { Subagents } from "./subagents.js";
 
 /** Nothing marks the end of a replay, and Gemini CLI sends it after its answer to the load. */
 const REPLAY_START_MS = 3000;

@@ -2,8 +2,7 @@ import { z } from "zod";
 import type { ConfigOption } from "#protocol";
 import { ExplainedError, type ConfigValue } from "../../../runtime/index.js";
 import { messageOf } from "../../../support/logger.js";
-import type { AgentConnection } from "../connection/agent-connection.js";
-import { AgentRefusalError } from "../connection/failures.js";
+import { AgentRefusalError, type AgentConnection } from "../connection/agent-connection.js";
 
 export type Values = Readonly<Record<string, ConfigValue>>;
 

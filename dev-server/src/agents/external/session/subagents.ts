@@ -1,13 +1,15 @@
 /** The subagents that an agent runs by itself, each shown as a child session. */
 import type * as acp from "@agentclientprotocol/sdk";
-import { SUBAGENT } from "../../shared/utterances.js";
-import { unlessAborted } from "../../../support/timing.js";
+import { ExplainedError, type Agent, type Turn } from "../../../runtime/index.js";
+import type { Logger } from "../../../support/logger.js";
+import { deferred, unlessAborted } from "../../../support/timing.js";
+import { lastReplyIn, SUBAGENT } from "../../shared/utterances.js";
+import { CANCELLED } from "../asks.js";
 import type { AgentConnection } from "../connection/agent-connection.js";
-import type { QuestionSignals, SessionListener } from "../connection/inbound.js";
+import { HeldUpdates, type QuestionSignals, type SessionListener } from "../connection/inbound.js";
 import type { Options } from "../options.js";
-import { CANCELLED } from "../asks/permissions.js";
-import { SubagentRun, type RunEnd } from "./subagent-run.js";
 import type { TurnOutput } from "../transcript/turn-output.js";
+import { endingOf, Exchange, type Ending } from "./exchange.js";
 
 /** The subagents of one of the agent's sessions. */
 export class Subagents {
@@ -140,4 +142,155 @@ class Subagent implements SessionListener {
 function reportedEnd(state: object): RunEnd {
   const { stopReason, error } = state as { stopReason?: string | null; error?: acp.Error | null };
   return { by: "agent", stopReason: stopReason ?? "end_turn", error: error?.message };
+}
+
+interface RunEnd {
+  /** Who says that it is over. `nobody` is for work that the agent can no longer see. */
+  by: "agent" | "us" | "nobody";
+  /** Absent if the agent is gone. */
+  stopReason?: string;
+  error?: string;
+}
+
+const STOPPED: RunEnd = { by: "us", stopReason: "cancelled" };
+
+/** The id of each child session that is being spawned, with the work that it is to show. */
+const spawning = new Map<SubagentRun, Promise<string | undefined>>();
+
+/** Runs nothing itself: its turn lasts for as long as the agent's subagent works. */
+export const subagentMirror: Agent = {
+  get subagents() {
+    return { [SUBAGENT]: subagentMirror };
+  },
+  async run(turn) {
+    // Any other input is a report from this subagent's own children, which the agent has had already.
+    if (turn.input.origin !== "spawn") return undefined;
+    for (const [run, childId] of spawning) {
+      if ((await childId) !== turn.session.id) continue;
+      spawning.delete(run);
+      return run.showIn(turn);
+    }
+    throw new ExplainedError("The agent that ran this subagent is gone");
+  },
+};
+
+/** One stretch of a subagent's work. */
+class SubagentRun {
+  readonly #children: Subagents;
+  readonly #connection: AgentConnection;
+  readonly #options: Options;
+  readonly #onCancelled: () => void;
+  /** What comes before the child session's turn has begun. */
+  readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
+  /** Resolves to nothing if no child session could be made. */
+  readonly #begun = deferred<Exchange | undefined>();
+  readonly #end = deferred<RunEnd>();
+  readonly #requests = new Set<Promise<unknown>>();
+  #stopped = false;
+  #exchange: Exchange | undefined;
+
+  /** `onCancelled` is called when a user stops the subagent, so that the agent can be told. */
+  constructor(
+    children: Subagents,
+    connection: AgentConnection,
+    options: Options,
+    onCancelled: () => void,
+  ) {
+    this.#children = children;
+    this.#connection = connection;
+    this.#options = options;
+    this.#onCancelled = onCancelled;
+  }
+
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
+  start(childId: Promise<string>, logger: Logger): void {
+    const abandon = (): undefined => {
+      spawning.delete(this);
+      this.#begun.resolve(undefined);
+    };
+    const failed = (error: unknown): undefined => {
+      logger.warn("A subagent of the agent cannot be shown:", error);
+      return abandon();
+    };
+    spawning.set(this, childId.catch(failed));
+    // A Stop drops a child's first input if its turn has not begun.
+    void this.#end.promise.then((end) => isStop(end) && abandon());
+  }
+
+  /** Resolves once the child session's turn has begun, or never will. */
+  async begun(): Promise<void> {
+    await this.#begun.promise;
+  }
+
+  /** Only the first end counts. */
+  stop(end: RunEnd): void {
+    if (this.#stopped) return;
+    this.#stopped = true;
+    this.#end.resolve(end);
+    if (isStop(end)) this.#onCancelled();
+  }
+
+  async showIn(turn: Turn): Promise<Ending> {
+    const prompt = { turn, text: turn.input.text, files: [], signal: turn.signal, onReceived() {} };
+    const exchange = (this.#exchange = new Exchange(
+      prompt,
+      this.#connection,
+      this.#options,
+      undefined,
+    ));
+    for (const update of this.#backlog.take()) this.update(update);
+    this.#begun.resolve(exchange);
+    const end = await unlessAborted(this.#end.promise, turn.signal).catch(() => STOPPED);
+    this.stop(end);
+    if (end.by === "nobody") {
+      const title = "The agent has lost sight of this subagent, which may still be working.";
+      exchange.transcriber.output.send({ type: "notice_raised", severity: "warning", title });
+      // The subagent may still be waiting for answers to its requests.
+      await Promise.allSettled(this.#requests);
+    } else await this.#children.settle(end.stopReason, turn.signal);
+    await exchange.end();
+    const error = end.error && this.#connection.secrets.suspects.over(end.error);
+    return end.by === "nobody" ? undefined : conclude(turn, { ...end, error });
+  }
+
+  update(update: acp.SessionUpdate): void {
+    const transcriber = this.#exchange?.transcriber;
+    if (!transcriber) return this.#backlog.add(update);
+    if (!transcriber.output.full) transcriber.note(update);
+    if (update.sessionUpdate === "subagent_update") this.#children.note(update, transcriber.output);
+    else if (update.sessionUpdate === "usage_update") transcriber.noteUsage(update);
+  }
+
+  /** Answers a request once the child's turn has begun. Resolves to nothing if that turn never begins. */
+  async answering<T>(
+    withdrawn: AbortSignal,
+    answer: (exchange: Exchange) => Promise<T>,
+  ): Promise<T | undefined> {
+    const begun = unlessAborted(this.#begun.promise, withdrawn);
+    const request = begun.then((exchange) => exchange && answer(exchange));
+    this.#requests.add(request);
+    return request.finally(() => this.#requests.delete(request));
+  }
+
+  async ready(): Promise<void> {
+    await this.#exchange?.transcriber.output.ready();
+  }
+}
+
+function isStop({ by, stopReason }: RunEnd): boolean {
+  return by === "us" && stopReason === "cancelled";
+}
+
+async function conclude(turn: Turn, { stopReason, error }: RunEnd): Promise<Ending> {
+  if (stopReason === undefined)
+    throw new ExplainedError("The agent stopped before this subagent did");
+  if (stopReason === "error") throw new ExplainedError(error ?? "The subagent failed");
+  const ending = endingOf(stopReason);
+  if (!ending && (await turn.flush()).unfinishedChildren === 0) {
+    await turn.finish(lastReplyIn(await turn.messages()));
+  }
+  return ending;
 }

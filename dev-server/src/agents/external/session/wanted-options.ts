@@ -4,8 +4,8 @@
  */
 import type { AgentOutput, SessionHeader } from "../../../runtime/index.js";
 import { messageOf } from "../../../support/logger.js";
-import { allowsEverything } from "../asks/policy.js";
 import type { Options } from "../options.js";
+import { allowsEverything } from "../policy.js";
 import { OptionRefusedError, type Settings, type Values } from "./settings.js";
 
 /** The modes in which Claude Code, Codex and Gemini CLI edit files or run commands unasked. */

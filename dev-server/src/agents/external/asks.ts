@@ -1,14 +1,17 @@
 import type * as acp from "@agentclientprotocol/sdk";
+import { z } from "zod";
 import { isTextBlock } from "#protocol";
-import type { ToolDetails } from "../../../runtime/index.js";
-import { messageOf } from "../../../support/logger.js";
-import { spacedJson } from "../../../support/spaced-json.js";
-import { unlessAborted } from "../../../support/timing.js";
-import { hasLostDigits } from "../connection/frames.js";
-import { askApproval } from "../../shared/calls.js";
-import type { Options } from "../options.js";
+import type { AskOptions, ToolDetails, Turn } from "../../runtime/index.js";
+import { FormShape, WebUrl } from "../../runtime/turn/shapes.js";
+import { spacedJson } from "../../support/json.js";
+import { messageOf } from "../../support/logger.js";
+import { unlessAborted } from "../../support/timing.js";
+import { askCheckedForm, askToVisit } from "../shared/ask-form.js";
+import { askApproval } from "../shared/calls.js";
+import { hasLostDigits } from "./connection/frames.js";
+import type { Options } from "./options.js";
 import { admits, policyOf, type Decision } from "./policy.js";
-import type { Refusal, ToolCall } from "../transcript/tool-call.js";
+import type { Refusal, ToolCall } from "./transcript/tool-call.js";
 
 export const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 
@@ -123,4 +126,42 @@ function describe({ args, content = [], locations = [] }: ToolDetails): string {
     return item.type === "content" && isTextBlock(item.content) ? [item.content.text] : [];
   });
   return [...new Set([...lines, ...locations.map(({ path }) => path)])].join("\n");
+}
+
+const Question = z.discriminatedUnion("mode", [
+  z.object({ mode: z.literal("form"), message: z.string(), requestedSchema: FormShape }),
+  z.object({ mode: z.literal("url"), message: z.string(), url: WebUrl }),
+]);
+
+/** Puts an agent's form or link to the writer. Anything else is declined, with a notice. */
+export async function answerQuestion(
+  request: acp.CreateElicitationRequest,
+  turn: Turn,
+  options: AskOptions,
+): Promise<acp.CreateElicitationResponse> {
+  const { data: question, error } = Question.safeParse(cleaned(request));
+  if (error) {
+    const title = "The agent asked for something that cannot be shown, so it was declined.";
+    const body = z.prettifyError(error);
+    await turn.emitLate({ type: "notice_raised", severity: "warning", title, body });
+    return { action: "decline" };
+  }
+  const { message } = question;
+  if (question.mode === "url") {
+    const opened = await askToVisit(turn, message, question.url, options);
+    return { action: opened ? "accept" : "decline" };
+  }
+  const content = await askCheckedForm(turn, message, question.requestedSchema, options);
+  return content ? { action: "accept", content } : { action: "decline" };
+}
+
+/**
+ * In ACP's forms, null means the same as leaving a keyword out. A default that is too long for a
+ * double has been rounded to another number, and is left out too.
+ */
+function cleaned(request: object): unknown {
+  return JSON.parse(JSON.stringify(request), (key, item: unknown) => {
+    const isRounded = typeof item === "number" && Math.abs(item) > Number.MAX_SAFE_INTEGER;
+    return key === "default" && isRounded ? undefined : (item ?? undefined);
+  });
 }

@@ -1,4 +1,4 @@
-import type { CallFacts } from "../reports.js";
+import type { CallFacts } from "./reports.js";
 
 /** `ask` puts the request to a person, as an approval. */
 export type Decision = "allow" | "deny" | "ask";

@@ -5,19 +5,33 @@ import { PublicError } from "./errors.js";
 import type { Agent } from "./agent.js";
 import type { TreeFeeds } from "./commits/tree-feeds.js";
 
+/** Long enough for a worker that has the agent to restart, or to take over from a dead one. */
+const WAIT_FOR_PEERS_MS = 60_000;
+
 /** A Runtime's agents. It prepares them, tells them of deleted sessions, and closes them. */
 export class Agents {
   readonly #roots: Map<string, Agent>;
   readonly #feeds: TreeFeeds;
   readonly #logger: Logger;
+  readonly #hasPeers: boolean;
   readonly #engaged = new WeakMap<Agent, Set<string>>();
   /** Each resolves to whether it succeeded. */
   readonly #preparations = new WeakMap<Agent, Promise<boolean>>();
 
-  constructor(roots: Record<string, Agent>, feeds: TreeFeeds, logger: Logger) {
+  constructor(roots: Record<string, Agent>, feeds: TreeFeeds, logger: Logger, hasPeers: boolean) {
     this.#roots = new Map(Object.entries(roots));
     this.#feeds = feeds;
     this.#logger = logger;
+    this.#hasPeers = hasPeers;
+  }
+
+  /**
+   * Whether this Runtime should take a turn under the root agent `name`. Without that agent it can
+   * only fail the turn, which is right once it is clear that no other worker will run it.
+   */
+  takes(name: string, waitedMs: number): boolean {
+    if (this.#roots.has(name)) return true;
+    return this.#roots.size > 0 && (!this.#hasPeers || waitedMs >= WAIT_FOR_PEERS_MS);
   }
 
   get isEmpty(): boolean {

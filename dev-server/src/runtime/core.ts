@@ -119,7 +119,7 @@ export class Core {
     this.files = new Files(store.files, this.now, options.files);
     this.feeds = new TreeFeeds(store, logger);
     this.listings = new ListingFeed(store.listings, logger);
-    this.agents = new Agents(options.agents, this.feeds, logger);
+    this.agents = new Agents(options.agents, this.feeds, logger, store.coordinated);
     this.allowances = new Allowances(this.#journal, logger);
     // There are three sweeps in each lease period, so one that is late misses nothing.
     this.deadlines = new Deadlines(this.#journal, logger, Math.min(leaseMs / 2, MAX_TIMER_MS));

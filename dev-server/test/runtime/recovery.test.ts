@@ -226,6 +226,45 @@ describe("two Runtimes on one store", () => {
     expect(await session.texts()).toEqual(["a", "a me", "a"]);
   });
 
+  describe("of which one lacks the agent", () => {
+    async function promptWithoutIt() {
+      const clock = { ms: Date.now() };
+      const options = { overrides: { coordinated: true }, now: () => new Date(clock.ms) };
+      const first = await startSession(asking("a"), options);
+      await first.kill();
+      const dueSessions = vi.fn((id) => first.store.dueSessions(id));
+      const other = await startWorker(asking("b"), {
+        ...options,
+        overrides: { coordinated: true, dueSessions },
+        store: first.store,
+        agents: { other: asking("b") },
+        leaseMs: 900,
+      });
+      const session = await other.open(first.session.id);
+      await session.prompt("hello");
+      dueSessions.mockClear();
+      await expect.poll(() => dueSessions.mock.calls.length).toBeGreaterThan(1);
+      expect(await session.all("turn_started")).toEqual([]);
+      return { session, clock, store: first.store };
+    }
+
+    test("the turn is left for the one that has it", async () => {
+      const { session, store } = await promptWithoutIt();
+      await startWorker(asking("a"), { store });
+      await session.idle();
+      expect(await session.texts()).toEqual(["a"]);
+    });
+
+    test("the turn fails when nobody has come for it in a minute", async () => {
+      const { session, clock } = await promptWithoutIt();
+      clock.ms += 60_000;
+      await session.idle();
+      expect(await session.endings()).toMatchObject([
+        { type: "turn_failed", error: 'This server has no agent named "main"' },
+      ]);
+    });
+  });
+
   test("the survivor takes over by itself", async () => {
     const a = await startSession(asking("a"));
     await a.session.prompt("stuck");

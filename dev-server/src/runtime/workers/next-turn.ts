@@ -30,6 +30,8 @@ export async function startNextTurn(
   const session = await draft.session(sessionId);
   if (!isDue(session)) return undefined;
   const { lineage, root } = await ancestryOf(draft, session);
+  const waitedMs = Date.parse(draft.now) - Date.parse(session.updatedAt);
+  if (!agents.takes(root.agent, waitedMs)) return undefined;
   const agent = agents.resolve(lineage);
   const isDurable = (input: Input): boolean => isDurableFor(agent, input);
 

@@ -1,4 +1,4 @@
-// `npm run bench [name…]`. A name is a file, such as `client/reduce`, or a folder, such as `client`.
+// `npm run bench [name…]`. A name is a file, such as `server/spawn`, or a folder, such as `client`.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, rmSync } from "node:fs";
@@ -7,20 +7,21 @@ import { join, sep } from "node:path";
 import { parseArgs } from "node:util";
 import { buildPackage, CACHE, CHECKOUT } from "./harness/build.js";
 import { record } from "./harness/record.js";
-import { table, type Row } from "./harness/rows.js";
+import { table, type Row, type Runs } from "./harness/rows.js";
 
 const SUFFIX = /\.bench\.tsx?$/;
 /** Only has to catch a hang. */
 const TIMEOUT_MS = 600_000;
 
+/** One process can be lucky with its memory or its compiler, so a published figure has several. */
+const RECORDED_RUNS = 5;
+
 const { values: flags, positionals: wanted } = parseArgs({
   allowPositionals: true,
   options: { profile: { type: "boolean" }, record: { type: "boolean" } },
 });
-if (flags.record && (flags.profile || wanted.length > 0)) {
-  console.error(
-    "--record replaces the whole table in the docs, so it takes no name and no --profile",
-  );
+if (flags.record && flags.profile) {
+  console.error("--record takes no --profile, because profiling slows the work");
   process.exit(2);
 }
 
@@ -39,7 +40,7 @@ function selectFiles(): string[] {
   return wanted.length > 0 ? [...new Set(named)] : all;
 }
 
-async function run(file: string, build: string): Promise<Row[]> {
+async function run(file: string, build: string): Promise<Row[] | undefined> {
   const profile = flags.profile ? ["--cpu-prof", `--cpu-prof-dir=${join(CACHE, "profiles")}`] : [];
   const child = fork(
     join(import.meta.dirname, "harness/child.ts"),
@@ -60,9 +61,8 @@ async function run(file: string, build: string): Promise<Row[]> {
   let rows: Row[] | undefined;
   child.on("message", (message: Row[]) => (rows = message));
   const [code, signal] = await once(child, "close");
-  if (rows) return rows;
-  process.exitCode = 1;
-  return [{ work: nameOf(file), figures: `**failed** (${signal ?? `exit code ${code}`})` }];
+  if (!rows) console.error(`${nameOf(file)} failed (${signal ?? `exit code ${code}`})`);
+  return rows;
 }
 
 function hardware(): string {
@@ -75,12 +75,17 @@ const files = selectFiles();
 const build = buildPackage();
 process.on("exit", () => rmSync(build, { recursive: true }));
 
-const rows: Row[] = [];
-for (const file of files) {
-  const start = performance.now();
-  rows.push(...(await run(file, build)));
-  console.error(`${nameOf(file)} took ${Math.round((performance.now() - start) / 1000)} s`);
+const measured = new Map<string, Runs>(files.map((file) => [nameOf(file), []]));
+// Each pass runs every file, so that the runs of one are spread over time.
+for (let pass = 0; pass < (flags.record ? RECORDED_RUNS : 1); pass++) {
+  for (const file of files.filter((file) => measured.has(nameOf(file)))) {
+    const start = performance.now();
+    const rows = await run(file, build);
+    if (rows) measured.get(nameOf(file))!.push(rows);
+    else measured.delete(nameOf(file));
+    console.error(`${nameOf(file)} took ${Math.round((performance.now() - start) / 1000)} s`);
+  }
 }
-const report = `${table(rows)}\n\n${hardware()}`;
-console.log(`\n${report}`);
-if (flags.record && !process.exitCode) record(report);
+if (measured.size < files.length) process.exitCode = 1;
+console.log(`\n${table([...measured.values()])}\n\n${hardware()}`);
+if (flags.record) record(measured, hardware());

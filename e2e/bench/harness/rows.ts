@@ -50,19 +50,32 @@ export function worstOf(work: string, target: Target, cases: Case[]): Row {
   };
 }
 
-function cells({ work, figures, result, unit = "×", target }: Row): string[] {
-  const shown = result === undefined ? "" : figure(result) + unit;
-  if (!target) return [work, figures, shown, "", ""];
-  const value = result ?? NaN;
-  const [wanted, met] =
-    "atMost" in target
-      ? [`≤ ${target.atMost}`, value <= target.atMost]
-      : [`≥ ${target.atLeast}`, value >= target.atLeast];
-  return [work, figures, shown, wanted + unit, met ? "met" : "**missed**"];
+/** One row, as each run gave it. The figures are those of the run whose result is the median. */
+function cells(runs: Row[]): string[] {
+  const sorted = runs.toSorted((a, b) => (a.result ?? 0) - (b.result ?? 0));
+  const { work, figures, result, unit = "×", target } = sorted[Math.floor(sorted.length / 2)]!;
+  if (result === undefined) return [work, figures, "", "", ""];
+  const [least, most] = [sorted[0]!.result!, sorted.at(-1)!.result!];
+  const unsteady = most >= 2 * least ? ", **unsteady**" : "";
+  const range = runs.length > 1 ? `${figure(least)} to ${figure(most)}${unsteady}` : "";
+  return [work, figures, figure(result) + unit, range, target ? verdict(result, unit, target) : ""];
 }
 
-export function table(rows: Row[]): string {
-  const head = ["Work", "Figures", "Result", "Target", ""];
-  const lines = [head, head.map(() => "---"), ...rows.map(cells)];
-  return lines.map((line) => `| ${line.join(" | ")} |`).join("\n");
+function verdict(result: number, unit: string, target: Target): string {
+  const [wanted, met] =
+    "atMost" in target
+      ? [`≤ ${target.atMost}`, result <= target.atMost]
+      : [`≥ ${target.atLeast}`, result >= target.atLeast];
+  return `${wanted}${unit}, ${met ? "met" : "**missed**"}`;
+}
+
+/** The rows that each run of one benchmark gave. */
+export type Runs = Row[][];
+
+export function table(benchmarks: Runs[]): string {
+  const rows = benchmarks.flatMap((runs) =>
+    runs[0]!.map((_, index) => cells(runs.map((run) => run[index]!))),
+  );
+  const head = ["Work", "Figures", "Median", "Range", "Target"];
+  return [head, head.map(() => "---"), ...rows].map((line) => `| ${line.join(" | ")} |`).join("\n");
 }

@@ -13,16 +13,18 @@ export default async function (): Promise<Row[]> {
   const files = { few: join(folder, "few.db"), many: join(folder, "many.db") };
   const server = await spawnRemote<WaitingServer>("waiting-server.ts");
 
-  async function heapAfterMore(approvals: number): Promise<number> {
+  async function heapWith(total: number, already: number): Promise<number> {
     await server.call("start", files.many);
-    await server.call("addWaiting", approvals);
+    await server.call("addWaiting", total - already);
     const heap = await server.call("heapUsed");
+    // A server that lost them would be small too.
+    strictEqual(await server.call("countDeadlines"), total);
     await server.call("stop");
     return heap;
   }
-  const heapOfFew = await heapAfterMore(FEW);
+  const heapOfFew = await heapWith(FEW, 0);
   copyFileSync(files.many, files.few);
-  const heapOfMany = await heapAfterMore(MANY - FEW);
+  const heapOfMany = await heapWith(MANY, FEW);
 
   const starts = { few: [] as number[], many: [] as number[] };
   for (let round = 1; round <= STARTS; round++) {
@@ -38,13 +40,13 @@ export default async function (): Promise<Row[]> {
   const [startOfFew, startOfMany] = [median(starts.few), median(starts.many)];
   return [
     {
-      work: `The server's heap with ${figure(MANY)} approvals waiting, on SQLite`,
+      work: `The server's heap with ${figure(MANY)} approvals waiting, against ${FEW}`,
       figures: `${size(heapOfMany)}; with ${FEW}, ${size(heapOfFew)}`,
       result: heapOfMany / heapOfFew,
       target: { atMost: 1.2 },
     },
     {
-      work: `Start-up with ${figure(MANY)} approvals waiting`,
+      work: `Start-up with ${figure(MANY)} approvals waiting, against ${FEW}`,
       figures: `${duration(startOfMany)}; with ${FEW}, ${duration(startOfFew)}`,
       result: startOfMany / startOfFew,
       target: { atMost: 2 },

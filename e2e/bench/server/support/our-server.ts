@@ -1,8 +1,8 @@
 // The dev server, with an agent that plays `Work`, and the gauges that the benchmarks read.
 import { EventEmitter, once } from "node:events";
-import { scenario, type Store } from "tantra-acp/server";
-import { SqliteStore, startDevServer, type DevServer } from "tantra-acp/server/node";
-import { cpuNow, heapUsed } from "../../harness/index.js";
+import { scenario } from "tantra-acp/server";
+import { startDevServer, type DevServer } from "tantra-acp/server/node";
+import { cpuNow } from "../../harness/index.js";
 import { expose } from "./remote.js";
 import { chunksOf, type Work } from "./workload.js";
 
@@ -27,39 +27,23 @@ const agent = scenario(
   { subagents: { helper }, maxSteps: Infinity },
 );
 
-let store: Store | undefined;
 let server: DevServer | undefined;
-const storeCalls: Record<string, number> = {};
-
-function counted(target: Store): Store {
-  return new Proxy(target, {
-    get(_, name: keyof Store) {
-      const member: unknown = Reflect.get(target, name);
-      if (typeof member !== "function") return member;
-      storeCalls[name] = (storeCalls[name] ?? 0) + 1;
-      return member.bind(target);
-    },
-  });
-}
 
 const api = expose(
   {
     /** Takes a SQLite file or a `postgres://` address, and returns the address of the socket. */
-    async start(location: string, { countCalls = false } = {}) {
-      if (countCalls) store = counted(await SqliteStore.open(location));
+    async start(location: string) {
       const options = { port: 0, allowMissingOrigin: true, scenario: agent };
-      server = await startDevServer({ ...options, store: store ?? location });
+      server = await startDevServer({ ...options, store: location });
       return server.webSocketUrl;
     },
     async cue() {
       while (!cues.emit("cue")) await once(cues, "newListener");
     },
     eventCount: async (sessionId: string) => (await server?.runtime.header(sessionId))?.lastSeq,
-    storeCalls: () => storeCalls,
     cpuNow,
-    heapUsed,
   },
-  () => server?.close().then(() => store?.close()),
+  () => server?.close(),
 );
 
 export type OurServer = typeof api;

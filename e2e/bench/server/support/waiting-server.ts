@@ -1,8 +1,8 @@
-// A server whose every session waits for an approval.
+// A server whose every session waits for an approval that has a deadline.
 import { randomUUID } from "node:crypto";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { Runtime, scenario, type Store } from "tantra-acp/server";
-import { PostgresStore, SqliteStore } from "tantra-acp/server/node";
+import { SqliteStore } from "tantra-acp/server/node";
 import { heapUsed } from "../../harness/index.js";
 import { expose } from "./remote.js";
 
@@ -12,7 +12,7 @@ const AT_ONCE = 10;
 const agent = scenario(
   async (t) => {
     await t.say("This needs your approval.", { pace: 0 });
-    const approval = t.text === "today" ? { expiresInMs: DAY_MS } : true;
+    const approval = { expiresInMs: DAY_MS };
     await t.tool({ name: "refund", input: { sum: 50 }, approval, result: "sent" });
   },
   { durable: true },
@@ -38,16 +38,16 @@ const api = expose({
   /** Returns how long it took to open the store, start, and finish what the start set off. */
   async start(location: string) {
     const began = performance.now();
-    store = await (location.startsWith("postgres") ? PostgresStore : SqliteStore).open(location);
+    store = await SqliteStore.open(location);
     runtime = new Runtime({ store, agents: { agent } });
     await runtime.start();
     await setImmediate();
     return performance.now() - began;
   },
-  async addWaiting(count: number, { deadline = false } = {}) {
+  async addWaiting(count: number) {
     async function addOne(): Promise<void> {
       const { id } = await runtime.create({ agent: "agent" });
-      await runtime.post(id, { text: deadline ? "today" : "any time" });
+      await runtime.post(id, { text: "Refund it" });
       await until(id, "waiting");
     }
     for (let made = 0; made < count; made += AT_ONCE)

@@ -35,7 +35,7 @@ export type { ErasureFilter } from "./commands/cleanup.js";
 export type { RuntimeEvent } from "./reports/types.js";
 export { REFUSALS } from "./turn/open-work.js";
 export { isFamilyCall } from "./turn/samples.js";
-export { declining, filling, YES_OR_NO } from "./commands/responses.js";
+export { declining, filling, responseTo, YES_OR_NO } from "./commands/responses.js";
 export type { CloseOptions, RootOptions, RuntimeOptions } from "./core.js";
 export { Runtime } from "./runtime.js";
 export type { Writer } from "./commands/writer.js";

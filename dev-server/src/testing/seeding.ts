@@ -1,8 +1,8 @@
-import type { AskAnswer, Verdict } from "tantra-acp/client";
+import type { AskAnswer } from "tantra-acp/client";
 import { AGENT_NAME } from "../dev/backend.js";
-import { contentOf } from "../runtime/index.js";
-import { declining, filling } from "../runtime/index.js";
+import { contentOf, declining, responseTo } from "../runtime/index.js";
 import type { AskRequest, AskResponse, Runtime, Turn, Writer } from "../runtime/index.js";
+import { messageOf } from "../support/logger.js";
 import { deferred, unlessAborted } from "../support/timing.js";
 import type { SeedOptions, SeedPrompt } from "./control.js";
 import { describeAsk, pendingAsk, quote } from "./diagnosis.js";
@@ -95,30 +95,23 @@ export class Seeding {
     const answer = this.#answers.shift();
     if (answer === undefined && this.#atLastPrompt) return false;
     if (answer === undefined) throw new Error(`no answer is left for ${describeAsk(ask.request)}`);
-    const response = responseTo(ask.request, answer);
-    const { submittedBy } = this.#owner;
     const command = {
       commandId: newId(),
       sessionId: asker.session.id,
       askId: ask.askId,
-      submittedBy,
+      submittedBy: this.#owner.submittedBy,
+      response: responseFor(ask.request, answer),
     };
-    if (response && (await this.#runtime.answer(writer, { ...command, response }))) return true;
-    throw new Error(`${JSON.stringify(answer)} is no answer to ${describeAsk(ask.request)}`);
+    if (await this.#runtime.answer(writer, command)) return true;
+    throw new Error(`${describeAsk(ask.request)} did not take ${JSON.stringify(answer)}`);
   }
 }
 
-function responseTo(request: AskRequest, answer: AskAnswer | null): AskResponse | undefined {
-  if (answer === null) return declining(request);
-  if (typeof answer === "object") {
-    if (request.kind !== "form")
-      return "allow" in answer ? { kind: "approval", ...(answer as Verdict) } : undefined;
-    return filling(request.schema, { ...answer });
+function responseFor(request: AskRequest, answer: AskAnswer | null): AskResponse {
+  try {
+    return answer === null ? declining(request) : responseTo(request, answer);
+  } catch (cause) {
+    const what = `${JSON.stringify(answer)} is no answer to ${describeAsk(request)}`;
+    throw new Error(`${what}. ${messageOf(cause).replace(/\.$/, "")}`, { cause });
   }
-  if (typeof answer === "boolean") return { kind: "approval", allow: answer };
-  if (request.kind === "choice") return { kind: "choice", selected: answer };
-  if (request.kind === "free_text") return { kind: "free_text", text: answer };
-  if (request.kind !== "approval") return undefined;
-  const option = request.options?.find(({ optionId }) => optionId === answer);
-  return option && { kind: "approval", allow: option.kind.startsWith("allow"), optionId: answer };
 }

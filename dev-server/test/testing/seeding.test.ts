@@ -50,7 +50,18 @@ describe("seeding a session", () => {
     expect(chat.said()).toEqual(["true always"]);
   });
 
+  test("takes the id of a standard option, and false for a question, as `respond` does", async () => {
+    const acp = await startServer();
+    const history = { prompts: ["deploy", "form"], answers: ["allow", false] };
+    const chat = await openChat(acp, await acp.seed(history));
+    expect(chat.said().slice(1)).toEqual(["Deployed.", "Nothing was set up."]);
+  });
+
   test.each([
+    [
+      { prompts: ["refund"], answers: [{ allow: true, imput: { sum: 5 } }] },
+      '{"allow":true,"imput":{"sum":5}} is no answer to the approval "Run refund?"',
+    ],
     [{ prompts: ["deploy", "hello"] }, 'no answer is left for the approval "Run deploy?"'],
     [{ prompts: ["survey"], answers: [true] }, 'true is no answer to the choice "Which size?"'],
     [{ prompts: ["survey"], answers: ["huge"] }, '"huge" is no answer to the choice'],

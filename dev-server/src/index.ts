@@ -10,7 +10,7 @@ export type {
 } from "./acp/index.js";
 
 export { fileOf, type ContentBlock, type FileInfo, type ResourceLink } from "#protocol";
-export { askForm, askToVisit } from "./agents/shared/ask-form.js";
+export { askForm, askToVisit } from "./agents/shared/asks.js";
 export type { FormSchema, FormValues } from "#protocol";
 export type { Approval } from "./agents/shared/calls.js";
 export type { FileEdit } from "./agents/shared/git-diff.js";

@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "#protocol";
 import { turnVersions, type SessionHeader } from "../runtime/index.js";
-import { AccessDeniedError, type AcpOperation, type RequestMeta } from "./hooks.js";
+import type { AcpOperation, RequestMeta } from "./hooks.js";
 import type { Peer } from "./peer.js";
 
 /**
@@ -16,13 +16,9 @@ export async function allowedVersions(
   if (!peer.extended) return [root];
   const allowed: SessionHeader[] = [];
   for (const version of await peer.host.runtime.versions(root)) {
-    try {
-      if (version.id !== root.id)
-        await peer.require({ operation, root: version, actor: version, meta });
-      allowed.push(version.id === root.id ? root : version);
-    } catch (error) {
-      if (!(error instanceof AccessDeniedError)) throw error;
-    }
+    if (version.id === root.id) allowed.push(root);
+    else if (await peer.allows({ operation, root: version, actor: version, meta }))
+      allowed.push(version);
   }
   return allowed;
 }

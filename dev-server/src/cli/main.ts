@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { constants } from "node:os";
 import { PACKAGE_VERSION } from "#protocol";
-import { AGENT_NAME, LOCAL_USER } from "../dev/backend.js";
+import { LOCAL_USER } from "../acp/users.js";
+import { AGENT_NAME } from "../dev/backend.js";
 import {
   startDevServer,
   startStoredBackend,

@@ -7,8 +7,6 @@ import { demo } from "./demo.js";
 /** Every development server uses this one name, so that sessions outlive a change of scenario. */
 export const AGENT_NAME = "assistant";
 
-export { LOCAL_USER } from "../acp/users.js";
-
 export interface BackendOptions extends Omit<RuntimeOptions, "agents"> {
   /** A scenario, or any other agent. By default the demo. */
   scenario?: Agent;

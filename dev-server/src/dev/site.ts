@@ -11,7 +11,7 @@ import type { SocketServer } from "../transports/socket.js";
 const top = resolve(import.meta.dirname, "../../..");
 const PLAYGROUND = join(top, basename(top) === "dist" ? "" : "dist", "playground");
 
-type Route = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
+export type Route = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
 
 /** The playground at `/`, and the socket at `/acp`. */
 export class Site {

@@ -1,8 +1,9 @@
 import { MAX_FRAME_BYTES } from "#protocol";
 import type { AcpAuth, AcpServer } from "../acp/index.js";
+import { linesOf } from "../support/lines.js";
 import { InFlight } from "./in-flight.js";
 
-const NEWLINE = 0x0a;
+const TOO_LONG = "The client sent a frame over 1 MiB";
 
 type Write = typeof process.stdout.write;
 
@@ -40,7 +41,7 @@ export async function serveLines<Principal>(
   const inFlight = new InFlight();
   stdout.on("error", hangUp);
   try {
-    for await (const line of linesOf(stdin)) {
+    for await (const line of linesOf(stdin, MAX_FRAME_BYTES, TOO_LONG)) {
       if (line.trim() === "") continue;
       void inFlight.add(line, connection.receive(line));
       await inFlight.room();
@@ -65,24 +66,4 @@ export async function withStdoutReserved<T>(task: (write: Write) => Promise<T>):
   } finally {
     stdout.write = write;
   }
-}
-
-/** `readline` would buffer a line of any length. */
-async function* linesOf(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  const decoder = new TextDecoder();
-  let pieces: Buffer[] = [];
-  let length = 0;
-  for await (let chunk of input) {
-    while (chunk.length > 0) {
-      const end = chunk.indexOf(NEWLINE);
-      const piece = end === -1 ? chunk : chunk.subarray(0, end);
-      pieces.push(piece);
-      length += piece.length;
-      if (length > MAX_FRAME_BYTES) throw new Error("The client sent a frame over 1 MiB");
-      if (end === -1) break;
-      yield decoder.decode(Buffer.concat(pieces));
-      [pieces, length, chunk] = [[], 0, chunk.subarray(end + 1)];
-    }
-  }
-  yield decoder.decode(Buffer.concat(pieces));
 }

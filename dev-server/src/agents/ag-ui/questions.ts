@@ -1,11 +1,12 @@
 /** Puts an interrupt to the user, as the kind of ask that its response schema calls for. */
 import type { Interrupt } from "@ag-ui/client";
 import { AskDeclinedError, ExplainedError } from "../../runtime/index.js";
-import type { AskRequest, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+import type { AskRequest, CallRecord, Turn } from "../../runtime/index.js";
 import { FormShape } from "../../runtime/turn/shapes.js";
 import { spacedJson } from "../../support/json.js";
-import { askCheckedForm } from "../shared/ask-form.js";
-import { approveCall, denialText, type ApprovalRule } from "../shared/calls.js";
+import { askCheckedForm, askFor, type ResponseTo } from "../shared/asks.js";
+import { approveCall, denialText } from "../shared/calls.js";
+import type { ApprovalResponse, ApprovalRule } from "../shared/calls.js";
 import { idsOf } from "./thread.js";
 
 export interface Asking {
@@ -19,9 +20,6 @@ export interface Asking {
   expiresInMs: number | undefined;
   rule: ApprovalRule | undefined;
 }
-
-type ResponseTo<Kind> = Extract<AskResponse, { kind: Kind }>;
-type Verdict = ResponseTo<"approval">;
 
 const PROTOCOL_FIELDS = /^(tool_?call_?id|response_?schema|expires_?at)$/i;
 
@@ -95,7 +93,7 @@ export async function approve(
   asking: Asking,
   { name, input }: Pick<CallRecord, "name" | "input">,
   takesEdits: boolean,
-): Promise<Verdict> {
+): Promise<ApprovalResponse> {
   const { turn, calls, key, rule } = asking;
   const [call] = calls;
   if (!call) {
@@ -116,5 +114,5 @@ function ask<Request extends AskRequest>(
   { turn, key, expiresInMs }: Asking,
   request: Request,
 ): Promise<ResponseTo<Request["kind"]>> {
-  return turn.ask(request, { key, expiresInMs }) as Promise<ResponseTo<Request["kind"]>>;
+  return askFor(turn, request, { key, expiresInMs });
 }

@@ -3,6 +3,7 @@
  * applied again at each reading, so what a name does is part of the stored format.
  */
 import { fileOf } from "#protocol";
+import { isRecord } from "#rpc";
 import { clip, type AgentOutput } from "../../runtime/index.js";
 import { filesOf, withoutFiles } from "./files.js";
 import { textOfOutput } from "./step-messages.js";
@@ -140,8 +141,7 @@ function plain(messages: Messages): Messages {
       // Nine letters and digits, which is the strictest rule that a provider has.
       const toolCallId = `call${String(++calls).padStart(5, "0")}`;
       ids.set(part.toolCallId, toolCallId);
-      const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
-      return { type, toolCallId, toolName, input: isObject ? input : { input } };
+      return { type, toolCallId, toolName, input: isRecord(input) ? input : { input } };
     }
     if (part.type !== "tool-result" || role !== "tool") return [];
     const { type, toolName, output } = part;

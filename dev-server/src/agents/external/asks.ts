@@ -6,7 +6,7 @@ import { FormShape, WebUrl } from "../../runtime/turn/shapes.js";
 import { spacedJson } from "../../support/json.js";
 import { messageOf } from "../../support/logger.js";
 import { unlessAborted } from "../../support/timing.js";
-import { askCheckedForm, askToVisit } from "../shared/ask-form.js";
+import { askCheckedForm, askToVisit } from "../shared/asks.js";
 import { askApproval } from "../shared/calls.js";
 import { hasLostDigits } from "./connection/frames.js";
 import type { Options } from "./options.js";

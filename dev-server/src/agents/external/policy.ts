@@ -27,7 +27,7 @@ type Permissions = Decision | PermissionPolicy | undefined;
 
 export function policyOf(
   permissions: Permissions = {},
-): PermissionPolicy & Required<Pick<PermissionPolicy, "decide">> {
+): PermissionPolicy & { decide: NonNullable<PermissionPolicy["decide"]> } {
   if (typeof permissions === "string") return { decide: permissions };
   return { ...permissions, decide: permissions.decide ?? (permissions.allow ? "allow" : "deny") };
 }

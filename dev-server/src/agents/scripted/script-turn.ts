@@ -1,9 +1,8 @@
 import { attachmentsOf, contentOf, type Input, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
-import { asksOf } from "./asks.js";
 import type { ScriptTurn, SpeechOptions, Steer, ToolResult, ToolSpec } from "./script.js";
-import { runTools, type Steps } from "./tools.js";
+import { asksOf, runTools, type Steps } from "./tools.js";
 
 type Actions = Omit<
   ScriptTurn,

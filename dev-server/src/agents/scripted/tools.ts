@@ -3,10 +3,10 @@ import { OUT_OF_STEPS, type ToolContent, type Usage } from "#protocol";
 import { PublicError, type CallEnding, type Turn } from "../../runtime/index.js";
 import { quietIfDropped } from "../../support/quiet.js";
 import { sleep } from "../../support/timing.js";
+import { askFor, askForm, askToVisit } from "../shared/asks.js";
 import { approveCall, denialText, refusalOf, refuseCall } from "../shared/calls.js";
 import { diffContent } from "../shared/git-diff.js";
-import { asksOf } from "./asks.js";
-import type { ToolResult, ToolRun, ToolSpec } from "./script.js";
+import type { Asks, ToolResult, ToolRun, ToolSpec } from "./script.js";
 
 export class MaxStepsError extends Error {
   override readonly message = OUT_OF_STEPS;
@@ -162,4 +162,23 @@ async function run(turn: Turn, call: Call): Promise<CallEnding> {
 
 function resultOf({ outcome, result }: CallEnding): Omit<ToolResult, "allowed"> {
   return outcome === "succeeded" ? { outcome, result } : { outcome, error: String(result) };
+}
+
+export function asksOf(turn: Turn, callId?: string): Asks {
+  const about = { callId };
+  return {
+    approve: async (title, body) =>
+      (await askFor(turn, { kind: "approval", title, body }, about)).allow,
+    async choose<Option extends string>(title: string, options: readonly Option[]) {
+      const { selected } = await askFor(
+        turn,
+        { kind: "choice", title, options: options as Option[] },
+        about,
+      );
+      return selected as Option;
+    },
+    ask: async (prompt) => (await askFor(turn, { kind: "free_text", prompt }, about)).text,
+    form: (message, schema) => askForm(turn, message, schema, about),
+    visit: (message, url) => askToVisit(turn, message, url, about),
+  };
 }

@@ -1,8 +1,9 @@
 /** How an agent has a call approved, and tells a model what became of it. */
 import type { PermissionOption } from "#protocol";
 import { REFUSALS } from "../../runtime/index.js";
-import type { AskOptions, AskResponse, CallRecord, Turn } from "../../runtime/index.js";
+import type { AskOptions, CallRecord, Turn } from "../../runtime/index.js";
 import { spacedJson } from "../../support/json.js";
+import { askFor, type ResponseTo } from "./asks.js";
 
 const WITHOUT_RESULT = {
   expired: "This call was not run: its approval expired, because nobody answered in time.",
@@ -44,7 +45,7 @@ export type ApprovalRule = (
   turn: Turn,
 ) => Approval | undefined | Promise<Approval | undefined>;
 
-type Verdict = Extract<AskResponse, { kind: "approval" }>;
+export type ApprovalResponse = ResponseTo<"approval">;
 
 /** Asks whether a call may run. Every agent's approvals of calls are raised here. */
 export function askApproval(
@@ -52,12 +53,12 @@ export function askApproval(
   { callId, name, input = {} }: ApprovedCall,
   approval: Approval,
   how: Pick<AskOptions, "key" | "signal" | "reading"> = {},
-): Promise<Verdict> {
+): Promise<ApprovalResponse> {
   const { title = `Run ${name}?`, body = spacedJson(input), options, editable } = approval;
   const { remember, expiresInMs, version } = approval;
   const asked = { title, body: body || undefined, options, editable, remember };
   const terms = { reading: version, ...how, callId, expiresInMs };
-  return turn.ask({ kind: "approval", ...asked }, terms) as Promise<Verdict>;
+  return askFor(turn, { kind: "approval", ...asked }, terms);
 }
 
 /** As `askApproval`, for an agent that ends its calls itself: one that gets no yes is ended here. */
@@ -66,18 +67,18 @@ export async function approveCall(
   call: ApprovedCall & Pick<CallRecord, "outcome">,
   approval: Approval,
   how?: Pick<AskOptions, "key" | "reading">,
-): Promise<Verdict> {
+): Promise<ApprovalResponse> {
   const verdict = await askApproval(turn, call, approval, how);
   if (!verdict.allow && !call.outcome)
     await refuseCall(turn, call.callId, denialText(verdict), refusalOf(verdict));
   return verdict;
 }
 
-export function refusalOf({ expired }: Verdict): "denied" | "expired" {
+export function refusalOf({ expired }: ApprovalResponse): "denied" | "expired" {
   return expired ? "expired" : "denied";
 }
 
-export function denialText(verdict: Verdict): string {
+export function denialText(verdict: ApprovalResponse): string {
   return [REFUSALS[refusalOf(verdict)], verdict.reason].filter(Boolean).join(": ");
 }
 

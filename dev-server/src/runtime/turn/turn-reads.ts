@@ -52,7 +52,7 @@ export class TurnReads {
 
   #query(whole: OutlineQuery): AsyncGenerator<LoggedEvent> {
     return pagedOutline(
-      (query) => this.#worker.persistently(() => this.#store.readOutline!(this.#sessionId, query)),
+      (query) => this.#worker.persistently(() => this.#store.readOutline(this.#sessionId, query)),
       whole,
     );
   }

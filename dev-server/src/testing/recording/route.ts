@@ -1,12 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { devAccess, isLoopback, type AccessOptions } from "../../dev/access.js";
+import type { Route } from "../../dev/site.js";
 import { SessionNotFoundError } from "../../runtime/index.js";
 import { isCanonicalUuid } from "../../support/ids.js";
 import { messageOf } from "../../support/logger.js";
 import { stringify } from "./format.js";
 import { record, type Journals } from "./record.js";
-
-export type Route = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
 
 /**
  * Serves `GET <path>/recordings/<session id>` as a download. It sends no CORS header, so a page

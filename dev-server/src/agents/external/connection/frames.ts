@@ -2,10 +2,11 @@ import { Duplex, type Readable } from "node:stream";
 import { DEFAULT_MAX_MESSAGE_BYTES } from "@agentclientprotocol/sdk";
 import type { AnyMessage, SessionNotification, Stream } from "@agentclientprotocol/sdk";
 import { keepNumbers } from "#protocol";
+import { linesOf } from "../../../support/lines.js";
 import type { Logger } from "../../../support/logger.js";
 import type { Secrets } from "./secrets.js";
 
-const NEWLINE = 0x0a;
+const TOO_LONG = `sent a line of more than ${DEFAULT_MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
 const NOISE_LENGTH = 500;
 const MAX_NOISE_LINES = 100;
 /** Stands for an integer that a transport's own parser has rounded. */
@@ -19,8 +20,8 @@ export async function* messagesIn(
   output: Readable,
   onNoise: (line: string) => void,
 ): AsyncGenerator<AnyMessage> {
-  for await (const bytes of linesIn(output)) {
-    const line = bytes.toString().trim();
+  for await (const text of linesOf(output, DEFAULT_MAX_MESSAGE_BYTES, TOO_LONG)) {
+    const line = text.trim();
     const message = parse(line);
     if (message) yield message;
     else if (line) onNoise(line);
@@ -36,27 +37,6 @@ export function noiseLog(logger: Logger, { suspects }: Secrets): (line: string) 
     const last = skipped === MAX_NOISE_LINES ? " (no more of these are logged)" : "";
     logger.warn(`Skipped an agent's line that is not ACP: ${shown}${last}`);
   };
-}
-
-async function* linesIn(output: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let pieces: Buffer[] = [];
-  let length = 0;
-  const keep = (piece: Buffer): void => {
-    pieces.push(piece);
-    length += piece.length;
-    if (length > DEFAULT_MAX_MESSAGE_BYTES) {
-      throw new Error(`sent a line of more than ${DEFAULT_MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
-    }
-  };
-  for await (let chunk of output) {
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE)) {
-      keep(chunk.subarray(0, end));
-      yield Buffer.concat(pieces);
-      [pieces, length, chunk] = [[], 0, chunk.subarray(end + 1)];
-    }
-    keep(chunk);
-  }
-  yield Buffer.concat(pieces);
 }
 
 function parse(line: string): AnyMessage | undefined {

@@ -1,11 +1,12 @@
 import type { ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { isTextBlock, textBlock, type ToolContent, type ToolOutcome } from "#protocol";
+import { isRecord } from "#rpc";
 import type { ToolDetails } from "../../../runtime/index.js";
 import { UNFINISHED } from "../../../runtime/turn/open-work.js";
 import { diffContent } from "../../shared/git-diff.js";
-import type { TurnOutput } from "./turn-output.js";
 import { originOf, tellHost, type CallFacts, type HostCallbacks } from "../reports.js";
+import type { TurnOutput } from "./turn-output.js";
 
 /** The title of a call that the agent updated and never announced. */
 const UNTITLED = "Tool call";
@@ -268,7 +269,5 @@ function wholeLines(text: string): string {
 }
 
 function fuller(known: unknown, given: unknown): unknown {
-  const isRecord = (value: unknown): value is object =>
-    typeof value === "object" && value !== null && !Array.isArray(value);
   return isRecord(known) && isRecord(given) ? { ...known, ...given } : given;
 }

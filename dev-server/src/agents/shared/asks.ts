@@ -1,8 +1,23 @@
 import { isCheckablePattern, type FormSchema, type FormValues } from "#protocol";
-import { AskDeclinedError, type AskOptions, type Turn } from "../../runtime/index.js";
+import { AskDeclinedError } from "../../runtime/index.js";
+import type { AskOptions, AskRequest, AskResponse, Turn } from "../../runtime/index.js";
 import { FormShape, requireShape } from "../../runtime/turn/shapes.js";
 
 type Asker = Pick<Turn, "ask">;
+
+export type ResponseTo<Kind extends AskRequest["kind"]> = Extract<
+  AskResponse,
+  { kind: Kind extends "link" ? "approval" : Kind }
+>;
+
+/** As `turn.ask`, typed by the request: the Runtime lets through no response of another kind. */
+export function askFor<Request extends AskRequest>(
+  turn: Asker,
+  request: Request,
+  options?: AskOptions,
+): Promise<ResponseTo<Request["kind"]>> {
+  return turn.ask(request, options) as Promise<ResponseTo<Request["kind"]>>;
+}
 
 /**
  * Asks for a form, and resolves to values that fit its schema, or to nothing if it is declined.
@@ -38,8 +53,7 @@ export async function askCheckedForm(
   options?: AskOptions,
 ): Promise<FormValues | undefined> {
   try {
-    const answer = await turn.ask({ kind: "form", title, schema }, options);
-    return answer.kind === "form" ? answer.values : undefined;
+    return (await askFor(turn, { kind: "form", title, schema }, options)).values;
   } catch (error) {
     if (error instanceof AskDeclinedError) return undefined;
     throw error;
@@ -53,6 +67,5 @@ export async function askToVisit(
   url: string,
   options?: AskOptions,
 ): Promise<boolean> {
-  const answer = await turn.ask({ kind: "link", title, url }, options);
-  return answer.kind === "approval" && answer.allow;
+  return (await askFor(turn, { kind: "link", title, url }, options)).allow;
 }

@@ -42,7 +42,7 @@ export class Exchange {
   }
 }
 
-export interface Endpoint {
+interface Endpoint {
   request(method: string, params: unknown, exchange: Exchange): Promise<unknown>;
   response(response: RpcResponse): void;
   /** While the client is behind, it returns a promise for when it has caught up. */
@@ -51,7 +51,7 @@ export interface Endpoint {
   explain(error: unknown, params: unknown): RpcError;
 }
 
-interface Reply {
+interface RpcReply {
   /** A notification has none. */
   frame?: string;
   exchange?: Exchange;
@@ -60,7 +60,7 @@ interface Reply {
 /** Takes the reply to one message of a frame. */
 interface ReplySlot {
   readonly full: boolean;
-  add(reply: Reply): Promise<void> | void;
+  add(reply: RpcReply): Promise<void> | void;
 }
 
 function isAnswer(message: unknown): boolean {
@@ -104,7 +104,7 @@ export class Dispatcher {
   }
 
   async #handleBatch(messages: unknown[]): Promise<void> {
-    const replies = messages.map((): Reply => ({}));
+    const replies = messages.map((): RpcReply => ({}));
     let characters = 0;
     const account = this.#batchAnswers;
     const answerAt = (index: number): ReplySlot => ({
@@ -126,7 +126,7 @@ export class Dispatcher {
     }
   }
 
-  #send(frame: string | undefined, replies: Reply[]): Promise<void> | void {
+  #send(frame: string | undefined, replies: RpcReply[]): Promise<void> | void {
     const caughtUp = frame ? this.#endpoint.send(frame) : undefined;
     if (caughtUp) void this.#slots.countUnread(caughtUp);
     for (const { exchange } of replies) exchange?.responded();
@@ -169,7 +169,7 @@ export class Dispatcher {
     params: unknown,
     exchange: Exchange,
     handling: Promise<unknown>,
-  ): Promise<Reply> {
+  ): Promise<RpcReply> {
     try {
       const result = await unlessAborted(handling, exchange.signal);
       return { frame: id === undefined ? undefined : resultFrame(id, result), exchange };

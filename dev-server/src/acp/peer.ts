@@ -45,7 +45,7 @@ export interface Host {
 }
 
 /** What `initialize` settles. */
-export type Agreement = Pick<Peer, "dialect" | "clientId" | "fillsForms" | "opensUrls">;
+type Agreement = Pick<Peer, "dialect" | "clientId" | "fillsForms" | "opensUrls">;
 
 /** The client at the other end of a connection: who it is, what it speaks and what it may do. */
 export class Peer {

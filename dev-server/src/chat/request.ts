@@ -5,7 +5,7 @@ import { formatBytes, MAX_CHAT_ID_LENGTH } from "#protocol";
 import { isNestedTooDeep, MAX_NESTING } from "../support/json.js";
 
 /** A request has the whole chat, with its files as base64. */
-export const MAX_CHAT_BODY_BYTES = 32 * 1024 * 1024;
+const MAX_CHAT_BODY_BYTES = 32 * 1024 * 1024;
 
 /** A request that is refused. `useChat` shows the response's text as its error. */
 export class HttpRefusal extends Error {
@@ -19,7 +19,7 @@ export class HttpRefusal extends Error {
 
 const Id = z.string().min(1).max(MAX_CHAT_ID_LENGTH);
 
-const Call = z.looseObject({
+const UiCall = z.looseObject({
   toolCallId: z.string(),
   state: z.string(),
   errorText: z.string().optional(),
@@ -38,14 +38,14 @@ const File = z.looseObject({
   filename: z.string().optional(),
 });
 
-const Part = z.looseObject({ type: z.string() }).superRefine((part, context) => {
+const UiPart = z.looseObject({ type: z.string() }).superRefine((part, context) => {
   const isText = part.type === "text" || "text" in part;
-  const schema = "toolCallId" in part ? Call : part.type === "file" ? File : isText && Text;
+  const schema = "toolCallId" in part ? UiCall : part.type === "file" ? File : isText && Text;
   const issues = schema ? schema.safeParse(part).error?.issues : undefined;
   for (const { path, message } of issues ?? []) context.addIssue({ code: "custom", path, message });
 });
 
-const Message = z.object({ id: Id, role: z.enum(["user", "assistant"]), parts: z.array(Part) });
+const UiMessage = z.object({ id: Id, role: z.enum(["user", "assistant"]), parts: z.array(UiPart) });
 
 const Body = z.looseObject({
   id: Id,
@@ -69,7 +69,7 @@ export async function readChatPost(request: Request): Promise<[chatId: string, C
   const index = named >= 0 && trigger !== "regenerate-message" ? named : messages.length - 1;
   if (isNestedTooDeep([messages[index], rest]))
     throw new HttpRefusal(400, `The body is nested more than ${MAX_NESTING} levels deep.`);
-  const message = parsed(Message, messages[index], ["messages", index]);
+  const message = parsed(UiMessage, messages[index], ["messages", index]);
   if (message.role === "user" && !message.parts.some(({ type }) => ["text", "file"].includes(type)))
     throw new HttpRefusal(400, "The message has no text and no file.");
   return [

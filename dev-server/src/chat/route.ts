@@ -46,14 +46,14 @@ export function isChatPath(pathname: string, path = CHAT_PATH): boolean {
  * has checked who is asking and from where.
  */
 export async function answerChat(request: Request, connect: ChatConnect): Promise<Response> {
-  let client: Client | undefined;
+  let client: RequestClient | undefined;
   try {
     const [, resumed] = /\/([^/]+)\/stream$/.exec(new URL(request.url).pathname) ?? [];
     const allow = resumed ? "GET" : "POST";
     if (request.method !== allow)
       return new Response(`This address takes only ${allow}.`, { status: 405, headers: { allow } });
     const [chatId, post] = resumed ? [readChatId(resumed)] : await readChatPost(request);
-    client = new Client(chatId, connect);
+    client = new RequestClient(chatId, connect);
     request.signal.addEventListener("abort", client.linger);
     const chunks = await (post ? client.chat.send(post) : client.chat.resume());
     if (chunks)
@@ -69,7 +69,7 @@ export async function answerChat(request: Request, connect: ChatConnect): Promis
 }
 
 /** A store with one connection. When that ends, so does the request, and the page can resume. */
-class Client {
+class RequestClient {
   readonly chat: Chat;
   #closed = false;
   #denied = false;
@@ -113,7 +113,7 @@ class Client {
 }
 
 /** A reply that is cut short ends with an error, because `useChat` takes a silent end for a whole answer. */
-async function* eventsOf(chunks: ChunkStream, client: Client): AsyncGenerator<string, void> {
+async function* eventsOf(chunks: ChunkStream, client: RequestClient): AsyncGenerator<string, void> {
   try {
     for await (const chunk of chunks) yield JSON.stringify(chunk);
   } catch (error) {
@@ -126,7 +126,10 @@ async function* eventsOf(chunks: ChunkStream, client: Client): AsyncGenerator<st
 }
 
 /** Text that comes while the reader is behind is merged into the next chunk. */
-function bodyOf(events: AsyncGenerator<string, void>, client: Client): ReadableStream<Uint8Array> {
+function bodyOf(
+  events: AsyncGenerator<string, void>,
+  client: RequestClient,
+): ReadableStream<Uint8Array> {
   const encoder = new TextEncoder();
   let keepAlive: ReturnType<typeof setInterval> | undefined;
   return new ReadableStream({

@@ -1,4 +1,4 @@
-import { isVisibleTo, Reply } from "../agents/shared/utterances.js";
+import { isVisibleTo, ReplyText } from "../agents/shared/utterances.js";
 import {
   TurnEndedError,
   type Agent,
@@ -45,7 +45,7 @@ export async function runMember(
 
   const abort = new AbortController();
   const signal = AbortSignal.any([turn.signal, abort.signal]);
-  const reply = new Reply();
+  const reply = new ReplyText();
   const outOfGrace = deferred<undefined>();
   let grace: ReturnType<typeof setTimeout> | undefined;
   let ended = false;

@@ -73,12 +73,12 @@ export async function messagesOf(events: AsyncIterable<LoggedEvent>): Promise<Me
 export async function messagesAndMemosOf(
   events: AsyncIterable<LoggedEvent>,
 ): Promise<(Message | Memo)[]> {
-  const conversation = new Conversation();
+  const conversation = new MessageFold();
   for await (const { event } of events) conversation.note(event);
   return conversation.messages;
 }
 
-class Conversation {
+class MessageFold {
   readonly messages: (Message | Memo)[] = [];
   readonly #replies = new Map<string, AgentReply>();
   readonly #calls = new Map<string, CallRecord>();

@@ -62,16 +62,16 @@ export interface FoundAsk {
 }
 
 /** What this uses of the Runtime's core. */
-interface Core {
+interface CoreReads {
   readonly journal: Journal;
   readonly logger: Logger;
   read<T>(work: (store: Store) => Promise<T>): Promise<T>;
 }
 
 export class StoredAsks {
-  readonly #core: Core;
+  readonly #core: CoreReads;
 
-  constructor(core: Core) {
+  constructor(core: CoreReads) {
     this.#core = core;
   }
 

@@ -1,4 +1,4 @@
-export interface BudgetLimits {
+interface BudgetLimits {
   /** What each account can always have, so that ordinary use never waits for anybody. */
   free: number;
   /** Beyond that, what the accounts of one user can have between them, and those of all users. */

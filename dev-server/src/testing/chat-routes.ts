@@ -8,7 +8,7 @@ import { devAccess } from "../dev/access.js";
 import { Admission } from "../transports/admission.js";
 
 /** It rejects if the network would have failed. */
-type Answer = (request: Request) => Promise<Response>;
+type ChatFetch = (request: Request) => Promise<Response>;
 
 /** Gives a stream's next text, or nothing at its end. */
 type Read = (stream: number, cancel?: boolean) => Promise<string | undefined>;
@@ -20,7 +20,7 @@ type Read = (stream: number, cancel?: boolean) => Promise<string | undefined>;
  */
 export async function chatHandlerFor(
   target: Page | BrowserContext,
-  answer: Answer,
+  answer: ChatFetch,
 ): Promise<(route: Route) => Promise<void>> {
   const name = `tantra-acp-${randomUUID()}`;
   const streams: ReadableStreamDefaultReader<string>[] = [];
@@ -70,7 +70,7 @@ function readStreamsBy(name: string): void {
 }
 
 /** Serves `acp.chatUrl` to pages on this machine. */
-export function chatsOnPort(answer: Answer): ChatListener {
+export function chatsOnPort(answer: ChatFetch): ChatListener {
   const admission = new Admission(devAccess({ allowMissingOrigin: true }), console);
   return (request, response) => {
     if (!isChatPath(request.url!.split("?", 1)[0]!) || !admission.acceptsOrigin(request))

@@ -13,11 +13,11 @@ import { filling, YES_OR_NO } from "../../runtime/index.js";
 import type { Peer } from "../peer.js";
 import { callIdOf } from "./project.js";
 
-type Client = Pick<Peer, "dialect" | "extended" | "opensUrls">;
+type Recipient = Pick<Peer, "dialect" | "extended" | "opensUrls">;
 type YesOrNo = Extract<AskRequest, { kind: "approval" | "link" }>;
-type Question = Exclude<AskRequest, YesOrNo>;
+type QuestionRequest = Exclude<AskRequest, YesOrNo>;
 
-const Reply = z
+const AskReply = z
   .object({
     outcome: z.object({ outcome: z.string(), optionId: z.string().optional() }),
     action: z.string(),
@@ -28,12 +28,12 @@ const Reply = z
 const Extras = z.object({
   "tantra-acp": z.object({ reason: z.string().trim(), input: z.unknown() }).partial().default({}),
 });
-type Reply = z.infer<typeof Reply> & z.infer<typeof Extras>["tantra-acp"];
+type AskReply = z.infer<typeof AskReply> & z.infer<typeof Extras>["tantra-acp"];
 
 export function askMessage(
   sessionId: string,
   { askId, request, call, author, expiresAt }: EventOf<"ask_raised">,
-  client: Client,
+  client: Recipient,
 ): AskMessage {
   const toolCallId = call && callIdOf(sessionId, call);
   const extras = client.extended ? { ...extrasOf(request), author, expiresAt } : undefined;
@@ -73,7 +73,7 @@ function extrasOf(request: AskRequest): AskExtras {
 }
 
 /** In the profile, a choice and a text are forms with the one field `choice` or `text`. */
-function schemaOf(request: Question, title: string): FormSchema {
+function schemaOf(request: QuestionRequest, title: string): FormSchema {
   if (request.kind === "form") return request.schema;
   const name = request.kind === "choice" ? "choice" : "text";
   const options =
@@ -86,9 +86,9 @@ function schemaOf(request: Question, title: string): FormSchema {
 export function responseOf(
   request: AskRequest,
   result: unknown,
-  client: Client,
+  client: Recipient,
 ): AskResponse | undefined {
-  const plain = Reply.safeParse(result).data;
+  const plain = AskReply.safeParse(result).data;
   const extras = Extras.safeParse((client.extended && plain?._meta) || {}).data;
   if (!plain || !extras) return undefined;
   const reply = { ...plain, ...extras["tantra-acp"] };
@@ -97,7 +97,7 @@ export function responseOf(
     : answerIn(reply, request, client);
 }
 
-function verdictIn(reply: Reply, request: YesOrNo, client: Client): AskResponse | undefined {
+function verdictIn(reply: AskReply, request: YesOrNo, client: Recipient): AskResponse | undefined {
   const { outcome, action, reason, input } = reply;
   if (request.kind === "link" && client.opensUrls) {
     const answered = action === "accept" || action === "decline";
@@ -123,7 +123,11 @@ function verdictIn(reply: Reply, request: YesOrNo, client: Client): AskResponse 
   };
 }
 
-function answerIn(reply: Reply, request: Question, client: Client): AskResponse | undefined {
+function answerIn(
+  reply: AskReply,
+  request: QuestionRequest,
+  client: Recipient,
+): AskResponse | undefined {
   // In the profile, declining a choice or a text answers nothing.
   if (reply.action === "decline" && (request.kind === "form" || client.extended))
     return { kind: "declined" };
@@ -143,14 +147,14 @@ function allowsOnce({ kind }: PermissionOption): boolean {
 }
 
 /** Only our own client can show an allowance and take it back, so no other is offered one. */
-function optionsOf(request: YesOrNo, client: Client): PermissionOption[] {
+function optionsOf(request: YesOrNo, client: Recipient): PermissionOption[] {
   const options = ownOptions(request, client) ?? YES_OR_NO;
   if (!client.extended || request.kind !== "approval" || !request.remember) return options;
   const always = { optionId: ALWAYS_ALLOW, name: "Always allow", kind: "allow_always" } as const;
   return options.toSpliced(options.findIndex(allowsOnce) + 1, 0, always);
 }
 
-function ownOptions(request: YesOrNo, client: Client): PermissionOption[] | undefined {
+function ownOptions(request: YesOrNo, client: Recipient): PermissionOption[] | undefined {
   const options = request.kind === "approval" && client.extended ? request.options : undefined;
   return options?.length ? options : undefined;
 }

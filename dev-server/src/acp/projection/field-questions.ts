@@ -16,10 +16,10 @@ const NUMBER_PROBLEMS: Record<NumberProblem, string> = {
   inexact: "That number has too many digits to be kept exactly.",
 };
 
-type Question = Extract<AskRequest, { kind: "choice" | "free_text" }>;
+type FieldQuestion = Extract<AskRequest, { kind: "choice" | "free_text" }>;
 
 /** Yields each question, and is given its answer. */
-export type Questions<Result> = Generator<Question, Result, AskResponse>;
+export type Questions<Result> = Generator<FieldQuestion, Result, AskResponse>;
 
 /** The first question is there because the profile has no other way to decline. */
 export function* fieldQuestions(message: string, schema: FormSchema): Questions<AskResponse> {

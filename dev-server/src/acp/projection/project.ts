@@ -30,7 +30,7 @@ import type { SeenEvent, SeenInput } from "./event-redactor.js";
  * An event's updates, each at its cursor index. The gaps are part of the wire: a client's
  * cursor must mean the same whatever is hidden, and the same as on the Python server.
  */
-export type Projection = (SessionUpdate | undefined)[];
+type Projection = (SessionUpdate | undefined)[];
 
 const GAP = undefined;
 const RUNNING: SessionUpdate = { sessionUpdate: "state_update", state: "running" };

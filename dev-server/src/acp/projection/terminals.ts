@@ -4,7 +4,7 @@ import { isRecord } from "#rpc";
 type CallUpdate = SessionUpdate<"tool_call_update">;
 type CallChunk = SessionUpdate<"tool_call_content_chunk">;
 
-export type TerminalUpdate = { terminalId: string } & (
+type TerminalUpdate = { terminalId: string } & (
   | { sessionUpdate: "terminal_output_chunk"; data: string }
   | {
       sessionUpdate: "terminal_update";

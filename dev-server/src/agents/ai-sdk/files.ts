@@ -4,7 +4,7 @@ import { essenceOf, fileOf, isTextType, textIn, UNKNOWN_TYPE, type ContentBlock 
 import type { OutgoingFile, Turn } from "../../runtime/index.js";
 import { leftOutNote, RequestFiles } from "../request-files.js";
 import type { Run } from "./options.js";
-import { textPart, type Part, type StoredFile, type StoredMessage } from "./stored.js";
+import { textPart, type Part, type StoredFilePart, type StoredMessage } from "./stored.js";
 
 /** A file of the history could not be read, such as one that is not valid base64. */
 export class UnreadableFileError extends Error {
@@ -29,7 +29,7 @@ export function filesOf(parts: Part[]): ContentBlock[] {
   );
 }
 
-function replaceFiles(parts: Part[], replace: (file: StoredFile) => object): Part[] {
+function replaceFiles(parts: Part[], replace: (file: StoredFilePart) => object): Part[] {
   return parts.map((part) =>
     part.type === "stored-file"
       ? (replace(part) as Part)
@@ -97,7 +97,7 @@ export function withFilesLoaded<T>(
       });
       loaded.set(file, bytes);
     }
-    const load = (stored: StoredFile): object => loadedPart(stored, loaded.get(stored.file));
+    const load = (stored: StoredFilePart): object => loadedPart(stored, loaded.get(stored.file));
     const sent = messages.map(({ role, content }) => ({
       role,
       content: replaceFiles(content, load),
@@ -113,7 +113,7 @@ export function isText(file: ContentBlock): boolean {
 }
 
 /** The SDK's own way from bytes to base64 takes thirty times their size. */
-function loadedPart({ file, part }: StoredFile, bytes: Buffer | undefined): object {
+function loadedPart({ file, part }: StoredFilePart, bytes: Buffer | undefined): object {
   if (!bytes) return textPart(leftOutNote(file));
   const { name: filename, mimeType } = fileOf(file)!;
   if (!part && isText(file)) {

@@ -6,7 +6,7 @@ import type { CallRecord, InputMessage, InputOrigin, Turn } from "../../runtime/
 import { hasBytes } from "../request-files.js";
 import { CONTINUE } from "../shared/calls.js";
 import { cured, newIn } from "./cures.js";
-import { callsOf, messagesOf, type Step } from "./step-messages.js";
+import { callsOf, messagesOf, type ModelStep } from "./step-messages.js";
 import { historyMemoIn, textPart, userMessage } from "./stored.js";
 import type { Cure, HistoryMemo, Part, StoredMessage } from "./stored.js";
 
@@ -20,7 +20,7 @@ const MARKS: Partial<Record<InputOrigin, string>> = {
   turn_ended: FROM_AN_AGENT,
 };
 
-export interface TakenStep extends Step {
+export interface TakenStep extends ModelStep {
   /** What it added to the history. */
   messages: StoredMessage[];
   /** How many messages came before it. */
@@ -45,7 +45,7 @@ export interface History {
 
 type Item =
   | { type: "input"; message: StoredMessage }
-  | { type: "step"; step: Step }
+  | { type: "step"; step: ModelStep }
   | Extract<HistoryMemo, { type: "cure" | "compaction" | "imported" }>;
 
 const UNCOUNTED = { tokens: 0, length: 0 };
@@ -94,7 +94,7 @@ function requestToGoOn(messages: StoredMessage[]): StoredMessage[] {
   return last?.role === "assistant" && !last.unfinished ? [userMessage(CONTINUE)] : [];
 }
 
-function addStep(history: History, step: Step, added: StoredMessage[], turn: Turn): void {
+function addStep(history: History, step: ModelStep, added: StoredMessage[], turn: Turn): void {
   const { messages } = history;
   if (step.marked) messages.push(...requestToGoOn(messages));
   const position = messages.length;
@@ -118,10 +118,10 @@ function addStep(history: History, step: Step, added: StoredMessage[], turn: Tur
 /** Gathers each step's replies and memos. A reply outside any step is a step of its own. */
 async function readItems(turn: Turn): Promise<Item[]> {
   const items: Item[] = [];
-  const steps: Step[] = [];
+  const steps: ModelStep[] = [];
   // What follows a compaction in an earlier turn comes without that turn's start, and has no id.
   let lastTurnId = "";
-  const begin = (turnId: string, marked: boolean): Step => {
+  const begin = (turnId: string, marked: boolean): ModelStep => {
     const step = { turnId, marked, replies: [], results: [] };
     if (steps.length > 0) steps.at(-1)!.next = step;
     steps.push(step);

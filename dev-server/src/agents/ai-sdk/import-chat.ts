@@ -26,7 +26,7 @@ export interface ImportChatOptions {
   agent?: string;
 }
 
-type Call = ToolUIPart | DynamicToolUIPart;
+type UiCall = ToolUIPart | DynamicToolUIPart;
 
 /** In a root's metadata: the fingerprint of the messages that it was made from. */
 const IMPORTED_FROM = "acp_imported_from";
@@ -54,7 +54,9 @@ export async function importChat(runtime: Runtime, options: ImportChatOptions): 
   const id = chatSessionId(agent, user, options.id ?? fingerprint([source, metadata]));
 
   if (!(await runtime.header(id))) {
-    const past = new Past(id, agent, user, options.tools, (file) => runtime.files.write(id, file));
+    const past = new ImportedJournal(id, agent, user, options.tools, (file) =>
+      runtime.files.write(id, file),
+    );
     for (const [index, message] of messages.entries()) {
       await past.add(message).catch((cause: unknown) => {
         throw new TypeError(`Cannot import messages[${index}]: ${messageOf(cause)}`, { cause });
@@ -74,7 +76,7 @@ export async function importChat(runtime: Runtime, options: ImportChatOptions): 
 }
 
 /** The events of the messages so far. */
-class Past {
+class ImportedJournal {
   readonly events: Pick<LoggedEvent, "at" | "event">[] = [];
   readonly turnIds = new Set<string>();
   /** By their URLs, so that the page and the model share one copy. */
@@ -225,7 +227,7 @@ function timeOf(message: UIMessage): string | undefined {
   return time.toISOString();
 }
 
-function endingOf(call: Call): { outcome: ToolOutcome; result: unknown } {
+function endingOf(call: UiCall): { outcome: ToolOutcome; result: unknown } {
   if (call.state === "output-available" && !call.preliminary)
     return { outcome: "succeeded", result: call.output };
   if (call.state === "output-error") return { outcome: "failed", result: call.errorText };
@@ -235,9 +237,9 @@ function endingOf(call: Call): { outcome: ToolOutcome; result: unknown } {
 }
 
 /** A provider refuses a call with no result, and the SDK would run one that was approved. */
-function ended(call: Call): Call {
+function ended(call: UiCall): UiCall {
   const { outcome } = endingOf(call);
-  if (outcome === "denied") return { ...call, state: "output-denied" } as Call;
+  if (outcome === "denied") return { ...call, state: "output-denied" } as UiCall;
   if (outcome === "succeeded" || outcome === "failed") return call;
   const { input = {} } = call;
   return {
@@ -246,5 +248,5 @@ function ended(call: Call): Call {
     state: "output-error",
     errorText: UNFINISHED,
     approval: undefined,
-  } as Call;
+  } as UiCall;
 }

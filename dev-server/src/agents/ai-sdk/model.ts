@@ -9,7 +9,7 @@ import { StreamWriter } from "./stream-writer.js";
 import { foundTools, journaled, mapTools } from "./tools.js";
 
 /** The provider did not take a request, and nothing of it was stored. */
-export interface NotTaken {
+interface NotTaken {
   error: unknown;
 }
 

@@ -5,11 +5,11 @@ import { editNote, textForModel } from "../shared/calls.js";
 import { memoOf, textPart } from "./stored.js";
 import type { Finish, Part, StoredMessage, ToolPart } from "./stored.js";
 
-export type ToolOutput = ToolResultPart["output"];
+export type OutputForModel = ToolResultPart["output"];
 
 const UNREADABLE = "The call succeeded, but its result could not be prepared for you.";
 
-export interface Step {
+export interface ModelStep {
   turnId: string;
   /** Its beginning was stored. Earlier releases stored only what the page shows. */
   marked: boolean;
@@ -18,15 +18,15 @@ export interface Step {
   answer?: Part[];
   results: ToolPart[];
   finish?: Finish;
-  next?: Step;
+  next?: ModelStep;
 }
 
 /** The calls that the model made, and not those of the Runtime, such as a tool's `spawn`. */
-export function callsOf({ replies }: Step): CallRecord[] {
+export function callsOf({ replies }: ModelStep): CallRecord[] {
   return replies.flatMap(({ calls }) => calls.filter((call) => !isFamilyCall(call)));
 }
 
-export async function messagesOf(step: Step, tools: ToolSet): Promise<StoredMessage[]> {
+export async function messagesOf(step: ModelStep, tools: ToolSet): Promise<StoredMessage[]> {
   const answer = step.answer ?? step.replies.flatMap(rebuilt);
   const calls = new Map(callsOf(step).map((call) => [call.callId, call]));
   const results: ToolPart[] = [];
@@ -46,7 +46,7 @@ export async function messagesOf(step: Step, tools: ToolSet): Promise<StoredMess
 }
 
 /** Whether the provider has paused, or owes the result of a tool that it runs. */
-export function providerGoesOn({ answer = [], finish }: Step, tools: ToolSet): boolean {
+export function providerGoesOn({ answer = [], finish }: ModelStep, tools: ToolSet): boolean {
   if (finish?.rawFinishReason === "pause_turn") return true;
   const isOwed = ({ toolCallId, toolName }: ToolCallPart): boolean =>
     Object(tools[toolName]).supportsDeferredResults === true &&
@@ -63,7 +63,7 @@ export async function modelOutputOf(
   tool: Tool,
   call: Parameters<NonNullable<Tool["toModelOutput"]>>[0],
   onError: (error: unknown) => void = () => {},
-): Promise<ToolOutput> {
+): Promise<OutputForModel> {
   try {
     return (await tool.toModelOutput?.(call)) ?? plainOutput(call.output);
   } catch (error) {
@@ -72,7 +72,7 @@ export async function modelOutputOf(
   }
 }
 
-function plainOutput(result: unknown = null): ToolOutput {
+function plainOutput(result: unknown = null): OutputForModel {
   return typeof result === "string"
     ? { type: "text", value: result }
     : { type: "json", value: result as JSONValue };
@@ -99,7 +99,7 @@ function rebuilt({ text, calls: all }: AgentReply): Part[] {
 }
 
 /** For a tool that the provider runs. A call that nobody answered is not approved. */
-function approvalResponse(step: Step, approvalId: string, call: CallRecord): ToolPart {
+function approvalResponse(step: ModelStep, approvalId: string, call: CallRecord): ToolPart {
   const type = "tool-approval-response";
   const response = { type, approvalId, providerExecuted: true } as const;
   const spent = whyYesIsSpent(step, call);
@@ -111,21 +111,21 @@ function approvalResponse(step: Step, approvalId: string, call: CallRecord): Too
 }
 
 /** A provider runs a call whenever a request has its yes and not its result, also one that has ended. */
-function whyYesIsSpent({ next }: Step, call: CallRecord): string | undefined {
+function whyYesIsSpent({ next }: ModelStep, call: CallRecord): string | undefined {
   const { outcome } = call;
   if (!outcome || outcome === "denied" || outcome === "expired") return undefined;
   if (outcome !== "succeeded" && outcome !== "failed") return textForModel(call);
   return next && !next.answer ? `This call has run already: ${textForModel(call)}` : undefined;
 }
 
-export function storedResult({ results }: Step, callId: string): ToolResultPart | undefined {
+export function storedResult({ results }: ModelStep, callId: string): ToolResultPart | undefined {
   return results.findLast(
     (part): part is ToolResultPart => part.type === "tool-result" && part.toolCallId === callId,
   );
 }
 
 async function resultOf(
-  step: Step,
+  step: ModelStep,
   { toolCallId, toolName, providerOptions }: ToolCallPart,
   call: CallRecord,
   tools: ToolSet,
@@ -145,7 +145,7 @@ async function resultOf(
   return { ...part, output: withEditNote(output, call) };
 }
 
-function withEditNote(output: ToolOutput, call: CallRecord): ToolOutput {
+function withEditNote(output: OutputForModel, call: CallRecord): OutputForModel {
   const note = editNote(call);
   if (!note || !("value" in output)) return output;
   if (output.type === "content") return { ...output, value: [textPart(note), ...output.value] };
@@ -153,7 +153,7 @@ function withEditNote(output: ToolOutput, call: CallRecord): ToolOutput {
   return { type, value: `${note}\n${textOfOutput(output)}` };
 }
 
-export function textOfOutput(output: ToolOutput): string {
+export function textOfOutput(output: OutputForModel): string {
   if (output.type === "execution-denied") return output.reason ?? "This call was denied.";
   if (output.type === "content")
     return output.value.map((part) => (part.type === "text" ? part.text : "[a file]")).join("\n");

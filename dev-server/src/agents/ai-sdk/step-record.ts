@@ -1,7 +1,7 @@
 import type { StepResult, TextStreamPart, ToolResultPart, ToolSet } from "ai";
 import { clip, storableResult, type Turn } from "../../runtime/index.js";
 import { filesOf, storeFiles } from "./files.js";
-import type { ToolOutput } from "./step-messages.js";
+import type { OutputForModel } from "./step-messages.js";
 import { store, type Part, type ProviderOptions, type ToolPart } from "./stored.js";
 
 const MAX_ERROR_CHARACTERS = 16_000;
@@ -63,7 +63,7 @@ export class StepRecord {
       const value = part.type === "tool-error" ? part.error : part.output;
       const succeeded = typeof value === "string" ? "text" : "json";
       const output = { type: part.type === "tool-error" ? "error-json" : succeeded, value };
-      const result = { toolCallId, toolName, output: output as ToolOutput, providerOptions };
+      const result = { toolCallId, toolName, output: output as OutputForModel, providerOptions };
       this.#draft.push({ type: "tool-result", ...result });
     }
   }
@@ -87,7 +87,7 @@ export class StepRecord {
     return this.#storeAnswer(this.#draft.filter((part) => part.type !== "text" || part.text));
   }
 
-  async storeOutput(toolCallId: string, toolName: string, output: ToolOutput): Promise<void> {
+  async storeOutput(toolCallId: string, toolName: string, output: OutputForModel): Promise<void> {
     this.#storedResults.add(toolCallId);
     await this.#storeResult({ type: "tool-result", toolCallId, toolName, output });
   }

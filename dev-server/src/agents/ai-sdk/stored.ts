@@ -4,19 +4,19 @@ import type { StepResult, ToolContent, ToolSet } from "ai";
 import type { ContentBlock } from "#protocol";
 import type { CallRecord, Turn } from "../../runtime/index.js";
 
-export type AssistantPart = Exclude<AssistantContent, string>[number];
+type AssistantPart = Exclude<AssistantContent, string>[number];
 export type ToolPart = ToolContent[number];
 export type ProviderOptions = ModelMessage["providerOptions"];
 
 /** A file whose bytes are in the store. They are read only for a request. */
-export interface StoredFile {
+export interface StoredFilePart {
   type: "stored-file";
   file: ContentBlock;
   /** The part that a model or a tool returned, less its bytes. A user's file has none. */
   part?: { data?: object };
 }
 
-export type Part = AssistantPart | ToolPart | StoredFile;
+export type Part = AssistantPart | ToolPart | StoredFilePart;
 
 /** A message as the SDK has it, with links in place of its files. */
 export interface StoredMessage {

@@ -9,7 +9,7 @@ import type { StepRecord } from "./step-record.js";
 import { reportTokens, type CallMemo } from "./stored.js";
 import { rawInputOf } from "./tools.js";
 
-type Part<Type = string> = Extract<TextStreamPart<ToolSet>, { type: Type }>;
+type StreamPart<Type = string> = Extract<TextStreamPart<ToolSet>, { type: Type }>;
 
 /** Each revision repeats the whole input, so one is stored only when the input has grown by this much. */
 const INPUT_GROWTH = 1.25;
@@ -59,7 +59,7 @@ export class StreamWriter {
     await this.#record.storeDraft();
   }
 
-  async write(part: Part): Promise<void> {
+  async write(part: StreamPart): Promise<void> {
     const turn = this.#turn;
     this.#record.note(part);
     switch (part.type) {
@@ -129,7 +129,7 @@ export class StreamWriter {
     if (used) await this.#turn.emit({ type: "usage_reported", used, size });
   }
 
-  async #text(part: Part<`text-${"start" | "delta" | "end"}`>): Promise<void> {
+  async #text(part: StreamPart<`text-${"start" | "delta" | "end"}`>): Promise<void> {
     const summary = this.#summaries.get(part.id);
     if (part.type === "text-start") {
       if (part.providerMetadata?.anthropic?.type === "compaction") this.#summaries.set(part.id, "");
@@ -144,7 +144,7 @@ export class StreamWriter {
 
   async #request(
     callId: string,
-    { toolName: name, title, providerExecuted }: Part<"tool-input-start" | "tool-call">,
+    { toolName: name, title, providerExecuted }: StreamPart<"tool-input-start" | "tool-call">,
     args?: unknown,
   ): Promise<StreamedCall> {
     const memo = { providerExecuted };
@@ -156,7 +156,7 @@ export class StreamWriter {
     return call;
   }
 
-  async #streamInput({ id: callId, delta }: Part<"tool-input-delta">): Promise<void> {
+  async #streamInput({ id: callId, delta }: StreamPart<"tool-input-delta">): Promise<void> {
     const call = this.#calls.get(callId);
     if (!call) return;
     call.json += delta;
@@ -166,7 +166,7 @@ export class StreamWriter {
     if (args !== undefined) await this.#turn.emit({ type: "tool_call_revised", callId, args });
   }
 
-  async #call(part: Part<"tool-call">): Promise<void> {
+  async #call(part: StreamPart<"tool-call">): Promise<void> {
     const { toolCallId: callId, providerExecuted } = part;
     const isSame = ({ name, input }: CallRecord): boolean =>
       name === part.toolName && JSON.stringify(input) === JSON.stringify(part.input);

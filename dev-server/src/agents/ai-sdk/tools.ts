@@ -2,7 +2,7 @@
 import { asSchema, jsonSchema, type Tool, type ToolSet } from "ai";
 import { PublicError, storableResult, type Turn } from "../../runtime/index.js";
 import type { History } from "./history.js";
-import { callsOf, modelOutputOf, type ToolOutput } from "./step-messages.js";
+import { callsOf, modelOutputOf, type OutputForModel } from "./step-messages.js";
 import type { StepRecord } from "./step-record.js";
 
 type Execute = NonNullable<Tool["execute"]>;
@@ -55,7 +55,7 @@ export function journaled(
   record: StepRecord,
   whenStored?: (callId: string) => Promise<void>,
 ): ToolSet {
-  const outputs = new Map<string, ToolOutput>();
+  const outputs = new Map<string, OutputForModel>();
 
   async function run(name: string, input: unknown, options: ExecuteOptions): Promise<unknown> {
     const tool = tools[name]!;

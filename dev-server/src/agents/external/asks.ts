@@ -11,14 +11,14 @@ import { askApproval } from "../shared/calls.js";
 import { hasLostDigits } from "./connection/frames.js";
 import type { Options } from "./options.js";
 import { admits, policyOf, type Decision } from "./policy.js";
-import type { Refusal, ToolCall } from "./transcript/tool-call.js";
+import type { PermissionRefusal, ToolCall } from "./transcript/tool-call.js";
 
 export const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 
 interface Ruling {
   /** The option that a person clicked. It is the only way to one that lasts. */
   clicked?: acp.PermissionOption;
-  refusal?: Refusal;
+  refusal?: PermissionRefusal;
 }
 
 /** Answers a permission request. It fails closed. */
@@ -128,7 +128,7 @@ function describe({ args, content = [], locations = [] }: ToolDetails): string {
   return [...new Set([...lines, ...locations.map(({ path }) => path)])].join("\n");
 }
 
-const Question = z.discriminatedUnion("mode", [
+const Elicitation = z.discriminatedUnion("mode", [
   z.object({ mode: z.literal("form"), message: z.string(), requestedSchema: FormShape }),
   z.object({ mode: z.literal("url"), message: z.string(), url: WebUrl }),
 ]);
@@ -139,7 +139,7 @@ export async function answerQuestion(
   turn: Turn,
   options: AskOptions,
 ): Promise<acp.CreateElicitationResponse> {
-  const { data: question, error } = Question.safeParse(cleaned(request));
+  const { data: question, error } = Elicitation.safeParse(cleaned(request));
   if (error) {
     const title = "The agent asked for something that cannot be shown, so it was declined.";
     const body = z.prettifyError(error);

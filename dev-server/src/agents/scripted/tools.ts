@@ -51,12 +51,12 @@ export class Steps {
 /** A line of progress takes as long as this many words. */
 const WORDS_PER_PROGRESS = 10;
 
-interface Call extends ToolSpec {
+interface ScriptedCall extends ToolSpec {
   callId: string;
 }
 
 /** It has an `outcome` if the call is not to run. */
-type Verdict = Omit<ToolResult, "outcome"> & Partial<Pick<ToolResult, "outcome">>;
+type Clearance = Omit<ToolResult, "outcome"> & Partial<Pick<ToolResult, "outcome">>;
 
 export async function runTools(
   turn: Turn,
@@ -98,7 +98,10 @@ export async function runTools(
   );
 }
 
-async function approve(turn: Turn, { callId, name, input = {}, approval }: Call): Promise<Verdict> {
+async function approve(
+  turn: Turn,
+  { callId, name, input = {}, approval }: ScriptedCall,
+): Promise<Clearance> {
   if (!approval) return { allowed: true };
   const asked = approval === true ? {} : approval;
   const answer = await approveCall(turn, { callId, name, input }, asked);
@@ -110,7 +113,7 @@ async function approve(turn: Turn, { callId, name, input = {}, approval }: Call)
 }
 
 /** A script takes an edited input for the type of the one that it gave, so any other fails the call. */
-function runAsEdited(turn: Turn, call: Call, edited: unknown): Promise<CallEnding> {
+function runAsEdited(turn: Turn, call: ScriptedCall, edited: unknown): Promise<CallEnding> {
   if (edited === undefined) return run(turn, call);
   const error = misfitIn(edited, JSON.parse(JSON.stringify(call.input ?? {})), "input");
   if (error) return turn.runTool(call.callId, () => Promise.reject(new PublicError(error)));
@@ -132,7 +135,7 @@ function jsonTypeOf(value: unknown): string {
   return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }
 
-async function run(turn: Turn, call: Call): Promise<CallEnding> {
+async function run(turn: Turn, call: ScriptedCall): Promise<CallEnding> {
   const { callId } = call;
   if (call.client) return turn.runInClient(callId);
   let content: ToolContent[] = call.diff ? [diffContent(call.diff)] : [];

@@ -90,7 +90,7 @@ export function namesOf(files: ContentBlock[]): string {
 }
 
 /** What an agent says in one run: its messages, without thoughts and tool calls. */
-export class Reply {
+export class ReplyText {
   readonly #messages: string[] = [];
   #open = false;
 

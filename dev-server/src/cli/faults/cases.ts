@@ -17,7 +17,7 @@ export interface Baseline {
   excluded?: { verdict: "fails without faults" | "has faults of its own"; reason: string };
 }
 
-export type Verdict =
+export type CaseVerdict =
   | "passed"
   | "failed"
   | "fails without faults"
@@ -41,7 +41,7 @@ export interface Case {
   baseline: Baseline;
   point: FaultPoint;
   passage: number;
-  verdict: Verdict;
+  verdict: CaseVerdict;
   reason?: string;
   advice?: Advice;
 }

@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { keyOf } from "../../testing/fault-run/protocol.js";
-import { isFailure, isUnproven, type Baseline, type Case, type Verdict } from "./cases.js";
+import { isFailure, isUnproven, type Baseline, type Case, type CaseVerdict } from "./cases.js";
 import type { FaultsOptions } from "./flags.js";
 
 export const LOG_FOLDER = join(".tantra-acp", "faults");
@@ -18,7 +18,7 @@ const WORST_FIRST = [
 interface CaseReport {
   point: string;
   title: string;
-  verdict: Verdict;
+  verdict: CaseVerdict;
   reason?: string;
   /** For a failure of `useChat` over HTTP: what its user would have seen, and what cures it. */
   seen?: string;
@@ -35,7 +35,7 @@ interface TestReport {
   cases: CaseReport[];
 }
 
-export interface FaultsReport {
+interface FaultsReport {
   version: 1;
   /** Whether the command exits with 0. */
   ok: boolean;

@@ -117,7 +117,7 @@ export const DRIVERS: Record<Runner, RunnerDriver> = {
 
 const PROGRESS_MS = 1000;
 
-export interface RunRequest {
+interface RunRequest {
   /** Without it, the command runs as it was given. Without `names`, it picks its own tests. */
   only?: { runner: Runner; names?: string[] };
   plan?: Plan;
@@ -125,7 +125,7 @@ export interface RunRequest {
   onProgress?: (ended: number) => void;
 }
 
-export interface RunResult {
+interface RunResult {
   succeeded: boolean;
   /** All that the command printed. */
   output: string;

@@ -21,7 +21,7 @@ import { deliver } from "../family/family.js";
 
 export const UNFINISHED = "no result: this call was still open when its turn ended";
 
-type Part = EventOf<"reasoning_part" | "text_part">;
+type WholeText = EventOf<"reasoning_part" | "text_part">;
 
 /**
  * Why a turn left work open: the user `stopped` it, it `ended` in another way, or its worker `crashed`.
@@ -35,7 +35,7 @@ export const REFUSALS = {
   expired: "not run: nobody answered its approval in time",
 };
 
-type Refusal = keyof typeof REFUSALS;
+type RefusedOutcome = keyof typeof REFUSALS;
 
 interface OpenCall {
   ref: CallRef & Stamps & { targetId?: string };
@@ -44,7 +44,7 @@ interface OpenCall {
   started: boolean;
   /** The approval that it waits for. */
   askId?: string;
-  refusal?: Refusal;
+  refusal?: RefusedOutcome;
 }
 
 /**
@@ -52,7 +52,7 @@ interface OpenCall {
  * A running turn and crash recovery both use it, so that every turn ends in the same way.
  */
 export class OpenWork {
-  readonly #parts = new Map<string, Part>();
+  readonly #parts = new Map<string, WholeText>();
   readonly #calls = new Map<string, OpenCall>();
 
   /** What a session's journal leaves open. It reads only from the first event that is unfinished. */
@@ -75,7 +75,7 @@ export class OpenWork {
       case "text_delta": {
         const { sampleId, text } = event;
         const type = event.type === "text_delta" ? "text_part" : "reasoning_part";
-        const part: Part = this.#parts.get(type + sampleId) ?? {
+        const part: WholeText = this.#parts.get(type + sampleId) ?? {
           type,
           sampleId,
           text: "",
@@ -132,7 +132,7 @@ export class OpenWork {
   }
 
   /** Why an open call must not run, if the last approval that was asked for it got no yes. */
-  refusalOf(ref: CallRef): Refusal | undefined {
+  refusalOf(ref: CallRef): RefusedOutcome | undefined {
     return this.#calls.get(callKey(ref))?.refusal;
   }
 

@@ -11,7 +11,7 @@ const NUDGE_MS = 25;
 /** Long enough for what a client sends as soon as it is back to have been sent. */
 const QUIET_MS = 50;
 
-export interface ProbeOutput {
+interface ProbeOutput {
   observe(observation: Observation): void;
   logLine(line: string): void;
 }

@@ -19,7 +19,7 @@ const AUTH_REQUIRED = -32000;
 /** Today's agents also speak a draft of version 2, to a client that asks for it. */
 export const PROTOCOL_VERSION = 1;
 
-type Method = acp.AgentRequestMethod;
+type AgentMethod = acp.AgentRequestMethod;
 
 /** One life of an agent, from `initialize` to its end. All of its sessions share it. */
 export class AgentConnection {
@@ -62,7 +62,7 @@ export class AgentConnection {
     return !this.hello || (this.transport.isAlive?.() ?? true);
   }
 
-  async request<M extends Method>(
+  async request<M extends AgentMethod>(
     method: M,
     params: acp.AgentRequestParamsByMethod[M],
   ): Promise<acp.AgentRequestResponsesByMethod[M]> {

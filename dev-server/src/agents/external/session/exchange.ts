@@ -40,7 +40,7 @@ export interface Prompt extends Words {
 }
 
 /** One prompt, and all that the agent sends and asks from then until the next. */
-export class Exchange {
+export class PromptExchange {
   readonly transcriber: Transcriber;
   /** The agent has sent something, so the prompt must never be sent again. */
   active = false;
@@ -57,7 +57,7 @@ export class Exchange {
     prompt: Prompt,
     connection: AgentConnection,
     options: Options,
-    previous: Exchange | undefined,
+    previous: PromptExchange | undefined,
   ) {
     // An exchange outlives its turn, and must not keep the files' bytes in memory.
     const { files: _files, ...kept } = prompt;
@@ -173,7 +173,7 @@ export async function steerWhileRunning(
   connection: AgentConnection,
   sessionId: string,
   { turn, composeSteer }: Prompt,
-  { transcriber }: Exchange,
+  { transcriber }: PromptExchange,
   answered: AbortSignal,
 ): Promise<Words | undefined> {
   if (!composeSteer || !takesSteering(connection.hello)) return undefined;

@@ -61,7 +61,7 @@ function forgetAll({ config }: SessionHeader): HeaderPatch {
   return { memory: { external: undefined }, config: cleared, configOptions: [] };
 }
 
-export type Connect = (logger: Logger) => Promise<AgentConnection>;
+type Connect = (logger: Logger) => Promise<AgentConnection>;
 
 /**
  * The agent's session for one room, through restarts of either side. The room's header

@@ -8,7 +8,13 @@ import { HeldUpdates, type QuestionSignals, type SessionListener } from "../conn
 import type { Options } from "../options.js";
 import { tellHost, type TurnReport } from "../reports.js";
 import { UsageMeter, type UsageMetadata } from "../usage.js";
-import { blocksOf, Exchange, steerWhileRunning, type Prompt, type Words } from "./exchange.js";
+import {
+  blocksOf,
+  PromptExchange,
+  steerWhileRunning,
+  type Prompt,
+  type Words,
+} from "./exchange.js";
 import { Settings } from "./settings.js";
 import { Subagents } from "./subagents.js";
 
@@ -39,7 +45,7 @@ export class ExternalSession implements SessionListener {
   readonly #host: SessionHost;
   readonly #options: Options;
   readonly #meter: UsageMeter;
-  #exchange: Exchange | undefined;
+  #exchange: PromptExchange | undefined;
   /** What came before the first prompt, when there was no turn to show it in. */
   readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
   #replay: { heardAt?: number } | undefined;
@@ -114,7 +120,7 @@ export class ExternalSession implements SessionListener {
   async prompt(prompt: Prompt): Promise<PromptReport | undefined> {
     const { turn, signal } = prompt;
     signal.throwIfAborted();
-    const exchange = (this.#exchange = new Exchange(
+    const exchange = (this.#exchange = new PromptExchange(
       prompt,
       this.connection,
       this.#options,
@@ -215,7 +221,10 @@ export class ExternalSession implements SessionListener {
   }
 
   /** A steering prompt that the agent did not take follows as a prompt, within the same turn. */
-  async #steered(prompt: Prompt, exchange: Exchange): Promise<acp.PromptResponse | undefined> {
+  async #steered(
+    prompt: Prompt,
+    exchange: PromptExchange,
+  ): Promise<acp.PromptResponse | undefined> {
     const { signal } = prompt;
     for (let words: Words = prompt; ;) {
       const answered = new AbortController();
@@ -250,7 +259,7 @@ export class ExternalSession implements SessionListener {
     }
   }
 
-  #transcribe({ transcriber }: Exchange, update: acp.SessionUpdate): void {
+  #transcribe({ transcriber }: PromptExchange, update: acp.SessionUpdate): void {
     if (transcriber.output.full) return;
     transcriber.note(update);
     const { output } = transcriber;

@@ -9,7 +9,7 @@ import type { AgentConnection } from "../connection/agent-connection.js";
 import { HeldUpdates, type QuestionSignals, type SessionListener } from "../connection/inbound.js";
 import type { Options } from "../options.js";
 import type { TurnOutput } from "../transcript/turn-output.js";
-import { endingOf, Exchange, type Ending } from "./exchange.js";
+import { endingOf, PromptExchange, type Ending } from "./exchange.js";
 
 /** The subagents of one of the agent's sessions. */
 export class Subagents {
@@ -183,11 +183,11 @@ class SubagentRun {
   /** What comes before the child session's turn has begun. */
   readonly #backlog = new HeldUpdates<acp.SessionUpdate>();
   /** Resolves to nothing if no child session could be made. */
-  readonly #begun = deferred<Exchange | undefined>();
+  readonly #begun = deferred<PromptExchange | undefined>();
   readonly #end = deferred<RunEnd>();
   readonly #requests = new Set<Promise<unknown>>();
   #stopped = false;
-  #exchange: Exchange | undefined;
+  #exchange: PromptExchange | undefined;
 
   /** `onCancelled` is called when a user stops the subagent, so that the agent can be told. */
   constructor(
@@ -235,7 +235,7 @@ class SubagentRun {
 
   async showIn(turn: Turn): Promise<Ending> {
     const prompt = { turn, text: turn.input.text, files: [], signal: turn.signal, onReceived() {} };
-    const exchange = (this.#exchange = new Exchange(
+    const exchange = (this.#exchange = new PromptExchange(
       prompt,
       this.#connection,
       this.#options,
@@ -267,7 +267,7 @@ class SubagentRun {
   /** Answers a request once the child's turn has begun. Resolves to nothing if that turn never begins. */
   async answering<T>(
     withdrawn: AbortSignal,
-    answer: (exchange: Exchange) => Promise<T>,
+    answer: (exchange: PromptExchange) => Promise<T>,
   ): Promise<T | undefined> {
     const begun = unlessAborted(this.#begun.promise, withdrawn);
     const request = begun.then((exchange) => exchange && answer(exchange));

@@ -28,7 +28,7 @@ export function valuesShownIn({ config, configOptions }: SessionHeader): Values 
   return { ...config, ...Object.fromEntries(shown) };
 }
 
-export interface WantedValues {
+interface WantedValues {
   /** These must be set, or the session is not to be used. */
   required?: Values;
   /** What the pickers show. */

@@ -31,7 +31,10 @@ function masked(value: unknown, mask: Mask, freeForm: boolean): unknown {
   return Object.fromEntries(fields);
 }
 
-type Chunk = Extract<AgentOutput, { type: "text_delta" | "reasoning_delta" | "tool_progress" }>;
+type StreamedOutput = Extract<
+  AgentOutput,
+  { type: "text_delta" | "reasoning_delta" | "tool_progress" }
+>;
 
 /**
  * A credential can be split between chunks, where no mask would find it. So the end of a chunk that
@@ -40,7 +43,7 @@ type Chunk = Extract<AgentOutput, { type: "text_delta" | "reasoning_delta" | "to
 export class ChunkJoiner {
   readonly #mask: Mask;
   /** By the id of its call. What the agent says or thinks has none. */
-  readonly #held = new Map<string | undefined, Chunk>();
+  readonly #held = new Map<string | undefined, StreamedOutput>();
 
   constructor(mask: Mask) {
     this.#mask = mask;
@@ -76,7 +79,7 @@ export class ChunkJoiner {
     return [...this.#held.keys()].flatMap((stream) => this.#release(stream));
   }
 
-  #join(stream: string | undefined, chunk: Chunk): AgentOutput[] {
+  #join(stream: string | undefined, chunk: StreamedOutput): AgentOutput[] {
     const [held] = this.#release(stream);
     const continues = held?.type === chunk.type;
     const text = (continues ? textOf(held) : "") + textOf(chunk);
@@ -88,17 +91,17 @@ export class ChunkJoiner {
     ];
   }
 
-  #release(stream: string | undefined): Chunk[] {
+  #release(stream: string | undefined): StreamedOutput[] {
     const held = this.#held.get(stream);
     this.#held.delete(stream);
     return held ? [held] : [];
   }
 }
 
-function textOf(chunk: Chunk): string {
+function textOf(chunk: StreamedOutput): string {
   return chunk.type === "tool_progress" ? chunk.message : chunk.text;
 }
 
-function withText(chunk: Chunk, text: string): Chunk {
+function withText(chunk: StreamedOutput, text: string): StreamedOutput {
   return chunk.type === "tool_progress" ? { ...chunk, message: text } : { ...chunk, text };
 }

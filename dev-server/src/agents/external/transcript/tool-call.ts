@@ -27,7 +27,7 @@ const ShellInput = z
   .object({ command: z.union([z.string(), z.array(z.string())]) })
   .transform(({ command }) => [command, [command].flat().join(" ")].flat());
 
-export interface Refusal {
+export interface PermissionRefusal {
   reason: string;
   /** What the handler threw, if that is why. */
   errorDetail?: string;
@@ -42,7 +42,7 @@ export class ToolCall {
   /** The name that the agent first gave its tool. Without one, the journal has a title in its place. */
   readonly firstName: string | undefined;
   /** Set when its last permission request was refused. */
-  refusal: Refusal | undefined;
+  refusal: PermissionRefusal | undefined;
   /** The agent reported the call's end. A call that the end of its turn closed has `ended`, but not `finished`. */
   finished = false;
   readonly #titles = new Set<string>();

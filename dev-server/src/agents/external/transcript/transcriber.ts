@@ -192,7 +192,7 @@ export class Transcriber {
     this.#unshownMessages.clear();
   }
 
-  #chunk({ sessionUpdate: kind, messageId: id, content }: Chunk): void {
+  #chunk({ sessionUpdate: kind, messageId: id, content }: AgentChunk): void {
     const text = textOf(content);
     if (text === undefined) return this.#attach(`Attached ${content.type}`, content);
     const apart = id != null && this.#message?.kind === kind && this.#message.id !== id;
@@ -216,7 +216,7 @@ export class Transcriber {
   }
 }
 
-type Chunk = Extract<acp.SessionUpdate, { sessionUpdate: `agent_${string}_chunk` }>;
+type AgentChunk = Extract<acp.SessionUpdate, { sessionUpdate: `agent_${string}_chunk` }>;
 
 /** A session's checklists. The page has room for one, and shows the last that changed. */
 class Plans {

@@ -1,4 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { baselinesOf, casesOf } from "../../src/cli/faults/cases.js";
+import { parseFaultsLine } from "../../src/cli/faults/flags.js";
+import { TestProbe } from "../../src/testing/fault-run/test-probe.js";
 import { openChat, release, startServer } from "./support.js";
 
 /** A bare socket, and all that it has heard. */
@@ -168,3 +171,23 @@ test("no fault can be asked for over the socket", async () => {
   await expect.poll(() => heard).toEqual([0, 1]);
   expect((await acp.frames()).at(-1).message.error.code).toBe(-32601);
 });
+
+test.each([true, false])(
+  "a fault run loses each answer unasked, with extensions %s",
+  async (extensions) => {
+    const acp = await startServer({ extensions });
+    const chat = await openChat(acp);
+    chat.send("deploy");
+    await chat.answer("Run deploy?", true);
+    await chat.untilSaid("Deployed.");
+
+    const findings = [];
+    const observe = (seen) => findings.push({ ...seen, test: { file: "a", name: "b" } });
+    const probe = new TestProbe({ observe, logLine() {} }, undefined);
+    for (const frame of await acp.frames()) probe.inspect(frame);
+    const cases = casesOf(baselinesOf(findings), parseFaultsLine(["--", "vitest"]));
+    const ids = cases.map(({ point }) => point.id);
+    expect(ids).toContain("approval-1-answer");
+    expect(ids).not.toContain("approval-1-waiting-restart");
+  },
+);

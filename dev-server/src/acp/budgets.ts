@@ -56,7 +56,7 @@ export function newBudgets(
 
 interface QuotaRules {
   limit: number;
-  /** Whether something that was begun still counts. Nothing tells a quota of an end, so it asks. */
+  /** Whether an upload or a chat still counts. A quota is not told when one ends, so it asks. */
   counts(id: string): Promise<boolean>;
   refusal(): Error;
 }
@@ -103,7 +103,10 @@ class UserQuota {
     }
   }
 
-  /** So that users who have left take no memory for good. What fails here is tried again later. */
+  /**
+   * Each admission also clears out the oldest other user, so that those who have left take no
+   * memory. A failure is tried again later.
+   */
   #tidyAfterAnother(user: string): void {
     const [oldest = user] = this.#shares.keys();
     if (oldest === user) return;

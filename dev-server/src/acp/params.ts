@@ -59,7 +59,7 @@ export const Params = {
       )
       .nullish(),
   }),
-  /** ACP has a server refuse these, where the profile ignores the one and finds nothing for the other. */
+  /** Plain ACP refuses a system prompt, and a relative `cwd` in a list. The profile refuses neither. */
   plainSetup: z.object({ systemPrompt: z.null("is not supported").optional() }),
   plainList: z.object({ cwd: cwd.nullish() }),
   list: request.extend({ cwd: z.string().nullish(), cursor: z.string().nullish() }),

@@ -48,7 +48,7 @@ export class RequestSlots {
       if (this.#yielding || this.#running === MAX_RUNNING) return;
       if (this.#unreadReplies >= MAX_UNREAD_REPLIES) return;
       if (this.#startsSinceYield === STARTS_PER_TASK) return void this.#yield();
-      // It has requests running then, and tries again when one of them ends.
+      // An account without room has requests running, and the end of one starts this loop again.
       if (!this.account.fits(1)) return;
       this.account.add(1);
       this.#waiting.delete(start);

@@ -52,14 +52,17 @@ export class RightsWatch {
     this.#peer = peer;
   }
 
-  /** A refusal may last only while the agent works, so the status counts too once there is one. */
+  /**
+   * `policy` may refuse an act only while the agent works. So after a refusal, a new status is
+   * judged again.
+   */
   isStale({ metadata, status }: SessionHeader): boolean {
     const isLimited = Object.values(this.can ?? {}).includes(false);
     const judged = this.#judged;
     return judged?.metadata !== JSON.stringify(metadata) || (isLimited && judged.status !== status);
   }
 
-  /** Says whether they have changed. It never rejects. */
+  /** Asks `policy` again, and says whether the rights have changed. It never rejects. */
   async judge(root: SessionHeader): Promise<boolean> {
     const judged = (this.#judged = {
       metadata: JSON.stringify(root.metadata),

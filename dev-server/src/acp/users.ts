@@ -38,7 +38,10 @@ export function userKeyOf(auth: AcpAuth): string | undefined {
   return ids.size > 0 ? fingerprint(["user", ...ids]) : undefined;
 }
 
-/** Whether work that is stored as `submittedBy` is this connection's. Nobody's is so only where there are no users. */
+/**
+ * Whether this connection's user is `submittedBy`. Work without one matches only on a server
+ * without users.
+ */
 export function isUser(auth: AcpAuth, submittedBy: string | undefined): boolean {
   return submittedBy === undefined
     ? userKeyOf(auth) === undefined

@@ -31,7 +31,7 @@ export function devAccess({
   const listed = new Set(allowedOrigins.map(originOf));
   return {
     allowMissingOrigin,
-    // Most who get in are the same user here.
+    // Most sockets to a development server are the one local user's.
     maxSocketsPerUser: Infinity,
     allowedOrigins(origin, request) {
       const url = webUrl(origin);

@@ -57,14 +57,16 @@ export class Allowances {
       version.allowances?.find((one) => one.id === id && one.user === user);
     const revoked = versions.map(holds).find(Boolean);
     if (!revoked) return;
-    // Its own version goes last, so that a retry still finds it and reaches the others.
+    // The version that holds the allowance goes last, so that a retry still finds it and reaches
+    // the others.
     for (const version of versions.toSorted((a, b) => Number(!!holds(a)) - Number(!!holds(b)))) {
       if (!version.allowances?.some((one) => isSame(one, revoked))) continue;
       const change = this.#journal.commit(version.id, async (draft) => {
         const header = await draft.root();
         const { updatedAt, allowances = [] } = header;
         draft.update(header, { allowances: allowances.filter((one) => !isSame(one, revoked)) });
-        // This is no activity of its own, and must not make it the latest version.
+        // The time stays, or this commit would make the session count as the version that was used
+        // last.
         header.updatedAt = updatedAt;
       });
       await unlessGone(change);

@@ -176,7 +176,8 @@ export class Files {
     const bytes = isText ? new TextEncoder().encode(data) : data;
     const { mimeType = isText ? "text/plain" : UNKNOWN_TYPE } = file;
     const info = { name, mimeType, size: bytes.length };
-    // From the content, so that writing it again changes nothing, and nobody can guess it.
+    // The id comes from the content, so that writing the file again changes nothing, and nobody can
+    // guess it.
     const fileId = v5(bytes, deriveId(sessionId, "file", JSON.stringify(info)));
     await this.#store.create(fileId, info, this.#expiry());
     for (let start = 0; start < bytes.length; start += MAX_PIECE_BYTES) {
@@ -225,7 +226,7 @@ export class Files {
   }
 }
 
-/** They name nobody, because a file can outlive its uploader's sessions, in someone else's fork. */
+/** The labels are hashed, because a file can outlive its uploader's sessions in someone else's fork. */
 function uploadLabels(metadata: Record<string, string>): string[] {
   return Object.entries(metadata).map(fingerprint);
 }
@@ -235,7 +236,7 @@ function isUploadOf(uploader: string, { info, expiresAt }: StoredFile): boolean 
   return info.uploader === undefined ? expiresAt !== null : info.uploader === uploader;
 }
 
-/** Within a file, no bytes means that it has just been deleted. */
+/** The range is inside the file, so an empty read means that the file has just been deleted. */
 async function readStored(
   store: FileStore,
   ...range: Parameters<FileStore["read"]>

@@ -17,7 +17,7 @@ import { SessionNotFoundError } from "./errors.js";
 import { describeCall } from "./reports/reports.js";
 import type { DescribedCall } from "./reports/types.js";
 
-/** Their reads run together, and each may hold a large request and a large input. */
+/** This many asks are read at once, and each may hold a large request and a large input. */
 const ASKS_PER_READ = 20;
 
 /** An ask that waits for its answer, as it is stored: `view` has not been applied. */

@@ -7,7 +7,7 @@ import { isChatPath } from "../chat/route.js";
 import { devAccess } from "../dev/access.js";
 import { Admission } from "../transports/admission.js";
 
-/** It rejects if the network would have failed. */
+/** Answers a request of `useChat`, and rejects if the network would have failed. */
 type ChatFetch = (request: Request) => Promise<Response>;
 
 /** Gives a stream's next text, or nothing at its end. */

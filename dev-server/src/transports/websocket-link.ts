@@ -15,7 +15,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const MI = 1024 * 1024;
 
-// These two are for the process, as its heap is.
+// The two budgets are shared by all sockets of the process, because the heap is.
 /** The frames that are being handled. A parsed frame can take twenty times its size. */
 const received = new Budget({ free: MI / 16, perUser: 2 * MI, total: 4 * MI });
 /** The bytes that clients have yet to take. A stream holds as much again, or more, until they do. */

@@ -172,7 +172,8 @@ export class InboxWatch {
 
   /** Counts those of the asks that this user may answer, and returns how many they are. */
   async #judge(places: IndexedAsk[], meta: RequestMeta): Promise<number> {
-    // Before they are read, so that an ask which ends meanwhile is noted.
+    // The trees are tracked before the asks are read, so that `#note` hears of one that ends
+    // meanwhile.
     for (const { rootId } of places) this.#treeOf(rootId);
     let count = 0;
     for (const found of await this.#peer.host.runtime.storedAsks.find(places)) {
@@ -274,7 +275,7 @@ export class InboxWatch {
   }
 }
 
-/** The time left is another at each look, and a client counts it down by itself. */
+/** Leaves out the time left, which changes at each look. A client counts that down by itself. */
 function printOf(entry: InboxEntry): string {
   const message = withExtras(entry.message, { expiresInMs: undefined });
   return fingerprint(JSON.stringify({ ...entry, message }));

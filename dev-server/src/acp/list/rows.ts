@@ -21,7 +21,7 @@ export function placeAt(cursor: string): ListPlace {
   return { activeAt, position: Number(position) };
 }
 
-/** Whose unread marks a connection has. Stored marks spell a principal that is a number as one. */
+/** The key of a user's unread marks. A numeric principal stays a number, as in the stored marks. */
 export function readerOf(auth: AcpAuth): string {
   const { submittedBy, principal } = auth;
   const isNumber = submittedBy === undefined && typeof principal === "number";
@@ -64,7 +64,7 @@ export async function rowOf(
   }
 }
 
-/** An ask calls only those to the session who are shown it and may answer it. */
+/** A session reads as `requires_action` only to a user who can see one of its asks and answer it. */
 async function statusAsSeen(peer: Peer, rootId: string, meta: RequestMeta): Promise<ListedStatus> {
   const { runtime, redactor } = peer.host;
   for await (const places of runtime.storedAsks.places({ rootId })) {

@@ -16,7 +16,7 @@ const FindParams = Params.new.extend({
   create: z.boolean().optional(),
 });
 
-/** The id of a session that this user may not open is a name like any other, and so tells nothing. */
+/** A chat id that is the id of another user's session is taken as a plain name, so nothing leaks. */
 export const findChat: Method = async (context, params) => {
   const { peer } = context;
   const { runtime, options } = peer.host;

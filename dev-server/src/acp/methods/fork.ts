@@ -38,7 +38,7 @@ export const forkSession: Method = async (context, params): Promise<NewSessionRe
   return { sessionId: fork.id, ...(configOptions.length > 0 && { configOptions }) };
 };
 
-/** Only a cursor that this server announces will do, so none of a prompt that `view` hides. */
+/** Takes only a cursor that this server sends out. A prompt that `view` hides has none. */
 async function seqOf(peer: Peer, sessionId: string, cursorId: string): Promise<number> {
   const seq = Number(/^[1-9]\d{0,8}(?=:)/.exec(cursorId)?.[0]);
   const seen = seq ? await peer.host.redactor.seeAt(sessionId, seq) : undefined;

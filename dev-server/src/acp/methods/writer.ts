@@ -64,7 +64,7 @@ export async function asWriter<T>(
   } catch (error) {
     if (error instanceof WriterRequiredError) {
       role.lose(writer, "replaced");
-      // This error is the one that a plain client is owed.
+      // A plain client learns that it was replaced from one error, and this is that error.
       role.takeFencedMark();
     }
     throw error;

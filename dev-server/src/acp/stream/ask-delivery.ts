@@ -81,7 +81,7 @@ export class AskDelivery {
       for (const { askId, seq, revision } of pending) {
         if (this.#asks.has(askId)) continue;
         const shown = await showAsk(this.#peer, session, { askId, seq }, this.bringCalls);
-        // The worker that raised it could not ask `policy` about this user, who was not there.
+        // An "Always allow" waits if its user was away when the ask was raised. They are here now.
         const isOwn = shown?.raised.request.kind === "approval" && shown.raised.request.remember;
         if (isOwn && (await this.#peer.host.runtime.allowances.apply(session.id, askId))) continue;
         const characters = JSON.stringify(shown?.raised.request ?? "").length;

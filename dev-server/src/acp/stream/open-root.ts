@@ -158,7 +158,7 @@ export class OpenRoot {
     void this.#judgeRights();
   }
 
-  /** Apart from the stream, which a slow `policy` must not hold up. */
+  /** Runs beside the stream, so that a slow `policy` does not hold the stream up. */
   async #judgeRights(): Promise<void> {
     if (!this.#rights.can) return;
     if (await this.#rights.judge(this.follower.sessions.get(this.id)!)) this.follower.wake();
@@ -180,7 +180,7 @@ export class OpenRoot {
     this.#onClose();
   }
 
-  /** Counts characters that are kept for this connection, or with a negative count, no longer. */
+  /** Charges the characters that are kept for this connection. A negative count gives them back. */
   readonly #keep = (characters: number): void => {
     if (characters > 0 && this.closed) throw new SessionNotFoundError(this.id);
     if (characters > 0 && !this.#waitingText.fits(characters)) throw Refusal.tooMuchWaiting;

@@ -38,7 +38,10 @@ export class WriterRole {
     if (this.#closed) this.close();
   }
 
-  /** Follows the response that grants the writer. A loss told before it would be undone by it. */
+  /**
+   * Call it after the response that grants the writer, or that response would undo the news of a
+   * loss.
+   */
   announce(): void {
     if (this.#loss) this.#tell(this.#loss);
     if (!this.#writer || this.#announced) return;

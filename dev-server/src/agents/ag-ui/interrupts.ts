@@ -8,10 +8,10 @@ import { answerCode, answerQuestion, isBlind, type Asking } from "./questions.js
 /** A year. An endpoint may write "never" as a date that no ask can have. */
 const NEVER_MS = 365 * 24 * 3_600_000;
 
-/** `callIds` is for one that is about several calls, which it does not name. */
+/** `callIds` lists the calls of an interrupt that is about several and gives no ids for them. */
 type KeptInterrupt = Interrupt & { callIds?: (string | null)[] };
 
-/** It is kept in the session's memory. */
+/** The interrupts that the endpoint waits on, as the session's memory keeps them. */
 export interface Waiting {
   turnId: string;
   runId: string;

@@ -20,7 +20,7 @@ const Batch = z.object({
 });
 const PerCall = action.extend({ type: z.literal("tool_approval") });
 
-/** Its own description of an interrupt, which comes with the event. */
+/** LangGraph's own description of an interrupt, in the `rawEvent`. */
 const Raised = z
   .object({
     id: z.string(),

@@ -72,7 +72,7 @@ export async function compact(
   return withSummary((await appsSummary(run, older)) ?? (await summarise(run, older)), kept);
 }
 
-/** Nothing if the app writes none, or if its own model refuses these messages, as it always would. */
+/** Nothing if the app has no `compaction` function, or if that function's model refuses the messages. */
 async function appsSummary(run: Run, older: StoredMessage[]): Promise<string | undefined> {
   const { compaction: write } = run.settings;
   if (!write) return undefined;

@@ -54,7 +54,8 @@ async function settle(run: Run, history: History, call: CallRecord): Promise<voi
     const approval = await turn.keepInMemory(approvalFor(run, call));
     const reading = await turn.keepInMemory(readingOf(run, call, approval.version));
     const asking = approveCall(turn, call, approval, { reading });
-    // Another run might make yet another tool, and ask for ever. So the tool that is asked about waits.
+    // A later run might build the tool differently again, and so ask for ever. When a changed tool
+    // is asked about, this run therefore stays in memory.
     const hasChanged = call.approval !== undefined && call.approval.reading !== reading;
     const verdict = await (hasChanged ? turn.keepInMemory(asking) : asking);
     if (!verdict.allow) return;

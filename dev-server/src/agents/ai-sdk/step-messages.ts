@@ -11,7 +11,7 @@ const UNREADABLE = "The call succeeded, but its result could not be prepared for
 
 export interface ModelStep {
   turnId: string;
-  /** Its beginning was stored. Earlier releases stored only what the page shows. */
+  /** The step began with a `step` memo. Earlier releases stored only what the page shows. */
   marked: boolean;
   replies: AgentReply[];
   /** None if the step was cut off. */

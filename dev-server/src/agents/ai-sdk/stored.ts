@@ -79,7 +79,7 @@ export interface CallMemo {
   /** What is left to do once the model has answered. Without it, the SDK runs the call itself. */
   next?: "approve" | "client";
   providerExecuted?: boolean;
-  /** These two are on the calls of sessions that were stored without their steps. */
+  /** This and `reasoning` are only on the calls of sessions that were stored without their steps. */
   providerOptions?: ProviderOptions;
   reasoning?: { text: string; providerOptions?: ProviderOptions }[];
 }

@@ -71,7 +71,7 @@ export function journaled(
       });
       returned = { output };
       const failure = mcpFailureIn(output);
-      // Otherwise the result that is stored for the page is just what the model gets.
+      // Only in these cases does the model get something other than the result on the page.
       if (tool.toModelOutput || failure || "toJSON" in Object(output)) {
         const told = await modelOutputOf(tool, { toolCallId, input, output }, (error) =>
           turn.logger.error(`toModelOutput of ${name} failed:`, error),
@@ -82,7 +82,7 @@ export function journaled(
       if (failure) throw failure;
       return output;
     });
-    // As it was stored, because version 7 throws on a BigInt.
+    // The SDK gets the stored form of the result, because version 7 throws on a BigInt.
     if (returned) return storableResult(returned.output);
     throw thrown ? thrown.error : new Error(String(result));
   }

@@ -64,7 +64,7 @@ const Callback = z.function();
 const Strings = z.array(z.string());
 const Duration = z.int32().positive();
 const DecisionName = z.enum(["allow", "deny", "ask"]);
-/** Either kind will do, because a transport may lead to another system. */
+/** A POSIX or a Windows path, because a transport may lead to another system. */
 const AbsolutePath = z
   .string()
   .refine((path) => posix.isAbsolute(path) || win32.isAbsolute(path), "must be an absolute path");

@@ -10,7 +10,7 @@ import { readVersions, tellVersions } from "../forks/versions.js";
 import type { RuntimeEvent } from "../reports/types.js";
 import { endTurn, OpenWork } from "../turn/open-work.js";
 
-/** Each may hold a large input and a large result. */
+/** A waiting event may hold a large input and a large result. */
 const EVENTS_PER_READ = 20;
 /** A header can have 1 Mi characters. */
 const ROOTS_PER_PAGE = 100;
@@ -109,7 +109,7 @@ function checkedMetadata(filter: ErasureFilter | undefined): Record<string, stri
   return Object.fromEntries(pairs);
 }
 
-/** Each page is read before the one above it is handed out, because none can follow a deleted root. */
+/** The next page is read before this one is handed out, because a deleted root is no longer a cursor. */
 async function* rootsToDelete(
   store: Store,
   metadata: Record<string, string>,
@@ -120,7 +120,7 @@ async function* rootsToDelete(
     const next = await read(page.at(-1)!.id);
     for (const root of page) {
       yield root;
-      // A local store never waits, and sockets must not.
+      // A local store answers at once, so without this pause no socket would be served.
       await nextTask();
     }
     page = next;
@@ -148,7 +148,7 @@ async function eraseWaitingEvents(
     const emptied = page.filter(isErased).flatMap((event) => withoutWords(event) ?? []);
     if (emptied.length > 0) await queue.replace(emptied);
     after = page[EVENTS_PER_READ - 1]?.id;
-    // A local store never waits, and sockets must not.
+    // A local store answers at once, so without this pause no socket would be served.
     await nextTask();
   }
 }

@@ -116,7 +116,7 @@ async function plan(
   if (!replaced) return { root, pasts };
 
   const turn = promptCount(root) + 1;
-  // Its agent then names it after the edit.
+  // With no title, the fork's agent names it after the edited prompt.
   if (turn === 1 && typeof command.prompt === "object" && title === titleFrom(replaced.input))
     root.title = null;
   const branch: Branch = {

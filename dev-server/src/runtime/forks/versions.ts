@@ -41,7 +41,8 @@ export async function tellVersions(journal: Journal, changed: SessionHeader): Pr
         const root = await draft.root();
         const { updatedAt, versionChanges = 0 } = root;
         draft.update(root, { versionChanges: versionChanges + 1 });
-        // This is no activity of its own, and must not make it the latest version.
+        // The time stays, or this commit would make the session count as the version that was used
+        // last.
         root.updatedAt = updatedAt;
       }),
     );

@@ -85,7 +85,7 @@ export class EventDelivery {
     const { events } = this.#store;
     try {
       while (round.woken) {
-        // A local store never waits, and sockets must not.
+        // A local store answers at once, so without this pause no socket would be served.
         await nextTask();
         if (this.#stopped) return;
         round.woken = false;

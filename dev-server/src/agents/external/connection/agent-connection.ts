@@ -204,8 +204,8 @@ export class AgentConnection {
   }
 
   /**
-   * It goes to the page and to recordings, so it has no `cause`. The agent's stderr can hold secrets
-   * that we do not know, such as its own login, and is only logged.
+   * An error for the page and for recordings, so it has no `cause`. The agent's stderr can hold
+   * secrets that we do not know, such as its own login, and is only logged.
    */
   #failure(what: string): Error {
     const [program] = this.#options.command ?? [];

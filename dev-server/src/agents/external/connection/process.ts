@@ -154,7 +154,7 @@ export class AgentProcess implements AgentTransport {
       this.#signal("SIGTERM");
       await settlesWithin(this.#exited.promise, STEP_MS);
     }
-    // Even after a clean exit, for whatever it has left behind.
+    // Even after a clean exit, the group is killed, for any process that the agent has left behind.
     this.#kill();
     process.off("exit", this.#kill);
     // Its last words are read to the end, but a process that has left the group can hold the

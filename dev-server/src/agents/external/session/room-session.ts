@@ -27,7 +27,7 @@ interface Memory {
   sessionId?: string;
   /** Absent until the session has had a prompt. */
   told?: Told;
-  /** The agent can delete it. Knowing that spares starting one that cannot. */
+  /** The agent can delete the session. Without this, a deleted room does not start the agent to ask. */
   deletable?: true;
 }
 

@@ -93,7 +93,7 @@ async function leaveUnchosenMode(
   if (asking !== undefined) await settings.set(mode.configId, asking);
 }
 
-/** For a session whose mode does not ask, because that was chosen or no other is known to. */
+/** Warns of a mode in which the agent does not ask: someone chose it, or no mode is known to ask. */
 export function modeWarning(
   settings: Settings,
   options: Options,

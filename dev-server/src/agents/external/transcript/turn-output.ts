@@ -9,9 +9,7 @@ import {
 import type { Mask } from "../connection/secrets.js";
 import { ChunkJoiner, maskedTurn } from "./secret-filter.js";
 
-/** Moves an agent's images, sounds and binary files out of the journal and into the session's files. */
-
-/** A smaller one costs less in its event than the request that would fetch it. */
+/** A smaller image, sound or file stays in its event, which costs less than a request to fetch it. */
 const MAX_INLINE_CHARACTERS = 32 * 1024;
 
 /** The parts of a tool call's update that can be of any size. */

@@ -47,6 +47,32 @@ onEachStore("shared chats", (newStore) => {
   });
 });
 
+test("chats that policy hides leave no gap in a page, and no trace in its cursor", async () => {
+  const { runtime, connect } = await serve({
+    policy: ({ root }) => !root?.metadata.secret,
+  });
+  const create = (title, metadata) => runtime.create({ agent: "assistant", title, metadata });
+  const shown = [];
+  for (let nth = 0; nth < 51; nth++) {
+    shown.unshift(await create(`chat ${nth}`, {}));
+    await create("hidden", { secret: "yes" });
+    await create("hidden", { secret: "yes" });
+  }
+  const bob = await connect("extended", as("bob"));
+  const live = await bob.request(WATCH, {});
+  const plain = await bob.request("session/list");
+  for (const page of [live, plain])
+    expect(titlesOf(page)).toEqual(shown.slice(0, 50).map(({ title }) => title));
+  expect(live.nextCursor).toBe(live.sessions[49].order);
+  expect(plain.nextCursor).toBe(shown[49].id.replaceAll("-", ""));
+  expect(titlesOf(await bob.request("session/list", { cursor: plain.nextCursor }))).toEqual([
+    "chat 0",
+  ]);
+  expect(await bob.request(WATCH, { cursor: live.nextCursor })).toEqual({
+    sessions: [expect.objectContaining({ title: "chat 0" })],
+  });
+});
+
 test("a list is told to reload when what is shared with its user changes", async () => {
   let teams = [];
   const { connect } = await serve({ scope, shared: () => teams, recheckMs: 50 });

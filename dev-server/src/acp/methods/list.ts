@@ -23,10 +23,7 @@ const WatchParams = Params.list.pick({ _meta: true, cursor: true }).extend({
 
 const MarkParams = Params.session.extend({ revision: z.int().nonnegative() });
 
-/**
- * A page can be short, or empty, and still have a next: `policy` and `view` thin it out. A search
- * counts only the rows that its user gets, or its cursor would tell of a hidden title or ask.
- */
+/** A page counts only the rows that its user gets, or its cursor would tell of a hidden session. */
 export const watchList: Method = async ({ peer, list }, params): Promise<ListPage> => {
   const { query = "", status, unread, _meta: meta, ...page } = parse(WatchParams, params);
   const { sessionIds, cursor, limit } = page;
@@ -34,28 +31,22 @@ export const watchList: Method = async ({ peer, list }, params): Promise<ListPag
   const filters = await peer.filters(meta);
   const filter = { agent: options.agent, filters, searchKey: searchKey(query), status };
   const before = cursor == null ? undefined : placeAt(cursor);
-  const isSearch = filter.searchKey !== "" || status !== undefined;
   const reader = readerOf(peer.auth);
   let nextCursor: string | undefined;
 
   const sessions = await list.page(filters, meta, () =>
     peer.listPage(async () => {
       const rows: ListRow[] = [];
-      let [count, characters] = [0, 0];
+      let characters = 0;
       // One more than is needed tells whether there is a next page.
-      const perRead = (isSearch ? ROWS_PER_READ : Math.min(limit, ROWS_PER_READ)) + 1;
-      const asked = { ...filter, rootIds: sessionIds, before, limit: perRead };
+      const asked = { ...filter, rootIds: sessionIds, before, limit: ROWS_PER_READ + 1 };
       for await (const listing of listingsOf(runtime, asked)) {
-        const isFull = count === limit || characters > PAGE_CHARACTERS;
-        if (isFull && !isSearch) return rows;
-        const isWanted = !unread || isUnread(listing.activity ?? NO_ACTIVITY, reader);
-        const row = isWanted ? await rowOf(peer, listing, filters, meta) : undefined;
-        const isShown = row !== undefined && row.status === (status ?? row.status);
-        if (isSearch && !isShown) continue;
-        if (isFull) return rows;
-        if (isShown) rows.push(row);
-        count++;
-        characters += (row?.cwd.length ?? 0) + (row?.title?.length ?? 0);
+        if (unread && !isUnread(listing.activity ?? NO_ACTIVITY, reader)) continue;
+        const row = await rowOf(peer, listing, filters, meta);
+        if (!row || row.status !== (status ?? row.status)) continue;
+        if (rows.length === limit || characters > PAGE_CHARACTERS) return rows;
+        rows.push(row);
+        characters += row.cwd.length + (row.title?.length ?? 0);
         nextCursor = orderOf(listing);
       }
       nextCursor = undefined;

@@ -1,7 +1,8 @@
 import type { SessionInfo, SessionPage } from "#protocol";
 import type { ConfigValue, HeaderPatch, SessionHeader } from "../../runtime/index.js";
-import { matchesAny, unlessGone } from "../../runtime/index.js";
+import { matchesAny, unlessGone, type Runtime } from "../../runtime/index.js";
 import { isCanonicalUuid } from "../../support/ids.js";
+import { nextTask } from "../../support/timing.js";
 import { Refusal } from "../errors.js";
 import { commandIdOf, Params, parse } from "../params.js";
 import type { Peer } from "../peer.js";
@@ -26,26 +27,40 @@ export const listSessions: Method = async ({ peer }, params): Promise<SessionPag
     if (!last || !matchesAny(last, filters) || !peer.owns(last)) throw Refusal.invalidCursor;
   }
   return peer.listPage(async () => {
-    const roots = await runtime.listRoots({
-      agent: options.agent,
-      filters,
-      metadata: cwd == null ? {} : { acp_cwd: cwd },
-      beforeId,
-      limit: LIST_PAGE,
-    });
+    const metadata = cwd == null ? undefined : { acp_cwd: cwd };
+    const query = { agent: options.agent, filters, metadata, beforeId };
     let room = LIST_PAGE_CHARACTERS;
     const sessions: SessionInfo[] = [];
-    for (const [index, root] of roots.entries()) {
-      const info = infoOf(root);
+    const cutPage = (): SessionPage => ({
+      sessions,
+      nextCursor: sessions.at(-1)!.sessionId.replaceAll("-", ""),
+    });
+    for await (const root of rootsOf(runtime, query)) {
       // A title is the start of a prompt, so it is only for those who may open the session.
-      if (await peer.allows({ operation: "resume", root, actor: root, meta })) sessions.push(info);
+      if (!(await peer.allows({ operation: "resume", root, actor: root, meta }))) continue;
+      if (room <= 0) return cutPage();
+      const info = infoOf(root);
       room -= info.cwd.length + (info.title?.length ?? 0);
-      if (index + 1 === LIST_PAGE || (room <= 0 && index + 1 < roots.length))
-        return { sessions, nextCursor: root.id.replaceAll("-", "") };
+      if (sessions.push(info) === LIST_PAGE) return cutPage();
     }
     return { sessions };
   });
 };
+
+/** All that match, read a page at a time. */
+async function* rootsOf(
+  runtime: Runtime,
+  query: Omit<Parameters<Runtime["listRoots"]>[0], "limit">,
+): AsyncGenerator<SessionHeader> {
+  for (let { beforeId } = query; ;) {
+    const roots = await runtime.listRoots({ ...query, beforeId, limit: LIST_PAGE });
+    yield* roots;
+    beforeId = roots[LIST_PAGE - 1]?.id;
+    if (!beforeId) return;
+    // A local store never waits, and sockets must not.
+    await nextTask();
+  }
+}
 
 function infoOf({ id, metadata, title, updatedAt }: SessionHeader): SessionInfo {
   return { sessionId: id, cwd: metadata.acp_cwd ?? "/", title: title ?? undefined, updatedAt };

@@ -30,16 +30,20 @@ export function remoteStore(store: Store, weather: Weather, random: Random, ledg
     readHeader: slow(store.readHeader.bind(store)),
     readEvents: slow(store.readEvents.bind(store)),
     readOutline: slow(store.readOutline.bind(store)),
-    transact: slow(async (rootId, plan) => {
-      await store.transact(rootId, async (reader) => {
-        const commit = await plan(reader);
-        const events = commit?.events.map(({ event }) => event.type).join();
-        if (commit) ledger.note(`commit ${rootId} writer ${commit.tree.writer.epoch} ${events}`);
-        const { fuse } = weather;
-        if (commit && fuse && (fuse.counts?.(commit) ?? true) && --fuse.commits === 0)
-          fuse.strike();
-        return commit;
-      });
+    transact: slow(async (rootId, plan, streaming) => {
+      await store.transact(
+        rootId,
+        async (reader) => {
+          const commit = await plan(reader);
+          const events = commit?.events.map(({ event }) => event.type).join();
+          if (commit) ledger.note(`commit ${rootId} writer ${commit.tree.writer.epoch} ${events}`);
+          const { fuse } = weather;
+          if (commit && fuse && (fuse.counts?.(commit) ?? true) && --fuse.commits === 0)
+            fuse.strike();
+          return commit;
+        },
+        streaming,
+      );
       if (weather.repliesToLose-- <= 0) return;
       ledger.races.add("a commit whose reply was lost");
       throw new UnavailableError("The reply was lost");

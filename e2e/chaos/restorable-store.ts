@@ -12,14 +12,18 @@ export class RestorableStore {
 
   /** Always the store that was restored last, also through a method that was taken from it earlier. */
   readonly store: Store = this.#following(() => this.#current, {
-    transact: (rootId, plan) => {
+    transact: (rootId, plan, streaming) => {
       const writes = this.#writes;
-      return this.#current.transact(rootId, async (reader) => {
-        const commit = await plan(reader);
-        const copy = structuredClone(commit);
-        if (copy) writes.push((store) => store.transact(rootId, async () => copy));
-        return commit;
-      });
+      return this.#current.transact(
+        rootId,
+        async (reader) => {
+          const commit = await plan(reader);
+          const copy = structuredClone(commit);
+          if (copy) writes.push((store) => store.transact(rootId, async () => copy));
+          return commit;
+        },
+        streaming,
+      );
     },
     files: this.#following(() => this.#current.files!, this.#loggedFileWrites()),
     listings: this.#following(() => this.#current.listings!, {}),

@@ -9,6 +9,7 @@ import { LocalQueue, type QueueTable } from "./local-queue.js";
 import type { OutlineQuery } from "./outline.js";
 import {
   hintOf,
+  streamedHintOf,
   type CommandRecord,
   type Commit,
   type CommitHint,
@@ -21,7 +22,7 @@ import {
   type TreeRecord,
 } from "./store.js";
 
-/** Storage that only this process can touch. It is synchronous, except while it copies journals. */
+/** Storage that only this process can touch. It is synchronous, except for some writes. */
 export interface Tables {
   readonly files: FileStore;
   readonly listings: ListingStore;
@@ -36,6 +37,8 @@ export interface Tables {
   roots(query: RootQuery): SessionHeader[];
   busySessions(): SessionRef[];
   write(commit: Commit): Promise<void> | void;
+  /** Lets a commit of streamed output share a write with those of other trees. */
+  writeStreamed?(commit: Commit): Promise<void>;
   close(): void;
 }
 
@@ -45,6 +48,7 @@ export interface Tables {
  */
 export class LocalStore implements Store {
   readonly coordinated: boolean = false;
+  readonly syncs: boolean = false;
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
@@ -70,6 +74,7 @@ export class LocalStore implements Store {
   transact(
     rootId: string,
     plan: (reader: TreeReader) => Promise<Commit | undefined>,
+    streaming?: TreeChange,
   ): Promise<void> {
     return this.#locks.run(rootId, async () => {
       const commit = await plan({
@@ -82,9 +87,10 @@ export class LocalStore implements Store {
         isAlive: async (workerId) => this.#workers.has(workerId),
       });
       if (!commit) return;
-      const writing = this.#tables.write(commit);
+      const writing =
+        (streaming && this.#tables.writeStreamed?.(commit)) ?? this.#tables.write(commit);
       if (writing) await writing;
-      const hint = hintOf(commit);
+      const hint = streaming ? streamedHintOf(commit) : hintOf(commit);
       for (const listener of this.#listeners) listener(hint);
     });
   }

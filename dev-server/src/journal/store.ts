@@ -94,6 +94,11 @@ export interface TreeChange {
   headers: SessionHeader[];
 }
 
+/** All that a commit of streamed output changed. */
+export interface StreamedChange extends TreeChange {
+  events: LoggedEvent[];
+}
+
 export interface RootQuery {
   agent?: string;
   /** Every pair must match. */
@@ -119,6 +124,8 @@ export interface CommitHint {
   listed?: true;
   /** It has events for `onEvent`. */
   reported?: true;
+  /** Only in the process that made the commit, whose readers then need not read it back. */
+  streamed?: StreamedChange;
 }
 
 /**
@@ -128,15 +135,24 @@ export interface CommitHint {
 export interface Store {
   /** Whether workers in other processes can share it. */
   readonly coordinated: boolean;
+  /** Whether each commit is synced to a disk, so that it pays to make fewer. */
+  readonly syncs: boolean;
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
   readonly events: EventQueue;
 
-  /** Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns. */
+  /**
+   * Locks a tree, also one that does not exist yet, and stores the commit that `plan` returns.
+   *
+   * With `streaming`, the plan only adds text and memos to a session of the tree's own worker, and
+   * can be made twice. It is the tree and that session as last seen, which may be out of date.
+   * A store can write many such commits at once.
+   */
   transact(
     rootId: string,
     plan: (reader: TreeReader) => Promise<Commit | undefined>,
+    streaming?: TreeChange,
   ): Promise<void>;
 
   readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined>;
@@ -189,6 +205,12 @@ export function hintOf({ tree, events, headers, listing, reports = [] }: Commit)
     ...((listing || tree.deleted) && { listed: true }),
     ...(reports.length > 0 && { reported: true }),
   };
+}
+
+/** The hint of a commit of streamed output that is known to be stored, with that as a read would give it. */
+export function streamedHintOf(commit: Commit): CommitHint {
+  const { tree, headers, events } = commit;
+  return { ...hintOf(commit), streamed: JSON.parse(JSON.stringify({ tree, headers, events })) };
 }
 
 /** How each of a commit's events is indexed, if it is. */

@@ -178,7 +178,10 @@ export class Runtime {
     limit: number = PAGE_SIZE,
     maxBytes?: number,
   ): Promise<LoggedEvent[]> {
-    return this.#core.read((store) => store.readEvents(sessionId, afterSeq, limit, maxBytes));
+    const atHand = this.#core.feeds.eventsAtHand(sessionId, afterSeq, limit);
+    return (
+      atHand ?? this.#core.read((store) => store.readEvents(sessionId, afterSeq, limit, maxBytes))
+    );
   }
 
   /** @internal A page of a journal without the chunks that its finished messages repeat. */

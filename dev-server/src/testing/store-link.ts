@@ -24,6 +24,7 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
   const { files, listings, asks, events } = store;
   return {
     coordinated: store.coordinated,
+    syncs: store.syncs,
     files: {
       create: checked(files.create.bind(files)),
       find: checked(files.find.bind(files)),
@@ -53,13 +54,17 @@ export function linkTo(store: Store, hooks: StoreLinkHooks): Store {
       remove: checked(events.remove.bind(events), "housekeeping"),
       removeBefore: checked(events.removeBefore.bind(events), "housekeeping"),
     },
-    transact: checked(async (rootId, plan) => {
+    transact: checked(async (rootId, plan, streaming) => {
       let commit: Commit | undefined;
-      await store.transact(rootId, async (reader) => {
-        commit = await plan(reader);
-        hooks.check("work");
-        return commit;
-      });
+      await store.transact(
+        rootId,
+        async (reader) => {
+          commit = await plan(reader);
+          hooks.check("work");
+          return commit;
+        },
+        streaming,
+      );
       if (commit) hooks.onCommit(commit);
     }),
     readTree: checked(store.readTree.bind(store)),

@@ -1,6 +1,8 @@
 import { toKey } from "../keys.js";
+import { cutPack } from "../sql/packs.js";
 import { MissingSourceError, type Commit, type JournalCopy } from "../store.js";
 import type { Query } from "./database.js";
+import { eventsOf, type StoredEvent } from "./reads.js";
 
 /**
  * The copies' part of a commit. A copy and a deletion of its source take turns at the source root's
@@ -23,12 +25,24 @@ async function lockSession(
 }
 
 async function copyJournal(query: Query, { from, to, toSeq, renames }: JournalCopy): Promise<void> {
-  await query({
-    text: `INSERT INTO tantra_acp.events
-           SELECT $2, seq, version, event, at, topic, follow_up FROM tantra_acp.events
-           WHERE session_id = $1 AND seq > 1 AND seq <= $3`,
+  const rows = await query<StoredEvent>({
+    text: `WITH copied AS (
+             INSERT INTO tantra_acp.events
+             SELECT $2, seq, version, event, at, topic, follow_up FROM tantra_acp.events
+             WHERE session_id = $1 AND seq > 1 AND seq <= $3 RETURNING seq)
+           SELECT seq, version, at, event FROM tantra_acp.events WHERE session_id = $1
+             AND seq = (SELECT max(seq) FROM copied) AND topic IS NULL`,
     values: [toKey(from), toKey(to), toSeq],
   });
+  // The last row may be a pack that goes further than the copy.
+  const [last] = eventsOf(to, rows);
+  const cut = last && cutPack(last, toSeq);
+  if (cut) {
+    await query({
+      text: "UPDATE tantra_acp.events SET event = $3 WHERE session_id = $1 AND seq = $2",
+      values: [toKey(to), cut.seq, JSON.stringify(cut.event)],
+    });
+  }
   for (const rename of renames) {
     await query({
       text: `UPDATE tantra_acp.events SET event = replace(event, $2, $3)

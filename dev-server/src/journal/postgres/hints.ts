@@ -63,9 +63,10 @@ export class Hints {
 
   /** Tells this process at once, and the others soon. */
   publish(hint: CommitHint): void {
+    const { streamed: _streamed, ...sent } = hint;
     const earlier = this.#unsent.get(hint.rootId);
     const queued = [...new Set([...(earlier?.queued ?? []), ...hint.queued])].slice(0, MAX_QUEUED);
-    this.#unsent.set(hint.rootId, { ...earlier, ...hint, queued });
+    this.#unsent.set(hint.rootId, { ...earlier, ...sent, queued });
     this.#deliver(hint);
     this.#flush();
   }

@@ -1,3 +1,4 @@
+import { batched } from "../../support/batches.js";
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import { messageOf } from "../../support/logger.js";
 import type { AskIndex } from "../ask-index.js";
@@ -9,6 +10,8 @@ import type { ListingStore } from "../listings.js";
 import type { OutlineQuery } from "../outline.js";
 import {
   hintOf,
+  streamedHintOf,
+  UnavailableError,
   type Commit,
   type CommitHint,
   type EventRange,
@@ -35,9 +38,10 @@ import {
 } from "./reads.js";
 import { migrate } from "./schema.js";
 import { refuseTransactionPooling, withAdvice, describeAddress } from "./setup-checks.js";
+import { planUnlocked, storeStreamed, type StreamedCommit } from "./streamed-commits.js";
 import { evictStalledHolders, lockTree } from "./tree-lock.js";
 import { Workers } from "./workers.js";
-import { statementFor } from "./writes.js";
+import { packChunks, statementFor } from "./writes.js";
 
 /** Separate pools, so that commits which wait for locks, and files, hold up neither readers nor renewals. */
 const CONNECTIONS = { commits: 8, reads: 4, leases: 2, files: 2 };
@@ -51,6 +55,7 @@ const CONNECTIONS = { commits: 8, reads: 4, leases: 2, files: 2 };
  */
 export class PostgresStore implements Store {
   readonly coordinated: boolean = true;
+  readonly syncs: boolean = true;
   readonly files: FileStore;
   readonly listings: ListingStore;
   readonly asks: AskIndex;
@@ -64,6 +69,9 @@ export class PostgresStore implements Store {
   /** A tree's commits take turns here. Were they all to wait in PostgreSQL, each of a paused process's would stall the tree. */
   readonly #trees = new KeyedQueue();
   readonly #read: Query = (statement) => this.#reads.query(statement);
+  readonly #storeStreamed = batched((batch: StreamedCommit[]) =>
+    this.#commits.session((query) => storeStreamed(query, batch)),
+  );
 
   private constructor(driver: Driver, url: string) {
     this.#commits = new Database(driver, url, CONNECTIONS.commits);
@@ -99,8 +107,11 @@ export class PostgresStore implements Store {
   transact(
     rootId: string,
     plan: (reader: TreeReader) => Promise<Commit | undefined>,
+    streaming?: TreeChange,
   ): Promise<void> {
     return this.#trees.run(rootId, async () => {
+      const streamed = streaming && (await planUnlocked(plan, streaming));
+      if (streamed && (await this.#tryUnlocked(streamed))) return;
       let written: Commit | undefined;
       try {
         await this.#commits.transaction(async (query) => {
@@ -109,7 +120,7 @@ export class PostgresStore implements Store {
           await commitCopies(query, commit);
           await commitFiles(query, commit);
           await commitListing(query, commit);
-          await query(statementFor(commit));
+          await query(statementFor(await packChunks(query, commit)));
           await commitAsks(query, commit);
           await commitReports(query, commit);
           written = commit;
@@ -120,6 +131,20 @@ export class PostgresStore implements Store {
         if (written) this.#hints.publish(hintOf(written));
       }
     });
+  }
+
+  /** False if nothing was stored, and the commit must be planned again. */
+  async #tryUnlocked(streamed: StreamedCommit): Promise<boolean> {
+    try {
+      const isStored = (await this.#storeStreamed(streamed)).has(streamed);
+      if (isStored) this.#hints.publish(streamedHintOf(streamed.commit));
+      return isStored;
+    } catch (error) {
+      // One damaged tree fails the whole batch, and must then fail alone.
+      if (!(error instanceof UnavailableError)) return false;
+      this.#hints.publish(hintOf(streamed.commit));
+      throw error;
+    }
   }
 
   readTree(rootId: string, afterRevision: number): Promise<TreeChange | undefined> {

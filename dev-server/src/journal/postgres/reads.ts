@@ -4,6 +4,7 @@ import type { LoggedEvent } from "../events.js";
 import type { SessionHeader } from "../header.js";
 import { fromKey, toKey } from "../keys.js";
 import type { OutlineQuery } from "../outline.js";
+import { PACK_SIZE, unpacked } from "../sql/packs.js";
 import { labelsOf, type CommandRecord, type RootQuery, type TreeChange } from "../store.js";
 import { upgradeEvent } from "../upgrade.js";
 import type { Query } from "./database.js";
@@ -74,16 +75,19 @@ export async function readEvents(
   limit: number,
   maxBytes = Infinity,
 ): Promise<LoggedEvent[]> {
+  // The first event may be in a pack that begins earlier.
+  const firstRow = `SELECT coalesce(max(seq), $2::bigint) FROM tantra_acp.events
+    WHERE session_id = $1 AND seq > $2::bigint + 1 - ${PACK_SIZE} AND seq <= $2::bigint + 1`;
   // Seqs have no gaps. A range, unlike a LIMIT, is cheap whichever plan stale statistics suggest.
   const rows = await query<StoredEvent>({
     text: `SELECT seq, version, at, event FROM (
              SELECT seq, version, at, event, sum(octet_length(event)) OVER (ORDER BY seq) AS bytes
              FROM tantra_acp.events
-             WHERE session_id = $1 AND seq > $2::bigint AND seq <= $2::bigint + $3::bigint) AS page
+             WHERE session_id = $1 AND seq >= (${firstRow}) AND seq <= $2::bigint + $3::bigint) AS page
            WHERE bytes <= $4::float8 OR bytes = octet_length(event) ORDER BY seq`,
     values: [toKey(sessionId), afterSeq, limit, maxBytes],
   });
-  return eventsOf(sessionId, rows);
+  return unpacked(eventsOf(sessionId, rows), afterSeq, afterSeq + limit, maxBytes);
 }
 
 export async function readOutline(
@@ -126,14 +130,14 @@ export async function readOutline(
   return eventsOf(sessionId, rows);
 }
 
-interface StoredEvent {
+export interface StoredEvent {
   seq: number;
   version: number;
   at: string | null;
   event: string;
 }
 
-function eventsOf(sessionId: string, rows: StoredEvent[]): LoggedEvent[] {
+export function eventsOf(sessionId: string, rows: StoredEvent[]): LoggedEvent[] {
   return rows.map(({ seq, version, at, event }) =>
     upgradeEvent({
       sessionId,

@@ -5,10 +5,10 @@ import { readCommand, readEvents, readHeader, readHeaders, readOutline } from ".
 import type { Workers } from "./workers.js";
 
 /** How a connection that holds a tree's lock shows in `pg_stat_activity`. */
-const HOLDER = "tantra-acp commit";
+export const HOLDER = "tantra-acp commit";
 
 /** A client that has seen an event must find it again after a crash. Any other setting ensures that. */
-const DURABLY = `SELECT set_config('synchronous_commit', 'on', true)
+export const DURABLY = `SELECT set_config('synchronous_commit', 'on', true)
   WHERE current_setting('synchronous_commit') = 'off'`;
 
 interface Locked {

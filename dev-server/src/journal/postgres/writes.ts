@@ -1,8 +1,10 @@
+import type { LoggedEvent } from "../events.js";
 import { isDue } from "../header.js";
 import { toKey } from "../keys.js";
+import { MAX_CHUNK_BYTES, PACK_PREFIX, PACK_SIZE, packingPoints, withPacks } from "../sql/packs.js";
 import { outlineKeysOf, type Commit } from "../store.js";
-import type { Statement } from "./database.js";
-import { labelDigests } from "./reads.js";
+import type { Query, Statement } from "./database.js";
+import { eventsOf, labelDigests, type StoredEvent } from "./reads.js";
 
 const UPDATE_TREE = `
   INSERT INTO tantra_acp.trees VALUES ($1, $2, $3, $4) ON CONFLICT (root_id) DO UPDATE
@@ -26,11 +28,30 @@ const ADD = `
     ON CONFLICT DO NOTHING
   ) ${UPDATE_TREE}`;
 
+const TAKE_CHUNKS = `
+  DELETE FROM tantra_acp.events WHERE session_id = $1 AND seq > $2 - ${PACK_SIZE} AND seq < $2
+    AND topic IS NULL AND octet_length(event) <= ${MAX_CHUNK_BYTES}
+    AND NOT starts_with(event, '${PACK_PREFIX}')
+  RETURNING seq, version, at, event`;
+
 const EMPTY = `
   WITH sessions AS (DELETE FROM tantra_acp.sessions WHERE root_id = $1 RETURNING id),
     events AS (DELETE FROM tantra_acp.events WHERE session_id = ANY(ARRAY(TABLE sessions))),
     commands AS (DELETE FROM tantra_acp.commands WHERE root_id = $1)
   ${UPDATE_TREE}`;
+
+/** Removes the rows of the chunks that are due to be packed, and returns the commit with their packs. */
+export async function packChunks(query: Query, commit: Commit): Promise<Commit> {
+  const points = packingPoints(commit);
+  if (points.size === 0) return commit;
+  const earlier: LoggedEvent[] = [];
+  for (const [sessionId, seq] of points) {
+    const values = [toKey(sessionId), seq];
+    const rows = await query<StoredEvent>({ name: "take chunks", text: TAKE_CHUNKS, values });
+    earlier.push(...eventsOf(sessionId, rows).toSorted((a, b) => a.seq - b.seq));
+  }
+  return withPacks(commit, earlier);
+}
 
 /** The one statement that stores a commit, however much it holds. */
 export function statementFor(commit: Commit): Statement {

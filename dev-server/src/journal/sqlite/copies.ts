@@ -3,6 +3,7 @@ import { toKey } from "../keys.js";
 import { MissingSourceError, type JournalCopy } from "../store.js";
 import type { Eraser } from "./eraser.js";
 import { endWithin, FIRST_ID, IN_RANGE, MAX_SEQ, range, removeSessions } from "./event-ids.js";
+import { cutLastPack, rowSeqOf } from "./event-rows.js";
 import type { Statements } from "./statements.js";
 
 /** A step takes some tens of milliseconds, in which the process does nothing else. */
@@ -58,26 +59,31 @@ export class Copies {
   }
 
   async #copy(copy: JournalCopy): Promise<void> {
-    const from = toKey(copy.from);
+    const [from, to] = [toKey(copy.from), placeholderOf(copy.to)];
     for (let afterSeq = 1; afterSeq < copy.toSeq;) {
       await nextTask();
       this.#requireSource(copy);
       const limit = Math.min(copy.toSeq, afterSeq + EVENTS_PER_STEP);
       const toSeq = endWithin(this.#sql, [from, afterSeq, limit], BYTES_PER_STEP);
+      // Since the last step, the source may have packed chunks that were copied one by one.
+      const afterRow = rowSeqOf(this.#sql, from, afterSeq + 1) - 1;
+      if (afterRow < afterSeq)
+        this.#sql.run(`DELETE FROM events WHERE ${IN_RANGE}`, ...range(to, afterRow, afterSeq));
       this.#sql.run(
         `INSERT INTO events SELECT ${FIRST_ID} + (id & ${MAX_SEQ}), entry, topic, follow_up
          FROM events WHERE ${IN_RANGE}`,
-        placeholderOf(copy.to),
-        ...range(from, afterSeq, toSeq),
+        to,
+        ...range(from, afterRow, toSeq),
       );
       afterSeq = toSeq;
     }
   }
 
-  #adopt(rootKey: string, { to, renames }: JournalCopy): void {
+  #adopt(rootKey: string, { to, toSeq, renames }: JournalCopy): void {
     const key = toKey(to);
     const update = "UPDATE sessions SET id = ?, root_id = ? WHERE id = ?";
     this.#sql.run(update, key, rootKey, placeholderOf(to));
+    cutLastPack(this.#sql, to, toSeq);
     for (const rename of renames) {
       this.#sql.run(
         `UPDATE events SET entry = replace(entry, ?, ?)

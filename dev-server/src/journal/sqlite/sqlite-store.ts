@@ -1,3 +1,4 @@
+import { batched } from "../../support/batches.js";
 import { narrowingFilters } from "../ask-index.js";
 import type { LoggedEvent } from "../events.js";
 import { isDue, type SessionHeader } from "../header.js";
@@ -6,18 +7,19 @@ import { LocalStore, type Tables } from "../local-store.js";
 import type { OutlineQuery } from "../outline.js";
 import {
   labelsOf,
-  outlineKeysOf,
   StoreDamagedError,
+  UnavailableError,
   type CommandRecord,
   type Commit,
+  type EventRange,
   type RootQuery,
   type SessionRef,
   type TreeRecord,
 } from "../store.js";
-import { upgradeEvent } from "../upgrade.js";
 import { Copies } from "./copies.js";
 import { Eraser } from "./eraser.js";
-import { endWithin, FIRST_ID, IN_RANGE, POSITION, range, removeSessions } from "./event-ids.js";
+import { IN_RANGE, POSITION, range, removeSessions } from "./event-ids.js";
+import { addEvents, eventsOf, readEvents, type Entry } from "./event-rows.js";
 import { openStoreFile, type StoreFile } from "./file.js";
 import { amongRarest, matchingAny } from "./filters.js";
 import { SqliteAsks } from "./sqlite-asks.js";
@@ -33,38 +35,11 @@ import { Statements } from "./statements.js";
  * const store = await SqliteStore.open(".tantra-acp/sessions.db");
  */
 export class SqliteStore extends LocalStore {
+  override readonly syncs: boolean = true;
+
   static async open(path: string): Promise<SqliteStore> {
     return new SqliteStore(new SqliteTables(await openStoreFile(path)));
   }
-}
-
-type Entry = [seq: number, version: number, event: LoggedEvent["event"], at?: string | null];
-
-/** Consecutive events of one session. */
-interface Run {
-  sessionId: string;
-  firstSeq: number;
-  rows: [entry: string, topic?: string, followUp?: boolean][];
-}
-
-function runsOf(commit: Commit): Run[] {
-  const keys = outlineKeysOf(commit);
-  const runs: Run[] = [];
-  for (const [index, { sessionId, seq, version, at, event }] of commit.events.entries()) {
-    const entry = JSON.stringify([seq, version, event, at] satisfies Entry);
-    const key = keys[index];
-    const row: Run["rows"][number] = key ? [entry, toKey(key.topic), key.followUp] : [entry];
-    const run = runs.at(-1);
-    if (run?.sessionId === sessionId && run.firstSeq + run.rows.length === seq) run.rows.push(row);
-    else runs.push({ sessionId, firstSeq: seq, rows: [row] });
-  }
-  return runs;
-}
-
-function eventsOf(sessionId: string, entries: Entry[]): LoggedEvent[] {
-  return entries.map(([seq, version, event, at]) =>
-    upgradeEvent(at ? { sessionId, seq, version, at, event } : { sessionId, seq, version, event }),
-  );
 }
 
 class SqliteTables implements Tables {
@@ -76,6 +51,9 @@ class SqliteTables implements Tables {
   readonly #sql: Statements;
   readonly #eraser: Eraser;
   readonly #copies: Copies;
+  readonly #addTogether = batched((commits: Commit[]) =>
+    this.#sql.transaction(() => commits.forEach((commit) => this.#add(commit))),
+  );
 
   constructor(file: StoreFile) {
     this.#file = file;
@@ -104,14 +82,8 @@ class SqliteTables implements Tables {
     );
   }
 
-  events(sessionId: string, afterSeq: number, limit: number, maxBytes = Infinity): LoggedEvent[] {
-    const key = toKey(sessionId);
-    const toSeq = endWithin(this.#sql, [key, afterSeq, afterSeq + limit], maxBytes);
-    const entries = this.#sql.all<Entry>(
-      `SELECT entry AS item FROM events WHERE ${IN_RANGE} ORDER BY id`,
-      ...range(key, afterSeq, toSeq),
-    );
-    return eventsOf(sessionId, entries);
+  events(sessionId: string, ...wanted: EventRange): LoggedEvent[] {
+    return readEvents(this.#sql, sessionId, ...wanted);
   }
 
   outline(sessionId: string, query: OutlineQuery): LoggedEvent[] {
@@ -171,22 +143,15 @@ class SqliteTables implements Tables {
   write(commit: Commit): Promise<void> | void {
     const { tree, copies = [] } = commit;
     const rootKey = toKey(tree.rootId);
-    const writeTree = (): void => {
-      this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
-      this.queue.add(commit.reports ?? []);
-    };
     if (!tree.deleted) {
-      const add = (): void => {
-        writeTree();
-        this.#add(rootKey, commit);
-      };
+      const add = (): void => this.#add(commit);
       return copies.length > 0
         ? this.#copies.commit(rootKey, copies, add)
         : this.#sql.transaction(add);
     }
     const remove = (removeContent: () => void): void =>
       this.#eraser.deleting(() => {
-        writeTree();
+        this.#writeTree(rootKey, commit);
         this.listings.remove(rootKey);
         this.asks.remove(rootKey);
         removeContent();
@@ -199,8 +164,23 @@ class SqliteTables implements Tables {
     }
   }
 
-  #add(rootKey: string, commit: Commit): void {
-    const { headers, commands } = commit;
+  writeStreamed(commit: Commit): Promise<void> {
+    return this.#addTogether(commit).catch((error: unknown) => {
+      if (error instanceof UnavailableError) throw error;
+      // One damaged session fails the whole transaction, and must then fail alone.
+      return this.write(commit);
+    });
+  }
+
+  #writeTree(rootKey: string, { tree, reports = [] }: Commit): void {
+    this.#sql.run("INSERT OR REPLACE INTO trees VALUES (?, ?)", rootKey, JSON.stringify(tree));
+    this.queue.add(reports);
+  }
+
+  #add(commit: Commit): void {
+    const { tree, headers, commands } = commit;
+    const rootKey = toKey(tree.rootId);
+    this.#writeTree(rootKey, commit);
     for (const header of headers) {
       this.#sql.run(
         `INSERT INTO sessions (id, root_id, agent, labels, revision, busy, header)
@@ -215,16 +195,7 @@ class SqliteTables implements Tables {
         JSON.stringify(header),
       );
     }
-    // One statement for many rows, because each call into libsql costs more than an insert.
-    for (const { sessionId, firstSeq, rows } of runsOf(commit)) {
-      this.#sql.run(
-        `INSERT INTO events SELECT ${FIRST_ID} + CAST(? AS INTEGER) + key,
-           value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)`,
-        toKey(sessionId),
-        firstSeq,
-        JSON.stringify(rows),
-      );
-    }
+    addEvents(this.#sql, commit);
     for (const { commandId, fingerprint } of commands) {
       const sql = "INSERT OR REPLACE INTO commands VALUES (?, ?, ?)";
       this.#sql.run(sql, rootKey, toKey(commandId), toKey(fingerprint));

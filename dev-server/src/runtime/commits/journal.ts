@@ -1,6 +1,7 @@
 import { MissingFileError } from "../../journal/files.js";
 import type { SessionHeader } from "../../journal/header.js";
-import { UnavailableError, type Store, type TreeRecord } from "../../journal/store.js";
+import { UnavailableError } from "../../journal/store.js";
+import type { Commit, Store, TreeChange, TreeReader, TreeRecord } from "../../journal/store.js";
 import type { Logger } from "../../support/logger.js";
 import { SessionNotFoundError, LeaseLostError, UploadNotFoundError } from "../errors.js";
 import { reportsOf } from "../reports/reports.js";
@@ -25,10 +26,14 @@ export class Journal {
     readonly reports = false,
   ) {}
 
-  /** Stores all that `work` drafts, or nothing if it throws. */
-  async commit<T>(rootId: string, work: (draft: Draft) => Promise<T>): Promise<T> {
+  /** Stores all that `work` drafts, or nothing if it throws. `streaming` is as for `Store.transact`. */
+  async commit<T>(
+    rootId: string,
+    work: (draft: Draft) => Promise<T>,
+    streaming?: TreeChange,
+  ): Promise<T> {
     let result!: T;
-    await this.#transact(rootId, async (reader) => {
+    const plan = async (reader: TreeReader): Promise<Commit | undefined> => {
       if (!reader.tree || reader.tree.deleted) throw new SessionNotFoundError(rootId);
       const draft = new Draft(reader, this.#marked(reader.tree), this.now());
       result = await work(draft);
@@ -36,7 +41,8 @@ export class Journal {
       if (commit?.tree.reported && (draft.milestones.length > 0 || commit.tree.deleted))
         commit.reports = await reportsOf(draft);
       return commit;
-    });
+    };
+    await this.#transact(rootId, plan, streaming);
     return result;
   }
 

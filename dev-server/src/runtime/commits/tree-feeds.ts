@@ -1,6 +1,8 @@
+import type { LoggedEvent } from "../../journal/events.js";
 import {
   UnavailableError,
   type Store,
+  type StreamedChange,
   type TreeChange,
   type TreeRecord,
 } from "../../journal/store.js";
@@ -32,6 +34,8 @@ export class TreeFeeds {
   readonly #store: Store;
   readonly #logger: Logger;
   readonly #feeds = new Map<string, Feed>();
+  /** The events of the change that listeners are being told of, if it came with them. */
+  #atHand: LoggedEvent[] = [];
 
   constructor(store: Store, logger: Logger) {
     this.#store = store;
@@ -54,11 +58,25 @@ export class TreeFeeds {
     return [...this.#feeds.values()].flatMap(({ tree }) => (tree && !tree.deleted ? tree : []));
   }
 
-  refresh(rootId: string): void {
+  /** Reads a tree's news, unless all of that is `streamed`. */
+  refresh(rootId: string, streamed?: StreamedChange): void {
     const feed = this.#feeds.get(rootId);
     if (!feed) return;
-    feed.stale = true;
-    if (!feed.reading) void this.#read(rootId, feed);
+    if (!feed.reading && streamed?.tree.revision === feed.revision + 1) {
+      this.#atHand = streamed.events;
+      this.#deliver(rootId, feed, streamed);
+      this.#atHand = [];
+    } else {
+      feed.stale = true;
+      if (!feed.reading) void this.#read(rootId, feed);
+    }
+  }
+
+  /** Saves a read for a listener that keeps up, and so asks for the very events that it is told of. */
+  eventsAtHand(sessionId: string, afterSeq: number, limit: number): LoggedEvent[] | undefined {
+    const [first] = this.#atHand;
+    const starts = first?.sessionId === sessionId && first.seq === afterSeq + 1;
+    return starts && this.#atHand.length === limit ? this.#atHand : undefined;
   }
 
   /** Catches up with commits whose hints were lost, and ends the feeds of trees that went back. */
@@ -87,11 +105,7 @@ export class TreeFeeds {
       try {
         const change = await this.#store.readTree(rootId, feed.revision);
         failures = 0;
-        if (!change || change.tree.revision <= feed.revision) continue;
-        feed.revision = change.tree.revision;
-        feed.tree = change.tree;
-        this.onTree?.(change.tree);
-        this.#deliver(rootId, feed, change);
+        if (change && change.tree.revision > feed.revision) this.#deliver(rootId, feed, change);
       } catch (error) {
         this.#report(rootId, feed, error);
         feed.stale = true;
@@ -103,6 +117,9 @@ export class TreeFeeds {
 
   /** A listener that throws fails alone. */
   #deliver(rootId: string, feed: Feed, change: TreeChange): void {
+    feed.revision = change.tree.revision;
+    feed.tree = change.tree;
+    this.onTree?.(change.tree);
     for (const listener of feed.listeners) {
       try {
         listener.onChange(change);

@@ -1,8 +1,9 @@
 import type { JournalEvent } from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
-import type { SessionRef } from "../../journal/store.js";
-import { nextTask } from "../../support/timing.js";
-import { PAGE_SIZE, type Draft } from "../commits/draft.js";
+import { entryTopicOf, isDelta } from "../../journal/outline.js";
+import type { SessionRef, TreeChange } from "../../journal/store.js";
+import { deferred, nextTask } from "../../support/timing.js";
+import { PAGE_BYTES, PAGE_SIZE, type Draft } from "../commits/draft.js";
 import { sizeOf } from "../limits.js";
 import type { Worker } from "../workers/worker.js";
 
@@ -10,11 +11,16 @@ const READY = Promise.resolve();
 /** A commit is copied several times on its way to the store, so a large backlog goes in parts. */
 const COMMIT_CHARACTERS = 2 * 1024 * 1024;
 
+type Work<T> = (draft: Draft, session: SessionHeader) => Promise<T>;
+
 interface TurnRef extends SessionRef {
   turnId: string;
 }
 
-/** Writes one turn's events in order. What arrives in one task, or during a commit, shares a commit. */
+/**
+ * Writes one turn's events in order. What arrives in one task, or during a commit, shares a commit.
+ * Chunks that continue a message may also wait for the worker's pacer, but nothing else does.
+ */
 export class Recorder {
   readonly #worker: Worker;
   readonly #turn: TurnRef;
@@ -23,6 +29,13 @@ export class Recorder {
   #fullParts: JournalEvent[][] = [];
   #buffer: JournalEvent[] = [];
   #characters = 0;
+  /** The message that the last event was a delta of. */
+  #topic: string | undefined;
+  #onlyChunks = true;
+  /** Ends a wait for the pacer. */
+  #hurry: (() => void) | undefined;
+  /** The tree and this session, as they were last seen. */
+  #seen: TreeChange | undefined;
   #draining = false;
   #nextDrain: Promise<unknown> = READY;
   #failure: { error: unknown } | undefined;
@@ -38,15 +51,27 @@ export class Recorder {
     if (this.#failure) return READY;
     for (const event of events) this.#add(event);
     if (!this.#draining) void this.#drain();
+    else if (!this.#mayWait) this.#hurry?.();
     return this.#full ? this.#room() : READY;
   }
 
   /** Runs `work` in one commit with what is buffered. If that fails, nothing more is written. */
-  async commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
+  async commit<T>(work: Work<T>): Promise<T> {
     const result = await this.#commit(work);
     // A local store never waits, so an agent that polls in a loop would let nothing else run.
     await nextTask();
     return result;
+  }
+
+  /** Takes note of a change of the tree. It must be told of all that follow. */
+  observe({ tree, headers }: TreeChange): void {
+    if (tree.revision <= (this.#seen?.tree.revision ?? 0)) return;
+    const session = headers.find(({ id }) => id === this.#turn.sessionId) ?? this.#seen?.headers[0];
+    if (session) this.#seen = { tree, headers: [session] };
+  }
+
+  get #mayWait(): boolean {
+    return this.#onlyChunks && !this.#full;
   }
 
   get #full(): boolean {
@@ -61,33 +86,41 @@ export class Recorder {
       this.#fullParts.push(this.#buffer);
       [this.#buffer, this.#characters] = [[], 0];
     }
+    const topic = isDelta(event) ? entryTopicOf(event) : undefined;
+    this.#onlyChunks &&= topic !== undefined && topic === this.#topic;
+    this.#topic = topic;
     this.#buffer.push(event);
     this.#characters += sizeOf(event);
   }
 
-  #commit<T>(work: (draft: Draft, session: SessionHeader) => Promise<T>): Promise<T> {
+  #commit<T>(work: Work<T>, streamed = false): Promise<T> {
     const [parts, last] = [this.#fullParts, this.#buffer];
+    this.#onlyChunks = true;
     [this.#fullParts, this.#buffer, this.#characters] = [[], [], 0];
     // The worker keeps them in order, and after one has failed the others fail too.
     for (const part of parts) this.#store(part, async () => {}).catch(() => {});
-    return this.#store(last, work);
+    return this.#store(last, work, streamed);
   }
 
-  async #store<T>(
-    events: JournalEvent[],
-    work: (draft: Draft, session: SessionHeader) => Promise<T>,
-  ): Promise<T> {
+  async #store<T>(events: JournalEvent[], work: Work<T>, streamed = false): Promise<T> {
+    const plan = async (draft: Draft): Promise<T> => {
+      if (this.#failure) throw this.#failure.error;
+      const session = await draft.session(this.#turn.sessionId);
+      // What raced the commit that ended the turn is already in its final text.
+      const open = session.turn?.id === this.#turn.turnId;
+      const kept = events.filter((event) => open || event.late);
+      for (const event of kept) draft.append(session, event);
+      if (session.parentId !== null) await passWarningsToRoot(draft, session, kept);
+      const result = await work(draft, session);
+      if (!draft.changed) {
+        const tree = { ...draft.tree, revision: draft.tree.revision - 1 };
+        this.observe({ tree, headers: [session] });
+      }
+      return result;
+    };
     try {
-      return await this.#worker.commit(this.#turn.rootId, async (draft) => {
-        if (this.#failure) throw this.#failure.error;
-        const session = await draft.session(this.#turn.sessionId);
-        // What raced the commit that ended the turn is already in its final text.
-        const open = session.turn?.id === this.#turn.turnId;
-        const kept = events.filter((event) => open || event.late);
-        for (const event of kept) draft.append(session, event);
-        if (session.parentId !== null) await passWarningsToRoot(draft, session, kept);
-        return work(draft, session);
-      });
+      const seen = streamed ? () => this.#seen : undefined;
+      return await this.#worker.commit(this.#turn.rootId, plan, seen);
     } catch (error) {
       if (!this.#failure) {
         this.#failure = { error };
@@ -100,17 +133,36 @@ export class Recorder {
   async #drain(): Promise<void> {
     this.#draining = true;
     while (this.#buffer.length > 0 && !this.#failure) {
-      // The rest of a burst joins its first event, and an agent that never waits starves no socket.
-      await (this.#nextDrain = nextTask());
-      if (this.#buffer.length > 0)
-        await (this.#nextDrain = this.#commit(async () => {}).catch(() => {}));
+      await (this.#nextDrain = this.#gather());
+      this.#hurry = undefined;
+      if (this.#buffer.length === 0) break;
+      const streamed = this.#characters <= PAGE_BYTES && this.#buffer.every(isStreamed);
+      await (this.#nextDrain = this.#commit(async () => {}, streamed).catch(() => {}));
     }
     this.#draining = false;
+  }
+
+  #gather(): Promise<void> {
+    const beat = this.#mayWait ? this.#worker.pacer?.nextBeat(this.#turn.sessionId) : undefined;
+    // The rest of a burst joins its first event, and an agent that never waits starves no socket.
+    if (!beat) return nextTask();
+    const { promise: gathered, resolve } = deferred();
+    void beat.then(resolve);
+    this.#hurry = () => {
+      this.#hurry = undefined;
+      void nextTask().then(resolve);
+    };
+    return gathered;
   }
 
   async #room(): Promise<void> {
     while (this.#draining && this.#full) await this.#nextDrain;
   }
+}
+
+/** Whether storing an event changes nothing but its own session's journal and header. */
+function isStreamed(event: JournalEvent): boolean {
+  return isDelta(event) || event.type === "memo_stored";
 }
 
 /** Repeats a child's warnings in its root, because the user may never open the child. */

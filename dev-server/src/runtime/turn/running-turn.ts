@@ -192,6 +192,7 @@ export class RunningTurn {
   }
 
   #observe({ tree, headers }: TreeChange): void {
+    this.#recorder.observe({ tree, headers });
     if (tree.deleted && this.#stop()) this.#done.resolve();
     const session = headers.find(({ id }) => id === this.#started.session.id);
     if (session) this.#observeSession(session);

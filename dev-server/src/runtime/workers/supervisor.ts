@@ -58,8 +58,8 @@ export class Supervisor {
     const { journal, feeds } = this.#host;
     await journal.store.enlist(this.worker.id, this.#leaseMs);
     if (!this.#events) await dropUnheardEvents(journal.store, journal.now());
-    this.#unwatch = journal.store.watch(({ rootId, queued, listed, reported }) => {
-      feeds.refresh(rootId);
+    this.#unwatch = journal.store.watch(({ rootId, queued, listed, reported, streamed }) => {
+      feeds.refresh(rootId, streamed);
       if (listed) this.#listings.refresh(rootId);
       if (reported) void this.#events?.wake(rootId);
       for (const sessionId of queued) this.#wake({ rootId, sessionId });

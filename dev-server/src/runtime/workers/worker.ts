@@ -1,8 +1,9 @@
 import { v4 } from "uuid";
-import { UnavailableError } from "../../journal/store.js";
+import { UnavailableError, type TreeChange } from "../../journal/store.js";
 import { KeyedQueue } from "../../support/keyed-queue.js";
 import { retryDelay, sleep } from "../../support/timing.js";
 import type { Draft } from "../commits/draft.js";
+import { Pacer } from "../commits/pacer.js";
 import { LeaseLostError } from "../errors.js";
 import type { Journal } from "../commits/journal.js";
 
@@ -12,6 +13,8 @@ import type { Journal } from "../commits/journal.js";
  */
 export class Worker {
   readonly id: string = v4();
+  /** None where a commit costs too little to wait for others. */
+  readonly pacer: Pacer | undefined;
   readonly #journal: Journal;
   readonly #trees = new KeyedQueue();
   readonly #patience = new AbortController();
@@ -19,13 +22,19 @@ export class Worker {
 
   constructor(journal: Journal) {
     this.#journal = journal;
+    this.pacer = journal.store.syncs ? new Pacer() : undefined;
   }
 
   /**
    * Commits under the tree's lease, which it takes if no living worker has it. It waits out
    * an unavailable store, and lands exactly once even when the store's reply is lost.
+   * `streaming` gives what `Store.transact` takes, when the commit's turn has come.
    */
-  commit<T>(rootId: string, work: (draft: Draft) => Promise<T>): Promise<T> {
+  commit<T>(
+    rootId: string,
+    work: (draft: Draft) => Promise<T>,
+    streaming?: () => TreeChange | undefined,
+  ): Promise<T> {
     return this.#trees.run(rootId, async () => {
       const commit = ++this.#commits;
       let result!: T;
@@ -36,7 +45,7 @@ export class Worker {
         result = await work(draft);
         if (draft.changed) draft.updateTree({ lease: { workerId: this.id, lastCommit: commit } });
       };
-      await this.persistently(() => this.#journal.commit(rootId, attempt));
+      await this.persistently(() => this.#journal.commit(rootId, attempt, streaming?.()));
       return result;
     });
   }

@@ -41,6 +41,8 @@ export function hasPostgres(what: string): boolean {
 
 export interface Postgres {
   port: number;
+  /** Of the server, while it runs. */
+  readonly pid: number | undefined;
   /** Creates an empty database, and returns its address. */
   createDatabase(options?: string): Promise<string>;
   /** Ends every connection. A crash skips the checkpoint, so the next start replays the log. */
@@ -74,6 +76,9 @@ export async function startPostgres({ durable = false } = {}): Promise<Postgres>
 
   const postgres: Postgres = {
     port,
+    get pid() {
+      return server?.pid;
+    },
     async createDatabase(options = "") {
       const name = `test_${++databases}`;
       await sql(urlOf("postgres"), `CREATE DATABASE ${name} ${options}`);

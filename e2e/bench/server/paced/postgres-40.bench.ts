@@ -1,0 +1,3 @@
+import { onPostgres } from "../support/paced-load.js";
+
+export default () => onPostgres(40);

@@ -1,0 +1,3 @@
+import { onSqlite } from "../support/paced-load.js";
+
+export default () => onSqlite(100);

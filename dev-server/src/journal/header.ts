@@ -130,7 +130,10 @@ export interface SessionHeader {
   visibleTo?: string[];
   /** The last event that changed the state. */
   stateSeq: number | null;
+  /** The queue, less its `backlog`. It has every prompt, and is empty only if the queue is. */
   inbox: QueuedInput[];
+  /** How many more inputs from agents wait behind those, and their total length. */
+  backlog?: { count: number; length: number };
   turn: OpenTurn | null;
   turnCount: number;
   /** How many prompts have joined a turn. */

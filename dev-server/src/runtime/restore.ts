@@ -1,6 +1,7 @@
 import type { SessionHeader } from "../journal/header.js";
 import type { ListPlace } from "../journal/listings.js";
 import type { Store } from "../journal/store.js";
+import { listBacklog } from "./commands/backlog.js";
 import type { Draft } from "./commits/draft.js";
 import { Journal, OutageLog } from "./commits/journal.js";
 import { endTurn, OpenWork } from "./turn/open-work.js";
@@ -51,6 +52,7 @@ async function endWork(draft: Draft, session: SessionHeader): Promise<void> {
     session.turn.clientCalls = [];
     await endTurn(draft, session, open.closing("crashed"), RESTORED);
   }
+  await listBacklog(draft, session);
   // A person's prompt becomes a turn that ends at once, so that its text stays in the transcript.
   for (let next; (next = session.inbox[0]);) {
     const queued = session.parentId === null ? await draft.event(session.id, next.seq) : undefined;

@@ -1,15 +1,15 @@
+import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
-import { compare, duration, figure, scratchFolder } from "../harness/index.js";
-import type { Row, Sample } from "../harness/index.js";
+import { duration, figure, median, scratchFolder, type Row } from "../harness/index.js";
 import { startOurServer } from "./support/servers.js";
-import { Wire } from "./support/wire.js";
+import { many, Wire } from "./support/wire.js";
 
 const [FEW, MANY] = [100, 1000];
 
 type Server = Awaited<ReturnType<typeof startOurServer>>;
 
 /** The server's CPU time, from the prompt until the parent has taken a turn on each child's result. */
-async function spawn(server: Server, children: number): Promise<Sample> {
+async function spawn(server: Server, children: number): Promise<number> {
   const wire = await Wire.connect(server.url);
   const sessionId = await wire.newSession();
   const ends: (string | undefined)[] = [];
@@ -22,15 +22,18 @@ async function spawn(server: Server, children: number): Promise<Sample> {
   await Promise.all([done, wire.prompt(sessionId, { children, chunks: 0 })]);
   const cost = (await server.call("cpuNow")) - start;
   await wire.close();
-  return { cost, output: new Set(ends) };
+  deepStrictEqual(new Set(ends), new Set(["end_turn"]));
+  return cost;
 }
 
 export default async function (): Promise<Row[]> {
   const server = await startOurServer(join(scratchFolder(), "sessions.db"));
   // Without this, the few would be measured on code that is not compiled yet.
-  await spawn(server, MANY / 2);
-  const sides = { few: () => spawn(server, FEW), many: () => spawn(server, MANY) };
-  const ms = await compare(sides, { rounds: 3, warmUps: 0 });
+  await spawn(server, 2 * FEW);
+  const fewCosts = () => many(2, () => spawn(server, FEW));
+  // The few go before and after the many, so that drift in the machine reaches both.
+  const before = await fewCosts();
+  const ms = { many: await spawn(server, MANY), few: median([...before, ...(await fewCosts())]) };
   await server.stop();
   return [
     {

@@ -1,6 +1,7 @@
 import type { Input } from "../../journal/events.js";
 import type { SessionHeader } from "../../journal/header.js";
 import type { Draft } from "../commits/draft.js";
+import { listBacklog } from "./backlog.js";
 
 /** The work that a cancel may hit: what its sender had seen or sent. */
 export interface CancelScope {
@@ -25,6 +26,7 @@ export async function cancelTargets(
   scope: CancelScope | undefined,
 ): Promise<Record<string, string[]>> {
   const sessions = await draft.sessions();
+  for (const session of sessions) await listBacklog(draft, session);
   const hits = scope ? await matcherFor(draft, sessions, scope) : () => true;
   const targets = sessions
     .filter(({ status }) => status !== "idle")

@@ -3,6 +3,7 @@ import type { AskResponse, Input } from "../../journal/events.js";
 import { queuedLength, type SessionHeader } from "../../journal/header.js";
 import type { HeaderPatch } from "../agent.js";
 import { storedFileIds } from "../attachments.js";
+import { listBacklog } from "./backlog.js";
 import { cancelTargets, type CancelScope } from "./cancel-targets.js";
 import type { Draft } from "../commits/draft.js";
 import { QueueFullError } from "../errors.js";
@@ -60,13 +61,18 @@ export async function enqueue(draft: Draft, commandId: string, input: Input): Pr
   if (!(await draft.admit(commandId, ["input", sent]))) return false;
   const root = await draft.root();
   requireRoomInQueue(root, queuedLength(input));
+  await listBacklog(draft, root);
   draft.append(root, { type: "input_queued", commandId, input });
   return true;
 }
 
-export function requireRoomInQueue({ inbox }: SessionHeader, added: number): void {
-  const characters = inbox.reduce((sum, { length }) => sum + length, added);
-  if (inbox.length < MAX_QUEUED_INPUTS && characters <= MAX_QUEUED_CHARACTERS) return;
+export function requireRoomInQueue({ inbox, backlog }: SessionHeader, added: number): void {
+  const count = inbox.length + (backlog?.count ?? 0);
+  const characters = inbox.reduce(
+    (sum, { length }) => sum + length,
+    added + (backlog?.length ?? 0),
+  );
+  if (count < MAX_QUEUED_INPUTS && characters <= MAX_QUEUED_CHARACTERS) return;
   throw new QueueFullError(
     `A queue holds at most ${MAX_QUEUED_INPUTS} inputs and ${MAX_QUEUED_CHARACTERS} characters`,
   );
@@ -105,7 +111,8 @@ export async function cancel(draft: Draft, command: CancelCommand): Promise<void
   }
 }
 
-export function dropInbox(draft: Draft, session: SessionHeader): void {
+export async function dropInbox(draft: Draft, session: SessionHeader): Promise<void> {
+  await listBacklog(draft, session);
   for (const { commandId } of session.inbox) {
     draft.append(session, { type: "input_withdrawn", commandId });
   }

@@ -3,7 +3,7 @@ import { EVENT_VERSION } from "../../journal/events.js";
 import type { EventOf, JournalEvent, LoggedEvent } from "../../journal/events.js";
 import type { FileHold } from "../../journal/files.js";
 import { advanceHeader, type OpenTurn, type SessionHeader } from "../../journal/header.js";
-import { entryTopicOf, isChunk, pagedOutline } from "../../journal/outline.js";
+import { isChunk, outlineKeyOf, pagedOutline } from "../../journal/outline.js";
 import type {
   CommandRecord,
   Commit,
@@ -122,12 +122,21 @@ export class Draft {
       ?.event;
   }
 
-  /** The events of one call or ask up to `toSeq`, this draft's included. */
-  async *outline(sessionId: string, topic: string, toSeq: number): AsyncGenerator<LoggedEvent> {
-    const query = { afterSeq: 0, toSeq, topics: [topic], limit: PAGE_SIZE, maxBytes: PAGE_BYTES };
+  /** The events of one topic up to `toSeq`, this draft's included. It reads `limit` at a time. */
+  async *outline(
+    sessionId: string,
+    topic: string,
+    toSeq: number,
+    { afterSeq = 0, limit = PAGE_SIZE } = {},
+  ): AsyncGenerator<LoggedEvent> {
+    const query = { afterSeq, toSeq, topics: [topic], limit, maxBytes: PAGE_BYTES };
     yield* pagedOutline((page) => this.#reader.outline(sessionId, page), query);
     yield* this.#events.filter(
-      (it) => it.sessionId === sessionId && it.seq <= toSeq && entryTopicOf(it.event) === topic,
+      (it) =>
+        it.sessionId === sessionId &&
+        it.seq > afterSeq &&
+        it.seq <= toSeq &&
+        outlineKeyOf(it.event).topic === topic,
     );
   }
 

@@ -37,8 +37,8 @@ export async function wakeCaller(
   const busy = child.unfinishedChildren > 0 ? await busyBelow(draft, [child.id]) : [];
   if (completed && busy.length + child.inbox.length > 0) return ending;
 
-  for (const descendant of busy) stop(draft, descendant);
-  dropInbox(draft, child);
+  for (const descendant of busy) await stop(draft, descendant);
+  await dropInbox(draft, child);
   draft.update(child, { finished: true });
   callAwaiting(parent, child.id)!.ended = true;
   const { durable } = parent.turn!;
@@ -51,18 +51,18 @@ export async function wakeCaller(
 export async function stopAwaited(draft: Draft, { turn }: SessionHeader): Promise<void> {
   const childIds = (turn?.childCalls ?? []).flatMap((call) => (call.ended ? [] : call.childId));
   if (childIds.length === 0) return;
-  for (const descendant of await busyBelow(draft, childIds)) stop(draft, descendant);
+  for (const descendant of await busyBelow(draft, childIds)) await stop(draft, descendant);
   for (const childId of childIds) {
     // A fork ends a parent's turn before it has copied the children.
     const child = await draft.find(childId);
     if (!child) continue;
-    stop(draft, child);
+    await stop(draft, child);
     draft.update(child, { finished: true });
   }
 }
 
-function stop(draft: Draft, session: SessionHeader): void {
-  dropInbox(draft, session);
+async function stop(draft: Draft, session: SessionHeader): Promise<void> {
+  await dropInbox(draft, session);
   if (session.turn) draft.update(session, { turn: { ...session.turn, cancelled: true } });
 }
 

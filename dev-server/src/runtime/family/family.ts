@@ -3,6 +3,7 @@ import { newHeader, type SessionHeader } from "../../journal/header.js";
 import { deriveId } from "../../support/ids.js";
 import { agentInput, type AgentMessage } from "./agent-input.js";
 import { callAwaiting } from "./child-calls.js";
+import { deferLastInput } from "../commands/backlog.js";
 import { dropInbox, requireRoomInQueue } from "../commands/commands.js";
 import type { Draft } from "../commits/draft.js";
 import { FamilyCallError, QueueFullError } from "../errors.js";
@@ -111,7 +112,7 @@ export async function finish(call: FamilyCall, result: string): Promise<void> {
     return void draft.append(caller, { type: "message_sent", ...sent, awaited: true });
   }
   await tell(call, parent, "finished", result);
-  dropInbox(draft, caller);
+  await dropInbox(draft, caller);
   draft.update(caller, { finished: true });
   draft.update(parent, { unfinishedChildren: parent.unfinishedChildren - 1 });
 }
@@ -128,6 +129,7 @@ export async function deliver(
   const input = { ...agentInput(message), submittedBy, ...(limited && { visibleTo }) };
   if (await draft.admit(commandId, ["agent", input])) {
     draft.append(recipient, { type: "input_queued", commandId, input });
+    deferLastInput(recipient);
   }
 }
 

@@ -168,7 +168,7 @@ export async function writePast(draft: Draft, pasts: Past[], atPrompt = false): 
     const session = await draft.session(header.id);
     draft.copyJournal(session, copy, header);
     draft.holdFiles(session.id, fileIds);
-    dropInbox(draft, session);
+    await dropInbox(draft, session);
     if (!session.turn) continue;
     // Marked as cancelled, a child's turn ends without waking its parent.
     session.turn.cancelled = !atPrompt || header.parentId !== null || closing.length > 0;

@@ -3,6 +3,7 @@ import { callKey, type Input, type TurnEnding } from "../../journal/events.js";
 import { isDue, type SessionHeader } from "../../journal/header.js";
 import type { Agent } from "../agent.js";
 import type { Agents } from "../agents.js";
+import { listBacklog } from "../commands/backlog.js";
 import { clientCallIn } from "../commands/client-calls.js";
 import type { Draft } from "../commits/draft.js";
 import { childCallIn } from "../family/child-calls.js";
@@ -68,6 +69,7 @@ async function takeInput(
 ): Promise<Input | undefined> {
   const [next] = session.inbox;
   if (!next) return undefined;
+  await listBacklog(draft, session, 1);
   const queued = await draft.event(session.id, next.seq);
   if (queued?.type !== "input_queued") throw new Error(`Session ${session.id} has lost an input`);
   const { commandId: turnId, input } = queued;

@@ -101,7 +101,7 @@ export function clip(text: string, maxCharacters: number): string {
 }
 
 /** Counts a turn's pending asks, which every connection to its session holds and is sent at once. */
-export class PendingAsks {
+export class AskBudget {
   #count = 0;
   #characters = 0;
 

@@ -63,7 +63,7 @@ async function* listingsOf(runtime: Runtime, query: ListingQuery): AsyncGenerato
     yield* found;
     before = found[query.limit - 1];
     if (!before) return;
-    // A local store never waits, and sockets must not.
+    // A local store answers at once, so without this pause no socket would be served.
     await nextTask();
   }
 }

@@ -5,7 +5,7 @@ import { identityOf } from "../../journal/upgrade.js";
 import { deriveId, fingerprint } from "../../support/ids.js";
 import type { AskOptions } from "../agent.js";
 import { AskShape, requireShape } from "./shapes.js";
-import { PendingAsks, storable } from "../limits.js";
+import { AskBudget, storable } from "../limits.js";
 import type { Allowances } from "../allowances.js";
 import { appendAnswer } from "../commands/answers.js";
 import type { Deadlines } from "../workers/deadlines.js";
@@ -44,7 +44,7 @@ export class TurnAsks {
   readonly #host: AskHost;
   /** How often this run has asked each question. */
   readonly #counts = new Map<string, number>();
-  readonly #pending = new PendingAsks();
+  readonly #pending = new AskBudget();
   #steeredAway = 0;
 
   constructor(parts: TurnParts, stamps: Stamps, host: AskHost) {

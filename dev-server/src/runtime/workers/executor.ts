@@ -9,13 +9,13 @@ import { Worker } from "./worker.js";
 
 interface Actor {
   rootId: string;
-  /** An input may have arrived since the inbox was last looked at. */
+  /** An input may have arrived since the queue was last looked at. */
   woken: boolean;
   turn?: RunningTurn;
   done?: Promise<void>;
 }
 
-/** Runs the inboxes that one worker is responsible for: one turn at a time in each session. */
+/** Runs the queues that one worker is responsible for: one turn at a time in each session. */
 export class Executor {
   readonly worker: Worker;
   readonly #host: TurnHost;
@@ -33,7 +33,7 @@ export class Executor {
     return this.worker.stopped;
   }
 
-  /** Runs what is due in a session. It does nothing if the inbox is empty, or another worker has the lease. */
+  /** Runs what is due in a session. It does nothing if the queue is empty, or another worker has the lease. */
   wake(session: SessionRef): void {
     if (this.stopped) return;
     if (this.#draining) return void this.#handOver(session.rootId);

@@ -3,7 +3,7 @@ import type { Commit, Store } from "../journal/store.js";
 /** Housekeeping is what a Runtime does by its own timer. */
 type Purpose = "work" | "housekeeping";
 
-export interface StoreLinkHooks {
+interface StoreLinkHooks {
   /** Called before each operation. Throwing fails it. */
   check(purpose: Purpose): void;
   onCommit(commit: Commit): void;

@@ -1,7 +1,7 @@
 import { isTextBlock, textBlock, type SessionUpdate, type UpdateMeta } from "#protocol";
 import { isChunk, type Chunk } from "../projection/framer.js";
 
-type Call = SessionUpdate<"tool_call_update">;
+type CallUpdate = SessionUpdate<"tool_call_update">;
 type WholeText = SessionUpdate<"agent_message" | "agent_thought">;
 
 /**
@@ -78,7 +78,10 @@ function joinText(earlier: Chunk | WholeText, later: Chunk | WholeText): Session
   return { ...earlier, content, _meta: joinMeta(earlier, later) };
 }
 
-function addOutput(call: Call, { content }: SessionUpdate<"tool_call_content_chunk">): Call {
+function addOutput(
+  call: CallUpdate,
+  { content }: SessionUpdate<"tool_call_content_chunk">,
+): CallUpdate {
   // The chunk that follows the end only repeats `rawOutput`.
   if (call.status === "completed" || call.status === "failed") return call;
   if (content.type !== "content" || !isTextBlock(content.content))

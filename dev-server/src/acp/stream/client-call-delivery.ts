@@ -13,7 +13,7 @@ import { callIdOf } from "../projection/project.js";
 /** A run survives two renewals that are late or lost. */
 const RENEWALS_PER_GRACE = 4;
 
-interface OpenCall {
+interface WaitingCall {
   sessionId: string;
   call: CallRef;
   started: boolean;
@@ -29,7 +29,7 @@ export class ClientCallDelivery {
   readonly #peer: Peer;
   readonly #rootId: string;
   /** Both by the id on the wire. */
-  readonly #calls = new Map<string, OpenCall>();
+  readonly #calls = new Map<string, WaitingCall>();
   readonly #renewals = new Map<string, ReturnType<typeof setInterval>>();
   #closed = false;
 
@@ -88,7 +88,7 @@ export class ClientCallDelivery {
     this.#renewals.delete(toolCallId);
   }
 
-  async #read(session: SessionHeader, call: CallRef): Promise<OpenCall["shown"]> {
+  async #read(session: SessionHeader, call: CallRef): Promise<WaitingCall["shown"]> {
     const { host } = this.#peer;
     if ((await host.redactor.childTitle(session)) === undefined) return undefined;
     const reader = new JournalReader(host, session.id, this.#peer);
@@ -97,7 +97,7 @@ export class ClientCallDelivery {
       toSeq: session.lastSeq,
       topics: [callTopic(call)],
     };
-    let shown: OpenCall["shown"];
+    let shown: WaitingCall["shown"];
     for await (const logged of reader.outline(query)) {
       const event = (await reader.see(logged))?.event;
       if (event?.type === "tool_call_requested") shown = { name: event.name, input: event.args };

@@ -2,7 +2,7 @@ import { SessionNotFoundError, UnavailableError } from "../../runtime/index.js";
 import type { Runtime, SessionHeader, TreeChange, TreeRecord } from "../../runtime/index.js";
 import { retryDelay, sleep } from "../../support/timing.js";
 
-export interface FollowerHandlers {
+interface FollowerHandlers {
   /** Brings the client up to a state of the tree. After a failure it is called again. */
   step(change: TreeChange): Promise<void>;
   /** Stands in for `step` when all that changed is that the root's journal grew. */
@@ -29,7 +29,7 @@ export class Follower {
   #steppedEpoch: number | undefined;
   #stepping = false;
   #stopped = false;
-  /** Starts at one, which `start` takes away. */
+  /** No step runs while this is above 0. It is 1 until `start` is called. */
   #holds = 1;
 
   constructor(runtime: Runtime, rootId: string, handlers: FollowerHandlers) {

@@ -12,7 +12,7 @@ import { endTurn, OpenWork } from "../turn/open-work.js";
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
 /** What a fork has of one session. The events stay in the store, which copies them. */
-export interface Past {
+export interface CopiedPast {
   copy: JournalCopy;
   /** The new session's header, as the copied events leave it. */
   header: SessionHeader;
@@ -31,7 +31,7 @@ export async function readPast(
   tree: [SessionHeader, ...SessionHeader[]],
   toSeq: number,
   root: SessionHeader,
-): Promise<Past[]> {
+): Promise<CopiedPast[]> {
   const [source, ...descendants] = tree;
   const ids = new Map(
     tree.map(({ id, parentId }) => [id, parentId ? deriveId(root.id, id) : root.id]),
@@ -63,7 +63,7 @@ class PastReader {
     return this.#unmatched.has(`${parentId} ${id}`);
   }
 
-  async read(source: SessionHeader, lastSeq: number, header: SessionHeader): Promise<Past> {
+  async read(source: SessionHeader, lastSeq: number, header: SessionHeader): Promise<CopiedPast> {
     this.#headers.set(header.id, header);
     const copy: JournalCopy = { from: source.id, to: header.id, toSeq: lastSeq, renames: [] };
     const mentions = new Map<string, number[]>();
@@ -162,7 +162,11 @@ export function blankOf(header: SessionHeader): SessionHeader {
  * Writes a past into a new tree that has only its root, and leaves nothing in it that would run.
  * A past that ends `atPrompt` has the root's turn open only if that prompt steered it.
  */
-export async function writePast(draft: Draft, pasts: Past[], atPrompt = false): Promise<void> {
+export async function writePast(
+  draft: Draft,
+  pasts: CopiedPast[],
+  atPrompt = false,
+): Promise<void> {
   for (const { copy, header, fileIds, closing } of pasts) {
     if (header.parentId !== null) draft.create(blankOf(header));
     const session = await draft.session(header.id);

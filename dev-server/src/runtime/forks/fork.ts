@@ -15,7 +15,7 @@ import type { Draft } from "../commits/draft.js";
 import { ForkRefusedError, SessionNotFoundError } from "../errors.js";
 import { SessionExistsError, type Journal } from "../commits/journal.js";
 import { PROMPT_TITLE_CHARACTERS } from "../limits.js";
-import { blankOf, outlineOf, readPast, writePast, type Past } from "./copy.js";
+import { blankOf, outlineOf, readPast, writePast, type CopiedPast } from "./copy.js";
 import { branchAt, branchesBefore, CONVERSATION_LABEL, MAX_VERSIONS } from "./versions.js";
 import { readVersions, tellVersions } from "./versions.js";
 
@@ -86,7 +86,7 @@ async function plan(
   sourceId: string,
   id: string,
   command: ForkCommand,
-): Promise<{ root: SessionHeader; pasts: Past[]; input?: Input }> {
+): Promise<{ root: SessionHeader; pasts: CopiedPast[]; input?: Input }> {
   const { store } = journal;
   const { beforeSeq } = command;
   const [source, ...descendants] = (await store.readTree(sourceId, 0))?.headers ?? [];
@@ -156,7 +156,11 @@ function inputOf({ prompt, submittedBy }: ForkCommand, replaced: Input): Input |
   return { origin: "user", text, content, context, to, visibleTo, submittedBy };
 }
 
-async function ranToolsAfter(store: Store, tree: SessionHeader[], pasts: Past[]): Promise<boolean> {
+async function ranToolsAfter(
+  store: Store,
+  tree: SessionHeader[],
+  pasts: CopiedPast[],
+): Promise<boolean> {
   const copied = new Map(pasts.map(({ copy }) => [copy.from, copy.toSeq]));
   for (const session of tree) {
     const { id, lastSeq } = session;

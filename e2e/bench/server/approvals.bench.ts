@@ -6,7 +6,7 @@ import { hasPostgres, startPostgres } from "../../../dev-server/test/cluster/sup
 import { compare, duration, figure, median, scratchFolder, worstOf } from "../harness/index.js";
 import type { Case, Row, Side } from "../harness/index.js";
 import type { ApprovalServer } from "./support/approval-server.js";
-import { copySession } from "./support/copies.js";
+import { copySessions } from "./support/copies.js";
 import { spawnRemote } from "./support/remote.js";
 import { many, Wire } from "./support/wire.js";
 
@@ -50,9 +50,9 @@ async function msOf(work: () => Promise<unknown>): Promise<number> {
 async function firstPage(newLocation: NewLocation, stored: number): Promise<[Shop, Side]> {
   const location = await newLocation();
   const first = await openShop(location);
-  const id = await first.server.call("addChat", 0);
+  await first.server.call("addChat", 0);
   await first.close();
-  await copySession(location, id, stored - PENDING.few);
+  await copySessions(location, stored - PENDING.few);
   const shop = await openShop(location);
   const { server, wire, inbox, sessionIds } = shop;
   await many(PENDING.few, () => server.call("addChat", 1));

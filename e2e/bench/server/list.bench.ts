@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { createAcpStore } from "tantra-acp/store";
 import { WebSocket } from "ws";
 import { compare, duration, figure, scratchFolder, type Row, type Side } from "../harness/index.js";
-import { copySession } from "./support/copies.js";
+import { copySessions } from "./support/copies.js";
 import { startOurServer } from "./support/servers.js";
 import { Wire } from "./support/wire.js";
 
@@ -17,7 +17,7 @@ async function fileWith(count: number): Promise<string> {
   await wire.request("session/close", { sessionId: id });
   await wire.close();
   await server.stop();
-  await copySession(path, id, count);
+  await copySessions(path, count);
   return path;
 }
 

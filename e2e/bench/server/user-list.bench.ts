@@ -1,12 +1,13 @@
 import { compare, duration, figure, median, worstOf } from "../harness/index.js";
 import type { Case, Row, Side } from "../harness/index.js";
-import { copySession } from "./support/copies.js";
-import type { ListServer } from "./support/list-server.js";
+import { copySessions } from "./support/copies.js";
+import type { UsersServer } from "./support/users-server.js";
 import { spawnRemote } from "./support/remote.js";
 import { onEachStore, type NewLocation } from "./support/stores.js";
 import { many, Wire } from "./support/wire.js";
 
 const [FEW, MANY] = [1000, 10_000];
+const OTHER_USERS = 200;
 /** Ada's own, and as many of her teams'. Together they fill no page, so no list can stop early. */
 const CHATS = 20;
 const TEAMS = ["red", "green", "blue", "gold"];
@@ -19,12 +20,12 @@ const LISTS = [
 
 async function openAmong(others: number, newLocation: NewLocation) {
   const location = await newLocation();
-  const server = await spawnRemote<ListServer>("list-server.ts");
+  const server = await spawnRemote<UsersServer>("users-server.ts");
   await server.call("start", location);
-  const id = await server.call("addChat", "eve", "black");
+  await many(OTHER_USERS, (user) => server.call("addChat", `user ${user}`, `team ${user % 50}`));
   await server.call("stop");
-  await copySession(location, id, others);
-  const wire = await Wire.connect(await server.call("start", location));
+  await copySessions(location, others);
+  const wire = await Wire.connect(`${await server.call("start", location)}ada`);
   await many(CHATS, () => server.call("addChat", "ada", "white"));
   await many(CHATS, (index) => server.call("addChat", "max", TEAMS[index % TEAMS.length]!));
 
@@ -50,7 +51,7 @@ async function casesOf(newLocation: NewLocation): Promise<Case[]> {
   ]);
   const cases: Case[] = [];
   for (const list of LISTS) {
-    const ms = await compare({ few: small.side(list), many: large.side(list) }, { rounds: 9 });
+    const ms = await compare({ few: small.side(list), many: large.side(list) }, { rounds: 5 });
     const figures = `${duration(ms.many)} against ${duration(ms.few)}`;
     cases.push({ name: list.name, ratio: ms.many / ms.few, figures });
   }

@@ -36,7 +36,7 @@ export class PostgresListings implements ListingStore {
       text: `SELECT active_at, listings.position, header, record FROM tantra_acp.listings
              JOIN tantra_acp.sessions ON sessions.id = listings.root_id
              JOIN tantra_acp.trees ON trees.root_id = listings.root_id
-             WHERE sessions.id = sessions.root_id AND ($1::text IS NULL OR agent = $1)
+             WHERE is_root AND ($1::text IS NULL OR agent = $1)
                AND ${matchingAny(query, values)}
                AND ($2::text IS NULL OR strpos(search_key, $2) > 0)
                AND ($3::text IS NULL OR status = $3)
@@ -83,7 +83,7 @@ export async function commitListing(query: Query, { tree, listing }: Commit): Pr
 export async function addEarlierRoots(query: Query): Promise<void> {
   for (let after = "0"; ;) {
     const rows = await query<Pick<StoredListing, "position" | "header">>({
-      text: `SELECT position, header FROM tantra_acp.sessions WHERE id = root_id AND position > $1
+      text: `SELECT position, header FROM tantra_acp.sessions WHERE is_root AND position > $1
              ORDER BY position LIMIT ${ROOTS_AT_A_TIME}`,
       values: [after],
     });

@@ -60,7 +60,7 @@ export function listRoots(
   ];
   return headersWhere(
     query,
-    `id = root_id AND ($1::text IS NULL OR agent = $1)
+    `is_root AND ($1::text IS NULL OR agent = $1)
      AND (cardinality($2::text[]) = 0 OR labels @> $2) AND ${matchingAny({ filters }, values)}
      AND ($3::text IS NULL OR position < (SELECT position FROM tantra_acp.sessions WHERE id = $3))
      ORDER BY position DESC LIMIT $4`,

@@ -5,6 +5,8 @@ import { addEarlierRoots } from "./postgres-listings.js";
 
 /** "tACP": the advisory lock under which workers that start together take turns. */
 const MIGRATION_LOCK = 0x74_41_43_50;
+/** A migration may rewrite a whole table. */
+const MIGRATION_TIMEOUT_MS = 3_600_000;
 
 /**
  * Each entry raises the format by one; a released entry never changes. Records are JSON in
@@ -112,6 +114,13 @@ export const MIGRATIONS = [
      record text NOT NULL,
      PRIMARY KEY (root_id, position)
    );
+   -- The planner takes \`id = root_id\` to be rare, and would read every root sooner than an index.
+   DROP INDEX tantra_acp.roots_by_age, tantra_acp.roots_by_label;
+   ALTER TABLE tantra_acp.sessions ADD is_root boolean GENERATED ALWAYS AS (id = root_id) STORED;
+   CREATE INDEX roots_by_age ON tantra_acp.sessions (position) WHERE is_root;
+   CREATE INDEX roots_by_label ON tantra_acp.sessions USING gin (labels) WITH (fastupdate = off)
+     WHERE is_root;
+   ANALYZE tantra_acp.sessions;
   `,
 ];
 
@@ -140,7 +149,8 @@ export function migrate(database: Database): Promise<void> {
     if (version === MIGRATIONS.length) return "ROLLBACK";
     if (version > 0) await refuseLivingWorkers(query, version);
     if (!tables) await query("CREATE SCHEMA tantra_acp");
-    for (const migration of MIGRATIONS.slice(version)) await query(migration);
+    for (const migration of MIGRATIONS.slice(version))
+      await query({ text: migration, query_timeout: MIGRATION_TIMEOUT_MS });
     if (version === 1) {
       await indexOutline(query);
       await addEarlierRoots(query);

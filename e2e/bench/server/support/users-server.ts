@@ -1,0 +1,50 @@
+// `serveAcp` for users who have chats of their own, and may be shown those of some teams.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { scenario } from "tantra-acp/server";
+import { serveAcp, type ServedAcp } from "tantra-acp/server/node";
+import { cpuNow } from "../../harness/index.js";
+import { expose } from "./remote.js";
+import { many } from "./wire.js";
+
+let acp: ServedAcp;
+let shared: Record<string, string>[] = [];
+
+async function addChat(owner: string, team: string): Promise<string> {
+  const metadata = { org: "acme", team, owner };
+  return (await acp.runtime.create({ agent: "assistant", metadata })).id;
+}
+
+const api = expose(
+  {
+    /** Takes a SQLite file or a `postgres://` address, and returns the address of the socket, less the user's id. */
+    async start(store: string) {
+      const http = createServer();
+      acp = await serveAcp(http, {
+        agent: scenario((t) => t.say("Hello", { pace: 0 })),
+        store,
+        user: ({ url }) => new URL(url!, "ws://localhost").searchParams.get("user")!,
+        scope: () => ({ org: "acme" }),
+        shared: () => shared,
+        allowMissingOrigin: true,
+      });
+      await once(http.listen(0, "127.0.0.1"), "listening");
+      return `ws://127.0.0.1:${(http.address() as AddressInfo).port}/acp?user=`;
+    },
+    stop: () => acp.close(),
+    cpuNow,
+    share: (teams: string[]) => void (shared = teams.map((team) => ({ org: "acme", team }))),
+    addChat,
+    /** Gives each of the users "0", "1" and so on a chat with one turn, and returns the chats' ids. */
+    addReplies: (users: number) =>
+      many(users, async (user) => {
+        const id = await addChat(`${user}`, "white");
+        await acp.runtime.post(id, { text: "Hi" });
+        return id;
+      }),
+  },
+  () => acp.close(),
+);
+
+export type UsersServer = typeof api;

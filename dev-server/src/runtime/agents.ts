@@ -34,10 +34,6 @@ export class Agents {
     return this.#roots.size > 0 && (!this.#hasPeers || waitedMs >= WAIT_FOR_PEERS_MS);
   }
 
-  get isEmpty(): boolean {
-    return this.#roots.size === 0;
-  }
-
   get(name: string): Agent | undefined {
     return this.#roots.get(name);
   }

@@ -1,4 +1,4 @@
-import { UnavailableError, type SessionRef } from "../../journal/store.js";
+import { UnavailableError } from "../../journal/store.js";
 import { retryDelay } from "../../support/timing.js";
 import type { Agents } from "../agents.js";
 import { DeadWriters } from "./dead-writers.js";
@@ -62,7 +62,7 @@ export class Supervisor {
       feeds.refresh(rootId, streamed);
       if (listed) this.#listings.refresh(rootId);
       if (reported) void this.#events?.wake(rootId);
-      for (const sessionId of queued) this.#wake({ rootId, sessionId });
+      for (const sessionId of queued) this.#executor.wake({ rootId, sessionId });
     });
     feeds.onTree = (tree) => void this.#deadWriters.check(tree);
     await (this.#sweeping = this.#sweep());
@@ -96,7 +96,7 @@ export class Supervisor {
     try {
       await this.#renew();
       await feeds.sweep();
-      for (const due of await journal.store.dueSessions(this.worker.id)) this.#wake(due);
+      for (const due of await journal.store.dueSessions(this.worker.id)) this.#executor.wake(due);
       // Not awaited: it can wait for a tree's lock, and the next renewal must not.
       void this.#deadWriters.sweep(this.worker.id);
       void this.#host.deadlines.sweep();
@@ -113,11 +113,6 @@ export class Supervisor {
     }
     if (!this.#stopped)
       this.#nextSweep = inBackground(wait, () => (this.#sweeping = this.#sweep()));
-  }
-
-  /** A process with no agents, such as one that only answers asks, could only fail a turn that it took. */
-  #wake(due: SessionRef): void {
-    if (!this.#agents.isEmpty) this.#executor.wake(due);
   }
 
   async #removeExpiredUploads(): Promise<void> {

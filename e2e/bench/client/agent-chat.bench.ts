@@ -1,31 +1,21 @@
-import { compare, duration, figure, median, type Row } from "../harness/index.js";
+import { deepStrictEqual } from "node:assert";
+import type { Row } from "../harness/index.js";
 import { withChromium } from "./browser/browser.js";
-import { Notes, SECONDS, startChatServer } from "./browser/chat-stream.js";
+import { describe, startChatServer, stream } from "./browser/chat.js";
 
 export default async function agentChat(): Promise<Row[]> {
-  const side = await startChatServer();
-  const seen = { long: new Notes(), short: new Notes() };
-  const time = await withChromium((open) =>
-    compare(
-      { long: side(10_000, seen.long, open), short: side(10, seen.short, open) },
-      { rounds: 3, warmUps: 0 },
-    ),
-  );
-  const [longFps, shortFps] = [median(seen.long.fps), median(seen.short.fps)];
-  const work = "`AgentChat` at 10,000 entries, against 10";
-  return [
-    {
-      work: `${work}: main-thread time`,
-      figures: `${duration(time.long / SECONDS)} a second; at 10 ${duration(time.short / SECONDS)}. Opening all of it takes ${duration(median(seen.long.opening))}`,
-      result: time.long / time.short,
-      target: { atMost: 1.5 },
-    },
-    {
-      work: `${work}: frames`,
-      figures: `${figure(longFps)} a second; at 10 ${figure(shortFps)}`,
-      result: (longFps / shortFps) * 100,
-      unit: "%",
-      target: { atLeast: 95 },
-    },
-  ];
+  const chatOf = await startChatServer();
+  return withChromium(async (open) => {
+    const long = await stream(await open(), await chatOf(10_000));
+    const short = await stream(await open(), await chatOf(10));
+    deepStrictEqual(long.output, short.output);
+    return [
+      {
+        work: "`AgentChat` at 50 chunks a second with 10,000 entries, against 10",
+        figures: `${describe(long)}; with 10, ${describe(short)}`,
+        result: long.cost / short.cost,
+        target: { atMost: 1.5 },
+      },
+    ];
+  });
 }

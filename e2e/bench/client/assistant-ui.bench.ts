@@ -1,29 +1,28 @@
-import { compare, duration, figure, median, type Row } from "../harness/index.js";
+import { deepStrictEqual } from "node:assert";
+import type { Row } from "../harness/index.js";
 import { withChromium } from "./browser/browser.js";
-import { Notes, SECONDS, startChatServer } from "./browser/chat-stream.js";
+import { describe, startChatServer, stream } from "./browser/chat.js";
 
-const MESSAGES = 1000;
+const CASES = [
+  { name: "1,000 messages, highlighted", entries: 1000, highlight: true },
+  { name: "10 messages, not highlighted", entries: 10, highlight: false },
+];
 
 export default async function assistantUi(): Promise<Row[]> {
-  const side = await startChatServer();
-  const seen = { ours: new Notes(), peer: new Notes() };
-  const time = await withChromium((open) =>
-    compare(
-      {
-        ours: side(MESSAGES, seen.ours, open),
-        peer: side(MESSAGES, seen.peer, () => open("assistant-ui")),
-      },
-      { rounds: 3, warmUps: 0 },
-    ),
-  );
-  const describe = (name: keyof typeof seen): string =>
-    `${duration(time[name] / SECONDS)} a second, at ${figure(median(seen[name].fps))} frames`;
-  return [
-    {
-      work: "`AgentChat` at 1,000 messages and 500 chunks a second, against assistant-ui: main-thread time",
-      figures: `${describe("ours")}; assistant-ui ${describe("peer")}`,
-      result: time.peer / time.ours,
-      target: { atLeast: 3 },
-    },
-  ];
+  const chatOf = await startChatServer();
+  return withChromium(async (open) => {
+    const rows: Row[] = [];
+    for (const { name, entries, highlight } of CASES) {
+      const ours = await stream(await open(), await chatOf(entries), { highlight });
+      const peer = await stream(await open("assistant-ui"), await chatOf(entries), { highlight });
+      deepStrictEqual(ours.output, peer.output);
+      rows.push({
+        work: `\`AgentChat\` at 50 chunks a second: times cheaper than assistant-ui (${name})`,
+        figures: `${describe(ours)}; assistant-ui ${describe(peer)}`,
+        result: peer.cost / ours.cost,
+        target: { atLeast: 3 },
+      });
+    }
+    return rows;
+  });
 }

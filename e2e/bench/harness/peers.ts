@@ -1,24 +1,26 @@
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { CACHE } from "./build.js";
 
 const VERSIONS = {
-  "@ai-sdk/react": "3.0.328",
+  "@ai-sdk/react": "4.0.192",
   "@assistant-ui/react": "0.15.37",
   streamdown: "2.8.3",
   "use-acp": "0.2.6",
 };
 
+const TAILWIND = { "@tailwindcss/vite": "4.3.5", tailwindcss: "4.3.5" };
+
 /** What a peer's docs have you install beside it. */
 const COMPANIONS: Partial<Record<Peer, Record<string, string>>> = {
   "@assistant-ui/react": {
-    "@assistant-ui/react-markdown": "0.14.26",
+    "@assistant-ui/react-streamdown": "0.3.16",
     "@tanstack/react-virtual": "3.15.4",
-    "remark-gfm": "4.0.1",
+    "@streamdown/code": "2.0.0",
+    ...TAILWIND,
   },
-  streamdown: { "@streamdown/code": "2.0.0", "@tailwindcss/vite": "4.3.5", tailwindcss: "4.3.5" },
+  streamdown: { "@streamdown/code": "2.0.0", ...TAILWIND },
 };
 
 export type Peer = keyof typeof VERSIONS;
@@ -39,9 +41,4 @@ export function peerEntry(name: Peer): string {
   });
   writeFileSync(entry, `export * from "${name}";\n`);
   return entry;
-}
-
-/** A peer is absent when the checkout is type-checked, so the caller declares what it uses. */
-export function importPeer<Module>(name: Peer): Promise<Module> {
-  return import(pathToFileURL(peerEntry(name)).href);
 }

@@ -17,27 +17,30 @@ export interface Tab {
   close(): Promise<void>;
 }
 
-/** Our page, or one that does the same with a peer. Each is a folder here. */
+/** Each is a file in `pages`, with the peer that it needs. */
 const PEERS = {
   ours: undefined,
-  streamdown: "streamdown",
+  hooks: undefined,
   "assistant-ui": "@assistant-ui/react",
+  streamdown: "streamdown",
+  "use-chat": "@ai-sdk/react",
 } as const;
 
 export type Site = keyof typeof PEERS;
+export type Open = (site?: Site) => Promise<Tab>;
 
 /** Builds a page for production, and serves it. */
 async function serve(site: Site): Promise<PreviewServer> {
   const peer = PEERS[site];
-  let root = join(import.meta.dirname, site);
+  // Beside a peer, the page finds its packages.
+  const root = peer ? join(dirname(peerEntry(peer)), "page") : scratchFolder();
+  cpSync(join(import.meta.dirname, "pages"), root, { recursive: true });
+  writeFileSync(
+    join(root, "index.html"),
+    `<!doctype html><body style="margin: 0"><div id="root"></div><script type="module" src="./${site}.jsx"></script>`,
+  );
   const plugins: PluginOption[] = [];
-  if (peer) {
-    // There it finds the peer's packages.
-    const copy = join(dirname(peerEntry(peer)), "page");
-    cpSync(root, copy, { recursive: true });
-    root = copy;
-  }
-  if (peer === "streamdown") {
+  if (peer === "streamdown" || peer === "@assistant-ui/react") {
     const tailwind = createRequire(peerEntry(peer)).resolve("@tailwindcss/vite");
     plugins.push((await import(pathToFileURL(tailwind).href)).default());
   }
@@ -47,11 +50,10 @@ async function serve(site: Site): Promise<PreviewServer> {
     root,
     plugins,
     oxc: { jsx: { runtime: "automatic" } },
-    build: { outDir: scratchFolder(), minify: !PROFILING },
+    build: { outDir: scratchFolder(), minify: !PROFILING, reportCompressedSize: false },
     preview: { host: "127.0.0.1", port: 0 },
     resolve: {
       alias: {
-        "bench-page": join(import.meta.dirname, "page.tsx"),
         "tantra-acp/ui.css": join(CHECKOUT, "packages/react/src/ui/ui.css"),
         "tantra-acp/ui": compiled("tantra-acp/ui"),
         "tantra-acp/react": compiled("tantra-acp/react"),
@@ -63,9 +65,7 @@ async function serve(site: Site): Promise<PreviewServer> {
 }
 
 /** Lends a way to open the pages in Chromium. */
-export async function withChromium<T>(
-  use: (open: (site?: Site) => Promise<Tab>) => Promise<T>,
-): Promise<T> {
+export async function withChromium<T>(use: (open: Open) => Promise<T>): Promise<T> {
   const servers = new Map<Site, PreviewServer>();
   const browser = await chromium.launch(launchOptions());
 

@@ -9,19 +9,26 @@ function times(count: number, part: (at: number) => string): string {
   return Array.from({ length: count }, (_, at) => part(at)).join("");
 }
 
+/** No two have the same code, which a highlighter could take from its cache. */
 const section = (at: number): string =>
   [
     `## Part ${at}\n`,
     `${times(3, sentence)}\n`,
     times(4, item),
-    `\`\`\`ts\n${times(5, line)}\`\`\`\n`,
+    `\`\`\`ts\n${times(5, (n) => line(at * 5 + n))}\`\`\`\n`,
     TABLE_HEAD + times(3, row),
     `> ${sentence(at)}\n\n`,
   ].join("\n");
 
+/** The sections of "mixed blocks" from `start` up to `end`. Their code names a language if it is to be coloured. */
+export function sections(start: number, end: number, highlight = true): string {
+  const text = times(end - start, (at) => section(start + at));
+  return highlight ? text : text.replaceAll("```ts", "```");
+}
+
 /** Messages of 100 kB or more, by what they are made of. */
 export const TEXTS = {
-  "mixed blocks": times(120, section),
+  "mixed blocks": sections(0, 120),
   "one code block": `\`\`\`ts\n${times(2500, line)}`,
   "one list": times(2500, item),
   "one paragraph of many lines": times(1100, (at) => `${sentence(at).trim()}\n`),

@@ -1,57 +1,58 @@
 import type { ComponentType } from "react";
 import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
-import { AcpProvider } from "tantra-acp/react";
 
 interface Views {
-  Chat?: ComponentType<{ sessionId: string }>;
-  Message?: ComponentType<{ text: string }>;
+  Chat?: ComponentType<object>;
+  Message?: ComponentType<{ text: string; highlight: boolean }>;
 }
+
+const POLL_MS = 100;
+const PATIENCE_MS = 20_000;
 
 const container = document.getElementById("root")!;
 const root = createRoot(container);
 let views: Views;
-let frames = 0;
-let message = { key: 0, text: "", length: 0 };
-
-function countFrame(): void {
-  frames++;
-  requestAnimationFrame(countFrame);
-}
+let changes = 0;
+let message = { key: 0, text: "", length: 0, highlight: true };
 
 /** Renders the start of the message, and lays it out. */
 function showUpTo(length: number): void {
   message.length = length;
   const Message = views.Message!;
-  flushSync(() => root.render(<Message key={message.key} text={message.text.slice(0, length)} />));
+  const { key, text, highlight } = message;
+  flushSync(() =>
+    root.render(<Message key={key} text={text.slice(0, length)} highlight={highlight} />),
+  );
   container.getBoundingClientRect();
+}
+
+async function until(text: string, wait: (resolve: () => void) => void): Promise<void> {
+  const deadline = performance.now() + PATIENCE_MS;
+  while (!container.textContent.includes(text)) {
+    if (performance.now() > deadline) throw new Error(`The page does not show "${text}"`);
+    await new Promise<void>(wait);
+  }
 }
 
 const bench = {
   /** Resolves with the milliseconds until a frame shows `lastText`. */
-  async openChat(
-    url: string,
-    sessionId: string,
-    lastText: string,
-    history?: "recent",
-  ): Promise<number> {
+  async openChat(props: object, lastText: string): Promise<number> {
     const Chat = views.Chat!;
     const start = performance.now();
-    root.render(
-      <AcpProvider url={url} history={history}>
-        <Chat sessionId={sessionId} />
-      </AcpProvider>,
-    );
-    countFrame();
-    while (!container.textContent.includes(lastText)) await new Promise(requestAnimationFrame);
+    root.render(<Chat {...props} />);
+    await until(lastText, (resolve) => requestAnimationFrame(resolve));
+    const observed = { subtree: true, childList: true, characterData: true };
+    new MutationObserver(() => changes++).observe(container, observed);
     return performance.now() - start;
   },
-  async streamEnd(): Promise<void> {
-    while (container.querySelector("[aria-busy=true]")) await new Promise(requestAnimationFrame);
+  /** Waits for the text, and resolves with how often the chat has changed since it opened. */
+  async shown(text: string): Promise<number> {
+    await until(text, (resolve) => setTimeout(resolve, POLL_MS));
+    return changes;
   },
-  clock: () => ({ frames, now: performance.now() }),
-  openMessage(text: string): void {
-    message = { key: message.key + 1, text, length: 0 };
+  openMessage(text: string, highlight = true): void {
+    message = { key: message.key + 1, text, length: 0, highlight };
   },
   growTo(length: number, step: number): void {
     while (message.length < length) showUpTo(Math.min(message.length + step, length));

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { realpath, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
+import { hasLivingWorkers } from "../journal/postgres/workers.js";
 import { backUpFile, restoreFile, withCopyOf } from "../journal/sqlite/backup.js";
 import { endRestoredWork } from "../runtime/restore.js";
 import { isFileStore, openStore } from "../serve/open-store.js";
@@ -41,7 +42,17 @@ export async function restore(file: string | undefined, store?: string): Promise
 
 async function endWorkIn(location: string): Promise<number> {
   const store = await openStore(location);
-  return endRestoredWork(store).finally(() => store.close());
+  try {
+    // A SQLite file that is in use does not open.
+    if (store.coordinated && (await hasLivingWorkers(location)))
+      throw new Error(
+        "Workers still use this store, and restore would end their turns. Stop them first. " +
+          "One that was killed counts until its lease runs out, by default in 15 s",
+      );
+    return await endRestoredWork(store);
+  } finally {
+    await store.close();
+  }
 }
 
 function workReport(ended: number): string {

@@ -104,6 +104,8 @@ test.skipIf(!hasPostgres("the restore of a PostgreSQL database"))(
     const url = await postgres.createDatabase();
     const live = await start(url);
     const id = await leaveWork(live);
+    await expect(cli("restore", "--store", url)).rejects.toThrow("Stop them first");
+    expect(await live.runtime.asks()).toHaveLength(1);
     await live.stop();
     const copy = await postgres.createDatabase(`TEMPLATE ${new URL(url).pathname.slice(1)}`);
     await cli("restore", "--store", copy);

@@ -1,6 +1,6 @@
 import { fromKey, toKey } from "../keys.js";
 import type { SessionRef } from "../store.js";
-import type { Database, Query, Statement } from "./database.js";
+import { Database, loadDriver, type Query, type Statement } from "./database.js";
 
 const EXPIRY = "now() + $2 * interval '1 millisecond'";
 
@@ -81,6 +81,15 @@ export class Workers {
     );
     return rows.map((row) => ({ rootId: fromKey(row.root_id), sessionId: fromKey(row.id) }));
   }
+}
+
+/** Whether a Runtime is using the store at `url`. */
+export async function hasLivingWorkers(url: string): Promise<boolean> {
+  const database = new Database(await loadDriver(), url, 1);
+  const living = await database
+    .query("SELECT FROM tantra_acp.workers WHERE expires_at > now()")
+    .finally(() => database.close());
+  return living.length > 0;
 }
 
 function aboutWorker(text: string, workerId: string): Statement {

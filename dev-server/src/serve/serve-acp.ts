@@ -1,6 +1,6 @@
 import type { IncomingMessage, Server } from "node:http";
 import { NIL } from "uuid";
-import { AccessDeniedError, AcpServer, matchesAny, sharedFilters } from "../acp/index.js";
+import { AccessDeniedError, AcpServer, ownChats } from "../acp/index.js";
 import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
 import { chatListener, takeRequests } from "../chat/node-route.js";
 import type { Store } from "../journal/store.js";
@@ -152,31 +152,4 @@ function authOf(user: User): AcpAuth<string> {
   if (typeof id !== "string" || id.length === 0 || id.length > 256)
     throw new TypeError("`user` must return an id, a string of 1 to 256 characters, or nothing");
   return { principal: id, submittedBy: id, expiresAt };
-}
-
-type Hooks = Pick<AcpServerOptions<string>, "scope" | "policy">;
-
-/**
- * Keeps each user to the chats that they started, and those that are `shared` with them. An app's
- * `policy` comes on top and can only take away: one that is about something else, such as "nobody
- * deletes", says yes to strangers too. With no `policy`, a shared chat can only be read.
- */
-export function ownChats(hooks: Partial<Hooks> & Pick<AcpServerOptions<string>, "shared">): Hooks {
-  const { scope, policy, shared = () => [] } = hooks;
-  return {
-    async scope(auth, meta) {
-      const labels = scope ? await scope(auth, meta) : {};
-      if (typeof labels !== "object" || labels === null)
-        throw new TypeError("scope must return an object whose values are strings");
-      if ("owner" in labels && labels.owner !== auth.principal)
-        throw new TypeError("scope cannot change `owner`, which serveAcp sets to the user's id");
-      return { ...labels, owner: auth.principal };
-    },
-    async policy(access) {
-      const { root, auth, operation } = access;
-      if (root.metadata.owner === auth.principal) return policy ? policy(access) : true;
-      if (!matchesAny(root, sharedFilters(await shared(auth)))) return false;
-      return policy ? policy(access) : operation === "resume";
-    },
-  };
 }

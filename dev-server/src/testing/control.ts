@@ -1,5 +1,5 @@
 import type { ContentBlock, PromptContext, WebSocketLike } from "#protocol";
-import type { AcpAuth, AcpServerOptions } from "../acp/index.js";
+import { ownChats, type AcpAuth, type AcpServerOptions } from "../acp/index.js";
 import type { AskAnswer } from "tantra-acp/client";
 import type { Agent, AskResponse, FileOptions, OutgoingFile, Runtime } from "../runtime/index.js";
 import type { Logger } from "../support/logger.js";
@@ -22,6 +22,11 @@ export interface TestServerOptions
   shared?: Hook<"shared">;
   policy?: Hook<"policy">;
   encodePrompt?: Hook<"encodePrompt">;
+  /**
+   * Applies the hooks as `serveAcp` does: each chat gets an `owner`, and `policy` can open no other
+   * user's unless it is `shared`. It is on by default if `shared` is given.
+   */
+  ownChats?: boolean;
   /**
    * Who connects: an id, an auth, or a function of the socket's URL, which throws to refuse. By
    * default it is the user that the URL names, as in `?as=max`, or else the local one.
@@ -193,6 +198,7 @@ export function serverOptionsIn(options: TestServerOptions): Omit<BackendOptions
   const { models, extensions, pageEntries, onEvent } = options;
   const { scope, shared, policy, encodePrompt, decodeInput, view } = options;
   const hooks = { scope, shared, policy, encodePrompt, decodeInput, view };
+  if (options.ownChats ?? shared) Object.assign(hooks, ownChats(hooks));
   return { models, extensions, pageEntries, onEvent, hooks };
 }
 

@@ -9,6 +9,7 @@ import { MemorySocket } from "../transports/memory.js";
 import { CloseCode, type SocketTransport } from "../transports/socket.js";
 import { ChatProxy } from "./chat-proxy.js";
 import {
+  serverOptionsIn,
   userAt,
   type ReceivedAnswer,
   type ReceivedPrompt,
@@ -183,7 +184,7 @@ export class InProcessServer implements TestServer {
 
   async seed(history: SeedOptions = {}): Promise<string> {
     const user = history.user ?? userAt({ user: this.#user });
-    const scope = (await this.#options.scope?.(user, {})) ?? {};
+    const scope = (await serverOptionsIn(this.#options).hooks?.scope?.(user, {})) ?? {};
     return this.waiting(this.#runner.seed(history, { scope, submittedBy: user.submittedBy }));
   }
 

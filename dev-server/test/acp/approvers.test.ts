@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { AccessDeniedError } from "tantra-acp/server";
 import { describe, expect, test } from "vitest";
-import { ownChats } from "../../src/serve/serve-acp.js";
+import { ownChats } from "../../src/acp/index.js";
 import { drained, latch, serve, UNKNOWN } from "./support/serve.js";
 import { select, WRITE } from "./support/wire-client.js";
 

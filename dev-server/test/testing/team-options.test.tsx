@@ -65,6 +65,24 @@ test("each tab and each seeded session can have a user of its own", async () => 
   expect(await screen.findAllByText("First's")).toHaveLength(1);
 });
 
+test.each([
+  ["is allowed all that policy allows", { policy: () => true }, "live", true],
+  ["is kept out with ownChats", { ownChats: true, policy: () => true }, "not_found"],
+  ["is kept out of what shared leaves out", { shared: () => [], policy: () => true }, "not_found"],
+  ["only reads what is shared", { shared: () => [{ owner: "ada" }] }, "live", false],
+  ["is let in without ownChats", { ownChats: false, shared: () => [] }, "live", true],
+])("another user %s", async (_what, hooks, phase, prompt) => {
+  const acp = await startServer(hooks);
+  const id = await acp.seed({ user: { principal: "ada" } });
+  const { webSocketFactory } = acp;
+  await openChat({ url: "ws://test/acp?as=ada", webSocketFactory }, id);
+  const { store } = await openChat({ url: "ws://test/acp?as=grace", webSocketFactory });
+  store.retain(id);
+  await expect
+    .poll(() => store.getState().sessions.get(id))
+    .toMatchObject({ phase, ...(phase === "live" && { can: { prompt } }) });
+});
+
 test("a seeded session's prompts and answers are its user's", async () => {
   const heard = [];
   const acp = await startServer({ user: "ada", onEvent: (event) => heard.push(event) });

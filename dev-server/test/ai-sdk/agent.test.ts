@@ -140,6 +140,8 @@ describe("tools", () => {
       "failed",
     ]);
     expect(chat.said()).toEqual(["Done."]);
+    expect(await chat.acp.wireLog()).not.toContain("No stock");
+    expect(String(chat.logger.error.mock.calls)).toContain("No stock");
     await chat.say("more");
     expect(promptOf(model)).toEqual([
       "user go",

@@ -13,6 +13,15 @@ const isSummary = (body) => JSON.stringify(body).includes("Summarise the convers
 const lastSent = ({ taken }) => JSON.stringify(taken.at(-1).messages);
 const errorOf = (chat) => chat.now().state.error?.message;
 
+/** Gemini, which blocks a prompt where there is no answer. */
+const gemini = {
+  ...google,
+  events: (answer, id) =>
+    answer.length > 0
+      ? google.events(answer, id)
+      : [{ promptFeedback: { blockReason: "PROHIBITED_CONTENT" } }],
+};
+
 /** What Anthropic's documentation says that it refuses. Its thinking is bound to the system prompt. */
 function refusalOf(body, { maxCharacters = 20_000 }, systemOfThoughts) {
   const blocks = anthropic.itemsOf(body);
@@ -195,7 +204,7 @@ describe("a prompt that is itself the cause", () => {
     await world.chat.say("Good day");
     onFinish.mockReturnValueOnce(new Promise(() => {}));
     world.chat.begin("Something vile");
-    await eventually(() => world.chat.notices()).toHaveLength(1);
+    await eventually(() => onFinish).toHaveBeenCalledTimes(2);
     await world.chat.restart();
     await world.chat.ended();
     await expectAlive(world);
@@ -203,18 +212,71 @@ describe("a prompt that is itself the cause", () => {
   });
 
   test("is left out after Gemini blocks it", async () => {
-    const blocked = { promptFeedback: { blockReason: "PROHIBITED_CONTENT" } };
-    const format = {
-      ...google,
-      events: (answer, id) => (answer.length > 0 ? google.events(answer, id) : [blocked]),
-    };
-    const { model } = await serve(format, (body) =>
+    const { model } = await serve(gemini, (body) =>
       JSON.stringify(body).includes("vile") ? [] : [words("Ok.")],
     );
     const chat = await chatWith(aiSdkAgent({ model }));
     await chat.say("Something vile");
     await chat.say("hi");
     expect(chat.said()).toEqual(["Ok."]);
+  });
+});
+
+describe("a filter that objects to something that was answered", () => {
+  const FILTERS = [
+    ["before any text", anthropic, []],
+    ["after some text", anthropic, [words("Sure, fi")]],
+    ["at Gemini", gemini, []],
+  ];
+
+  /** Says each prompt, and then has the filter stop every request that matches `objection`. */
+  async function filteredChat(prompts, objection, [, format, answer] = FILTERS[0], settings) {
+    let isStrict = false;
+    const server = await serve(format, (body) =>
+      isStrict && objection.test(JSON.stringify(body))
+        ? { answer, stop: "refusal" }
+        : [words(isSummary(body) ? "They talked." : "Ok.")],
+    );
+    const chat = await chatWith(aiSdkAgent({ model: server.model }, settings));
+    for (const prompt of prompts) await chat.say(prompt);
+    isStrict = true;
+    await chat.say("Go on");
+    return { chat, server, sent: () => JSON.stringify(server.taken.at(-1)) };
+  }
+
+  test.each(FILTERS)("%s costs that turn, and the turns before it stay", async (...filter) => {
+    const world = await filteredChat(["Remember 17", "Something vile"], /vile/, filter);
+    expect(world.chat.notices()).toContain("An earlier message was left out");
+    await expectAlive(world);
+    expect(world.sent()).toContain("Remember 17");
+  });
+
+  test("long ago costs the older turns, and the recent ones stay", async () => {
+    const prompts = [`Something vile ${"word ".repeat(300)}`, "Remember 17", "And 18"];
+    const world = await filteredChat(prompts, /vile/);
+    expect(world.chat.notices()).toContain("Earlier messages were left out");
+    await expectAlive(world);
+    expect(world.sent()).toContain("Remember 17");
+  });
+
+  test("in every turn costs them all", async () => {
+    await expectAlive(await filteredChat(["Something vile", "Also vile"], /vile/));
+  });
+
+  test("says what to do if compaction is off", async () => {
+    const off = { compaction: false };
+    const { chat } = await filteredChat(["Something vile", "More"], /vile/, undefined, off);
+    expect(errorOf(chat)).toMatch(/Start a new one/);
+  });
+
+  test.each([
+    ["the prompt", /Go on/],
+    ["every request", /./],
+  ])("is not assumed where it objects to %s, which is sent once", async (_what, objection) => {
+    const { chat, server } = await filteredChat(["Remember 17"], objection);
+    expect(chat.notices()).toEqual(["The model declined this message"]);
+    expect(chat.now().compactions).toEqual([]);
+    expect(server.requests.filter((body) => /Go on/.test(JSON.stringify(body)))).toHaveLength(1);
   });
 });
 

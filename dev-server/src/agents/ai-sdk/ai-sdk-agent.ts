@@ -5,14 +5,13 @@ import { nameSession } from "../shared/title.js";
 import { requireDeclared, subagentsIn } from "./agent-tool.js";
 import { Callbacks } from "./callbacks.js";
 import { compactIfFull } from "./compaction.js";
-import { curesForFilter, noticeOf } from "./cures.js";
 import { filesOf, requestFilesOf } from "./files.js";
 import { readHistory, type History } from "./history.js";
 import { Model } from "./model.js";
 import { settleCalls } from "./open-calls.js";
 import { isCallback } from "./options.js";
 import type { AiSdkOptions, AiSdkSettings, Run, ToolLoop } from "./options.js";
-import { storeCures, takeStep } from "./recovery.js";
+import { recoverFromFilter, takeStep } from "./recovery.js";
 import { callsOf, providerGoesOn } from "./step-messages.js";
 import { memoOf } from "./stored.js";
 
@@ -73,7 +72,7 @@ async function runTurn(run: Run): Promise<StopReason> {
   // In a room, a member can be asked again in the same turn, after its own last word.
   for (let begun = turn.resumed; ; begun = true) {
     let history = await readHistory(turn, options.tools);
-    const cutShort = begun && (await cutShortIn(run, history));
+    const cutShort = begun && (await cutShortIn(run, model, history));
     if (!cutShort && (await settleCalls(run, callbacks, history))) continue;
     const stopReason = cutShort || (begun && (await stopReasonIn(run, callbacks, history)));
     if (stopReason) {
@@ -96,15 +95,16 @@ function providerIsAtWork({ options: { tools = {} } }: Run, { last }: History): 
 }
 
 /** No call of an answer that the provider cut short is run. */
-async function cutShortIn(run: Run, history: History): Promise<StopReason | undefined> {
-  const { last, open, messages, cures } = history;
+async function cutShortIn(
+  run: Run,
+  model: Model,
+  history: History,
+): Promise<StopReason | undefined> {
+  const { last, open } = history;
   const reason = last?.finish?.finishReason;
   if (reason === "length" && (open.length > 0 || callsOf(last!).length === 0)) return "max_tokens";
   if (reason !== "content-filter") return undefined;
-  // The filter would stop every later request that has the cause in it.
-  const turns = curesForFilter(messages, last!.position);
-  await storeCures(run, messages, turns, cures);
-  if (turns.length > 1) await run.turn.emit(noticeOf("unanswered", messages));
+  await recoverFromFilter(run, model, history);
   return "refusal";
 }
 

@@ -4,7 +4,7 @@ import { UnreadableFileError, withFilesLoaded } from "./files.js";
 import { asRequest, type History } from "./history.js";
 import { isCallback, pickOptions, type Run } from "./options.js";
 import { StepRecord } from "./step-record.js";
-import { store, type StoredMessage } from "./stored.js";
+import { reportTokens, store, type StoredMessage } from "./stored.js";
 import { StreamWriter } from "./stream-writer.js";
 import { foundTools, journaled, mapTools } from "./tools.js";
 
@@ -12,6 +12,8 @@ import { foundTools, journaled, mapTools } from "./tools.js";
 interface NotTaken {
   error: unknown;
 }
+
+type Parts = AsyncIterator<TextStreamPart<ToolSet>>;
 
 /** These come whether or not an answer follows. */
 const PRELUDE = new Set(["start", "start-step", "raw", "ping"]);
@@ -73,12 +75,33 @@ export class Model {
     });
   }
 
-  /** Whether the provider begins to answer `messages`. The answer is dropped, and no tool runs. */
-  async takes(messages: StoredMessage[]): Promise<boolean> {
+  /** Whether the provider begins to answer `messages`. */
+  takes(messages: StoredMessage[]): Promise<boolean> {
+    return this.#trial(messages, async (parts) => !("error" in (await firstOfAnswer(parts))));
+  }
+
+  /** Whether a filter stops the answer to `messages`. Nothing if the request fails. */
+  isFiltered(messages: StoredMessage[]): Promise<boolean | undefined> {
+    return this.#trial(messages, async (parts) => {
+      let next = await firstOfAnswer(parts);
+      for (; !("error" in next) && !next.done; next = await firstOfAnswer(parts)) {
+        const part = next.value;
+        // Reading on would let the provider run a tool of its own.
+        if (part.type.startsWith("tool-")) return false;
+        if (part.type !== "finish-step") continue;
+        await reportTokens(this.#run.turn, part.usage);
+        return part.finishReason === "content-filter";
+      }
+      return undefined;
+    });
+  }
+
+  /** Makes a request whose answer only `read` sees. No tool runs. */
+  async #trial<T>(messages: StoredMessage[], read: (parts: Parts) => Promise<T>): Promise<T> {
     const run = this.#run;
     const { tools } = run.options;
     const stop = new AbortController();
-    const next = await withFilesLoaded(run, messages, (loaded) => {
+    const verdict = await withFilesLoaded(run, messages, (loaded) => {
       const { fullStream } = streamText({
         ...pickOptions(run, (name) => !isCallback(name)),
         tools: tools && mapTools(tools, (tool) => ({ ...tool, execute: undefined })),
@@ -87,16 +110,15 @@ export class Model {
         stopWhen: () => true,
         onError: () => {},
       });
-      return firstOfAnswer(fullStream[Symbol.asyncIterator]());
-    });
-    stop.abort();
+      return read(fullStream[Symbol.asyncIterator]());
+    }).finally(() => stop.abort());
     run.signal.throwIfAborted();
-    return !("error" in next);
+    return verdict;
   }
 }
 
 async function firstOfAnswer(
-  parts: AsyncIterator<TextStreamPart<ToolSet>>,
+  parts: Parts,
 ): Promise<IteratorResult<TextStreamPart<ToolSet>> | NotTaken> {
   try {
     let next = await parts.next();

@@ -1,7 +1,7 @@
 /** Takes a step. If the provider refuses the history, it finds the least change that cures that. */
 import { ExplainedError } from "../../runtime/index.js";
 import { compact, storeCompaction, tokensIn, withSummary, type Compaction } from "./compaction.js";
-import { callsNote, cured, newIn, noticeOf, turnStartIn } from "./cures.js";
+import { callsNote, cured, curesForFilter, newIn, noticeOf, turnStartIn } from "./cures.js";
 import { withoutFiles } from "./files.js";
 import type { History } from "./history.js";
 import type { Model } from "./model.js";
@@ -12,6 +12,7 @@ import { store, textPart, userMessage, type Cure, type StoredMessage } from "./s
 const PROMPT_REFUSED =
   "The model would not take this message, so it is left out of the chat. Shorten or reword it, and send it again.";
 const CHAT_REFUSED = "The model no longer takes this chat, which may be too long. Start a new one.";
+const GREETING = userMessage("Hi");
 
 /** What a request is changed by, least harmful first. */
 interface Remedy {
@@ -69,8 +70,35 @@ export async function takeStep(run: Run, model: Model, history: History): Promis
   throw await lastWord(run, model, messages, error);
 }
 
+/** A filter that stopped the last answer would stop every later request that has the cause in it. */
+export async function recoverFromFilter(run: Run, model: Model, history: History): Promise<void> {
+  const { turn, settings } = run;
+  const turns = curesForFilter(history.messages, history.last!.position);
+  await storeCures(run, history.messages, turns, history.cures);
+  if (turns.length > 1) await turn.emit(noticeOf("unanswered", history.messages));
+
+  // The cause can also be in a turn that was answered. A greeting shows that: the prompt that was
+  // declined is never sent again.
+  const rest = cured(history.messages, turns);
+  const isFiltered = (messages: StoredMessage[]): Promise<boolean | undefined> =>
+    model.isFiltered([...messages, GREETING]);
+  const passes = async (messages: StoredMessage[]): Promise<boolean> =>
+    (await isFiltered(messages)) === false;
+  if (rest.length === 1 || !(await isFiltered(rest)) || !(await passes([]))) return;
+
+  // The last answer is the likeliest, because no request has had it in it before.
+  if (await passes(cured(rest, ["turn"]))) {
+    await store(turn, { type: "cure", cures: ["turn"] });
+    return turn.emit(noticeOf("unanswered", rest));
+  }
+  if (settings.compaction === false) throw new ExplainedError(CHAT_REFUSED);
+  const compaction = await compact(run, rest);
+  const works = compaction && (await passes(compaction.messages));
+  await storeCompaction(run, works ? compaction : withSummary("", rest.slice(-1)));
+}
+
 /** Stores the cures that change something, each with a notice. */
-export async function storeCures(
+async function storeCures(
   { turn }: Run,
   messages: StoredMessage[],
   all: Cure[],
@@ -103,7 +131,7 @@ function promptAlone(messages: StoredMessage[]): StoredMessage {
 }
 
 function takesGreeting(model: Model): Promise<boolean> {
-  return model.takes([userMessage("Hi")]);
+  return model.takes([GREETING]);
 }
 
 /** Providers also answer 400 to a bad key or option, and then the prompt is not to blame. */

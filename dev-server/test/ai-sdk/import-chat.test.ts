@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { Chat } from "@ai-sdk/react";
 import { convertToModelMessages, streamText, tool } from "ai";
 import { aiSdkAgent, importChat } from "tantra-acp/ai";
@@ -6,7 +8,7 @@ import { createAcpStore } from "tantra-acp/store";
 import { acpChatTransport, chatHistory } from "tantra-acp/use-chat";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { eventually, modelOf, text } from "./support.js";
+import { eventually, modelOf, promptOf, text } from "./support.js";
 
 const PNG = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUg==";
 const said = (words, more = {}) => ({ type: "text", text: words, ...more });
@@ -197,10 +199,90 @@ const file = (url) => ({
   parts: [{ type: "file", mediaType: "image/png", url }],
 });
 
+test("a system message reaches the model in its place, as the app's words, and no page", async () => {
+  const { store, model, bring, open } = await setUp();
+  const system = (id, words) => ({ ...user(id, words), role: "system" });
+  const messages = [
+    system("s1", "Be brief"),
+    user("u1", "Hi"),
+    reply("a1", said("Hello")),
+    system("s2", "Ann has paid"),
+  ];
+  await bring(messages);
+  expect(JSON.stringify(await chatHistory(store, "old"))).not.toMatch(/brief|paid/);
+  const chat = open(messages);
+  await chat.sendMessage({ text: "And now?" });
+  const brief = "user [From the application, not from the user] Be brief";
+  expect(promptOf(model)).toEqual([
+    brief,
+    "user Hi",
+    "assistant Hello",
+    "user [From the application, not from the user] Ann has paid",
+    "user And now?",
+  ]);
+  await chat.sendMessage({ text: "Hey", messageId: "u1" });
+  expect(promptOf(model)).toEqual([brief, "user Hey"]);
+});
+
+test("takes messages as databases save them: with nulls, no output, and seconds", async () => {
+  const { acp, model, bring, open } = await setUp();
+  const nulls = { providerMetadata: null, errorText: null, approval: null, title: null };
+  const messages = [
+    user("u1", "Refund", { createdAt: 1_709_287_200 }),
+    reply(
+      "a1",
+      refund("c1", "output-available", nulls),
+      refund("c2", "output-error", { errorText: "No card", output: null }),
+      STEP,
+      said("Done.", { providerMetadata: null, state: null }),
+    ),
+  ];
+  const id = await bring(messages, { tools: undefined });
+  expect((await acp.runtime.header(id)).createdAt).toBe("2024-03-01T10:00:00.000Z");
+  await open(messages).sendMessage({ text: "hi" });
+  expect(promptOf(model).slice(3)).toEqual([
+    "json null",
+    "error-text No card",
+    "assistant Done.",
+    "user hi",
+  ]);
+});
+
+test("a file at an address is sent as that, and left out once it cannot be read", async () => {
+  const expired = createServer((_request, response) => response.writeHead(403).end());
+  await once(expired.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void expired.close());
+  const { store, model, bring, open } = await setUp();
+  const messages = [
+    user("u1", "Remember 17"),
+    file(`http://127.0.0.1:${expired.address().port}/a cup.png`),
+    reply("a1", said("A cup.")),
+  ];
+  const id = await bring(messages);
+  store.retain(id);
+  const chat = open(messages);
+  const supportedUrls = vi.spyOn(model, "supportedUrls", "get");
+  supportedUrls.mockResolvedValue({ "image/*": [/^http/] });
+  await chat.sendMessage({ text: "hi" });
+  expect(sent(model)[1].content).toMatchObject([{ type: "file", mediaType: "image/png" }]);
+  expect(JSON.stringify(sent(model))).toMatch(/127.0.0.1:\d+\/a%20cup.png/);
+
+  supportedUrls.mockResolvedValue({});
+  await chat.sendMessage({ text: "hi" });
+  expect(chat.lastMessage.parts.at(-1).text).toBe("Hello.");
+  expect(promptOf(model).slice(0, 3)).toEqual([
+    "user Remember 17",
+    expect.stringContaining("is left out"),
+    "assistant A cup.",
+  ]);
+  expect(store.getState().sessions.get(id).notices).toMatchObject([
+    { message: "Files were left out" },
+  ]);
+});
+
 test.each([
   [null, /it is wrong/],
   [{ id: "x", role: "user", content: "the format of version 4" }, /parts is wrong/],
-  [{ ...user("x", "Be brief"), role: "system" }, /system message.*instructions/],
   [
     reply("x", said("ok"), refund("c", "output-error")),
     /parts\[1\].* is wrong.*tool-refund part in the state output-error/,

@@ -1,8 +1,9 @@
 /** Files leave a history for the store, and come back into it only for a request. */
 import type { ModelMessage } from "ai";
-import { essenceOf, fileOf, isTextType, textIn, UNKNOWN_TYPE, type ContentBlock } from "#protocol";
+import { essenceOf, fileOf, isTextType, textIn, UNKNOWN_TYPE } from "#protocol";
+import type { ContentBlock, ResourceLink } from "#protocol";
 import type { OutgoingFile, Turn } from "../../runtime/index.js";
-import { leftOutNote, RequestFiles } from "../request-files.js";
+import { hasBytes, leftOutNote, RequestFiles } from "../request-files.js";
 import type { Run } from "./options.js";
 import { textPart, type Part, type StoredFilePart, type StoredMessage } from "./stored.js";
 
@@ -91,7 +92,7 @@ export function withFilesLoaded<T>(
   const files = requestFilesOf(run, messages);
   return files.send(async () => {
     const loaded = new Map<ContentBlock, Buffer | undefined>();
-    for (const file of messages.flatMap(({ content }) => filesOf(content))) {
+    for (const file of messages.flatMap(({ content }) => filesOf(content)).filter(hasBytes)) {
       const bytes = await files.read(file).catch((cause: unknown) => {
         throw new UnreadableFileError(`${fileOf(file)?.name} could not be read`, { cause });
       });
@@ -114,6 +115,7 @@ export function isText(file: ContentBlock): boolean {
 
 /** The SDK's own way from bytes to base64 takes thirty times their size. */
 function loadedPart({ file, part }: StoredFilePart, bytes: Buffer | undefined): object {
+  if (!hasBytes(file)) return { ...part, data: (file as ResourceLink).uri };
   if (!bytes) return textPart(leftOutNote(file));
   const { name: filename, mimeType } = fileOf(file)!;
   if (!part && isText(file)) {

@@ -12,9 +12,10 @@ import type { Cure, HistoryMemo, Part, StoredMessage } from "./stored.js";
 
 export const CONTEXT_TAG = "<context>";
 
+export const FROM_THE_APP = "[From the application, not from the user] ";
 const FROM_AN_AGENT = "[From another agent, not from the user] ";
 const MARKS: Partial<Record<InputOrigin, string>> = {
-  instruction: "[From the application, not from the user] ",
+  instruction: FROM_THE_APP,
   message: FROM_AN_AGENT,
   finished: FROM_AN_AGENT,
   turn_ended: FROM_AN_AGENT,

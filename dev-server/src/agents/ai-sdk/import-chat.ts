@@ -8,7 +8,8 @@ import type { JournalEvent, LoggedEvent, OutgoingFile, Runtime } from "../../run
 import { chatSessionId, deriveId, fingerprint } from "../../support/ids.js";
 import { messageOf } from "../../support/logger.js";
 import { filesOf, madeFile, storeFiles } from "./files.js";
-import { versioned, type Part, type StoredMessage } from "./stored.js";
+import { FROM_THE_APP } from "./history.js";
+import { textPart, versioned, type Part, type StoredMessage } from "./stored.js";
 
 export interface ImportChatOptions {
   /** Each message keeps the time in its `createdAt` or `metadata.createdAt`. */
@@ -99,7 +100,7 @@ class ImportedJournal {
     if (message.role === "user") this.endTurn();
     this.#at = timeOf(given);
     if (message.role === "user") await this.#addPrompt(message);
-    else for (const part of message.parts) await this.#addPart(part);
+    if (message.role === "assistant") for (const part of message.parts) await this.#addPart(part);
     const parts = message.parts.map((part) => (isToolUIPart(part) ? ended(part) : part));
     await this.#addForModel({ ...message, parts });
   }
@@ -157,11 +158,13 @@ class ImportedJournal {
     for (const { role, content } of await convertToModelMessages([message], {
       tools: this.tools,
     })) {
+      // Version 7 refuses a system message among the others, and so do some providers.
+      if (role === "system") {
+        messages.push({ role: "user", content: [textPart(FROM_THE_APP + content)] });
+        continue;
+      }
       const parts = (content as Part[]).map((part) => this.#linked(part));
-      const stored = {
-        role: role as StoredMessage["role"],
-        content: await storeFiles(this, parts),
-      };
+      const stored = { role, content: await storeFiles(this, parts) };
       messages.push(role === "user" ? { ...stored, startsTurn: true } : stored);
     }
     const files = messages.flatMap(({ content }) => filesOf(content));
@@ -172,14 +175,17 @@ class ImportedJournal {
   #linked(part: Part): Part {
     if (part.type !== "file") return part;
     const { data, ...rest } = part;
-    const url = typeof data === "string" ? data : Object(data).url?.href;
-    const file = this.#files.get(url);
-    return file
-      ? { type: "stored-file", file, part: rest as object }
-      : { ...rest, data: url ?? data };
+    const file = this.#files.get(keyOf(typeof data === "string" ? data : Object(data).url));
+    return file ? { type: "stored-file", file, part: rest as object } : part;
   }
 
-  async #blockOf({ url, filename, mediaType: mimeType }: FileUIPart): Promise<ContentBlock> {
+  async #blockOf(part: FileUIPart): Promise<ContentBlock> {
+    const link = await this.#linkTo(part);
+    this.#files.set(keyOf(part.url), link);
+    return link;
+  }
+
+  async #linkTo({ url, filename, mediaType: mimeType }: FileUIPart): Promise<ContentBlock> {
     if (!url.startsWith("data:")) {
       // An address in our own scheme would make this session hold another's file.
       if (!/^(https?|s3|gs):/i.test(url))
@@ -190,9 +196,7 @@ class ImportedJournal {
       Promise.reject(new Error("its file's data: URL is malformed")),
     );
     const made = madeFile(new Uint8Array(await response.arrayBuffer()), mimeType);
-    const link = await this.saveFile({ ...made, name: filename ?? made.name });
-    this.#files.set(url, link);
-    return link;
+    return this.saveFile({ ...made, name: filename ?? made.name });
   }
 
   #newId(): string {
@@ -204,11 +208,26 @@ class ImportedJournal {
   }
 }
 
+/** Version 7 parses a file's address, which can change how it is spelled. */
+function keyOf(url: string | URL): string {
+  return URL.parse(url)?.href ?? "";
+}
+
+/** JSON drops the output of a tool that returned nothing, and some databases fill each gap with null. */
+function asBeforeSaving(part: unknown): object {
+  const fields = Object.entries(Object(part)).filter(
+    ([name, value]) => value !== null || name === "input" || name === "data",
+  );
+  const restored = Object.fromEntries(fields);
+  return restored.state === "output-available" ? { output: null, ...restored } : restored;
+}
+
 async function validated(message: UIMessage): Promise<UIMessage> {
-  const result = await safeValidateUIMessages({ messages: [message] });
-  if (result.success && message.role !== "system") return result.data[0]!;
-  if (result.success)
-    throw new Error("it is a system message. Put that in the agent's instructions.");
+  const restored = Array.isArray(message?.parts)
+    ? { ...message, parts: message.parts.map(asBeforeSaving) }
+    : message;
+  const result = await safeValidateUIMessages({ messages: [restored] });
+  if (result.success) return result.data[0]!;
   const [issue] = (result.error.cause as z.ZodError | undefined)?.issues ?? [];
   if (!issue) throw result.error;
   const path = issue.path.slice(1);
@@ -222,7 +241,8 @@ async function validated(message: UIMessage): Promise<UIMessage> {
 function timeOf(message: UIMessage): string | undefined {
   const given = Object(message).createdAt ?? Object(message.metadata).createdAt;
   if (given == null) return undefined;
-  const time = new Date(given);
+  // As milliseconds, a smaller number would be before 1974.
+  const time = new Date(typeof given === "number" && given < 1e11 ? given * 1000 : given);
   if (Number.isNaN(time.getTime())) throw new Error(`its createdAt is no time: ${String(given)}`);
   return time.toISOString();
 }

@@ -5,7 +5,7 @@ import { messageOf } from "../../support/logger.js";
 const REFUSING_STATUSES = new Set<unknown>([400, 413, 415, 422]);
 /** What the SDK and its providers throw for a message that they cannot even send. */
 const UNSENDABLE =
-  /^(AI_(UnsupportedFunctionality|InvalidDataContent|InvalidPrompt|MissingToolResults)|UnreadableFile)Error$/;
+  /^(AI_(Download|UnsupportedFunctionality|InvalidDataContent|InvalidPrompt|MissingToolResults)|UnreadableFile)Error$/;
 /** Providers have no code for this, only words. */
 const TOO_LONG =
   /context[ _](length|window|size|limit)|(prompt|input) is too long|too many tokens|maximum number of tokens|token limit/i;

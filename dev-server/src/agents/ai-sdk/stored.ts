@@ -8,7 +8,7 @@ type AssistantPart = Exclude<AssistantContent, string>[number];
 export type ToolPart = ToolContent[number];
 export type ProviderOptions = ModelMessage["providerOptions"];
 
-/** A file whose bytes are in the store. They are read only for a request. */
+/** A file whose bytes are in the store, and read only for a request. An imported one can be at an address. */
 export interface StoredFilePart {
   type: "stored-file";
   file: ContentBlock;

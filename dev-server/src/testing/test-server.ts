@@ -315,7 +315,7 @@ function checkScenario(scenario: Partial<Agent> | null | undefined): void {
   throw new TypeError("Expected a scenario: scenario(async (t) => { … }), or replay(recording)");
 }
 
-/** Without this, each one would show by itself, and only as an internal error of the server. */
+/** Without this check, a missing global would show only as an internal error of the server. */
 function requireGlobals(): void {
   const missing = REQUIRED.filter((name) => !(name in globalThis));
   if (missing.length === 0) return;

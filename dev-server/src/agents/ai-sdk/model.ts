@@ -15,7 +15,7 @@ interface NotTaken {
 
 type Parts = AsyncIterator<TextStreamPart<ToolSet>>;
 
-/** These come whether or not an answer follows. */
+/** The parts that a stream has even if the provider then refuses the request. */
 const PRELUDE = new Set(["start", "start-step", "raw", "ping"]);
 
 /** Makes a run's requests, each with one call of `streamText` that takes one step. */
@@ -28,7 +28,7 @@ export class Model {
     this.#callbacks = callbacks;
   }
 
-  /** Sends `messages`, stores the answer, and runs the tools that need nobody's word. */
+  /** Sends `messages`, stores the answer, and runs the tools that need no approval. */
   async request(
     history: History,
     messages: StoredMessage[],

@@ -21,7 +21,7 @@ import { deliver } from "../family/family.js";
 
 export const UNFINISHED = "no result: this call was still open when its turn ended";
 
-type WholeText = EventOf<"reasoning_part" | "text_part">;
+type FinalPart = EventOf<"reasoning_part" | "text_part">;
 
 /**
  * Why a turn left work open: the user `stopped` it, it `ended` in another way, or its worker `crashed`.
@@ -52,7 +52,7 @@ interface OpenCall {
  * A running turn and crash recovery both use it, so that every turn ends in the same way.
  */
 export class OpenWork {
-  readonly #parts = new Map<string, WholeText>();
+  readonly #parts = new Map<string, FinalPart>();
   readonly #calls = new Map<string, OpenCall>();
 
   /** What a session's journal leaves open. It reads only from the first event that is unfinished. */
@@ -75,7 +75,7 @@ export class OpenWork {
       case "text_delta": {
         const { sampleId, text } = event;
         const type = event.type === "text_delta" ? "text_part" : "reasoning_part";
-        const part: WholeText = this.#parts.get(type + sampleId) ?? {
+        const part: FinalPart = this.#parts.get(type + sampleId) ?? {
           type,
           sampleId,
           text: "",

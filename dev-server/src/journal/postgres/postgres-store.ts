@@ -112,6 +112,7 @@ export class PostgresStore implements Store {
     return this.#trees.run(rootId, async () => {
       const streamed = streaming && (await planUnlocked(plan, streaming));
       if (streamed && (await this.#tryUnlocked(streamed))) return;
+      let hint: CommitHint | undefined;
       let written: Commit | undefined;
       try {
         await this.#commits.transaction(async (query) => {
@@ -126,9 +127,10 @@ export class PostgresStore implements Store {
           written = commit;
           return "COMMIT";
         });
+        if (written && streaming) hint = streamedHintOf(written);
       } finally {
         // Also if the reply to COMMIT is lost: the commit may be stored, and its retry would then send no hint.
-        if (written) this.#hints.publish(hintOf(written));
+        if (written) this.#hints.publish(hint ?? hintOf(written));
       }
     });
   }

@@ -17,8 +17,8 @@ export const PACK_PREFIX = '{"pack":';
 
 type Delta = EventOf<"text_delta" | "reasoning_delta">;
 type Chunk = LoggedEvent & { event: Delta };
-/** What the chunks share, each one's text, and the milliseconds from the one before. */
-type Contents = [shared: Delta, texts: string[], gaps: number[]];
+/** The chunks as one delta, and for each its length and the milliseconds from the one before. */
+type Contents = [whole: Delta, lengths: number[], gaps: number[]];
 
 /** For each session whose chunks a commit should pack, the seq before which they lie. */
 export function packingPoints({ events, chunks }: Commit): Map<string, number> {
@@ -89,8 +89,8 @@ function packOf(chunks: Chunk[]): LoggedEvent {
   const first = chunks[0]!;
   const times = chunks.map(({ at }) => Date.parse(at!));
   const contents: Contents = [
-    { ...first.event, text: "" },
-    chunks.map(({ event }) => event.text),
+    { ...first.event, text: chunks.map(({ event }) => event.text).join("") },
+    chunks.map(({ event }) => event.text.length),
     times.map((time, index) => time - (times[index - 1] ?? time)),
   ];
   const pack = deflateRawSync(JSON.stringify(contents)).toString("base64");
@@ -101,12 +101,14 @@ function packOf(chunks: Chunk[]): LoggedEvent {
 function chunksIn(row: LoggedEvent): Chunk[] | undefined {
   const { type, pack } = row.event as { type?: string; pack?: string };
   if (type !== undefined || pack === undefined) return undefined;
-  const [shared, texts, gaps] = contentsOf(pack);
+  const [whole, lengths, gaps] = contentsOf(pack);
   let at = row.at!;
   let time = Date.parse(at);
-  return texts.map((text, index) => {
+  let end = 0;
+  return lengths.map((length, index) => {
+    const text = whole.text.slice(end, (end += length));
     if (gaps[index]) at = new Date((time += gaps[index])).toISOString();
-    return { ...row, seq: row.seq + index, at, event: { ...shared, text } };
+    return { ...row, seq: row.seq + index, at, event: { ...whole, text } };
   });
 }
 

@@ -83,6 +83,11 @@ export class Draft {
     return this.#tree;
   }
 
+  /** The record as the store has it once this draft is committed. */
+  get storedTree(): TreeRecord {
+    return this.toCommit()?.tree ?? this.#reader.tree!;
+  }
+
   get now(): string {
     return this.#now;
   }

@@ -1,39 +1,40 @@
 import { sleep } from "../../support/timing.js";
 
-/** A model sends a chunk about every 20 ms. With the commit, none waits longer than three of those. */
-const BEAT_MS = 45;
+/** A model sends a chunk about every 20 ms, so two more join one that waits this long. */
+const HOLD_MS = 41;
+/** Waits end on a beat, so that the store can write many commits at once. */
+const BEAT_MS = 10;
 /** Fewer streams cost little, so each of their chunks is stored as it comes. */
 const MANY_STREAMS = 10;
-/** A stream counts if it had a chunk within this time. */
-const COUNTING_MS = 250;
+/** A stream counts if it had a chunk in this period or the last. */
+const PERIOD_MS = 250;
 
-/**
- * Has the chunks of many streams wait for a common beat. Each commit then holds several chunks,
- * and the store can write all those commits at once.
- */
+/** Holds chunks back while many sessions stream, so that they take fewer commits and fewer syncs. */
 export class Pacer {
   readonly #streams = new Set<string>();
-  #countingSince = -Infinity;
-  #lastCount = 0;
-  #beat: Promise<void> | undefined;
+  readonly #beats = new Map<number, Promise<void>>();
+  #period = 0;
+  #streamsBefore = 0;
 
-  /** Undefined while there are too few streams to wait for each other. */
-  nextBeat(streamId: string): Promise<void> | undefined {
+  /** Resolves when a chunk that a session has just produced is due. Undefined if that is now. */
+  hold(sessionId: string): Promise<void> | undefined {
     const now = performance.now();
-    const counted = now - this.#countingSince;
-    if (counted > COUNTING_MS) {
-      this.#lastCount = counted > 2 * COUNTING_MS ? 0 : this.#streams.size;
-      this.#countingSince = now;
-      this.#streams.clear();
+    if (this.#countStreams(sessionId, now) < MANY_STREAMS) return undefined;
+    const beat = Math.ceil((now + HOLD_MS) / BEAT_MS);
+    if (!this.#beats.has(beat)) {
+      const due = sleep(beat * BEAT_MS - now).then(() => void this.#beats.delete(beat));
+      this.#beats.set(beat, due);
     }
-    this.#streams.add(streamId);
-    if (Math.max(this.#lastCount, this.#streams.size) < MANY_STREAMS) return undefined;
-    return (this.#beat ??= this.#wait(BEAT_MS - (now % BEAT_MS)));
+    return this.#beats.get(beat);
   }
 
-  async #wait(ms: number): Promise<void> {
-    // A timer can fire a little early, which would leave time for a second beat right after it.
-    await sleep(Math.ceil(ms) + 1);
-    this.#beat = undefined;
+  #countStreams(sessionId: string, now: number): number {
+    const period = Math.floor(now / PERIOD_MS);
+    if (period !== this.#period) {
+      this.#streamsBefore = period === this.#period + 1 ? this.#streams.size : 0;
+      this.#period = period;
+      this.#streams.clear();
+    }
+    return Math.max(this.#streamsBefore, this.#streams.add(sessionId).size);
   }
 }

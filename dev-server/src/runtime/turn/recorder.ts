@@ -31,8 +31,9 @@ export class Recorder {
   #characters = 0;
   /** The message that the last event was a delta of. */
   #topic: string | undefined;
-  #onlyChunks = true;
-  /** Ends a wait for the pacer. */
+  /** Set while the buffer has only chunks that the pacer holds back. Resolves when they are due. */
+  #hold: Promise<void> | undefined;
+  /** Ends the wait for that. */
   #hurry: (() => void) | undefined;
   /** The tree and this session, as they were last seen. */
   #seen: TreeChange | undefined;
@@ -51,7 +52,7 @@ export class Recorder {
     if (this.#failure) return READY;
     for (const event of events) this.#add(event);
     if (!this.#draining) void this.#drain();
-    else if (!this.#mayWait) this.#hurry?.();
+    else if (!this.#hold) this.#hurry?.();
     return this.#full ? this.#room() : READY;
   }
 
@@ -70,10 +71,6 @@ export class Recorder {
     if (session) this.#seen = { tree, headers: [session] };
   }
 
-  get #mayWait(): boolean {
-    return this.#onlyChunks && !this.#full;
-  }
-
   get #full(): boolean {
     const { length } = this.#buffer;
     return (
@@ -87,22 +84,24 @@ export class Recorder {
       [this.#buffer, this.#characters] = [[], 0];
     }
     const topic = isDelta(event) ? entryTopicOf(event) : undefined;
-    this.#onlyChunks &&= topic !== undefined && topic === this.#topic;
+    const continues = topic !== undefined && topic === this.#topic;
     this.#topic = topic;
     this.#buffer.push(event);
     this.#characters += sizeOf(event);
+    if (!continues || this.#full) this.#hold = undefined;
+    else if (this.#buffer.length === 1) this.#hold = this.#worker.pacer?.hold(this.#turn.sessionId);
   }
 
   #commit<T>(work: Work<T>, streamed = false): Promise<T> {
     const [parts, last] = [this.#fullParts, this.#buffer];
-    this.#onlyChunks = true;
-    [this.#fullParts, this.#buffer, this.#characters] = [[], [], 0];
+    [this.#fullParts, this.#buffer, this.#characters, this.#hold] = [[], [], 0, undefined];
     // The worker keeps them in order, and after one has failed the others fail too.
     for (const part of parts) this.#store(part, async () => {}).catch(() => {});
     return this.#store(last, work, streamed);
   }
 
   async #store<T>(events: JournalEvent[], work: Work<T>, streamed = false): Promise<T> {
+    let drafted!: { draft: Draft; session: SessionHeader };
     const plan = async (draft: Draft): Promise<T> => {
       if (this.#failure) throw this.#failure.error;
       const session = await draft.session(this.#turn.sessionId);
@@ -111,16 +110,16 @@ export class Recorder {
       const kept = events.filter((event) => open || event.late);
       for (const event of kept) draft.append(session, event);
       if (session.parentId !== null) await passWarningsToRoot(draft, session, kept);
-      const result = await work(draft, session);
-      if (!draft.changed) {
-        const tree = { ...draft.tree, revision: draft.tree.revision - 1 };
-        this.observe({ tree, headers: [session] });
-      }
-      return result;
+      drafted = { draft, session };
+      return work(draft, session);
     };
     try {
       const seen = streamed ? () => this.#seen : undefined;
-      return await this.#worker.commit(this.#turn.rootId, plan, seen);
+      const result = await this.#worker.commit(this.#turn.rootId, plan, seen);
+      // The next chunk should not have to wait until the tree's feed has read this commit back.
+      const { draft, session } = drafted;
+      if (streamed || !draft.changed) this.observe({ tree: draft.storedTree, headers: [session] });
+      return result;
     } catch (error) {
       if (!this.#failure) {
         this.#failure = { error };
@@ -143,11 +142,10 @@ export class Recorder {
   }
 
   #gather(): Promise<void> {
-    const beat = this.#mayWait ? this.#worker.pacer?.nextBeat(this.#turn.sessionId) : undefined;
     // The rest of a burst joins its first event, and an agent that never waits starves no socket.
-    if (!beat) return nextTask();
+    if (!this.#hold) return nextTask();
     const { promise: gathered, resolve } = deferred();
-    void beat.then(resolve);
+    void this.#hold.then(resolve);
     this.#hurry = () => {
       this.#hurry = undefined;
       void nextTask().then(resolve);

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   hasPostgres,
@@ -12,7 +12,6 @@ import type { PacedServer } from "../support/paced-server.js";
 import { spawnRemote } from "../support/remote.js";
 import { many } from "../support/wire.js";
 
-/** Too few to wait for each other, so that chunks have times of their own, which take room. */
 const CHATS = 8;
 const LONG_REPLY = { chunks: 2500, chunkMs: 1 };
 const ONE_CHUNK = { chunks: 1, chunkMs: 1 };
@@ -37,6 +36,12 @@ async function caseOf(name: string, location: string, bytes: () => Promise<numbe
   return { name, ratio: stored / text, figures: `${size(stored)} for a chat of ${size(text)}` };
 }
 
+/** Without the free pages, which the next chats will fill: https://sqlite.org/fileformat.html#the_database_header */
+function bytesInUse(path: string): number {
+  const file = readFileSync(path);
+  return file.length - file.readUInt32BE(36) * file.readUInt16BE(16);
+}
+
 async function onPostgres(): Promise<Case[]> {
   if (!hasPostgres("the bytes that PostgreSQL stores")) return [];
   const postgres = await startPostgres();
@@ -56,7 +61,7 @@ async function onPostgres(): Promise<Case[]> {
 export default async function (): Promise<Row[]> {
   const file = join(scratchFolder(), "chats.db");
   const [sqlite, postgres] = await Promise.all([
-    caseOf("SQLite", file, async () => statSync(file).size),
+    caseOf("SQLite", file, async () => bytesInUse(file)),
     onPostgres(),
   ]);
   const work = "Bytes stored for each byte of a finished reply, in chunks of 4 bytes";

@@ -19,7 +19,8 @@ import { many, Wire } from "./wire.js";
 const CHUNK_MS = 20;
 /** A reply of 1 kB, which takes 5 s. */
 const REPLY = { chunks: 250, chunkMs: CHUNK_MS };
-const WARM_UP = { chunks: 50, chunkMs: CHUNK_MS };
+/** Of all the chats together. */
+const WARM_UP_CHUNKS = 6000;
 /** The prompts are spread over this long, as those of different people are. */
 const STAGGER_MS = 1000;
 
@@ -74,30 +75,32 @@ interface Database {
   cpuNow(): number;
 }
 
-/** Without a database, it measures the plain route. */
-async function measure(sessions: number, database?: Database) {
+/** Starts a server and warms it up. Without a database it is the plain route. Returns what measures it. */
+async function prepare(sessions: number, database?: Database) {
   const server = await spawnRemote<PacedServer>("paced-server.ts");
   const port = await server.call("start", database?.location);
   const chats = await many(sessions, () => (database ? ourChat : plainChat)(port));
   const cpuNow = async () => (await server.call("cpuNow")) + (database?.cpuNow() ?? 0);
-  await askAll(chats, WARM_UP);
-  const before = await cpuNow();
-  const came = await askAll(chats, REPLY);
-  const cpu = (await cpuNow()) - before;
-  const given = await server.call("given");
-  await Promise.all(chats.map((chat) => chat.close()));
-  await server.stop();
-  const delays = came.map((times, reply) => times.map((at, nth) => at - given.get(reply)![nth]!));
-  return {
-    cpu: cpu / (sessions * REPLY.chunks),
-    p95: percentile(delays.flat(), 0.95),
-    first: median(delays.map(([first]) => first!)),
+  await askAll(chats, { ...REPLY, chunks: WARM_UP_CHUNKS / sessions });
+  return async () => {
+    const before = await cpuNow();
+    const came = await askAll(chats, REPLY);
+    const cpu = (await cpuNow()) - before;
+    const given = await server.call("given");
+    await Promise.all(chats.map((chat) => chat.close()));
+    await server.stop();
+    const delays = came.map((times, reply) => times.map((at, nth) => at - given.get(reply)![nth]!));
+    return {
+      cpu: cpu / (sessions * REPLY.chunks),
+      p95: percentile(delays.flat(), 0.95),
+      first: median(delays.map(([first]) => first!)),
+    };
   };
 }
 
 async function rowsOf(work: string, sessions: number, database: Database, atMost: number) {
-  const plain = await measure(sessions);
-  const ours = await measure(sessions, database);
+  const sides = await Promise.all([prepare(sessions), prepare(sessions, database)]);
+  const [plain, ours] = [await sides[0](), await sides[1]()];
   const both = (key: keyof typeof ours): string =>
     `${duration(ours[key])}; the plain route ${duration(plain[key])}`;
   return [

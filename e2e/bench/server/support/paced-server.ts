@@ -10,7 +10,9 @@ import { cpuNow } from "../../harness/index.js";
 import { clock, replyOf, type PacedWork } from "./paced-reply.js";
 import { expose } from "./remote.js";
 
-/** For each reply, when the model gave each of its chunks. */
+const TIMER_PRECISION_MS = 1;
+
+/** For each reply, when each of its chunks was there for the server to take. */
 const given = new Map<number, number[]>();
 
 async function doStream({ prompt }: { prompt: { content: { text: string }[] }[] }) {
@@ -18,22 +20,24 @@ async function doStream({ prompt }: { prompt: { content: { text: string }[] }[] 
   const chunks = replyOf(work);
   const times: number[] = [];
   given.set(work.reply, times);
+  const began = clock();
+  const nextDue = (): number => began + (times.length + 1) * work.chunkMs;
   const stream = new ReadableStream({
     start(parts) {
-      const began = clock();
-      const next = (): void => {
+      const wait = (): void => void setTimeout(give, nextDue() - clock());
+      // A busy server does not slow a model down, so all that is due has come.
+      function give(): void {
         if (times.length === 0) parts.enqueue({ type: "text-start", id: "text" });
-        parts.enqueue({ type: "text-delta", id: "text", delta: chunks[times.length] });
-        times.push(clock());
+        do {
+          parts.enqueue({ type: "text-delta", id: "text", delta: chunks[times.length] });
+          times.push(Math.min(clock(), nextDue() + TIMER_PRECISION_MS));
+        } while (times.length < chunks.length && nextDue() <= clock());
         if (times.length < chunks.length) return wait();
         const usage = { inputTokens: { total: 10 }, outputTokens: { total: chunks.length } };
         parts.enqueue({ type: "text-end", id: "text" });
         parts.enqueue({ type: "finish", finishReason: { unified: "stop" }, usage });
         parts.close();
-      };
-      // A busy server does not slow a model down.
-      const wait = (): void =>
-        void setTimeout(next, Math.max(1, began + (times.length + 1) * work.chunkMs - clock()));
+      }
       wait();
     },
   });

@@ -9,10 +9,5 @@ export { useEntry, useEntryInfo } from "./hooks/entry.js";
 export { usePendingAsk, useRoster, useSession } from "./hooks/session.js";
 export { createAcpStore } from "./store/whole-store.js";
 export type * from "./store/index.js";
-export type { Connection, Session, SessionList } from "./store/types.js";
-
-export * from "./features/allowances/use-allowances.js";
-export * from "./features/client-tools/use-client-tool.js";
-export * from "./features/files/use-files.js";
-export * from "./features/list/use-sessions.js";
-export * from "./features/inbox/use-inbox.js";
+export type { Connection, Session } from "./store/types.js";
+export * from "./features/hooks.js";

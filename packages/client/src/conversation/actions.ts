@@ -3,7 +3,7 @@ import { textBlock, type ContentBlock } from "#protocol";
 import { TantraAcpError } from "../errors.js";
 import { clickCommand } from "./answer.js";
 import { Asks } from "./asks.js";
-import { deleteCommand, optionCommand, renameCommand } from "./commands.js";
+import { optionCommand, renameCommand } from "./commands.js";
 import { stopToolCommand, withdrawCommand } from "./commands.js";
 import type { Conversation, SavedCommand, UserCommand } from "./conversation.js";
 import { NewChat } from "./new-chat.js";
@@ -25,7 +25,6 @@ export const REVIVERS: Record<string, Reviver> = {
   withdraw: withdrawCommand,
   option: optionCommand,
   rename: renameCommand,
-  delete: deleteCommand,
   answer: (root, saved) =>
     "answer" in saved ? clickCommand(root, saved) : root.part(Asks).answerCommand(saved),
 };

@@ -5,7 +5,7 @@ import { errorAbout, type Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 import { entryKey, entryOf } from "../transcript/entries.js";
 import type { Conversation, SavedCommand, UserCommand } from "./conversation.js";
-import type { Action } from "./types.js";
+import type { CoreAction } from "./types.js";
 
 /** How a caller that awaits a command hears of its end. */
 export interface Caller<Result = unknown> {
@@ -14,7 +14,7 @@ export interface Caller<Result = unknown> {
 }
 
 /** An action, with its id if an earlier page has saved it. */
-type Given<Kind> = Extract<Action, { kind: Kind }> & Partial<SavedCommand>;
+type Given<Kind> = Extract<CoreAction, { kind: Kind }> & Partial<SavedCommand>;
 
 /** With no `caller`, a refusal becomes a notice. */
 export function requestCommand<Result>(
@@ -24,7 +24,7 @@ export function requestCommand<Result>(
     sessionId: _id,
     sent: _sent,
     ...action
-  }: Action & Partial<SavedCommand>,
+  }: { kind: string } & Partial<SavedCommand>,
   request: (peer: Peer, commandId: string) => Promise<Result>,
   caller?: Caller<Result>,
 ): UserCommand {
@@ -32,7 +32,7 @@ export function requestCommand<Result>(
     id,
     kind: action.kind,
     waitsFor: [action.kind],
-    action: action as Action,
+    action,
     saved: action,
     abandoned: caller?.reject,
     async send(peer) {
@@ -64,26 +64,6 @@ export function renameCommand(
   const request = (peer: Peer, commandId: string): Promise<unknown> =>
     rename(peer, session.id, given.title, commandId);
   return requestCommand(session, given, request, caller);
-}
-
-export function deleteCommand(
-  session: Conversation,
-  given: Given<"delete">,
-  caller?: Caller,
-): UserCommand {
-  const { id, host } = session;
-  const { lifecycle } = host.engine;
-  const command = requestCommand(session, given, (peer) => lifecycle.delete(peer, id), caller);
-  return {
-    ...command,
-    refused(error, isRetry) {
-      if (!isRetry || error.code !== "not_found") return command.refused(error, isRetry);
-      // The first attempt deleted the session, and only its answer was lost.
-      lifecycle.markMissing(id);
-      caller?.resolve({});
-      return "gone";
-    },
-  };
 }
 
 export function stopToolCommand(session: Conversation, given: Given<"stop_tool">): UserCommand {

@@ -7,7 +7,7 @@ import { isUnanswered, type Command, type Pending, type Stage } from "../session
 import { Session, type Ending } from "../session/session.js";
 import { Feed } from "./feed.js";
 import { Notices, type Notes } from "./notices.js";
-import type { Action, PendingAction, SessionState } from "./types.js";
+import type { CoreAction, CoreSessionState } from "./types.js";
 
 /** Something that a user has done in a conversation, until it has taken effect. */
 export interface UserCommand extends Command {
@@ -17,8 +17,8 @@ export interface UserCommand extends Command {
   readonly needsWriter?: boolean;
   /** It takes the writer whenever it could go. Other commands buy one claim, when they are made. */
   readonly insists?: boolean;
-  /** How it shows in `pending`. */
-  readonly action?: Action;
+  /** How it shows in `pending`. A feature has kinds of its own. */
+  readonly action?: CoreAction | { kind: string };
   /** The JSON from which the next page makes it again. Without that, it ends with this page. */
   readonly saved?: object;
   /** False while it cannot tell what to send. */
@@ -52,7 +52,7 @@ export interface SessionPart {
   /** The sessions that must stay open for it, though no component shows them. */
   readonly keepsOpen?: readonly string[];
   /** Its fields of the session's state. */
-  readonly state?: Partial<SessionState>;
+  readonly state?: object;
 }
 
 export type PartClass<Part extends SessionPart = SessionPart> = new (session: Conversation) => Part;
@@ -79,7 +79,7 @@ export interface ConversationHost {
   /** Keeps a command through a reload. With no command, it forgets that id. */
   save(commandId: string, command?: SavedCommand): void;
   /** What a session shows until its agent says otherwise. */
-  offers(): Pick<SessionState, "commands" | "suggestions">;
+  offers(): Pick<CoreSessionState, "commands" | "suggestions">;
   pageIsHidden(): boolean;
   /** An update was folded in. `entryId` is that of the entry that it is about. */
   heard(update: SessionUpdate, entryId: string | undefined): void;
@@ -151,7 +151,7 @@ export class Conversation extends Session<UserCommand> {
     return this.outbox.items.filter(isUnanswered).map(({ command }) => command);
   }
 
-  get pending(): PendingAction[] {
+  get pending(): CoreSessionState["pending"] {
     return this.outbox.items.filter(isUnanswered).flatMap(({ command: { id, action }, sent }) => {
       const status = sent ? "sending" : "held";
       return action ? { ...action, commandId: id, sessionId: this.id, status } : [];
@@ -159,7 +159,7 @@ export class Conversation extends Session<UserCommand> {
   }
 
   /** The fields that its parts add to the session's state. */
-  get state(): Partial<SessionState> {
+  get state(): Partial<CoreSessionState> {
     return Object.assign({}, ...Array.from(this.#parts.values(), (part) => part.state));
   }
 

@@ -8,10 +8,10 @@ import { optionCommand, type Caller } from "./commands.js";
 import { Conversation, type ConversationHost, type UserCommand } from "./conversation.js";
 import { commandsIn, suggestionsIn } from "./feed.js";
 import { PromptCommand, promptsIn } from "./prompts.js";
-import { BLANK_SNAPSHOT, keepEach } from "./snapshot.js";
-import type { SessionState } from "./types.js";
+import { BLANK_SUMMARY, keepEach } from "./snapshot.js";
+import type { CoreSessionState } from "./types.js";
 
-type Offers = Pick<SessionState, "configOptions" | "members" | "commands" | "suggestions">;
+type Offers = Pick<CoreSessionState, "configOptions" | "members" | "commands" | "suggestions">;
 
 /** Makes a session. The waiting prompts that have its metadata then move to that session. */
 interface CreateCommand extends UserCommand {
@@ -26,13 +26,13 @@ interface CreateCommand extends UserCommand {
  * picks, and holds its first prompts in its outbox, behind the command that creates their session.
  */
 export class NewChat extends Conversation {
-  #offers: Offers = BLANK_SNAPSHOT.summary;
+  #offers: Offers = BLANK_SUMMARY;
   /** The options as the server gave them, without the picks. */
   #defaults: ConfigOption[] = [];
   readonly #picks = new Map<string, OptionValue["value"]>();
   /** The last connection that was open. */
   #peer: Peer | undefined;
-  #created: SessionState["created"] = null;
+  #created: CoreSessionState["created"] = null;
   /** The session that was just made, until the page has had the chance to show it. */
   #successor: [Conversation, Creation["metadata"]] | undefined;
   readonly #open: (peer: Peer, creation: Creation) => Promise<Conversation>;
@@ -49,7 +49,7 @@ export class NewChat extends Conversation {
     return this.#offers;
   }
 
-  override get state(): Partial<SessionState> {
+  override get state(): Partial<CoreSessionState> {
     const unprompted = promptsIn(this).length === 0;
     const { configOptions, members, commands, suggestions } = this.#offers;
     const created = this.#created;

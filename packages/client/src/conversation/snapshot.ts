@@ -5,14 +5,14 @@ import { Asks } from "./asks.js";
 import type { Conversation } from "./conversation.js";
 import type { Aside, Feed } from "./feed.js";
 import { outboxItems } from "./prompts.js";
-import type { RosterItem, SessionPhase, SessionState } from "./types.js";
+import type { RosterItem, SessionPhase, CoreSessionState } from "./types.js";
 
 /** The part of a session's state that a streamed chunk cannot change. */
-type Summary = Omit<SessionState, "entries" | "entryKeys">;
+type Summary = Omit<CoreSessionState, "entries" | "entryKeys">;
 
 /** One conversation at one moment: what an app reads, and what the rows of a list are read from. */
 export interface Snapshot {
-  readonly state: SessionState;
+  readonly state: CoreSessionState;
   readonly summary: Summary;
   readonly view: SessionView | undefined;
   /** It goes on changing. There is none for a session that is not retained yet. */
@@ -36,7 +36,7 @@ function allRights(given: boolean): Rights {
   };
 }
 
-const BLANK_SUMMARY: Summary = {
+export const BLANK_SUMMARY: Summary = {
   phase: "waiting",
   state: null,
   running: false,
@@ -51,8 +51,6 @@ const BLANK_SUMMARY: Summary = {
   queue: NONE,
   steerable: false,
   outbox: NONE,
-  hasEarlier: false,
-  loadingEarlier: false,
   pending: NONE,
   members: NONE,
   commands: NONE,
@@ -69,14 +67,13 @@ const BLANK_SUMMARY: Summary = {
 };
 
 /** Each state without its `entries`, which a spread would build. */
-const plainFields = new WeakMap<SessionState, Omit<SessionState, "entries">>();
+const plainFields = new WeakMap<CoreSessionState, Omit<CoreSessionState, "entries">>();
 
-/** That of a session that is not retained yet, as on the server and in a first render. */
-export const BLANK_SNAPSHOT: Snapshot = {
-  state: stateOf(BLANK_SUMMARY, undefined),
-  summary: BLANK_SUMMARY,
-  view: undefined,
-};
+/** Later snapshots keep the `extra` fields, until a part of the session has values for them. */
+export function blankSnapshot(extra: object): Snapshot {
+  const summary = { ...BLANK_SUMMARY, ...extra };
+  return { state: stateOf(summary, undefined), summary, view: undefined };
+}
 
 /** Shares whatever did not change with `old`. With `onlyText`, just chunks have come since. */
 export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boolean): Snapshot {
@@ -87,7 +84,7 @@ export function takeSnapshot(session: Conversation, old: Snapshot, onlyText: boo
   return { state, summary, view, feed, turn, asides, asideCount: asides.length };
 }
 
-function stateOf(summary: Summary, view: SessionView | undefined): SessionState {
+function stateOf(summary: Summary, view: SessionView | undefined): CoreSessionState {
   const keys = view && entryKeys(view);
   const fields = { ...summary, entryKeys: keys?.length ? keys : NONE };
   const state = {
@@ -101,9 +98,12 @@ function stateOf(summary: Summary, view: SessionView | undefined): SessionState 
 }
 
 /** A copy of a state with more fields, whose `entries` is still built only when it is read. */
-export function extendState<Extra>(state: SessionState, extra: Extra): SessionState & Extra {
+export function extendState<State extends CoreSessionState, Extra>(
+  state: State,
+  extra: Extra,
+): State & Extra {
   return {
-    ...plainFields.get(state)!,
+    ...(plainFields.get(state) as State),
     ...extra,
     get entries() {
       return state.entries;
@@ -166,7 +166,7 @@ function summarize(session: Conversation, old: Summary): Summary {
     outbox.some(({ status }) => status === "held");
 
   return keep(old, {
-    ...BLANK_SUMMARY,
+    ...old,
     phase: phaseOf(session, old.phase),
     state,
     running: states.some((each) => each !== "idle" && each !== "unknown"),
@@ -205,7 +205,7 @@ function rightsIn(session: Conversation): Rights {
 
 function suggestionsOf(
   { feed, wasWhole }: Conversation,
-  offers: Pick<SessionState, "suggestions"> | undefined,
+  offers: Pick<CoreSessionState, "suggestions"> | undefined,
 ): readonly string[] {
   if (feed.view && entryKeys(feed.view).length > 0) return feed.suggestions;
   return (wasWhole && offers?.suggestions) || NONE;

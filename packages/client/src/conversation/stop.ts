@@ -8,6 +8,7 @@ import { descendants } from "../transcript/reducer.js";
 import type { Conversation, UserCommand } from "./conversation.js";
 import { idOf, type Feed } from "./feed.js";
 import { discardPrompt } from "./prompts.js";
+import type { CoreAction } from "./types.js";
 
 /** The work that a user could see, or had sent, on pressing Stop. */
 interface SeenWork {
@@ -164,7 +165,8 @@ function workIn(root: Conversation): SeenWork {
     lastKeys: [keys.at(-1), running[0]],
     sent: outbox.items.flatMap(({ command: { id, kind, action }, stage }) => {
       if (kind === "prompt") return id;
-      return stage === "parked" && action?.kind === "withdraw" ? action.promptId : [];
+      const act = action as CoreAction | undefined;
+      return stage === "parked" && act?.kind === "withdraw" ? act.promptId : [];
     }),
     prompts: [...running.map(idOf), ...[...feed.everQueued].filter((id) => !feed.hasPrompt(id))],
     children: busyChildren(root),

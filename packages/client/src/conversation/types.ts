@@ -1,4 +1,4 @@
-/** What an app reads of a session. */
+/** What an app reads of a session. The store adds what its features have to each `Core` type. */
 import type {
   AgentState,
   SlashCommand,
@@ -39,26 +39,20 @@ export interface OutboxItem {
   error?: TantraAcpError;
 }
 
-/** Something other than a prompt that a user has asked of the server. */
-export type Action =
+export type CoreAction =
   | { kind: "stop" }
   | { kind: "stop_tool"; toolCallId: string }
   | { kind: "answer"; askId: string }
   | { kind: "withdraw"; promptId: string }
-  | { kind: "steer"; promptId: string }
   | { kind: "option"; configId: string; value: string | boolean }
-  | { kind: "rename"; title: string }
-  /** An edit or a regeneration. `key` is that of the prompt. */
-  | { kind: "fork"; key: string }
-  | { kind: "delete" };
+  | { kind: "rename"; title: string };
 
-/** An action that the server has not answered yet. */
-export type PendingAction = Action & {
+export interface ActionProgress {
   commandId: string;
   sessionId: string;
   /** `held` has not left this tab, and `discard` takes it back. `sending` may have arrived. */
   status: "held" | "sending";
-};
+}
 
 /** A message from the server, or an action that failed. */
 export interface Notice {
@@ -115,20 +109,7 @@ export interface MemberUsage {
   usage: Usage;
 }
 
-/** The versions of a conversation that part at a prompt. To switch, show another of the sessions. */
-export interface Versions {
-  /** Oldest first. */
-  sessionIds: readonly string[];
-  /** The key of this prompt in each of them. Null until its turn has started. */
-  keys: readonly (string | null)[];
-  /** Which of them this session is. */
-  index: number;
-  /** A tool ran in turns that one of them left behind, and nothing has undone it. */
-  toolsRan: boolean;
-}
-
-/** What is known about an entry beyond its content. */
-export interface EntryInfo {
+export interface CoreEntryInfo {
   /** In a room, the member who wrote it. */
   author: RoomMember | undefined;
   /** On a prompt: the `submittedBy` of whoever sent it. Null if the server does not tell. */
@@ -147,24 +128,14 @@ export interface EntryInfo {
   stopReason: StopReason | null;
   /** What the agent asked after this entry, or about this call, and how each was answered. */
   asks: readonly AskRecord[];
-  /** On a prompt that has been edited or run again. */
-  versions: Versions | null;
-  /** It is a prompt that `edit` takes. */
-  canEdit: boolean;
-  /** It is the last entry of what followed from such a prompt: the place for Regenerate. */
-  canRegenerate: boolean;
 }
 
-/** One session at one moment. Whatever did not change keeps its identity. */
-export interface SessionState {
+export interface CoreSessionState<Action = { kind: string }> {
   phase: SessionPhase;
   /** Built when read, in linear time. Long lists use `Entries`, or `entryKeys` and `useEntry`. */
   readonly entries: readonly Entry[];
   /** The same array until an entry is added. */
   entryKeys: readonly string[];
-  /** With `history: "recent"`: there are entries before these, which `loadEarlier` fetches. */
-  hasEarlier: boolean;
-  loadingEarlier: boolean;
   /** What this session's own agent is doing, and how its last turn ended. */
   state: SessionView["state"];
   /** Whether this session or any of its descendants is at work or waits for an answer. */
@@ -188,7 +159,7 @@ export interface SessionState {
   /** This tab's prompts that the session does not show yet. */
   outbox: readonly OutboxItem[];
   /** The actions that wait for the server, oldest first. */
-  pending: readonly PendingAction[];
+  pending: readonly (Action & ActionProgress)[];
   /** The members, when the session is a room. */
   members: readonly RoomMember[];
   /** What the agent takes after a `/`. */
@@ -236,7 +207,6 @@ export interface SendOptions extends CreateOptions {
   steer?: boolean;
 }
 
-/** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
 export interface CoreActions {
   /**
    * Sends a prompt, also while offline, and takes the writer. Returns its command id. With no
@@ -267,23 +237,4 @@ export interface CoreActions {
   /** Takes back a failed or held prompt, or a held action. */
   discard: (commandId: string) => boolean;
   dismissNotice: (id: string) => void;
-}
-
-/** With the actions that features add. */
-export interface SessionActions extends CoreActions {
-  /**
-   * Makes a version in which a prompt reads otherwise, and resolves to that version's session id.
-   * A string keeps the prompt's files. The promise is safe to ignore.
-   */
-  edit: (
-    key: string,
-    prompt: string | ContentBlock[],
-    options?: { context?: PromptContext },
-  ) => Promise<string>;
-  /** As `edit`, with the same prompt: the one that an entry followed from, or else the last. */
-  regenerate: (key?: string) => Promise<string>;
-  /** Has a prompt that is waiting steer the running turn, as if it had been sent with `steer`. */
-  steer: (commandId: string) => Promise<void>;
-  /** Adds a page of earlier entries. Resolves once the state shows them, or a notice of failure. */
-  loadEarlier: () => Promise<void>;
 }

@@ -1,9 +1,8 @@
 import { useCallback, useSyncExternalStore } from "react";
-import { draftName, type TabStorage } from "../store/storage.js";
+import { conversationOf, draftName, type TabStorage } from "../store/storage.js";
 import { internalsOf } from "../store/store.js";
-import { conversationOf, conversations } from "../store/versions.js";
 import { useCoreStore } from "./provider.js";
-import { useRetain } from "./select.js";
+import { installReaders, useRetain } from "./select.js";
 
 export type SetDraft = (next: string | ((draft: string) => string)) => void;
 
@@ -20,8 +19,8 @@ export type SetDraft = (next: string | ((draft: string) => string)) => void;
 export function useDraft(id: string | null | undefined): [draft: string, setDraft: SetDraft] {
   const store = useCoreStore();
   useRetain(store);
-  const { notes, install } = internalsOf(store);
-  install(conversations);
+  const { notes } = internalsOf(store);
+  installReaders(store);
   const draft = useSyncExternalStore(
     notes.subscribe,
     () => read(notes, id ?? ""),

@@ -1,10 +1,12 @@
-import { useCallback, useState, useSyncExternalStore } from "react";
+import { useCallback, useMemo, useSyncExternalStore } from "react";
 import type { Entry } from "tantra-acp/client";
-import { BLANK_SNAPSHOT, entryInfoOf, keep, type EntryInfo, type Snapshot } from "#engine";
+import { entryInfoOf, Feed, keep, type Snapshot } from "#engine";
 import { entryOf } from "#entries";
+import { BLANK_SNAPSHOT } from "../store/publisher.js";
 import { internalsOf } from "../store/store.js";
+import type { CoreStore, EntryInfo } from "../store/types.js";
 import { useCoreStore } from "./provider.js";
-import { useRetain } from "./select.js";
+import { installReaders, useRetain } from "./select.js";
 
 /** `read` must return the same value for as long as nothing has changed. */
 function useRow<Value>(
@@ -26,9 +28,14 @@ function readEntry({ view }: Snapshot, key: string): Entry | undefined {
   return view && entryOf(view, key);
 }
 
-function entryInfoReader(): typeof entryInfoOf {
+export function entryInfoReader(store: CoreStore): (snapshot: Snapshot, key: string) => EntryInfo {
+  const readers = installReaders(store);
   let last: EntryInfo | undefined;
-  return (snapshot, key) => (last = keep(last!, entryInfoOf(snapshot, key)));
+  return (snapshot, key) => {
+    const { feed = new Feed("") } = snapshot;
+    const added = readers.map((reader) => reader.entryInfo?.(feed, key));
+    return (last = keep(last!, Object.assign(entryInfoOf(snapshot, feed, key), ...added)));
+  };
 }
 
 /**
@@ -46,6 +53,7 @@ export function useEntry(sessionId: string | null | undefined, key: string): Ent
 
 /** Who wrote an entry, and whether its turn is over. */
 export function useEntryInfo(sessionId: string | null | undefined, key: string): EntryInfo {
-  const [read] = useState(entryInfoReader);
+  const store = useCoreStore();
+  const read = useMemo(() => entryInfoReader(store), [store]);
   return useRow(sessionId, key, read);
 }

@@ -1,4 +1,7 @@
 import { useEffect, useMemo, useSyncExternalStore } from "react";
+import { READERS } from "../features/readers.js";
+import type { Plugin } from "../store/feature.js";
+import { internalsOf } from "../store/store.js";
 import type { AcpState, CoreStore } from "../store/types.js";
 
 /**
@@ -21,6 +24,11 @@ export function useDerived<Part, Value>(
 
 export function useRetain(store: CoreStore, sessionId?: string | null): void {
   useEffect(() => store.retain(sessionId ?? undefined), [store, sessionId]);
+}
+
+/** A reader is the small part of a feature that a page needs before the rest has loaded. */
+export function installReaders(store: CoreStore): Plugin[] {
+  return READERS.map(internalsOf(store).install);
 }
 
 export function rememberLast<Input, Output>(

@@ -1,12 +1,7 @@
 import { useMemo } from "react";
-import {
-  BLANK_SNAPSHOT,
-  extendState,
-  type PendingAsk,
-  type RosterItem,
-  type SessionState,
-} from "#engine";
-import type { Session } from "../store/types.js";
+import { extendState, type PendingAsk, type RosterItem } from "#engine";
+import { BLANK_SNAPSHOT, stateIn } from "../store/publisher.js";
+import type { Session, SessionState } from "../store/types.js";
 import { useCoreStore } from "./provider.js";
 import { rememberLast, useDerived, useRetain } from "./select.js";
 
@@ -19,7 +14,7 @@ function useSessionState<Value>(
   return useDerived(
     store,
     ({ sessions, newSession }) =>
-      (sessionId ? sessions.get(sessionId) : newSession) ?? BLANK_SNAPSHOT.state,
+      (sessionId ? sessions.get(sessionId) : newSession) ?? stateIn(BLANK_SNAPSHOT),
     derive,
   );
 }

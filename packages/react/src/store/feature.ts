@@ -1,9 +1,9 @@
 /** How a feature plugs into a store. docs/internals/development.md has an example. */
 import type { Attachments, Conversation, ConversationHost, NewChat, PartClass } from "#engine";
-import type { Reviver, SessionActions } from "#engine";
+import type { Feed, Reviver } from "#engine";
 import type { HistoryMode } from "#protocol";
 import type { TabStorage } from "./storage.js";
-import type { AcpState, AcpStore, AcpStoreOptions } from "./types.js";
+import type { AcpState, AcpStore, AcpStoreOptions, EntryInfo, SessionActions } from "./types.js";
 
 /** What a feature is given. It belongs to one user. */
 export interface Core extends ConversationHost {
@@ -49,6 +49,8 @@ export interface Plugin {
   update?(): void;
   /** Its fields of the store's state. What has not changed since `old` must keep its identity. */
   state?(old: AcpState): Partial<AcpState>;
+  /** Its fields of what `useEntryInfo` gives. Only a reader is asked. */
+  entryInfo?(feed: Feed, key: string): Partial<EntryInfo>;
   /** Hears the server's notifications that are no updates of a session. */
   notified?(method: string, params: Record<string, unknown>): void;
   /** The network, or the user, is back. */

@@ -1,37 +1,28 @@
 export { createAcpStore } from "./whole-store.js";
 export type {
-  Action,
   AskRecord,
   Compaction,
   CreateOptions,
-  Versions,
-  EntryInfo,
   MemberUsage,
   Notice,
   OutboxItem,
-  PendingAction,
   PendingAsk,
   RosterItem,
   SendOptions,
-  SessionActions,
   SessionPhase,
-  SessionState,
 } from "#engine";
 export type {
   AcpState,
   AcpStore,
   AcpStoreOptions,
+  Action,
   ConnectionState,
-  SessionListActions,
-  SessionListState,
-  FilesState,
-  InboxAsk,
-  InboxState,
-  SessionFiles,
-  UploadFile,
-  UploadState,
+  EntryInfo,
+  PendingAction,
+  SessionActions,
+  SessionState,
   StorageLike,
   StoreTiming,
-  ListedSession,
 } from "./types.js";
 export type { ListedStatus, ListFilter } from "#protocol";
+export type * from "../features/index.js";

@@ -1,13 +1,11 @@
 import { TantraAcpError } from "tantra-acp/client";
 import type { Attachments, Conversation } from "#engine";
 import type { ContentBlock } from "#protocol";
+import { ACTION_NAMES } from "../features/additions.js";
 import type { Core, Plugin } from "./feature.js";
 import { linkFor, uploadUri } from "./upload-links.js";
 
 type Action = (session: Conversation, ...args: unknown[]) => Promise<unknown>;
-
-/** The actions that `useSession` has before their features are loaded. */
-const ACTIONS = ["edit", "regenerate", "steer", "loadEarlier"] as const;
 
 export interface OnDemand extends Plugin {
   /** Installs every feature, and opens no session until `then` has heard whether their code came. */
@@ -23,12 +21,12 @@ export function onDemand(core: Core): OnDemand {
   /** The links of the files that wait for their feature, or why that has not come. */
   const waiting = new Map<ContentBlock, TantraAcpError | undefined>();
   let delays = 0;
-  let needsPaging = core.options.history === "recent";
+  let wantsRecent = core.options.history === "recent";
 
   async function load(): Promise<void> {
     try {
-      for (const feature of Object.values(await import("../features/index.js")))
-        core.install<Plugin>(feature);
+      const { FEATURES } = await import("../features/index.js");
+      for (const feature of FEATURES) core.install(feature);
     } catch (cause) {
       throw missing(cause);
     }
@@ -67,7 +65,7 @@ export function onDemand(core: Core): OnDemand {
   };
 
   const actions: Record<string, Action> = {};
-  for (const name of ACTIONS) {
+  for (const name of ACTION_NAMES) {
     actions[name] = (session, ...args) => {
       const result = load().then(() => {
         const action = core.find((plugin) => plugin.actions?.[name]) as Action;
@@ -83,9 +81,9 @@ export function onDemand(core: Core): OnDemand {
 
   function update(): void {
     // If the code cannot be fetched, sessions open whole.
-    if (needsPaging && !core.find((plugin) => plugin.history))
+    if (wantsRecent && !core.find((plugin) => plugin.history))
       loadFirst((error) => error && core.report(error));
-    needsPaging = false;
+    wantsRecent = false;
   }
 
   return {

@@ -1,6 +1,13 @@
-import { BLANK_SNAPSHOT, entryInfoDiffers, idOf, takeSnapshot } from "#engine";
+import { blankSnapshot, entryInfoDiffers, idOf, takeSnapshot } from "#engine";
 import type { Conversation, Snapshot } from "#engine";
-import type { AcpState } from "./types.js";
+import { BLANK_SESSION } from "../features/additions.js";
+import type { AcpState, SessionState } from "./types.js";
+
+/** That of a session that is not retained yet, as on the server and in a first render. */
+export const BLANK_SNAPSHOT = blankSnapshot(BLANK_SESSION);
+
+/** Each snapshot follows from the blank one, and so has the fields of the features. */
+export const stateIn = ({ state }: Snapshot): SessionState => state as SessionState;
 
 /** A hidden tab gets no animation frames. */
 const HIDDEN_TAB_MS = 100;
@@ -86,7 +93,10 @@ export class Publisher {
       everyRow ||= !old || entryInfoDiffers(old, next);
       this.#snapshots.set(session.id, next);
     }
-    const states = Array.from(this.#snapshots, ([id, { state }]) => [id, state] as const);
+    const states = Array.from(
+      this.#snapshots,
+      ([id, snapshot]) => [id, stateIn(snapshot)] as const,
+    );
     commit(changed ? new Map(states) : undefined);
     for (const id of everyRow ? this.#rows.keys() : touched) {
       this.#rows.get(id)?.forEach((listener) => listener());

@@ -1,4 +1,4 @@
-import type { SavedCommand } from "#engine";
+import type { Notes, SavedCommand } from "#engine";
 import { newCommandId } from "#protocol";
 import { isRecord } from "#rpc";
 import type { AcpStoreOptions, StorageLike } from "./types.js";
@@ -7,6 +7,16 @@ import type { AcpStoreOptions, StorageLike } from "./types.js";
 const VERSION = 2;
 
 export const draftName = (id: string): string => `draft:${id}`;
+
+/** The conversation that a session shares with others, and so its draft and its row. Empty if it shares none. */
+export function conversationOf(notes: Notes, sessionId: string): string {
+  return notes.get(`conversation:${sessionId}`);
+}
+
+/** It is stored, so that it is known before a session has loaded, also after a reload. */
+export function noteConversation(notes: Notes, conversationId: string, sessionIds: string[]): void {
+  for (const id of sessionIds) notes.set(`conversation:${id}`, conversationId);
+}
 
 const earlyKey = (presumed: string): string => `:v${VERSION}:early:${presumed}`;
 

@@ -1,17 +1,17 @@
 import { createStore } from "zustand/vanilla";
 import { TantraAcpError } from "tantra-acp/client";
-import { Asks, BLANK_SNAPSHOT, Conversation, Engine, keep, NewChat, restore } from "#engine";
+import { Asks, Conversation, Engine, keep, NewChat, restore } from "#engine";
 import { REVIVERS, sessionActions, takeSnapshot } from "#engine";
-import type { Reviver, SavedCommand, SessionActions } from "#engine";
+import type { Reviver, SavedCommand } from "#engine";
 import { newCommandId } from "#protocol";
+import { ACTION_NAMES, BLANK_STATE } from "../features/additions.js";
 import type { Core, Feature, Plugin } from "./feature.js";
 import { onDemand } from "./on-demand.js";
 import { pageIsHidden, watchPage } from "./page.js";
-import { frameScheduler, Publisher } from "./publisher.js";
+import { BLANK_SNAPSHOT, frameScheduler, Publisher, stateIn } from "./publisher.js";
 import { Retention, Uplink } from "./retention.js";
 import { draftName, type TabStorage } from "./storage.js";
-import { UNLOADED } from "./types.js";
-import type { AcpState, AcpStoreOptions, CoreStore, StoreTiming } from "./types.js";
+import type { AcpState, AcpStoreOptions, CoreStore, SessionActions, StoreTiming } from "./types.js";
 
 const TIMING: StoreTiming = {
   sessionGraceMs: 30_000,
@@ -135,9 +135,8 @@ export function createUserStore(
   const { setState, ...state } = createStore<AcpState>(() => ({
     connection: connectionState(),
     sessions: new Map(),
-    list: UNLOADED,
-    filteredLists: {},
-    newSession: BLANK_SNAPSHOT.state,
+    newSession: stateIn(BLANK_SNAPSHOT),
+    ...BLANK_STATE,
   }));
 
   function connectionState(): AcpState["connection"] {
@@ -179,7 +178,7 @@ export function createUserStore(
   function actionsOf(sessionId: string | null | undefined): SessionActions {
     const session = (): Conversation => conversation(sessionId ?? "");
     const actions: Record<string, unknown> = { ...sessionActions(session) };
-    for (const name of Object.keys(standIn.actions!) as (keyof SessionActions)[]) {
+    for (const name of ACTION_NAMES) {
       actions[name] = (...args: unknown[]) => {
         const action = find((plugin) => plugin.actions?.[name]) as (...all: unknown[]) => unknown;
         return action(session(), ...args);
@@ -266,7 +265,7 @@ export function createUserStore(
       const next = { ...old, sessions: sessions ?? old.sessions };
       if (!textAlone) {
         newChatSnapshot = takeSnapshot(newChat, newChatSnapshot, false);
-        next.newSession = newChatSnapshot.state;
+        next.newSession = stateIn(newChatSnapshot);
         next.connection = keep(old.connection, connectionState());
         for (const plugin of plugins.values()) Object.assign(next, plugin.state?.(old));
       }

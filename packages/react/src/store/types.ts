@@ -1,8 +1,29 @@
 import type { StoreApi } from "zustand/vanilla";
 import type { ClientOptions, ClientState, SignIn, TantraAcpError } from "tantra-acp/client";
-import type { CreateOptions, PendingAction, SessionActions, SessionState } from "#engine";
-import type { Notice, PendingAsk } from "#engine";
-import type { ContentBlock, FileLimits, ListedStatus, ResourceLink, SessionInfo } from "#protocol";
+import type { ActionProgress, CoreAction, CoreActions } from "#engine";
+import type { CoreEntryInfo, CoreSessionState } from "#engine";
+import type {
+  FeatureAcpState,
+  FeatureAcpStore,
+  FeatureAcpStoreOptions,
+} from "../features/additions.js";
+import type { FeatureAction, FeatureEntryInfo } from "../features/additions.js";
+import type { FeatureSessionActions, FeatureSessionState } from "../features/additions.js";
+
+/** Something other than a prompt that a user has asked of the server. */
+export type Action = CoreAction | FeatureAction;
+
+/** An action that the server has not answered yet. */
+export type PendingAction = Action & ActionProgress;
+
+/** What is known about an entry beyond its content. */
+export interface EntryInfo extends CoreEntryInfo, FeatureEntryInfo {}
+
+/** One session at one moment. Whatever did not change keeps its identity. */
+export interface SessionState extends CoreSessionState<Action>, FeatureSessionState {}
+
+/** Safe to fire and forget: a failure shows in `outbox` or `notices`. */
+export interface SessionActions extends CoreActions, FeatureSessionActions {}
 
 /** A session's state and actions. */
 export interface Session extends SessionState, SessionActions {}
@@ -35,140 +56,12 @@ export interface Connection extends ConnectionState {
   retry: () => void;
 }
 
-/** A conversation in the list. Against a server with no live list, each is `idle` and read. */
-export interface ListedSession extends SessionInfo {
-  /** Of its versions and their subagents together. */
-  status: ListedStatus;
-  /** A turn has ended, or an ask has been raised, since this user last had it on a visible page. */
-  unread: boolean;
-  /** If it has been edited or regenerated: the versions that are loaded, this one among them. */
-  versionIds?: readonly string[];
-  /** Those of them that are not idle. */
-  busyIds?: readonly string[];
-  /** It has been edited or regenerated, whether or not the other versions are loaded. */
-  versioned?: true;
-  /** It is listed because the server's `shared` gives it to this user. */
-  shared?: true;
-  /** Present if the server's `policy` would refuse either. */
-  can?: { rename: boolean; delete: boolean };
-}
-
-export interface SessionListState {
-  /** Most recently active first; against a server with no live list, newest first. */
-  sessions: readonly ListedSession[];
-  loading: boolean;
-  /** The last failure of a load, `create`, `rename` or `delete`. */
-  error: TantraAcpError | null;
-  hasMore: boolean;
-  /** The renames and deletions that wait for the server. */
-  pending: readonly PendingAction[];
-  /** How many conversations need an answer, whatever is filtered or loaded. */
-  waitingCount: number;
-}
-
-export const UNLOADED: SessionListState = {
-  sessions: [],
-  loading: true,
-  error: null,
-  hasMore: false,
-  pending: [],
-  waitingCount: 0,
-};
-
-/** The promises reject for a caller that awaits them, and are safe to ignore. */
-export interface SessionListActions {
-  loadMore: () => void;
-  refresh: () => void;
-  /** Creates a session, once connected, and resolves to its id. */
-  create: {
-    // Two signatures, so that `create` fits as a click handler.
-    (): Promise<string>;
-    (options?: CreateOptions): Promise<string>;
-  };
-  /** Needs the extensions. */
-  rename: (sessionId: string, title: string) => Promise<void>;
-  delete: (sessionId: string) => Promise<void>;
-  /** Takes back a held rename or deletion, whose promise then rejects with `closed`. */
-  discard: (commandId: string) => void;
-}
-
-/** The list's state and actions. */
-export interface SessionList extends SessionListState, SessionListActions {}
-
-/** An ask as the inbox shows it. */
-export type InboxAsk = PendingAsk & {
-  /** The user that the agent works for. */
-  requestedBy: string | null;
-  /** In ISO 8601. */
-  raisedAt: string;
-  /** The conversation that it is in, if this user may open that. */
-  chat: { sessionId: string; title: string | null } | null;
-};
-
-export interface InboxState {
-  /** Oldest first. */
-  asks: readonly InboxAsk[];
-  /** How many this user may answer, loaded or not. */
-  count: number;
-  /** The server stopped counting, so there may be more than `count`. */
-  capped: boolean;
-  loading: boolean;
-  /** False for a server without the extensions, which has no inbox. */
-  available: boolean;
-  /** The answers from here that did not count, and a failure to load. */
-  notices: readonly Notice[];
-}
-
-/** Puts a file in the app's own storage. The link is what the agent and the transcript get. */
-export type UploadFile = (
-  file: File,
-  options: { signal: AbortSignal; onProgress: (fraction: number) => void },
-) => Promise<ResourceLink>;
-
-export interface UploadState {
-  status: "uploading" | "ready" | "failed";
-  /** From 0 to 1. */
-  progress: number;
-  /** Its message names the file and the cause. */
-  error?: TantraAcpError;
-}
-
-export interface FilesState {
-  /** What may be attached. Null until the server has been reached, and if it takes no files. */
-  limits: FileLimits | null;
-  /** By the `uri` of the link that `attach` gave. */
-  uploads: ReadonlyMap<string, UploadState>;
-}
-
-/** A store's uploads and downloads. */
-export interface SessionFiles {
-  getState: () => FilesState;
-  subscribe: (listener: () => void) => () => void;
-  /**
-   * Starts to upload a file before its prompt is sent, and returns a link for `send`'s `files`.
-   * Given such a link from an earlier page or a removed prompt, it takes that upload up again.
-   */
-  attach: (file: File | ContentBlock) => ContentBlock;
-  /** Stops an upload that no prompt will use. */
-  remove: (link: ContentBlock) => void;
-  /**
-   * The bytes of a file in a session's transcript or outbox. Unless it is a picture, the blob's
-   * type is `application/octet-stream`, so that a URL of it never runs as a page.
-   */
-  read: (sessionId: string | undefined, block: ContentBlock) => Promise<Blob>;
-}
-
-export interface AcpState {
+export interface AcpState extends FeatureAcpState {
   connection: ConnectionState;
   /** The sessions that are retained, or were a moment ago. */
   sessions: ReadonlyMap<string, SessionState>;
-  list: SessionListState;
-  /** The lists that `useSessions` has been asked to filter. The keys are its own. */
-  filteredLists: Readonly<Record<string, SessionListState>>;
   /** What a chat with no session shows: the agent's options, members, commands and suggestions. */
   newSession: SessionState;
-  /** There once `useInbox` has been used. */
-  inbox?: InboxState;
 }
 
 /** The part of the standard `Storage` that the store uses. */
@@ -185,7 +78,8 @@ export interface StoreTiming {
   answerMs: number;
 }
 
-export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "webSocketFactory"> {
+export interface AcpStoreOptions
+  extends Pick<ClientOptions, "url" | "cwd" | "webSocketFactory">, FeatureAcpStoreOptions {
   /** In a store, `reconnectStableMs` is 1 s by default. */
   timing?: ClientOptions["timing"] & Partial<StoreTiming>;
   /**
@@ -204,8 +98,6 @@ export interface AcpStoreOptions extends Pick<ClientOptions, "url" | "cwd" | "we
   storageKey?: string;
   /** Decides when changes are published. Default: at the next animation frame. */
   scheduler?: (publish: () => void) => void;
-  /** Keeps files in storage of your own, in place of the server's. */
-  upload?: UploadFile;
   /** Makes the command id of each prompt: a lowercase UUID, never repeated. Default: random. */
   newCommandId?: () => string;
   /** Hears of each failure, for logging: a `TantraAcpError`, or an `Error` from the storage. */
@@ -225,9 +117,4 @@ export interface CoreStore extends Omit<StoreApi<AcpState>, "setState"> {
 }
 
 /** A store with all its features. */
-export interface AcpStore extends CoreStore {
-  /** The actions of the session list. It is loaded by the first `refresh`, and then kept fresh. */
-  list: SessionListActions;
-  /** Uploads and downloads. */
-  files: SessionFiles;
-}
+export interface AcpStore extends CoreStore, FeatureAcpStore {}

@@ -1,5 +1,4 @@
-import * as features from "../features/index.js";
-import type { Plugin } from "./feature.js";
+import { FEATURES } from "../features/index.js";
 import { internalsOf } from "./store.js";
 import type { AcpStore, AcpStoreOptions, CoreStore } from "./types.js";
 import { createCoreStore } from "./users.js";
@@ -7,8 +6,7 @@ import { createCoreStore } from "./users.js";
 /** Installs every feature in a store. */
 export function makeWhole(store: CoreStore): AcpStore {
   const { install } = internalsOf(store);
-  for (const feature of Object.values(features))
-    Object.assign(store, install<Plugin>(feature).members);
+  for (const feature of FEATURES) Object.assign(store, install(feature).members);
   return store as AcpStore;
 }
 

@@ -1,10 +1,11 @@
 import { TantraAcpError } from "tantra-acp/client";
-import { BLANK_SNAPSHOT, takeSnapshot } from "#engine";
+import { takeSnapshot } from "#engine";
 import type { Conversation, Peer, Snapshot } from "#engine";
 import { FIND_CHAT, newCommandId, type FindChat, type FoundChat } from "#protocol";
 import type { Core, Plugin } from "../store/feature.js";
+import { BLANK_SNAPSHOT } from "../store/publisher.js";
 import { internalsOf } from "../store/store.js";
-import type { AcpStore } from "../store/types.js";
+import type { AcpStore, SessionState } from "../store/types.js";
 
 /** Tells of each change in a store, also of those that its state does not show. */
 function changes(core: Core): Plugin & { core: Core; listeners: Set<() => void> } {
@@ -92,7 +93,7 @@ export class ChatLink {
     this.#undo.push(this.store.retain(sessionId));
     const session = (this.session = this.#core.conversation(sessionId));
     await this.untilCurrent();
-    for (let view; session.state.hasEarlier && view !== session.feed.view;) {
+    for (let view; (session.state as SessionState).hasEarlier && view !== session.feed.view;) {
       view = session.feed.view;
       await this.store.session(sessionId).loadEarlier();
     }

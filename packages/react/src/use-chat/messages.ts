@@ -3,7 +3,7 @@ import type { FileUIPart, UIMessage } from "ai";
 import { TantraAcpError } from "tantra-acp/client";
 import { bytesOf, fileFieldsOf, fileOf, fromBase64, inlineBytes } from "#protocol";
 import { storedFileId, textBlock, toBase64, type ContentBlock } from "#protocol";
-import type { SessionFiles } from "../store/types.js";
+import type { SessionFiles } from "../features/files/api.js";
 import { linkFor } from "../store/upload-links.js";
 
 /** A `data:` URL becomes an upload. Any other address stays a link, which no server fetches. */

@@ -3,7 +3,7 @@ import { createAcpStore } from "tantra-acp/react";
 import { AcpServer, MemoryStore, Runtime } from "tantra-acp/server";
 import { onTestFinished } from "vitest";
 import { MemorySocket } from "../../../../dev-server/src/transports/memory.js";
-import { entryInfoOf } from "#engine";
+import { entryInfoReader } from "../../src/hooks/entry.js";
 import { internalsOf } from "../../src/store/store.js";
 
 /** A server with small pages. Other options are the server's. */
@@ -66,7 +66,7 @@ export async function pagedServer(agent, options = {}) {
         shown() {
           const { entries, entryKeys, compactions, usage, plan, commands, roster } = now();
           const snapshot = internalsOf(store).publisher.snapshotOf(sessionId);
-          const infos = entryKeys.map((key) => entryInfoOf(snapshot, key));
+          const infos = entryKeys.map((key) => entryInfoReader(store)(snapshot, key));
           const shown = { entries, infos, compactions, usage, plan, commands, roster };
           return JSON.parse(JSON.stringify(shown));
         },

@@ -33,7 +33,7 @@ class Told implements SessionPart {
   }
 }
 
-export function allowances(core: Core): Allowances {
+export default function allowances(core: Core): Allowances {
   const shown = createStore<Record<string, readonly ShownAllowance[]>>(() => ({}));
   return {
     Part: Told,

@@ -2,7 +2,7 @@ import { useMemo, useSyncExternalStore } from "react";
 import { useCoreStore } from "../../hooks/provider.js";
 import { useRetain } from "../../hooks/select.js";
 import { internalsOf } from "../../store/store.js";
-import { allowances as feature, type ShownAllowance } from "./allowances.js";
+import feature, { type ShownAllowance } from "./allowances.js";
 
 /** A tool that runs without asking in this conversation, because this user chose "Always allow". */
 export interface SessionAllowance extends ShownAllowance {

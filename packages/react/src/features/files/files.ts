@@ -3,7 +3,7 @@ import type { Attachments, Peer } from "#engine";
 import { essenceOf, fileOf, inlineBytes, isPicture, storedFileId, UNKNOWN_TYPE } from "#protocol";
 import type { ContentBlock, FileLimits, ResourceLink } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
-import type { FilesState, SessionFiles } from "../../store/types.js";
+import type { FilesState, SessionFiles } from "./api.js";
 import { fileBehind, linkFor, uploadUri } from "../../store/upload-links.js";
 import { Channel } from "./channel.js";
 import { Downloads } from "./downloads.js";
@@ -16,7 +16,7 @@ const KEPT_WHEN_STOPPED = 30;
 const NO_FILES: FileLimits = { accepts: [], maxFileBytes: 0, maxFiles: 0 };
 const ANY_FILES: FileLimits = { accepts: ["*/*"], maxFileBytes: Infinity, maxFiles: Infinity };
 
-export function files(core: Core): Transfers {
+export default function files(core: Core): Transfers {
   return new Transfers(core);
 }
 

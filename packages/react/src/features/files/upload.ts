@@ -2,7 +2,7 @@ import { bytesOf, linkTo, objectionTo, toBase64 } from "#protocol";
 import type { FileInfo, FileLimits, ResourceLink } from "#protocol";
 import { TantraAcpError } from "tantra-acp/client";
 import { hasCode } from "#engine";
-import type { UploadFile, UploadState } from "../../store/types.js";
+import type { UploadFile, UploadState } from "./api.js";
 import type { Channel } from "./channel.js";
 import { inspect } from "./file-type.js";
 import type { SavedUpload, UploadStorage } from "./upload-storage.js";

@@ -2,8 +2,8 @@ import { useSyncExternalStore } from "react";
 import { useCoreStore } from "../../hooks/provider.js";
 import { useRetain } from "../../hooks/select.js";
 import { internalsOf } from "../../store/store.js";
-import type { FilesState } from "../../store/types.js";
-import { files } from "./files.js";
+import type { FilesState } from "./api.js";
+import files from "./files.js";
 
 /**
  * What may be attached, and how far each upload is. The component renders when the selected value

@@ -5,7 +5,8 @@ import { entryKeys, entryOf } from "#entries";
 import { isTextBlock, newCommandId, textBlock } from "#protocol";
 import type { ContentBlock, NewSessionResult, PromptContext } from "#protocol";
 import type { Plugin } from "../../store/feature.js";
-import { conversationOf, noteVersions } from "../../store/versions.js";
+import { conversationOf, noteConversation } from "../../store/storage.js";
+import type { ForksAction } from "./api.js";
 
 interface ForkRequest {
   /** The entry of the prompt that is replaced. */
@@ -16,12 +17,13 @@ interface ForkRequest {
 }
 
 interface ForkCommand extends UserCommand {
+  readonly action: ForksAction;
   readonly saved: { request: ForkRequest };
   /** The id of the fork. */
   readonly result: Promise<string>;
 }
 
-export function forks(): Plugin {
+export default function forks(): Plugin {
   return {
     Part: ReleasedFork,
     actions: { edit, regenerate },
@@ -109,7 +111,7 @@ function forkCommand(session: Conversation, request: ForkRequest, id: string): F
       const _meta = { tantra: { commandId: id }, "tantra-acp": extras };
       const params = { sessionId: session.id, cwd: engine.lifecycle.cwd, cursorId, _meta };
       const { sessionId } = await peer.call<NewSessionResult>("session/fork", params);
-      noteVersions(notes, conversationOf(notes, session.id) || session.id, [sessionId]);
+      noteConversation(notes, conversationOf(notes, session.id) || session.id, [sessionId]);
       resolve(sessionId);
       attachments.release(blocks, false);
       return "gone";

@@ -5,7 +5,7 @@ import { INBOX_CHANGED, listOf, newCommandId, UNWATCH_INBOX, WATCH_INBOX } from 
 import type { AskResult, InboxChanged, InboxEntry, WatchInbox } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
 import { draftName } from "../../store/storage.js";
-import type { InboxAsk, InboxState } from "../../store/types.js";
+import type { InboxAsk, InboxState } from "./api.js";
 
 /** Marks the notices about answers that were given in the inbox. */
 const NOTICE = "inbox:";

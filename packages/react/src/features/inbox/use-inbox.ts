@@ -3,7 +3,7 @@ import { MAX_INBOX_ASKS } from "#protocol";
 import { useCoreStore } from "../../hooks/provider.js";
 import { useDerived, useRetain } from "../../hooks/select.js";
 import { internalsOf } from "../../store/store.js";
-import type { InboxState } from "../../store/types.js";
+import type { InboxState } from "./api.js";
 import { inbox as inboxFeature, UNLOADED_INBOX } from "./inbox.js";
 
 export interface InboxOptions {

@@ -1,10 +1,11 @@
 import type { TantraAcpError } from "tantra-acp/client";
-import { deleteCommand, discard, keep, keepEach, renameCommand } from "#engine";
+import { discard, keep, keepEach, renameCommand, requestCommand } from "#engine";
 import type { Conversation, CreateOptions, Caller, Peer, SessionPart, UserCommand } from "#engine";
 import { searchKey, type ListChanged, type ListFilter, type SessionUpdate } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
-import { UNLOADED } from "../../store/types.js";
-import type { ListedSession, SessionListActions, SessionListState } from "../../store/types.js";
+import { UNLOADED } from "./api.js";
+import type { ListedSession, SessionListActions, SessionListState } from "./api.js";
+import type { ListAction } from "./api.js";
 import { OpenRows } from "./open-rows.js";
 import { Pager } from "./pager.js";
 import { Rows } from "./rows.js";
@@ -23,7 +24,7 @@ export function filterKey({ query = "", status, unread }: ListFilter): string {
 }
 
 /** The user's sessions, a page at a time. Nothing is loaded until the first `refresh`. */
-export function list(core: Core): List {
+export default function list(core: Core): List {
   const rows = new Rows();
   const openRows = new OpenRows(core, rows);
   const all = new Pager({});
@@ -47,7 +48,7 @@ export function list(core: Core): List {
     const actions = core.engine.sessions.all().flatMap((session) => session.pending);
     pending = keepEach(
       pending,
-      actions.filter(({ kind }) => kind === "rename" || kind === "delete"),
+      actions.filter(({ kind }) => kind === "rename" || kind === "delete") as typeof pending,
     );
     openRows.noteChoices();
     if (peer !== core.engine.openPeer) rows.nextGeneration();
@@ -211,6 +212,7 @@ export function list(core: Core): List {
   return {
     Part: RowKeeper,
     members: { list: actions },
+    revivers: { delete: deleteCommand },
     update,
     retain,
     loadMore,
@@ -222,6 +224,22 @@ export function list(core: Core): List {
       for (const row of sessions) rows.add(row);
       for (const sessionId of removed) rows.remove(sessionId);
       core.changed();
+    },
+  };
+}
+
+function deleteCommand(session: Conversation, given: ListAction, caller?: Caller): UserCommand {
+  const { id, host } = session;
+  const { lifecycle } = host.engine;
+  const command = requestCommand(session, given, (peer) => lifecycle.delete(peer, id), caller);
+  return {
+    ...command,
+    refused(error, isRetry) {
+      if (!isRetry || error.code !== "not_found") return command.refused(error, isRetry);
+      // The first attempt deleted the session, and only its answer was lost.
+      lifecycle.markMissing(id);
+      caller?.resolve({});
+      return "gone";
     },
   };
 }

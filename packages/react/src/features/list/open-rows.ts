@@ -1,6 +1,6 @@
 import type { ListPage, ListRow, SessionInfo } from "#protocol";
 import type { Core } from "../../store/feature.js";
-import { conversationOf } from "../../store/versions.js";
+import { conversationOf } from "../../store/storage.js";
 import { plainRow, WATCH_LIST } from "./pager.js";
 import type { Rows, Shown } from "./rows.js";
 

@@ -1,5 +1,5 @@
 import { searchKey, type ListFilter, type ListRow } from "#protocol";
-import type { ListedSession } from "../../store/types.js";
+import type { ListedSession } from "./api.js";
 
 /** A row, and the generation of the list in which the server last vouched for it. */
 interface Known {

@@ -1,11 +1,14 @@
 import { useCallback, useEffect, useMemo, useSyncExternalStore } from "react";
 import type { ListFilter } from "#protocol";
 import { useCoreStore } from "../../hooks/provider.js";
-import { useDerived, useRetain } from "../../hooks/select.js";
+import { installReaders, useDerived, useRetain } from "../../hooks/select.js";
+import { conversationOf } from "../../store/storage.js";
 import { internalsOf } from "../../store/store.js";
-import { UNLOADED, type SessionList, type SessionListState } from "../../store/types.js";
-import { conversationOf, conversations } from "../../store/versions.js";
-import { filterKey, list as listFeature } from "./list.js";
+import { UNLOADED, type SessionListActions, type SessionListState } from "./api.js";
+import listFeature, { filterKey } from "./list.js";
+
+/** The list's state and actions. */
+export interface SessionList extends SessionListState, SessionListActions {}
 
 /**
  * The user's sessions, most recently active first, a page at a time. It follows every change.
@@ -50,7 +53,7 @@ export function useBusyVersions(sessionId: string | null | undefined): readonly 
   const store = useCoreStore();
   useRetain(store, sessionId);
   const { notes, install } = internalsOf(store);
-  install(conversations);
+  installReaders(store);
   const list = install(listFeature);
   const hasVersions = useSyncExternalStore(
     notes.subscribe,

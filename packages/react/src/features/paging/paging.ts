@@ -1,11 +1,12 @@
 import type { TantraAcpError } from "tantra-acp/client";
-import { Feed, prepend, type Conversation, type SessionPart, type SessionState } from "#engine";
+import { Feed, prepend, type Conversation, type SessionPart } from "#engine";
 import { entryKey, entryOf } from "#entries";
 import { listOf, type HistoryPage, type SessionUpdate } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
+import type { PagingSessionState } from "./api.js";
 
 /** With `history: "recent"`, sessions open at their last entries, and load the rest in pages. */
-export function paging({ options }: Core): Plugin {
+export default function paging({ options }: Core): Plugin {
   return {
     Part: Pages,
     history: options.history,
@@ -36,7 +37,7 @@ class Pages implements SessionPart {
     this.#session = session;
   }
 
-  get state(): Partial<SessionState> {
+  get state(): PagingSessionState {
     return { hasEarlier: this.#earlier !== undefined, loadingEarlier: this.#load !== undefined };
   }
 

@@ -1,8 +1,9 @@
 /** "Send now": has a prompt that is already queued steer the running turn. */
 import { NewChat, requestCommand, type Conversation, type UserCommand } from "#engine";
 import type { Plugin } from "../../store/feature.js";
+import type { SteeringAction } from "./api.js";
 
-export function steering(): Plugin {
+export default function steering(): Plugin {
   return {
     actions: {
       async steer({ root }, promptId) {
@@ -15,9 +16,10 @@ export function steering(): Plugin {
 
 function steerCommand(root: Conversation, saved: { promptId: string }): UserCommand {
   const { promptId } = saved;
+  const action: SteeringAction = { ...saved, kind: "steer" };
   const params = { sessionId: root.id, commandId: promptId };
   return {
-    ...requestCommand(root, { ...saved, kind: "steer" }, (peer) =>
+    ...requestCommand(root, action, (peer) =>
       peer.call("_tantra_acp/session/steer_prompt", params),
     ),
     waitsFor: ["prompt", "stop", "withdraw", "steer"],

@@ -26,7 +26,10 @@ export interface Creation {
  * profile, and the others say where they depart from it.
  */
 export class Dialect {
-  /** The server speaks our version of the tantra-acp extensions. */
+  /**
+   * The server speaks our version of the tantra-acp extensions. Only then does it say when the writer
+   * is free, report a repeated prompt as a duplicate, and take one prompt out of its queue.
+   */
   readonly extensions: boolean = false;
   /** The server has another version of the extensions, so the two speak only the profile. */
   readonly versionMismatch: boolean = false;
@@ -36,12 +39,6 @@ export class Dialect {
   readonly takesAnyLink: boolean = false;
   /** The server lists the pending asks of a tree, to readers too. */
   readonly listsAsks: boolean = false;
-  /** The server says when the writer is free, and has a claim that displaces nobody. */
-  readonly tellsVacancy: boolean = false;
-  /** The server reports a repeated prompt as a duplicate, so the client knows that it will not show. */
-  readonly namesDuplicates: boolean = false;
-  /** The server can take one prompt out of the queue. */
-  readonly withdraws: boolean = false;
   /** When `stop` resolves, the server has acted on it, or has sent a notice of why not. */
   readonly confirmsStop: boolean = false;
   /** The server may answer a prompt only once the running turn has ended. */
@@ -127,9 +124,6 @@ export class MismatchedDialect extends Dialect {
 export class ExtendedDialect extends Dialect {
   override readonly extensions = true;
   override readonly listsAsks = true;
-  override readonly tellsVacancy = true;
-  override readonly namesDuplicates = true;
-  override readonly withdraws = true;
   override readonly confirmsStop = true;
   override readonly renames = true;
 

@@ -106,7 +106,7 @@ export function withdrawCommand(root: Conversation, given: Given<"withdraw">): U
       const isQueued = view?.queue.some(({ commandId }) => commandId === promptId);
       if (root.phase === "missing") return "gone";
       if (stage === "sending" || !root.isCaughtUp) return undefined;
-      if (isQueued) return root.dialect.withdraws ? "waiting" : undefined;
+      if (isQueued) return root.dialect.extensions ? "waiting" : undefined;
       return everQueued.has(promptId) || root.feed.hasPrompt(promptId) ? "gone" : undefined;
     },
   };

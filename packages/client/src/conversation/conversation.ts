@@ -142,7 +142,7 @@ export class Conversation extends Session<UserCommand> {
   /** It only reads, and will go on so until its user acts. */
   get isReader(): boolean {
     const { name } = this.writer;
-    const decided = name === "unknown" && !this.dialect.tellsVacancy;
+    const decided = name === "unknown" && !this.dialect.extensions;
     return this.isLive && (name === "reading" || name === "vacant" || decided);
   }
 
@@ -313,7 +313,7 @@ export class Conversation extends Session<UserCommand> {
     const inUse =
       !this.host.pageIsHidden() || this.wroteLast || this.unanswered.some((it) => it.needsWriter);
     if (name === "wanted" || insists) void this.#claim(peer, false);
-    else if (name === "vacant" && this.dialect.tellsVacancy && inUse) void this.#claim(peer, true);
+    else if (name === "vacant" && this.dialect.extensions && inUse) void this.#claim(peer, true);
   }
 
   async #claim(peer: Peer, conditional: boolean): Promise<void> {

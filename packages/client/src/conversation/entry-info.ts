@@ -1,17 +1,50 @@
 /** What is known about an entry beyond its content. It is worked out only if a page asks. */
-import { entryOf } from "../transcript/entries.js";
+import type { StopReason } from "#protocol";
+import { entryKey, entryOf } from "../transcript/entries.js";
 import { outcomeOf } from "../transcript/tool.js";
-import { idOf, type Feed } from "./feed.js";
-import { asksAt } from "./questions.js";
+import { foldingAsides, type Aside, type Feed } from "./feed.js";
 import type { Snapshot } from "./snapshot.js";
-import type { CoreEntryInfo } from "./types.js";
+import type { AskRecord, CoreEntryInfo } from "./types.js";
+
+const NONE: readonly AskRecord[] = [];
+
+/** What came after each entry and made no entry itself. Under null is what came before the first loaded one. */
+class Sequels {
+  /** An ask about a call is under that call. */
+  readonly asks = new Map<string | null, readonly AskRecord[]>();
+  readonly earlyStops = new Map<string | null, StopReason>();
+  readonly #askKeys = new Map<string, string | null>();
+
+  hear({ update, afterKey, earlyStop }: Aside, { origins }: Feed): void {
+    if (earlyStop) this.earlyStops.set(afterKey, earlyStop);
+    if (update.sessionUpdate !== "_tantra_acp_question") return;
+    const { askId, question, answer } = update;
+    const key = this.#askKeys.get(askId);
+    if (key === undefined && question) {
+      const call = entryKey({ kind: "tool", id: question.toolCallId ?? "" });
+      const place = origins.has(call) ? call : afterKey;
+      const author = update._meta?.["tantra-acp"]?.author;
+      const ask = { ...question, ...(author && { author }), askId, answer: null };
+      this.#askKeys.set(askId, place);
+      this.asks.set(place, [...(this.asks.get(place) ?? []), ask]);
+    } else if (key !== undefined && answer) {
+      const asks = this.asks
+        .get(key)!
+        .map((ask) => (ask.askId === askId ? { ...ask, answer } : ask));
+      this.asks.set(key, asks);
+    }
+  }
+}
+
+export const sequelsIn = /* @__PURE__ */ foldingAsides(Sequels);
 
 export function entryInfoOf(
   { summary, view, turn }: Snapshot,
   feed: Feed,
   key: string,
 ): CoreEntryInfo {
-  const origin = feed.origins.get(idOf(key));
+  const { asks, earlyStops } = sequelsIn(feed);
+  const origin = feed.origins.get(key);
   const entry = view && entryOf(view, key);
   const sentBy = origin?.sentBy ?? null;
   return {
@@ -20,8 +53,8 @@ export function entryInfoOf(
     at: origin?.at ?? null,
     callId: origin?.callId ?? null,
     outcome: (entry?.kind === "tool" && outcomeOf(entry)) || null,
-    stopReason: origin?.ending?.key === key ? origin.ending.stopReason : null,
-    asks: asksAt(feed, key),
+    stopReason: earlyStops.get(key) ?? null,
+    asks: asks.get(key) ?? NONE,
     author: summary.members.find(({ id }) => id === origin?.author),
     turnEnded: turn !== undefined && (origin?.turn ?? -1) < turn,
   };

@@ -11,21 +11,21 @@ export interface Aside {
   update: SessionUpdate;
   /** The last entry at the time, or null if none was loaded. */
   afterKey: string | null;
+  /** On the end of a turn that stopped early, and left no entry to say so. */
+  earlyStop?: StopReason;
 }
 
-/** Where an entry came from. Snapshots share the map of them, which only ever learns more. */
+/** Where an entry came from, which the reducer does not keep. Snapshots share the map of them. */
 export interface Origin {
   turn: number;
   author: string | undefined;
   sentBy: string | undefined;
   at: string | undefined;
   callId: string | undefined;
-  /** On the last entry of a turn that ended early and left no entry to say so. */
-  ending?: { key: string; stopReason: StopReason };
 }
 
 /** Any other reason is an early stop, also one that an agent has made up. */
-const NORMAL_ENDS = new Set<unknown>(["end_turn", "_tantra_finished"]);
+const NORMAL_ENDS: unknown[] = ["end_turn", "_tantra_finished"];
 
 /** The entry id in a key. */
 export function idOf(key: string): string {
@@ -54,7 +54,7 @@ export class Feed {
   steerable = false;
   /** The command ids that have been in the queue, however briefly. */
   readonly everQueued = new Set<string>();
-  /** By entry id. */
+  /** By entry key. */
   readonly origins = new Map<string, Origin>();
   /**
    * The ends of turns, and the updates that nothing here reads. With them, a feature that is
@@ -65,8 +65,6 @@ export class Feed {
   turn = 0;
   /** Goes up when the server refuses a notification, which it can only do in a notice. */
   refusals = 0;
-  /** How a turn ended before the first loaded entry, which is for the entry before that to show. */
-  endingAbove: StopReason | undefined;
 
   constructor(sessionId: string) {
     this.sessionId = sessionId;
@@ -89,9 +87,10 @@ export class Feed {
   fold(update: SessionUpdate, sessionId = this.sessionId): string | undefined {
     const before = this.transcript;
     this.transcript = applyOnce(before, sessionId, update);
+    this.#noteOrigin(update);
     if (update.sessionUpdate === "user_message") this.plan.hear(update);
-    if ("messageId" in update) return this.#noteOrigin(update, update.messageId);
-    if ("toolCallId" in update) return this.#noteOrigin(update, update.toolCallId);
+    if ("messageId" in update) return update.messageId;
+    if ("toolCallId" in update) return update.toolCallId;
     this.#foldExtras(update, this.transcript !== before);
     return undefined;
   }
@@ -100,14 +99,14 @@ export class Feed {
     return (this.view && lastEntryKey(this.view)) ?? null;
   }
 
-  #noteOrigin(update: SessionUpdate, id: string): string {
+  /** The reducer decides which updates make an entry, and a new one is always the last. */
+  #noteOrigin(update: SessionUpdate): void {
     const { author, sentBy, at, callId } = update._meta?.["tantra-acp"] ?? {};
-    const origin = this.origins.get(id);
-    if (!origin) {
+    const key = this.lastKey;
+    if (key !== null && !this.origins.has(key)) {
       // Only an input starts a turn: other entries of an idle session trail the turn before.
-      const trails =
-        this.view?.state?.state === "idle" && !/^(user|session)_message/.test(update.sessionUpdate);
-      this.origins.set(id, {
+      const trails = this.view!.state?.state === "idle" && !/^(user|message):/.test(key);
+      this.origins.set(key, {
         turn: trails ? this.turn - 1 : this.turn,
         author,
         sentBy,
@@ -116,26 +115,18 @@ export class Feed {
       });
     } else if (at && update.sessionUpdate === "agent_message") {
       // A replay has only this version of a message, and must give the same time.
-      origin.at = at;
+      const origin = this.origins.get(entryKey({ kind: "agent", id: update.messageId }));
+      if (origin) origin.at = at;
     }
-    return id;
   }
 
   #endTurn(update: SessionUpdate<"state_update">): void {
     const { stopReason, _meta } = update;
-    const cursor = _meta?.tantra?.cursor;
+    const earlyStop =
+      isCutShort(update) || NORMAL_ENDS.includes(stopReason) ? undefined : stopReason;
     // A snapshot repeats the last state without a cursor, when other entries may have followed.
-    if (cursor && isCutShort(update)) this.#noteOrigin(update, cursor);
-    else if (cursor && stopReason && !NORMAL_ENDS.has(stopReason)) this.markEnding(stopReason);
-    if (cursor) this.asides.push({ update, afterKey: this.lastKey });
+    if (_meta?.tantra?.cursor) this.asides.push({ update, afterKey: this.lastKey, earlyStop });
     this.turn++;
-  }
-
-  markEnding(stopReason: StopReason): void {
-    const key = this.lastKey;
-    if (key === null) this.endingAbove = stopReason;
-    const origin = key !== null && this.origins.get(idOf(key));
-    if (origin) origin.ending = { key, stopReason };
   }
 
   #foldExtras(update: SessionUpdate, reduced: boolean): void {
@@ -201,6 +192,23 @@ export class Feed {
       this.compactions = [...this.compactions, { id, summary: revise(""), afterKey }];
     }
   }
+}
+
+/** What a feed's asides add up to, for one purpose. */
+export interface AsideFold {
+  hear(aside: Aside, feed: Feed): void;
+}
+
+/** Gives a feed's fold, which hears each aside once. An earlier page of history starts it anew. */
+export function foldingAsides<Fold extends AsideFold>(Class: new () => Fold): (feed: Feed) => Fold {
+  const folds = new WeakMap<Aside[], [Fold, heard: number]>();
+  return (feed) => {
+    const { asides } = feed;
+    const [fold, heard] = folds.get(asides) ?? [new Class(), 0];
+    for (const aside of asides.slice(heard)) fold.hear(aside, feed);
+    folds.set(asides, [fold, asides.length]);
+    return fold;
+  };
 }
 
 /** A session's plans. A step that was under way stops with the work that it was part of. */

@@ -136,7 +136,7 @@ export class PromptCommand implements UserCommand {
     const session = this.#session;
     if (session.phase === "missing" || session.snapshots > this.#acceptedAt!) return "gone";
     if (!session.isLive) return this.#cancelExpiry();
-    const sureToShow = session.dialect.namesDuplicates || this.#writtenAt === session.resumes;
+    const sureToShow = session.dialect.extensions || this.#writtenAt === session.resumes;
     const expire = (): void => {
       session.outbox.move(this.id, "gone");
       session.changed();

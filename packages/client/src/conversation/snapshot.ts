@@ -223,7 +223,10 @@ function phaseOf(session: Conversation, old: SessionPhase): SessionPhase {
 }
 
 /** Depth first, which is the order of a tree on a page. */
-function branchOf(roster: Readonly<Record<string, RosterEntry>>, topId: string): RosterItem[] {
+export function branchOf(
+  roster: Readonly<Record<string, RosterEntry>>,
+  topId: string,
+): RosterItem[] {
   const children = new Map<string, string[]>();
   for (const [id, { parentId }] of Object.entries(roster)) {
     if (id !== topId && !children.get(parentId)?.push(id)) children.set(parentId, [id]);

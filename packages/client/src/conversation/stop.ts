@@ -3,11 +3,11 @@ import type { StopScope } from "../connection/dialect.js";
 import type { Peer } from "../connection/peer.js";
 import type { TantraAcpError } from "../errors.js";
 import type { Stage } from "../session/outbox.js";
-import { entryKeys, rosterEntryOf } from "../transcript/entries.js";
-import { descendants } from "../transcript/reducer.js";
+import { entryKeys } from "../transcript/entries.js";
 import type { Conversation, UserCommand } from "./conversation.js";
 import { idOf, type Feed } from "./feed.js";
 import { discardPrompt } from "./prompts.js";
+import { branchOf } from "./snapshot.js";
 import type { CoreAction } from "./types.js";
 
 /** The work that a user could see, or had sent, on pressing Stop. */
@@ -181,8 +181,8 @@ function keysOf({ view }: Feed): readonly string[] {
   return view ? entryKeys(view) : [];
 }
 
-function busyChildren({ id, feed: { transcript } }: Conversation): string[] {
-  return descendants(transcript, id).filter(
-    (child) => (rosterEntryOf(transcript, child)?.state?.state ?? "idle") !== "idle",
-  );
+function busyChildren({ id, feed }: Conversation): string[] {
+  return branchOf(feed.transcript.roster, id)
+    .filter(({ state }) => (state?.state ?? "idle") !== "idle")
+    .map(({ sessionId }) => sessionId);
 }

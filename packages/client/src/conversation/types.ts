@@ -1,6 +1,8 @@
 /** What an app reads of a session. The store adds what its features have to each `Core` type. */
 import type {
   AgentState,
+  Answer,
+  Question,
   SlashCommand,
   ConfigOption,
   ContentBlock,
@@ -16,7 +18,6 @@ import type {
 } from "#protocol";
 import type { TantraAcpError } from "../errors.js";
 import type { Ask } from "../transcript/ask.js";
-import type { AskRecord } from "./questions.js";
 import type { Entry, SessionView, ToolEntry } from "../transcript/types.js";
 
 /**
@@ -91,6 +92,15 @@ export type PendingAsk = Ask & {
    * the writer, and answering takes control first.
    */
   status: "answerable" | "answering" | "read_only" | "offline";
+};
+
+/** An ask as the transcript keeps it. */
+export type AskRecord = Question & {
+  askId: string;
+  /** In a room, the id of the member that asked. */
+  author?: string;
+  /** Null while it waits, and for good if its turn ended first. */
+  answer: Answer | null;
 };
 
 /** A subagent. */

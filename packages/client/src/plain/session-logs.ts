@@ -16,6 +16,8 @@ interface Remembered extends Inherited {
   /** As `session/resume` has to name them. */
   directories?: Pick<Listed, "cwd" | "additionalDirectories">;
   title?: string | null;
+  /** What the list last gave. It may lag behind `title`, so only a change in it is news. */
+  listedTitle?: string;
   usage?: UsagePatch;
 }
 
@@ -105,7 +107,10 @@ export class SessionLogs {
     return sessions.flatMap(({ sessionId, cwd, additionalDirectories, title }) => {
       const remembered = this.about(sessionId);
       if (cwd) remembered.directories = { cwd, additionalDirectories };
-      if (!title || remembered.title) return [];
+      if (!title) return [];
+      const isNews = remembered.listedTitle ? title !== remembered.listedTitle : !remembered.title;
+      remembered.listedTitle = title;
+      if (!isNews) return [];
       remembered.title = title;
       return this.get(sessionId)?.add({ sessionUpdate: "session_info_update", title }) ?? [];
     });

@@ -1,12 +1,43 @@
 import { useCallback, useMemo, useSyncExternalStore } from "react";
 import type { Entry } from "tantra-acp/client";
-import { entryInfoOf, Feed, keep, type Snapshot } from "#engine";
+import { entryInfoDiffers, entryInfoOf, Feed, idOf, keep, type Snapshot } from "#engine";
 import { entryOf } from "#entries";
-import { BLANK_SNAPSHOT } from "../store/publisher.js";
+import {
+  BLANK_SNAPSHOT,
+  type Publisher,
+  type RowWaker,
+  type Snapshots,
+} from "../store/publisher.js";
 import { internalsOf } from "../store/store.js";
 import type { CoreStore, EntryInfo } from "../store/types.js";
 import { useCoreStore } from "./provider.js";
 import { installReaders, useRetain } from "./select.js";
+
+/** Rows subscribe here by entry, because through the store's own subscription each chunk would wake every row. */
+class Rows implements RowWaker {
+  readonly #listeners = new Map<string, Set<() => void>>();
+
+  watch(key: string, listener: () => void): () => void {
+    const id = idOf(key);
+    const listeners = this.#listeners.get(id) ?? new Set();
+    this.#listeners.set(id, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && !listeners.size) this.#listeners.delete(id);
+    };
+  }
+
+  wake(before: Snapshots, after: Snapshots, touched: Set<string>): void {
+    const everyRow =
+      before.size !== after.size ||
+      [...after].some(([id, next]) => !before.has(id) || entryInfoDiffers(before.get(id)!, next));
+    for (const id of everyRow ? this.#listeners.keys() : touched)
+      this.#listeners.get(id)?.forEach((listener) => listener());
+  }
+}
+
+function rowsOf(publisher: Publisher): Rows {
+  return (publisher.rows ??= new Rows()) as Rows;
+}
 
 /** `read` must return the same value for as long as nothing has changed. */
 function useRow<Value>(
@@ -18,7 +49,7 @@ function useRow<Value>(
   const { publisher } = internalsOf(store);
   useRetain(store, sessionId);
   return useSyncExternalStore(
-    useCallback((listener: () => void) => publisher.watchRow(key, listener), [publisher, key]),
+    useCallback((listener: () => void) => rowsOf(publisher).watch(key, listener), [publisher, key]),
     () => read(publisher.snapshotOf(sessionId ?? ""), key),
     () => read(BLANK_SNAPSHOT, key),
   );

@@ -1,4 +1,4 @@
-import { blankSnapshot, entryInfoDiffers, idOf, takeSnapshot } from "#engine";
+import { blankSnapshot, takeSnapshot } from "#engine";
 import type { Conversation, Snapshot } from "#engine";
 import { BLANK_SESSION } from "../features/additions.js";
 import type { AcpState, SessionState } from "./types.js";
@@ -48,26 +48,22 @@ function nextFrame(publish: () => void): void {
   const frame = requestAnimationFrame(run);
 }
 
-/**
- * Holds the last published snapshot of each session. Rows subscribe here by entry, because through
- * the store's own subscription each chunk would wake every row.
- */
+/** Hears of each publication. `touched` has the ids of the entries that updates were about. */
+export interface RowWaker {
+  wake(before: Snapshots, after: Snapshots, touched: Set<string>): void;
+}
+
+export type Snapshots = ReadonlyMap<string, Snapshot>;
+
+/** Holds the last published snapshot of each session. */
 export class Publisher {
+  /** There once a hook shows single entries. */
+  rows: RowWaker | undefined;
   #snapshots = new Map<string, Snapshot>();
-  readonly #rows = new Map<string, Set<() => void>>();
   #touched = new Set<string>();
 
   snapshotOf(sessionId: string): Snapshot {
     return this.#snapshots.get(sessionId) ?? BLANK_SNAPSHOT;
-  }
-
-  watchRow(key: string, listener: () => void): () => void {
-    const id = idOf(key);
-    const listeners = this.#rows.get(id) ?? new Set();
-    this.#rows.set(id, listeners.add(listener));
-    return () => {
-      if (listeners.delete(listener) && !listeners.size) this.#rows.delete(id);
-    };
   }
 
   touch(entryId: string): void {
@@ -83,14 +79,12 @@ export class Publisher {
     const before = this.#snapshots;
     const touched = this.#touched;
     let changed = before.size !== sessions.length;
-    let everyRow = changed;
     this.#touched = new Set();
     this.#snapshots = new Map();
     for (const session of sessions) {
       const old = before.get(session.id);
       const next = takeSnapshot(session, old ?? BLANK_SNAPSHOT, onlyText);
       changed ||= old?.state !== next.state;
-      everyRow ||= !old || entryInfoDiffers(old, next);
       this.#snapshots.set(session.id, next);
     }
     const states = Array.from(
@@ -98,8 +92,6 @@ export class Publisher {
       ([id, snapshot]) => [id, stateIn(snapshot)] as const,
     );
     commit(changed ? new Map(states) : undefined);
-    for (const id of everyRow ? this.#rows.keys() : touched) {
-      this.#rows.get(id)?.forEach((listener) => listener());
-    }
+    this.rows?.wake(before, this.#snapshots, touched);
   }
 }

@@ -128,7 +128,8 @@ export class Chat extends ChatLink {
       const snapshot = this.snapshot();
       const seq = session.subscription?.applied?.seq ?? 0;
       const { roster, notices } = snapshot.state;
-      const ended = (session.feed.origins.get(promptId)?.turn ?? Infinity) < session.feed.turn;
+      const ended =
+        (session.feed.origins.get(userKey(promptId))?.turn ?? Infinity) < session.feed.turn;
       if (yield* reply.read(snapshot, waits)) break;
       if (waits.some((call) => isPages(call) && answers.sent.has(call.toolCallId)))
         throw new TantraAcpError(

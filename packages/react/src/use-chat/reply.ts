@@ -1,7 +1,7 @@
 /** The one mapping from a session to the AI SDK's UI message chunks. It sends none that version 6 lacks. */
 import type { DynamicToolUIPart, FinishReason, UIMessage, UIMessageChunk } from "ai";
 import { outcomeOf, type Entry, type TextEntry, type ToolEntry } from "tantra-acp/client";
-import { asksAt, userKey, type AskRecord, type PendingAsk, type Snapshot } from "#engine";
+import { sequelsIn, userKey, type AskRecord, type PendingAsk, type Snapshot } from "#engine";
 import { entryOf } from "#entries";
 import { filesIn, type ContentBlock } from "#protocol";
 
@@ -76,6 +76,7 @@ export class Reply {
   /** `waits` has the tree's asks and its calls for a page. Returns whether a later prompt has begun. */
   *read(snapshot: Snapshot, waits: Call[]): Chunks<boolean> {
     const { state, view, feed } = snapshot;
+    const { asks, earlyStops } = sequelsIn(feed!);
     const promptKey = userKey(this.#promptId);
     const start = this.#promptId ? state.entryKeys.lastIndexOf(promptKey) : 0;
     const waiting = new Map(waits.map((call) => [call.toolCallId, call]));
@@ -85,7 +86,7 @@ export class Reply {
     for (const key of start < 0 ? [] : state.entryKeys.slice(start)) {
       const entry = entryOf(view!, key)!;
       if ((followed = entry.kind === "user" && key !== promptKey)) break;
-      const records = asksAt(feed!, key);
+      const records = asks.get(key) ?? [];
       if (entry.kind === "tool") {
         const call = callOf(entry, waiting.get(entry.id), records);
         if (call) yield* this.#call(call);
@@ -103,7 +104,7 @@ export class Reply {
         yield* this.#call({ ...call, state: "output-available", providerExecuted: true });
         shown.add(askId);
       }
-      this.#ending = endingOf(entry, feed!.origins.get(entry.id)?.ending?.stopReason);
+      this.#ending = endingOf(entry, earlyStops.get(key));
     }
 
     for (const call of followed || start < 0 ? [] : waits) {

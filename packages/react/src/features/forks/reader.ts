@@ -1,5 +1,12 @@
 /** What a page knows of the versions of a conversation, also before it has the code that makes one. */
-import { userKey, type Aside, type Conversation, type Feed, type SessionPart } from "#engine";
+import {
+  foldingAsides,
+  userKey,
+  type Aside,
+  type Conversation,
+  type Feed,
+  type SessionPart,
+} from "#engine";
 import { listOf, type SessionUpdate } from "#protocol";
 import type { Plugin } from "../../store/feature.js";
 import { noteConversation } from "../../store/storage.js";
@@ -10,9 +17,7 @@ export default function versions(): Plugin {
 }
 
 function entryInfo(feed: Feed, key: string): ForksEntryInfo {
-  const known = annotations.get(feed.asides) ?? new Annotations();
-  annotations.set(feed.asides, known);
-  known.catchUp(feed);
+  const known = annotationsIn(feed);
   return {
     versions: known.versions.get(key) ?? null,
     canEdit: known.editable.has(key),
@@ -26,15 +31,10 @@ class Annotations {
   /** The last entry of what followed from each editable prompt. */
   readonly ends = new Set<string | null>();
   versions = new Map<string, Versions>();
-  #read = 0;
   /** Undefined until an editable prompt has been loaded, and null until its first turn has ended. */
   #lastEnd: string | null | undefined;
 
-  catchUp(feed: Feed): void {
-    while (this.#read < feed.asides.length) this.#hear(feed, feed.asides[this.#read++]!);
-  }
-
-  #hear({ sessionId }: Feed, { update, afterKey }: Aside): void {
+  hear({ update, afterKey }: Aside, { sessionId }: Feed): void {
     if (update.sessionUpdate === "cursor_update") {
       if (update.anchor?.type !== "user_message" || !update.capabilities?.fork) return;
       this.editable.add(userKey(update.anchor.messageId));
@@ -58,8 +58,7 @@ class Annotations {
   }
 }
 
-/** By the array of asides, which an earlier page of history replaces. */
-const annotations = new WeakMap<Aside[], Annotations>();
+const annotationsIn = /* @__PURE__ */ foldingAsides(Annotations);
 
 /** Each version is a session of its own, while its user sees one conversation. This ties them together. */
 class VersionListener implements SessionPart {

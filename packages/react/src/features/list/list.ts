@@ -1,7 +1,7 @@
 import type { TantraAcpError } from "tantra-acp/client";
 import { discard, keep, keepEach, renameCommand, requestCommand } from "#engine";
 import type { Conversation, CreateOptions, Caller, Peer, SessionPart, UserCommand } from "#engine";
-import { searchKey, type ListChanged, type ListFilter, type SessionUpdate } from "#protocol";
+import { searchKey, type ListChanged, type ListFilter } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
 import { UNLOADED } from "./api.js";
 import type { ListedSession, SessionListActions, SessionListState } from "./api.js";
@@ -51,6 +51,7 @@ export default function list(core: Core): List {
       actions.filter(({ kind }) => kind === "rename" || kind === "delete") as typeof pending,
     );
     openRows.noteChoices();
+    if (!isLive()) openRows.takeTitles();
     if (peer !== core.engine.openPeer) rows.nextGeneration();
     peer = core.engine.openPeer;
     if (!peer || !inUse) return;
@@ -177,14 +178,9 @@ export default function list(core: Core): List {
     if (rows.get(sessionId)?.revision === before) rows.retitle(sessionId, title);
   }
 
-  /** Keeps a session's row in step with the session, for what the server does not push. */
+  /** Removes the row of a session that is gone, which not every server pushes. */
   class RowKeeper implements SessionPart {
     constructor(readonly session: Conversation) {}
-
-    hear(update: SessionUpdate, sessionId: string): void {
-      if (update.sessionUpdate === "session_info_update" && update.title && !isLive())
-        rows.retitle(sessionId, update.title);
-    }
 
     reset(): void {
       if (this.session.phase === "missing") rows.remove(this.session.id);

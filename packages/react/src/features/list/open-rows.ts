@@ -46,6 +46,15 @@ export class OpenRows {
     }
   }
 
+  /**
+   * Where the server pushes no rows, an open session owns its title. A page of the list may have
+   * been read before that title was set, or may give none.
+   */
+  takeTitles(): void {
+    for (const { id, isLive, feed } of this.#core.engine.sessions.all())
+      if (isLive && feed.view?.title) this.#rows.retitle(id, feed.view.title);
+  }
+
   /** Call it once the first page is in. `hasMore` says whether a session can be further down. */
   update(live: boolean, hasMore: boolean): void {
     if (this.#generation !== this.#rows.generation) {

@@ -1,6 +1,5 @@
 import type { TantraAcpError } from "tantra-acp/client";
 import { Feed, prepend, type Conversation, type SessionPart } from "#engine";
-import { entryKey, entryOf } from "#entries";
 import { listOf, type HistoryPage, type SessionUpdate } from "#protocol";
 import type { Core, Plugin } from "../../store/feature.js";
 import type { PagingSessionState } from "./api.js";
@@ -99,17 +98,9 @@ class Pages implements SessionPart {
     const { id: sessionId, feed } = this.#session;
     const page = new Feed(sessionId);
     for (const update of updates) page.fold(update);
-    if (feed.endingAbove) page.markEnding(feed.endingAbove);
-    feed.endingAbove = page.endingAbove;
     this.#firstTurn -= page.turn;
-    for (const [id, origin] of page.origins) {
-      // A thought shares its origin with the reply of the same id, which may be on the next page.
-      const later = feed.origins.get(id) ?? origin;
-      const reply = feed.view && entryOf(feed.view, entryKey({ kind: "agent", id }));
-      const { at } = reply?.kind === "agent" && reply.final ? later : origin;
-      const { ending } = later;
-      feed.origins.set(id, { ...origin, turn: this.#firstTurn + origin.turn, at, ending });
-    }
+    for (const [key, origin] of page.origins)
+      feed.origins.set(key, { ...origin, turn: this.#firstTurn + origin.turn });
     // What came before the first loaded entry now follows the page's last one.
     const placed = <Item extends { afterKey: string | null }>(item: Item): Item =>
       item.afterKey === null ? { ...item, afterKey: page.lastKey } : item;

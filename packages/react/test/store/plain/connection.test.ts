@@ -203,6 +203,24 @@ test("a session from another directory opens there, with the title that the list
   expect(agent.heard("session/resume")).toMatchObject([{ cwd: "/project", ...listed }]);
 });
 
+test("a session and its row show one title, whether an update or the list tells of it", async () => {
+  const { store, chat, session } = await plainChat(echo);
+  const list = () => store.getState().list;
+  async function titlesAfterRefresh() {
+    const before = list();
+    store.list.refresh();
+    await until(() => list() !== before && !list().loading);
+    return [chat.now().title, list().sessions[0].title];
+  }
+  session.title = "First";
+  expect(await titlesAfterRefresh()).toEqual(["First", "First"]);
+  session.send("session_info_update", { title: "Not in the list yet" });
+  await until(() => chat.now().title !== "First");
+  expect(await titlesAfterRefresh()).toEqual(["Not in the list yet", "Not in the list yet"]);
+  session.title = "Only in the list";
+  expect(await titlesAfterRefresh()).toEqual(["Only in the list", "Only in the list"]);
+});
+
 test("a session that is opened again shows the option that was picked", async () => {
   const configOptions = [{ configId: "fast", name: "Fast", type: "boolean", currentValue: false }];
   const agent = await plainAgent(echo, { opened: { configOptions } });

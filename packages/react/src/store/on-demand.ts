@@ -5,7 +5,7 @@ import { ACTION_NAMES } from "../features/additions.js";
 import type { Core, Plugin } from "./feature.js";
 import { linkFor, uploadUri } from "./upload-links.js";
 
-type Action = (session: Conversation, ...args: unknown[]) => Promise<unknown>;
+export type AnyAction = (session: Conversation, ...args: unknown[]) => Promise<unknown>;
 
 export interface OnDemand extends Plugin {
   /** Installs every feature, and opens no session until `then` has heard whether their code came. */
@@ -64,11 +64,11 @@ export function onDemand(core: Core): OnDemand {
     release: (content) => content.forEach((block) => waiting.delete(block)),
   };
 
-  const actions: Record<string, Action> = {};
+  const actions: Record<string, AnyAction> = {};
   for (const name of ACTION_NAMES) {
     actions[name] = (session, ...args) => {
       const result = load().then(() => {
-        const action = core.find((plugin) => plugin.actions?.[name]) as Action;
+        const action = core.find<unknown>((plugin) => plugin.actions?.[name]) as AnyAction;
         if (action === actions[name]) throw missing();
         return action(session, ...args);
       });

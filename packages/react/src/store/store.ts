@@ -6,7 +6,7 @@ import type { Reviver, SavedCommand } from "#engine";
 import { newCommandId } from "#protocol";
 import { ACTION_NAMES, BLANK_STATE } from "../features/additions.js";
 import type { Core, Feature, Plugin } from "./feature.js";
-import { onDemand } from "./on-demand.js";
+import { onDemand, type AnyAction } from "./on-demand.js";
 import { pageIsHidden, watchPage } from "./page.js";
 import { BLANK_SNAPSHOT, frameScheduler, Publisher, stateIn } from "./publisher.js";
 import { Retention, Uplink } from "./retention.js";
@@ -180,7 +180,7 @@ export function createUserStore(
     const actions: Record<string, unknown> = { ...sessionActions(session) };
     for (const name of ACTION_NAMES) {
       actions[name] = (...args: unknown[]) => {
-        const action = find((plugin) => plugin.actions?.[name]) as (...all: unknown[]) => unknown;
+        const action = find<unknown>((plugin) => plugin.actions?.[name]) as AnyAction;
         return action(session(), ...args);
       };
     }

@@ -1,9 +1,23 @@
 import { useMemo } from "react";
 import { extendState, type PendingAsk, type RosterItem } from "#engine";
 import { BLANK_SNAPSHOT, stateIn } from "../store/publisher.js";
-import type { Session, SessionState } from "../store/types.js";
+import type { CoreStore, Session, SessionState } from "../store/types.js";
 import { useCoreStore } from "./provider.js";
 import { rememberLast, useDerived, useRetain } from "./select.js";
+
+type Join = (state: SessionState) => Session;
+
+const lastJoins = new WeakMap<CoreStore, [sessionId: unknown, join: Join]>();
+
+/** Adds a session's actions to its state. Hooks that mount together share that work, which each chunk asks for. */
+function joinFor(store: CoreStore, sessionId: string | null | undefined): Join {
+  const last = lastJoins.get(store);
+  if (last && last[0] === sessionId) return last[1];
+  const actions = store.session(sessionId);
+  const join: Join = rememberLast((state) => extendState(state, actions));
+  lastJoins.set(store, [sessionId, join]);
+  return join;
+}
 
 function useSessionState<Value>(
   sessionId: string | null | undefined,
@@ -37,10 +51,7 @@ export function useSession(
   selector?: (session: Session) => unknown,
 ): unknown {
   const store = useCoreStore();
-  const join = useMemo(() => {
-    const actions = store.session(sessionId);
-    return rememberLast((state: SessionState): Session => extendState(state, actions));
-  }, [store, sessionId]);
+  const join = useMemo(() => joinFor(store, sessionId), [store, sessionId]);
   const derive = useMemo(
     () => (selector ? (state: SessionState) => selector(join(state)) : join),
     [join, selector],

@@ -71,6 +71,16 @@ test("actions keep their identity from the first render, and a selector limits r
   expect(sends.size).toBe(1);
 });
 
+test("hooks that read one session share one object for each of its states", async () => {
+  const { id, wrapper } = await setUp(basics, ["one"]);
+  const { result } = renderHook(() => [useSession(id), useSession(id), useSession(null)], {
+    wrapper,
+  });
+  await until(() => expect(said(result.current[0])).toBe("Got one."));
+  expect(result.current[1]).toBe(result.current[0]);
+  expect(result.current[2].send).not.toBe(result.current[0].send);
+});
+
 test("a selector may build a new object", async () => {
   const { id, wrapper } = await setUp();
   const { result } = renderHook(() => useSession(id, ({ phase }) => ({ phase })), { wrapper });

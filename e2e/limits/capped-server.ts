@@ -47,7 +47,7 @@ export async function startCapped({
 
   async function connect(capabilities: object = EVERYTHING, user?: string) {
     const client = await dial(url, { maxPayload: 0, headers: user ? { cookie: user } : {} });
-    // Only has to catch a hang: a flood of the largest results holds others up for many seconds.
+    // Only has to catch a hang: these floods keep a busy machine at work for many seconds.
     client.patienceMs = 90_000;
     await client.initialize(capabilities);
     return client;

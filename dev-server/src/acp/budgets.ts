@@ -20,6 +20,8 @@ export interface Budgets {
   busyChats: UserQuota;
   /** The pages of lists that are being made, by user. */
   lists: KeyedQueue;
+  /** The pages of replays that are being made, by user. */
+  replays: KeyedQueue;
 }
 
 export function newBudgets(
@@ -34,6 +36,7 @@ export function newBudgets(
     batchAnswers: new Budget({ free: 256 * KI, perUser: 8 * MI, total: 16 * MI }),
     waitingText: new Budget({ free: 64 * KI, perUser: 24 * MI, total: 48 * MI }),
     lists: new KeyedQueue(),
+    replays: new KeyedQueue(),
     uploads: new UserQuota({
       limit: maxUploads,
       counts: (fileId) => runtime.files.isPendingUpload(fileId),

@@ -10,6 +10,7 @@ import { AccessDeniedError, sharedFilters, type Filter } from "./hooks.js";
 import type { AcpAccess, AcpAuth, AcpOperation, AcpServerOptions, RequestMeta } from "./hooks.js";
 import { configOptionsOf } from "./projection/config.js";
 import { updateFrame, type Dialect } from "./projection/framer.js";
+import { restAfter } from "./projection/large-values.js";
 import type { Segments } from "./projection/segments.js";
 import type { EventRedactor } from "./projection/event-redactor.js";
 import { userKeyOf } from "./users.js";
@@ -137,6 +138,19 @@ export class Peer {
   /** The replays of a connection take turns, so that it holds one large page and not one for each. */
   replayStep(step: () => Promise<void>): Promise<void> {
     return this.#replays.run("replay", step);
+  }
+
+  /**
+   * A user's pages of replays are made one at a time, with a rest after a large one. It holds up the
+   * whole process while it is made, and the rest is when other users are served.
+   */
+  replayPage<Page>(make: () => Promise<Page>, framesOf: (page: Page) => string[]): Promise<Page> {
+    const user = userKeyOf(this.auth);
+    if (user === undefined) return make();
+    const { replays } = this.host.budgets;
+    const page = replays.run(user, make);
+    void replays.run(user, () => page.then(framesOf).then(restAfter, () => {}));
+    return page;
   }
 
   /** A user's pages of a list are made one at a time: the headers behind one can take 50 MB. */

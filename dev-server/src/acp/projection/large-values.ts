@@ -1,5 +1,6 @@
 import { PAGE_BYTES, type LoggedEvent } from "../../runtime/index.js";
 import { Interner } from "../../support/interner.js";
+import { sleep } from "../../support/timing.js";
 
 /** Each send has a deadline, which a slow reader can only meet if sends are small. */
 const BURST_CHARACTERS = 64 * 1024;
@@ -40,6 +41,15 @@ export function sharedBurst(frames: string[]): string[] {
 
 export function isLarge(frame: string): boolean {
   return frame.length > PAGE_BYTES;
+}
+
+/** About how fast large frames are read, projected and encoded. */
+const CHARACTERS_PER_MS = 64 * 1024;
+
+/** Waits about as long as the large ones among these frames took to make. */
+export function restAfter(frames: string[]): Promise<void> | void {
+  const characters = frames.filter(isLarge).reduce((sum, { length }) => sum + length, 0);
+  if (characters > 0) return sleep(characters / CHARACTERS_PER_MS);
 }
 
 export function areSameFrames(a: string[], b: string[]): boolean {

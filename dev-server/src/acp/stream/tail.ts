@@ -54,7 +54,7 @@ export class Tail {
     const { lastSeq } = session;
     const bursts = this.#plain || this.#history ? this.#wholeReplay(session) : undefined;
     const step = (): Promise<void> =>
-      bursts ? this.#sendBurst(bursts, lastSeq, signal) : this.#sendPage(lastSeq, signal);
+      bursts ? this.#sendBurst(bursts, lastSeq, signal) : this.#sendPage(lastSeq, signal, true);
     while (this.#seq < lastSeq && !this.#closed) {
       await this.#peer.replayStep(step);
       if (!bursts && this.#seq < lastSeq) await nextTask();
@@ -73,14 +73,13 @@ export class Tail {
     this.#closed = true;
   }
 
-  async #sendPage(toSeq: number, signal: AbortSignal | undefined): Promise<void> {
+  async #sendPage(toSeq: number, signal: AbortSignal | undefined, isReplay = false): Promise<void> {
     if (this.#closed) return;
-    const segment = await this.#peer.host.segments.read(
-      this.#sessionId,
-      this.#seq,
-      toSeq,
-      this.#audience,
-    );
+    const read = (): Promise<Segment> =>
+      this.#peer.host.segments.read(this.#sessionId, this.#seq, toSeq, this.#audience);
+    const segment = await (isReplay
+      ? this.#peer.replayPage(read, ({ bursts }) => bursts.flat())
+      : read());
     const asItIs =
       !segment.hasLandmark && this.#seq >= this.#after.seq && !this.#plain?.mayChange(segment);
     for (const burst of asItIs ? segment.bursts : burstsOf(this.#framesOf(segment))) {
@@ -99,7 +98,10 @@ export class Tail {
     signal: AbortSignal,
   ): Promise<void> {
     while (!this.#closed) {
-      const next = await bursts.next();
+      const next = await this.#peer.replayPage(
+        () => bursts.next(),
+        ({ value }) => value ?? [],
+      );
       if (next.done) return void (this.#seq = lastSeq);
       await this.#send(next.value, signal);
       if (!next.value.some(isLarge)) return;

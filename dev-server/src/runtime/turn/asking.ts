@@ -45,12 +45,15 @@ export class TurnAsks {
   /** How often this run has asked each question. */
   readonly #counts = new Map<string, number>();
   readonly #pending = new AskBudget();
+  /** The asks that were pending when this run began, and that it has yet to look for. */
+  readonly #leftPending: Set<string>;
   #steeredAway = 0;
 
   constructor(parts: TurnParts, stamps: Stamps, host: AskHost) {
     this.#host = host;
     this.#parts = parts;
     this.#stamps = stamps;
+    this.#leftPending = new Set(parts.started.session.pendingAsks.map(({ askId }) => askId));
   }
 
   async ask(given: AskRequest, options: AskOptions = {}): Promise<AskResponse> {
@@ -136,8 +139,10 @@ export class TurnAsks {
    */
   async #find(key: string, reading?: string): Promise<StoredAsk> {
     const { session, id } = this.#parts.started;
-    const read = (attempt: number): Promise<StoredAsk> =>
-      this.#stored(deriveId(session.id, "ask", id, attempt, JSON.stringify(key)));
+    const read = async (attempt: number): Promise<StoredAsk> => {
+      const askId = deriveId(session.id, "ask", id, attempt, JSON.stringify(key));
+      return this.#leftPending.delete(askId) ? { askId, raised: true } : this.#stored(askId);
+    };
     for (let attempt = 1, again = false; ; attempt++) {
       const stored = await read(attempt);
       if (stored.withdrawn) continue;
@@ -222,8 +227,13 @@ export class TurnAsks {
   }
 }
 
-function isPending(session: SessionHeader, askId: string): boolean {
-  return session.pendingAsks.some((ask) => ask.askId === askId);
+/** Each ask that waits looks at each new header. A header's list only grows, or is replaced. */
+const pendingIds = new WeakMap<SessionHeader["pendingAsks"], Set<string>>();
+
+function isPending({ pendingAsks }: SessionHeader, askId: string): boolean {
+  if (pendingIds.get(pendingAsks)?.size !== pendingAsks.length)
+    pendingIds.set(pendingAsks, new Set(pendingAsks.map((ask) => ask.askId)));
+  return pendingIds.get(pendingAsks)!.has(askId);
 }
 
 /** Whether a yes was given for a tool that read its input otherwise. */

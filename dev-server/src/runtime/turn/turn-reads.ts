@@ -35,9 +35,11 @@ export class TurnReads {
 
   /** Without the chunks, and with `topic` only the events of one call or ask. */
   async *outline(afterSeq: number, topic?: string): AsyncGenerator<LoggedEvent> {
-    const range = { afterSeq, toSeq: await this.#lastSeq(), limit: PAGE_SIZE };
+    const range = { afterSeq, limit: PAGE_SIZE };
     const events = this.#query(
-      topic === undefined ? { ...range, maxBytes: PAGE_BYTES } : { ...range, topics: [topic] },
+      topic === undefined
+        ? { ...range, toSeq: await this.#lastSeq(), maxBytes: PAGE_BYTES }
+        : { ...range, toSeq: Number.MAX_SAFE_INTEGER, topics: [topic] },
     );
     for await (const logged of events) if (!isDelta(logged.event)) yield logged;
   }

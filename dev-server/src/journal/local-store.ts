@@ -37,8 +37,8 @@ export interface Tables {
   roots(query: RootQuery): SessionHeader[];
   busySessions(): SessionRef[];
   write(commit: Commit): Promise<void> | void;
-  /** Lets a commit of streamed output share a write with those of other trees. */
-  writeStreamed?(commit: Commit): Promise<void>;
+  /** Lets a commit that neither copies nor deletes share a write with those of other trees. */
+  writeShared?(commit: Commit): Promise<void>;
   close(): void;
 }
 
@@ -87,8 +87,9 @@ export class LocalStore implements Store {
         isAlive: async (workerId) => this.#workers.has(workerId),
       });
       if (!commit) return;
-      const writing =
-        (streaming && this.#tables.writeStreamed?.(commit)) ?? this.#tables.write(commit);
+      // After a restart, every tab claims its writer at once. A claim changes no session.
+      const shares = streaming || (commit.headers.length === 0 && !commit.tree.deleted);
+      const writing = (shares && this.#tables.writeShared?.(commit)) || this.#tables.write(commit);
       if (writing) await writing;
       const hint = streaming ? streamedHintOf(commit) : hintOf(commit);
       for (const listener of this.#listeners) listener(hint);

@@ -223,8 +223,9 @@ export function matchesAny(
   { metadata }: Pick<SessionHeader, "metadata">,
   filters: readonly Record<string, string>[] = [{}],
 ): boolean {
-  const has = ([key, value]: [string, string]): boolean => metadata[key] === value;
-  return filters.some((filter) => Object.entries(filter).every(has));
+  return filters.some((filter) =>
+    Object.keys(filter).every((key) => metadata[key] === filter[key]),
+  );
 }
 
 /** Metadata as strings that any database can hold and compare, whatever characters it has. */

@@ -164,7 +164,7 @@ class SqliteTables implements Tables {
     }
   }
 
-  writeStreamed(commit: Commit): Promise<void> {
+  writeShared(commit: Commit): Promise<void> {
     return this.#addTogether(commit).catch((error: unknown) => {
       if (error instanceof UnavailableError) throw error;
       // One damaged session fails the whole transaction, and must then fail alone.

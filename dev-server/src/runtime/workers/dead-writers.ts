@@ -8,35 +8,34 @@ import type { TurnHost } from "../turn/running-turn.js";
  */
 export class DeadWriters {
   readonly #host: TurnHost;
-  /** The workers that have been found alive since the last sweep, or are being asked about. */
-  readonly #trusted = new Set<string>();
+  /** For each worker that was asked about since the last sweep: whether it is dead. */
+  readonly #isDead = new Map<string, Promise<boolean>>();
 
   constructor(host: TurnHost) {
     this.#host = host;
   }
 
   async sweep(ownId: string): Promise<void> {
-    this.#trusted.clear();
-    this.#trusted.add(ownId);
+    this.#isDead.clear();
+    this.#isDead.set(ownId, Promise.resolve(false));
     await Promise.all(this.#host.feeds.trees().map((tree) => this.check(tree)));
   }
 
   /** Never fails: the next sweep looks again. */
   async check({ rootId, writer }: TreeRecord): Promise<void> {
     const workerId = writer.holder?.workerId;
-    if (workerId === undefined || this.#trusted.has(workerId)) return;
-    this.#trusted.add(workerId);
-    try {
-      if (!(await this.#freeIfDead(rootId, workerId))) return;
-      this.#trusted.delete(workerId);
-      for (const tree of this.#host.feeds.trees()) {
-        if (tree.writer.holder?.workerId === workerId)
-          await this.#freeIfDead(tree.rootId, workerId);
-      }
-    } catch (error) {
-      if (error instanceof UnavailableError || error instanceof SessionNotFoundError) return;
-      this.#host.logger.warn(`The writer of ${rootId} could not be checked:`, error);
-    }
+    if (workerId === undefined) return;
+    // One tree at a time, so that a dead worker's many trees leave the store free for other work.
+    const mayBeDead = this.#isDead.get(workerId) ?? Promise.resolve(true);
+    const isDead = mayBeDead
+      .then((dead) => dead && this.#freeIfDead(rootId, workerId))
+      .catch((error: unknown) => {
+        if (!(error instanceof UnavailableError || error instanceof SessionNotFoundError))
+          this.#host.logger.warn(`The writer of ${rootId} could not be checked:`, error);
+        return false;
+      });
+    this.#isDead.set(workerId, isDead);
+    await isDead;
   }
 
   /** Frees the tree's writer if its worker is dead, and says whether it is. */

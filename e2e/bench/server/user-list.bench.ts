@@ -1,9 +1,9 @@
-import { compare, duration, figure, median, worstOf } from "../harness/index.js";
+import { compare, figure, median, worstOf } from "../harness/index.js";
 import type { Case, Row, Side } from "../harness/index.js";
 import { copySessions } from "./support/copies.js";
 import type { UsersServer } from "./support/users-server.js";
 import { spawnRemote } from "./support/remote.js";
-import { onEachStore, type NewLocation } from "./support/stores.js";
+import { caseOf, onEachStore, type NewLocation } from "./support/stores.js";
 import { many, Wire } from "./support/wire.js";
 
 const [FEW, MANY] = [1000, 10_000];
@@ -52,8 +52,7 @@ async function casesOf(newLocation: NewLocation): Promise<Case[]> {
   const cases: Case[] = [];
   for (const list of LISTS) {
     const ms = await compare({ few: small.side(list), many: large.side(list) }, { rounds: 5 });
-    const figures = `${duration(ms.many)} against ${duration(ms.few)}`;
-    cases.push({ name: list.name, ratio: ms.many / ms.few, figures });
+    cases.push(caseOf(list.name, ms));
   }
   await Promise.all([small.close(), large.close()]);
   return cases;

@@ -21,13 +21,13 @@ const agent = scenario(
   { durable: true, maxSteps: Infinity },
 );
 
-const http = createServer();
 let acp: ServedAcp;
 
 const api = expose(
   {
     /** Takes a SQLite file or a `postgres://` address, and returns the address of the socket. */
     async start(store: string) {
+      const http = createServer();
       acp = await serveAcp(http, {
         agent,
         store,
@@ -50,6 +50,7 @@ const api = expose(
       return id;
     },
     rest,
+    stop: () => acp.close(),
     deleteChat: (id: string) => acp.runtime.delete(id),
     /** Resolves once that many tools have run. */
     async refunded(count: number) {

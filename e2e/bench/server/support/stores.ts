@@ -3,7 +3,7 @@ import {
   hasPostgres,
   startPostgres,
 } from "../../../../dev-server/test/cluster/support/postgres.js";
-import { scratchFolder } from "../../harness/index.js";
+import { duration, scratchFolder, type Case } from "../../harness/index.js";
 
 /** Gives the SQLite file or the `postgres://` address of an empty store. */
 export type NewLocation = () => Promise<string>;
@@ -18,4 +18,8 @@ export async function onEachStore<T>(
   results.push(await measure("PostgreSQL", () => postgres.createDatabase()));
   await postgres.close();
   return results;
+}
+
+export function caseOf(name: string, { few, many }: { few: number; many: number }): Case {
+  return { name, ratio: many / few, figures: `${duration(many)} against ${duration(few)}` };
 }

@@ -4,7 +4,6 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { scenario } from "tantra-acp/server";
 import { serveAcp, type ServedAcp } from "tantra-acp/server/node";
-import { cpuNow } from "../../harness/index.js";
 import { expose } from "./remote.js";
 import { many } from "./wire.js";
 
@@ -33,7 +32,6 @@ const api = expose(
       return `ws://127.0.0.1:${(http.address() as AddressInfo).port}/acp?user=`;
     },
     stop: () => acp.close(),
-    cpuNow,
     share: (teams: string[]) => void (shared = teams.map((team) => ({ org: "acme", team }))),
     addChat,
     /** Gives each of the users "0", "1" and so on a chat with one turn, and returns the chats' ids. */

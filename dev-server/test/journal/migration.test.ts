@@ -6,17 +6,23 @@ import Libsql from "libsql";
 import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openStore } from "../../src/serve/open-store.js";
+import { labelDigests } from "../../src/journal/postgres/reads.js";
 import { MIGRATIONS as POSTGRES } from "../../src/journal/postgres/schema.js";
 import { MIGRATIONS as SQLITE } from "../../src/journal/sqlite/schema.js";
+import { labelsOf } from "../../src/journal/store.js";
 import { hasPostgres, sql } from "../cluster/support/index.js";
 import { closing, commitOf, event, header, tempDirectory, usePostgres, write } from "./fixtures.js";
 
 const OLD = event("r", 1);
 const TREE = JSON.stringify(commitOf("r").tree);
-const HEADER = JSON.stringify(header("r", { lastSeq: 1 }));
+const metadata = { owner: "ada" };
+const HEADER = JSON.stringify(header("r", { lastSeq: 1, metadata }));
 
 async function expectMigrated(location) {
   const store = closing(await openStore(location));
+  const owned = { filters: [metadata], limit: 10 };
+  expect(await store.listRoots(owned)).toHaveLength(1);
+  expect(await store.listings.query(owned)).toHaveLength(1);
   const added = { ...event("r", 2), at: "2026-03-04T05:06:07.089Z" };
   await write(store, "r", { revision: 2, events: [added] });
   expect(await store.readEvents("r", 0, 10)).toStrictEqual([OLD, added]);
@@ -30,7 +36,7 @@ describe("a SQLite file of format 1", () => {
     database.exec(`${SQLITE[0]}
       PRAGMA user_version = 1;
       INSERT INTO trees VALUES ('r', '${TREE}');
-      INSERT INTO sessions VALUES (1, 'r', 'r', 'assistant', '[]', 1, 0, '${HEADER}');
+      INSERT INTO sessions VALUES (1, 'r', 'r', 'assistant', '${JSON.stringify(labelsOf(metadata))}', 1, 0, '${HEADER}');
       INSERT INTO events VALUES ((1 << 32) + 1, '${JSON.stringify([1, 1, OLD.event])}')`);
     database.close();
     return path;
@@ -93,7 +99,7 @@ describe.skipIf(!hasPostgres("PostgreSQL's migrations"))("a PostgreSQL schema of
        UPDATE tantra_acp.format SET version = 1;
        INSERT INTO tantra_acp.trees VALUES ('r', 1, NULL, '${TREE}');
        INSERT INTO tantra_acp.sessions (id, root_id, agent, labels, revision, busy, header)
-         VALUES ('r', 'r', 'assistant', '{}', 1, false, '${HEADER}');
+         VALUES ('r', 'r', 'assistant', '{${labelDigests(metadata).join()}}', 1, false, '${HEADER}');
        INSERT INTO tantra_acp.events VALUES ('r', 1, 1, '${JSON.stringify(OLD.event)}')`,
     );
     return url;

@@ -4,7 +4,6 @@ import { malformedFrame } from "../errors.js";
 import type { AgentRequest } from "../transcript/types.js";
 import { AgentRequests } from "./agent-requests.js";
 import type { OpenAsks } from "./open-asks.js";
-import { sendPrompt } from "./send-prompt.js";
 import { SessionMethods } from "./session-methods.js";
 import { readUpdate } from "./shapes.js";
 import type { Apply, Shared } from "./shared.js";
@@ -71,7 +70,7 @@ export class PlainTranslator implements Translator {
       case "session/delete":
         return this.#sessions.delete(params, apply);
       case "session/prompt":
-        return sendPrompt(this.#shared, params, apply);
+        return this.#sessions.prompt(params, apply);
       case "tool_call/cancel":
         return this.#cancelCall(params);
       case "_tantra_acp/file/begin":

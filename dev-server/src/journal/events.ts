@@ -13,7 +13,7 @@ import type { PlanEntry, ToolContent, ToolLocation, ToolOutcome, Usage } from "#
 
 export const EVENT_VERSION = 2;
 
-/** How an input came from the session's parent or one of its children. */
+/** The ways in which a parent and its child give each other an input. */
 export type AgentOrigin = "spawn" | "message" | "finished" | "turn_ended";
 
 /** `instruction` is the application's direction, and `member` what another member of a room said. */

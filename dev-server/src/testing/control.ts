@@ -10,8 +10,8 @@ import type { BackendOptions } from "../dev/backend.js";
 /** As a method's type, a hook also accepts one that was written for a team's own principal. */
 type Hook<Name extends "scope" | "shared" | "policy" | "encodePrompt"> = {
   hook(
-    ...args: Parameters<Required<AcpServerOptions>[Name]>
-  ): ReturnType<Required<AcpServerOptions>[Name]>;
+    ...args: Parameters<NonNullable<AcpServerOptions[Name]>>
+  ): ReturnType<NonNullable<AcpServerOptions[Name]>>;
 }["hook"];
 
 /** How a test's server starts. The same in every environment. */

@@ -207,10 +207,12 @@ export function hintOf({ tree, events, headers, listing, reports = [] }: Commit)
   };
 }
 
-/** The hint of a commit of streamed output that is known to be stored, with that as a read would give it. */
+/** The hint of a commit of streamed output that is known to be stored. */
 export function streamedHintOf(commit: Commit): CommitHint {
   const { tree, headers, events } = commit;
-  return { ...hintOf(commit), streamed: JSON.parse(JSON.stringify({ tree, headers, events })) };
+  // An event can hold an object that its agent still has.
+  const streamed = { tree, headers, events: JSON.parse(JSON.stringify(events)) };
+  return { ...hintOf(commit), streamed };
 }
 
 /** How each of a commit's events is indexed, if it is. */

@@ -16,6 +16,7 @@ const onDisk = (path) =>
 
 const IDS = Array.from({ length: 40 }, (_, n) => `s${n}`);
 const [DELETED, KEPT] = [IDS.slice(0, 20), IDS.slice(20)];
+const NOON = "2026-01-01T12:00:00.000Z";
 const wordOf = (id) => `<word of ${id}>`;
 const leftIn = (path) => {
   const bytes = onDisk(path);
@@ -55,6 +56,27 @@ test("a deleted session's words are gone from the file and its log, and all else
   for (const id of KEPT) expect(await store.readEvents(id, 0, 1000)).toEqual(events.get(id));
   await store.close();
   expect(new Libsql(path).prepare("PRAGMA integrity_check").raw().get()).toEqual(["ok"]);
+});
+
+test("a deleted session's packs are gone too, and a fork within one keeps nothing of its rest", async () => {
+  const path = newPath();
+  const store = closing(await SqliteStore.open(path));
+  const texts = ["first", "kept", "kept", wordOf("s0"), wordOf("s0")];
+  const events = texts.map((text, n) => ({ ...event("s0", n + 1, text), at: NOON }));
+  const part = { ...event("s0", 6), event: { type: "text_part", sampleId: "s", text: "" } };
+  for (const logged of [...events, part]) {
+    const chunks = new Set(events.slice(1));
+    await store.transact("s0", async () => ({ ...commitOf("s0", { events: [logged] }), chunks }));
+  }
+  const [pack] = /"pack":"[^"]+"/.exec(onDisk(path));
+  const copies = [{ from: "s0", to: "fork", toSeq: 3, renames: [] }];
+  await store.transact("fork", async () => ({ ...commitOf("fork"), copies }));
+
+  await write(store, "s0", { deleted: true });
+  expect(leftIn(path)).toEqual([]);
+  expect(onDisk(path).includes(pack.slice(-30))).toBe(false);
+  const copied = await store.readEvents("fork", 1, 9);
+  expect(copied.map((logged) => logged.event.text)).toEqual(["kept", "kept"]);
 });
 
 test("a large file is cleared in the background, also if the process stops first", async () => {

@@ -215,7 +215,8 @@ export class RunningTurn {
 
   async #tell(watcher: Watcher, session: SessionHeader): Promise<void> {
     try {
-      await watcher(session);
+      // A copy, because the recorder may store this header again with the next chunk.
+      await watcher(structuredClone(session));
     } catch (error) {
       this.#host.logger.error(`A watcher of a turn of ${session.id} failed:`, error);
     }
@@ -268,7 +269,7 @@ export class RunningTurn {
         if (!this.#ended) return emit(output);
         return recorder.write(this.#eventsFor(output).map((event) => ({ ...event, late: true })));
       },
-      flush: () => this.#flush(),
+      flush: async () => structuredClone(await this.#flush()),
       watch: (listener) => void this.#watchers.push(listener),
       ask: (request, options) => asks.ask(request, options),
       runTool: (callId, effect) => calls.run(callId, effect),

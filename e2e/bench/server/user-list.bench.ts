@@ -1,3 +1,4 @@
+import { strictEqual } from "node:assert";
 import { compare, figure, median, worstOf } from "../harness/index.js";
 import type { Case, Row, Side } from "../harness/index.js";
 import { copySessions } from "./support/copies.js";
@@ -39,6 +40,7 @@ async function openAmong(others: number, newLocation: NewLocation) {
         rows = (await wire.request(method, {})).sessions!.length;
         return performance.now() - start;
       });
+      strictEqual(rows, teams.length > 0 ? 2 * CHATS : CHATS);
       return { cost: median(waits), output: rows };
     };
   return { side, close: () => wire.close().then(() => server.stop()) };

@@ -110,8 +110,8 @@ test("a long list and a long table are still one list and one table", async ({
   expect((await new AxeBuilder({ page }).withRules(rules).analyze()).violations).toEqual([]);
 });
 
-// Chromium pools what all `:has()` rules select. If one selects by no class or tag, as `:has(…) > *`
-// does, each new element restyles the whole chat.
+// With `:has()` on anything around the log, each new element has Chromium search the transcript, and
+// restyle what any `:has()` rule selects.
 test("a new element in a reply leaves the styles of the others alone", async ({
   browser,
   chat,
@@ -134,7 +134,8 @@ test("a new element in a reply leaves the styles of the others alone", async ({
   const restyle = events
     .slice(events.findIndex(({ name }) => name === "TimeStamp"))
     .find(({ name }) => name === "UpdateLayoutTree");
-  expect(restyle?.args.elementCount).toBeLessThan(50);
+  // The new element, and at most a spinner and a pulse if the turn has not ended yet.
+  expect(restyle?.args.elementCount).toBeLessThanOrEqual(3);
 });
 
 interface TraceEvent {

@@ -50,6 +50,21 @@ test("an ask that was put off opens at a tap anywhere on its bar", async ({ page
   await expect(chat.approval).toBeVisible();
 });
 
+test("the plan makes way for an open ask", async ({ page, acp, chat }) => {
+  await acp.use(
+    scenario(async (t) => {
+      await t.plan([{ content: "Deploy" }]);
+      await t.tool({ name: "deploy", approval: { title: "Deploy now?" } });
+    }),
+  );
+  await chat.send("go");
+  const plan = page.locator(".acp-panel");
+  await expect(chat.approval).toBeVisible();
+  await expect(plan).toBeHidden();
+  await chat.button("Later").tap();
+  await expect(plan).toBeVisible();
+});
+
 test("the list's button counts the other sessions that wait, and not the open one", async ({
   page,
   acp,

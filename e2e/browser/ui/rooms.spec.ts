@@ -66,6 +66,11 @@ test.describe("on a phone", () => {
     await send(page, `${everyone} go`);
     await expect(page.locator(".acp-roster > li")).toHaveCount(12);
     await expect(page.getByRole("meter")).toHaveCount(12);
+    // The panels make way for a menu.
+    await field(page).fill("@");
+    await expect(page.locator(".acp-aside")).toBeHidden();
+    await field(page).clear();
+    await expect(page.locator(".acp-aside")).toBeVisible();
 
     await expect(field(page)).toBeInViewport({ ratio: 1 });
     await expect(button(page, "Send")).toBeInViewport({ ratio: 1 });

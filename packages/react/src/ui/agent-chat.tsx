@@ -6,6 +6,7 @@ import { Composer, type ComposerProps } from "./composer/composer.js";
 import { ConfigPicker } from "./composer/config-picker.js";
 import { ContextMeter } from "./composer/context-meter.js";
 import { PromptQueue } from "./composer/prompt-queue.js";
+import { mirrorDock } from "./mirror-dock.js";
 import { UiProvider, useLabels, type UiOptions } from "./options.js";
 import { Allowances } from "./panels/allowances.js";
 import { ConnectionBanner, Notices, TakeControl } from "./panels/banners.js";
@@ -160,7 +161,7 @@ function Chat(props: AgentChatProps): ReactElement {
             virtualize={props.virtualize}
             onSessionChange={isFixed ? showVersion : open}
           />
-          <div className="acp-dock acp-slot">
+          <div ref={mirrorDock} className="acp-dock acp-slot">
             <div className="acp-notes acp-slot">
               <Part as={part.ConnectionBanner} />
               <Part as={part.TakeControl} sessionId={sessionId} />

@@ -10,8 +10,8 @@ const ANSWERS = 6;
 function answers(shop: Shop, pending: number): Side {
   const full = pending + ANSWERS / 2;
   return async () => {
-    await shop.watch();
-    await many(full - shop.inbox.count, () => shop.server.call("addChat", 1));
+    await shop.server.call("addAskingChats", full - shop.inbox.count);
+    if (shop.inbox.count === 0) await shop.watch();
     await shop.untilCount(full);
     const waits = await many(ANSWERS, async () => {
       const { ms, sessionId } = await shop.answer();
@@ -26,7 +26,10 @@ export default async function (): Promise<Row[]> {
   const cases = await onEachStore(async (name, newLocation) => {
     const open = async () => openShop(await newLocation());
     const [small, large] = await Promise.all([open(), open()]);
-    const ms = await compare({ few: answers(small, FEW), many: answers(large, MANY) });
+    const ms = await compare(
+      { few: answers(small, FEW), many: answers(large, MANY) },
+      { rounds: 3 },
+    );
     await Promise.all([small.close(), large.close()]);
     return caseOf(name, ms);
   });

@@ -1,9 +1,8 @@
 import { UNWATCH_INBOX } from "#protocol";
-import { compare, figure, median, worstOf, type Row, type Side } from "../harness/index.js";
+import { compare, figure, worstOf, type Row, type Side } from "../harness/index.js";
 import { copySessions } from "./support/copies.js";
 import { openShop, type Shop } from "./support/shop.js";
 import { caseOf, onEachStore, type NewLocation } from "./support/stores.js";
-import { many } from "./support/wire.js";
 
 const [FEW, MANY] = [500, 50_000];
 const PENDING = 30;
@@ -16,22 +15,18 @@ async function shopWith(stored: number, newLocation: NewLocation): Promise<Shop>
     await server.call("stop");
     await copySessions(location, stored - PENDING);
   });
-  await many(PENDING, () => shop.server.call("addChat", 1));
+  await shop.server.call("addAskingChats", PENDING);
   return shop;
 }
 
 function firstPage({ wire, inbox, sessionIds, watch }: Shop): Side {
-  async function load(): Promise<number> {
+  return async () => {
     await wire.request(UNWATCH_INBOX, {});
     sessionIds.clear();
     const start = performance.now();
     await watch();
-    return performance.now() - start;
-  }
-  return async () => ({
-    cost: median(await many(3, load)),
-    output: [sessionIds.size, inbox.count],
-  });
+    return { cost: performance.now() - start, output: [sessionIds.size, inbox.count] };
+  };
 }
 
 export default async function (): Promise<Row[]> {
@@ -40,7 +35,10 @@ export default async function (): Promise<Row[]> {
       shopWith(FEW, newLocation),
       shopWith(MANY, newLocation),
     ]);
-    const ms = await compare({ few: firstPage(small), many: firstPage(large) });
+    const ms = await compare(
+      { few: firstPage(small), many: firstPage(large) },
+      { rounds: 9, warmUps: 2 },
+    );
     await Promise.all([small.close(), large.close()]);
     return caseOf(name, ms);
   });

@@ -1,10 +1,11 @@
-import { strictEqual } from "node:assert";
+import { fail, strictEqual } from "node:assert";
 import { join } from "node:path";
 import { createAcpStore, type AcpState, type AcpStore } from "tantra-acp/store";
 import { WebSocket } from "ws";
 import { duration, figure, scratchFolder, type Row } from "../harness/index.js";
 import { spawnRemote } from "./support/remote.js";
 import type { UsersServer } from "./support/users-server.js";
+import { many } from "./support/wire.js";
 
 const [FEW, MANY] = [100, 1000];
 /** No tab dials again until it is told to, so that all of them come at once. */
@@ -24,11 +25,11 @@ function until(store: AcpStore, isMet: (state: AcpState) => unknown): Promise<vo
   });
 }
 
-/** A user with their list and one chat open. They have had a reply, and can send the next prompt. */
+/** A user with their list and one chat open. The tab is ready once it has both, and the writer. */
 async function openTab(url: () => string, id: string) {
   const store = createAcpStore({
     url,
-    webSocketFactory: (address) => new WebSocket(address),
+    webSocketFactory: (address) => new WebSocket(address).on("error", fail),
     scheduler: queueMicrotask,
     timing: TIMING,
   });
@@ -36,11 +37,8 @@ async function openTab(url: () => string, id: string) {
   store.list.refresh();
   store.retain(id);
   const isReady = ({ connection, sessions, list }: AcpState): boolean => {
-    const { writer, running, entries } = sessions.get(id) ?? {};
     const isListed = !list.loading && list.sessions.length === 1;
-    return (
-      connection.status === "open" && isListed && !!writer && !running && entries?.length === 2
-    );
+    return connection.status === "open" && isListed && sessions.get(id)?.writer === true;
   };
   await until(store, isReady);
   return { store, isReady };
@@ -50,7 +48,7 @@ export default async function (): Promise<Row[]> {
   const path = join(scratchFolder(), "sessions.db");
   let server = await spawnServer();
   let url = await server.call("start", path);
-  const ids = await server.call("addReplies", MANY);
+  const ids = await many(MANY, (user) => server.call("addChat", `${user}`, "white"));
   const tabs = await Promise.all(ids.map((id, user) => openTab(() => url + user, id)));
 
   /** The last tab's wait, after the server was killed and a new process took its place. */

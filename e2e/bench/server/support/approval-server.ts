@@ -7,6 +7,9 @@ import { scenario } from "tantra-acp/server";
 import { serveAcp, type ServedAcp } from "tantra-acp/server/node";
 import { expose } from "./remote.js";
 
+const AT_ONCE = 10;
+const POLL_MS = 20;
+
 const metadata = { owner: "ada", org: "acme" };
 const tools = new EventEmitter();
 let refunds = 0;
@@ -39,15 +42,11 @@ const api = expose(
       await once(http.listen(0, "127.0.0.1"), "listening");
       return `ws://127.0.0.1:${(http.address() as AddressInfo).port}/acp`;
     },
-    /** Returns the id of a new chat, once it has that many asks and does nothing but wait. */
-    async addChat(asks: number) {
-      const { runtime } = acp;
-      const { id } = await runtime.create({ agent: "assistant", metadata });
-      if (asks === 0) return id;
-      await runtime.post(id, { text: `${asks}`, submittedBy: "ada" });
-      while ((await runtime.header(id))!.pendingAsks.length < asks) await sleep(1);
-      await rest(id);
-      return id;
+    addChat,
+    /** Adds that many chats, with one ask each. */
+    async addAskingChats(count: number) {
+      for (let left = count; left > 0; left -= AT_ONCE)
+        await Promise.all(Array.from({ length: Math.min(left, AT_ONCE) }, () => addChat(1)));
     },
     rest,
     stop: () => acp.close(),
@@ -61,11 +60,22 @@ const api = expose(
   () => acp.close(),
 );
 
+/** Returns the id of a new chat, once it has that many asks and does nothing but wait. */
+async function addChat(asks: number): Promise<string> {
+  const { runtime } = acp;
+  const { id } = await runtime.create({ agent: "assistant", metadata });
+  if (asks === 0) return id;
+  await runtime.post(id, { text: `${asks}`, submittedBy: "ada" });
+  while ((await runtime.header(id))!.pendingAsks.length < asks) await sleep(POLL_MS);
+  await rest(id);
+  return id;
+}
+
 async function rest(id: string): Promise<void> {
   for (;;) {
     const { turn } = (await acp.runtime.header(id))!;
     if (!turn || turn.durable?.state === "waiting") return;
-    await sleep(1);
+    await sleep(POLL_MS);
   }
 }
 

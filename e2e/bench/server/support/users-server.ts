@@ -5,15 +5,9 @@ import type { AddressInfo } from "node:net";
 import { scenario } from "tantra-acp/server";
 import { serveAcp, type ServedAcp } from "tantra-acp/server/node";
 import { expose } from "./remote.js";
-import { many } from "./wire.js";
 
 let acp: ServedAcp;
 let shared: Record<string, string>[] = [];
-
-async function addChat(owner: string, team: string): Promise<string> {
-  const metadata = { org: "acme", team, owner };
-  return (await acp.runtime.create({ agent: "assistant", metadata })).id;
-}
 
 const api = expose(
   {
@@ -21,26 +15,23 @@ const api = expose(
     async start(store: string) {
       const http = createServer();
       acp = await serveAcp(http, {
-        agent: scenario((t) => t.say("Hello", { pace: 0 })),
+        agent: scenario((t) => t.say("Hello")),
         store,
         user: ({ url }) => new URL(url!, "ws://localhost").searchParams.get("user")!,
         scope: () => ({ org: "acme" }),
         shared: () => shared,
         allowMissingOrigin: true,
       });
-      await once(http.listen(0, "127.0.0.1"), "listening");
+      // Past the default backlog of 511, the kernel would have a tab wait seconds to try again.
+      await once(http.listen(0, "127.0.0.1", 1024), "listening");
       return `ws://127.0.0.1:${(http.address() as AddressInfo).port}/acp?user=`;
     },
     stop: () => acp.close(),
     share: (teams: string[]) => void (shared = teams.map((team) => ({ org: "acme", team }))),
-    addChat,
-    /** Gives each of the users "0", "1" and so on a chat with one turn, and returns the chats' ids. */
-    addReplies: (users: number) =>
-      many(users, async (user) => {
-        const id = await addChat(`${user}`, "white");
-        await acp.runtime.post(id, { text: "Hi" });
-        return id;
-      }),
+    async addChat(owner: string, team: string) {
+      const metadata = { org: "acme", team, owner };
+      return (await acp.runtime.create({ agent: "assistant", metadata })).id;
+    },
   },
   () => acp.close(),
 );

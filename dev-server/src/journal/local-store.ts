@@ -57,6 +57,7 @@ export class LocalStore implements Store {
   readonly #workers = new Set<string>();
   readonly #listeners = new Set<(hint: CommitHint) => void>();
   #open: Tables | undefined;
+  #lastSharedWrite: Promise<void> | undefined;
 
   protected constructor(tables: Tables) {
     this.#open = tables;
@@ -89,7 +90,8 @@ export class LocalStore implements Store {
       if (!commit) return;
       // After a restart, every tab claims its writer at once. A claim changes no session.
       const shares = streaming || (commit.headers.length === 0 && !commit.tree.deleted);
-      const writing = (shares && this.#tables.writeShared?.(commit)) || this.#tables.write(commit);
+      const shared = shares && (this.#lastSharedWrite = this.#tables.writeShared?.(commit));
+      const writing = shared || this.#tables.write(commit);
       if (writing) await writing;
       const hint = streaming ? streamedHintOf(commit) : hintOf(commit);
       for (const listener of this.#listeners) listener(hint);
@@ -147,6 +149,8 @@ export class LocalStore implements Store {
   }
 
   async close(): Promise<void> {
+    // Its own callers hear if it fails.
+    if (this.#lastSharedWrite) await this.#lastSharedWrite.catch(() => {});
     this.#open?.close();
     this.#open = undefined;
   }

@@ -159,3 +159,15 @@ test("a store closes even if its directory has been removed", async () => {
   rmSync(dirname(path), { recursive: true });
   await expect(store.close()).resolves.toBeUndefined();
 });
+
+test("closing waits for a commit that is about to share a write", async () => {
+  const path = newPath();
+  const store = await SqliteStore.open(path);
+  await write(store, "r");
+  const claim = write(store, "r", { revision: 2, headers: [] });
+  // Its plan needs no task, and its write does.
+  await new Promise((resolve) => process.nextTick(resolve));
+  await store.close();
+  await claim;
+  expect(await closing(await SqliteStore.open(path)).revisions(["r"])).toEqual(new Map([["r", 2]]));
+});

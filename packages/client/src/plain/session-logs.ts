@@ -18,6 +18,8 @@ interface Remembered extends Inherited {
   title?: string | null;
   /** What the list last gave. It may lag behind `title`, so only a change in it is news. */
   listedTitle?: string;
+  /** The titles that the session has had since the list last agreed with it. They are no news either. */
+  unlistedTitles: Set<string | null>;
   usage?: UsagePatch;
 }
 
@@ -41,6 +43,7 @@ export class SessionLogs {
     const remembered = this.#remembered.get(sessionId) ?? {
       promptIds: new PromptIds(),
       endings: new Map(),
+      unlistedTitles: new Set(),
     };
     this.#remembered.set(sessionId, remembered);
     return remembered;
@@ -91,7 +94,7 @@ export class SessionLogs {
         if ((update.recipientSessionId ?? sessionId) === sessionId) break;
         return log.add({ senderSessionId: sessionId, ...update });
       case "session_info_update":
-        if (update.title !== undefined) this.about(sessionId).title = update.title;
+        if (update.title !== undefined) this.noteTitle(sessionId, update.title);
         break;
       case "usage_update": {
         const remembered = this.about(sessionId);
@@ -102,14 +105,24 @@ export class SessionLogs {
     return log.add(update);
   }
 
+  /** For a title that an update or a rename has given. */
+  noteTitle(sessionId: string, title: string | null): void {
+    const remembered = this.about(sessionId);
+    remembered.title = title;
+    remembered.unlistedTitles.add(title);
+  }
+
   /** Only the list tells a session's directories, and its title after a reload. */
   noteListed(sessions: Listed[]): Addressed[] {
     return sessions.flatMap(({ sessionId, cwd, additionalDirectories, title }) => {
       const remembered = this.about(sessionId);
       if (cwd) remembered.directories = { cwd, additionalDirectories };
       if (!title) return [];
-      const isNews = remembered.listedTitle ? title !== remembered.listedTitle : !remembered.title;
+      const { listedTitle, unlistedTitles } = remembered;
+      const changed = listedTitle ? title !== listedTitle : !remembered.title;
+      const isNews = changed && !unlistedTitles.has(title);
       remembered.listedTitle = title;
+      if (isNews || title === remembered.title) unlistedTitles.clear();
       if (!isNews) return [];
       remembered.title = title;
       return this.get(sessionId)?.add({ sessionUpdate: "session_info_update", title }) ?? [];

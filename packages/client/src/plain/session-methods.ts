@@ -134,7 +134,7 @@ export class SessionMethods {
     const { logs, signIn, delivery } = this.#shared;
     return signIn.request("session/set_title", { sessionId, title: asked }, (result) => {
       const title = readTitle(result) ?? (asked as string);
-      logs.about(sessionId!).title = title;
+      logs.noteTitle(sessionId!, title);
       const due = logs.get(sessionId!)?.add({ sessionUpdate: "session_info_update", title });
       if (due) delivery.later(() => delivery.now(due));
     });

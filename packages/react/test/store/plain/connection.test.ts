@@ -219,6 +219,18 @@ test("a session and its row show one title, whether an update or the list tells 
   expect(await titlesAfterRefresh()).toEqual(["Not in the list yet", "Not in the list yet"]);
   session.title = "Only in the list";
   expect(await titlesAfterRefresh()).toEqual(["Only in the list", "Only in the list"]);
+
+  for (const title of ["Draft", "Final"]) session.send("session_info_update", { title });
+  await until(() => chat.now().title === "Final");
+  // The list catches up a step at a time, and then another tab renames the session.
+  for (const [listed, shown] of [
+    ["Draft", "Final"],
+    ["Final", "Final"],
+    ["Draft", "Draft"],
+  ]) {
+    session.title = listed;
+    expect(await titlesAfterRefresh()).toEqual([shown, shown]);
+  }
 });
 
 test("a session that is opened again shows the option that was picked", async () => {

@@ -8,9 +8,12 @@ import type { AskRecord, CoreEntryInfo } from "./types.js";
 
 const NONE: readonly AskRecord[] = [];
 
-/** What came after each entry and made no entry itself. Under null is what came before the first loaded one. */
+/**
+ * Asks and early stops make no entry, so each is kept under the key of the entry before it. The key is
+ * null if that entry is not loaded.
+ */
 class Sequels {
-  /** An ask about a call is under that call. */
+  /** An ask about a tool call is under the key of that call. */
   readonly asks = new Map<string | null, readonly AskRecord[]>();
   readonly earlyStops = new Map<string | null, StopReason>();
   readonly #askKeys = new Map<string, string | null>();

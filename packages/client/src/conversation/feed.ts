@@ -194,12 +194,15 @@ export class Feed {
   }
 }
 
-/** What a feed's asides add up to, for one purpose. */
+/** Works something out from a feed's asides, such as which prompts can be edited. */
 export interface AsideFold {
   hear(aside: Aside, feed: Feed): void;
 }
 
-/** Gives a feed's fold, which hears each aside once. An earlier page of history starts it anew. */
+/**
+ * Returns a getter of one `Class` for each feed, which has heard every aside so far. Loading earlier
+ * history replaces the array of asides, and a new instance then hears them all.
+ */
 export function foldingAsides<Fold extends AsideFold>(Class: new () => Fold): (feed: Feed) => Fold {
   const folds = new WeakMap<Aside[], [Fold, heard: number]>();
   return (feed) => {

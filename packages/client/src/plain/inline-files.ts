@@ -30,7 +30,7 @@ export class InlineFiles {
   readonly #files = new Map<string, HeldFile>();
 
   begin(params: object): { fileId: string } {
-    const info = params as Required<FileInfo>;
+    const info = params as FileInfo & { size: number };
     const fileId = newCommandId();
     const bytes = new Uint8Array(info.size);
     this.#files.set(fileId, { info, bytes, received: 0, inFlight: false });

@@ -9,7 +9,10 @@ type Join = (state: SessionState) => Session;
 
 const lastJoins = new WeakMap<CoreStore, [sessionId: unknown, join: Join]>();
 
-/** Adds a session's actions to its state. Hooks that mount together share that work, which each chunk asks for. */
+/**
+ * Returns a function that adds a session's actions to its state. It runs for each chunk, so hooks that
+ * mount in a row for one session share it, and its last result.
+ */
 function joinFor(store: CoreStore, sessionId: string | null | undefined): Join {
   const last = lastJoins.get(store);
   if (last && last[0] === sessionId) return last[1];

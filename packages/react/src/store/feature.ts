@@ -49,7 +49,7 @@ export interface Plugin {
   update?(): void;
   /** Its fields of the store's state. What has not changed since `old` must keep its identity. */
   state?(old: AcpState): Partial<AcpState>;
-  /** Its fields of what `useEntryInfo` gives. Only a reader is asked. */
+  /** Its fields of what `useEntryInfo` gives. Only the plugin in a feature's `reader.ts` is asked. */
   entryInfo?(feed: Feed, key: string): Partial<EntryInfo>;
   /** Hears the server's notifications that are no updates of a session. */
   notified?(method: string, params: Record<string, unknown>): void;

@@ -57,7 +57,7 @@ export type Snapshots = ReadonlyMap<string, Snapshot>;
 
 /** Holds the last published snapshot of each session. */
 export class Publisher {
-  /** There once a hook shows single entries. */
+  /** Set by the first `useEntry` or `useEntryInfo`, so that other apps do not bundle it. */
   rows: RowWaker | undefined;
   #snapshots = new Map<string, Snapshot>();
   #touched = new Set<string>();

@@ -10,7 +10,7 @@ export function mirrorDock(dock: HTMLElement | null): void {
     layout.toggleAttribute("data-menu", !!dock.querySelector(".acp-mentions"));
   };
   mirror();
-  // It is collected with the dock.
+  // The observer needs no cleanup: it is garbage-collected with the dock.
   const changes = { subtree: true, childList: true, attributeFilter: ["data-folded"] };
   new MutationObserver(mirror).observe(dock, changes);
 }

@@ -65,7 +65,10 @@ export interface UiOptions {
   replyActions?: ComponentType<EntryProps<TextEntry>> | null;
 }
 
-const OptionsContext = createContext<Required<UiOptions>>({
+/** An app may leave any option out, and a component gets each with its default. */
+export type OptionsInForce = Required<UiOptions>;
+
+const OptionsContext = createContext<OptionsInForce>({
   labels: {},
   renderers: {},
   tools: {},
@@ -121,7 +124,7 @@ export function UiProvider(props: UiOptions & { children: ReactNode }): ReactEle
   );
 }
 
-export function useOptions(): Required<UiOptions> {
+export function useOptions(): OptionsInForce {
   return useContext(OptionsContext);
 }
 

@@ -1,11 +1,13 @@
 import { bytesOf, linkTo, objectionTo, toBase64 } from "#protocol";
-import type { FileInfo, FileLimits, ResourceLink } from "#protocol";
+import type { FileLimits, ResourceLink } from "#protocol";
 import { TantraAcpError } from "tantra-acp/client";
 import { hasCode } from "#engine";
 import type { UploadFile, UploadState } from "./api.js";
 import type { Channel } from "./channel.js";
 import { inspect } from "./file-type.js";
 import type { SavedUpload, UploadStorage } from "./upload-storage.js";
+
+type SizedFile = { name: string; mimeType: string; size: number };
 
 export interface UploadHost {
   channel: Channel;
@@ -26,7 +28,7 @@ export class Upload {
   sent: Blob | undefined;
   readonly #uri: string;
   readonly #host: UploadHost;
-  #info: Required<FileInfo>;
+  #info: SizedFile;
   #saved: SavedUpload;
   #state: UploadState = { status: "uploading", progress: 0 };
   #run: AbortController | undefined;
@@ -34,7 +36,7 @@ export class Upload {
   #removed = false;
 
   /** Without a file, it is one that an earlier page began. */
-  constructor(uri: string, info: Required<FileInfo>, host: UploadHost, file?: File) {
+  constructor(uri: string, info: SizedFile, host: UploadHost, file?: File) {
     this.#uri = uri;
     this.#info = info;
     this.#host = host;

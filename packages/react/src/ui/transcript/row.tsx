@@ -6,7 +6,7 @@ import type { Compaction, OutboxItem } from "tantra-acp/react";
 import { useRestore } from "../composer/use-restore.js";
 import { encodeLinks, wordsOf } from "../files/blocks.js";
 import { Markdown } from "../markdown/markdown.js";
-import { useLabels, useOptions, type EntryProps, type UiOptions } from "../options.js";
+import { useLabels, useOptions, type EntryProps, type OptionsInForce } from "../options.js";
 import { errorMessage } from "../shared/text.js";
 import { Avatar } from "../shared/avatar.js";
 import { Boundary } from "../shared/boundary.js";
@@ -88,7 +88,7 @@ export const Row = memo(function EntryRow({ sessionId, entryKey }: RowProps): Re
   );
 });
 
-function rendererOf(entry: Entry, options: Required<UiOptions>): ComponentType<EntryProps> {
+function rendererOf(entry: Entry, options: OptionsInForce): ComponentType<EntryProps> {
   const name = entry.kind === "tool" ? entry.name : undefined;
   const byName = name && Object.hasOwn(options.tools, name) ? options.tools[name] : undefined;
   const ofPart = "part" in entry && entry.part ? DataPart : undefined;

@@ -64,6 +64,6 @@ export default async function (): Promise<Row[]> {
     caseOf("SQLite", file, async () => bytesInUse(file)),
     onPostgres(),
   ]);
-  const work = "Bytes stored for each byte of a finished reply, in chunks of 4 bytes";
+  const work = "Bytes stored for each byte of a finished reply of 10 kB, in chunks of 4 bytes";
   return [worstOf(work, { atMost: 4 }, [sqlite, ...postgres])];
 }

@@ -78,7 +78,7 @@ test("a damaged page fails its own session, with the cause, and that can be dele
   const [before, damaged, later] = ids;
   await served.stop();
   const bytes = readFileSync(path);
-  const start = Math.floor(bytes.indexOf('"text":"damaged5 "') / PAGE_BYTES) * PAGE_BYTES;
+  const start = Math.floor(bytes.indexOf("damaged5 damaged5") / PAGE_BYTES) * PAGE_BYTES;
   writeFileSync(path, bytes.fill(0, start, start + PAGE_BYTES));
 
   served = await serveFile(path);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import Libsql from "libsql";
 import { SqliteStore } from "tantra-acp/server/node";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred, nextTask } from "../../src/support/timing.js";
 import { AWKWARD, closing, onEachStore, tempDirectory, times } from "../journal/fixtures.js";
 import { forever, startWorker } from "./harness.js";
@@ -161,6 +161,9 @@ test("chunks that meet a full disk are sent only once they are stored, and then 
   const { runtime, logger, sessions, said, say, end } = await startTurns(store, MANY);
   const sent = sessions.map(({ id }) => follow(runtime, id));
 
+  const emitWarning = vi.spyOn(process, "emitWarning");
+  onTestFinished(() => emitWarning.mockRestore());
+
   // The file cannot grow any more.
   database.exec("PRAGMA max_page_count = 1");
   while (logger.warn.mock.calls.length === 0) await say(`${said.length} `.repeat(100));
@@ -175,4 +178,5 @@ test("chunks that meet a full disk are sent only once they are stored, and then 
     expect(saidIn(await session.events())).toEqual(said);
     await expect.poll(() => saidIn(sent[n].map(({ event }) => event))).toEqual(said);
   }
+  expect(emitWarning).not.toHaveBeenCalled();
 });

@@ -58,7 +58,9 @@ export class Worker {
       } catch (error) {
         const transient = error instanceof UnavailableError && !(error instanceof LeaseLostError);
         if (!transient || this.stopped) throw error;
-        await sleep(retryDelay(failures), this.#patience.signal).catch(() => {});
+        // Every stream waits here in an outage, and Node warns of a signal with many listeners.
+        const signal = AbortSignal.any([this.#patience.signal]);
+        await sleep(retryDelay(failures), signal).catch(() => {});
       }
     }
   }

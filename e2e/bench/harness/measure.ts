@@ -49,22 +49,13 @@ export function cpuNow(): number {
   return (user + system) / 1000;
 }
 
-async function timed<T>(now: () => number, work: () => T | Promise<T>): Promise<Sample<T>> {
+/** The CPU milliseconds that `work` costs. Other processes disturb this less than the clock. */
+export async function cpuTime<T>(work: () => T | Promise<T>): Promise<Sample<T>> {
   collectGarbage();
   await sleep(SWEEP_MS);
-  const start = now();
+  const start = cpuNow();
   const output = await work();
-  return { cost: now() - start, output };
-}
-
-/** The CPU milliseconds that `work` costs. Other processes disturb this less than the clock. */
-export function cpuTime<T>(work: () => T | Promise<T>): Promise<Sample<T>> {
-  return timed(cpuNow, work);
-}
-
-/** The milliseconds that pass during `work`. */
-export function wallTime<T>(work: () => T | Promise<T>): Promise<Sample<T>> {
-  return timed(() => performance.now(), work);
+  return { cost: cpuNow() - start, output };
 }
 
 /**

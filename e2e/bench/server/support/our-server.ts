@@ -12,7 +12,7 @@ const helper = scenario((t) => t.finish("done"));
 
 const agent = scenario(
   async (t) => {
-    const { messages = 1, chunks, hang, burst, children = 0 }: Work = JSON.parse(t.text);
+    const { messages = 1, chunks, burst, children = 0 }: Work = JSON.parse(t.text);
     for (let child = 0; child < children; child++) await t.spawn("helper", "go");
     const words = chunksOf(chunks);
     for (let message = 0; message < messages; message++) {
@@ -22,7 +22,6 @@ const agent = scenario(
         await t.say(words.slice(said, said + (burst ?? chunks)), { pace: 0 });
       }
     }
-    if (hang) await once(t.signal, "abort");
   },
   { subagents: { helper }, maxSteps: Infinity },
 );

@@ -3,8 +3,6 @@ export interface Work {
   messages?: number;
   /** In each message. */
   chunks: number;
-  /** Leaves the turn open after its last chunk. */
-  hang?: boolean;
   /** Waits for a cue before each run of this many chunks. */
   burst?: number;
   /** Spawns this many children first, each of which finishes at once. */

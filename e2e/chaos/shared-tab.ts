@@ -210,7 +210,9 @@ export class SharedTab {
         socket.addEventListener(type, (event) => {
           if ("data" in event && !greeted) greet();
           if (event.code === 1008 && user === undefined) refuse();
-          listener(event);
+          // As in a browser, a close has a task of its own, so a handshake that came first is read.
+          if (type === "close") setTimeout(() => listener(event));
+          else listener(event);
         }),
     } as WebSocketLike);
   }

@@ -159,13 +159,10 @@ async function comeBack(stage: Stage, user: string): Promise<void> {
   for (const other of USERS) world.disconnect?.(other);
   await sleep(world.pace.reapMs + world.pace.quietMs);
   for (const tab of tabs) {
-    const { sessions, newSession } = tab.store.getState();
-    for (const [id, { outbox }] of [[null, newSession] as const, ...sessions]) {
-      const session = tab.store.session(id);
-      if (id && outbox.length > 0) session.claimWriter();
-      for (const { commandId } of outbox) session.retry(commandId);
-    }
-    await sleep(world.pace.pollMs);
+    const { sessions, list } = tab.store.getState();
+    // A prompt that failed shows only in its chat, so the user opens each one.
+    const listed = list.sessions.map(({ sessionId }) => sessionId);
+    for (const id of new Set([null, ...sessions.keys(), ...listed])) await retryIn(stage, tab, id);
     const phase = tab.store.getState().sessions.get(browser.sessionIds.get(user)!)?.phase;
     if (phase !== "live") ledger.fault(`${tab.name} is stuck in phase ${phase} for ${user}`);
   }
@@ -175,6 +172,18 @@ async function comeBack(stage: Stage, user: string): Promise<void> {
     if (times > 1 || (times === 0 && !mayBeLost()))
       ledger.fault(`${tab.name} has the draft ${word} ${times} times`);
   }
+}
+
+async function retryIn({ world }: Stage, tab: SharedTab, id: string | null): Promise<void> {
+  const release = tab.store.retain(id ?? undefined);
+  await sleep(world.pace.pollMs);
+  const { sessions, newSession } = tab.store.getState();
+  const { outbox = [] } = (id ? sessions.get(id) : newSession) ?? {};
+  const session = tab.store.session(id);
+  if (id && outbox.length > 0) session.claimWriter();
+  for (const { commandId } of outbox) session.retry(commandId);
+  await sleep(world.pace.pollMs);
+  release();
 }
 
 async function checkJournal({ world, ledger, written }: Stage): Promise<void> {

@@ -35,21 +35,24 @@ export function createCoreStore(
   let current: CoreStore;
   const { setState, ...state } = createStore(own.getInitialState);
 
-  /** `expected` is the key of the user that it is for, if an earlier handshake has told. */
-  function storeFor(expected: string | undefined): CoreStore {
+  /**
+   * `expected` is the key of the user that it is for, if an earlier handshake has told.
+   * That user is `admitted` unless the server has refused them since.
+   */
+  function storeFor(expected: string | undefined, admitted?: boolean): CoreStore {
     const appUser = options.user === undefined ? "" : `app:${options.user}`;
     const storage = new TabStorage(shelf, expected || appUser);
     let opened = false;
     // Not from the published state, which can skip a refusal that another failure follows at once.
     function onError(error: Error): void {
       const refused = "code" in error && error.code === "unauthorized";
-      if (refused && opened && expected && made === own) replace(expected);
+      if (refused && admitted && expected && made === own) replace(expected);
       options.onError?.(error);
     }
     const made = createUserStore({ ...options, onError }, storage, (userKey) => {
-      if ((expected ??= userKey) !== userKey) return replace(userKey);
+      if ((expected ??= userKey) !== userKey) return replace(userKey, true);
       if (opened) return;
-      opened = true;
+      opened = admitted = true;
       const { restore } = internalsOf(made);
       const owner = userKey || appUser;
       // The components used `sessionStorage`, whatever the store's was.
@@ -70,10 +73,10 @@ export function createCoreStore(
   }
 
   /** Nothing is reset: the old user's store is closed whole, so no part of it can be forgotten. */
-  function replace(expected: string | undefined): void {
+  function replace(expected: string | undefined, admitted?: boolean): void {
     if (closed) return;
     own.close();
-    own = storeFor(expected);
+    own = storeFor(expected, admitted);
     for (const retainer of retainers) retainer.release = own.retain(retainer.sessionId);
     expose();
     setState({ ...own.getState() }, true);

@@ -62,6 +62,28 @@ test("signing out empties the store and says so, and signing in brings the sessi
   await session.untilSaid("Got one.");
 });
 
+test("a user who is refused right after replacing another has their words hidden, and kept", async () => {
+  // The first dial is Ada's, the second names Bob, and the third is that of Bob's own store.
+  let dials = 0;
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  const url = async () => (++dials === 3 && (await held), "ws://test/acp");
+  const { acp, id, tab } = await setUp({ url }, { scenario: basics });
+  const shown = () => JSON.stringify([...tab.store.getState().sessions]);
+  await tab.open(id);
+  await acp.signIn("bob");
+  await expect.poll(() => dials).toBe(3);
+  tab.store.session(id).send("secret");
+  await expect.poll(shown).toContain("secret");
+
+  await acp.signOut();
+  release();
+  await expect.poll(() => tab.store.getState().connection.error?.code).toBe("unauthorized");
+  expect(shown()).not.toContain("secret");
+  await comeBackAs(acp, tab, "bob");
+  await expect.poll(() => texts(acp)).toContain("secret");
+});
+
 test("what a user sends while signed out waits for them, through a reload and another user", async () => {
   const { acp, id, tab } = await setUp({}, { scenario: basics });
   await tab.open(id);

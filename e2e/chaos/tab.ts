@@ -9,6 +9,7 @@ import {
 import { fileNamed } from "./files.js";
 import { sleep } from "../../dev-server/src/support/timing.js";
 import { clientTools } from "../../packages/react/src/features/client-tools/client-tools.js";
+import { commandsIn } from "../../packages/react/src/store/storage.js";
 import { internalsOf } from "../../packages/react/src/store/store.js";
 import type { Ledger } from "./ledger.js";
 import { Network } from "./network.js";
@@ -149,7 +150,12 @@ export class Tab {
       if (status === "failed") this.retry(id, commandId);
       else if (id && status === "held") this.takeControl(id);
     }
-    return waiting.length > 0;
+    // A prompt that failed shows only in its chat, so the user goes back to one that they have left.
+    const left = [...this.items]
+      .flatMap(([key, text]) => (key.endsWith(":outbox") ? commandsIn(JSON.parse(text)) : []))
+      .filter(({ commandId, sessionId: id }) => own.includes(commandId) && id && !sessions.has(id));
+    for (const { sessionId } of left) setTimeout(this.store.retain(sessionId));
+    return waiting.length + left.length > 0;
   }
 
   get #stored(): string {

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CHECKOUT } from "./build.js";
-import { table, type Runs } from "./rows.js";
+import { isSteady, table, type Runs } from "./rows.js";
 
 const PAGE = "docs/internals/performance.md";
 /** `<!-- figures: server/list server/spawn -->` opens the table of those benchmarks. */
@@ -19,7 +19,8 @@ export function record(measured: Map<string, Runs>, machine: string): void {
       const names = list.split(" ");
       if (!names.every((name) => measured.has(name))) return old;
       for (const name of names) unrecorded.delete(name);
-      return `${start}\n\n${table(names.map((name) => measured.get(name)!))}\n\n${end}`;
+      const benchmarks = names.map((name) => measured.get(name)!);
+      return `${start}\n\n${table(benchmarks, isSteady)}\n\n${end}`;
     });
   writeFileSync(path, page);
   execSync(`npx prettier --write ${PAGE}`, { cwd: CHECKOUT });

@@ -50,13 +50,19 @@ export function worstOf(work: string, target: Target, cases: Case[]): Row {
   };
 }
 
+/** Results that span a factor of two make no figure to publish. */
+export function isSteady(runs: Row[]): boolean {
+  const results = runs.flatMap(({ result }) => result ?? []);
+  return results.every((result) => result < 2 * Math.min(...results));
+}
+
 /** One row, as each run gave it. The figures are those of the run whose result is the median. */
 function cells(runs: Row[]): string[] {
   const sorted = runs.toSorted((a, b) => (a.result ?? 0) - (b.result ?? 0));
   const { work, figures, result, unit = "×", target } = sorted[Math.floor(sorted.length / 2)]!;
   if (result === undefined) return [work, figures, "", "", ""];
   const [least, most] = [sorted[0]!.result!, sorted.at(-1)!.result!];
-  const unsteady = most >= 2 * least ? ", **unsteady**" : "";
+  const unsteady = isSteady(runs) ? "" : ", **unsteady**";
   const range = runs.length > 1 ? `${figure(least)} to ${figure(most)}${unsteady}` : "";
   return [work, figures, figure(result) + unit, range, target ? verdict(result, unit, target) : ""];
 }
@@ -72,10 +78,11 @@ function verdict(result: number, unit: string, target: Target): string {
 /** The rows that each run of one benchmark gave. */
 export type Runs = Row[][];
 
-export function table(benchmarks: Runs[]): string {
-  const rows = benchmarks.flatMap((runs) =>
-    runs[0]!.map((_, index) => cells(runs.map((run) => run[index]!))),
-  );
+export function table(benchmarks: Runs[], isShown = (_row: Row[]) => true): string {
+  const rows = benchmarks
+    .flatMap((runs) => runs[0]!.map((_, index) => runs.map((run) => run[index]!)))
+    .filter(isShown)
+    .map(cells);
   const head = ["Work", "Figures", "Median", "Range", "Target"];
   return [head, head.map(() => "---"), ...rows].map((line) => `| ${line.join(" | ")} |`).join("\n");
 }

@@ -67,7 +67,10 @@ test("a user who is refused right after replacing another has their words hidden
   let dials = 0;
   let release;
   const held = new Promise((resolve) => (release = resolve));
-  const url = async () => (++dials === 3 && (await held), "ws://test/acp");
+  async function url() {
+    if (++dials === 3) await held;
+    return "ws://test/acp";
+  }
   const { acp, id, tab } = await setUp({ url }, { scenario: basics });
   const shown = () => JSON.stringify([...tab.store.getState().sessions]);
   await tab.open(id);

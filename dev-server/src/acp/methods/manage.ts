@@ -57,7 +57,7 @@ async function* rootsOf(
     yield* roots;
     beforeId = roots[LIST_PAGE - 1]?.id;
     if (!beforeId) return;
-    // A local store never waits, and sockets must not.
+    // A local store answers at once, so without this pause no socket would be served.
     await nextTask();
   }
 }
